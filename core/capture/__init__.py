@@ -1,0 +1,1 @@
+"""Instruments, the recorder, and the process that holds them. Never imports torch."""

@@ -1,0 +1,101 @@
+"""Finds a command, runs it, and prints its result or its failure.
+
+A command is a module with `add_arguments(parser)` and `run(arguments) -> Output`.
+Only the one that was asked for is imported, which keeps every other command's start quick.
+"""
+
+import json
+import math
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
+
+from sightwalk.core.cli.output import Output, tell
+from sightwalk.core.errors import SightwalkError, explain
+from sightwalk.core.storage import check_writable
+
+if TYPE_CHECKING:
+    from sightwalk.core.charts import Figure
+
+Draw = Callable[[Sequence["Figure"], Path, bool], None]
+
+
+class Command(NamedTuple):
+    module: str
+    summary: str
+
+
+COMMANDS = {
+    name: Command(f"sightwalk.core.cli.{module}", summary)
+    for name, module, summary in [
+        ("record", "record", "Record a walk with no window"),
+        ("import", "import_", "Convert a log to a walk"),
+        ("info", "info", "Summarise a walk, a log or a folder"),
+        ("export", "export", "Write CSV, .npz, .mat, Atheros .dat, or a hand-over folder"),
+        ("train", "train", "Train a line-of-sight model"),
+        ("evaluate", "evaluate", "Score a model, or cross-validate a method"),
+        ("predict", "predict", "Write a model's verdict for each window"),
+        ("learn", "learn", "Add a device, or the background, to a signature library"),
+        ("detect", "detect", "Name the devices on the air, with their powers"),
+        ("pathloss", "pathloss", "Fit power against distance"),
+        ("study", "study", "Compare methods"),
+        ("emulate", "emulate", "Play a file, or the simulator, as an instrument"),
+        ("transmit", "transmit", "Send the paced packets that the card measures"),
+        ("doctor", "doctor", "Check an instrument"),
+    ]
+}
+
+
+class Parser(ArgumentParser):
+    """Reports a mistake in one line."""
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See {self.prog} --help.\n")
+
+
+def run_command(parser: Parser, module: str, words: Sequence[str], draw: Draw) -> int:
+    """Run the command in `module`, and return the exit status."""
+    command = import_module(module)
+    command.add_arguments(parser)
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    parser.add_argument("--force", action="store_true", help="replace output files that exist")
+    arguments = parser.parse_intermixed_args(words)
+    try:
+        return _finish(command.run, arguments, draw)
+    except (SightwalkError, OSError) as error:
+        tell(f"sightwalk: {explain(error)}")
+        return 1
+    except KeyboardInterrupt:
+        tell("sightwalk: interrupted.")
+        return 130
+
+
+def _finish(run: Callable[[Namespace], Output], arguments: Namespace, draw: Draw) -> int:
+    plot: Path | None = getattr(arguments, "plot", None)
+    if plot:
+        if plot.suffix.lower() not in {".png", ".svg"}:
+            raise SightwalkError(f"Cannot draw to {plot}. End its name with .png or .svg.")
+        check_writable(plot, force=arguments.force)
+    output = run(arguments)
+    if arguments.json:
+        print(json.dumps(_plain(output.data), indent=2))
+    elif output.text:
+        print(output.text)
+    if plot:
+        draw(output.figures, plot, arguments.force)
+    return output.status
+
+
+def _plain(value: object) -> object:
+    """Reduce to what strict JSON holds. A number that is not finite becomes null."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return str(value) if isinstance(value, Path) else value

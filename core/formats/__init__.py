@@ -1,0 +1,1 @@
+"""Bytes and text to measurements, and back. No ports, clocks or sleeps."""

@@ -1,0 +1,1 @@
+"""Interferers from swept spectra: signatures, NNLS and the detector."""

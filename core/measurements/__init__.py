@@ -1,0 +1,40 @@
+"""The blocks, labels and marks that everything passes, whatever their source."""
+
+from sightwalk.core.measurements.labels import Label, Labels, Presses
+from sightwalk.core.measurements.marks import Marks
+from sightwalk.core.measurements.packets import (
+    ATHEROS_SUBCARRIERS,
+    HEADER,
+    Flag,
+    Packets,
+    PacketSeries,
+    format_address,
+    parse_address,
+)
+from sightwalk.core.measurements.series import blocks, rows_between
+from sightwalk.core.measurements.sweeps import Sweeps, SweepSeries, to_dbm, to_mw
+from sightwalk.core.measurements.walk import Gap, Stream, Walk, WalkInfo
+
+__all__ = [
+    "ATHEROS_SUBCARRIERS",
+    "HEADER",
+    "Flag",
+    "Gap",
+    "Label",
+    "Labels",
+    "Marks",
+    "PacketSeries",
+    "Packets",
+    "Presses",
+    "Stream",
+    "SweepSeries",
+    "Sweeps",
+    "Walk",
+    "WalkInfo",
+    "blocks",
+    "format_address",
+    "parse_address",
+    "rows_between",
+    "to_dbm",
+    "to_mw",
+]

@@ -1,0 +1,85 @@
+"""What the technician said about line of sight."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+class Label(IntEnum):
+    UNLABELLED = -1
+    NLOS = 0
+    LOS = 1
+
+    @property
+    def word(self) -> str:
+        return "Unlabelled" if self is Label.UNLABELLED else self.name
+
+    def toggled(self) -> "Label":
+        return Label.NLOS if self is Label.LOS else Label.LOS
+
+
+Span = tuple[float, float, Label]
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """The labels in force: spans in time order that do not overlap. The rest is unlabelled."""
+
+    start_s: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+    end_s: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+    los: NDArray[np.int8] = field(default_factory=lambda: np.empty(0, np.int8))
+
+    @classmethod
+    def from_spans(cls, spans: Iterable[Span]) -> Self:
+        """Sort spans that do not overlap, drop empty ones, and merge equal neighbours."""
+        kept: list[Span] = []
+        for start_s, end_s, label in sorted(spans):
+            if end_s <= start_s or label == Label.UNLABELLED:
+                continue
+            if kept and kept[-1][1:] == (start_s, label):
+                kept[-1] = (kept[-1][0], end_s, label)
+            else:
+                kept.append((start_s, end_s, label))
+        table = np.array(kept, np.float64).reshape(-1, 3)
+        return cls(table[:, 0], table[:, 1], table[:, 2].astype(np.int8))
+
+    def __len__(self) -> int:
+        return len(self.los)
+
+    def __iter__(self) -> Iterator[Span]:
+        labels = map(Label, self.los.tolist())
+        return zip(self.start_s.tolist(), self.end_s.tolist(), labels, strict=True)
+
+    def at(self, time_s: ArrayLike) -> NDArray[np.int8]:
+        """Give the label at each time. A span holds its start and not its end."""
+        span = np.searchsorted(self.start_s, np.asarray(time_s), side="right")
+        inside = np.asarray(time_s) < np.r_[-np.inf, self.end_s][span]
+        return np.where(inside, np.r_[-1, self.los][span], -1).astype(np.int8)
+
+    def seconds(self, label: Label) -> float:
+        return float((self.end_s - self.start_s)[self.los == label].sum())
+
+    def relabelled(self, start_s: float, end_s: float, label: Label) -> "Labels":
+        before = ((start, min(end, start_s), old) for start, end, old in self)
+        after = ((max(start, end_s), end, old) for start, end, old in self)
+        return Labels.from_spans([*before, (start_s, end_s, label), *after])
+
+
+@dataclass(frozen=True, eq=False)
+class Presses:
+    """Label changes in time order, as they were pressed."""
+
+    time_s: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+    los: NDArray[np.int8] = field(default_factory=lambda: np.empty(0, np.int8))
+
+    def __len__(self) -> int:
+        return len(self.los)
+
+    def labels(self, end_s: float) -> Labels:
+        """Hold each press until the next, and the last until `end_s`."""
+        edges = [*self.time_s.tolist(), end_s]
+        return Labels.from_spans(zip(edges, edges[1:], map(Label, self.los.tolist()), strict=False))

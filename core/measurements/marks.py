@@ -1,0 +1,38 @@
+"""Known distances from the transmitter."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """Distance is linear between rows, and unknown outside them and next to a NaN.
+
+    A dwell is two equal rows, then a NaN.
+    """
+
+    time_s: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+    distance_m: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+
+    @classmethod
+    def from_rows(cls, rows: Iterable[tuple[float, float]]) -> Self:
+        """Take (time, distance) rows. Those at one time keep their order."""
+        table = np.array(sorted(rows, key=lambda row: row[0]), np.float64).reshape(-1, 2)
+        return cls(table[:, 0], table[:, 1])
+
+    def __len__(self) -> int:
+        return len(self.time_s)
+
+    def __iter__(self) -> Iterator[tuple[float, float]]:
+        return zip(self.time_s.tolist(), self.distance_m.tolist(), strict=True)
+
+    def distance_at(self, time_s: ArrayLike) -> NDArray[np.float64]:
+        """Give the distance in metres at each time, NaN where it is unknown."""
+        times = np.asarray(time_s, np.float64)
+        if not len(self):
+            return np.full(times.shape, np.nan)
+        return np.asarray(np.interp(times, self.time_s, self.distance_m, left=np.nan, right=np.nan))

@@ -1,0 +1,66 @@
+"""Sweeps of a spectrum analyzer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sightwalk.core.measurements.series import Series
+
+
+@dataclass(frozen=True, eq=False)
+class Sweeps:
+    """A block of sweeps over one frequency range."""
+
+    time_s: NDArray[np.float64]  # [sweep]
+    frequency_hz: NDArray[np.float64]  # [bin], rising
+    power_dbm: NDArray[np.float32]  # [sweep, bin]; NaN where a bin is missing
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls(np.empty(0), np.empty(0), np.empty((0, 0), np.float32))
+
+    @classmethod
+    def join(cls, parts: Sequence["Sweeps"]) -> "Sweeps":
+        """Put blocks of the same range end to end."""
+        parts = [part for part in parts if len(part)]
+        if not parts:
+            return cls.empty()
+        if not all(part.same_range(parts[0]) for part in parts):
+            raise ValueError("sweeps of different ranges cannot be joined")
+        return cls(
+            np.concatenate([part.time_s for part in parts]),
+            parts[0].frequency_hz,
+            np.concatenate([part.power_dbm for part in parts]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.time_s)
+
+    def __getitem__(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "Sweeps":
+        return Sweeps(self.time_s[rows], self.frequency_hz, self.power_dbm[rows])
+
+    def times(self, rows: slice = slice(None)) -> NDArray[np.float64]:
+        return self.time_s[rows]
+
+    def same_range(self, other: "Sweeps") -> bool:
+        return np.array_equal(self.frequency_hz, other.frequency_hz)
+
+
+class SweepSeries(Series[Sweeps], Protocol):
+    """All the sweeps of a walk."""
+
+    @property
+    def frequency_hz(self) -> NDArray[np.float64]: ...
+
+
+def to_mw(power_dbm: ArrayLike) -> NDArray[np.float64]:
+    return np.power(10.0, np.asarray(power_dbm, np.float64) / 10)
+
+
+def to_dbm(power_mw: ArrayLike) -> NDArray[np.float64]:
+    """Convert to dBm. No power at all is minus infinity."""
+    with np.errstate(divide="ignore"):
+        return 10 * np.log10(np.asarray(power_mw, np.float64))

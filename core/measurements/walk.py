@@ -1,0 +1,73 @@
+"""One recording, wherever it is kept."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from sightwalk.core.measurements.labels import Labels, Presses
+from sightwalk.core.measurements.marks import Marks
+from sightwalk.core.measurements.packets import Packets, PacketSeries
+from sightwalk.core.measurements.sweeps import Sweeps, SweepSeries
+
+
+class Stream(StrEnum):
+    CSI = "csi"
+    SPECTRUM = "spectrum"
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A stretch in which one stream gave nothing."""
+
+    start_s: float
+    end_s: float
+    stream: Stream
+    cause: str
+
+    # The receiver worked and heard nothing: unlike every other cause, this is a measurement.
+    NOT_HEARD = "transmitter not heard"
+
+
+@dataclass(frozen=True)
+class WalkInfo:
+    """Where, when and with what a walk was made."""
+
+    site: str = ""
+    operator: str = ""
+    started_utc: datetime | None = None
+    simulated: bool = False
+    replayed: bool = False
+    instruments: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by Stream; JSON
+    transmitter: int | None = None  # the one to analyse, where it overrides the packets' flags
+    overridden_checks: tuple[str, ...] = ()  # pre-flight failures that the technician went past
+    warnings: tuple[str, ...] = ()  # what was cut, damaged or assumed in reading or recording it
+
+
+@dataclass(frozen=True, eq=False)
+class Walk:
+    """Both streams and all that was said about them, in seconds from the start, on one clock.
+
+    The streams may be read from disk on demand, so slice them rather than take them whole.
+    """
+
+    duration_s: float
+    packets: PacketSeries = field(default_factory=Packets.empty)
+    sweeps: SweepSeries = field(default_factory=Sweeps.empty)
+    labels: Labels = field(default_factory=Labels)
+    presses: Presses = field(default_factory=Presses)
+    marks: Marks = field(default_factory=Marks)
+    gaps: tuple[Gap, ...] = ()
+    info: WalkInfo = field(default_factory=WalkInfo)
+    path: Path | None = None
+
+    @property
+    def name(self) -> str:
+        return self.path.stem if self.path else "walk"
+
+    @property
+    def site(self) -> str:
+        """The walk's own site, or else the name of its folder."""
+        return self.info.site or (self.path.absolute().parent.name if self.path else "")

@@ -1,0 +1,1 @@
+"""The log-distance fit, and what follows from it."""

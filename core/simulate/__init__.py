@@ -1,0 +1,1 @@
+"""Simulated channels and emitters, and stand-ins that speak each wire protocol."""

@@ -1,0 +1,47 @@
+"""Writing a file so that it appears whole or not at all, and replaces nothing unasked."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sightwalk.core.errors import StorageError
+from sightwalk.core.system.disk import rename_new, sync_file, sync_folder
+
+
+def check_writable(path: Path, *, force: bool = False) -> None:
+    """Refuse a bad destination now, before the work that would fill it."""
+    if path.is_dir():
+        raise StorageError(f"{path} is a folder. Give the name of a file to write.")
+    if not force and os.path.lexists(path):
+        raise _exists(path)
+    if not path.parent.is_dir():
+        raise StorageError(
+            f"The folder {path.parent} does not exist. Create it, or choose another."
+        )
+    if not os.access(path.parent, os.W_OK):
+        raise StorageError(f"The folder {path.parent} is read-only. Choose another.")
+
+
+@contextmanager
+def written_whole(path: Path, *, force: bool = False) -> Iterator[Path]:
+    """Yield a hidden draft beside `path`, which takes its name once it is complete and synced."""
+    check_writable(path, force=force)
+    draft = path.with_name(f".{path.stem[:50]}.{secrets.token_hex(4)}.draft{path.suffix}")
+    try:
+        yield draft
+        sync_file(draft)
+        try:
+            (os.replace if force else rename_new)(draft, path)
+        except FileExistsError:
+            raise _exists(path) from None
+        sync_folder(path.parent)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _exists(path: Path) -> StorageError:
+    return StorageError(
+        f"{path} already exists. Choose another name, or pass --force to replace it."
+    )

@@ -1,0 +1,1 @@
+"""The one place for calls that differ between operating systems."""

@@ -1,0 +1,1 @@
+"""Walks on disk: the journal, the walk file, edits, campaigns and exports."""

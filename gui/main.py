@@ -1,0 +1,43 @@
+"""The `sightwalk` entry point. Child processes import it too, so it loads neither Qt nor torch."""
+
+import sys
+from argparse import RawDescriptionHelpFormatter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sightwalk.core import __version__
+from sightwalk.core.cli import dispatch
+from sightwalk.core.cli.dispatch import Command, Parser, run_command
+
+if TYPE_CHECKING:
+    from sightwalk.core.charts import Figure
+
+COMMANDS = {
+    "demo": Command("sightwalk.gui.commands.demo", "Open the window on simulated instruments"),
+    **dispatch.COMMANDS,
+    "report": Command("sightwalk.gui.commands.report", "Write one offline HTML or PDF report"),
+}
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    """Run the command that `words` names, or else open the window."""
+    words = sys.argv[1:] if words is None else words
+    if words and (command := COMMANDS.get(words[0])):
+        parser = Parser(prog=f"sightwalk {words[0]}", description=f"{command.summary}.")
+        return run_command(parser, command.module, words[1:], _draw)
+    listing = "\n".join(f"  {name:<10}{command.summary}" for name, command in COMMANDS.items())
+    parser = Parser(
+        prog="sightwalk",
+        description="Record and analyse labelled Wi-Fi walks. With no command, open the window.",
+        epilog=f"commands (see sightwalk COMMAND --help):\n{listing}",
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"sightwalk {__version__}")
+    return run_command(parser, "sightwalk.gui.commands.open", words, _draw)
+
+
+def _draw(figures: Sequence["Figure"], path: Path, force: bool) -> None:
+    from sightwalk.gui.plots.pictures import save_figures
+
+    save_figures(figures, path, force=force)

@@ -1,0 +1,66 @@
+import json
+import os
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+
+from sightwalk.gui.main import main
+from tests.shared_data import DATA
+
+os.environ["QT_QPA_PLATFORM"] = os.environ.get("SIGHTWALK_TEST_PLATFORM", "offscreen")
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.register_profile("long", deadline=None, max_examples=20_000, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real and shared recordings, which is not part of the project."""
+    if not DATA.is_dir():
+        pytest.skip(f"the recordings are not at {DATA}; set SIGHTWALK_DATA")
+    return DATA
+
+
+@pytest.fixture(autouse=True)
+def _own_home(tmp_path_factory, monkeypatch):
+    """Keep settings, logs and the trash out of the real home folder."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(home))
+    for kind in ("CONFIG", "DATA", "STATE", "CACHE"):
+        monkeypatch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+    @property
+    def refusal(self):
+        """The one line of a command that failed."""
+        assert self.status != 0
+        assert not self.out
+        return self.err.splitlines()[-1]
+
+
+@pytest.fixture
+def sightwalk(capsys):
+    """Run a command as a user would, but in this process."""
+
+    def run(*words):
+        capsys.readouterr()
+        try:
+            status = main([str(word) for word in words])
+        except SystemExit as stop:
+            status = stop.code
+        return Result(status, *capsys.readouterr())
+
+    return run
