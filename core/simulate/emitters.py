@@ -1,0 +1,92 @@
+"""Simulated 2.4 GHz transmitters: where in frequency each one sends, and when."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+MHZ = 1e6
+
+
+@dataclass(frozen=True)
+class Emitter:
+    """A transmitter that sends in bursts, each on one of its channels."""
+
+    channels_hz: tuple[float, ...]
+    width_hz: float  # of the flat top
+    skirt_db_per_mhz: float
+    duty: float = 1.0
+    burst_s: float = 1e-3
+    pedestal_hz: float = 0.0  # the half-width of the sidebands round an analog carrier
+    wander_hz: float = 0.0  # the spread of a magnetron's frequency from burst to burst
+    mains_hz: float = 0.0  # if set, it sends for `duty` of each mains cycle
+
+    def shape_db(self, offset_hz: NDArray[np.float64], rbw_hz: float) -> NDArray[np.float64]:
+        """Give the level that a filter of this width reads beside the channel, 0 dB at its top."""
+        beyond_mhz = np.maximum(np.abs(offset_hz) - (self.width_hz + rbw_hz) / 2, 0) / MHZ
+        shape_db = -self.skirt_db_per_mhz * beyond_mhz
+        if self.pedestal_hz:
+            return np.maximum(shape_db, -15 - 12 * (offset_hz / self.pedestal_hz) ** 2)
+        return shape_db
+
+    def tuning_hz(
+        self, time_s: NDArray[np.float64], rng: np.random.Generator
+    ) -> NDArray[np.float64]:
+        """Give the frequency in use at each of some rising times, NaN while it is silent."""
+        slot = np.floor(time_s / self.burst_s + rng.random())
+        burst = np.cumsum(np.diff(slot, prepend=slot[:1]) > 0)
+        count = int(burst.max(initial=0)) + 1
+        centre_hz = rng.choice(self.channels_hz, count) + rng.normal(0, self.wander_hz, count)
+        if self.mains_hz:
+            turn = (time_s * self.mains_hz + rng.random()) % 1
+        else:
+            turn = rng.random(count)[burst]
+        return np.where(turn < self.duty, centre_hz[burst], np.nan)
+
+
+def wifi(channel: int, duty: float = 0.08) -> Emitter:
+    return Emitter(((2407 + 5 * channel) * MHZ,), 16.6 * MHZ, 6, duty, 0.5e-3)
+
+
+def _comb(first_mhz: float, step_mhz: float, count: int) -> tuple[float, ...]:
+    return tuple((first_mhz + step_mhz * channel) * MHZ for channel in range(count))
+
+
+EMITTERS = {
+    "analog camera": Emitter((2468 * MHZ,), 1.5 * MHZ, 14, pedestal_hz=7 * MHZ),
+    "video sender": Emitter((2428 * MHZ,), 7 * MHZ, 5, duty=0.95),
+    "cordless phone": Emitter((2409 * MHZ,), 1.2 * MHZ, 18, duty=0.4, burst_s=5e-3),
+    "bluetooth": Emitter(_comb(2402, 1, 79), 0.8 * MHZ, 28, duty=0.7, burst_s=625e-6),
+    "game controller": Emitter(_comb(2404, 6, 13), 1.5 * MHZ, 20, duty=0.6, burst_s=2e-3),
+    "zigbee sensor": Emitter((2450 * MHZ,), 2 * MHZ, 14, duty=0.15, burst_s=3e-3),
+    "microwave oven": Emitter((2456 * MHZ,), 4 * MHZ, 5, 0.5, wander_hz=5 * MHZ, mains_hz=50),
+    "wifi 1": wifi(1),
+    "wifi 6": wifi(6),
+    "wifi 11": wifi(11),
+}
+
+
+def random_emitter(rng: np.random.Generator) -> Emitter:
+    """Invent a device: analog, digital, bursty, on a few channels, hopping, or an oven."""
+    centre_hz = rng.uniform(2408, 2476) * MHZ
+    narrow_hz, skirt = rng.uniform(0.6, 2.5) * MHZ, rng.uniform(10, 28)
+    burst_s = rng.uniform(0.5e-3, 3e-3)
+    few_hz = tuple(rng.uniform(2404, 2480, rng.integers(2, 6)) * MHZ)
+    step_mhz = rng.uniform(1, 6)
+    comb_hz = _comb(rng.uniform(2402, 2410), step_mhz, int(rng.uniform(50, 72) / step_mhz))
+    kinds = [
+        Emitter((centre_hz,), narrow_hz, skirt, pedestal_hz=rng.uniform(4, 10) * MHZ),
+        Emitter((centre_hz,), rng.uniform(3, 12) * MHZ, rng.uniform(3, 8), rng.uniform(0.6, 1)),
+        Emitter((centre_hz,), narrow_hz, skirt, rng.uniform(0.1, 0.5), burst_s),
+        Emitter(few_hz, narrow_hz, skirt, rng.uniform(0.5, 1), burst_s),
+        Emitter(comb_hz, min(narrow_hz, step_mhz * MHZ), skirt, rng.uniform(0.5, 1), burst_s),
+        Emitter(
+            (rng.uniform(2440, 2468) * MHZ,),
+            rng.uniform(2, 8) * MHZ,
+            rng.uniform(3, 8),
+            duty=0.5,
+            wander_hz=rng.uniform(2, 7) * MHZ,
+            mains_hz=float(rng.choice([50, 60])),
+        ),
+    ]
+    return kinds[rng.integers(len(kinds))]
