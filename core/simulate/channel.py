@@ -1,0 +1,159 @@
+"""A walk through a building, with walls and a body that block the direct path."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sightwalk.core.measurements import (
+    ATHEROS_SUBCARRIERS,
+    Label,
+    Marks,
+    Packets,
+    Presses,
+    Stream,
+    Walk,
+    WalkInfo,
+)
+from sightwalk.core.simulate.card import measure
+from sightwalk.core.simulate.multipath import Paths
+
+POWER_AT_1M_DBM = -30.0
+LOS_EXPONENT = 2.0
+_BLOCK_PACKETS = 1024
+
+
+def simulate_walk(
+    seconds: float,
+    *,
+    seed: int,
+    rate_hz: float = 100,
+    tones: int = 56,
+    rx: int = 3,
+    streams: int = 2,
+) -> Walk:
+    """Simulate a walk, with its true labels and distances. It starts in LOS.
+
+    The route and the blockages are drawn apart, so distance says nothing about the label.
+    """
+    scene_rng, card_rng = np.random.default_rng(seed).spawn(2)
+    scene = _Scene.draw(scene_rng, seconds)
+    time_s = np.arange(round(seconds * rate_hz)) / rate_hz
+    subcarriers = ATHEROS_SUBCARRIERS[tones]
+    parts = []
+    for start in range(0, len(time_s), _BLOCK_PACKETS):
+        times = time_s[start : start + _BLOCK_PACKETS]
+        channel = scene.paths.response(
+            scene.strength(times), scene.position_m(times), subcarriers, rx, streams
+        )
+        parts.append(measure(channel, times, subcarriers, card_rng, first_sequence=start))
+    presses = scene.blockages.presses()
+    return Walk(
+        seconds,
+        Packets.join(parts),
+        labels=presses.labels(seconds),
+        presses=presses,
+        marks=scene.route,
+        info=WalkInfo(simulated=True, instruments={Stream.CSI: {"name": "Simulated CSI"}}),
+    )
+
+
+@dataclass(frozen=True)
+class _Blockages:
+    """Stretches of time that are clear and blocked by turns."""
+
+    start_s: NDArray[np.float64]  # [stretch]
+    direct_loss_db: NDArray[np.float64]  # [stretch]; 0 where clear
+    echo_loss_db: NDArray[np.float64]  # [stretch]
+
+    RAMP_S = 0.1  # how long it takes to step behind an edge
+
+    @classmethod
+    def draw(cls, rng: np.random.Generator, seconds: float) -> Self:
+        start_s = np.r_[0, rng.uniform(4, 8, int(seconds / 4)).cumsum()]
+        start_s = start_s[start_s <= seconds]
+        count = len(start_s)
+        blocked = np.arange(count) % 2
+        # A body shades the direct path alone. A wall also weakens the echoes behind it.
+        echo_loss_db = np.where(rng.random(count) < 0.5, rng.uniform(3, 10, count), 1)
+        direct_loss_db = echo_loss_db + rng.uniform(12, 24, count)
+        return cls(start_s, blocked * direct_loss_db, blocked * echo_loss_db)
+
+    def presses(self) -> Presses:
+        los = np.where(self.direct_loss_db > 0, Label.NLOS, Label.LOS)
+        return Presses(self.start_s, los.astype(np.int8))
+
+    def loss_db(self, time_s: NDArray[np.float64]) -> list[NDArray[np.float64]]:
+        """Give the loss of the direct path, and that of the echoes."""
+        edges_s = (self.start_s[:, None] + [-self.RAMP_S / 2, self.RAMP_S / 2]).ravel()[1:]
+        losses = (self.direct_loss_db, self.echo_loss_db)
+        return [np.interp(time_s, edges_s, np.repeat(loss, 2)[:-1]) for loss in losses]
+
+
+@dataclass(frozen=True)
+class _Drift:
+    """Values of about unit size that wander smoothly, each a sum of a few slow sines."""
+
+    rate_hz: NDArray[np.float64]  # [value, sine]
+    phase_rad: NDArray[np.float64]  # [value, sine]
+
+    @classmethod
+    def draw(cls, rng: np.random.Generator, values: int, period_s: float) -> Self:
+        return cls(rng.uniform(0.3, 1.5, (values, 3)) / period_s, rng.uniform(0, 7, (values, 3)))
+
+    def at(self, time_s: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Give the values [time, value]."""
+        radians = 2 * np.pi * time_s[:, None, None] * self.rate_hz + self.phase_rad
+        return np.asarray(np.sin(radians.astype(np.float32)).sum(axis=2) / 1.5**0.5, np.float64)
+
+
+@dataclass(frozen=True)
+class _Scene:
+    route: Marks
+    blockages: _Blockages
+    paths: Paths
+    k_factor_db: float  # of the clear direct path over all the echoes
+    shading: _Drift  # of each path, as furniture and doorways come and go
+    sway: _Drift  # of the hand that carries the receiver
+
+    @classmethod
+    def draw(cls, rng: np.random.Generator, seconds: float) -> Self:
+        route_rng, blockage_rng = rng.spawn(2)
+        paths = Paths.draw(rng, decay_s=rng.uniform(25e-9, 60e-9))
+        return cls(
+            _draw_route(route_rng, seconds),
+            _Blockages.draw(blockage_rng, seconds),
+            paths,
+            rng.uniform(3, 7),
+            _Drift.draw(rng, len(paths.gain), period_s=10),
+            _Drift.draw(rng, 2, period_s=2),
+        )
+
+    def position_m(self, time_s: NDArray[np.float64]) -> NDArray[np.float64]:
+        position_m = self.sway.at(time_s) * [0.01, 0.04]
+        position_m[:, 0] += self.route.distance_at(time_s)
+        return position_m
+
+    def strength(self, time_s: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Give each path's amplitude [time, path], in the root of milliwatts."""
+        clear_dbm = POWER_AT_1M_DBM - 10 * LOS_EXPONENT * np.log10(self.route.distance_at(time_s))
+        direct_dbm = clear_dbm - 10 * np.log10(1 + 10 ** (-self.k_factor_db / 10))
+        direct_loss_db, echo_loss_db = self.blockages.loss_db(time_s)
+        shading = self.shading.at(time_s)
+        level_dbm = (direct_dbm - self.k_factor_db - echo_loss_db)[:, None] + 2 * shading
+        level_dbm[:, 0] = direct_dbm - direct_loss_db + shading[:, 0]
+        return np.asarray(10 ** (level_dbm / 20))
+
+
+def _draw_route(rng: np.random.Generator, seconds: float) -> Marks:
+    """Walk to and fro between 1.5 and 25 m, with a pause at each turn."""
+    time_s, distance_m = [0.0], [round(rng.uniform(1.5, 20), 1)]
+    while time_s[-1] < seconds:
+        near, far = rng.uniform(1.5, 4), rng.uniform(12, 25)
+        turn_m = round(far if distance_m[-1] < 8 else near, 1)
+        arrival_s = time_s[-1] + abs(turn_m - distance_m[-1]) / rng.uniform(0.7, 1.2)
+        time_s += [arrival_s, arrival_s + rng.uniform(1, 3)]
+        distance_m += [turn_m, turn_m]
+    kept_s = np.r_[[t for t in time_s if t < seconds], seconds]
+    return Marks(kept_s, np.interp(kept_s, time_s, distance_m))
