@@ -1,0 +1,1 @@
+"""The list of walks, and what can be done with a campaign."""

@@ -1,0 +1,1 @@
+"""Choosing instruments, and checking them before a walk."""

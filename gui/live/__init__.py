@@ -1,0 +1,1 @@
+"""The Live screen, and the worker thread behind it."""

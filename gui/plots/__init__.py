@@ -1,0 +1,1 @@
+"""Plots that the screens, the commands and the report share."""

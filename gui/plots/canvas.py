@@ -1,0 +1,114 @@
+"""What every plot shares: the theme, the look of its axes, and saving as a picture."""
+
+import asyncio
+from html import escape
+from pathlib import Path
+
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QRectF, Qt
+from PySide6.QtGui import QContextMenuEvent, QFont, QPainter
+from PySide6.QtWidgets import QMenu
+
+from sightwalk.gui.theme import Theme, current_theme
+
+AXIS_WIDTH = 50
+
+
+class Canvas(pg.GraphicsLayoutWidget):
+    """A grid of plots that follows the application's theme, unless it is given its own."""
+
+    def __init__(self, theme: Theme | None = None) -> None:
+        super().__init__()
+        self._own_theme = theme
+        self.theme = theme or current_theme()
+        self.setBackground(self.theme.panel)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.ci.setContentsMargins(2, 4, 4, 2)
+        self.ci.setSpacing(4)
+
+    def add_plot(self, row: int, column: int = 0, *, x_name: str = "", y_name: str = "") -> "Plot":
+        plot = Plot(self.theme, x_name, y_name)
+        self.ci.addItem(plot, row, column)
+        return plot
+
+    def restyle(self) -> None:
+        """Take the colours of `self.theme`. Subclasses extend this for what they draw."""
+        self.setBackground(self.theme.panel)
+        for item in self.scene().items():
+            if hasattr(item, "set_theme"):
+                item.set_theme(self.theme)
+
+    def draw_on(self, painter: QPainter, target: QRectF) -> None:
+        """Paint the plots into a picture, with points as shapes rather than bitmaps."""
+        items = [item for item in self.scene().items() if hasattr(item, "setExportMode")]
+        for item in items:
+            item.setExportMode(True, {"antialias": True})
+        painter.fillRect(target, self.theme.panel)
+        self.scene().prepareForPaint()
+        self.scene().render(painter, target, self.ci.sceneBoundingRect())
+        for item in items:
+            item.setExportMode(False)
+
+    async def save_as(self) -> None:
+        from sightwalk.gui.plots.pictures import KINDS, save_canvases
+        from sightwalk.gui.widgets.dialogs import ask_save
+
+        if path := await ask_save(self.window(), "Save plot", Path.home() / "plot", KINDS):
+            save_canvases([self], path, force=True)
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        restyled = event.type() == QEvent.Type.StyleChange and hasattr(self, "theme")
+        if restyled and not self._own_theme and self.theme is not current_theme():
+            self.theme = current_theme()
+            self.restyle()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("Save as PNG or SVG…", lambda: asyncio.ensure_future(self.save_as()))
+        menu.popup(event.globalPos())
+
+
+class Plot(pg.PlotItem):
+    """A pair of axes that the mouse does not move. Its names and title are plain text."""
+
+    def __init__(self, theme: Theme, x_name: str = "", y_name: str = "") -> None:
+        super().__init__(enableMenu=False)
+        self._theme, self._names, self._title = theme, (x_name, y_name), ""
+        self.hideButtons()
+        self.setMouseEnabled(False, False)
+        self.getAxis("left").setWidth(AXIS_WIDTH)
+        for side in ("left", "bottom"):
+            style_axis(self.getAxis(side))
+        self.set_theme(theme)
+
+    def set_names(self, x_name: str, y_name: str, title: str = "") -> None:
+        if (self._names, self._title) != ((x_name, y_name), title):
+            self._names, self._title = (x_name, y_name), title
+            self.set_theme(self._theme)
+
+    def set_theme(self, theme: Theme) -> None:
+        self._theme = theme
+        for side, name in zip(("bottom", "left"), self._names, strict=True):
+            colour_axis(self.getAxis(side), theme, name)
+        self.setTitle(escape(self._title) or None, color=theme.text, size="13px", bold=True)
+
+
+def small_font() -> QFont:
+    font = QFont()
+    font.setPixelSize(11)
+    return font
+
+
+def style_axis(axis: pg.AxisItem) -> None:
+    axis.enableAutoSIPrefix(False)
+    axis.setStyle(tickFont=small_font(), tickLength=3, maxTickLevel=1, maxTextLevel=1)
+    axis.setTickDensity(0.7)
+
+
+def colour_axis(axis: pg.AxisItem, theme: Theme, name: str) -> None:
+    axis.setPen(theme.faint)
+    axis.setTextPen(theme.muted)
+    if name:
+        axis.setLabel(escape(name), **{"color": theme.muted, "font-size": "11px"})

@@ -1,0 +1,58 @@
+"""Runs the window's coroutines, so that none is lost and no failure goes unseen."""
+
+import asyncio
+import sys
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from sightwalk.core.errors import SightwalkError, explain
+
+
+class Tasks(QObject):
+    """Blocking work belongs inside a task, in `await asyncio.to_thread(...)`."""
+
+    failed = Signal(str)  # one line, for the banner
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._running: set[asyncio.Task[Any]] = set()
+        self._newest: dict[str, asyncio.Task[Any]] = {}
+
+    @property
+    def idle(self) -> bool:
+        return not self._running
+
+    def start(self, work: Coroutine[Any, Any, object], *, replaces: str = "") -> None:
+        """Run `work`, cancelling any earlier task that was started under the name `replaces`."""
+        task = asyncio.ensure_future(work)
+        self._running.add(task)
+        task.add_done_callback(self._finished)
+        if replaces:
+            if earlier := self._newest.get(replaces):
+                earlier.cancel()
+            self._newest[replaces] = task
+
+    def starter(self, work: Callable[[], Awaitable[object]]) -> Callable[[], None]:
+        """Make a slot that starts `work`."""
+
+        async def run() -> None:
+            await work()
+
+        return lambda: self.start(run())
+
+    async def cancel_all(self) -> None:
+        """Cancel every task but the caller, and wait until they have cleaned up."""
+        others = self._running - {asyncio.current_task()}
+        for task in others:
+            task.cancel()
+        await asyncio.gather(*others, return_exceptions=True)
+
+    def _finished(self, task: asyncio.Task[Any]) -> None:
+        self._running.discard(task)
+        error = None if task.cancelled() else task.exception()
+        if isinstance(error, SightwalkError | OSError):
+            self.failed.emit(explain(error))
+        elif error:
+            sys.excepthook(type(error), error, error.__traceback__)

@@ -1,0 +1,74 @@
+"""Dialogs as coroutines. `exec()` and Qt's static helpers would stall every other task."""
+
+import asyncio
+from pathlib import Path
+
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
+
+from sightwalk.gui.widgets.basics import STRETCH, Part, button, column, label, row
+
+
+class Dialog(QDialog):
+    """Parts in a column, above Cancel and one button that says what it does."""
+
+    def __init__(self, parent: QWidget, title: str, verb: str, *parts: Part) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setMinimumWidth(440)
+        self.accept_button = button(verb, self.accept, "primary")
+        self.accept_button.setDefault(True)
+        self.cancel_button = button("Cancel", self.reject)
+        buttons = row(STRETCH, self.cancel_button, self.accept_button)
+        self.setLayout(column(label(title, "title"), *parts, buttons, margin=16, spacing=12))
+
+
+async def accepted(dialog: QDialog) -> bool:
+    """Show a dialog until it closes. Read its fields straight away: it is then deleted."""
+    closed: asyncio.Future[int] = asyncio.get_running_loop().create_future()
+    dialog.finished.connect(lambda result: closed.done() or closed.set_result(result))
+    dialog.open()
+    try:
+        return await closed == QDialog.DialogCode.Accepted
+    finally:
+        dialog.hide()
+        dialog.deleteLater()
+
+
+async def confirm(parent: QWidget, title: str, question: str, verb: str) -> bool:
+    return await accepted(Dialog(parent, title, verb, label(question, wrap=True)))
+
+
+async def ask_text(parent: QWidget, title: str, verb: str, text: str = "") -> str | None:
+    field = QLineEdit(text)
+    field.selectAll()
+    dialog = Dialog(parent, title, verb, field)
+    field.setFocus()
+    return field.text().strip() if await accepted(dialog) else None
+
+
+async def ask_folder(parent: QWidget, title: str, start: Path) -> Path | None:
+    dialog = QFileDialog(parent, title, str(start))
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+    return await _chosen(dialog)
+
+
+async def ask_open(parent: QWidget, title: str, start: Path, kinds: str = "") -> Path | None:
+    dialog = QFileDialog(parent, title, str(start), kinds)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    return await _chosen(dialog)
+
+
+async def ask_save(parent: QWidget, title: str, start: Path, kinds: dict[str, str]) -> Path | None:
+    """Ask where to save; `kinds` names each suffix. The dialog confirms any overwriting."""
+    suffixes = {f"{name} (*{suffix})": suffix for suffix, name in kinds.items()}
+    dialog = QFileDialog(parent, title, str(start.parent), ";;".join(suffixes))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(next(iter(kinds)))
+    dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(suffixes[kind]))
+    dialog.selectFile(start.name + next(iter(kinds)))
+    return await _chosen(dialog)
+
+
+async def _chosen(dialog: QFileDialog) -> Path | None:
+    return Path(dialog.selectedFiles()[0]) if await accepted(dialog) else None
