@@ -1,0 +1,65 @@
+"""How each stream and the disk are doing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from math import inf
+from pathlib import Path
+from typing import Any
+
+from sightwalk.core.measurements import Gap
+
+LOW_DISK_S = 600.0
+
+
+class State(StrEnum):
+    OFF = "off"
+    CONNECTING = "connecting"
+    LIVE = "live"
+    NOT_HEARD = Gap.NOT_HEARD
+    GONE = "device gone"
+    FAILED = "failed"  # cannot be opened or set; like GONE, it is tried again and again
+    ENDED = "replay ended"
+
+    @property
+    def alarming(self) -> bool:
+        return self in (State.NOT_HEARD, State.GONE, State.FAILED)
+
+
+@dataclass(frozen=True)
+class StreamHealth:
+    """Counts run from the start of the latest walk, or from connecting if that was later."""
+
+    state: State = State.OFF
+    message: str = ""  # one line: what is wrong, and the cure
+    instrument: str = ""
+    details: Mapping[str, Any] = field(default_factory=dict)  # firmware and settings, as stored
+    rate_hz: float = 0.0  # sweeps, or packets of the transmitter in use
+    received: int = 0
+    lost: int = 0  # by sequence number
+    rejects: int = 0  # stretches of bytes that were no packet or sweep
+    other_hosts: Mapping[str, int] = field(default_factory=dict)  # times each was turned away
+    transmitters: Mapping[int, int] = field(default_factory=dict)  # packets, most heard first
+    transmitter: int | None = None  # the one in use
+    replayed: bool = False
+    simulated: bool = False
+
+
+@dataclass(frozen=True)
+class StorageHealth:
+    path: Path | None = None  # the walk being recorded
+    bytes_written: int = 0
+    bytes_per_s: float = 0.0  # what the streams bring, recording or not
+    seconds_left: float = inf  # known only while recording
+    failure: str = ""  # one line; the walk should be moved to another folder
+
+    @property
+    def low(self) -> bool:
+        return self.seconds_left < LOW_DISK_S
+
+
+@dataclass(frozen=True)
+class Health:
+    csi: StreamHealth = field(default_factory=StreamHealth)
+    spectrum: StreamHealth = field(default_factory=StreamHealth)
+    storage: StorageHealth = field(default_factory=StorageHealth)
