@@ -1,0 +1,245 @@
+"""Reading and writing WALK.h5. It is only ever written whole, under another name first."""
+
+import math
+import secrets
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from sightwalk.core import __version__
+from sightwalk.core.errors import FormatError, StorageError
+from sightwalk.core.measurements import Gap, Label, Labels, Marks, Presses, Stream, Walk, blocks
+from sightwalk.core.storage import written_whole
+from sightwalk.core.walks import layout
+from sightwalk.core.walks.datasets import Rows, checked_datasets, damaged, opened
+from sightwalk.core.walks.stored import (
+    StoredPackets,
+    StoredSweeps,
+    in_order,
+    packet_columns,
+    sweep_columns,
+)
+
+HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
+BLOCK_BYTES = 8 * 2**20
+# More than HDF5 needs to describe the datasets.
+METADATA_BYTES = 2**17
+
+
+def is_hdf5(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(HDF5_SIGNATURE)) == HDF5_SIGNATURE
+
+
+def is_walk_file(path: Path) -> bool:
+    """Tell walks from other files. A damaged walk counts, so that it is reported, not missed."""
+    try:
+        if is_hdf5(path):
+            with opened(path) as file:
+                return _is_ours(file)
+    except (FormatError, OSError):
+        pass
+    return path.suffix.lower() == layout.SUFFIX
+
+
+def identity_of(path: Path) -> str:
+    """Give what tells this recording from every other. Edits and renames keep it."""
+    with opened(path) as file:
+        return str(file.attrs["id"])
+
+
+def new_identity() -> str:
+    return secrets.token_hex(8)
+
+
+def read_walk(path: Path) -> Walk:
+    """Read the file as it stands. `opening.open_walk` adds what is in flight beside it."""
+    with opened(path) as file:
+        if not _is_ours(file):
+            raise FormatError(f"{path} is an HDF5 file, but not a walk. Choose another file.")
+        if file.attrs["version"] > layout.VERSION:
+            raise FormatError(f"{path} is from a newer Sightwalk. Upgrade to open it.")
+        datasets = checked_datasets(path, file)
+        rows = Rows(path, file.attrs["id"], datasets)
+        small = {n: _read_whole(n, d) for n, d in datasets.items() if n not in layout.STREAMED}
+        gaps = (small[f"gaps/{name}"].tolist() for name in ("start_s", "end_s", "stream", "cause"))
+        walk = Walk(
+            float(file.attrs["duration_s"]),
+            StoredPackets(rows, small["csi/subcarriers"]),
+            StoredSweeps(rows, small["spectrum/frequency_hz"]),
+            Labels(small["labels/start_s"], small["labels/end_s"], small["labels/los"]),
+            Presses(small["presses/time_s"], small["presses/los"]),
+            Marks(small["marks/time_s"], small["marks/distance_m"]),
+            tuple(Gap(a, b, Stream(kind), why) for a, b, kind, why in zip(*gaps, strict=True)),
+            layout.info_from_attributes(file.attrs),
+            path,
+        )
+    if fault := _fault(walk):
+        raise damaged(path, f"its {fault} make no sense")
+    return walk
+
+
+def write_walk(path: Path, walk: Walk, *, force: bool = False, identity: str = "") -> None:
+    """Stream any walk to a file, in bounded memory."""
+    sizes = _sizes(walk)
+    layout.check_limits(walk.path or "This walk", sizes)
+    if fault := _fault(walk):
+        raise FormatError(f"Cannot write {path}: its {fault} make no sense. Correct them first.")
+    with written_whole(path, force=force) as draft:
+        check_room(path, stored_bytes(walk))
+        with _writing(path, draft, "x") as file:
+            file.attrs.update(
+                format=layout.FORMAT,
+                version=layout.VERSION,
+                application_version=__version__,
+                id=identity or new_identity(),
+                duration_s=float(walk.duration_s),
+                **layout.info_to_attributes(walk.info),
+            )
+            _put(file, _editable_columns(walk) | _fixed_columns(walk))
+            offsets = {name: _reserve(file, name, sizes) for name in layout.STREAMED}
+        _fill(draft, offsets, walk)
+
+
+def write_edits(path: Path, edited: Walk) -> None:
+    """Replace a file with a byte-for-byte copy that has new labels, marks and transmitter."""
+    with written_whole(path.resolve(), force=True) as draft:
+        check_room(path, path.stat().st_size + METADATA_BYTES)
+        shutil.copyfile(path, draft)
+        with _writing(path, draft, "r+") as file:
+            file.attrs["transmitter"] = layout.info_to_attributes(edited.info)["transmitter"]
+            _put(file, _editable_columns(edited))
+        shutil.copymode(path, draft)
+
+
+def stored_bytes(walk: Walk) -> int:
+    """Give the room that a walk takes on disk, a little generously."""
+    sizes = _sizes(walk)
+    return METADATA_BYTES + sum(
+        math.prod(layout.shape_of(name, sizes)) * dtype.itemsize
+        for name, (dtype, _) in layout.DATASETS.items()
+    )
+
+
+def check_room(path: Path, needed_bytes: int) -> None:
+    free_bytes = shutil.disk_usage(path.parent).free
+    if needed_bytes > free_bytes:
+        raise StorageError(
+            f"There is no room for {path}: it needs {needed_bytes / 1e6:,.1f} MB and "
+            f"{free_bytes / 1e6:,.1f} MB is free. Free some space, or choose another disk."
+        )
+
+
+def _is_ours(file: h5py.File) -> bool:
+    return str(file.attrs.get("format")) == layout.FORMAT
+
+
+def _read_whole(name: str, dataset: h5py.Dataset) -> NDArray[Any]:
+    dtype, _ = layout.DATASETS[name]
+    if not dataset.size:
+        return np.empty(0, dtype)
+    return np.asarray((dataset.asstr() if dtype is layout.TEXT else dataset)[()], dtype)
+
+
+def _fault(walk: Walk) -> str:
+    """Name the part, if any, that breaks the rules that analysis relies on."""
+    labels, presses = walk.labels, walk.presses
+    sound = {
+        "times": 0 <= walk.duration_s <= layout.MAX_SECONDS,
+        "labels": in_order(np.c_[labels.start_s, labels.end_s].ravel())
+        and np.isin(labels.los, [Label.NLOS, Label.LOS]).all(),
+        "presses": in_order(presses.time_s) and np.isin(presses.los, list(Label)).all(),
+        "marks": in_order(walk.marks.time_s) and not np.isinf(walk.marks.distance_m).any(),
+        "gaps": all(-layout.MAX_SECONDS <= g.start_s <= g.end_s < math.inf for g in walk.gaps),
+        "frequencies": np.isfinite(walk.sweeps.frequency_hz).all(),
+    }
+    return next((part for part, is_sound in sound.items() if not is_sound), "")
+
+
+def _sizes(walk: Walk) -> dict[str, int]:
+    tones, antennas, streams = map(int, walk.packets.largest_shape)
+    return {
+        "packets": len(walk.packets),
+        "tones": tones,
+        "antennas": antennas,
+        "streams": streams,
+        "sweeps": len(walk.sweeps),
+        "bins": len(walk.sweeps.frequency_hz),
+        "labels": len(walk.labels),
+        "presses": len(walk.presses),
+        "marks": len(walk.marks),
+        "gaps": len(walk.gaps),
+    }
+
+
+def _editable_columns(walk: Walk) -> dict[str, Any]:
+    return {
+        "labels/start_s": walk.labels.start_s,
+        "labels/end_s": walk.labels.end_s,
+        "labels/los": walk.labels.los,
+        "marks/time_s": walk.marks.time_s,
+        "marks/distance_m": walk.marks.distance_m,
+    }
+
+
+def _fixed_columns(walk: Walk) -> dict[str, Any]:
+    return {
+        "csi/subcarriers": walk.packets.subcarriers,
+        "spectrum/frequency_hz": walk.sweeps.frequency_hz,
+        "presses/time_s": walk.presses.time_s,
+        "presses/los": walk.presses.los,
+        "gaps/start_s": [gap.start_s for gap in walk.gaps],
+        "gaps/end_s": [gap.end_s for gap in walk.gaps],
+        "gaps/stream": [str(gap.stream) for gap in walk.gaps],
+        "gaps/cause": [layout.storable(gap.cause) for gap in walk.gaps],
+    }
+
+
+@contextmanager
+def _writing(path: Path, draft: Path, mode: str) -> Iterator[h5py.File]:
+    try:
+        with h5py.File(draft, mode, locking=False) as file:
+            yield file
+    except (OSError, RuntimeError):  # HDF5's own message is a page of internals
+        raise StorageError(
+            f"Cannot write {path}. Check the free space, or choose another disk."
+        ) from None
+
+
+def _put(file: h5py.File, columns: Mapping[str, Any]) -> None:
+    for name, values in columns.items():
+        if name in file:
+            del file[name]
+        file.create_dataset(name, data=np.asarray(values, layout.DATASETS[name][0]))
+
+
+def _reserve(file: h5py.File, name: str, sizes: Mapping[str, int]) -> int:
+    """Set aside one unbroken stretch of the file for a dataset, and give its offset."""
+    early = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+    early.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
+    shape, dtype = layout.shape_of(name, sizes), layout.DATASETS[name][0]
+    dataset = file.create_dataset(name, shape, dtype, dcpl=early, fill_time="never")
+    return dataset.id.get_offset() or 0
+
+
+def _fill(draft: Path, offsets: dict[str, int], walk: Walk) -> None:
+    """Write the bulk with plain file calls, which hold no lock that other threads wait on."""
+    with draft.open("r+b") as file:
+        for columns in _streamed_columns(walk):
+            for name, values in columns.items():
+                file.seek(offsets[name])
+                plain = np.ascontiguousarray(values, layout.DATASETS[name][0])
+                offsets[name] += file.write(plain.reshape(-1).data)
+
+
+def _streamed_columns(walk: Walk) -> Iterator[dict[str, NDArray[Any]]]:
+    packet_bytes = 4 * math.prod(map(int, walk.packets.largest_shape)) + 100
+    sweep_bytes = 4 * len(walk.sweeps.frequency_hz) + 8
+    yield from map(packet_columns, blocks(walk.packets, BLOCK_BYTES // packet_bytes + 1))
+    yield from map(sweep_columns, blocks(walk.sweeps, BLOCK_BYTES // sweep_bytes + 1))

@@ -1,0 +1,85 @@
+"""Small walks with planted contents, and ways to compare them."""
+
+from dataclasses import fields, replace
+from datetime import UTC, datetime
+
+import numpy as np
+
+from sightwalk.core.measurements import (
+    ATHEROS_SUBCARRIERS,
+    Gap,
+    Label,
+    Marks,
+    Packets,
+    Presses,
+    Stream,
+    Sweeps,
+    Walk,
+    WalkInfo,
+)
+
+ROUTER, NEIGHBOUR = 0x04F0210A1B2C, 0x020000000007
+INFO = WalkInfo(
+    site="Halle Süd <2>",
+    operator="night shift",
+    started_utc=datetime(2026, 3, 4, 5, 6, 7, tzinfo=UTC),
+    simulated=True,
+    instruments={"csi": {"source": "udp://127.0.0.1:9", "channel_mhz": 2437}},
+    overridden_checks=("battery",),
+)
+
+
+def some_packets(count, start_s=0.0, shape=(56, 3, 2), rate_hz=100):
+    """Random packets that depend only on the arguments."""
+    random = np.random.default_rng([count, round(start_s * 1000), *shape])
+    packets = Packets.of(
+        start_s + np.arange(count) / rate_hz,
+        random.integers(-512, 512, (count, *shape, 2), np.int16),
+        random.uniform(-80, -40, (count, shape[1])),
+        ATHEROS_SUBCARRIERS[shape[0]],
+    )
+    packets.header["transmitter"] = ROUTER
+    packets.header["arrival_s"] = packets.time_s
+    packets.header["clock_us"] = random.integers(0, 2**32, count)
+    packets.header["raw_rssi"] = random.integers(0, 60, (count, 4))
+    return packets
+
+
+def some_sweeps(count, start_s=0.0, bins=112):
+    power_dbm = np.random.default_rng(count).uniform(-110, -40, (count, bins)).astype(np.float32)
+    power_dbm[:, 3] = np.nan
+    return Sweeps(start_s + np.arange(count) / 5, np.linspace(2.4e9, 2.5e9, bins), power_dbm)
+
+
+def some_walk(seconds=10.0, **changes):
+    """LOS from a tenth of the way to the middle, then NLOS, from 2 m to 20 m."""
+    presses = Presses(np.array([0.1, 0.5]) * seconds, np.array([Label.LOS, Label.NLOS], np.int8))
+    walk = Walk(
+        seconds,
+        some_packets(round(seconds * 100)),
+        some_sweeps(round(seconds * 5)),
+        presses.labels(seconds),
+        presses,
+        Marks.from_rows([(0.1 * seconds, 2.0), (0.8 * seconds, 20.0), (0.8 * seconds, np.nan)]),
+        (Gap(0.2 * seconds, 0.21 * seconds, Stream.SPECTRUM, "device gone"),),
+        INFO,
+    )
+    return replace(walk, **changes)
+
+
+def assert_same(actual, expected):
+    """Compare two blocks, or two sets of labels, presses or marks, bit for bit."""
+    for field in fields(expected):
+        ours, theirs = getattr(actual, field.name), getattr(expected, field.name)
+        assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype), field.name
+        assert ours.tobytes() == theirs.tobytes(), field.name
+
+
+def assert_same_walk(actual, expected):
+    assert_same(actual.packets[:], expected.packets[:])
+    assert_same(actual.sweeps[:], expected.sweeps[:])
+    for part in ("labels", "presses", "marks"):
+        assert_same(getattr(actual, part), getattr(expected, part))
+    assert actual.duration_s == expected.duration_s
+    assert actual.gaps == expected.gaps
+    assert actual.info == expected.info
