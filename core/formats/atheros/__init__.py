@@ -1,0 +1,1 @@
+"""The record of the Atheros CSI Tool, on the wire and in logs."""

@@ -1,0 +1,1 @@
+"""The files that spectrum analyzers and their programs save."""

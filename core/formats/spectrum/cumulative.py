@@ -1,0 +1,99 @@
+"""RF Explorer's cumulative CSV: a few lines of settings, a header in MHz, and a sweep a row."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sightwalk.core.errors import FormatError
+from sightwalk.core.formats.dates import Timestamps
+from sightwalk.core.formats.spectrum.assembly import LevelRows, walk_of_sweeps
+from sightwalk.core.formats.tables import Row, Table, heading
+from sightwalk.core.measurements import Walk
+
+_COLUMNS = ("sweep", "date", "time", "milliseconds")
+
+
+def is_cumulative(table: Table) -> bool:
+    return table.find_header(*_COLUMNS) is not None
+
+
+def read_cumulative(table: Table) -> Walk:
+    header = table.find_header(*_COLUMNS)
+    assert header is not None
+    headings = list(map(heading, header.cells))
+    _, date, time, fraction = places = [headings.index(name) for name in _COLUMNS]
+    first = max(places) + 1
+    settings = "\n".join(table.delimiter.join(row.cells) for row in table.head if row < header)
+    rows = (row for row in table.rows(header) if row.cells != header.cells)
+    if table.delimiter == "," and len(headings) - first == 2 * _stated(settings, r"entry\W+(\d+)"):
+        header, rows = _rejoined(header, rows, first)
+    frequency_hz = _frequencies(np.array(table.numbers(header, slice(first, None))), settings)
+
+    times, levels, widths = Timestamps(), LevelRows(len(frequency_hz)), []
+    for row in rows:
+        if len(row.cells) > len(header.cells):
+            raise row.fault("there are more levels than frequencies. Check the decimal marks.")
+        if len(row.cells) > first:
+            times.add(row, row.cells[date], row.cells[time], _fraction_s(table, row, fraction))
+            levels.add(table.numbers(row, slice(first, None)))
+        widths.append(len(row.cells) - first)
+    if max(widths, default=0) < 1:
+        raise FormatError("it holds no sweeps. Record some, and save it again.")
+
+    # The vendor's Python library writes one level fewer on each row than its header names.
+    power_dbm = levels.matrix()[:, : max(widths)]
+    if 0 < widths[-1] < max(widths):
+        power_dbm[-1, widths[-1] - 1] = np.nan  # the file may be cut inside this number
+    return walk_of_sweeps(
+        times.seconds(),
+        frequency_hz[: max(widths)],
+        power_dbm,
+        {"format": "RF Explorer cumulative CSV"},
+        _warnings(widths, _stated(settings, r"entries\W+(\d+)")),
+    )
+
+
+def _stated(settings: str, pattern: str) -> float:
+    match = re.search(pattern, settings, re.IGNORECASE | re.ASCII)
+    return float(match[1].replace(",", ".")) if match else np.nan
+
+
+def _frequencies(listed_mhz: NDArray[np.float64], settings: str) -> NDArray[np.float64]:
+    """The header is rounded to 1 kHz, so prefer the stated start and step where they match it."""
+    if not len(listed_mhz) or not (np.abs(listed_mhz) < 1e5).all():
+        raise FormatError("its header does not list frequencies in MHz. Use the original file.")
+    start_hz = _stated(settings, r"start frequency\W+(\d{1,9}(?:[.,]\d+)?)\s*MHZ") * 1e6
+    step_hz = _stated(settings, r"step frequency\W+(\d{1,9}(?:[.,]\d+)?)\s*KHZ") * 1e3
+    stated_hz = start_hz + step_hz * np.arange(len(listed_mhz))
+    agree = (np.abs(stated_hz - listed_mhz * 1e6) <= 1000).all()
+    return np.round(stated_hz if agree else listed_mhz * 1e6)
+
+
+def _fraction_s(table: Table, row: Row, column: int) -> float:
+    """The instrument writes .475, a spreadsheet 0.475, and a person 475."""
+    (value,) = table.numbers(row, slice(column, column + 1))
+    if not 0 <= value < 1000:
+        raise row.fault("the milliseconds are missing or wrong. Write them like .475.")
+    return value if value < 1 else value / 1000
+
+
+def _rejoined(header: Row, rows: Iterator[Row], first: int) -> tuple[Row, Iterator[Row]]:
+    """Mend a file with commas both between and inside numbers: only a level has a minus sign."""
+
+    def mend(row: Row, pattern: str) -> Row:
+        values = re.sub(pattern, r"\1.\2", ",".join(row.cells[first:]))
+        return Row(row.line, row.cells[:first] + values.split(","))
+
+    return mend(header, r"(\d+),(\d+)"), (mend(row, r"(-\d+),(\d+)") for row in rows)
+
+
+def _warnings(widths: list[int], stated_sweeps: float) -> list[str]:
+    warnings = []
+    widest = max(widths)
+    if short := sum(width < widest for width in widths):
+        warnings.append(f"{short} of its rows end early; the missing levels are holes.")
+    if stated_sweeps > len(widths):
+        warnings.append(f"The file lists {stated_sweeps:.0f} sweeps but holds {len(widths)}.")
+    return warnings
