@@ -1,6 +1,7 @@
 """What a walk file holds, under which names, and up to what size."""
 
 import json
+import secrets
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
@@ -21,11 +22,11 @@ LIMITS = {
     "antennas": 16,
     "streams": 16,
     "sweeps": 100_000_000,
-    "bins": 1_000_000,
+    "bins": 2**21,
     "labels": 5_000_000,
     "presses": 5_000_000,
     "marks": 5_000_000,
-    "gaps": 1_000_000,
+    "gaps": 5_000_000,
 }
 MAX_SECONDS = 1e9
 
@@ -61,6 +62,10 @@ DATASETS: dict[str, tuple[np.dtype[Any], Axes]] = {
 
 # These have a row for each packet or sweep, and are never read or written whole.
 STREAMED = [name for name, (_, axes) in DATASETS.items() if axes[0] in {"packets", "sweeps"}]
+
+
+def new_identity() -> str:
+    return secrets.token_hex(8)
 
 
 def shape_of(name: str, sizes: Mapping[str, int]) -> tuple[int, ...]:

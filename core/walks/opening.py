@@ -6,19 +6,35 @@ from pathlib import Path
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.measurements import Walk
+from sightwalk.core.walks.edits import fold_abandoned, read_edited
+from sightwalk.core.walks.journal import JOURNAL_SUFFIX, journal_path
+from sightwalk.core.walks.layout import SUFFIX
+from sightwalk.core.walks.records import MAGIC
+from sightwalk.core.walks.sealing import open_journal
 from sightwalk.core.walks.transmitter import with_transmitter
-from sightwalk.core.walks.walk_file import is_hdf5, is_walk_file, read_walk
+from sightwalk.core.walks.walk_file import is_hdf5, is_walk_file
 
 
-def open_walk(path: Path | str) -> Walk:
-    path = Path(path)
-    if is_hdf5(path):
-        walk = read_walk(path)
-    else:
+def open_walk(path: Path | str, *, recover: bool = True) -> Walk:
+    """Open a walk file, a walk that is still a journal, or any file that can be imported.
+
+    What a kill left beside a walk is folded into it. Where that cannot be done, or `recover` is
+    off, the same walk is read in place. A walk needs no closing.
+    """
+    path = _own_name(Path(path))
+    found = open_journal(path, recover=recover)
+    if isinstance(found, Walk):
+        return with_transmitter(found, found.info.transmitter)
+    if found.is_dir():
+        raise FormatError(f"{found} is a folder. Choose one walk in it.")
+    if not is_hdf5(found):
+        # The readers of other formats take a while to import, and most runs never need them.
         from sightwalk.core.formats.files import read_file
 
-        walk = read_file(path)
-    return with_transmitter(walk, walk.info.transmitter)
+        return read_file(found)
+    if recover:
+        fold_abandoned(found)
+    return read_edited(found)
 
 
 def open_walks(paths: Iterable[Path | str]) -> list[Walk]:
@@ -26,9 +42,10 @@ def open_walks(paths: Iterable[Path | str]) -> list[Walk]:
 
 
 def find_walks(paths: Iterable[Path | str]) -> list[Path]:
+    """Give each file that is named, and each walk or log under a folder that is, once."""
     found: dict[Path, Path] = {}
     for path in map(Path, paths):
-        inside = list(walks_under(path)) if path.is_dir() else [path]
+        inside = list(walks_under(path)) if path.is_dir() else [_own_name(path)]
         if not inside:
             raise FormatError(f"There are no walks or logs in {path}. Choose another folder.")
         for walk in inside:
@@ -37,10 +54,32 @@ def find_walks(paths: Iterable[Path | str]) -> list[Path]:
 
 
 def walks_under(folder: Path) -> Iterator[Path]:
+    """Search downward, in order of name, past all that is hidden or is not a walk."""
+    for parent, folders, names in os.walk(folder, onerror=_report):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        paths = {_own_name(Path(parent, name)) for name in names if not name.startswith(".")}
+        yield from filter(_is_walk, sorted(paths))
+
+
+def _is_walk(path: Path) -> bool:
+    if journal_path(path).is_file():
+        with journal_path(path).open("rb") as journal:
+            return path.suffix == SUFFIX or journal.read(len(MAGIC)) == MAGIC
+    if not path.is_file():
+        return False
+    if is_walk_file(path):
+        return True
     from sightwalk.core.formats.files import is_importable
 
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
-            if path.is_file() and (is_walk_file(path) or is_importable(path)):
-                yield path
+    return is_importable(path)
+
+
+def _report(error: OSError) -> None:
+    """A folder that cannot be listed may hold walks, unless it is the file system's own."""
+    if Path(error.filename).name not in {"lost+found", "System Volume Information"}:
+        raise error
+
+
+def _own_name(path: Path) -> Path:
+    """A walk goes by its own name even while it exists only as a journal."""
+    return path.with_suffix("") if path.suffix == JOURNAL_SUFFIX else path

@@ -1,10 +1,9 @@
 """Reading and writing WALK.h5. It is only ever written whole, under another name first."""
 
 import math
-import secrets
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core import __version__
-from sightwalk.core.errors import FormatError, StorageError
+from sightwalk.core.errors import FormatError
 from sightwalk.core.measurements import Gap, Label, Labels, Marks, Presses, Stream, Walk, blocks
-from sightwalk.core.storage import written_whole
 from sightwalk.core.walks import layout
 from sightwalk.core.walks.datasets import Rows, checked_datasets, damaged, opened
+from sightwalk.core.walks.drafts import drafted, hdf5_writer
 from sightwalk.core.walks.stored import (
     StoredPackets,
     StoredSweeps,
@@ -54,10 +53,6 @@ def identity_of(path: Path) -> str:
         return str(file.attrs["id"])
 
 
-def new_identity() -> str:
-    return secrets.token_hex(8)
-
-
 def read_walk(path: Path) -> Walk:
     """Read the file as it stands. `opening.open_walk` adds what is in flight beside it."""
     with opened(path) as file:
@@ -91,14 +86,13 @@ def write_walk(path: Path, walk: Walk, *, force: bool = False, identity: str = "
     layout.check_limits(walk.path or "This walk", sizes)
     if fault := _fault(walk):
         raise FormatError(f"Cannot write {path}: its {fault} make no sense. Correct them first.")
-    with written_whole(path, force=force) as draft:
-        check_room(path, stored_bytes(walk))
-        with _writing(path, draft, "x") as file:
+    with drafted(path, stored_bytes(walk), force=force) as draft:
+        with hdf5_writer(draft, new=True) as file:
             file.attrs.update(
                 format=layout.FORMAT,
                 version=layout.VERSION,
                 application_version=__version__,
-                id=identity or new_identity(),
+                id=identity or layout.new_identity(),
                 duration_s=float(walk.duration_s),
                 **layout.info_to_attributes(walk.info),
             )
@@ -109,13 +103,13 @@ def write_walk(path: Path, walk: Walk, *, force: bool = False, identity: str = "
 
 def write_edits(path: Path, edited: Walk) -> None:
     """Replace a file with a byte-for-byte copy that has new labels, marks and transmitter."""
-    with written_whole(path.resolve(), force=True) as draft:
-        check_room(path, path.stat().st_size + METADATA_BYTES)
+    with drafted(path.resolve(), path.stat().st_size + METADATA_BYTES, force=True) as draft:
         shutil.copyfile(path, draft)
-        with _writing(path, draft, "r+") as file:
+        with hdf5_writer(draft, new=False) as file:
             file.attrs["transmitter"] = layout.info_to_attributes(edited.info)["transmitter"]
             _put(file, _editable_columns(edited))
-        shutil.copymode(path, draft)
+        with suppress(PermissionError):  # memory sticks have no modes
+            shutil.copymode(path, draft)
 
 
 def stored_bytes(walk: Walk) -> int:
@@ -125,15 +119,6 @@ def stored_bytes(walk: Walk) -> int:
         math.prod(layout.shape_of(name, sizes)) * dtype.itemsize
         for name, (dtype, _) in layout.DATASETS.items()
     )
-
-
-def check_room(path: Path, needed_bytes: int) -> None:
-    free_bytes = shutil.disk_usage(path.parent).free
-    if needed_bytes > free_bytes:
-        raise StorageError(
-            f"There is no room for {path}: it needs {needed_bytes / 1e6:,.1f} MB and "
-            f"{free_bytes / 1e6:,.1f} MB is free. Free some space, or choose another disk."
-        )
 
 
 def _is_ours(file: h5py.File) -> bool:
@@ -199,17 +184,6 @@ def _fixed_columns(walk: Walk) -> dict[str, Any]:
         "gaps/stream": [str(gap.stream) for gap in walk.gaps],
         "gaps/cause": [layout.storable(gap.cause) for gap in walk.gaps],
     }
-
-
-@contextmanager
-def _writing(path: Path, draft: Path, mode: str) -> Iterator[h5py.File]:
-    try:
-        with h5py.File(draft, mode, locking=False) as file:
-            yield file
-    except (OSError, RuntimeError):  # HDF5's own message is a page of internals
-        raise StorageError(
-            f"Cannot write {path}. Check the free space, or choose another disk."
-        ) from None
 
 
 def _put(file: h5py.File, columns: Mapping[str, Any]) -> None:

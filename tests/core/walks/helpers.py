@@ -83,3 +83,7 @@ def assert_same_walk(actual, expected):
     assert actual.duration_s == expected.duration_s
     assert actual.gaps == expected.gaps
     assert actual.info == expected.info
+
+
+def names_in(folder):
+    return sorted(path.name for path in folder.iterdir())

@@ -13,7 +13,13 @@ from hypothesis import strategies as st
 from sightwalk.core.errors import FormatError, StorageError
 from sightwalk.core.measurements import Label, Labels, Packets, Walk
 from sightwalk.core.walks.walk_file import read_walk, write_edits, write_walk
-from tests.core.walks.helpers import assert_same, assert_same_walk, some_packets, some_walk
+from tests.core.walks.helpers import (
+    assert_same,
+    assert_same_walk,
+    names_in,
+    some_packets,
+    some_walk,
+)
 
 WALK = some_walk(40.0)
 
@@ -42,7 +48,7 @@ def path(original, tmp_path):
 def test_a_walk_comes_back_as_it_was_written(tmp_path, walk):
     write_walk(tmp_path / "a.h5", walk)
     assert_same_walk(read_walk(tmp_path / "a.h5"), walk)
-    assert [file.name for file in tmp_path.iterdir()] == ["a.h5"]
+    assert names_in(tmp_path) == ["a.h5"]
 
 
 def test_plain_h5py_reads_the_documented_layout(original):

@@ -1,0 +1,64 @@
+"""Locks on open files. The system drops them when their holder dies, however it dies."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import FileIO
+from pathlib import Path
+
+if sys.platform == "win32":
+    import msvcrt
+    from contextlib import suppress
+
+    # Windows bars everyone else from reading a locked byte, so lock one that no file reaches.
+    _FAR_BYTE = 2**62
+
+    def try_lock(file: FileIO) -> bool:
+        """Take the lock unless someone holds it. Closing the file releases it."""
+        position = file.tell()
+        file.seek(_FAR_BYTE)
+        try:
+            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+        except PermissionError:
+            return False
+        finally:
+            file.seek(position)
+        return True
+
+    @contextmanager
+    def letting_go(file: FileIO) -> Iterator[None]:
+        """Windows cannot delete or rename an open file. One that others have open stays."""
+        file.close()
+        with suppress(PermissionError):
+            yield
+
+else:
+    import fcntl
+
+    def try_lock(file: FileIO) -> bool:
+        """Take the lock unless someone holds it. Closing the file releases it."""
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        return True
+
+    @contextmanager
+    def letting_go(file: FileIO) -> Iterator[None]:
+        """Unlock only after a delete or rename, so that the next holder finds the file gone."""
+        with file:
+            yield
+
+
+def delete_and_unlock(file: FileIO, path: Path) -> None:
+    with letting_go(file):
+        path.unlink(missing_ok=True)
+
+
+def is_still_at(file: FileIO, path: Path) -> bool:
+    """Say whether an open file has been neither deleted nor moved."""
+    try:
+        return os.path.samestat(os.fstat(file.fileno()), path.stat())
+    except OSError:
+        return False

@@ -1,0 +1,105 @@
+"""Turning a journal into its walk file. A kill at any point leaves one that can be tried again."""
+
+import os
+import time
+from contextlib import suppress
+from io import FileIO
+from itertools import count
+from pathlib import Path
+
+from sightwalk.core.errors import FormatError, StorageError
+from sightwalk.core.measurements import Walk
+from sightwalk.core.system.locks import is_still_at, letting_go, try_lock
+from sightwalk.core.walks.drafts import check_room, remove_drafts
+from sightwalk.core.walks.journal import LOCK_POLL_S, journal_path
+from sightwalk.core.walks.journal_reader import Journal, read_journal
+from sightwalk.core.walks.walk_file import identity_of, stored_bytes, write_walk
+
+# Sealing must not take the last of the disk from the walk that is being recorded meanwhile.
+SPARE_BYTES = 32 * 2**20
+
+
+def seal(walk_path: Path) -> Path:
+    """Write the walk file, then delete the journal. Waits for whoever is recording or sealing.
+
+    Gives the walk's path, which is another only if some other file has taken its name.
+    On a StorageError the journal stays as it is, and `open_walk` reads it in place.
+    """
+    journal = journal_path(walk_path)
+    try:
+        lock = _lockable(journal)
+    except FileNotFoundError:
+        walk_path.stat()
+        return walk_path
+    with lock:
+        while not try_lock(lock):
+            time.sleep(LOCK_POLL_S)
+        if not is_still_at(lock, journal):
+            return walk_path
+        return _seal(walk_path, read_journal(walk_path), lock)
+
+
+def open_journal(walk_path: Path, *, recover: bool) -> Walk | Path:
+    """Seal an abandoned journal and give the new file's path, or else read it in place."""
+    journal = journal_path(walk_path)
+    try:
+        with _lockable(journal) as lock:
+            abandoned = try_lock(lock)
+            if not is_still_at(lock, journal):
+                return walk_path
+            read = read_journal(walk_path, live=not abandoned)
+            if not (abandoned and recover):
+                return read.walk
+            try:
+                return _seal(walk_path, read, lock)
+            except (StorageError, OSError):
+                return read.walk
+    except FileNotFoundError:
+        return walk_path
+
+
+def is_in_use(walk_path: Path) -> bool:
+    """Say whether a walk is being recorded or sealed at this moment."""
+    try:
+        with _lockable(journal_path(walk_path)) as lock:
+            return not try_lock(lock)
+    except FileNotFoundError:
+        return False
+
+
+def _seal(walk_path: Path, read: Journal, lock: FileIO) -> Path:
+    journal = journal_path(walk_path)
+    if not read.identity:
+        raise StorageError(f"Nothing in {journal} can be read. Delete it, or use another copy.")
+    target = _destination(walk_path, read.identity)
+    if not target.exists():
+        remove_drafts(target)
+        check_room(target, stored_bytes(read.walk) + SPARE_BYTES)
+        write_walk(target, read.walk, identity=read.identity)
+    read.source.file.close()
+    with suppress(OSError), letting_go(lock):  # whatever stays is cleared at the next opening
+        if read.damaged:
+            journal.rename(target.with_name(f"{target.name}.{read.identity}.damaged"))
+        else:
+            journal.unlink()
+    return target
+
+
+def _lockable(journal: Path) -> FileIO:
+    """Network file systems lock only a file that is open for writing."""
+    return FileIO(journal, "r+" if os.access(journal, os.W_OK) else "r")
+
+
+def _destination(walk_path: Path, identity: str) -> Path:
+    """Find the file that an earlier attempt finished, or else a name that nothing has."""
+    path, numbers = walk_path, count(1)
+    while os.path.lexists(path) and not _holds(path, identity):
+        path = walk_path.with_stem(f"{walk_path.stem} (recovered {next(numbers)})")
+    return path
+
+
+def _holds(path: Path, identity: str) -> bool:
+    try:
+        return identity_of(path) == identity
+    except (FormatError, OSError):
+        return False
