@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from sightwalk.core.errors import FormatError
+from sightwalk.core.formats.atheros.log import is_log, read_log
 from sightwalk.core.formats.naming import reading
 from sightwalk.core.formats.recording import read_npz
 from sightwalk.core.formats.sidecars import with_sidecars
@@ -37,6 +38,8 @@ def _reader(path: Path) -> Callable[[], Walk] | None:
         return partial(read_npz, path)
     if is_rfe(head):
         return partial(read_rfe, path)
+    if is_log(head):
+        return partial(read_log, path)
     if is_cumulative(table := Table(path)):
         return partial(read_cumulative, table)
     return None

@@ -13,6 +13,7 @@ COLUMNS = {
     "distance": ("time_s", "distance_m"),
     "gaps": ("start_s", "end_s", "stream", "cause"),
 }
+KINDS = (*COLUMNS, "spectrum")
 _LABEL_WORDS = {
     "los": Label.LOS,
     "lineofsight": Label.LOS,
@@ -32,6 +33,11 @@ def find_sidecar(path: Path, kind: str) -> Path | None:
     endings = (f"{kind}.csv", f"{kind}.CSV", f"{kind.title()}.csv", f"{kind.upper()}.CSV")
     places = (path.with_name(f"{stem}.{end}") for stem in (path.stem, path.name) for end in endings)
     return next((place for place in places if place.is_file()), None)
+
+
+def sidecars_of(path: Path) -> list[Path]:
+    """List the sidecars that a file has, so that they can move with it."""
+    return [sidecar for kind in KINDS if (sidecar := find_sidecar(path, kind))]
 
 
 def with_sidecars(walk: Walk, path: Path) -> Walk:
