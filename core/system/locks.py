@@ -51,6 +51,19 @@ else:
             yield
 
 
+def open_lockable(path: Path) -> FileIO:
+    """Network file systems lock only a file that is open for writing."""
+    return FileIO(path, "r+" if os.access(path, os.W_OK) else "r")
+
+
+def is_locked(path: Path) -> bool:
+    try:
+        with open_lockable(path) as file:
+            return not try_lock(file)
+    except FileNotFoundError:
+        return False
+
+
 def delete_and_unlock(file: FileIO, path: Path) -> None:
     with letting_go(file):
         path.unlink(missing_ok=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sightwalk.core.errors import FormatError, StorageError
 from sightwalk.core.measurements import Walk
-from sightwalk.core.system.locks import is_still_at, letting_go, try_lock
+from sightwalk.core.system.locks import is_locked, is_still_at, letting_go, open_lockable, try_lock
 from sightwalk.core.walks.drafts import check_room, remove_drafts
 from sightwalk.core.walks.journal import LOCK_POLL_S, journal_path
 from sightwalk.core.walks.journal_reader import Journal, read_journal
@@ -27,7 +27,7 @@ def seal(walk_path: Path) -> Path:
     """
     journal = journal_path(walk_path)
     try:
-        lock = _lockable(journal)
+        lock = open_lockable(journal)
     except FileNotFoundError:
         walk_path.stat()
         return walk_path
@@ -43,7 +43,7 @@ def open_journal(walk_path: Path, *, recover: bool) -> Walk | Path:
     """Seal an abandoned journal and give the new file's path, or else read it in place."""
     journal = journal_path(walk_path)
     try:
-        with _lockable(journal) as lock:
+        with open_lockable(journal) as lock:
             abandoned = try_lock(lock)
             if not is_still_at(lock, journal):
                 return walk_path
@@ -60,11 +60,7 @@ def open_journal(walk_path: Path, *, recover: bool) -> Walk | Path:
 
 def is_in_use(walk_path: Path) -> bool:
     """Say whether a walk is being recorded or sealed at this moment."""
-    try:
-        with _lockable(journal_path(walk_path)) as lock:
-            return not try_lock(lock)
-    except FileNotFoundError:
-        return False
+    return is_locked(journal_path(walk_path))
 
 
 def _seal(walk_path: Path, read: Journal, lock: FileIO) -> Path:
@@ -83,11 +79,6 @@ def _seal(walk_path: Path, read: Journal, lock: FileIO) -> Path:
         else:
             journal.unlink()
     return target
-
-
-def _lockable(journal: Path) -> FileIO:
-    """Network file systems lock only a file that is open for writing."""
-    return FileIO(journal, "r+" if os.access(journal, os.W_OK) else "r")
 
 
 def _destination(walk_path: Path, identity: str) -> Path:

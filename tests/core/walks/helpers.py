@@ -87,3 +87,11 @@ def assert_same_walk(actual, expected):
 
 def names_in(folder):
     return sorted(path.name for path in folder.iterdir())
+
+
+def write_log(path):
+    """Write one second of another radio's packets, as a file that can be imported."""
+    packets = some_packets(100)
+    arrays = {name: getattr(packets, name) for name in ("iq", "subcarriers", "rssi_dbm", "time_s")}
+    np.savez(path, **arrays, los=np.ones(100, np.int8))
+    return path

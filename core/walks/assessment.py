@@ -1,0 +1,158 @@
+"""Whether a walk is good enough to leave the site with, in plain sentences."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+
+from sightwalk.core.measurements import Gap, Stream, WalkInfo
+from sightwalk.core.walks.summary import Summary, covered_s
+
+# Judgements of what is worth a technician's attention, not measured limits.
+MAX_LOSS = 0.1
+MIN_RATE_HZ = 20.0
+MIN_CSI_SHARE = 0.5
+MAX_UNLABELLED_SHARE = 0.5
+REDO_GAP_SHARE = 0.25
+MIN_DISTANCE_RATIO = 2.0
+
+_SOURCES = {Stream.CSI: "Wi-Fi card", Stream.SPECTRUM: "analyzer"}
+
+
+class Grade(IntEnum):
+    GOOD = 0
+    CHECK = 1
+    REDO = 2
+
+    @property
+    def word(self) -> str:
+        return self.name.capitalize()
+
+
+@dataclass(frozen=True)
+class Finding:
+    grade: Grade
+    text: str  # what is wrong, and what to do about it
+
+
+@dataclass(frozen=True)
+class Assessment:
+    facts: tuple[str, ...]  # what was captured
+    findings: tuple[Finding, ...]  # the worst first
+
+    @property
+    def grade(self) -> Grade:
+        return self.findings[0].grade if self.findings else Grade.GOOD
+
+    @property
+    def headline(self) -> str:
+        return ("Nothing to redo.", "Check this walk.", "Redo this walk.")[self.grade]
+
+
+def assess(summary: Summary, info: WalkInfo) -> Assessment:
+    findings = [
+        *_missing(summary, info),
+        *_gaps(summary),
+        *_reception(summary),
+        *_annotation(summary),
+        *(Finding(Grade.CHECK, warning) for warning in info.warnings),
+    ]
+    if info.overridden_checks:
+        checks = ", ".join(info.overridden_checks)
+        findings.append(Finding(Grade.CHECK, f"Recorded despite failed checks: {checks}."))
+    origins = {"The input was simulated.": info.simulated, "The input was a replay.": info.replayed}
+    return Assessment(
+        (*facts(summary), *(origin for origin, applies in origins.items() if applies)),
+        tuple(sorted(findings, key=lambda finding: -finding.grade)),
+    )
+
+
+def facts(summary: Summary) -> Iterator[str]:
+    """Say what one walk, or a campaign, holds."""
+    if summary.packets:
+        left_out = summary.packets - summary.usable
+        yield (
+            f"{_count(summary.usable, 'packet')} at {summary.rate_hz:,.0f}/s, "
+            f"{summary.lost:,} lost" + (f", {left_out:,} more left out." if left_out else ".")
+        )
+    if summary.sweeps and summary.range_hz:
+        low, high = (f"{hz / 1e6:.6g}" for hz in summary.range_hz)
+        yield f"{_count(summary.sweeps, 'sweep')} from {low} to {high} MHz."
+    if summary.packets or summary.los_s or summary.nlos_s:
+        yield (
+            f"LOS {_seconds(summary.los_s)}, NLOS {_seconds(summary.nlos_s)}, "
+            f"unlabelled {_seconds(summary.unlabelled_s)}."
+        )
+    if summary.distance_m:
+        yield "Marks from {:.3g} to {:.3g} m.".format(*summary.distance_m)
+    yield f"{_count(len(summary.gaps), 'gap')}." if summary.gaps else "No gaps."
+    if unheard_s := sum(g.end_s - g.start_s for g in summary.gaps if g.cause == Gap.NOT_HEARD):
+        yield f"The transmitter was not heard for {_seconds(unheard_s)}."
+
+
+def _missing(summary: Summary, info: WalkInfo) -> Iterator[Finding]:
+    if not summary.packets and not summary.sweeps:
+        yield Finding(Grade.REDO, "Nothing was captured. Check the instruments, and walk again.")
+        return
+    if summary.packets and not summary.usable:
+        yield Finding(Grade.REDO, "No packet is from the chosen transmitter. Choose another.")
+    for stream, captured in [(Stream.CSI, summary.packets), (Stream.SPECTRUM, summary.sweeps)]:
+        if stream in info.instruments and not captured:
+            text = f"The {_SOURCES[stream]} gave nothing. Check it, and walk again."
+            yield Finding(Grade.REDO, text)
+
+
+def _gaps(summary: Summary) -> Iterator[Finding]:
+    """A transmitter that was not heard is a measurement. Any other gap is a loss."""
+    for stream, source in _SOURCES.items():
+        gaps = [gap for gap in summary.gaps if gap.stream == stream and gap.cause != Gap.NOT_HEARD]
+        if not gaps:
+            continue
+        lost_s, longest = covered_s(gaps), max(gaps, key=lambda gap: gap.end_s - gap.start_s)
+        redo = lost_s > REDO_GAP_SHARE * summary.seconds
+        yield Finding(
+            Grade.REDO if redo else Grade.CHECK,
+            f"The {source}'s data is missing for {_seconds(lost_s)}"
+            + (f" in {len(gaps):,} gaps, the longest" if len(gaps) > 1 else ",")
+            + f" at {_seconds(longest.start_s)} ({longest.cause}). "
+            + ("Walk again." if redo else "Walk that part again if it matters."),
+        )
+
+
+def _reception(summary: Summary) -> Iterator[Finding]:
+    if not summary.usable:
+        return
+    if summary.with_csi < MIN_CSI_SHARE * summary.usable:
+        yield Finding(
+            Grade.CHECK if summary.with_csi else Grade.REDO,
+            f"{summary.with_csi / summary.usable:.0%} of the packets carry CSI. "
+            "The transmitter must send 802.11n packets.",
+        )
+    if summary.loss > MAX_LOSS:
+        text = f"{summary.loss:.0%} of the packets were lost. Try a quieter channel."
+        yield Finding(Grade.CHECK, text)
+    if summary.heard_s and summary.rate_hz < MIN_RATE_HZ:
+        text = f"Only {summary.rate_hz:.3g} packets/s arrived. Set the transmitter to about 100."
+        yield Finding(Grade.CHECK, text)
+
+
+def _annotation(summary: Summary) -> Iterator[Finding]:
+    if summary.with_csi and summary.unlabelled_s > MAX_UNLABELLED_SHARE * summary.seconds:
+        yield Finding(
+            Grade.CHECK,
+            f"{summary.unlabelled_s / summary.seconds:.0%} is unlabelled, and cannot be trained "
+            "on. Label it in Review.",
+        )
+    if summary.distance_m and summary.distance_m[1] < MIN_DISTANCE_RATIO * summary.distance_m[0]:
+        yield Finding(
+            Grade.CHECK,
+            "The marks are too close together for a path-loss fit of this walk alone. "
+            "Add points nearer and farther.",
+        )
+
+
+def _seconds(seconds: float) -> str:
+    return f"{seconds:,.0f} s" if seconds >= 10 else f"{round(seconds, 1):g} s"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

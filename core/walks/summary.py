@@ -1,0 +1,119 @@
+"""What walks hold, counted without reading their CSI."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from sightwalk.core.measurements import Gap, Label, Stream, Walk
+
+BLOCK_PACKETS = 2**15
+
+
+@dataclass(frozen=True)
+class Summary:
+    """One walk, or several added up."""
+
+    walks: int = 0
+    seconds: float = 0.0
+    packets: int = 0  # all that are stored
+    usable: int = 0  # those that analysis takes: fresh, not repeated, from the chosen transmitter
+    with_csi: int = 0  # of the usable
+    lost: int = 0  # the chosen transmitter's, by sequence number
+    heard_s: float = 0.0  # the time in which packets could arrive
+    transmitters: Mapping[int, int] = field(default_factory=dict)  # packets, most heard first
+    shape: tuple[int, ...] = (0, 0, 0)  # the most tones, rx and streams
+    sweeps: int = 0
+    bins: int = 0
+    range_hz: tuple[float, float] | None = None
+    los_s: float = 0.0
+    nlos_s: float = 0.0
+    distance_m: tuple[float, float] | None = None  # the nearest and farthest marks
+    gaps: tuple[Gap, ...] = ()
+
+    @property
+    def unlabelled_s(self) -> float:
+        return max(0.0, self.seconds - self.los_s - self.nlos_s)
+
+    @property
+    def rate_hz(self) -> float:
+        return self.usable / self.heard_s if self.heard_s > 0 else 0.0
+
+    @property
+    def loss(self) -> float:
+        """The share of the transmitter's packets that never arrived."""
+        return self.lost / (self.lost + self.usable) if self.lost else 0.0
+
+
+def summarise(walk: Walk) -> Summary:
+    usable = with_csi = lost = 0
+    heard: Counter[int] = Counter()
+    for start in range(0, len(walk.packets), BLOCK_PACKETS):
+        block = walk.packets.without_csi(slice(start, start + BLOCK_PACKETS))
+        taken = block.usable
+        usable += int(np.count_nonzero(taken))
+        with_csi += int(np.count_nonzero(taken & block.has_csi))
+        lost += int(block.header["lost"][taken].sum())
+        addresses, counts = np.unique(block.header["transmitter"], return_counts=True)
+        heard.update(dict(zip(addresses.tolist(), counts.tolist(), strict=True)))
+    del heard[0]  # the address of a packet that names no transmitter
+    silent_s = covered_s(gap for gap in walk.gaps if gap.stream == Stream.CSI)
+    distances_m = walk.marks.distance_m[np.isfinite(walk.marks.distance_m)]
+    return Summary(
+        walks=1,
+        seconds=walk.duration_s,
+        packets=len(walk.packets),
+        usable=usable,
+        with_csi=with_csi,
+        lost=lost,
+        heard_s=max(0.0, walk.duration_s - silent_s) if usable else 0.0,
+        transmitters=dict(heard.most_common()),
+        shape=tuple(map(int, walk.packets.largest_shape)),
+        sweeps=len(walk.sweeps),
+        bins=len(walk.sweeps.frequency_hz),
+        range_hz=_extent([walk.sweeps.frequency_hz.tolist()]),
+        los_s=walk.labels.seconds(Label.LOS),
+        nlos_s=walk.labels.seconds(Label.NLOS),
+        distance_m=_extent([distances_m.tolist()]),
+        gaps=walk.gaps,
+    )
+
+
+def total(summaries: Iterable[Summary]) -> Summary:
+    parts = [Summary(), *summaries]
+    heard: Counter[int] = Counter()
+    for part in parts:
+        heard.update(part.transmitters)
+    return Summary(
+        walks=sum(part.walks for part in parts),
+        seconds=sum(part.seconds for part in parts),
+        packets=sum(part.packets for part in parts),
+        usable=sum(part.usable for part in parts),
+        with_csi=sum(part.with_csi for part in parts),
+        lost=sum(part.lost for part in parts),
+        heard_s=sum(part.heard_s for part in parts),
+        transmitters=dict(heard.most_common()),
+        shape=tuple(map(max, zip(*(part.shape for part in parts), strict=True))),
+        sweeps=sum(part.sweeps for part in parts),
+        bins=max(part.bins for part in parts),
+        range_hz=_extent(part.range_hz for part in parts),
+        los_s=sum(part.los_s for part in parts),
+        nlos_s=sum(part.nlos_s for part in parts),
+        distance_m=_extent(part.distance_m for part in parts),
+        gaps=tuple(gap for part in parts for gap in part.gaps),
+    )
+
+
+def covered_s(gaps: Iterable[Gap]) -> float:
+    """Give the time that one walk's gaps take up, counting overlaps once."""
+    seconds = reached_s = 0.0
+    for gap in sorted(gaps, key=lambda gap: gap.start_s):
+        seconds += max(0.0, gap.end_s - max(gap.start_s, reached_s))
+        reached_s = max(reached_s, gap.end_s)
+    return seconds
+
+
+def _extent(groups: Iterable[Iterable[float] | None]) -> tuple[float, float] | None:
+    values = [value for group in groups for value in group or ()]
+    return (min(values), max(values)) if values else None
