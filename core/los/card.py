@@ -1,0 +1,139 @@
+"""What a model says about itself, and the file that holds it. Nothing here needs torch."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from math import isfinite
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sightwalk.core.errors import FormatError
+from sightwalk.core.formats.bundle import BundleFormat
+from sightwalk.core.los.familiarity import Familiar
+from sightwalk.core.los.metrics import Scores
+from sightwalk.core.los.options import ARCHITECTURES
+from sightwalk.core.los.windows import MAX_WINDOW_PACKETS, Layout, WindowRule
+from sightwalk.resources import resource
+
+STARTER_PATH = resource("starter.model")
+MAX_TONES = 512
+MAX_LAYOUTS = 8
+_FORMAT = BundleFormat("model", version=1)
+
+Weights = Mapping[str, NDArray[np.float32]]
+
+
+@dataclass(frozen=True)
+class TrainedWalk:
+    name: str
+    site: str
+    fingerprint: str
+    simulated: bool
+
+
+@dataclass(frozen=True)
+class ModelCard:
+    architecture: str
+    rule: WindowRule
+    layouts: tuple[Layout, ...]  # that it was trained on
+    threshold: float  # the logit from which a window is LOS
+    confidence_scale: float  # the chance of LOS is sigmoid(scale * (logit - threshold))
+    rssi_threshold_dbm: float  # of the baseline, fitted to the same walks
+    familiar: Familiar
+    walks: tuple[TrainedWalk, ...]  # with those of any model that it started from
+    created_utc: datetime
+    seed: int
+    scores: Scores | None = None  # on data kept out of training
+    baseline: Scores | None = None  # the RSSI threshold's, on the same data
+    split: str = ""  # how that data was kept out
+
+    @property
+    def simulated(self) -> bool:
+        """Whether it has seen no real radio."""
+        return all(walk.simulated for walk in self.walks)
+
+    @property
+    def summary(self) -> str:
+        source = "simulation only" if self.simulated else f"{len(self.walks)} walk(s)"
+        held_out = f"; held out {self.scores}" if self.scores else ""
+        window = f"{self.rule.packets} packets at {self.rule.rate_hz:g}/s"
+        return f"{self.architecture}, {window}, trained on {source}{held_out}"
+
+
+def write_model(path: Path, card: ModelCard, weights: Weights, *, force: bool = False) -> None:
+    details = asdict(card) | {"created_utc": card.created_utc.isoformat()}
+    _FORMAT.write(path, weights, details, force=force)
+
+
+def read_card(path: Path) -> ModelCard:
+    return read_model(path)[0]
+
+
+def read_model(path: Path) -> tuple[ModelCard, Weights]:
+    weights, details = _FORMAT.read(path)
+    try:
+        card = _parse(details)
+    except (KeyError, TypeError, ValueError, OverflowError):
+        raise damaged(path) from None
+    if card.architecture not in ARCHITECTURES:
+        raise FormatError(f"{path} holds a network that this Sightwalk lacks. Upgrade to use it.")
+    sound = all(w.dtype == np.float32 and np.isfinite(w).all() for w in weights.values())
+    if not (sound and _is_sensible(card)):
+        raise damaged(path)
+    return card, weights
+
+
+def damaged(path: Path) -> FormatError:
+    return FormatError(f"The model {path} is damaged. Copy it again, or train a new one.")
+
+
+def _parse(details: Mapping[str, Any]) -> ModelCard:
+    return ModelCard(
+        architecture=str(details["architecture"]),
+        rule=WindowRule(int(details["rule"]["packets"]), _number(details["rule"]["rate_hz"])),
+        layouts=tuple(tuple(map(int, layout)) for layout in details["layouts"]),
+        threshold=_number(details["threshold"]),
+        confidence_scale=_number(details["confidence_scale"]),
+        rssi_threshold_dbm=_number(details["rssi_threshold_dbm"]),
+        familiar=Familiar(**{name: _number(v) for name, v in dict(details["familiar"]).items()}),
+        walks=tuple(
+            TrainedWalk(str(w["name"]), str(w["site"]), str(w["fingerprint"]), bool(w["simulated"]))
+            for w in details["walks"]
+        ),
+        created_utc=datetime.fromisoformat(details["created_utc"]),
+        seed=int(details["seed"]),
+        scores=_parse_scores(details["scores"]),
+        baseline=_parse_scores(details["baseline"]),
+        split=str(details["split"]),
+    )
+
+
+def _parse_scores(details: Mapping[str, Any] | None) -> Scores | None:
+    if details is None:
+        return None
+    shares = dict(details)
+    windows, (low, high) = int(shares.pop("windows")), map(_number, shares.pop("interval"))
+    return Scores(
+        windows=windows, interval=(low, high), **{name: _number(v) for name, v in shares.items()}
+    )
+
+
+def _number(value: Any) -> float:
+    if not isfinite(value):
+        raise ValueError(value)
+    return float(value)
+
+
+def _is_sensible(card: ModelCard) -> bool:
+    """Bound everything that decides how much memory or time the model takes."""
+    return (
+        1 <= card.rule.packets <= MAX_WINDOW_PACKETS
+        and 0.1 <= card.rule.rate_hz <= 10_000
+        and card.confidence_scale > 0
+        and 1 <= len(card.layouts) <= MAX_LAYOUTS
+        and all(1 <= len(layout) <= MAX_TONES for layout in card.layouts)
+        and all(abs(number) < 2**15 for layout in card.layouts for number in layout)
+    )

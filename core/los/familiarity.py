@@ -1,0 +1,106 @@
+"""Noticing input that is unlike what a model was trained on."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sightwalk.core.los.windows import WindowRule
+from sightwalk.core.measurements import Packets, to_dbm, to_mw
+
+_RSSI_MARGIN_DB = 6.0
+_ROUGHNESS_MARGIN = 0.2
+_SLOW_BEYOND = 2.5  # times the window's length
+
+
+class Doubt(IntEnum):
+    """Why a window's verdict may deserve less trust than its confidence says."""
+
+    NONE = 0
+    NOISY = 1
+    SLOW = 2
+    WEAK = 3
+    STRONG = 4
+    TONES = 5
+
+    @property
+    def note(self) -> str:
+        unlike = "unlike what the model was trained on"
+        return [
+            "",
+            f"{unlike}: mostly noise",
+            "stream too slow for the model",
+            f"{unlike}: a weaker signal",
+            f"{unlike}: a stronger signal",
+            f"{unlike}: another bandwidth or radio",
+        ][self]
+
+
+@dataclass(frozen=True)
+class Traits:
+    """Two plain measures of each window."""
+
+    rssi_dbm: NDArray[np.float64]  # NaN where the card gave none
+    roughness: NDArray[np.float64]  # from one tone to the next: near 0 for a channel, 1 for noise
+
+    @classmethod
+    def of(cls, packets: Packets, window: int) -> Self:
+        csi = packets.iq[:, :, :, 0].astype(np.float32).view(np.complex64)[..., 0]
+        alike = np.abs(np.einsum("ptr,ptr->pr", csi[:, 1:], csi[:, :-1].conj())).sum(axis=1)
+        power = np.einsum("ptr,ptr->p", csi, csi.conj()).real
+        smoothness = window_sums(alike / np.maximum(power, 1), window) / window
+        return cls(window_rssi_dbm(packets, window), 1 - smoothness)
+
+
+@dataclass(frozen=True)
+class Familiar:
+    """The range of the training data."""
+
+    weakest_dbm: float
+    strongest_dbm: float
+    roughest: float
+
+    @classmethod
+    def of(cls, traits: Traits) -> Self:
+        rssi_dbm = traits.rssi_dbm[np.isfinite(traits.rssi_dbm)]
+        weakest, strongest = np.quantile(rssi_dbm, [0.001, 0.999]) if len(rssi_dbm) else (-200, 50)
+        return cls(float(weakest), float(strongest), float(np.quantile(traits.roughness, 0.999)))
+
+    def including(self, other: "Familiar") -> "Familiar":
+        return Familiar(
+            min(self.weakest_dbm, other.weakest_dbm),
+            max(self.strongest_dbm, other.strongest_dbm),
+            max(self.roughest, other.roughest),
+        )
+
+    def doubts(
+        self, traits: Traits, time_s: NDArray[np.float64], rule: WindowRule, known_tones: bool
+    ) -> NDArray[np.uint8]:
+        """Give the gravest doubt about each window of packets that came at these times."""
+        length_s = time_s[rule.packets - 1 :] - time_s[: len(time_s) - rule.packets + 1]
+        found = {
+            Doubt.NOISY: traits.roughness > min(self.roughest + _ROUGHNESS_MARGIN, 0.75),
+            Doubt.SLOW: length_s > _SLOW_BEYOND * rule.seconds,
+            Doubt.WEAK: traits.rssi_dbm < self.weakest_dbm - _RSSI_MARGIN_DB,
+            Doubt.STRONG: traits.rssi_dbm > self.strongest_dbm + _RSSI_MARGIN_DB,
+        }
+        otherwise = Doubt.NONE if known_tones else Doubt.TONES
+        return np.select(list(found.values()), list(found), otherwise).astype(np.uint8)
+
+
+def window_rssi_dbm(packets: Packets, window: int) -> NDArray[np.float64]:
+    """Average over each window the power that the antennas had together. NaN if none reported."""
+    heard = np.isfinite(packets.rssi_dbm)
+    total_mw = np.where(heard, to_mw(packets.rssi_dbm), 0).sum(axis=1)
+    any_heard = heard.any(axis=1)
+    with np.errstate(invalid="ignore"):
+        sums = window_sums(np.where(any_heard, to_dbm(total_mw), 0), window)
+        return sums / window_sums(any_heard, window)
+
+
+def window_sums(values: NDArray[np.generic], window: int) -> NDArray[np.float64]:
+    """Sum every `window` values in a row, along the first axis."""
+    running = np.cumsum(values, axis=0, dtype=np.float64)
+    return np.concatenate([running[window - 1 : window], running[window:] - running[:-window]])

@@ -1,0 +1,122 @@
+"""Turning a model's output on labelled stretches into an evaluation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sightwalk.core.charts import Chart, Points
+from sightwalk.core.los.familiarity import window_rssi_dbm
+from sightwalk.core.los.metrics import Scores, Truth, Values, balancing_weights, score, sigmoid
+from sightwalk.core.los.model import Model
+from sightwalk.core.los.progress import Meter
+from sightwalk.core.los.results import Curve, Evaluation
+from sightwalk.core.los.stretches import BLOCK_WINDOWS, Stretch, thin_out, walks_of
+from sightwalk.core.measurements import Label
+
+_FEWEST_WALKS = 5  # that an interval is drawn from
+_GROUP_S = 10  # with fewer walks, stretches of this length stand in for them
+_MAPPED_WINDOWS = 1500
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A model's margins over its threshold, and the baseline's, for each window of `stretches`."""
+
+    stretches: list[Stretch]
+    margin: Values
+    rssi_margin_db: Values
+
+    @classmethod
+    def by(cls, model: Model, stretches: Sequence[Stretch], meter: Meter) -> "Judged":
+        pieces = [piece for stretch in stretches for piece in stretch.pieces(BLOCK_WINDOWS)]
+        logits, rssi_dbm = [], []
+        for done, piece in enumerate(pieces):
+            meter.show(done / len(pieces))
+            packets = piece.read()
+            logits.append(model.network.judge(packets)[0])
+            rssi_dbm.append(window_rssi_dbm(packets, piece.window).astype(np.float32))
+        return cls(
+            list(stretches),
+            np.concatenate(logits) - np.float32(model.card.threshold),
+            np.nan_to_num(np.concatenate(rssi_dbm) - np.float32(model.card.rssi_threshold_dbm)),
+        )
+
+    @classmethod
+    def join(cls, parts: Sequence["Judged"]) -> "Judged":
+        return cls(
+            [stretch for part in parts for stretch in part.stretches],
+            np.concatenate([part.margin for part in parts]),
+            np.concatenate([part.rssi_margin_db for part in parts]),
+        )
+
+    @property
+    def los(self) -> Truth:
+        labels = [stretch.label == Label.LOS for stretch in self.stretches]
+        return np.repeat(labels, [stretch.windows for stretch in self.stretches])
+
+    @property
+    def few_walks(self) -> bool:
+        return len(walks_of(self.stretches)) < _FEWEST_WALKS
+
+    def groups(self) -> NDArray[np.intp]:
+        """Number the windows by what may be taken as independent."""
+        numbers = {walk: number for number, walk in enumerate(walks_of(self.stretches))}
+        windows = [stretch.windows for stretch in self.stretches]
+        by_walk = np.repeat([numbers[stretch.walk] for stretch in self.stretches], windows)
+        if not self.few_walks:
+            return by_walk
+        start_s = np.concatenate([stretch.time_s[: stretch.windows] for stretch in self.stretches])
+        return np.unique(start_s // _GROUP_S * _FEWEST_WALKS + by_walk, return_inverse=True)[1]
+
+    def scores(self) -> Scores:
+        return score(self.margin, self.los, self.groups())
+
+    def evaluation(
+        self, split: str, notes: Sequence[str], confidence_scale: float | None = None
+    ) -> Evaluation:
+        los = self.los
+        if self.few_walks:
+            notes = [
+                *notes,
+                f"With under {_FEWEST_WALKS} walks scored, the interval resamples stretches of "
+                f"{_GROUP_S} s. Expect another walk to differ by more.",
+            ]
+        return Evaluation(
+            scores=self.scores(),
+            baseline=score(self.rssi_margin_db, los, self.groups()),
+            rival=None,
+            split=split,
+            notes=tuple(notes),
+            calibration_error=self.calibration_error(confidence_scale)
+            if confidence_scale
+            else None,
+            curve=Curve.of(self.margin, los),
+            baseline_curve=Curve.of(self.rssi_margin_db, los),
+        )
+
+    def calibration_error(self, confidence_scale: float) -> float:
+        """Give the mean gap between confidence and being right, over five bands of confidence."""
+        los = self.los
+        confidence = sigmoid(confidence_scale * np.abs(self.margin))
+        excess = (confidence - ((self.margin >= 0) == los)) * balancing_weights(los)
+        band = np.digitize(confidence, [0.6, 0.7, 0.8, 0.9])
+        return float(np.abs(np.bincount(band, excess)).sum())
+
+
+def state_map(model: Model, stretches: Sequence[Stretch]) -> Chart | None:
+    """Draw the LSTM's states in two dimensions. A network with no LSTM has none."""
+    from sklearn.manifold import TSNE  # slow to import, and needed for nothing else
+
+    sample = thin_out(stretches, 100_000, 64)
+    pieces = [piece for stretch in sample for piece in stretch.pieces(BLOCK_WINDOWS)]
+    states = np.concatenate([model.network.judge(piece.read())[1] for piece in pieces])
+    los = np.repeat([p.label == Label.LOS for p in pieces], [p.windows for p in pieces])
+    every = slice(None, None, 1 + len(los) // _MAPPED_WINDOWS)
+    states, los = states[every], los[every]
+    if min(states.shape) < 4:
+        return None
+    x, y = TSNE(perplexity=min(30, len(los) / 4), random_state=0).fit_transform(states).T
+    layers = [Points(x[los], y[los], "LOS", "los"), Points(x[~los], y[~los], "NLOS", "nlos")]
+    return Chart("t-SNE of the LSTM state", "First axis", "Second axis", layers)

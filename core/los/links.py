@@ -1,0 +1,52 @@
+"""A packet as its links. Each is judged apart, so a model takes any number of antennas."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sightwalk.core.los.windows import Layout, layout_at
+from sightwalk.core.measurements import Packets
+
+# A chain so far under the strongest has no antenna on it, and would always look blocked.
+_DEAD_CHAIN_DB = 20
+
+
+@dataclass(frozen=True)
+class Links:
+    """The links, in a block of packets, that have one layout of subcarriers."""
+
+    layout: Layout
+    where: NDArray[np.bool_]  # [link, packet]
+    iq: NDArray[np.int16]  # [row, tone, (re, im)]; a row for each true `where`, in order
+    rssi_dbm: NDArray[np.float32]  # [row]
+
+
+def present(packets: Packets) -> NDArray[np.bool_]:
+    """Say which links [link, packet] each packet has."""
+    _, rx, streams = packets.largest_shape
+    chain, stream = np.divmod(np.arange(rx * streams)[:, None], streams)
+    return np.asarray((chain < packets.shape[:, 1]) & (stream < packets.shape[:, 2]))
+
+
+def alive(packets: Packets) -> NDArray[np.bool_]:
+    """Say which links [link, packet] are present, and on a chain that hears the signal."""
+    rssi_dbm = np.nan_to_num(_link_rssi_dbm(packets), nan=-1000)
+    return np.asarray(present(packets) & (rssi_dbm >= rssi_dbm.max(axis=0) - _DEAD_CHAIN_DB))
+
+
+def by_layout(packets: Packets, chosen: NDArray[np.bool_]) -> Iterator[Links]:
+    """Gather the `chosen` links [link, packet]."""
+    # Each (re, im) pair moves as one 32-bit word, which is several times faster.
+    pairs = np.ascontiguousarray(packets.iq).view(np.int32)
+    by_link = pairs.reshape(len(packets), pairs.shape[1], -1).transpose(2, 0, 1)
+    rssi_dbm = _link_rssi_dbm(packets)
+    for tones in np.unique(packets.shape[:, 0]).tolist():
+        where = chosen & (packets.shape[:, 0] == tones)
+        iq = np.ascontiguousarray(by_link[:, :, :tones][where]).view(np.int16)
+        yield Links(layout_at(packets, tones), where, iq.reshape(-1, tones, 2), rssi_dbm[where])
+
+
+def _link_rssi_dbm(packets: Packets) -> NDArray[np.float32]:
+    return np.repeat(packets.rssi_dbm.T, packets.largest_shape[2], axis=0)

@@ -1,0 +1,106 @@
+"""What every network offers, and how one is run over packets."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from sightwalk.core.los import links
+from sightwalk.core.los.familiarity import window_sums
+from sightwalk.core.los.options import TrainingOptions
+from sightwalk.core.los.progress import Meter
+from sightwalk.core.los.stretches import Stretch
+from sightwalk.core.los.windows import Layout
+from sightwalk.core.measurements import Packets
+
+_ENCODED_AT_ONCE = 256  # link-packets: more would fall out of the processor's cache
+
+
+class Network(nn.Module, ABC):
+    """Judges one link. Windows overlap, so what is done to a packet is done once, in `encode`."""
+
+    def __init__(self, window: int, layouts: Sequence[Layout]) -> None:
+        super().__init__()
+        self.window = window
+        self.layouts = tuple(layouts)
+
+    @abstractmethod
+    def fits(self, layout: Layout) -> bool: ...
+
+    @abstractmethod
+    def encode(self, iq: Tensor, rssi_dbm: Tensor, layout: Layout) -> Tensor:
+        """Turn `iq` [row, tone, (re, im)] and RSSI [row], which may be NaN, into [row, feature]."""
+
+    @abstractmethod
+    def decide(self, encoded: Tensor) -> tuple[Tensor, Tensor]:
+        """Give every window of [run, packet, feature] its logit and its LSTM state.
+
+        They are [run, window] and [run, window, unit].
+        """
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def parameter_count(self) -> int:
+        """Count as the published paper does: with any running means and variances."""
+        running = (values for name, values in self.named_buffers() if ".running_" in name)
+        return sum(values.numel() for values in [*self.parameters(), *running])
+
+    def tensor(self, array: NDArray[np.generic]) -> Tensor:
+        return torch.from_numpy(array).to(self.device, torch.float32)
+
+    def judge(self, packets: Packets) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Give each window its logit and state: the mean over the links that it has throughout."""
+        present = links.present(packets)
+        whole = window_sums(present.T, self.window) == self.window
+        weights = (whole * (window_sums(links.alive(packets).T, self.window) + 1e-6)).T
+        with torch.inference_mode(), one_thread():
+            logits, states = self.decide(self._encode_all(packets, present))
+            share = self.tensor(weights / weights.sum(axis=0))
+            mean_state = (states * share[..., None]).sum(dim=0)
+            return (logits * share).sum(dim=0).cpu().numpy(), mean_state.cpu().numpy()
+
+    def _encode_all(self, packets: Packets, present: NDArray[np.bool_]) -> Tensor:
+        encoded = None
+        for found in links.by_layout(packets, present):
+            inputs = (self.tensor(a).split(_ENCODED_AT_ONCE) for a in (found.iq, found.rssi_dbm))
+            rows = torch.cat(
+                [self.encode(iq, rssi, found.layout) for iq, rssi in zip(*inputs, strict=True)]
+            )
+            if encoded is None:
+                encoded = rows.new_zeros(*present.shape, rows.shape[1])
+            encoded[torch.from_numpy(found.where).to(self.device)] = rows
+        assert encoded is not None
+        return encoded
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """All that fitting one network may use."""
+
+    stretches: Sequence[Stretch]  # with both labels
+    layouts: Sequence[Layout]  # the commonest first
+    options: TrainingOptions
+    start: Network | None  # to go on from, and not to change
+    meter: Meter
+
+
+def training_device() -> torch.device:
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """These networks are too small to gain from a second core, which capture and drawing need."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

@@ -1,0 +1,127 @@
+"""The published layers, arranged so that neighbouring windows share their work.
+
+Source: Sensors 18(11):4057, 2018. Its text puts batch normalisation after all three
+convolutions; its four parameter counts put it after the first two, over positions. These follow
+the counts.
+"""
+
+import warnings
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from sightwalk.core.errors import MismatchError
+from sightwalk.core.los.network import Network
+from sightwalk.core.los.windows import Layout
+
+UNITS = 10
+DROPOUT = 0.5
+_FEWEST_VALUES = 12  # that the three convolutions leave anything of
+
+
+class Convolutions(nn.Module):
+    """Along frequency, as matrix products on [row, position, filter]: twice Conv1d's speed."""
+
+    def __init__(self, values: int) -> None:
+        super().__init__()
+        positions = (values - 8) // 2 + 1
+        self.first, self.first_norm = nn.Linear(8, 32), nn.BatchNorm1d(positions)
+        self.second, self.second_norm = nn.Linear(2 * 32, 16), nn.BatchNorm1d(positions - 1)
+        self.third = nn.Linear(2 * 16, 8)
+        self.outputs = (positions - 2) * 8
+
+    def forward(self, values: Tensor) -> Tensor:
+        x = self.first_norm(functional.softplus(self.first(values.unfold(1, 8, 2).contiguous())))
+        x = self.second_norm(functional.softplus(self.second(_pairs(x))))
+        x = functional.relu(self.third(_pairs(x)))
+        return functional.dropout(x.flatten(1), DROPOUT, self.training)
+
+
+def _pairs(x: Tensor) -> Tensor:
+    return torch.cat([x[:, :-1], x[:, 1:]], dim=2)
+
+
+class Published(Network):
+    """Any of the four, by its name in `ARCHITECTURES`."""
+
+    iq_rms: Tensor
+    rssi_mean_dbm: Tensor
+    rssi_spread_db: Tensor
+
+    def __init__(self, architecture: str, window: int, layouts: Sequence[Layout]) -> None:
+        super().__init__(window, layouts[:1])
+        self.on_amplitudes = architecture == "cnn-lstm-amplitude"
+        values = len(layouts[0]) * (1 if self.on_amplitudes else 2)
+        if values < _FEWEST_VALUES:
+            raise MismatchError(f"{len(layouts[0])} tones are too few for {architecture}.")
+        self.convolutions = None if architecture == "lstm" else Convolutions(values)
+        features = (self.convolutions.outputs if self.convolutions else values) + 1
+        self.head = Dense(features, window) if architecture == "cnn" else Lstm(features, window)
+        for name, start in [("iq_rms", 1.0), ("rssi_mean_dbm", 0.0), ("rssi_spread_db", 1.0)]:
+            self.register_buffer(name, torch.tensor(start))
+
+    def fits(self, layout: Layout) -> bool:
+        return layout == self.layouts[0]
+
+    def inputs(self, iq: Tensor, rssi_dbm: Tensor) -> tuple[Tensor, Tensor]:
+        """Scale to about unit size, giving [row, value] and [row, 1]."""
+        values = torch.hypot(iq[..., 0], iq[..., 1]) if self.on_amplitudes else iq.flatten(1)
+        rssi = (rssi_dbm - self.rssi_mean_dbm) / self.rssi_spread_db
+        return values / self.iq_rms, rssi.nan_to_num()[:, None]
+
+    def encode(self, iq: Tensor, rssi_dbm: Tensor, layout: Layout) -> Tensor:
+        values, rssi = self.inputs(iq, rssi_dbm)
+        features = self.convolutions(values) if self.convolutions else values
+        projected: Tensor = self.head.projection(torch.cat([features, rssi], dim=1))
+        return projected
+
+    def decide(self, encoded: Tensor) -> tuple[Tensor, Tensor]:
+        return self.head.decide(encoded)
+
+
+class Lstm(nn.Module):
+    """An LSTM whose input weights, in `projection`, are applied to each packet beforehand."""
+
+    def __init__(self, features: int, window: int) -> None:
+        super().__init__()
+        self.window = window
+        self.projection = nn.Linear(features, 4 * UNITS)
+        self.recurrence = nn.Linear(UNITS, 4 * UNITS)
+        self.dense = nn.Linear(UNITS, 1)
+        with torch.no_grad():
+            self.recurrence.bias[UNITS : 2 * UNITS] = 1  # start by remembering, as Keras does
+
+    def decide(self, projected: Tensor) -> tuple[Tensor, Tensor]:
+        steps = projected.unfold(1, self.window, 1).permute(3, 0, 1, 2)  # [step, run, window, gate]
+        state = self._last_state(steps.flatten(1, 2)).unflatten(0, steps.shape[1:3])
+        return self.dense(functional.dropout(state, DROPOUT, self.training))[..., 0], state
+
+    def _last_state(self, steps: Tensor) -> Tensor:
+        start = steps.new_zeros(1, steps.shape[1], UNITS)
+        identity = torch.eye(4 * UNITS, device=steps.device)
+        weights = [identity, self.recurrence.weight, identity[0] * 0, self.recurrence.bias]
+        with warnings.catch_warnings():
+            # cuDNN would have these few weights in one block of memory.
+            warnings.filterwarnings("ignore", "RNN module weights")
+            _, state, _ = torch.lstm(
+                steps, (start, start), weights, True, 1, 0.0, self.training, False, False
+            )
+        return state[0]
+
+
+class Dense(nn.Module):
+    """One dense layer over a whole window. `projection` has its weights for each place in it."""
+
+    def __init__(self, features: int, window: int) -> None:
+        super().__init__()
+        self.window = window
+        self.projection = nn.Linear(features, window, bias=False)
+        self.bias = nn.Parameter(torch.zeros(1))
+        with torch.no_grad():
+            self.projection.weight /= window**0.5
+
+    def decide(self, projected: Tensor) -> tuple[Tensor, Tensor]:
+        own_place = projected.unfold(1, self.window, 1).diagonal(dim1=2, dim2=3)
+        return own_place.sum(dim=2) + self.bias, own_place[..., :0]

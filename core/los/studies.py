@@ -1,0 +1,90 @@
+"""The two published comparisons, on any labelled walks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sightwalk.core.charts import Band, Chart, Line, Points, Study, Table
+from sightwalk.core.los.judging import state_map
+from sightwalk.core.los.material import Material
+from sightwalk.core.los.model import Model
+from sightwalk.core.los.options import ARCHITECTURES, USUAL_OPTIONS, TrainingOptions
+from sightwalk.core.los.progress import Meter, Report, ignore
+from sightwalk.core.los.results import SCORE_COLUMNS, Evaluation, roc_chart, score_cells
+from sightwalk.core.los.splits import Fold, hold_out
+from sightwalk.core.los.training import TEST_SHARE, Fitter
+from sightwalk.core.measurements import Walk
+
+PUBLISHED_WINDOWS = (10, 20, 50, 100)
+
+
+def compare_architectures(
+    walks: Sequence[Walk], options: TrainingOptions = USUAL_OPTIONS, report: Report = ignore
+) -> Study:
+    """Train every network on one split, and score each on the same held-out windows."""
+    published = replace(options, architecture="cnn-lstm")
+    material = Material.for_training(walks, published)
+    split = hold_out(material.stretches, TEST_SHARE, options.seed)
+    rows, lines, figures = [], [], []
+    meters = Meter.reporting_to(report).split(list(ARCHITECTURES))
+    for ink, (name, meter) in enumerate(zip(ARCHITECTURES, meters, strict=True)):
+        fitter = Fitter(material, replace(options, architecture=name))
+        result, model = _try(fitter, split.folds[0], split.description, meter)
+        rows.append([name, *score_cells(result.scores), model.network.parameter_count()])
+        lines.append(result.curve.line(name, result.scores, ink))
+        if name == published.architecture:
+            _, confusion = result.figures()
+            charts = [*meter.curves, confusion, state_map(model, split.folds[0].test)]
+            figures = [replace(chart, title=f"{name}: {chart.title}") for chart in charts if chart]
+    rows.append(["RSSI threshold", *score_cells(result.baseline), 1])
+    lines.append(result.baseline_curve.line("RSSI threshold", result.baseline, len(lines)))
+    table = Table(["Network", *SCORE_COLUMNS, "Parameters"], rows)
+    return Study("Architectures", table, [roc_chart(lines), *figures], _notes(result))
+
+
+def compare_windows(
+    walks: Sequence[Walk],
+    options: TrainingOptions = USUAL_OPTIONS,
+    windows: Sequence[int] = PUBLISHED_WINDOWS,
+    report: Report = ignore,
+) -> Study:
+    """Train one architecture at each window length, on one split."""
+    lengths = sorted({replace(options, window=length).window for length in windows})
+    longest = Material.for_training(walks, replace(options, window=lengths[-1]))
+    split = hold_out(longest.stretches, TEST_SHARE, options.seed)
+    meters = Meter.reporting_to(report).split([f"{length} packets" for length in lengths])
+    results = []
+    for length, meter in zip(lengths, meters, strict=True):
+        material = replace(longest, rule=replace(longest.rule, packets=length))
+        parts = (split.folds[0].train, split.folds[0].test)
+        fold = Fold(*([replace(stretch, window=length) for stretch in part] for part in parts))
+        fitter = Fitter(material, replace(options, window=length))
+        results.append(_try(fitter, fold, split.description, meter)[0])
+    rows = [
+        [length, length / longest.rule.rate_hz, *score_cells(result.scores), str(result.baseline)]
+        for length, result in zip(lengths, results, strict=True)
+    ]
+    table = Table(["Packets", "Seconds", *SCORE_COLUMNS, "RSSI threshold"], rows)
+    chart = _window_chart(options.architecture, lengths, results)
+    return Study("Window length", table, [chart], _notes(results[-1]))
+
+
+def _try(fitter: Fitter, fold: Fold, split: str, meter: Meter) -> tuple[Evaluation, Model]:
+    judged, model = fitter.cross_validate([fold], meter)
+    return judged.evaluation(split, fitter.material.notes), model
+
+
+def _window_chart(name: str, lengths: Sequence[int], results: Sequence[Evaluation]) -> Chart:
+    accuracy = [100 * result.scores.balanced_accuracy for result in results]
+    low, high = ([100 * result.scores.interval[end] for result in results] for end in (0, 1))
+    baseline = [100 * result.baseline.balanced_accuracy for result in results]
+    layers: list[Band | Line | Points] = [
+        Band(lengths, low, high),
+        Line(lengths, accuracy, name),
+        Points(lengths, accuracy),
+        Line(lengths, baseline, "RSSI threshold", 1, dashed=True),
+    ]
+    return Chart("Accuracy against window", "Window (packets)", "Balanced accuracy (%)", layers)
+
+
+def _notes(result: Evaluation) -> list[str]:
+    return [f"Held out: {result.split}.", *result.notes]

@@ -1,0 +1,85 @@
+"""Glimpses of one link in each of many rooms, for a network to learn propagation from.
+
+A room's echoes follow from its size and its walls, as sound does (Eyring's formula). The direct
+path follows from the distance. Nothing here is fitted to measurements.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sightwalk.core.simulate.multipath import (
+    SUBCARRIER_SPACING_HZ,
+    WAVELENGTH_M,
+    complex_normal,
+    turn,
+)
+
+_LIGHT_M_PER_S = 3e8
+_ECHOES = 32
+_DELAY_STEP_S = 1e-9
+_DELAY_STEPS = 2000
+
+
+@dataclass(frozen=True)
+class Glimpses:
+    channel: NDArray[np.complex64]  # [glimpse, packet, tone]; of unit power on average over fading
+    power_dbm: NDArray[np.float64]  # [glimpse], that unit
+    los: NDArray[np.bool_]  # [glimpse]
+
+
+def draw_glimpses(
+    rng: np.random.Generator,
+    count: int,
+    time_s: NDArray[np.float64],
+    subcarriers: NDArray[np.int16],
+) -> Glimpses:
+    """Draw links that are LOS and NLOS by turns, each seen at these times."""
+    los = np.arange(count) % 2 == 0
+    length_m = _log_uniform(rng, 4, 30, count)
+    width_m = length_m * rng.uniform(0.3, 1, count)
+    height_m = 2.5 + rng.random(count) * length_m / 12
+    volume_m3 = length_m * width_m * height_m
+    surface_m2 = 2 * (length_m * width_m + (length_m + width_m) * height_m)
+    decay_m = 4 * volume_m3 / surface_m2 / -np.log(1 - rng.uniform(0.2, 0.5, count))
+
+    # Most blocked links go through a wall, which weakens every path. The rest go through a body.
+    wall = ~los & (rng.random(count) < 0.7)
+    distance_m = _log_uniform(rng, 1, length_m, count) + wall * rng.uniform(0, 5, count)
+    direct_db = rng.normal(5, 3, count) - ~los * rng.uniform(5, 20, count)
+    direct = 10 ** (direct_db / 10) / distance_m**2
+    echoes = 4 * np.pi * decay_m / volume_m3 * np.exp(-distance_m / decay_m)
+    at_1m_dbm = rng.normal(15, 5, count) - 40 - wall * rng.uniform(3, 15, count)
+
+    # Echoes from another room build up before they decay.
+    decay_s = decay_m[:, None] / _LIGHT_M_PER_S
+    rise_s = decay_s * (1e-3 + (wall * rng.random(count))[:, None])
+    delay_s = rng.random((count, _ECHOES)) * (5 * decay_s + 2 * rise_s)
+    share = np.exp(-delay_s / decay_s) * -np.expm1(-delay_s / rise_s)
+    power = np.c_[direct, echoes[:, None] * share / share.sum(axis=1, keepdims=True)]
+    gain = np.sqrt(power / (direct + echoes)[:, None]).astype(np.complex64)
+    gain[:, 1:] *= complex_normal(rng, count, _ECHOES)
+
+    channel = _moving(rng, gain, time_s) @ _by_tone(np.c_[np.zeros(count), delay_s], subcarriers)
+    return Glimpses(channel, at_1m_dbm + 10 * np.log10(direct + echoes), los)
+
+
+def _moving(
+    rng: np.random.Generator, gain: NDArray[np.complex64], time_s: NDArray[np.float64]
+) -> NDArray[np.complex64]:
+    """Turn each path's phase [glimpse, packet, path] as a receiver that stands or walks would."""
+    speed_m_per_s = _log_uniform(rng, 0.002, 1.5, len(gain))
+    doppler_hz = speed_m_per_s[:, None] / WAVELENGTH_M * np.cos(np.pi * rng.random(gain.shape))
+    return gain[:, None] * turn(doppler_hz[:, None] * time_s[:, None])
+
+
+def _by_tone(delay_s: NDArray[np.float64], subcarriers: NDArray[np.int16]) -> NDArray[np.complex64]:
+    cycles = np.outer(np.arange(_DELAY_STEPS), subcarriers * _DELAY_STEP_S * SUBCARRIER_SPACING_HZ)
+    return turn(-cycles)[np.minimum(np.rint(delay_s / _DELAY_STEP_S), _DELAY_STEPS - 1).astype(int)]
+
+
+def _log_uniform(
+    rng: np.random.Generator, low: float, high: float | NDArray[np.float64], count: int
+) -> NDArray[np.float64]:
+    return np.exp(rng.uniform(np.log(low), np.log(high), count))
