@@ -92,7 +92,7 @@ def _walk_text(summary: Summary, file: dict[str, Any]) -> str:
 
 
 def _folder_text(whole: Summary, summaries: list[Summary], files: list[dict[str, Any]]) -> str:
-    rows = [
+    rows: list[list[Any]] = [
         [
             str(file["file"]),
             *(f"{seconds:.1f}" for seconds in (each.seconds, each.los_s, each.nlos_s)),

@@ -109,11 +109,12 @@ def _gaps(summary: Summary) -> Iterator[Finding]:
             continue
         lost_s, longest = covered_s(gaps), max(gaps, key=lambda gap: gap.end_s - gap.start_s)
         redo = lost_s > REDO_GAP_SHARE * summary.seconds
+        minute, second = divmod(int(longest.start_s), 60)
         yield Finding(
             Grade.REDO if redo else Grade.CHECK,
             f"The {source}'s data is missing for {_seconds(lost_s)}"
             + (f" in {len(gaps):,} gaps, the longest" if len(gaps) > 1 else ",")
-            + f" at {_seconds(longest.start_s)} ({longest.cause}). "
+            + f" at {minute}:{second:02} ({longest.cause}). "
             + ("Walk again." if redo else "Walk that part again if it matters."),
         )
 

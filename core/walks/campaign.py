@@ -118,11 +118,19 @@ class Campaign:
         if names.folded(stem).endswith(names.folded(path.suffix)) and path.suffix:
             stem = names.checked_name(stem[: -len(path.suffix)])
         target = path.with_name(stem + path.suffix)
-        if target != path:
+        if target == path:
+            return path
+        moved = False
+        try:
             with rewriting(self.folder) as document:
-                move_walk(path, target)
                 self._carry_remarks(document, path, target)
-            self.reload()
+                move_walk(path, target)
+                moved = True
+        except (SightwalkError, OSError):
+            if moved:  # without its remarks, an excluded walk would be trained on
+                move_walk(target, path)
+            raise
+        self.reload()
         return target
 
     def delete(self, path: Path) -> None:

@@ -68,10 +68,11 @@ class _Index(Generic[Form]):
     def times(self, rows: slice = slice(None)) -> NDArray[np.float64]:
         wanted = range(len(self))[rows]
         parts = (wanted[start : start + 8192] for start in range(0, len(wanted), 8192))
-        runs = (
-            run for part in parts for _, run in self.runs(slice(part.start, part.stop, part.step))
-        )
-        return np.concatenate([np.empty(0), *(run["time_s"].copy() for run in runs)])
+        times = [np.empty(0)]
+        for part in parts:
+            runs = self.runs(slice(part.start, part.stop, part.step))
+            times += [run["time_s"].copy() for _, run in runs]
+        return np.concatenate(times)
 
     def _pieces(self, wanted: range) -> Iterator[tuple[Form, bytes]]:
         while wanted:

@@ -131,7 +131,7 @@ def _checked(key: str, value: Any, rules: Mapping[str, Rule]) -> Any:
         raise FormatError(f"{key} must be {wanted}.") from None
 
 
-def _only(kind: type, low: float | None = None, high: float = math.inf) -> Callable[[Any], Any]:
+def _only(kind: Any, low: float | None = None, high: float = math.inf) -> Callable[[Any], Any]:
     def check(value: Any) -> Any:
         if kind is float and type(value) is int:
             value = float(value)

@@ -68,8 +68,8 @@ def _seal(walk_path: Path, read: Journal, lock: FileIO) -> Path:
     if not read.identity:
         raise StorageError(f"Nothing in {journal} can be read. Delete it, or use another copy.")
     target = _destination(walk_path, read.identity)
+    remove_drafts(target)
     if not target.exists():
-        remove_drafts(target)
         check_room(target, stored_bytes(read.walk) + SPARE_BYTES)
         write_walk(target, read.walk, identity=read.identity)
     read.source.file.close()

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -45,6 +45,16 @@ class Summary:
         """The share of the transmitter's packets that never arrived."""
         return self.lost / (self.lost + self.usable) if self.lost else 0.0
 
+    def after_edit(self, walk: Walk) -> "Summary":
+        """Count labels and marks again, which takes no reading."""
+        distances_m = walk.marks.distance_m[np.isfinite(walk.marks.distance_m)]
+        return replace(
+            self,
+            los_s=walk.labels.seconds(Label.LOS),
+            nlos_s=walk.labels.seconds(Label.NLOS),
+            distance_m=_extent([distances_m.tolist()]),
+        )
+
 
 def summarise(walk: Walk) -> Summary:
     usable = with_csi = lost = 0
@@ -59,7 +69,6 @@ def summarise(walk: Walk) -> Summary:
         heard.update(dict(zip(addresses.tolist(), counts.tolist(), strict=True)))
     del heard[0]  # the address of a packet that names no transmitter
     silent_s = covered_s(gap for gap in walk.gaps if gap.stream == Stream.CSI)
-    distances_m = walk.marks.distance_m[np.isfinite(walk.marks.distance_m)]
     return Summary(
         walks=1,
         seconds=walk.duration_s,
@@ -73,11 +82,8 @@ def summarise(walk: Walk) -> Summary:
         sweeps=len(walk.sweeps),
         bins=len(walk.sweeps.frequency_hz),
         range_hz=_extent([walk.sweeps.frequency_hz.tolist()]),
-        los_s=walk.labels.seconds(Label.LOS),
-        nlos_s=walk.labels.seconds(Label.NLOS),
-        distance_m=_extent([distances_m.tolist()]),
         gaps=walk.gaps,
-    )
+    ).after_edit(walk)
 
 
 def total(summaries: Iterable[Summary]) -> Summary:

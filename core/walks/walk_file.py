@@ -12,11 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core import __version__
-from sightwalk.core.errors import FormatError
+from sightwalk.core.errors import FormatError, StorageError
 from sightwalk.core.measurements import Gap, Label, Labels, Marks, Presses, Stream, Walk, blocks
 from sightwalk.core.walks import layout
 from sightwalk.core.walks.datasets import Rows, checked_datasets, damaged, opened
 from sightwalk.core.walks.drafts import drafted, hdf5_writer
+from sightwalk.core.walks.journal import journal_path
 from sightwalk.core.walks.stored import (
     StoredPackets,
     StoredSweeps,
@@ -81,7 +82,9 @@ def read_walk(path: Path) -> Walk:
 
 
 def write_walk(path: Path, walk: Walk, *, force: bool = False, identity: str = "") -> None:
-    """Stream any walk to a file, in bounded memory."""
+    """Stream any walk to a file, in bounded memory. Only sealing gives an `identity`."""
+    if not identity and journal_path(path).exists():
+        raise StorageError(f"{path} is a walk that is not yet sealed. Choose another name.")
     sizes = _sizes(walk)
     layout.check_limits(walk.path or "This walk", sizes)
     if fault := _fault(walk):
@@ -106,7 +109,7 @@ def write_edits(path: Path, edited: Walk) -> None:
     with drafted(path.resolve(), path.stat().st_size + METADATA_BYTES, force=True) as draft:
         shutil.copyfile(path, draft)
         with hdf5_writer(draft, new=False) as file:
-            file.attrs["transmitter"] = layout.info_to_attributes(edited.info)["transmitter"]
+            file.attrs.update(layout.info_to_attributes(edited.info))
             _put(file, _editable_columns(edited))
         with suppress(PermissionError):  # memory sticks have no modes
             shutil.copymode(path, draft)

@@ -1,5 +1,7 @@
 """Small walks with planted contents, and ways to compare them."""
 
+import resource
+from contextlib import contextmanager
 from dataclasses import fields, replace
 from datetime import UTC, datetime
 
@@ -95,3 +97,28 @@ def write_log(path):
     arrays = {name: getattr(packets, name) for name in ("iq", "subcarriers", "rssi_dbm", "time_s")}
     np.savez(path, **arrays, los=np.ones(100, np.int8))
     return path
+
+
+@contextmanager
+def disk_refusing_past(size_bytes):
+    """A real failed write, part-way through a record, that needs no right to mount a disk."""
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size_bytes, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+def record(writer, walk):
+    for start in range(0, len(walk.packets), 10):
+        writer.add_packets(walk.packets[start : start + 10])
+        writer.add_sweeps(walk.sweeps[start // 10 : start // 10 + 1])
+    for time_s, los in zip(walk.presses.time_s, walk.presses.los, strict=True):
+        writer.press(time_s, Label(los))
+    for mark in walk.marks:
+        writer.mark(*mark)
+    for gap in walk.gaps:
+        writer.open_gap(gap.start_s, gap.stream, gap.cause)
+        writer.close_gap(gap.end_s, gap.stream)
+    writer.flush(walk.duration_s)

@@ -1,6 +1,4 @@
-import resource
 import shutil
-from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -20,7 +18,9 @@ from tests.core.walks.helpers import (
     INFO,
     assert_same,
     assert_same_walk,
+    disk_refusing_past,
     names_in,
+    record,
     some_packets,
     some_sweeps,
     some_walk,
@@ -34,31 +34,6 @@ def writer(tmp_path):
     writer = JournalWriter(tmp_path / "walk.h5", INFO)
     yield writer
     writer.abandon()
-
-
-@contextmanager
-def disk_refusing_past(size_bytes):
-    """A real failed write, part-way through a record, that needs no right to mount a disk."""
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size_bytes, limits[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-
-
-def record(writer, walk):
-    for start in range(0, len(walk.packets), 10):
-        writer.add_packets(walk.packets[start : start + 10])
-        writer.add_sweeps(walk.sweeps[start // 10 : start // 10 + 1])
-    for time_s, los in zip(walk.presses.time_s, walk.presses.los, strict=True):
-        writer.press(time_s, Label(los))
-    for mark in walk.marks:
-        writer.mark(*mark)
-    for gap in walk.gaps:
-        writer.open_gap(gap.start_s, gap.stream, gap.cause)
-        writer.close_gap(gap.end_s, gap.stream)
-    writer.flush(walk.duration_s)
 
 
 def test_a_walk_is_the_same_live_and_sealed(writer, tmp_path):
@@ -148,10 +123,13 @@ def test_a_second_recorder_touches_neither_journal_nor_walk(writer, tmp_path):
     assert_same_walk(open_walk(writer.path), some_walk(1))
 
 
-def test_sealing_does_not_overwrite_a_file_that_took_the_name(writer):
+def test_sealing_does_not_overwrite_a_file_that_took_the_name(writer, tmp_path):
     record(writer, some_walk(1))
     writer.close(1)
-    write_walk(writer.path, Walk(7.0))
+    with pytest.raises(StorageError, match="not yet sealed"):
+        write_walk(writer.path, Walk(7.0), force=True)
+    write_walk(tmp_path / "other.h5", Walk(7.0))
+    (tmp_path / "other.h5").rename(writer.path)
     sealed = seal(writer.path)
     assert sealed.name == "walk (recovered 1).h5"
     assert_same_walk(open_walk(sealed), some_walk(1))

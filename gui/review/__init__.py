@@ -1,0 +1,1 @@
+"""The Review screen: a finished walk on one time axis, to look through and correct."""

@@ -1,0 +1,92 @@
+"""What the model makes of the walk, worked out in the background while the screen shows."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from sightwalk.core.errors import SightwalkError, explain
+from sightwalk.core.los.predictions import Predictions
+from sightwalk.core.measurements import Label, Labels, Walk
+from sightwalk.gui.review.reading import View
+
+HOP_PACKETS = 10
+STALE_S = 1.0
+BATCH_S = 0.5  # of work between updates of the screen
+
+
+class Opinion(QObject):
+    changed = Signal()
+
+    def __init__(self, wanted: asyncio.Event, parent: QObject) -> None:
+        super().__init__(parent)
+        self._wanted = wanted
+        self._labels = Labels()
+        self._begin("No model is in use.", busy=False)
+
+    async def form(self, model_path: Path, walk: Walk) -> None:
+        self._begin("", busy=True)
+        batches = _batches(model_path, walk)
+        try:
+            while await self._wanted.wait() and (batch := await asyncio.to_thread(_next, batches)):
+                self.predictions, self.verdicts, self.simulated = batch
+                await self.compare(self._labels)
+        except (SightwalkError, OSError) as error:
+            self.problem = explain(error)
+        self.busy = False
+        self.changed.emit()
+
+    async def compare(self, labels: Labels) -> None:
+        self._labels, predictions = labels, self.predictions
+        disagreements = await asyncio.to_thread(predictions.disagreements, labels)
+        if labels is self._labels and predictions is self.predictions:
+            self.disagreements = disagreements
+            self.changed.emit()
+
+    def words_at(self, time_s: float) -> str:
+        """Give the verdict for that time, if there is one."""
+        row = int(np.searchsorted(self.predictions.time_s, time_s, side="right")) - 1
+        if row < 0 or time_s - self.predictions.time_s[row] > STALE_S:
+            return ""
+        said = Label(int(self.verdicts.at(time_s)))
+        if said is Label.UNLABELLED:
+            return "model unsure"
+        return f"model {said.word} {self.predictions.confidence[row]:.0%}"
+
+    def _begin(self, problem: str, *, busy: bool) -> None:
+        self.problem, self.busy, self.simulated = problem, busy, False
+        self.predictions, self.verdicts = Predictions(), Labels()
+        self.disagreements: list[View] = []
+        self.changed.emit()
+
+
+# All the predictions so far, their sure spans, and whether the model has seen only simulation.
+_Batch = tuple[Predictions, Labels, bool]
+
+
+def _batches(model_path: Path, walk: Walk) -> Iterator[_Batch]:
+    # These bring in torch, which takes seconds, so they are imported off the window's thread.
+    from sightwalk.core.los.model import load_model
+    from sightwalk.core.los.scoring import predict_blocks
+
+    model = load_model(model_path)
+    parts: list[Predictions] = []
+
+    def so_far() -> _Batch:
+        parts[:] = [Predictions.join(parts)]
+        return parts[0], parts[0].as_labels(), model.card.simulated
+
+    due = time.perf_counter() + BATCH_S
+    for part in predict_blocks(model, walk, HOP_PACKETS):
+        parts.append(part)
+        if time.perf_counter() > due:
+            yield so_far()
+            due = time.perf_counter() + BATCH_S
+    yield so_far()
+
+
+def _next(batches: Iterator[_Batch]) -> _Batch | None:
+    return next(batches, None)

@@ -1,0 +1,105 @@
+"""Opening and panning long walks on the Review screen. Needs 7 GB of temporary space.
+
+It draws off screen unless QT_QPA_PLATFORM says otherwise. The starter model scores the walk
+in the background, as it does in use.
+"""
+
+import asyncio
+import os
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from sightwalk.core.charts import Table
+from sightwalk.core.walks.walk_file import write_walk
+from tests.benchmarks.long_walks import CAMPAIGN_S, in_fresh_process, long_walk, peak_mb
+
+PAN_S = 3.0
+VIEWS_PER_S = 0.5  # a brisk drag
+
+
+async def pan(page, width_s):
+    """Draw frames as fast as they come, and count those whose picture was not all read yet."""
+    from PySide6.QtWidgets import QApplication
+
+    from sightwalk.gui.review.reading import MARGIN
+
+    place, timeline = page.place, page.timeline
+    place.show(0, width_s)
+    while not timeline.excerpt.suits(place.view):
+        await asyncio.sleep(0.01)
+    times, unread = [time.perf_counter()], 0
+    while (elapsed_s := times[-1] - times[0]) < PAN_S:
+        place.show(elapsed_s * VIEWS_PER_S * width_s, width_s)
+        while timeline.view_s != place.view:
+            await asyncio.sleep(0)
+        QApplication.sendPostedEvents()
+        timeline.viewport().repaint()
+        unread += place.view[1] > timeline.excerpt.view[1] + MARGIN * width_s
+        times.append(time.perf_counter())
+    frames_s = np.diff(times)
+    return 1 / frames_s.mean(), np.percentile(frames_s, 99), unread
+
+
+async def review(path):
+    from sightwalk.core.los.card import STARTER_PATH
+    from sightwalk.core.los.model import load_model
+    from sightwalk.gui.review.screen import ReviewScreen
+    from sightwalk.gui.tasks import Tasks
+
+    load_model()  # the window has torch loaded long before a walk is reviewed
+    screen = ReviewScreen(Tasks())
+    screen.set_model(STARTER_PATH)
+    screen.resize(1130, 660)
+    screen.show()
+    await asyncio.sleep(0.2)
+    started = time.perf_counter()
+    await screen.open(path)
+    page = screen.page
+    while not page.timeline.excerpt:
+        await asyncio.sleep(0.002)
+    await asyncio.sleep(0.002)
+    screen.repaint()
+    size = f"{page.place.duration_s:,.0f} s"
+    short = page.place.duration_s == CAMPAIGN_S
+    rows = [(f"Open {size}", f"{time.perf_counter() - started:.2f} s", "about 1 s" * short)]
+    for width_s in (30, page.place.duration_s / 3):
+        rate, slowest_s, unread = await pan(page, width_s)
+        scoring = "model scoring" if page.opinion.busy else "model done"
+        measured = f"{rate:.0f} frames/s, 99% within {slowest_s * 1000:.0f} ms, {unread} unread"
+        rows.append((f"Pan {width_s:,.0f} s of {size}, {scoring}", measured, "30 frames/s" * short))
+    while page.opinion.busy and time.perf_counter() - started < 100:
+        await asyncio.sleep(0.1)
+    reached = page.opinion.predictions.time_s[-1] / page.place.duration_s
+    rows.append((f"Score {size}", f"{reached:.0%} in {time.perf_counter() - started:.0f} s", ""))
+    rows.append((f"Peak memory, {size}", f"{peak_mb():.0f} MB", "" if short else "no more"))
+    await screen.close_walk()
+    return rows
+
+
+def run_review(path):
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    import qasync
+    from PySide6.QtWidgets import QApplication
+
+    from sightwalk.gui.theme import DARK, apply_theme
+
+    application = QApplication([])
+    apply_theme(DARK)
+    with qasync.QEventLoop(application) as loop:
+        return loop.run_until_complete(review(path))
+
+
+def main():
+    rows = []
+    for seconds in (CAMPAIGN_S, 10 * CAMPAIGN_S):
+        with tempfile.TemporaryDirectory() as folder:
+            write_walk(path := Path(folder, "long.h5"), long_walk(seconds))
+            rows += in_fresh_process(run_review, path)
+    print(Table(["Work", "Measured", "Target"], rows))
+
+
+if __name__ == "__main__":
+    main()
