@@ -1,5 +1,6 @@
 """What capture reports, in the order in which it happened."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -84,3 +85,4 @@ Event = (
     | Skipped
     | CaptureDied
 )
+Emit = Callable[[Event], None]

@@ -41,6 +41,7 @@ class StreamHealth:
     other_hosts: Mapping[str, int] = field(default_factory=dict)  # times each was turned away
     transmitters: Mapping[int, int] = field(default_factory=dict)  # packets, most heard first
     transmitter: int | None = None  # the one in use
+    transmitter_chosen: bool = False  # by the user
     replayed: bool = False
     simulated: bool = False
 
@@ -63,3 +64,8 @@ class Health:
     csi: StreamHealth = field(default_factory=StreamHealth)
     spectrum: StreamHealth = field(default_factory=StreamHealth)
     storage: StorageHealth = field(default_factory=StorageHealth)
+
+
+def seconds_left(free_bytes: float, bytes_per_s: float, written_bytes: int = 0) -> float:
+    """Give how long a walk can go on. Sealing needs as much room again as its journal."""
+    return max(0.0, free_bytes - written_bytes) / (2 * bytes_per_s) if bytes_per_s else inf

@@ -1,0 +1,135 @@
+"""The window's handle on the capture process."""
+
+import atexit
+import multiprocessing
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any, Self
+
+from sightwalk.core.capture import orders
+from sightwalk.core.capture.events import CaptureDied, Event
+from sightwalk.core.capture.mailbox import Mailbox
+from sightwalk.core.capture.setup import Setup
+from sightwalk.core.measurements import Label, WalkInfo
+from sightwalk.core.system.signals import endings_held
+
+
+class Capture:
+    """Only `close` ever waits. Times are those of `sightwalk.core.system.clock.now`."""
+
+    def __init__(self) -> None:
+        self._mailbox = Mailbox()
+        self._link = _Link(self._mailbox)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def pid(self) -> int | None:
+        return self._link.pid
+
+    @property
+    def finished(self) -> bool:
+        """Whether the process has gone, and all that it said is ready for `poll`."""
+        return self._link.ended
+
+    def connect(self, setup: Setup) -> None:
+        """Open the sources that have changed. A new sweep range waits for the end of the walk."""
+        if self._link.ended:
+            self._link.close()
+            self._link = _Link(self._mailbox)
+        self._link.send(setup)
+
+    def start(self, path: Path, info: WalkInfo) -> None:
+        """Begin a walk, Unlabelled. Its start time and instruments are filled in."""
+        self._link.send(orders.Start(path, info))
+
+    def stop(self) -> None:
+        self._link.send(orders.Stop())
+
+    def press(self, label: Label, at: float) -> None:
+        self._link.send(orders.Press(label, at))
+
+    def undo(self) -> None:
+        """Take back the last press."""
+        self._link.send(orders.Undo())
+
+    def mark(self, distance_m: float, at: float) -> None:
+        """Add a row to the marks. NaN makes the distance unknown from then on."""
+        self._link.send(orders.Mark(distance_m, at))
+
+    def move(self, path: Path) -> None:
+        """Carry the whole walk to this new path, and go on there."""
+        self._link.send(orders.Move(path))
+
+    def poll(self) -> list[Event]:
+        return self._mailbox.take()
+
+    def finish(self) -> None:
+        """Ask the process to end any walk, seal it and exit."""
+        self._link.send(orders.Finish())
+
+    def close(self) -> None:
+        """Finish, and wait until every walk is sealed."""
+        self._link.close()
+
+
+class _Link:
+    """One process, with a thread for each way, so that a stopped process stops nobody else."""
+
+    def __init__(self, mailbox: Mailbox) -> None:
+        context = multiprocessing.get_context("spawn")
+        orders_in, self._orders_out = context.Pipe(duplex=False)
+        self._events_in, events_out = context.Pipe(duplex=False)
+        self._process = context.Process(
+            target=_serve, args=(orders_in, events_out), name="sightwalk capture"
+        )
+        with orders_in, events_out, endings_held():
+            self._process.start()
+        self.pid = self._process.pid
+        self.ended = self._finishing = False
+        self._mailbox = mailbox
+        self._orders: SimpleQueue[orders.Order] = SimpleQueue()
+        self._threads = [Thread(target=run, daemon=True) for run in (self._tell, self._listen)]
+        for thread in self._threads:
+            thread.start()
+        atexit.register(self.close)  # or else multiprocessing would wait for it for ever
+
+    def send(self, order: orders.Order) -> None:
+        self._finishing |= isinstance(order, orders.Finish)
+        self._orders.put(order)
+
+    def close(self) -> None:
+        self.send(orders.Finish())
+        for thread in self._threads:
+            thread.join()
+        atexit.unregister(self.close)
+
+    def _tell(self) -> None:
+        with suppress(OSError), self._orders_out:
+            while not isinstance(order := self._orders.get(), orders.Finish):
+                self._orders_out.send(order)
+
+    def _listen(self) -> None:
+        with suppress(EOFError, OSError), self._events_in:
+            while True:
+                for event in self._events_in.recv():
+                    self._mailbox.put(event)
+        self._process.join()
+        died = CaptureDied("Capture has stopped. What it recorded is kept. Connect again to go on.")
+        with self._mailbox.changed:  # whoever reads of the death must find `ended` set
+            if not self._finishing:
+                self._mailbox.put(died)
+            self.ended = True
+
+
+def _serve(orders_in: "Connection[Any, Any]", events_out: "Connection[Any, Any]") -> None:
+    from sightwalk.core.capture.process import serve  # the window need not load the drivers
+
+    serve(orders_in, events_out)

@@ -1,0 +1,84 @@
+"""The capture process: a recorder that takes orders, and outlives the window to end its walk."""
+
+import logging
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection
+from threading import Event, Thread
+from typing import Any
+
+from sightwalk.core.capture import orders
+from sightwalk.core.capture.mailbox import Mailbox
+from sightwalk.core.capture.recorder import TICK_S, Recorder
+from sightwalk.core.capture.sealer import seal_apart
+from sightwalk.core.capture.setup import Setup
+from sightwalk.core.system.clock import now
+from sightwalk.core.system.signals import release_endings, when_asked_to_end
+
+SWITCH_S = 0.0005  # the driver's queue lasts 3 ms at 5,000 packets/s; Python's default is 5 ms
+LAST_WORDS_S = 5.0
+
+
+def serve(orders_in: "Connection[Any, Any]", events_out: "Connection[Any, Any]") -> None:
+    sys.setswitchinterval(SWITCH_S)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the window too, which decides
+    mailbox, ending = Mailbox(), Event()
+    sender = Thread(target=_send, args=(mailbox, events_out), name="events", daemon=True)
+    sender.start()
+    recorder = Recorder(mailbox.put, seal_apart)
+    with when_asked_to_end(ending.set):
+        release_endings()
+        while not ending.is_set():
+            due = now() + TICK_S
+            while not ending.is_set() and orders_in.poll(max(0.0, due - now())):
+                with _logged():
+                    _obey(recorder, _receive(orders_in), ending)
+            with _logged():
+                recorder.tick()
+        recorder.close()
+        mailbox.close()
+        sender.join(LAST_WORDS_S)
+
+
+def _receive(orders_in: "Connection[Any, orders.Order]") -> orders.Order:
+    try:
+        return orders_in.recv()
+    except (EOFError, OSError):
+        return orders.Finish()
+
+
+def _obey(recorder: Recorder, order: orders.Order, ending: Event) -> None:
+    match order:
+        case Setup():
+            recorder.connect(order)
+        case orders.Start(path, info):
+            recorder.start(path, info)
+        case orders.Stop():
+            recorder.stop()
+        case orders.Press(label, at):
+            recorder.press(label, at)
+        case orders.Undo():
+            recorder.undo()
+        case orders.Mark(distance_m, at):
+            recorder.mark(distance_m, at)
+        case orders.Move(path):
+            recorder.move(path)
+        case orders.Finish():
+            ending.set()
+
+
+def _send(mailbox: Mailbox, events_out: "Connection[Any, Any]") -> None:
+    with suppress(OSError):
+        while events := mailbox.wait_and_take():
+            events_out.send(events)
+
+
+@contextmanager
+def _logged() -> Iterator[None]:
+    """No fault of ours is a reason to end a walk."""
+    try:
+        yield
+    except Exception:
+        logging.exception("Capture met an unexpected error, and goes on")

@@ -1,0 +1,1 @@
+"""Where packets and sweeps come from. Each source reads in a thread of its own."""

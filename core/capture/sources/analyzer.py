@@ -1,0 +1,104 @@
+"""An analyzer on a serial port. Only a port that the user has chosen is ever written to."""
+
+import sys
+from collections import deque
+from contextlib import suppress
+from math import inf
+from pathlib import Path
+
+import serial
+from serial.tools.list_ports import comports
+
+from sightwalk.core.capture.analyzers.driver import (
+    Driver,
+    InterruptedStreamError,
+    WrongDriverError,
+)
+from sightwalk.core.capture.analyzers.rfexplorer import RfExplorerDriver
+from sightwalk.core.capture.analyzers.tinysa import TinySaDriver
+from sightwalk.core.capture.health import State
+from sightwalk.core.capture.setup import SweepSettings
+from sightwalk.core.capture.sources.source import Source, Tap, Trouble, drain
+from sightwalk.core.errors import InstrumentError
+from sightwalk.core.measurements import Sweeps
+from sightwalk.core.system.clock import now
+from sightwalk.core.system.devices import explain_refusal
+
+DRIVERS: dict[str, type[Driver]] = {"rfexplorer": RfExplorerDriver, "tinysa": TinySaDriver}
+READ_S = 0.05
+
+
+class AnalyzerSource(Source[Sweeps]):
+    def __init__(self, name: str, tap: Tap | None, settings: SweepSettings | None) -> None:
+        super().__init__(name, tap)
+        prefix, _, port = name.partition(":")
+        named = DRIVERS.get(prefix.lower())
+        self._port = port if named else name
+        self._drivers = [named] if named else []
+        self._settings = settings
+        self._sweeps: deque[Sweeps] = deque()
+
+    def take(self) -> Sweeps:
+        """Give the sweeps up to any change of range."""
+        sweeps = drain(self._sweeps)
+        same = next((n for n, s in enumerate(sweeps) if not s.same_range(sweeps[0])), len(sweeps))
+        self._sweeps.extendleft(reversed(sweeps[same:]))
+        return Sweeps.join(sweeps[:same])
+
+    def _serve(self) -> None:
+        candidates = self._drivers or self._likeliest_first()
+        for kind in candidates:
+            with suppress(WrongDriverError), self._open(kind) as port:
+                self.opened = True
+                self._converse(port, kind(self._settings))
+                return
+        makes = " or ".join(kind.MAKE for kind in candidates)
+        failure = InterruptedStreamError if self.up_since < inf else InstrumentError
+        raise failure(
+            f"No {makes} answers on {self._port}. "
+            "Switch it off and on, check the port, and set an RF Explorer to 500 kbps."
+        )
+
+    def _likeliest_first(self) -> list[type[Driver]]:
+        device = str(Path(self._port).resolve())
+        ids = {(port.vid, port.pid) for port in comports() if port.device in (device, self._port)}
+        return sorted(DRIVERS.values(), key=lambda kind: kind.USB_ID not in ids)
+
+    def _open(self, kind: type[Driver]) -> serial.Serial:
+        port = serial.Serial(self._port, kind.BAUD, timeout=READ_S, write_timeout=1, exclusive=True)
+        if sys.platform == "win32":
+            port.set_buffer_size(rx_size=2**16)
+        return port
+
+    def _converse(self, port: serial.Serial, driver: Driver) -> None:
+        received, earlier_rejects = b"", self.rejects
+        try:
+            while not self._stopping.is_set():
+                try:
+                    if reply := driver.step(received, now()):
+                        port.write(reply)
+                        self._saw("to analyzer", reply)
+                finally:
+                    self._follow(driver)
+                    self.rejects = earlier_rejects + driver.rejects
+                received = port.read(1)
+                received += port.read(port.in_waiting)
+                self._saw("from analyzer", received)
+        except OSError:
+            raise InterruptedStreamError(f"{self._port} has gone. Check its cable.") from None
+        with suppress(OSError):
+            port.write(driver.FAREWELL)
+
+    def _follow(self, driver: Driver) -> None:
+        if driver.instrument:
+            self._drivers, self._settings = [type(driver)], driver.settings
+            self.details, self.instrument = driver.details, driver.instrument
+        if sweeps := driver.take():
+            self._working(float(sweeps[0].time_s[0]))
+            self._sweeps.extend(sweeps)
+        elif driver.silent:
+            cure = "Leave any menu on it, and check its battery."
+            self._report(Trouble(State.GONE, f"The {driver.MAKE} has stopped sweeping. {cure}"))
+
+    def _explain(self, error: OSError) -> str:
+        return explain_refusal(self._port, error.errno)

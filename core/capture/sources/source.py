@@ -1,0 +1,116 @@
+"""What every source is: a thread that opens an instrument, reads it, and opens it again."""
+
+import logging
+from abc import ABC, abstractmethod
+from collections import Counter, deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from math import inf
+from threading import Event, Thread
+from typing import Any, Generic, TypeVar
+
+from sightwalk.core.capture.analyzers.driver import InterruptedStreamError
+from sightwalk.core.capture.health import State
+from sightwalk.core.errors import SightwalkError, explain
+from sightwalk.core.measurements import Packets, Sweeps
+from sightwalk.core.system.clock import now
+
+WAIT_S = 0.1  # the longest that a read holds up a stop
+RETRY_S = 0.25
+
+Block = TypeVar("Block", Packets, Sweeps)
+Item = TypeVar("Item")
+
+# Sees raw bytes, under the name of the way that they went.
+Tap = Callable[[str, bytes], None]
+
+
+@dataclass(frozen=True)
+class Trouble:
+    state: State
+    message: str
+    at: float = field(default_factory=now, compare=False)
+    backdated: bool = False  # it explains all of the silence so far
+
+
+class Source(ABC, Generic[Block]):
+    """Its thread sets the attributes, and the recorder reads them. Times are the shared clock's."""
+
+    replayed = False
+
+    def __init__(self, name: str, tap: Tap | None) -> None:
+        self.name = name
+        self.instrument = ""
+        self.details: Mapping[str, Any] = {}
+        self.simulated = False
+        self.opened = False  # at least once
+        self.up_since = inf
+        self.trouble: Trouble | None = None
+        self.new_troubles: deque[Trouble] = deque(maxlen=16)  # some pass before anyone looks
+        self.rejects = 0
+        self.other_hosts: Counter[str] = Counter()
+        self.note = ""  # something to put right, though the stream is live
+        self._tap = tap
+        self._stopping = Event()
+        self._thread = Thread(target=self._run, name=f"source {name}", daemon=True)
+        self._predecessor: Source[Block] | None = None
+
+    def start(self, after: "Source[Block] | None") -> None:
+        """Begin once `after` has let go of whatever it had open."""
+        self._predecessor = after
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def join(self, timeout_s: float | None = None) -> None:
+        self._thread.join(timeout_s)
+
+    @abstractmethod
+    def take(self) -> Block:
+        """Hand over what has come since the last call."""
+
+    @abstractmethod
+    def _serve(self) -> None:
+        """Open the instrument and read until stopped. Raise if it fails."""
+
+    def _explain(self, error: OSError) -> str:
+        return explain(error)
+
+    def _run(self) -> None:
+        if self._predecessor:
+            self._predecessor.join()
+            self._predecessor = None
+        while not self._stopping.is_set():
+            try:
+                self._serve()
+            except InterruptedStreamError as error:
+                self._report(Trouble(State.GONE, str(error)))
+            except SightwalkError as error:
+                self._report(Trouble(State.FAILED, explain(error)))
+            except OSError as error:
+                worked = self.up_since < inf
+                self._report(Trouble(State.GONE if worked else State.FAILED, self._explain(error)))
+            except Exception as error:
+                logging.exception("Reading %s failed", self.name)
+                self._report(Trouble(State.FAILED, f"Reading {self.name} failed: {error!r}"))
+            self._stopping.wait(RETRY_S)
+
+    def _report(self, trouble: Trouble) -> None:
+        if trouble != self.trouble:
+            self.new_troubles.append(trouble)
+            self.trouble = trouble
+
+    def _working(self, at: float) -> None:
+        if self.trouble or self.up_since == inf:
+            self.up_since = at
+            self.trouble = None
+
+    def _saw(self, way: str, data: bytes) -> None:
+        if self._tap and data:
+            self._tap(way, data)
+
+
+def drain(queue: deque[Item]) -> list[Item]:
+    """Empty a queue that another thread may be filling."""
+    return [queue.popleft() for _ in range(len(queue))]

@@ -1,0 +1,1 @@
+"""Stand-ins that play a walk in the wire protocol of each instrument, with its bad habits."""

@@ -1,0 +1,78 @@
+"""Opening instruments' device files, and what to do when the system will not allow it."""
+
+import errno
+import os
+import select
+import socket
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import FileIO
+from pathlib import Path
+
+from sightwalk.core.errors import InstrumentError
+
+CSI_DEVICE = Path("/dev/CSI_dev")
+SERIAL_BY_ID = Path("/dev/serial/by-id")
+
+
+def lasting_name(port: str) -> str:
+    """Prefer the name that a port keeps when it is plugged in again, which ttyUSB0 may not."""
+    links = (link for link in SERIAL_BY_ID.glob("*") if link.resolve() == Path(port).resolve())
+    return str(next(links, port))
+
+
+def may_open(path: str, *, writing: bool) -> bool:
+    return sys.platform == "win32" or os.access(path, os.R_OK | (os.W_OK if writing else 0))
+
+
+def explain_refusal(path: str, number: int | None) -> str:
+    """Give the cause and the cure of the error with this number."""
+    if number in (errno.ENOENT, errno.ENODEV, errno.ENXIO):
+        if Path(path) == CSI_DEVICE:
+            return f"{path} does not exist. Load the CSI Tool's driver: sudo modprobe ar9003_csi"
+        return f"{path} does not exist. Plug the instrument in, or check the name."
+    if number in (errno.EBUSY, errno.EAGAIN):
+        return f"{path} is in use by another program. Close that program."
+    if number in (errno.EACCES, errno.EPERM):
+        return f"You may not open {path}. {_permission_cure(path)}"
+    return f"{path} cannot be opened as an instrument. Check the name, and the cable."
+
+
+def _permission_cure(path: str) -> str:
+    if sys.platform == "linux" and Path(path).exists():
+        import grp
+
+        try:
+            group = grp.getgrgid(Path(path).stat().st_gid)
+        except KeyError:
+            group = None
+        if group and group.gr_gid:
+            return f"Run sudo usermod -aG {group.gr_name} $USER, then log in again."
+        return "Install Sightwalk's udev rules, then plug it in or load its driver again."
+    return "Close any program that is using it, and check its permissions."
+
+
+@contextmanager
+def sole_reader(path: str) -> Iterator[FileIO]:
+    """Open the CSI device, unless another Sightwalk has it.
+
+    Any close stops its capture for every reader, so the claim is made without opening it:
+    as a name in Linux's abstract socket space, which takes no connections and dies with us.
+    """
+    if sys.platform != "linux":
+        raise InstrumentError("The card can be read only on Linux. Forward it over the network.")
+    status = Path(path).stat()
+    with socket.socket(socket.AF_UNIX) as claim:
+        try:
+            claim.bind(f"\0sightwalk-{status.st_dev}-{status.st_ino}")
+        except OSError:
+            raise OSError(errno.EBUSY, os.strerror(errno.EBUSY), path) from None
+        with FileIO(os.open(path, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)) as device:
+            yield device
+
+
+def read_when_ready(device: FileIO, size: int, wait_s: float) -> bytes:
+    """Read once. The CSI driver always claims to be ready, and then waits up to 5 s itself."""
+    ready, _, _ = select.select([device], [], [], wait_s)
+    return (device.read(size) or b"") if ready else b""

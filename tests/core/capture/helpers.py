@@ -1,0 +1,85 @@
+"""A capture process with a memory of all that it said, and walks for the stand-ins to play."""
+
+import time
+from dataclasses import replace
+from functools import cache
+
+from sightwalk.core.capture.client import Capture
+from sightwalk.core.capture.events import WalkFailed, WalkSealed, WalkStarted
+from sightwalk.core.capture.health import Health, State
+from sightwalk.core.measurements import Packets, Sweeps, WalkInfo
+from sightwalk.core.simulate.channel import simulate_walk
+from sightwalk.core.simulate.scene import office, simulate_sweeps
+from sightwalk.core.system.clock import now
+from sightwalk.core.walks.opening import open_walk
+
+PATIENCE_S = 60
+
+
+@cache
+def played_walk(seconds=10, rate_hz=100):
+    walk = simulate_walk(seconds, seed=1, rate_hz=rate_hz)
+    return replace(walk, sweeps=simulate_sweeps(office(), seconds, seed=1))
+
+
+def wait_until(condition, what=""):
+    deadline = now() + PATIENCE_S
+    while not (result := condition()):
+        assert now() < deadline, f"gave up waiting {what}"
+        time.sleep(0.01)
+    return result
+
+
+class Watched(Capture):
+    """Stands where the window would."""
+
+    def __init__(self):
+        super().__init__()
+        self.events = []
+        self.health = Health()
+
+    def look(self):
+        for event in self.poll():
+            self.events.append(event)
+            if isinstance(event, Health):
+                self.health = event
+
+    def seen(self, kind):
+        return [event for event in self.events if isinstance(event, kind)]
+
+    def until(self, condition):
+        try:
+            return wait_until(lambda: self.look() or condition())
+        except AssertionError:
+            raise AssertionError(f"gave up waiting, with {self.health}") from None
+
+    def next(self, kind):
+        """Wait for an event of this kind that has not been looked at yet."""
+        count = len(self.seen(kind))
+        return self.until(lambda: self.seen(kind)[count:])[0]
+
+    def until_state(self, stream, state=State.LIVE):
+        self.until(lambda: getattr(self.health, stream).state is state)
+
+    def until_more(self, stream, count):
+        """Wait until this many more packets or sweeps have come."""
+        kind = {"csi": Packets, "spectrum": Sweeps}[stream]
+        self.look()
+        first = len(self.events)
+        self.until(lambda: sum(len(e) for e in self.events[first:] if isinstance(e, kind)) >= count)
+
+    def begin(self, path, info=None):
+        self.start(path, info or WalkInfo())
+        return self.next(WalkStarted).origin
+
+    def end(self):
+        """Stop, and give the sealed walk."""
+        self.stop()
+        outcome = self.next(WalkSealed | WalkFailed)
+        assert isinstance(outcome, WalkSealed), outcome
+        return open_walk(outcome.path)
+
+    def shown(self, kind):
+        """Join the blocks that came during the last walk."""
+        first = max(n for n, event in enumerate(self.events) if isinstance(event, WalkStarted))
+        return kind.join([event for event in self.events[first:] if isinstance(event, kind)])
