@@ -79,7 +79,7 @@ def random_emitter(rng: np.random.Generator) -> Emitter:
         Emitter((centre_hz,), rng.uniform(3, 12) * MHZ, rng.uniform(3, 8), rng.uniform(0.6, 1)),
         Emitter((centre_hz,), narrow_hz, skirt, rng.uniform(0.1, 0.5), burst_s),
         Emitter(few_hz, narrow_hz, skirt, rng.uniform(0.5, 1), burst_s),
-        Emitter(comb_hz, min(narrow_hz, step_mhz * MHZ), skirt, rng.uniform(0.5, 1), burst_s),
+        Emitter(comb_hz, min(narrow_hz, step_mhz * MHZ), skirt, rng.uniform(0.3, 1), burst_s),
         Emitter(
             (rng.uniform(2440, 2468) * MHZ,),
             rng.uniform(2, 8) * MHZ,

@@ -1,0 +1,205 @@
+"""Names the devices on the air and measures them. Live and offline analysis are this one code."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import pairwise
+from math import inf, log
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sightwalk.core.errors import MismatchError, NotEnoughDataError
+from sightwalk.core.interference.detection import (
+    FALSE_ALARM_RATE,
+    WINDOW_S,
+    Detection,
+    DevicePower,
+    History,
+    Track,
+    Unknown,
+)
+from sightwalk.core.interference.floor import Floor
+from sightwalk.core.interference.hits import STEP_DB, Hits
+from sightwalk.core.interference.library import MIN_BINS, Library
+from sightwalk.core.interference.mixture import Mixture
+from sightwalk.core.interference.presence import Trial
+from sightwalk.core.interference.signature import describe_range, step_hz
+from sightwalk.core.interference.split import Split
+from sightwalk.core.interference.tuning import Tuning
+from sightwalk.core.interference.windows import newest, windows
+from sightwalk.core.measurements import Sweeps, SweepSeries, to_dbm, to_mw
+
+TRACKED_NATS = 1.0  # a device that is known to be on needs only be likelier there than not
+MIN_RIVALS = 8  # a small library is held to the threshold of one this size
+
+
+class Detector:
+    """A library made ready for one sweep range. It keeps no state, so threads may share it."""
+
+    def __init__(
+        self,
+        library: Library,
+        frequency_hz: NDArray[np.float64],
+        false_alarm_rate: float = FALSE_ALARM_RATE,
+    ) -> None:
+        if not library.signatures:
+            raise NotEnoughDataError("The library has no devices yet. Learn one first.")
+        self.library, self.frequency_hz = library, frequency_hz
+        self._bins = _bins_of_interest(library, frequency_hz)
+        tuning = Tuning(library, frequency_hz[self._bins])
+        self.left_out = tuning.left_out
+        if not tuning.devices:
+            raise MismatchError(f"No signature fits: {next(iter(self.left_out.values()))}")
+        self.names = [device.name for device in tuning.devices]
+        self._bank, self._relief_db = tuning.bank(), tuning.relief_db
+        self._generic = {s.name for s in library.signatures if s.generic}
+        # With no device there, a likelihood ratio passes 1/p at most a share p of the time.
+        self.threshold = log(max(len(self.names), MIN_RIVALS) / false_alarm_rate)
+
+    def fits(self, sweeps: Sweeps) -> bool:
+        return np.array_equal(sweeps.frequency_hz, self.frequency_hz)
+
+    def detect(self, sweeps: Sweeps) -> Detection:
+        """Judge the newest `WINDOW_S` seconds of some sweeps."""
+        return self._detect(newest(sweeps))
+
+    def survey(self, series: SweepSeries) -> History:
+        """Judge a whole recording, one window at a time."""
+        rows = []
+        time_s, unknown_dbm = [], []
+        strongest: Unknown | None = None
+        for found in map(self._detect, self._windows(series)):
+            time_s.append((found.start_s + found.end_s) / 2)
+            rows.append(np.array([(d.power_dbm, d.weakest_dbm, d.evidence) for d in found.devices]))
+            unknown_dbm.append(found.unknown.power_dbm if found.unknown else -inf)
+            if found.unknown and found.unknown.power_dbm >= max(unknown_dbm):
+                strongest = found.unknown
+        if not rows:
+            raise _no_sweeps()
+        power_dbm, weakest_dbm, evidence = np.transpose(rows, (2, 0, 1))
+        # Many windows are many chances of a false alarm: ask for one strong sighting, or many.
+        seen = np.isfinite(power_dbm)
+        strong = (seen & (evidence >= self.threshold + 3 * log(len(rows)))).any(axis=0)
+        present = strong | (seen.sum(axis=0) >= max(len(rows) / 4, 2))
+        power_dbm[:, ~present] = -inf
+        devices = [
+            DevicePower(
+                name,
+                bool(present[n]),
+                float(to_dbm(to_mw(power_dbm[:, n]).mean())),
+                float(np.sort(weakest_dbm[:, n])[len(rows) // 2]),
+                float(evidence[:, n].max()),
+                name in self._generic,
+            )
+            for n, name in enumerate(self.names)
+        ]
+        return History(np.array(time_s), power_dbm, np.array(unknown_dbm), devices, strongest)
+
+    def track(self, name: str, sweeps: Sweeps) -> Track:
+        """Measure a device that is known to be on, about once a second through one window."""
+        device = self.index(name)
+        split = self._split(sweeps, given=device)
+        count = max(len(sweeps) // split.sweeps_to_measure(device), 1)
+        edges = np.linspace(0, len(sweeps), count + 1).round().astype(np.intp)
+        power_dbm = np.array([split.power_dbm(device, slice(*rows)) for rows in pairwise(edges)])
+        weakest_dbm = split.weakest_dbm(device, self.threshold)
+        if split.verdict.nats.get(device, 0) < TRACKED_NATS:
+            weakest_dbm = max(weakest_dbm, split.power_dbm(device) + STEP_DB)
+            power_dbm[:] = -inf
+        return Track(
+            sweeps.time_s[edges[:-1]], sweeps.time_s[edges[1:] - 1], power_dbm, weakest_dbm
+        )
+
+    def index(self, name: str) -> int:
+        """Find a device among `names`, or say why it is not there."""
+        name = self.library[name].name
+        if name in self.left_out:
+            raise MismatchError(self.left_out[name])
+        return self.names.index(name)
+
+    def measurable(self, sweeps: Sweeps) -> bool:
+        """Tell whether these sweeps hold any level where the library looks."""
+        return bool(np.isfinite(sweeps.power_dbm[:, self._bins]).any())
+
+    def _windows(self, series: SweepSeries) -> Iterator[Sweeps]:
+        return filter(self.measurable, windows(series, WINDOW_S))
+
+    def _split(self, sweeps: Sweeps, given: int | None = None) -> Split:
+        if len(sweeps) and not self.fits(sweeps):
+            raise MismatchError(
+                f"This detector is for {describe_range(self.frequency_hz)}, not for "
+                f"{describe_range(sweeps.frequency_hz)}. Make one for each range."
+            )
+        if not self.measurable(sweeps):
+            raise _no_sweeps()
+        sweeps = Sweeps(
+            sweeps.time_s, self.frequency_hz[self._bins], sweeps.power_dbm[:, self._bins]
+        )
+        mixture = Mixture(self._bank, Hits.of(sweeps, Floor.under(sweeps, self._relief_db)))
+        trial = Trial(mixture, self.threshold)
+        verdict = trial.verdict() if given is None else trial.verdict_given(given)
+        return Split(sweeps, mixture, verdict)
+
+    def _detect(self, sweeps: Sweeps) -> Detection:
+        split = self._split(sweeps)
+        devices, shares_mw = [], {}
+        for device, name in enumerate(self.names):
+            power_dbm = recent_dbm = -inf
+            if device in split.present:
+                power_dbm = split.power_dbm(device)
+                recent_dbm = split.power_dbm(device, slice(-split.sweeps_to_measure(device), None))
+                shares_mw[name] = to_mw(power_dbm) * split.template(device).shape
+            devices.append(
+                DevicePower(
+                    name,
+                    device in split.present,
+                    power_dbm,
+                    split.weakest_dbm(device, self.threshold),
+                    split.verdict.nats.get(device, 0.0),
+                    name in self._generic,
+                    recent_dbm,
+                )
+            )
+        measured_mw, background_mw = split.measured_mw(), split.background_mw()
+        return Detection(
+            float(sweeps.time_s[0]),
+            float(sweeps.time_s[-1]),
+            devices,
+            split.unknown(),
+            self.frequency_hz[self._bins],
+            measured_mw,
+            background_mw,
+            shares_mw,
+            np.fmax(measured_mw - background_mw - sum(shares_mw.values()), 0),
+        )
+
+
+def detectors_of(
+    library: Library, false_alarm_rate: float = FALSE_ALARM_RATE
+) -> Callable[[NDArray[np.float64]], Detector]:
+    """Give a function from a sweep range to its detector, which makes each only once."""
+
+    @lru_cache(maxsize=8)
+    def made(frequency_hz: bytes) -> Detector:
+        return Detector(library, np.frombuffer(frequency_hz), false_alarm_rate)
+
+    return lambda frequency_hz: made(frequency_hz.tobytes())
+
+
+def _bins_of_interest(library: Library, frequency_hz: NDArray[np.float64]) -> slice:
+    """Keep to the library's own band where a sweep is far wider, so as not to lose resolution."""
+    if len(frequency_hz) < MIN_BINS:
+        raise MismatchError(f"Telling devices apart needs sweeps of {MIN_BINS} bins or more.")
+    ends_hz = np.array([s.lesson.frequency_hz[[0, -1]] for s in library.signatures])
+    ends_hz = ends_hz[(ends_hz[:, 0] < frequency_hz[-1]) & (ends_hz[:, 1] > frequency_hz[0])]
+    if not len(ends_hz):
+        return slice(None)
+    margin_hz = MIN_BINS * step_hz(frequency_hz)
+    low, high = np.searchsorted(
+        frequency_hz, [ends_hz.min() - margin_hz, ends_hz.max() + margin_hz]
+    )
+    return slice(low, high) if high - low < len(frequency_hz) / 2 else slice(None)
+
+
+def _no_sweeps() -> NotEnoughDataError:
+    return NotEnoughDataError("There are no sweeps to judge. Record with the analyzer connected.")

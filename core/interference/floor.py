@@ -1,0 +1,77 @@
+"""The level that an analyzer reads when nothing is sending."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sightwalk.core.measurements import Sweeps, to_dbm, to_mw
+
+MIN_NOISE_DB = 0.8  # keeps the gate clear of the 0.5 dB steps of a smoothed trace
+GATE_SIGMAS = 3.0
+LINE_DB = 3.0  # a steady level this far over the floor is more than an uneven floor
+SAME_LINE_DB = 2.0
+SAMPLES_FOR_FLOOR = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Floor:
+    level_dbm: float
+    noise_db: float
+    relief_db: NDArray[np.float64]  # [bin]: spurs, and whatever else is always there
+
+    @classmethod
+    def under(cls, sweeps: Sweeps, relief_db: NDArray[np.float64]) -> Self:
+        """Find the lowest cluster of levels. Its lower side is pure noise, and gives the spread."""
+        levels = sweeps.power_dbm - relief_db
+        levels = levels[:: -(-levels.size // SAMPLES_FOR_FLOOR)]
+        levels = np.sort(levels[np.isfinite(levels)])
+        count = len(levels) // 4 + 1
+        for _ in range(6):
+            centre = levels[count // 2]
+            noise_db = max((centre - levels[int(count * 0.16)]), MIN_NOISE_DB)
+            count = int(np.searchsorted(levels, centre + 2.5 * noise_db, side="right"))
+        lower = levels[: count // 2 + 1]
+        noise_db = float(np.sqrt(np.mean((lower - centre) ** 2)))
+        return cls(float(levels[:count].mean()), max(noise_db, MIN_NOISE_DB), relief_db)
+
+    @property
+    def flat_mw(self) -> float:
+        """The mean linear power of the noise, which lies a little over its mean in dB."""
+        return float(to_mw(self.level_dbm + np.log(10) / 20 * self.noise_db**2))
+
+    @property
+    def mean_mw(self) -> NDArray[np.float64]:
+        return self.flat_mw * to_mw(self.relief_db)
+
+    @property
+    def gate_dbm(self) -> float:
+        """The weakest signal that lifts a single sample clear of the noise."""
+        return float(to_dbm(to_mw(self.level_dbm + GATE_SIGMAS * self.noise_db) - self.flat_mw))
+
+
+def steady_db(sweeps: Sweeps) -> NDArray[np.float64]:
+    """Give each bin's median over the flat floor; 0 where it was never measured."""
+    ordered = np.sort(sweeps.power_dbm, axis=0)
+    middle = np.isfinite(ordered).sum(axis=0) // 2
+    median_dbm = ordered[middle, np.arange(len(middle))].astype(np.float64)
+    return np.nan_to_num(median_dbm - Floor.under(sweeps, np.zeros(len(middle))).level_dbm)
+
+
+def relief_of(backgrounds: Sequence[Sweeps]) -> NDArray[np.float64]:
+    """Give what stands over the floor in every one of some recordings of one range."""
+    relief_db = np.min([steady_db(sweeps) for sweeps in backgrounds], axis=0)
+    return np.where(relief_db > MIN_NOISE_DB, relief_db, 0.0)
+
+
+def shared_lines(lessons: Sequence[Sweeps]) -> NDArray[np.float64]:
+    """Give the steady lines that stand at one level in the lessons of several devices.
+
+    Those belong to the analyzer or the room, though no background says so.
+    """
+    steady = np.array([steady_db(sweeps) for sweeps in lessons])
+    lowest = steady.min(axis=0)
+    alike = (steady < lowest + SAME_LINE_DB).sum(axis=0) > max(len(lessons) // 2, 1)
+    return np.where(alike & (lowest > LINE_DB), lowest, 0.0)

@@ -1,0 +1,105 @@
+"""Sweeps reduced to how often each level was hit at each frequency.
+
+A sample reads the loudest source that is sending, so the chance that it stays under a level is the
+product of the sources' chances. Rates of hits (reversed hazards) therefore add across sources, as
+powers do in milliwatts. Unlike a mean spectrum, they keep duty cycle and hopping.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from sightwalk.core.interference.floor import Floor
+from sightwalk.core.measurements import Sweeps, to_dbm, to_mw
+
+STEP_DB = 3.0
+MIN_LEVELS, MAX_LEVELS = 8, 44
+MAX_CELLS = 160  # finer bins are pooled, so that the cost does not grow with the analyzer
+
+Rates = NDArray[np.float32]
+
+
+def bins_per_cell(bins: int) -> int:
+    return -(-bins // MAX_CELLS)
+
+
+def cell_of_bins(bins: int) -> NDArray[np.intp]:
+    return np.arange(bins) // bins_per_cell(bins)
+
+
+def pooled(by_bin: NDArray[np.floating]) -> Rates:
+    """Average [bin, level] over the bins of each cell."""
+    first = np.arange(0, len(by_bin), bins_per_cell(len(by_bin)))
+    bins = np.diff(first, append=len(by_bin))
+    return np.asarray(np.add.reduceat(by_bin, first) / bins[:, None], np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Hits:
+    floor: Floor
+    power_mw: NDArray[np.float64]  # [sweep, bin]; NaN where missing
+    level: NDArray[np.intp]  # [sweep, bin]: steps over the gate; -1 under it, or missing
+    counts: Rates  # [cell, level]
+    chances: Rates  # [cell, level]: the samples that nothing louder had already taken
+    samples: Rates  # [cell]
+    open: Rates  # [cell, level]: the share of its bins in which the floor does not reach so high
+
+    @classmethod
+    def of(cls, sweeps: Sweeps, floor: Floor) -> Self:
+        power_mw = to_mw(sweeps.power_dbm)
+        over_db = to_dbm(np.fmax(power_mw - floor.mean_mw, 0)) - floor.gate_dbm
+        level = np.clip(over_db / STEP_DB + 1, 0, MAX_LEVELS).astype(np.intp) - 1
+        lowest = np.round(floor.relief_db / STEP_DB)
+        level[level < lowest] = -1
+
+        cell = cell_of_bins(len(lowest))
+        shape = (cell[-1] + 1, max(level.max() + 1, MIN_LEVELS))
+        counts = np.bincount((cell * shape[1] + level)[level >= 0], minlength=shape[0] * shape[1])
+        counts = counts.reshape(shape).astype(np.float32)
+        seen = np.isfinite(power_mw).sum(axis=0)
+        samples = np.bincount(cell, seen).astype(np.float32)
+        is_open = pooled((np.arange(shape[1]) >= lowest[:, None]).astype(np.float32))
+        chances = np.maximum(chances_left(counts, samples) * is_open, counts / 2)
+        return cls(floor, power_mw, level, counts, chances, samples, is_open)
+
+    def own_share(self, off: "Hits | None") -> Rates:
+        """Give the share of each cell's hits that are not noise, nor there with the device off."""
+        own = np.ones_like(self.counts)
+        own[:, 0] = self.counts[:, 0] > 0.02 * self.samples + 1
+        if off is None:
+            return own
+        before = np.zeros_like(own)
+        levels = min(own.shape[1], off.counts.shape[1])
+        before[:, :levels] = off.counts[:, :levels] / np.maximum(off.samples, 1)[:, None]
+        during = self.counts / np.maximum(self.samples, 1)[:, None]
+        ratio = _nearby(before) / (_nearby(during) + 1e-9)
+        return np.asarray(own * np.clip(1 - 2 * ratio, 0, 1), np.float32)
+
+    def clumping(self) -> float:
+        """Give how many hits one burst makes, on average, as it spans neighbouring bins."""
+        hit = (self.level >= 0).astype(np.float32)
+        duty = hit.mean(axis=0)
+        unexpected = np.where(duty < 0.5, hit - duty, 0)
+        variance = float(np.sum(unexpected**2)) + 1
+        clumping = 1.0
+        for lag in range(1, min(4 * bins_per_cell(len(duty)), len(duty))):
+            correlation = float(np.sum(unexpected[:, lag:] * unexpected[:, :-lag])) / variance
+            if correlation < 0.05:
+                break
+            clumping += 2 * correlation
+        return clumping
+
+
+def _nearby(rates: Rates) -> Rates:
+    """Sum over three cells and one level to each side."""
+    around = sliding_window_view(np.pad(rates, ((3, 3), (1, 1))), (7, 3))
+    return np.asarray(around.sum(axis=(2, 3)))
+
+
+def chances_left(counts: Rates, samples: Rates) -> Rates:
+    """Count the samples under the middle of each level."""
+    above = np.cumsum(counts[:, ::-1], axis=1)[:, ::-1] - counts / 2
+    return np.asarray(np.maximum(samples[:, None] - above, 0), np.float32)

@@ -1,0 +1,176 @@
+"""The signatures of known devices, and recordings of what is normally on the air."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sightwalk.core.errors import MismatchError, NotEnoughDataError, SightwalkError
+from sightwalk.core.interference.floor import Floor, relief_of, shared_lines
+from sightwalk.core.interference.hits import Hits
+from sightwalk.core.interference.signature import Signature, describe_range, thinned
+from sightwalk.core.interference.standards import STANDARDS, generic_signature
+from sightwalk.core.measurements import Sweeps, SweepSeries
+
+LESSON_S = 30.0  # long enough for a hopper to visit each of its channels a few times
+MIN_LESSON_SWEEPS = 5
+MIN_BINS = 8
+MIN_LESSON_HITS = 12
+MAX_SIGNATURES = 2000
+MAX_BACKGROUNDS = 24  # the oldest make way
+MAX_NAME = 80
+RESERVED_NAMES = {"unknown", "background", "none"}
+
+
+@dataclass(frozen=True, eq=False)
+class Library:
+    """Immutable, so that a detector can go on with one while the next is being made."""
+
+    signatures: tuple[Signature, ...] = ()
+    backgrounds: tuple[Signature, ...] = ()
+
+    def __post_init__(self) -> None:
+        if len(self.signatures) > MAX_SIGNATURES:
+            raise SightwalkError(f"A library holds at most {MAX_SIGNATURES} devices. Remove some.")
+
+    @classmethod
+    def generic(cls) -> Self:
+        """Give the Wi-Fi channels, the Zigbee channels and Bluetooth, from their standards."""
+        return cls(tuple(map(generic_signature, STANDARDS)))
+
+    @property
+    def names(self) -> list[str]:
+        return [signature.name for signature in self.signatures]
+
+    def __contains__(self, name: str) -> bool:
+        return any(_key(own) == _key(name) for own in self.names)
+
+    def __getitem__(self, name: str) -> Signature:
+        for signature in self.signatures:
+            if _key(signature.name) == _key(name):
+                return signature
+        known = ", ".join(self.names[:12]) + (", ..." if len(self.names) > 12 else "")
+        raise MismatchError(f"The library has no device named {name!r}. It has: {known or 'none'}.")
+
+    def with_device(
+        self,
+        name: str,
+        recordings: SweepSeries | Sequence[SweepSeries],
+        *,
+        off: SweepSeries | None = None,
+        replace_existing: bool = False,
+        simulated: bool = False,
+        source: str = "",
+    ) -> "Library":
+        """Learn a device. What is also in `off`, taken at the same spot, is left out of it."""
+        rest = self.without(name) if replace_existing and name in self else self
+        name = rest.free_name(name)
+        lesson = _lesson(recordings if isinstance(recordings, Sequence) else [recordings])
+        before = Sweeps.empty() if off is None or not len(off) else _lesson([off])
+        if len(before) and not before.same_range(lesson):
+            raise _different_ranges(before, lesson)
+        signature = Signature(name, lesson, before, simulated=simulated, source=source)
+        _check_heard(signature, Library((signature,), self.backgrounds))
+        return replace(rest, signatures=(*rest.signatures, signature))
+
+    def with_background(
+        self, recording: SweepSeries, *, simulated: bool = False, source: str = ""
+    ) -> "Library":
+        """Learn what is normally on the air at one spot. Several spots are better than one."""
+        new = Signature("Background", _lesson([recording]), simulated=simulated, source=source)
+        return self.merged(Library(backgrounds=(new,)))
+
+    def renamed(self, name: str, new_name: str) -> "Library":
+        old = self[name]
+        new = replace(old, name=self.without(name).free_name(new_name))
+        return replace(self, signatures=tuple(new if s is old else s for s in self.signatures))
+
+    def without(self, name: str) -> "Library":
+        old = self[name]
+        return replace(self, signatures=tuple(s for s in self.signatures if s is not old))
+
+    def without_background(self) -> "Library":
+        return replace(self, backgrounds=())
+
+    def merged(self, other: "Library") -> "Library":
+        """Add what is new in another library. A different device of the same name is numbered."""
+        signatures, backgrounds = list(self.signatures), list(self.backgrounds)
+        taken = set(map(_key, self.names))
+        for signature in other.signatures:
+            if not any(signature.same_lesson(own) for own in self.signatures):
+                numbered = (f"{signature.name[: MAX_NAME - 7]} ({n})" for n in count(2))
+                name = signature.name
+                while _key(name) in taken:
+                    name = next(numbered)
+                taken.add(_key(name))
+                signatures.append(replace(signature, name=name))
+        for background in other.backgrounds:
+            if not any(background.same_lesson(own) for own in backgrounds):
+                backgrounds.append(background)
+        return Library(tuple(signatures), tuple(backgrounds[-MAX_BACKGROUNDS:]))
+
+    def free_name(self, name: str) -> str:
+        """Tidy a name for a new device, or say why it will not do."""
+        name = " ".join(name.split())
+        if not 0 < len(name) <= MAX_NAME or not name.isprintable():
+            raise SightwalkError(f"Give the device a name of 1 to {MAX_NAME} printable characters.")
+        if _key(name) in RESERVED_NAMES:
+            raise SightwalkError(f"Results use the word {name!r} already. Choose another name.")
+        if name in self:
+            raise SightwalkError(f"The library already has {name!r}. Choose another name.")
+        return name
+
+    def relief_db(self, frequency_hz: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Give what is known to stand over the floor of this range, with every device off."""
+
+        def of_this_range(recordings: Iterable[Sweeps]) -> list[Sweeps]:
+            return [r for r in recordings if np.array_equal(r.frequency_hz, frequency_hz)]
+
+        quiet = [b.lesson for b in self.backgrounds] + [s.off for s in self.signatures]
+        if quiet := of_this_range(quiet):
+            return relief_of(quiet)
+        if lessons := of_this_range(s.lesson for s in self.signatures if not s.generic):
+            return shared_lines(lessons)
+        return np.zeros(len(frequency_hz))
+
+
+def _key(name: str) -> str:
+    return " ".join(name.split()).casefold()
+
+
+def _lesson(recordings: Sequence[SweepSeries]) -> Sweeps:
+    parts = [thinned(series, 1 / len(recordings)) for series in recordings if len(series)]
+    for part in parts:
+        if not part.same_range(parts[0]):
+            raise _different_ranges(parts[0], part)
+    lesson = Sweeps.join(parts)
+    lesson = lesson[np.isfinite(lesson.power_dbm).any(axis=1)]
+    if len(lesson) < MIN_LESSON_SWEEPS:
+        raise NotEnoughDataError(
+            f"{len(lesson)} sweeps are too few to learn from. "
+            f"Record about {LESSON_S:.0f} s with the analyzer."
+        )
+    if len(lesson.frequency_hz) < MIN_BINS:
+        raise NotEnoughDataError(f"A signature needs sweeps of {MIN_BINS} bins or more.")
+    return lesson
+
+
+def _different_ranges(one: Sweeps, other: Sweeps) -> MismatchError:
+    return MismatchError(
+        f"One recording sweeps {describe_range(one.frequency_hz)} and another "
+        f"{describe_range(other.frequency_hz)}. Learn a device from one range."
+    )
+
+
+def _check_heard(signature: Signature, library: Library) -> None:
+    lesson = signature.lesson
+    hits = Hits.of(lesson, Floor.under(lesson, library.relief_db(lesson.frequency_hz)))
+    off = Hits.of(signature.off, hits.floor) if len(signature.off) else None
+    if (hits.counts * hits.own_share(off))[:, 1:].sum() < MIN_LESSON_HITS:
+        raise NotEnoughDataError(
+            f"Nothing new stands clear of the floor in the lesson of {signature.name!r}. Check "
+            "that it is on and inside the sweep range, move closer, and record again."
+        )

@@ -1,0 +1,153 @@
+"""Decides which devices are on the air, by likelihood-ratio tests on a window's hits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import convolve1d
+
+from sightwalk.core.interference.hits import Rates
+from sightwalk.core.interference.mixture import Evidence, Mixture, Role, Weights
+
+ROUNDS = 3
+SEED = np.float32(0.003)  # the activity from which an atom may grow back
+TRUSTED_HITS = 6.0
+MOVING_NATS = 12.0  # the price of a level that swings within the window, as on walking past
+UNKNOWN_NATS = 10.0
+MAX_PRESENT = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    present: list[int]  # sources
+    nats: dict[int, float]  # the evidence for each device that was worth a test
+    weights: Weights  # of the final fit
+    unknown: bool
+
+
+class Trial:
+    """Admits devices one at a time, each only if the others and the background cannot stand in."""
+
+    def __init__(self, mixture: Mixture, threshold: float) -> None:
+        self._mixture, self._bank, self._threshold = mixture, mixture.bank, threshold
+        self._nats: dict[int, float] = {}
+        # Fits start from a little of everything, and from less of what has a price.
+        dear = self._bank.price[self._bank.owner, None] > 0
+        self._start = np.where(dear, 0.04, np.full(mixture.shape, 0.4)).astype(np.float32)
+        normal = self._start * self._role(Role.BACKGROUND)
+        alone = self._fit(mixture.whole, normal)[0]
+        devices = self._start * self._role(Role.DEVICE) / 8
+        self._joint = self._fit(mixture.whole, 0.3 * alone + normal + devices, ROUNDS + 1)[0]
+        self._rest = (alone + self._joint) / 2 * self._role(Role.BACKGROUND)
+
+    def verdict(self) -> Verdict:
+        present = self._admit(self._candidates())
+        weights = self._settle(present)
+        if unknown := self._seek_unknown(present, weights):
+            # A device that was only the nearest thing to the unknown one now has nothing to add.
+            present = self._admit(present)
+            weights = self._settle(present)
+        return Verdict(present, self._nats, weights, unknown)
+
+    def verdict_given(self, device: int) -> Verdict:
+        """Fit with a device that is known to be on, however little of it shows."""
+        present = self._admit(self._candidates())
+        present += [] if device in present else [device]
+        return Verdict(present, self._nats, self._settle(present), unknown=False)
+
+    def _candidates(self) -> list[int]:
+        made = self._mixture.made(self._joint)
+        devices = sorted(self._bank.having(Role.DEVICE), key=lambda device: -made[device])
+        return [device for device in devices[: 2 * MAX_PRESENT] if made[device] > 0.5]
+
+    def _admit(self, waiting: list[int]) -> list[int]:
+        present: list[int] = []
+        while waiting and len(present) < MAX_PRESENT:
+            nats = self._test(waiting, present)
+            if nats.max() < self._threshold:
+                break
+            present.append(waiting.pop(int(nats.argmax())))
+            for earlier in present[:-1]:
+                others = [device for device in present if device != earlier]
+                if self._test([earlier], others)[0] < self._threshold:
+                    present = others
+        return present
+
+    def _test(self, devices: Sequence[int], present: Sequence[int]) -> NDArray[np.float64]:
+        """Give the nats that each device adds, if it is about as busy as in its lesson."""
+        evidence, free = self._beside(present), self._free(present)
+        rigid = np.array([self._likely_levels(device) for device in devices])
+        added = rigid.astype(np.float32)
+        added[:, -1] = [self._own(device) for device in devices]
+        flat = (-1, *free.shape)
+        fits, scores = self._mixture.fit(
+            evidence, (free + added).reshape(flat), ROUNDS, rigid.reshape(flat)
+        )
+        fits, scores = fits.reshape(added.shape), scores.reshape(added.shape[:2])
+        seen = fits[:, -1] * (added[:, -1] > 0) * (fits[:, -1] * evidence.exposure > 2)
+        activity = np.clip(seen.sum(axis=(1, 2)), 1e-6, 1)
+        rigidity = np.array([self._bank.sources[device].rigidity for device in devices])
+        scores[:, -1] += rigidity * (np.log(activity) - activity + 1) - MOVING_NATS
+
+        # Prices make for local optima, so the fit without the device starts from each of these too.
+        without = (fits[range(len(devices)), scores.argmax(axis=1)] + SEED) * (free > 0)
+        null = self._mixture.fit(evidence, np.concatenate([without, [free]]), ROUNDS)[1].max()
+        nats = scores.max(axis=1) - null - [self._bank.sources[n].doubt for n in devices]
+        self._nats.update(zip(devices, nats.tolist(), strict=True))
+        return np.asarray(nats)
+
+    def _likely_levels(self, device: int) -> NDArray[np.bool_]:
+        """Mark one atom in each of three rows. A fourth is left for a level that moves."""
+        made = self._joint * self._mixture.whole.exposure * self._bank.mask([device])
+        made = convolve1d(made, [1, 2, 1], axis=1, mode="constant")
+        template, top = np.unravel_index(made.argmax(), made.shape)
+        rows = np.zeros((4, *made.shape), np.bool_)
+        rows[range(3), template, np.clip(top + np.arange(-1, 2), 0, made.shape[1] - 1)] = True
+        return rows
+
+    def _seek_unknown(self, present: Sequence[int], weights: Weights) -> bool:
+        """Tell whether shapes that no signature has explain much more. If so, they stay in play."""
+        evidence = self._beside(present)
+        strangers = self._start * self._role(Role.UNKNOWN)
+        strangers[:, 1::2] = 0  # every other level is close enough, and twice as quick
+        known = 0.4 * weights + SEED * (self._rest > 0)
+        opened, score = self._fit(evidence, known + strangers, ROUNDS + 1)
+        closed = np.array([weights, (opened + SEED) * (known > 0)])
+        if score - self._mixture.fit(evidence, closed, ROUNDS)[1].max() < UNKNOWN_NATS:
+            return False
+        self._rest += opened * (strangers > 0) + strangers / 10
+        return True
+
+    def _role(self, role: Role) -> Weights:
+        return self._bank.mask(self._bank.having(role))
+
+    def _own(self, *devices: int) -> Weights:
+        return (self._joint + SEED) * self._bank.mask(devices)
+
+    def _free(self, present: Sequence[int]) -> Weights:
+        """Give starting weights in which these devices may take any levels and any activity."""
+        return self._rest + self._own(*present)
+
+    def _settle(self, present: Sequence[int]) -> Weights:
+        return self._fit(self._mixture.whole, self._free(present))[0]
+
+    def _beside(self, present: Sequence[int]) -> Evidence:
+        if not present:
+            return self._mixture.whole
+        return self._mixture.weighed(trust(self._mixture, self._joint * self._bank.mask(present)))
+
+    def _fit(
+        self, evidence: Evidence, start: Weights, rounds: int = ROUNDS
+    ) -> tuple[Weights, float]:
+        weights, scores = self._mixture.fit(evidence, start[None], rounds)
+        return weights[0], float(scores[0])
+
+
+def trust(mixture: Mixture, weights: Weights) -> Rates:
+    """Discount the levels at and under some devices, where fading may have put their hits."""
+    rates = mixture.rates(weights)
+    near = convolve1d(rates, np.ones(5), axis=1, mode="constant")
+    above = np.cumsum(rates[:, ::-1], axis=1)[:, ::-1]
+    crowd = -np.expm1(-near - above / 2) * mixture.worth * mixture.hits.samples[:, None]
+    return np.asarray(1 / (1 + crowd / TRUSTED_HITS), np.float32)

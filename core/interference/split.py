@@ -1,0 +1,107 @@
+"""One judged window, shared out among the devices, the background and the unknown."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import ceil, inf
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sightwalk.core.interference.detection import RECENT_S, Unknown
+from sightwalk.core.interference.hits import STEP_DB, Rates
+from sightwalk.core.interference.mixture import Mixture, Role
+from sightwalk.core.interference.powers import Unmixing, share_of_samples
+from sightwalk.core.interference.presence import Verdict, trust
+from sightwalk.core.interference.signature import mean_mw
+from sightwalk.core.interference.template import LOUD, Template
+from sightwalk.core.measurements import Sweeps, to_dbm
+
+HITS_TO_MEASURE = 10
+# A device must be worth this many thresholds, since the background gives way to explain part of it.
+SEEN_MARGIN = 3.0
+
+
+class Split:
+    def __init__(self, sweeps: Sweeps, mixture: Mixture, verdict: Verdict) -> None:
+        self._sweeps, self._mixture, self._bank = sweeps, mixture, mixture.bank
+        self._hits = mixture.hits
+        self.verdict, self.present = verdict, verdict.present
+        self._whole = mixture.rates(verdict.weights) + mixture.stray
+        self._unmixings: dict[tuple[int, ...], Unmixing] = {}
+        self._chances = self._trusted_chances(self.present)
+
+    def template(self, device: int) -> Template:
+        """Give the form that a device has taken."""
+        forms = np.flatnonzero(self._bank.owner == device)
+        made = self.verdict.weights[forms] * self._mixture.whole.exposure[forms]
+        return self._bank.templates[forms[made.sum(axis=1).argmax()]]
+
+    def power_dbm(self, device: int, rows: slice = slice(None)) -> float:
+        """Solve for a device. Steady ones add in every sample, so they are solved together."""
+        steady = tuple(other for other in self.present if self.template(other).steady)
+        for group in [steady, (device,)] if device in steady else [(device,)]:
+            if group not in self._unmixings:
+                templates = [self.template(member) for member in group]
+                own = self._rates(group)
+                self._unmixings[group] = Unmixing(self._hits, templates, own, self._whole)
+            if power_mw := self._unmixings[group].power_mw(rows)[group.index(device)]:
+                return float(to_dbm(power_mw))
+        return -inf
+
+    def sweeps_to_measure(self, device: int) -> int:
+        """Count the sweeps of a short reading: a second's worth, or more for a sparse hopper."""
+        template, sweeps = self.template(device), self._sweeps
+        bins_per_cell = len(template.shape) / len(template.rates)
+        per_sweep = -np.expm1(-template.rates[:, LOUD].sum(axis=1)).sum() * bins_per_cell
+        sweep_s = np.ptp(sweeps.time_s) / max(len(sweeps) - 1, 1)
+        in_a_second = round(RECENT_S / sweep_s) if sweep_s else len(sweeps)
+        return max(in_a_second, ceil(HITS_TO_MEASURE / per_sweep))
+
+    def weakest_dbm(self, device: int, threshold: float) -> float:
+        """Give the least power at which a device is expected to pass the threshold."""
+        rest, chances = self._whole, self._chances
+        if device in self.present:
+            rest = np.maximum(rest - self._rates([device]), self._mixture.stray)
+            chances = self._trusted_chances([other for other in self.present if other != device])
+        form = int(np.searchsorted(self._bank.owner, device))
+        nats = np.maximum.accumulate(self._mixture.expected_nats(form, rest, chances))
+        top = np.interp(SEEN_MARGIN * threshold, nats, np.arange(len(nats)), right=inf)
+        top_dbm = self._hits.floor.gate_dbm + STEP_DB * (top + 0.5)
+        return float(top_dbm - self._bank.templates[form].crest_db)
+
+    def measured_mw(self) -> NDArray[np.float64]:
+        return mean_mw(self._sweeps)
+
+    def background_mw(self) -> NDArray[np.float64]:
+        return self._hits.floor.mean_mw + self._spectrum_mw(self._share(Role.BACKGROUND))
+
+    def unknown(self) -> Unknown | None:
+        if not self.verdict.unknown:
+            return None
+        share = self._share(Role.UNKNOWN)
+        spectrum_mw = self._spectrum_mw(share)
+        strong_hz = self._sweeps.frequency_hz[spectrum_mw >= spectrum_mw.max() / 20]
+        known = (self._hits.level >= 0) & (share < 0.5)
+        power_dbm = np.where(known, np.float32(np.nan), self._sweeps.power_dbm)
+        lesson = replace(self._sweeps, power_dbm=power_dbm)
+        peak_dbm = float(to_dbm(spectrum_mw.max()))
+        return Unknown(peak_dbm, float(strong_hz[0]), float(strong_hz[-1]), lesson)
+
+    def _rates(self, sources: Sequence[int]) -> Rates:
+        return self._mixture.rates(self.verdict.weights * self._bank.mask(sources))
+
+    def _share(self, role: Role) -> NDArray[np.float32]:
+        return share_of_samples(self._hits, self._rates(self._bank.having(role)), self._whole)
+
+    def _spectrum_mw(self, share: NDArray[np.float32]) -> NDArray[np.float64]:
+        excess_mw = np.nansum(share * (self._hits.power_mw - self._hits.floor.mean_mw), axis=0)
+        return np.asarray(excess_mw / np.maximum(np.isfinite(self._hits.power_mw).sum(axis=0), 1))
+
+    def _trusted_chances(self, others: Sequence[int]) -> Rates:
+        """Give the chances [cell, level] that these devices and the background leave open."""
+        loud = [*others, *self._bank.having(Role.BACKGROUND), *self._bank.having(Role.UNKNOWN)]
+        rates = self._rates(loud)
+        open_share = np.exp(-np.cumsum(rates[:, ::-1], axis=1)[:, ::-1] + rates / 2)
+        chances = self._mixture.worth * self._hits.samples[:, None] * open_share * self._hits.open
+        trusted = trust(self._mixture, self.verdict.weights * self._bank.mask(others))
+        return np.asarray(chances * trusted, np.float32)

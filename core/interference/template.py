@@ -1,0 +1,127 @@
+"""What to expect of a source on one analyzer, whatever its distance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import convolve1d, gaussian_filter
+
+from sightwalk.core.interference.hits import (
+    STEP_DB,
+    Hits,
+    Rates,
+    bins_per_cell,
+    cell_of_bins,
+    chances_left,
+    pooled,
+)
+from sightwalk.core.measurements import to_dbm, to_mw
+
+LEVELS = 28
+TOP = 24  # the level of a source's strongest hits
+LOUD = slice(TOP - 5, None)
+# The share of samples that fading moves by -12, -9, ... +12 dB.
+FADING = np.array([0.015, 0.03, 0.08, 0.22, 0.40, 0.22, 0.035, 0, 0])
+STEADY_DUTY = 0.75
+BURST_SPREAD = 0.9  # in levels, of the bursts of one transmitter
+
+Widths = tuple[float, float]  # in cells, and in levels
+SMOOTHINGS: list[Widths] = [
+    (0, 0),
+    (0.7, 0),
+    (2, 0),
+    (6, 0),
+    (18, 0),
+    (0, 2.5),
+    (3, 2.5),
+    (18, 2.5),
+]
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    rates: Rates  # [cell, level]: of hits, with the strongest at level TOP
+    shape: NDArray[np.float64]  # [bin]: mean power, 1 at the strongest bin
+    crest_db: float  # from the mean power in that bin up to level TOP
+
+    @classmethod
+    def learn(cls, hits: Hits, own: Rates) -> Self:
+        """Learn from the share `own` [cell, level] of a lesson's hits."""
+        cell = cell_of_bins(hits.level.shape[1])
+        kept = (hits.level >= 0) * own[cell, hits.level]
+        excess_mw = np.nansum(kept * (hits.power_mw - hits.floor.mean_mw), axis=0)
+        mean_mw = excess_mw / np.maximum(np.isfinite(hits.power_mw).sum(axis=0), 1)
+        smoothing = _choose_smoothing(hits.counts * own).items()
+        width = bins_per_cell(len(cell))
+        mean_mw = np.sum([w * gaussian_filter(mean_mw, by[0] * width) for by, w in smoothing], 0)
+        counts = np.sum([w * gaussian_filter(hits.counts * own, by) for by, w in smoothing], 0)
+
+        counts, top = _aligned(counts.astype(np.float32))
+        counts = convolve1d(counts, FADING, axis=1, mode="constant")
+        # The few spare chances stand for a dropout or a deep fade that no lesson shows.
+        chances = chances_left(counts, hits.samples) + 0.02 * hits.samples[:, None] + 1e-3
+        top_dbm = hits.floor.gate_dbm + STEP_DB * (top + 0.5)
+        return cls(
+            counts / chances, mean_mw / mean_mw.max(), top_dbm - float(to_dbm(mean_mw.max()))
+        )
+
+    @classmethod
+    def of_bursts(cls, levels_db: NDArray[np.float64], duty: float) -> Self:
+        """Describe a source whose bursts are each, as likely as not, one row of [burst, bin]."""
+        level = TOP + levels_db[:, :, None] / STEP_DB
+        density = np.exp(-0.5 * ((np.arange(LEVELS) - level) / BURST_SPREAD) ** 2).mean(axis=0)
+        density *= duty / (BURST_SPREAD * np.sqrt(2 * np.pi))
+        rates = pooled(np.where(density > 1e-7, density, 0))
+        mean_mw = duty * to_mw(levels_db).mean(axis=0)
+        return cls(rates, mean_mw / mean_mw.max(), -float(to_dbm(mean_mw.max())))
+
+    @cached_property
+    def duty(self) -> float:
+        """The share of sweeps in which it fills its busiest cell."""
+        return float(1 - np.exp(-self.rates[:, LOUD].sum(axis=1).max()))
+
+    @property
+    def steady(self) -> bool:
+        return self.duty > STEADY_DUTY
+
+
+def likeness(some: Sequence[Template], others: Sequence[Template]) -> NDArray[np.float32]:
+    """Give the overlap [some, others] of their strong hits at the best level: 1 if alike."""
+
+    def roots(templates: Sequence[Template], shift: int) -> Rates:
+        strong = np.array([t.rates[:, TOP - 7 + shift : LEVELS] for t in templates])
+        strong = np.pad(strong, ((0, 0), (0, 0), (0, 2 + shift))).reshape(len(templates), -1)
+        return np.sqrt(strong / (strong.sum(axis=1, keepdims=True) + 1e-9))
+
+    fixed = roots(some, 0)
+    return np.asarray(np.max([fixed @ roots(others, shift).T for shift in range(-2, 3)], axis=0))
+
+
+def _aligned(counts: Rates) -> tuple[Rates, int]:
+    """Move the strongest hits, a few strays apart, to level TOP. Also give the level they had."""
+    above = np.cumsum(counts.sum(axis=0)[::-1])[::-1]
+    top = int(np.flatnonzero(above >= min(max(0.005 * above[0], 4), above[0] / 4))[-1])
+    return np.pad(counts, ((0, 0), (TOP, LEVELS)))[:, top : top + LEVELS], top
+
+
+def _choose_smoothing(counts: Rates) -> dict[Widths, float]:
+    """Weigh each smoothing by how well it predicts a hit from all the others.
+
+    A hopper leaves a lesson only a few hits a bin, and needs smoothing; a carrier must stay sharp.
+    """
+    hit = counts > 0.5
+    impulse = np.pad([[1.0]], ((80, 80), (12, 12)))
+    others = np.empty((len(SMOOTHINGS), hit.sum()))
+    for row, widths in zip(others, SMOOTHINGS, strict=True):
+        faded = (widths[0], np.hypot(widths[1], BURST_SPREAD))
+        itself = gaussian_filter(impulse, faded).max()
+        row[:] = np.maximum(gaussian_filter(counts, faded)[hit] - itself, 1e-4)
+    weights = np.ones(len(SMOOTHINGS))
+    for _ in range(60):
+        weights *= others @ (counts[hit] / (weights @ others)) + 1e-9
+        weights /= weights.sum()
+    weights[weights < 0.05] = 0
+    return {widths: w for widths, w in zip(SMOOTHINGS, weights / weights.sum(), strict=True) if w}

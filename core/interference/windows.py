@@ -1,0 +1,40 @@
+"""Cuts sweeps into the windows that are judged."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sightwalk.core.interference.detection import WINDOW_S
+from sightwalk.core.measurements import Sweeps, SweepSeries, rows_between
+
+MIN_SWEEPS = 5  # a slow analyzer gets a longer window
+MAX_SAMPLES = 200_000  # a fast one is thinned
+
+
+def newest(sweeps: Sweeps) -> Sweeps:
+    if not len(sweeps):
+        return sweeps
+    first = int(np.searchsorted(sweeps.time_s, sweeps.time_s[-1] - WINDOW_S, side="right"))
+    return read_window(sweeps, max(min(first, len(sweeps) - MIN_SWEEPS), 0), len(sweeps))
+
+
+def windows(series: SweepSeries, seconds: float = WINDOW_S) -> Iterator[Sweeps]:
+    """Read a recording window by window. An end of under half a window joins the one before."""
+    first, count = 0, len(series)
+    while first < count:
+        stop = window_end(series, first, seconds)
+        if 2 * (count - stop) < stop - first:
+            stop = count
+        yield read_window(series, first, stop)
+        first = stop
+
+
+def window_end(series: SweepSeries, first: int, seconds: float = WINDOW_S) -> int:
+    """Give the row after the window that starts at row `first`."""
+    start_s = float(series.times(slice(first, first + 1))[0])
+    return max(int(rows_between(series, start_s, start_s + seconds).stop), first + MIN_SWEEPS)
+
+
+def read_window(series: SweepSeries, first: int, stop: int) -> Sweeps:
+    most = max(MAX_SAMPLES // len(series.frequency_hz), MIN_SWEEPS)
+    return series[first : stop : -(-(stop - first) // most)]

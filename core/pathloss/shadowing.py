@@ -1,0 +1,78 @@
+"""How far a fitted line may be off, given that nearby readings share their shadowing.
+
+Readings are averaged by place. Shadowing between places is taken to be correlated as
+exp(-separation / length) (Gudmundson's model). A walk holds too few independent patches to pin that
+length down, so every length and strength is weighed by its restricted likelihood.
+"""
+
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import brentq
+from scipy.special import softmax, stdtr
+
+from sightwalk.core.pathloss.censored import Line, Vector
+from sightwalk.core.pathloss.readings import Readings
+
+CONFIDENCE = 0.95
+PLACES_PER_WALK = 64
+MAX_PLACES = 256
+MAX_WALKS = 16  # more are pooled
+LENGTHS = np.geomspace(0.01, 0.5, 6)  # as shares of the distances' span
+OWN_SHARES = np.array([0.02, 0.1, 0.3, 0.6, 0.95])  # of a place's variance that is fast fading
+ROUTE_SHARES = (0.0, 0.8)  # of the shadowing that all walks have in common
+
+
+def margin(readings: Readings, design: Vector, line: Line) -> Vector:
+    """Give the line's covariance, scaled so that one deviation of its slope is the 95% interval."""
+    place, walk = _places(readings)
+    weight = np.bincount(place, line.weight)
+    informative = weight > 1e-3
+
+    def by_place(values: NDArray[np.generic]) -> Vector:
+        return np.asarray(np.bincount(place, line.weight * values) / weight)[informative]
+
+    rows = np.column_stack([by_place(column) for column in design.T])
+    value, distance_m = by_place(line.working), by_place(readings.distance_m)
+    walk, weight = by_place(walk).round(), weight[informative]
+    # Scaling by the root of the weight makes fast fading white, so one basis serves each share.
+    root = np.sqrt(weight / np.median(weight))
+    rows, value = rows * root[:, None], value * root
+    estimator = np.linalg.pinv(rows)
+    apart = np.abs(distance_m[:, None] - distance_m) / np.ptp(distance_m)
+    freedom = len(value) - design.shape[1]
+
+    scores, covariances = [], []
+    for length, shared in product(LENGTHS, ROUTE_SHARES[: len(np.unique(walk))]):
+        alike = np.exp(-apart / length) * np.where(walk[:, None] == walk, 1, shared)
+        strengths, basis = np.linalg.eigh(alike * np.outer(root, root))
+        turned, target, taken = basis.T @ rows, basis.T @ value, estimator @ basis
+        for own in OWN_SHARES:
+            variance = (1 - own) * strengths.clip(0) + own
+            information = turned.T @ (turned / variance[:, None])
+            best = np.linalg.solve(information, turned.T @ (target / variance))
+            scale = max(((target - turned @ best) ** 2 / variance).sum() / freedom, 1e-12)
+            size = np.log(variance).sum() + np.linalg.slogdet(information)[1]
+            scores.append(-(size + freedom * np.log(scale)) / 2)
+            covariances.append(scale * (taken * variance) @ taken.T)
+
+    belief = softmax(scores)
+    errors = np.sqrt(np.array(covariances)[:, -1, -1])
+
+    def shortfall(half_width: float) -> float:
+        return float(belief @ (2 * stdtr(freedom, half_width / errors) - 1) - CONFIDENCE)
+
+    covariance = np.tensordot(belief, covariances, 1)
+    return np.asarray(
+        covariance * brentq(shortfall, 0, 20 * errors.max()) ** 2 / covariance[-1, -1]
+    )
+
+
+def _places(readings: Readings) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Number the place, and the pooled walk, of each reading. Places are shorter close in."""
+    walk = np.unique(readings.walk, return_inverse=True)[1] % MAX_WALKS
+    count = min(PLACES_PER_WALK, MAX_PLACES // (int(walk.max()) + 1))
+    root = np.sqrt(readings.distance_m)
+    step = np.minimum((root - root.min()) / np.ptp(root) * count, count - 1).astype(np.intp)
+    return np.unique(walk * count + step, return_inverse=True)[1], walk
