@@ -7,10 +7,16 @@ from pathlib import Path
 from sightwalk.core.errors import FormatError
 
 
+class _NamedError(FormatError):
+    """Already says which file: a sidecar, perhaps, of the one being read."""
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     """Put the file's name before the message of any FormatError."""
     try:
         yield
     except FormatError as error:
-        raise FormatError(f"Cannot read {path}: {error}") from None
+        if isinstance(error, _NamedError):
+            raise
+        raise _NamedError(f"Cannot read {path}: {error}") from None

@@ -1,9 +1,12 @@
 """The small tables beside a file that give its labels, marks and gaps."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from sightwalk.core.formats.csv_writing import small_table
+from sightwalk.core.formats.limits import MAX_SECONDS
 from sightwalk.core.formats.naming import reading
 from sightwalk.core.formats.tables import Row, Table, heading
 from sightwalk.core.measurements import Gap, Label, Labels, Marks, Stream, Walk
@@ -30,14 +33,25 @@ def sidecar_path(path: Path, kind: str) -> Path:
 
 
 def find_sidecar(path: Path, kind: str) -> Path | None:
+    """NAME.ext.labels.csv, for that file alone, comes before NAME.labels.csv."""
     endings = (f"{kind}.csv", f"{kind}.CSV", f"{kind.title()}.csv", f"{kind.upper()}.CSV")
-    places = (path.with_name(f"{stem}.{end}") for stem in (path.stem, path.name) for end in endings)
+    places = (path.with_name(f"{stem}.{end}") for stem in (path.name, path.stem) for end in endings)
     return next((place for place in places if place.is_file()), None)
 
 
-def sidecars_of(path: Path) -> list[Path]:
-    """List the sidecars that a file has, so that they can move with it."""
-    return [sidecar for kind in KINDS if (sidecar := find_sidecar(path, kind))]
+def is_sidecar(path: Path) -> bool:
+    """A user's own NAME.spectrum.csv is a sidecar only beside the table NAME.csv."""
+    stem, _, kind = path.stem.rpartition(".")
+    if kind.lower() == "spectrum":
+        return path.with_name(f"{stem}.csv").exists()
+    return bool(stem) and kind.lower() in COLUMNS and path.suffix.lower() == ".csv"
+
+
+def sidecars_end_s(path: Path) -> float:
+    """Give the end of the last label or gap, which may come after the last measurement."""
+    labels, gaps = find_sidecar(path, "labels"), find_sidecar(path, "gaps")
+    ends_s = read_labels(labels).end_s.tolist() if labels else []
+    return max([0, *ends_s, *(gap.end_s for gap in (read_gaps(gaps) if gaps else ()))])
 
 
 def with_sidecars(walk: Walk, path: Path) -> Walk:
@@ -46,6 +60,8 @@ def with_sidecars(walk: Walk, path: Path) -> Walk:
     if sidecar := find_sidecar(path, "labels"):
         labels = read_labels(sidecar)
         kept = labels.relabelled(walk.duration_s, math.inf, Label.UNLABELLED)
+        if _disagree(walk, kept):
+            warnings.append(f"{sidecar.name} overrides the different labels in {path.name}.")
         walk = replace(walk, labels=kept)
         if len(kept) < len(labels):
             warnings.append(_too_late(sidecar, "labels", walk))
@@ -62,7 +78,7 @@ def read_labels(path: Path) -> Labels:
     with reading(path):
         table = Table(path)
         rows = table.columns(*COLUMNS["labels"])
-        spans = sorted((*_span(table, row), _label(table, row), row) for row in rows)
+        spans = sorted((*_span(table, row), label_of(table, row, 2), row) for row in rows)
         kept: list[tuple[float, float, Label]] = []
         for start_s, end_s, label, row in spans:
             if kept and start_s < min(end_s, kept[-1][1]):
@@ -86,22 +102,33 @@ def read_gaps(path: Path) -> tuple[Gap, ...]:
         return tuple(_gap(table, row) for row in table.columns(*COLUMNS["gaps"]))
 
 
-def _span(table: Table, row: Row) -> tuple[float, float]:
-    start_s, end_s = table.numbers(row, slice(2))
-    if not 0 <= start_s <= end_s < math.inf:
-        raise row.fault("a span needs a start and a later end, in seconds from the walk's start.")
-    return start_s, end_s
-
-
-def _label(table: Table, row: Row) -> Label:
-    word = heading(row.cells[2])
+def label_of(table: Table, row: Row, column: int) -> Label:
+    cell = row.cells[column].strip()
+    word = heading(cell)
     if word in _LABEL_WORDS:
         return _LABEL_WORDS[word]
-    if not row.cells[2]:
+    if not cell:
         return Label.UNLABELLED
-    if word.isdigit() and (value := table.numbers(row, slice(2, 3))[0]) in {-1, 0, 1}:
+    if word.isdigit() and (value := table.numbers(row, slice(column, column + 1))[0]) in {-1, 0, 1}:
         return Label(int(value))
-    raise row.fault(f"{row.cells[2][:40]!r} is not a label. Write LOS or NLOS (or 1 or 0).")
+    raise row.fault(f"{cell[:40]!r} is not a label. Write LOS or NLOS (or 1 or 0).")
+
+
+def sidecar_contents(walk: Walk) -> dict[str, bytes]:
+    """Give each of the small sidecars; one with nothing to say is its header alone."""
+    rows: dict[str, list[Sequence[object]]] = {
+        "labels": [(start_s, end_s, label.name) for start_s, end_s, label in walk.labels],
+        "distance": list(walk.marks),
+        "gaps": [(gap.start_s, gap.end_s, gap.stream, gap.cause) for gap in walk.gaps],
+    }
+    return {kind: small_table(COLUMNS[kind], rows[kind]) for kind in COLUMNS}
+
+
+def _span(table: Table, row: Row) -> tuple[float, float]:
+    start_s, end_s = table.numbers(row, slice(2))
+    if not 0 <= start_s <= end_s <= MAX_SECONDS:
+        raise row.fault("a span needs a start and a later end, in seconds from the walk's start.")
+    return start_s, end_s
 
 
 def _mark(table: Table, row: Row) -> tuple[float, float]:
@@ -115,6 +142,13 @@ def _gap(table: Table, row: Row) -> Gap:
     if heading(row.cells[2]) not in set(Stream):
         raise row.fault(f"{row.cells[2][:40]!r} is not a stream. Write csi or spectrum.")
     return Gap(*_span(table, row), Stream(heading(row.cells[2])), row.cells[3].removeprefix("'"))
+
+
+def _disagree(walk: Walk, labels: Labels) -> bool:
+    if not len(walk.labels):
+        return False
+    time_s = (walk.packets if len(walk.packets) else walk.sweeps).times()
+    return bool((walk.labels.at(time_s) != labels.at(time_s)).any())
 
 
 def _too_late(sidecar: Path, what: str, walk: Walk) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from webencodings import iter_decode
 
@@ -14,9 +14,13 @@ from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.limits import MAX_LINE_CHARACTERS, MAX_TABLE_ROWS, check_limit
 from sightwalk.core.formats.numbers import Numbers, is_number, marks_in
 
+if TYPE_CHECKING:
+    from _csv import Reader
+
 # A comma is also a decimal mark and a space also pads, so in a tie they come last.
 _DELIMITERS = ";\t|, "
 _HEAD_ROWS = 60
+_NAMED_COLUMNS = 40
 _CELLS_THAT_SHOW_MARKS = 200_000
 
 
@@ -51,10 +55,12 @@ class Table:
             chunks, _ = iter_decode(iter(partial(file.read, 2**16), b""), "utf-8")
             rest = ""
             for chunk in chunks:
-                *whole, rest = (rest + chunk).splitlines(keepends=True)
+                rest += chunk
+                if len(chunk.splitlines()) > 1:
+                    *whole, rest = rest.splitlines(keepends=True)
+                    yield from whole
                 check_limit(len(rest), MAX_LINE_CHARACTERS, "characters on a line")
-                yield from whole
-            yield rest.rstrip("\x1a")  # DOS programs end a file with Ctrl+Z
+            yield from rest.rstrip("\x1a").splitlines(keepends=True)  # DOS ends a file with Ctrl+Z
 
     def rows(self, after: Row | None = None) -> Iterator[Row]:
         reader = _split(self.lines(), self.delimiter)
@@ -75,7 +81,8 @@ class Table:
     def find_header(self, *names: str) -> Row | None:
         """Find the row that has these headings, in any order, letter case or punctuation."""
         wanted = set(map(heading, names))
-        return next((row for row in self.head if wanted <= set(map(heading, row.cells))), None)
+        rows = (row for row in self.head if wanted <= set(map(heading, row.cells[:_NAMED_COLUMNS])))
+        return next(rows, None)
 
     def columns(self, *names: str) -> Iterator[Row]:
         """Yield the rows under a header, cut down to the named columns in the order given."""
@@ -130,7 +137,7 @@ def heading(cell: str) -> str:
     return re.sub(r"[^a-z0-9]", "", cell.lower())
 
 
-def _split(lines: Iterable[str], delimiter: str) -> "csv.Reader":
+def _split(lines: Iterable[str], delimiter: str) -> "Reader":
     if delimiter == " ":
         lines = (line.strip() for line in lines)
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
@@ -141,5 +148,7 @@ def _is_data(line: str, delimiter: str) -> bool:
     if delimiter not in line:
         return False
     cells: Sequence[str] = next(_split([line.strip()], delimiter), [])
+    if delimiter == "," and len(cells) == 2:  # a tinySA puts spaces between its traces
+        cells = [cells[0], *cells[1].split()[:1]]
     found = (cell for cell in cells if is_number(cell) or re.fullmatch(r"\s*\w+_\w+\s*", cell))
     return len(list(islice(found, 2))) == 2

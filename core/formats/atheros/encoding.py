@@ -1,6 +1,7 @@
 """Packets back to records. The frame was never kept, so each gets an empty one of its length."""
 
 import zlib
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,8 +29,7 @@ _FIRST_HT_RATE = 0x80
 
 def encode(packets: Packets, order: ByteOrder = "little") -> list[bytes]:
     """Give each packet's record, with no framing."""
-    _check_fits(packets)
-    header = _atheros_header(packets)
+    header = with_atheros_header(packets).header
     status = np.zeros(len(packets), STATUS.newbyteorder("<" if order == "little" else ">"))
     for name in SHARED_FIELDS:
         status[name] = header[name]
@@ -57,8 +57,9 @@ def _check_fits(packets: Packets) -> None:
         )
 
 
-def _atheros_header(packets: Packets) -> NDArray[np.void]:
+def with_atheros_header(packets: Packets) -> Packets:
     """Fill in what a packet from another radio lacks."""
+    _check_fits(packets)
     header = packets.header.copy()
     numbered = header["sequence"] >= 0
     header["frame_control"][numbered] = header["frame_control"][numbered] & 0xFF00 | QOS_DATA
@@ -68,7 +69,7 @@ def _atheros_header(packets: Packets) -> NDArray[np.void]:
     header["reported_shape"][packets.has_csi] = packets.shape[packets.has_csi]
     foreign = header["channel_mhz"] == 0
     if not foreign.any():
-        return header
+        return replace(packets, header=header)
     made = header[foreign]
     tones, rx, _ = packets.largest_shape
     made["reported_shape"][~packets.has_csi[foreign]] = (tones or 56, max(rx, 1), 0)
@@ -79,7 +80,7 @@ def _atheros_header(packets: Packets) -> NDArray[np.void]:
     made["payload_bytes"] = np.maximum(made["payload_bytes"], _EMPTY_FRAME_BYTES)
     made["raw_rssi"] = _raw_rssi(packets.rssi_dbm[foreign])
     header[foreign] = made
-    return header
+    return replace(packets, header=header)
 
 
 def _raw_rssi(rssi_dbm: NDArray[np.float32]) -> NDArray[np.float64]:

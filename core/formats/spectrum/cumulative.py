@@ -26,7 +26,7 @@ def read_cumulative(table: Table) -> Walk:
     _, date, time, fraction = places = [headings.index(name) for name in _COLUMNS]
     first = max(places) + 1
     settings = "\n".join(table.delimiter.join(row.cells) for row in table.head if row < header)
-    rows = (row for row in table.rows(header) if row.cells != header.cells)
+    rows: Iterator[Row] = (row for row in table.rows(header) if row.cells != header.cells)
     if table.delimiter == "," and len(headings) - first == 2 * _stated(settings, r"entry\W+(\d+)"):
         header, rows = _rejoined(header, rows, first)
     frequency_hz = _frequencies(np.array(table.numbers(header, slice(first, None))), settings)

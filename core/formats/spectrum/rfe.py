@@ -6,7 +6,7 @@ import struct
 import zlib
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,7 +47,7 @@ def _read(file: IO[bytes]) -> Walk:
         instrument |= {"settings": _text(file), "model": _text(file)}
     if version > 2:
         _unpack(file, "<ii")  # the sizes of the gzip block that holds the sweeps
-        file = gzip.open(file)  # noqa: SIM115 - closed with the file under it
+        file = cast("IO[bytes]", gzip.GzipFile(fileobj=file))
     stamps, power_dbm = _sweeps(file, version, count, bins)
 
     time_s, warnings = assumed_times(len(power_dbm), SWEEP_S)

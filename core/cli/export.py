@@ -1,0 +1,73 @@
+"""`sightwalk export`: a walk to a file for other programs, or a campaign to a hand-over."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from pathlib import Path
+
+from sightwalk.core.cli.output import Output, add_output, tell
+from sightwalk.core.errors import SightwalkError
+from sightwalk.core.formats.atheros.record import ORDERS
+from sightwalk.core.walks.export import FORMATS, export_walk
+from sightwalk.core.walks.handover import hand_over
+from sightwalk.core.walks.masking import Mask
+from sightwalk.core.walks.opening import find_walks, open_walk
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("path", type=Path, metavar="PATH", help="a walk, a log, or a campaign")
+    add_output(
+        parser, "OUT", f"a file ending in {', '.join(FORMATS)}, or a new folder for a hand-over"
+    )
+    parser.add_argument("--mask", action="store_true", help="replace every MAC address")
+    parser.add_argument(
+        "--format",
+        choices=[suffix[1:] for suffix in FORMATS],
+        help="what a hand-over holds beside each walk (default: csv)",
+    )
+    parser.add_argument(
+        "--byte-order",
+        choices=ORDERS,
+        default="little",
+        help="of a .dat log: little for a PC's tools, big for the tool's MATLAB script",
+    )
+
+
+def run(arguments: Namespace, add_files: Callable[[Path], object] = lambda folder: None) -> Output:
+    output: Path = arguments.output
+    # "Plant 2.1" is a folder, and "walk.xlsx" a mistake.
+    if output.is_dir() or not output.suffix[1:].isalpha():
+        walks = hand_over(
+            arguments.path,
+            output,
+            mask_addresses=arguments.mask,
+            suffix=f".{arguments.format or 'csv'}",
+            byte_order=arguments.byte_order,
+            add_files=add_files,
+            progress=lambda done, total: tell(f"{done} of {total} walks written"),
+            force=arguments.force,
+        )
+        plural = "s" * (len(walks) != 1)
+        text = f"Wrote {output}: {len(walks)} walk{plural}, with tables and checksums."
+        return Output(text, {"folder": output, "walks": walks})
+    files = _export_one(arguments)
+    return Output("\n".join(f"Wrote {file}" for file in files), {"files": files})
+
+
+def _export_one(arguments: Namespace) -> list[Path]:
+    output: Path = arguments.output
+    path, *others = find_walks([arguments.path])
+    if others:
+        raise SightwalkError(
+            f"{arguments.path} has {len(others) + 1} walks, and a file holds one. "
+            "Give one walk, or a new folder as OUT with --format."
+        )
+    if arguments.format and output.suffix.lower() != f".{arguments.format}":
+        raise SightwalkError(f"{output} is not a .{arguments.format} file. Leave out --format.")
+    walk = open_walk(path)
+    for warning in walk.info.warnings:
+        tell(warning)
+    if arguments.mask:
+        mask = Mask()
+        mask.learn(walk)
+        walk = mask.walk(walk)
+    return export_walk(walk, output, force=arguments.force, byte_order=arguments.byte_order)

@@ -1,0 +1,185 @@
+"""Named arrays in .npy, .npz and .mat files. Sizes are checked before anything is unpacked."""
+
+import math
+import zipfile
+import zlib
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tokenize import TokenError
+from typing import IO, Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from sightwalk.core.errors import FormatError, MismatchError
+from sightwalk.core.formats.limits import MAX_ARRAY_BYTES, check_limit
+
+NPY_SIGNATURE = b"\x93NUMPY"
+NPZ_SIGNATURE = b"PK\x03\x04"
+MAT_SIGNATURE = b"MATLAB 5.0"
+_MAT_VARIABLE_BYTES = 2**31 - 1024  # MATLAB reads no larger variable from this version
+# Measurements pack to a tenth at best, and zeros to a thousandth.
+_MAX_PACKING_RATIO = 200
+_SMALL_BYTES = 2**26
+
+Arrays = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Column:
+    """An array to write that may be larger than memory: its length, and a way to read rows."""
+
+    length: int
+    read: Callable[[slice], NDArray[Any]]
+
+    def blocks(self) -> Iterator[NDArray[Any]]:
+        size = 2**23 // max(256, self.read(slice(1)).nbytes) + 1
+        return (self.read(slice(first, first + size)) for first in range(0, self.length, size))
+
+    def layout(self) -> tuple[tuple[int, ...], np.dtype[Any]]:
+        none = self.read(slice(0))
+        return (self.length, *none.shape[1:]), none.dtype
+
+
+Contents = Mapping[str, Column | NDArray[Any]]
+
+
+def npy_layout(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
+    with _damage_reported():
+        version = npy.read_magic(file)
+        read = npy.read_array_header_1_0 if version == (1, 0) else npy.read_array_header_2_0
+        shape, _, dtype = read(file)
+    check_limit(math.prod(shape) * dtype.itemsize, MAX_ARRAY_BYTES, "bytes of arrays")
+    return shape, dtype
+
+
+def read_npy(path: Path) -> NDArray[Any]:
+    with _damage_reported():
+        return np.asarray(np.load(path, mmap_mode="r"))
+
+
+def npz_names(path: Path) -> set[str]:
+    with _damage_reported(), zipfile.ZipFile(path) as archive:
+        return {name.removesuffix(".npy") for name in archive.namelist()}
+
+
+def read_npz(path: Path, wanted: Collection[str]) -> Arrays:
+    arrays = {}
+    with _damage_reported(), zipfile.ZipFile(path) as archive:
+        members = [m for m in archive.infolist() if m.filename.removesuffix(".npy") in wanted]
+        _check_unpacked(sum(member.file_size for member in members), path)
+        for member in members:
+            with archive.open(member) as file:
+                shape, dtype = npy_layout(file)
+                if math.prod(shape) * dtype.itemsize > member.file_size:
+                    raise EOFError
+                file.seek(0)
+                arrays[member.filename.removesuffix(".npy")] = npy.read_array(file)
+    return arrays
+
+
+def write_npz(path: Path, contents: Contents) -> None:
+    with zipfile.ZipFile(path, "x") as archive:
+        for name, values in contents.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                if not isinstance(values, Column):
+                    npy.write_array(file, values)
+                    continue
+                shape, dtype = values.layout()
+                heading = {"descr": dtype.str, "fortran_order": False, "shape": shape}
+                npy.write_array_header_1_0(file, heading)
+                for block in values.blocks():
+                    file.write(block.tobytes())
+
+
+def mat_names(path: Path) -> set[str]:
+    return {name for name, _ in _mat_listing(path)}
+
+
+def read_mat(path: Path, wanted: Collection[str]) -> Arrays:
+    """Every array comes back with two axes or more, as MATLAB keeps it."""
+    from scipy.io import loadmat
+
+    listing = [(name, size) for name, size in _mat_listing(path) if name in wanted]
+    _check_unpacked(sum(size for _, size in listing), path)
+    names = [name for name, _ in listing]
+    with _damage_reported(), path.open("rb") as file:
+        loaded = loadmat(file, variable_names=names)
+        return {name: np.asarray(loaded[name]) for name in names}
+
+
+def write_mat(path: Path, contents: Contents) -> None:
+    """MATLAB stores columns first, so each array is held whole, one at a time."""
+    from scipy.io import savemat
+
+    layouts = {n: values.layout() for n, values in contents.items() if isinstance(values, Column)}
+    for shape, dtype in layouts.values():
+        if math.prod(shape) * dtype.itemsize > _MAT_VARIABLE_BYTES:
+            raise MismatchError(
+                "This walk is over the 2 GiB that a .mat file holds. "
+                "Open its .h5 file in MATLAB with h5read, or export .npz."
+            )
+    with path.open("xb") as file:
+        for name, values in contents.items():
+            whole = _whole(values) if isinstance(values, Column) else values
+            savemat(file, {name: whole}, oned_as="column")
+
+
+def _whole(column: Column) -> NDArray[Any]:
+    whole = np.empty(*column.layout(), order="F")
+    filled = 0
+    for block in column.blocks():
+        whole[filled : filled + len(block)] = block
+        filled += len(block)
+    return whole
+
+
+def _mat_listing(path: Path) -> list[tuple[str, int]]:
+    """List the plain arrays, with their sizes in bytes."""
+    from scipy.io import whosmat
+
+    item_bytes = {"double": 8, "single": 4, "logical": 1, "char": 4}
+    item_bytes |= {f"{sign}int{8 * size}": size for sign in ("", "u") for size in (1, 2, 4, 8)}
+    with _damage_reported(), path.open("rb") as file:
+        return [
+            (name, abs(math.prod(shape)) * item_bytes[kind])
+            for name, shape, kind in whosmat(file, chars_as_strings=False)
+            if kind in item_bytes
+        ]
+
+
+def _check_unpacked(size_bytes: int, path: Path) -> None:
+    check_limit(size_bytes, MAX_ARRAY_BYTES, "bytes of arrays")
+    if size_bytes > max(_SMALL_BYTES, _MAX_PACKING_RATIO * path.stat().st_size):
+        raise FormatError(
+            f"it unpacks to over {_MAX_PACKING_RATIO} times its size, which no measurements do. "
+            "Check that it is the right file."
+        )
+
+
+@contextmanager
+def _damage_reported() -> Iterator[None]:
+    """Between them, zipfile, numpy and scipy report a damaged file in all these ways."""
+    try:
+        yield
+    except (FormatError, FileNotFoundError, PermissionError):
+        raise
+    except (
+        ArithmeticError,
+        EOFError,
+        LookupError,
+        OSError,
+        RuntimeError,
+        SyntaxError,
+        TokenError,
+        TypeError,
+        ValueError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ):
+        raise FormatError(
+            "it is damaged, or holds objects other than plain arrays. Copy or save it again."
+        ) from None

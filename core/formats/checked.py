@@ -1,0 +1,78 @@
+"""Turning arrays that anyone may have made into measurements, or saying what is wrong."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from sightwalk.core.errors import FormatError
+from sightwalk.core.formats.limits import MAX_ANTENNAS, MAX_PACKETS, MAX_TONES, check_limit
+from sightwalk.core.formats.timeline import check_times
+from sightwalk.core.measurements import ATHEROS_SUBCARRIERS, Label, Labels, Packets, Presses
+
+
+def checked_array(
+    arrays: Mapping[str, NDArray[Any]], name: str, dtype: DTypeLike, axes: tuple[str | int, ...]
+) -> NDArray[Any]:
+    """Convert without changing a whole number. An axis is a size, or a name if any size will do."""
+    wanted = f"[{', '.join(map(str, axes))}]"
+    if name not in arrays:
+        raise FormatError(f"it has no {name} array. Add one of shape {wanted}.")
+    values = arrays[name]
+    sizes = [axis for axis in axes if isinstance(axis, int)]
+    if len(sizes) == len(axes) and _is_vector(values, sizes):
+        values = values.reshape(sizes)
+    fits = values.ndim == len(axes) and all(
+        isinstance(axis, str) or axis == size for axis, size in zip(axes, values.shape, strict=True)
+    )
+    if not fits or values.dtype.kind not in "biuf":
+        raise FormatError(
+            f"{name} is {values.dtype.name} {list(values.shape)}. "
+            f"Save it as {np.dtype(dtype).name} {wanted}."
+        )
+    with np.errstate(invalid="ignore", over="ignore"):
+        converted = np.asarray(values, dtype, order="C")
+        if converted.dtype.kind != "f" and converted is not values and (converted != values).any():
+            raise FormatError(f"{name} does not fit {converted.dtype.name}. Scale and round it.")
+    return converted
+
+
+def checked_packets(packets: Packets) -> Packets:
+    tones, rx, streams = packets.largest_shape
+    check_limit(len(packets), MAX_PACKETS, "packets")
+    check_limit(tones, MAX_TONES, "tones")
+    check_limit(max(rx, streams), MAX_ANTENNAS, "antennas")
+    check_times(packets.time_s)
+    shape = packets.shape
+    known = np.isin(shape[:, 0], [0, tones, *ATHEROS_SUBCARRIERS]) & (
+        shape.any(axis=1) == shape.all(axis=1)
+    )
+    if not known.all() or (shape > packets.largest_shape).any():
+        raise FormatError("the shapes of its packets do not fit its CSI. Correct them.")
+    if len(np.unique(packets.subcarriers)) < tones:
+        raise FormatError("two of its subcarriers have the same number. Number each once.")
+    if (packets.header["transmitter"] >> 48).any():
+        raise FormatError("a transmitter is not a MAC address. Correct it.")
+    heard = np.isfinite(packets.rssi_dbm)
+    packets = replace(packets, rssi_dbm=np.where(heard, packets.rssi_dbm, np.float32(np.nan)))
+    order = np.argsort(packets.subcarriers)
+    if (order == np.arange(tones)).all():
+        return packets
+    return replace(packets, iq=packets.iq[:, order], subcarriers=packets.subcarriers[order])
+
+
+def labels_of_rows(time_s: NDArray[np.float64], los: NDArray[np.int8], end_s: float) -> Labels:
+    """Hold each row's label until the next row."""
+    if not np.isin(los, list(Label)).all():
+        raise FormatError("a label is not 1 (LOS), 0 (NLOS) or -1 (unlabelled). Correct it.")
+    changes = np.flatnonzero(np.diff(los, prepend=-2))
+    return Presses(time_s[changes], los[changes]).labels(end_s)
+
+
+def _is_vector(values: NDArray[Any], sizes: list[int]) -> bool:
+    """A list of numbers may come as a row, as a column, or flat."""
+    long_axes = [size for size in sizes if size != 1]
+    empty = not values.size and 0 in sizes
+    return empty or (len(long_axes) <= 1 and [n for n in values.shape if n != 1] == long_axes)

@@ -1,0 +1,33 @@
+"""QtTinySA's .npy recording: frequencies along the first row, and times down the first column."""
+
+from pathlib import Path
+
+import numpy as np
+
+from sightwalk.core.errors import FormatError
+from sightwalk.core.formats.archives import npy_layout, read_npy
+from sightwalk.core.formats.spectrum.assembly import assumed_times, walk_of_sweeps
+from sightwalk.core.formats.spectrum.traces import POINT_S
+from sightwalk.core.measurements import Walk
+
+
+def is_qttinysa(path: Path) -> bool:
+    with path.open("rb") as file:
+        shape, dtype = npy_layout(file)
+    if len(shape) != 2 or min(shape) < 2 or dtype.kind != "f":
+        return False
+    first = read_npy(path)[0, 1:9]
+    return bool(first[-1] > 1000 and (first[1:] > first[:-1]).all())
+
+
+def read_qttinysa(path: Path) -> Walk:
+    table = read_npy(path)
+    with np.errstate(over="ignore", invalid="ignore"):
+        frequency_hz = np.array(table[0, 1:], np.float64)
+        rows = table[1:][np.isfinite(table[1:, 0])]  # the rest is memory that was never filled
+        if not len(rows):
+            raise FormatError("it holds no sweeps. Record some, and save it again.")
+        time_s, warnings = rows[:, 0].astype(np.float64) - rows[0, 0], list[str]()
+    if np.spacing(abs(rows[0, 0])) > 1:  # Unix time does not fit single precision
+        time_s, warnings = assumed_times(len(rows), POINT_S * len(frequency_hz))
+    return walk_of_sweeps(time_s, frequency_hz, rows[:, 1:], {"format": "QtTinySA .npy"}, warnings)

@@ -1,0 +1,138 @@
+"""Writing one walk for other programs. Whatever is exported imports again as the same walk."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from sightwalk.core.errors import NotEnoughDataError, SightwalkError, StorageError
+from sightwalk.core.formats import sidecars
+from sightwalk.core.formats.archives import write_mat, write_npz
+from sightwalk.core.formats.atheros.encoding import encode, with_atheros_header
+from sightwalk.core.formats.atheros.record import CLOCK_WRAP_US, ByteOrder, Framing
+from sightwalk.core.formats.recording import to_arrays
+from sightwalk.core.formats.stream_tables import packet_table, sweep_table
+from sightwalk.core.measurements import Flag, Labels, Marks, Walk, blocks
+from sightwalk.core.storage import check_writable, written_whole
+
+FORMATS = {
+    ".csv": "CSV tables",
+    ".npz": "NumPy arrays",
+    ".mat": "MATLAB file",
+    ".dat": "Atheros CSI Tool log",
+}
+_ARCHIVE_WRITERS = {".npz": write_npz, ".mat": write_mat}
+_BLOCK_PACKETS = 1024
+
+
+def can_export(walk: Walk, suffix: str) -> bool:
+    return bool(len(walk.packets) or (len(walk.sweeps) and suffix != ".dat"))
+
+
+def export_walk(
+    walk: Walk, path: Path, *, force: bool = False, byte_order: ByteOrder = "little"
+) -> list[Path]:
+    """Write the format that `path` ends in, and list the files: CSV and .dat have sidecars.
+
+    The tool's C code reads a log in its own processor's byte order; its MATLAB script, big-endian.
+    """
+    suffix = path.suffix.lower()
+    _check(walk, path, force=force)
+    labelled = _from_first_packet(walk) if suffix == ".dat" else walk
+    tables = _small_sidecars(labelled, path, wanted=suffix not in _ARCHIVE_WRITERS, force=force)
+    beside: dict[Path, Iterable[bytes]] = {name: [content] for name, content in tables.items()}
+    spectrum = sidecars.sidecar_path(path, "spectrum")
+    if suffix == ".csv":
+        check_writable(spectrum, force=force)
+        if len(walk.packets) and len(walk.sweeps):
+            beside[spectrum] = sweep_table(walk)
+
+    with ExitStack() as drafts:
+        draft = drafts.enter_context(written_whole(path, force=force))
+        others = {drafts.enter_context(written_whole(name, force=force)): name for name in beside}
+        if suffix in _ARCHIVE_WRITERS:
+            _ARCHIVE_WRITERS[suffix](draft, to_arrays(walk))
+        elif suffix == ".dat":
+            _write(draft, _log(walk, byte_order))
+        else:
+            _write(draft, (packet_table if len(walk.packets) else sweep_table)(walk))
+        for other, name in others.items():
+            _write(other, beside[name])
+    if suffix == ".csv" and spectrum not in beside:
+        spectrum.unlink(missing_ok=True)
+    return [path, *beside]
+
+
+def _check(walk: Walk, path: Path, *, force: bool) -> None:
+    suffix = path.suffix.lower()
+    if suffix not in FORMATS:
+        raise SightwalkError(f"Cannot export to {path}. End its name with {', '.join(FORMATS)}.")
+    check_writable(path, force=force)
+    if walk.path and walk.path.exists() and path.exists() and path.samefile(walk.path):
+        raise StorageError(f"{path} is the file being exported. Choose another name.")
+    if not can_export(walk, suffix):
+        lacks = "packets for an Atheros log" if suffix == ".dat" else "measurements"
+        raise NotEnoughDataError(f"{walk.name} has no {lacks}. Choose another walk or format.")
+
+
+def _write(path: Path, chunks: Iterable[bytes]) -> None:
+    with path.open("xb") as file:
+        file.writelines(chunks)
+
+
+def _small_sidecars(walk: Walk, path: Path, *, wanted: bool, force: bool) -> dict[Path, bytes]:
+    """Choose the sidecars to write, so that the export is read with this walk's labels alone.
+
+    NAME.labels.csv serves every NAME.ext. If it is there for another of them and says something
+    else, it is left be, and NAME.ext.labels.csv takes its place for this file.
+    """
+    tables = {}
+    for kind, content in sidecars.sidecar_contents(walk).items():
+        present = sidecars.find_sidecar(path, kind)
+        if present is None:
+            if wanted and content.count(b"\n") > 1:
+                tables[sidecars.sidecar_path(path, kind)] = content
+        elif present.read_bytes() != content:
+            own = path.with_name(f"{path.name}.{kind}.csv")
+            tables[present if force and _is_only_owner(path) else own] = content
+    return tables
+
+
+def _is_only_owner(path: Path) -> bool:
+    namesakes = (file for file in path.parent.iterdir() if file.stem == path.stem)
+    return [file.name for file in namesakes] == [path.name]
+
+
+def _first_fresh_s(walk: Walk) -> float:
+    for block in blocks(walk.packets, _BLOCK_PACKETS):
+        if len(fresh := block.time_s[block.header["flags"] & Flag.STALE.value == 0]):
+            return float(fresh[0])
+    return 0.0
+
+
+def _from_first_packet(walk: Walk) -> Walk:
+    """A log has no start of its own, so its sidecars count from its first packet."""
+    origin_s = _first_fresh_s(walk)
+    spans = ((max(0.0, a - origin_s), b - origin_s, label) for a, b, label in walk.labels)
+    gaps = (
+        replace(gap, start_s=max(0.0, gap.start_s - origin_s), end_s=gap.end_s - origin_s)
+        for gap in walk.gaps
+        if gap.end_s > origin_s
+    )
+    marks = Marks(walk.marks.time_s - origin_s, walk.marks.distance_m)
+    return replace(walk, labels=Labels.from_spans(spans), marks=marks, gaps=tuple(gaps))
+
+
+def _log(walk: Walk, order: ByteOrder) -> Iterator[bytes]:
+    """The card's clock is made to follow the walk's, so that labels still line up after a reset."""
+    offset_us = None
+    for block in map(with_atheros_header, blocks(walk.packets, _BLOCK_PACKETS)):
+        fresh = block.header["flags"] & Flag.STALE.value == 0
+        time_us = np.round(block.time_s[fresh] * 1e6).astype(np.int64)
+        if len(time_us):
+            if offset_us is None:
+                offset_us = int(block.header["clock_us"][fresh][0]) % CLOCK_WRAP_US - time_us[0]
+            block.header["clock_us"][fresh] = (time_us + offset_us) % CLOCK_WRAP_US
+        yield b"".join(Framing.LENGTH.wrap(body, order) for body in encode(block, order))

@@ -1,0 +1,75 @@
+import hashlib
+import json
+from collections import Counter
+
+import h5py
+import pytest
+
+from sightwalk.core.walks.opening import find_walks, open_walk
+from tests.core.formats.helpers import cumulative_csv, log, saved, steady_records
+from tests.core.walks.helpers import names_in
+
+
+def test_every_real_log_imports_bit_exact(data, sightwalk, tmp_path):
+    logs = json.loads((data / "atheros" / "expected.json").read_text())
+    assert len(logs) == 17
+    for name, expected in logs.items():
+        walk = tmp_path / f"{name}.h5"
+        warnings = sightwalk("import", data / "atheros" / name, "-o", walk, "--json").json[
+            "warnings"
+        ]
+        with h5py.File(walk) as file:
+            iq, shapes = file["csi/iq"][:], file["csi/shape"][:]
+        real = [packet[:t, :r, :s] for packet, (t, r, s) in zip(iq, shapes, strict=True) if t]
+        digest = hashlib.sha256(b"".join(packet.astype("<i2").tobytes() for packet in real))
+        assert (len(iq), len(real)) == (expected["records"], expected["with_csi"]), name
+        assert Counter("{}x{}x{}".format(*p.shape) for p in real) == expected["shapes"], name
+        assert digest.hexdigest() == expected["iq_sha256"], name
+        cut = f"The log ends inside a record; its last {expected['bytes_cut']} bytes were left out."
+        assert warnings == [cut] * (expected["bytes_cut"] > 0), name
+
+
+def test_sidecars_come_along_and_no_traffic_does(sightwalk, tmp_path):
+    source = saved(tmp_path, log(steady_records(100)), "a.dat")
+    saved(tmp_path, "start_s,end_s,label\n0,0.25,LOS\n", "a.labels.csv")
+    assert sightwalk("import", source, "-o", tmp_path / "a.h5", "--site", "Plant 2").status == 0
+    assert sightwalk("info", tmp_path / "a.h5", "--json").json["labels"]["los_s"] == 0.25
+    assert open_walk(tmp_path / "a.h5").site == "Plant 2"
+    assert b"secret" not in (tmp_path / "a.h5").read_bytes()
+    assert find_walks([tmp_path]) == [tmp_path / "a.h5"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "empty"),
+        (b"Dear diary", "not a CSI log"),
+        (bytes(range(256)) * 99, "not a CSI log"),
+        (b"x" * 2**25, "over the limit"),
+        (b"\x1f\x8b\x08", "compressed"),
+        (b"\x89HDF\r\n\x1a\n", "needs no import"),
+        (b"distance_m,power_dbm\n1,-40\n", "pathloss"),
+        (cumulative_csv().split("\r\n0,")[0], "no sweeps"),
+    ],
+    ids=["empty", "text", "binary", "one line", "gzip", "walk", "distances", "header only"],
+)
+def test_a_wrong_file_gets_one_line_and_nothing_is_written(sightwalk, tmp_path, content, cause):
+    result = sightwalk("import", saved(tmp_path, content), "-o", tmp_path / "a.h5")
+    assert cause in result.refusal
+    assert result.err.count("\n") == 1
+    assert names_in(tmp_path) == ["file.csv"]
+
+
+def test_missing_files_and_folders(sightwalk, tmp_path):
+    output = tmp_path / "a.h5"
+    assert "does not exist" in sightwalk("import", tmp_path / "no.dat", "-o", output).refusal
+    assert "folder" in sightwalk("import", tmp_path, "-o", output).refusal
+
+
+def test_nothing_is_overwritten_unasked_and_the_source_never(sightwalk, tmp_path):
+    source, output = saved(tmp_path, cumulative_csv()), saved(tmp_path, "mine", "a.h5")
+    assert "--force" in sightwalk("import", source, "-o", output).refusal
+    assert output.read_text() == "mine"
+    assert "being imported" in sightwalk("import", source, "-o", source, "--force").refusal
+    assert sightwalk("import", source, "-o", output, "--force").status == 0
+    assert len(open_walk(output).sweeps) == 3

@@ -1,0 +1,130 @@
+import csv
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+
+import pytest
+
+from sightwalk.core.errors import StorageError
+from sightwalk.core.formats.bundle import BundleFormat
+from sightwalk.core.measurements import Gap, Stream, format_address
+from sightwalk.core.walks.campaign import Campaign
+from sightwalk.core.walks.handover import hand_over
+from sightwalk.core.walks.masking import Mask
+from sightwalk.core.walks.opening import find_walks, open_walk
+from sightwalk.core.walks.walk_file import write_walk
+from tests.core.formats.helpers import log, saved, steady_records
+from tests.core.walks.helpers import INFO, ROUTER, assert_same_walk, names_in, some_walk
+
+PASSER_BY, NEVER_HEARD = 0x7C1122AABBCC, 0xD85544332211
+NOTE = "=cmd|' /C calc'!A0, router 04-F0-21-0A-1B-2C, Süd"
+MODEL = BundleFormat("model", 1)
+
+
+@pytest.fixture
+def campaign(tmp_path):
+    """Addresses are planted everywhere that they could be."""
+    folder = tmp_path / "Plant 2"
+    (folder / "day 2").mkdir(parents=True)
+    settings = {"transmitter": NEVER_HEARD, "heard": [ROUTER], "note": "04f0.210a.1b2c"}
+    info = replace(
+        INFO, transmitter=ROUTER, instruments={"csi": settings}, warnings=("d8:55:44:33:22:11",)
+    )
+    gaps = (Gap(0, 0.1, Stream.CSI, "04:f0:21:0a:1b:2c not heard"),)
+    write_walk(folder / "walk 001.h5", some_walk(1, info=info, gaps=gaps))
+    saved(folder / "day 2", log(steady_records(9, sender=PASSER_BY)), "by 7C1122AABBCC.dat")
+    MODEL.write(folder / "site.model", {}, {"walks": ["by 7C1122AABBCC"]})
+    campaign = Campaign(folder)
+    campaign.update(site="Plant 2", transmitter=ROUTER, model="site.model")
+    campaign.annotate(folder / "walk 001.h5", NOTE)
+    campaign.exclude(folder / "day 2" / "by 7C1122AABBCC.dat")
+    return folder
+
+
+def leaks(folder):
+    everything = b"".join(
+        bytes(path.relative_to(folder)) + (path.read_bytes() if path.is_file() else b"")
+        for path in folder.rglob("*")
+    )
+    found = set()
+    for address in (ROUTER, PASSER_BY, NEVER_HEARD):
+        spelled = ".?".join(format_address(address).split(":")).encode()
+        raw = (address.to_bytes(6, "big"), address.to_bytes(6, "little"), b"%d" % address)
+        if re.search(spelled, everything, re.I) or any(form in everything for form in raw):
+            found.add(address)
+    return found
+
+
+def test_the_folder_is_the_same_campaign_with_each_walk_once(campaign, tmp_path):
+    out = tmp_path / "out"
+    walks = hand_over(campaign, out)
+    assert walks == find_walks([out]) == [out / "walk 001.h5", out / "day 2/by 7C1122AABBCC.h5"]
+    assert_same_walk(open_walk(walks[0]), open_walk(campaign / "walk 001.h5"))
+    assert len(open_walk(out / "walk 001.csv").sweeps) == 5
+    assert open_walk(walks[1]).site == "day 2"
+    copy = Campaign(out)
+    assert copy.plan == Campaign(campaign).plan
+    assert (copy.remarks(walks[0]).note, copy.remarks(walks[1]).excluded) == (NOTE, True)
+    assert leaks(out) == {ROUTER, PASSER_BY, NEVER_HEARD}
+    with (out / "index.csv").open(encoding="utf-8-sig", newline="") as file:
+        first, _ = csv.DictReader(file)
+    assert (first["note"], first["packets"], first["los_s"]) == (f"'{NOTE}", "100", "0.4")
+
+
+@pytest.mark.skipif(not shutil.which("sha256sum"), reason="needs sha256sum")
+def test_checksums_cover_every_file_and_the_report(campaign, tmp_path):
+    out = tmp_path / "out"
+    hand_over(campaign, out, add_files=lambda draft: (draft / "report.html").write_text("ok"))
+    command = ["sha256sum", "--strict", "-c", "SHA256SUMS"]
+    checked = subprocess.run(command, cwd=out, capture_output=True, text=True, check=True).stdout
+    assert "report.html: OK" in checked
+    assert checked.count(": OK") == sum(path.is_file() for path in out.rglob("*")) - 1
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".npz", ".dat"])
+def test_masking_leaves_no_address_anywhere(campaign, tmp_path, suffix):
+    out = tmp_path / "out"
+    first, second = map(open_walk, hand_over(campaign, out, mask_addresses=True, suffix=suffix))
+    assert not leaks(out)
+    assert first.packets[:].usable.all()
+    assert first.info.transmitter == Campaign(out).plan.transmitter
+    assert first.info.transmitter != second.packets[:].header["transmitter"][0]
+    assert MODEL.read(out / "site.model")[1] == {"walks": [second.name]}
+
+
+@pytest.mark.parametrize("text", ["202603020900", "26-03-02_09-00-00", "2026-03-02-09-00-00"])
+def test_masking_leaves_dates_alone(text):
+    assert Mask().text(text) == text
+
+
+def test_names_that_would_clash_are_kept_apart(tmp_path):
+    (source := tmp_path / "in").mkdir()
+    for name in ("a.dat", "A.log", "a.labels.dat", "index.dat", "x\ny:z.dat"):
+        saved(source, log(steady_records(2)), name)
+    names = [path.stem for path in hand_over(source, tmp_path / "out")]
+    assert names == ["A", "a (2)", "a.labels (2)", "index (2)", "x_y_z"]
+
+
+def test_a_failure_leaves_nothing(campaign, tmp_path):
+    def fail(draft):
+        raise OSError
+
+    with pytest.raises(OSError):  # noqa: PT011
+        hand_over(campaign, tmp_path / "out", add_files=fail)
+    assert names_in(tmp_path) == ["Plant 2"]
+
+
+def test_only_an_untouched_hand_over_is_ever_replaced(campaign, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    hand_over(campaign, out)
+    with pytest.raises(StorageError, match="not empty"):
+        hand_over(campaign, out)
+    hand_over(campaign, out, mask_addresses=True, force=True)
+    assert not leaks(out)
+    mine = saved(out, "mine", "notes.txt")
+    with pytest.raises(StorageError, match="not empty"):
+        hand_over(campaign, out, force=True)
+    assert mine.exists()
+    with pytest.raises(StorageError, match="count twice"):
+        hand_over(campaign, campaign / "out")
