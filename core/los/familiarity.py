@@ -47,9 +47,10 @@ class Traits:
 
     @classmethod
     def of(cls, packets: Packets, window: int) -> Self:
-        csi = packets.iq[:, :, :, 0].astype(np.float32).view(np.complex64)[..., 0]
-        alike = np.abs(np.einsum("ptr,ptr->pr", csi[:, 1:], csi[:, :-1].conj())).sum(axis=1)
-        power = np.einsum("ptr,ptr->p", csi, csi.conj()).real
+        strongest = np.nan_to_num(packets.rssi_dbm, nan=-np.inf).argmax(axis=1)
+        iq = packets.iq[np.arange(len(packets)), :, strongest, 0]
+        csi = np.ascontiguousarray(iq, np.float32).view(np.complex64)[..., 0]
+        alike, power = np.abs(np.vecdot(csi[:, 1:], csi[:, :-1])), np.vecdot(csi, csi).real
         smoothness = window_sums(alike / np.maximum(power, 1), window) / window
         return cls(window_rssi_dbm(packets, window), 1 - smoothness)
 
