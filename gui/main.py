@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 COMMANDS = {
     "demo": Command("sightwalk.gui.commands.demo", "Open the window on simulated instruments"),
     **dispatch.COMMANDS,
+    "export": dispatch.COMMANDS["export"]._replace(module="sightwalk.gui.commands.export"),
     "report": Command("sightwalk.gui.commands.report", "Write one offline HTML or PDF report"),
 }
 

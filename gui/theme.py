@@ -123,4 +123,6 @@ def apply_theme(theme: Theme) -> None:
         for each in roles:
             palette.setColor(each, QColor(colour))
     app.setPalette(palette)
-    app.setStyleSheet(Template(resource("theme.qss").read_text("utf-8")).substitute(asdict(theme)))
+    pictures = {name: resource(f"{name}.svg").as_posix() for name in ("chevron", "tick")}
+    style = Template(resource("theme.qss").read_text("utf-8"))
+    app.setStyleSheet(style.substitute(asdict(theme), **pictures))

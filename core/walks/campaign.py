@@ -13,6 +13,7 @@ from sightwalk.core.measurements import WalkInfo
 from sightwalk.core.walks import names
 from sightwalk.core.walks.assessment import Assessment, assess
 from sightwalk.core.walks.companions import companions, move_walk, trash_walk
+from sightwalk.core.walks.datasets import stamp_of
 from sightwalk.core.walks.layout import SUFFIX
 from sightwalk.core.walks.opening import find_walks, open_walk, walks_under
 from sightwalk.core.walks.plan import (
@@ -99,9 +100,11 @@ class Campaign:
         """List the walks by name. Only those that have changed since the last call are read."""
         self.reload()
         self._read = {path: self._entry(path) for path in walks_under(self.folder)}
-        return [
-            replace(entry, **asdict(self.remarks(path))) for path, (_, entry) in self._read.items()
-        ]
+        return [self._remarked(entry) for _, entry in self._read.values()]
+
+    def entry(self, path: Path) -> Entry:
+        """Read one walk, without looking through the folder."""
+        return self._remarked(self._entry(path)[1])
 
     def remarks(self, path: Path) -> Remarks:
         return self._file.walks.get(self._key(path), Remarks())
@@ -139,6 +142,9 @@ class Campaign:
         with suppress(SightwalkError, OSError), rewriting(self.folder) as document:
             self._retire_number(document, path)
 
+    def _remarked(self, entry: Entry) -> Entry:
+        return replace(entry, **asdict(self.remarks(entry.path)))
+
     def _key(self, path: Path) -> str:
         return _key(self.folder, path)
 
@@ -167,8 +173,7 @@ class Campaign:
         if is_in_use(path):
             return None, Entry(path, in_use=True)
         try:
-            statuses = map(os.stat, companions(path))
-            stamp = [(status.st_ino, status.st_size, status.st_mtime_ns) for status in statuses]
+            stamp = [stamp_of(file.stat()) for file in companions(path)]
             known_stamp, entry = self._read.get(path, (None, Entry(path)))
             if stamp != known_stamp:
                 walk = open_walk(path)

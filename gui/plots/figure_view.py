@@ -17,9 +17,11 @@ _MOST_NAMED_TICKS = 12
 
 
 class FigureView(Canvas):
-    def __init__(self, theme: Theme | None = None, *, titled: bool = True) -> None:
+    def __init__(
+        self, theme: Theme | None = None, *, titled: bool = True, keyed: bool = True
+    ) -> None:
         super().__init__(theme)
-        self._titled = titled
+        self._titled, self._keyed = titled, keyed
         self._scale: ColourScale | None = None
         self.plot = self.add_plot(0)
         self._legend = Legend(self.theme, indent=AXIS_WIDTH)
@@ -68,7 +70,7 @@ class FigureView(Canvas):
             entry = (
                 self._draw_line(x, y, layer) if isinstance(layer, Line) else self._dot(x, y, layer)
             )
-            if layer.name:
+            if layer.name and self._keyed:
                 entries.append(entry)
         self._legend.show_entries(entries)
         x_range = _extent(np.concatenate(xs))

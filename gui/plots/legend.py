@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 import pyqtgraph as pg
+from pyqtgraph.graphicsItems.ScatterPlotItem import drawSymbol
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
-from pyqtgraph.graphicsItems.ScatterPlotItem import drawSymbol
 
 from sightwalk.gui.plots.canvas import small_font
 from sightwalk.gui.theme import Theme

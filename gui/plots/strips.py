@@ -7,7 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter
 
-from sightwalk.core.measurements import Label
+from sightwalk.core.measurements import Label, Labels
 from sightwalk.gui.plots.canvas import small_font
 from sightwalk.gui.theme import Theme
 
@@ -26,6 +26,10 @@ class Fill(Enum):
 
 
 Bar = tuple[float, float, Fill]
+
+
+def label_bars(labels: Labels) -> list[Bar]:
+    return [(start_s, end_s, Fill.of(label)) for start_s, end_s, label in labels]
 
 
 class Strip(pg.GraphicsObject):

@@ -9,8 +9,8 @@ from PySide6.QtCore import QRectF
 from sightwalk.core.measurements import Gap, Labels, Sweeps
 from sightwalk.gui.plots.canvas import Canvas, Plot
 from sightwalk.gui.plots.legend import Legend
-from sightwalk.gui.plots.strips import Bar, Fill, Strip
-from sightwalk.gui.plots.traces import CsiTrace, rows_on_grid, steady_range
+from sightwalk.gui.plots.strips import Bar, Fill, Strip, label_bars
+from sightwalk.gui.plots.traces import CsiTrace, gathered, rows_on_grid, steady_range
 from sightwalk.gui.plots.waterfall import SCALE_WIDTH, ColourScale, Picture
 from sightwalk.gui.theme import Theme
 
@@ -91,8 +91,8 @@ class Timeline(Canvas):
                 picture.clear()
                 curve.clear()
                 continue
-            picture.show_values(_gathered(trace.level_dbm[:, rx], rows).T, levels, box)
-            curve.setData(edges_s[1:], _gathered(trace.rssi_dbm[:, rx], rows), connect="finite")
+            picture.show_values(gathered(trace.level_dbm[:, rx], rows).T, levels, box)
+            curve.setData(edges_s[1:], gathered(trace.rssi_dbm[:, rx], rows), connect="finite")
 
     def show_sweeps(self, sweeps: Sweeps) -> None:
         """Draw the spectrum's waterfall. Its row appears with the first sweeps."""
@@ -106,11 +106,10 @@ class Timeline(Canvas):
         scale.set_levels(steady_range(sweeps.power_dbm, scale.levels, (10, 99.9)))
         plot.setYRange(low, high, padding=0)
         box = QRectF(edges_s[0], low, edges_s[-1] - edges_s[0], high - low)
-        picture.show_values(_gathered(sweeps.power_dbm, rows).T, scale.levels, box)
+        picture.show_values(gathered(sweeps.power_dbm, rows).T, scale.levels, box)
 
     def show_labels(self, labels: Labels, gaps: Sequence[Gap] = ()) -> None:
-        bars = [(start_s, end_s, Fill.of(label)) for start_s, end_s, label in labels]
-        bars += [(gap.start_s, gap.end_s, Fill.GAP) for gap in gaps]
+        bars = label_bars(labels) + [(gap.start_s, gap.end_s, Fill.GAP) for gap in gaps]
         self.label_strip.show_bars(self._shifted(bars))
 
     def show_verdicts(self, bars: Iterable[Bar]) -> None:
@@ -170,10 +169,3 @@ class Timeline(Canvas):
         self.ci.addItem(scale, _SPECTRUM_ROW, 1)
         self._spectrum = plot, picture, scale
         return self._spectrum
-
-
-def _gathered(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Take these rows, with NaN for row -1."""
-    taken: np.ndarray = values[rows]
-    taken[rows < 0] = np.nan
-    return taken

@@ -86,6 +86,13 @@ def rows_on_grid(
     return rows, edges_s
 
 
+def gathered(values: NDArray[np.float32], rows: NDArray[np.intp]) -> NDArray[np.float32]:
+    """Take these rows, with NaN for row -1."""
+    taken = values[rows]
+    taken[rows < 0] = np.nan
+    return taken
+
+
 def steady_range(
     values: NDArray[np.float32], before: tuple[float, float], tails: tuple[float, float] = (1, 100)
 ) -> tuple[float, float]:

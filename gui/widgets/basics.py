@@ -9,6 +9,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMenu,
     QPushButton,
     QStackedWidget,
     QVBoxLayout,
@@ -36,6 +37,13 @@ def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushBut
     made.setAutoDefault(False)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     made.clicked.connect(lambda: clicked())
+    return made
+
+
+def menu_button(text: str, menu: QMenu) -> QPushButton:
+    made = QPushButton(text)
+    made.setMenu(menu)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     return made
 
 

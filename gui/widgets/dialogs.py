@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
 
+from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.gui.widgets.basics import STRETCH, Part, button, column, label, row
 
 
@@ -19,16 +20,32 @@ class Dialog(QDialog):
         self.accept_button.setDefault(True)
         self.cancel_button = button("Cancel", self.reject)
         buttons = row(STRETCH, self.cancel_button, self.accept_button)
-        self.setLayout(column(label(title, "title"), *parts, buttons, margin=16, spacing=12))
+        self.problem = label("", "alarm", wrap=True)
+        self.problem.hide()
+        heading = label(title, "title")
+        self.setLayout(column(heading, *parts, self.problem, buttons, margin=16, spacing=12))
+
+    def check(self) -> None:
+        """Raise an error to keep the dialog open, with the reason shown."""
+
+    def accept(self) -> None:
+        try:
+            self.check()
+        except (SightwalkError, OSError) as error:
+            self.problem.setText(explain(error))
+            self.problem.show()
+        else:
+            super().accept()
 
 
 async def accepted(dialog: QDialog) -> bool:
     """Show a dialog until it closes. Read its fields straight away: it is then deleted."""
-    closed: asyncio.Future[int] = asyncio.get_running_loop().create_future()
-    dialog.finished.connect(lambda result: closed.done() or closed.set_result(result))
+    closed = asyncio.Event()
+    dialog.finished.connect(lambda: closed.set())
     dialog.open()
     try:
-        return await closed == QDialog.DialogCode.Accepted
+        await closed.wait()
+        return dialog.result() == QDialog.DialogCode.Accepted
     finally:
         dialog.hide()
         dialog.deleteLater()

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
+from sightwalk.core.charts import Table
+
 
 class TextTable(QTreeWidget):
     """Rows change in place, so that the selection and scroll position hold still."""
 
-    def __init__(self, columns: Sequence[str]) -> None:
+    def __init__(self, columns: Sequence[str] = ("",)) -> None:
         super().__init__()
         self.setHeaderLabels(list(columns))
         self.setRootIsDecorated(False)
@@ -20,6 +22,11 @@ class TextTable(QTreeWidget):
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.rows: list[Sequence[str]] = []
+
+    def show_table(self, table: Table) -> None:
+        columns, *rows = table.cells()
+        self.setHeaderLabels(columns)
+        self.show_rows(rows)
 
     def show_rows(self, rows: Sequence[Sequence[str]]) -> None:
         self.rows = list(rows)

@@ -1,0 +1,81 @@
+"""What the desktop does for a walk: play a sound, and keep the laptop awake."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+_PLAYERS = ("paplay", "pw-play", "aplay", "afplay")
+
+
+class Speaker:
+    """Plays WAV files through the system's player, without waiting for them."""
+
+    def __init__(self) -> None:
+        self._player = next(filter(None, map(shutil.which, _PLAYERS)), None)
+        self._playing: list[subprocess.Popen[bytes]] = []
+
+    @property
+    def available(self) -> bool:
+        return sys.platform == "win32" or self._player is not None
+
+    def play(self, path: Path) -> None:
+        if sys.platform == "win32":
+            import winsound
+
+            winsound.PlaySound(str(path), winsound.SND_FILENAME | winsound.SND_ASYNC)
+        elif self._player:
+            self._playing = [player for player in self._playing if player.poll() is None]
+            if len(self._playing) < 4:  # a stuck sound server must not collect processes
+                self._playing.append(_start([self._player, str(path)], subprocess.DEVNULL))
+
+    def close(self) -> None:
+        for player in self._playing:
+            player.kill()
+            player.wait()
+        self._playing.clear()
+
+
+@contextmanager
+def kept_awake() -> Iterator[None]:
+    """Hold off sleep, where the system allows it. The hold ends with this process at the latest."""
+    if sys.platform == "win32":
+        import ctypes
+
+        continuous, system_and_display = 0x80000000, 0x3
+        ctypes.windll.kernel32.SetThreadExecutionState(continuous | system_and_display)
+        try:
+            yield
+        finally:
+            ctypes.windll.kernel32.SetThreadExecutionState(continuous)
+    elif inhibitor := _sleep_inhibitor():
+        # `cat` runs until its input closes, which happens however this process ends.
+        with _start([*inhibitor, "cat"], subprocess.PIPE):
+            yield
+    else:
+        yield
+
+
+def can_keep_awake() -> bool:
+    return sys.platform == "win32" or _sleep_inhibitor() is not None
+
+
+def _sleep_inhibitor() -> list[str] | None:
+    """Find the program that holds off sleep while it runs another."""
+    if program := shutil.which("systemd-inhibit"):
+        what = "--what=idle:sleep:handle-lid-switch"
+        return [program, what, "--who=Sightwalk", "--why=Recording a walk"]
+    if program := shutil.which("caffeinate"):
+        return [program, "-di"]
+    return None
+
+
+def _start(command: list[str], stdin: int) -> "subprocess.Popen[bytes]":
+    environment = dict(os.environ)
+    if getattr(sys, "frozen", False):  # PyInstaller points this at the bundled libraries
+        environment["LD_LIBRARY_PATH"] = environment.get("LD_LIBRARY_PATH_ORIG", "")
+    quiet = subprocess.DEVNULL
+    return subprocess.Popen(command, stdin=stdin, stdout=quiet, stderr=quiet, env=environment)

@@ -1,0 +1,140 @@
+"""Opening and planning campaigns, and getting their data out."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from sightwalk.core.errors import NotEnoughDataError, SightwalkError
+from sightwalk.core.walks.campaign import Campaign
+from sightwalk.core.walks.opening import open_walk
+from sightwalk.core.walks.plan import FILE_NAME, Plan
+from sightwalk.gui.campaign.plan_dialog import PlanDialog
+from sightwalk.gui.report.child import in_child, write_hand_over, write_report_of
+from sightwalk.gui.settings import Settings
+from sightwalk.gui.widgets.banners import Banners, Message
+from sightwalk.gui.widgets.basics import label
+from sightwalk.gui.widgets.dialogs import Dialog, accepted, ask_folder, ask_open, ask_save
+from sightwalk.gui.widgets.path_field import PathField
+from sightwalk.gui.workspace import Workspace, campaigns_folder
+
+
+class Errands:
+    def __init__(
+        self,
+        workspace: Workspace,
+        settings: Settings,
+        banners: Banners,
+        release: Callable[[], Awaitable[None]],
+        show_walk: Callable[[Path], None],
+    ) -> None:
+        self._workspace, self._settings, self._banners = workspace, settings, banners
+        self._release, self._show_walk = release, show_walk
+
+    @property
+    def _window(self) -> QWidget:
+        return self._banners.window()
+
+    async def open_campaign(self, folder: Path) -> None:
+        await self._release()
+        await self._workspace.open(folder)
+        self._settings.remember_campaign(self._workspace.folder)
+        self._banners.post("verdict", None)
+
+    async def open(self, path: Path) -> None:
+        """Open a folder as the campaign, or a file for review, with its campaign if it has one."""
+        path = path.resolve()
+        if path.is_dir():
+            await self.open_campaign(path)
+        else:
+            walk = await asyncio.to_thread(open_walk, path)
+            if (path.parent / FILE_NAME).exists() and path.parent != self._workspace.folder:
+                await self.open_campaign(path.parent)
+            self._show_walk(walk.path or path)
+        await self._workspace.refresh()
+
+    async def new_campaign(self) -> None:
+        before = self._workspace.campaign
+        plan = Plan(operator=before.plan.operator if before else "")
+        dialog = PlanDialog(
+            self._window, plan, before.folder.parent if before else campaigns_folder()
+        )
+        if await accepted(dialog):
+            folder, changes = dialog.folder(), dialog.changes()
+            folder.mkdir(parents=True, exist_ok=True)
+            Campaign(folder).update(**changes)
+            await self.open(folder)
+
+    async def choose_campaign(self) -> None:
+        start = self._workspace.folder.parent
+        if folder := await ask_folder(self._window, "Open a campaign's folder", start):
+            await self.open(folder)
+
+    async def choose_walk(self) -> None:
+        if path := await ask_open(self._window, "Open a walk or a log", self._workspace.folder):
+            await self.open(path)
+
+    async def edit_plan(self) -> None:
+        dialog = PlanDialog(self._window, (await self._workspace.some_campaign()).plan)
+        if await accepted(dialog):
+            changes = dialog.changes()
+            async with self._workspace.changing() as campaign:
+                campaign.update(**changes)
+
+    async def report(self) -> None:
+        folder, kinds = self._folder_with_walks(), {".html": "Web page", ".pdf": "PDF"}
+        if path := await ask_save(self._window, "Save the report", folder / "report", kinds):
+            await self._make("the report", path, in_child(write_report_of, folder, path))
+
+    async def export(self) -> None:
+        from sightwalk.core.walks.export import FORMATS, export_walk
+
+        if len(self._workspace.selected) != 1:
+            raise SightwalkError("Choose one walk to export, or hand over the whole campaign.")
+        source = self._workspace.selected[0]
+        if path := await ask_save(self._window, "Export", Path.home() / source.stem, FORMATS):
+            # The dialog has asked about replacing this file, and about none of its sidecars.
+            work = asyncio.to_thread(
+                lambda: export_walk(open_walk(source), path, force=path.exists())
+            )
+            await self._make("the export", path, work)
+
+    async def hand_over(self) -> None:
+        folder = self._folder_with_walks()
+        dialog = HandOverDialog(self._window, folder.with_name(f"{folder.name} hand-over"))
+        if await accepted(dialog):
+            target, masked = dialog.target.path, dialog.masked.isChecked()
+            await self._make(
+                "the hand-over", target, in_child(write_hand_over, folder, target, masked)
+            )
+
+    def _folder_with_walks(self) -> Path:
+        if not self._workspace.entries:
+            raise NotEnoughDataError("This campaign has no walks yet. Record one first.")
+        return self._workspace.folder
+
+    async def _make(self, what: str, path: Path, work: Awaitable[object]) -> None:
+        self._banners.post(what, Message(f"Writing {what}…", dismissible=False))
+        try:
+            await work
+        finally:
+            self._banners.post(what, None)
+        shown = QUrl.fromLocalFile(path if what != "the export" else path.parent)
+        offers = {"Open": lambda: QDesktopServices.openUrl(shown)}
+        self._banners.post(what, Message(f"Saved {what} as {path}.", offers=offers))
+
+
+class HandOverDialog(Dialog):
+    def __init__(self, parent: QWidget, target: Path) -> None:
+        self.target = PathField(target)
+        self.masked = QCheckBox("Mask MAC addresses")
+        about = "A new folder gets every walk, its CSV tables, the report and checksums."
+        super().__init__(parent, "Hand over", "Hand over", label(about), self.target, self.masked)
+        self.setMinimumWidth(620)
+
+    def check(self) -> None:
+        if self.target.path.exists():
+            raise SightwalkError("That folder exists already. Add a new name to the end.")

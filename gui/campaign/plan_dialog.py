@@ -1,0 +1,112 @@
+"""The form for what a campaign's lead decides once."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtWidgets import (
+    QDoubleSpinBox,
+    QFormLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QSpinBox,
+    QWidget,
+)
+
+from sightwalk.core.errors import FormatError
+from sightwalk.core.measurements import format_address, parse_address
+from sightwalk.core.walks.names import checked_name
+from sightwalk.core.walks.plan import Plan
+from sightwalk.gui.widgets.dialogs import Dialog
+from sightwalk.gui.widgets.path_field import PathField
+
+_USUAL_RULE = "NLOS when anything, my own body or glass included, is between the two antennas."
+
+
+def parse_points(text: str) -> tuple[float, ...]:
+    """Read distances such as `1, 2.5, 4` or `1; 2,5; 4`. `1,2` could be either, and is refused."""
+    words = [word.strip(",") for word in re.split(r"[;\s]+", re.sub(r"(?<=[\d ])m\b", "", text))]
+    words = [word for word in words if word]
+    if len(words) == 1 and ";" not in text and "," in words[0]:
+        if words[0].count(",") == 1 and "." not in words[0]:
+            raise FormatError(f"Is {words[0]} one point or two? Use a decimal point, or a space.")
+        words = words[0].split(",")
+    for word in words:
+        if not re.fullmatch(r"\d*[.,]?\d+", word) or not float(word.replace(",", ".")):
+            raise FormatError(f"{word!r} is not a distance. Write metres, like 1, 2.5, 4.")
+    return tuple(float(word.replace(",", ".")) for word in words)
+
+
+class PlanDialog(Dialog):
+    """With `inside`, it is for a new campaign, whose folder goes there unless another is chosen."""
+
+    def __init__(self, parent: QWidget, plan: Plan, inside: Path | None = None) -> None:
+        self.site, self.operator = QLineEdit(plan.site), QLineEdit(plan.operator)
+        self.site.setPlaceholderText("The building or floor")
+        self.inside = PathField(inside) if inside else None
+        self.transmitter = QLineEdit(format_address(plan.transmitter) if plan.transmitter else "")
+        self.transmitter.setPlaceholderText("MAC address; empty takes the one heard most")
+        self.channel = QSpinBox(maximum=196)
+        self.channel.setValue(plan.channel or 0)
+        self.channel.setSpecialValueText("Not stated")
+        self.heights = [_metres(m) for m in (plan.transmitter_height_m, plan.receiver_height_m)]
+        self.points = QLineEdit(", ".join(f"{metres:g}" for metres in plan.points_m))
+        self.points.setPlaceholderText("In walking order, such as 1, 2, 4, 8, 16")
+        self.dwell = QDoubleSpinBox(suffix=" s", decimals=1, minimum=0.1, maximum=3600)
+        self.dwell.setValue(plan.dwell_s)
+        self.rule = QPlainTextEdit(plan.nlos_rule or (_USUAL_RULE if inside else ""))
+        self.rule.setTabChangesFocus(True)
+        self.rule.setFixedHeight(62)
+        form = QFormLayout()
+        form.addRow("Site", self.site)
+        if self.inside:
+            form.addRow("Make its folder in", self.inside)
+        form.addRow("Operator", self.operator)
+        form.addRow("Transmitter", self.transmitter)
+        form.addRow("Wi-Fi channel", self.channel)
+        form.addRow("Transmitter height", self.heights[0])
+        form.addRow("Receiver height", self.heights[1])
+        form.addRow("Distance points (m)", self.points)
+        form.addRow("Dwell at each point", self.dwell)
+        form.addRow("What counts as NLOS", self.rule)
+        title, verb = ("New campaign", "Create") if inside else ("Campaign details", "Save")
+        super().__init__(parent, title, verb, form)
+        self.setMinimumWidth(560)
+        self.site.setFocus()
+
+    def changes(self) -> dict[str, Any]:
+        address = self.transmitter.text().strip()
+        return {
+            "site": self.site.text().strip(),
+            "operator": self.operator.text().strip(),
+            "transmitter": parse_address(address) if address else None,
+            "channel": self.channel.value() or None,
+            "transmitter_height_m": self.heights[0].value() or None,
+            "receiver_height_m": self.heights[1].value() or None,
+            "points_m": list(parse_points(self.points.text())),
+            "dwell_s": self.dwell.value(),
+            "nlos_rule": self.rule.toPlainText().strip(),
+        }
+
+    def folder(self) -> Path:
+        """Give the new campaign's folder, named after its site."""
+        assert self.inside
+        name = re.sub(r'[<>:"/\\|?*]', "-", self.site.text()).strip(" .")
+        if not name:
+            raise FormatError("Name the site.")
+        folder = self.inside.path / checked_name(name)
+        if folder.exists() and any(folder.iterdir()):
+            raise FormatError(f"{folder} exists already. Open it, or name the site differently.")
+        return folder
+
+    def check(self) -> None:
+        self.changes()
+        if self.inside:
+            self.folder()
+
+
+def _metres(value: float | None) -> QDoubleSpinBox:
+    field = QDoubleSpinBox(suffix=" m", decimals=2, maximum=999, singleStep=0.1)
+    field.setSpecialValueText("Not stated")
+    field.setValue(value or 0)
+    return field

@@ -1,0 +1,125 @@
+"""The campaign's walks, each with its length, class balance and health."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtWidgets import (
+    QListWidget,
+    QListWidgetItem,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+)
+
+from sightwalk.gui.theme import current_theme
+from sightwalk.gui.widgets.basics import tooltip
+from sightwalk.gui.wording import clock
+
+if TYPE_CHECKING:
+    from sightwalk.core.walks.campaign import Entry
+    from sightwalk.core.walks.summary import Summary
+
+Index = QModelIndex | QPersistentModelIndex
+
+
+class WalkList(QListWidget):
+    """The newest name comes first."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.entries: list[Entry] = []
+        self.recording: Path | None = None
+        self.setItemDelegate(_Row(self))
+        self.setUniformItemSizes(True)
+        self.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    def chosen(self) -> list["Entry"]:
+        return [self.entries[row] for row in sorted(map(self.row, self.selectedItems()))]
+
+    def show_entries(self, entries: Sequence["Entry"], selected: Sequence[Path]) -> None:
+        scrolled = self.verticalScrollBar().value()
+        self.blockSignals(True)
+        self.clear()
+        self.entries = list(reversed(entries))
+        for entry in self.entries:
+            item = QListWidgetItem(entry.name, self)
+            item.setToolTip(tooltip(_story(entry)))
+            item.setSelected(entry.path in selected)
+        self.blockSignals(False)
+        self.verticalScrollBar().setValue(scrolled)
+
+
+def _story(entry: "Entry") -> str:
+    findings = [each.text for each in entry.assessment.findings] if entry.assessment else []
+    facts = entry.assessment.facts if entry.assessment else ()
+    return "\n".join(filter(None, [entry.name, entry.note, entry.problem, *facts, *findings]))
+
+
+class _Row(QStyledItemDelegate):
+    def __init__(self, walks: WalkList) -> None:
+        super().__init__(walks)
+        self._walks = walks
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(120, 54)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        theme, entry = current_theme(), self._walks.entries[index.row()]
+        box = QRectF(option.rect).adjusted(6, 5, -6, -7)
+        top, bottom = box.adjusted(0, 0, 0, -24), box.adjusted(0, 18, 0, -7)
+        painter.save()
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(option.rect, QColor(theme.selected))
+        health, colour = self._health(entry)
+        painter.setPen(QColor(colour))
+        painter.drawText(top, Qt.AlignmentFlag.AlignRight, health)
+        top.setWidth(top.width() - painter.fontMetrics().horizontalAdvance(health) - 6)
+        _write(painter, top, entry.name, theme.faint if entry.excluded else theme.text)
+        if summary := entry.summary:
+            font = QFont(painter.font())
+            font.setPixelSize(11)
+            painter.setFont(font)
+            details = [clock(summary.seconds), _balance(summary, entry.excluded), entry.note]
+            _write(painter, bottom, " · ".join(filter(None, details)), theme.muted)
+            _draw_balance(painter, box.adjusted(0, box.height() - 4, 0, 0), summary)
+        painter.restore()
+
+    def _health(self, entry: "Entry") -> tuple[str, str]:
+        theme = current_theme()
+        if entry.path == self._walks.recording:
+            return "● REC", theme.alarm
+        if entry.in_use:
+            return "Saving", theme.muted
+        if entry.assessment is None:
+            return "✕ Unreadable", theme.alarm
+        grade = entry.assessment.grade
+        return f"{'✓!✕'[grade]} {grade.word}", (theme.good, theme.warning, theme.alarm)[grade]
+
+
+def _balance(summary: "Summary", excluded: bool) -> str:
+    labelled_s = summary.los_s + summary.nlos_s
+    if excluded:
+        return "excluded"
+    return f"{summary.los_s / labelled_s:.0%} LOS" if labelled_s else "unlabelled"
+
+
+def _write(painter: QPainter, box: QRectF, text: str, colour: str) -> None:
+    painter.setPen(QColor(colour))
+    line = " ".join(text.split())
+    shown = painter.fontMetrics().elidedText(line, Qt.TextElideMode.ElideRight, int(box.width()))
+    painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, shown)
+
+
+def _draw_balance(painter: QPainter, bar: QRectF, summary: "Summary") -> None:
+    theme, whole_s = current_theme(), summary.seconds or 1
+    for colour, seconds in [
+        (theme.border, whole_s),
+        (theme.nlos, summary.los_s + summary.nlos_s),
+        (theme.los, summary.los_s),
+    ]:
+        width = bar.width() * min(1, seconds / whole_s)
+        painter.fillRect(QRectF(bar.left(), bar.top(), width, bar.height()), QColor(colour))

@@ -1,0 +1,147 @@
+"""Choosing the card and the analyzer. Nothing is opened until the user presses Connect."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
+
+from sightwalk.core.capture.discovery import Found, discover
+from sightwalk.core.capture.health import Health
+from sightwalk.core.capture.setup import BANDS, MAX_POINTS, RESOLUTIONS_KHZ, Setup, SweepSettings
+from sightwalk.core.measurements import Stream, format_address
+from sightwalk.gui.widgets.basics import STRETCH, button, card, column, label, row, set_role
+from sightwalk.gui.widgets.dialogs import Dialog
+
+_OWN_RANGE, _CUSTOM = "As the analyzer is set", "Custom"
+_HINTS = {
+    Stream.CSI: "Or type udp://ADDRESS:PORT or tcp://ADDRESS:6767 with this computer's address, "
+    "to listen for a card in another machine, or the path of a log to replay.",
+    Stream.SPECTRUM: "Or type a serial port, or the path of a file to replay. "
+    "Sightwalk writes to a port only once you have chosen it.",
+}
+
+
+class SourceField(QWidget):
+    """A source, chosen from what was found or typed, with what is known about it."""
+
+    def __init__(self, stream: Stream, source: str) -> None:
+        super().__init__()
+        self._stream = stream
+        self._found: dict[str, Found] = {}
+        self.choice = QComboBox(editable=True)
+        self.choice.setEditText(source)
+        if typed := self.choice.lineEdit():
+            typed.setPlaceholderText("None")
+        self.about = label("", "muted", wrap=True)
+        self.about.setMinimumHeight(52)
+        self.choice.editTextChanged.connect(self._describe)
+        self.setLayout(column(self.choice, self.about, spacing=4))
+
+    @property
+    def source(self) -> str:
+        return self.choice.currentText().strip()
+
+    def show_found(self, found: Sequence[Found]) -> None:
+        source = self.source
+        self._found = {each.source: each for each in found if each.stream == self._stream}
+        self.choice.clear()
+        self.choice.addItems([*dict.fromkeys([source, *self._found, ""])])
+        self._describe()
+
+    def _describe(self) -> None:
+        chosen = self._found.get(self.source)
+        names = "; ".join(f"{each.name} on {source}" for source, each in self._found.items())
+        listing = f"Found: {names}." if names else "None was found on this computer."
+        about = (chosen.problem or chosen.name) if chosen else f"{listing} {_HINTS[self._stream]}"
+        self.about.setText(about)
+        set_role(self.about, "alarm" if chosen and chosen.problem else "muted")
+
+
+class ConnectDialog(Dialog):
+    def __init__(self, parent: QWidget, setup: Setup, health: Health) -> None:
+        self._before = setup
+        self.csi = SourceField(Stream.CSI, setup.csi)
+        self.analyzer = SourceField(Stream.SPECTRUM, setup.analyzer)
+        self.transmitter = _transmitters(setup.transmitter, health)
+        card_form = QFormLayout()
+        card_form.addRow("Source", self.csi)
+        card_form.addRow("Transmitter", self.transmitter)
+        analyzer_form = QFormLayout()
+        analyzer_form.addRow("Port", self.analyzer)
+        self._add_sweep_fields(analyzer_form, setup.sweep)
+        super().__init__(
+            parent,
+            "Connect instruments",
+            "Connect",
+            card("Wi-Fi card", card_form),
+            card("Spectrum analyzer", analyzer_form),
+            row(button("Look again", self._look), STRETCH),
+        )
+        self.setMinimumWidth(620)
+        self._look()
+
+    def setup(self) -> Setup:
+        sweep = None
+        if self.band.currentText() != _OWN_RANGE:
+            start_hz, stop_hz = self.start.value() * 1e6, self.stop.value() * 1e6
+            points = self.points.value() or None
+            sweep = SweepSettings(start_hz, stop_hz, points, self.resolution.currentData())
+        sources = self.csi.source, self.analyzer.source
+        # A walk is marked as simulated for as long as either stand-in is in it.
+        simulated = self._before.simulated and any(
+            source and source in (self._before.csi, self._before.analyzer) for source in sources
+        )
+        return Setup(*sources, sweep, self.transmitter.currentData(), simulated)
+
+    def check(self) -> None:
+        self.setup()
+
+    def _add_sweep_fields(self, form: QFormLayout, sweep: SweepSettings | None) -> None:
+        self.band = QComboBox()
+        self.band.addItems([*BANDS, _CUSTOM, _OWN_RANGE])
+        self.start, self.stop = (QDoubleSpinBox(suffix=" MHz", maximum=9999) for _ in range(2))
+        self.points = QSpinBox(maximum=MAX_POINTS)
+        self.points.setSpecialValueText("Automatic")
+        self.resolution = QComboBox()
+        self.resolution.addItem("Automatic", None)
+        for khz in RESOLUTIONS_KHZ:
+            self.resolution.addItem(f"{khz:g} kHz (tinySA)", khz)
+        form.addRow("Band", self.band)
+        form.addRow("Range", row((self.start, 1), label("to"), (self.stop, 1)))
+        form.addRow("Points", row((self.points, 1), label("Resolution"), (self.resolution, 1)))
+        shown = sweep or next(iter(BANDS.values()))
+        self._show_range(shown)
+        self.points.setValue(shown.points or 0)
+        self.resolution.setCurrentIndex(max(0, self.resolution.findData(shown.resolution_khz)))
+        plain = replace(shown, points=None, resolution_khz=None)
+        named = next((name for name, band in BANDS.items() if band == plain), _CUSTOM)
+        self.band.currentTextChanged.connect(self._follow_band)
+        self.band.setCurrentText(_OWN_RANGE if self._before.analyzer and not sweep else named)
+        self._follow_band(self.band.currentText())
+
+    def _follow_band(self, name: str) -> None:
+        if name in BANDS:
+            self._show_range(BANDS[name])
+        for field in (self.start, self.stop):
+            field.setEnabled(name == _CUSTOM)
+        for setting in (self.points, self.resolution):
+            setting.setEnabled(name != _OWN_RANGE)
+
+    def _show_range(self, sweep: SweepSettings) -> None:
+        self.start.setValue(sweep.start_hz / 1e6)
+        self.stop.setValue(sweep.stop_hz / 1e6)
+
+    def _look(self) -> None:
+        found = discover()
+        self.csi.show_found(found)
+        self.analyzer.show_found(found)
+
+
+def _transmitters(chosen: int | None, health: Health) -> QComboBox:
+    choice = QComboBox()
+    choice.addItem("The campaign's, or else the one heard most", None)
+    heard = {**({chosen: 0} if chosen else {}), **health.csi.transmitters}
+    for address, packets in heard.items():
+        choice.addItem(f"{format_address(address)}  ({packets:,} packets)", address)
+    choice.setCurrentIndex(int(bool(chosen)))
+    return choice

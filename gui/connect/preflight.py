@@ -1,0 +1,114 @@
+"""The checks before a walk, and the dialog that shows each failure with its fix."""
+
+import asyncio
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
+
+from sightwalk.core.capture.preflight import Check, run_checks
+from sightwalk.core.los.verdict import State
+from sightwalk.core.system.battery import read_battery
+from sightwalk.core.system.desktop import can_keep_awake
+from sightwalk.gui.live.bench import Bench
+from sightwalk.gui.sounds import Sound, Sounds
+from sightwalk.gui.widgets.basics import STRETCH, button, label, row, set_role
+from sightwalk.gui.widgets.dialogs import Dialog, accepted
+from sightwalk.gui.workspace import Workspace
+
+
+class Preflight:
+    def __init__(self, bench: Bench, workspace: Workspace, sounds: Sounds) -> None:
+        self._bench, self._workspace, self._sounds = bench, workspace, sounds
+
+    async def essentials(self) -> list[Check]:
+        """Check what the recording itself depends on. A failure here has to be overridden."""
+        campaign, station = await self._workspace.some_campaign(), self._bench.station
+        recent = station.health, station.recent_packets(), station.recent_sweeps()
+        checks = await asyncio.to_thread(run_checks, *recent, campaign.folder)
+        if battery := read_battery():
+            checks.append(Check("Battery", not battery.low, battery.charge, "Plug the laptop in."))
+        return checks
+
+    def comforts(self) -> list[Check]:
+        """Check what helps the technician, but does not change what is recorded."""
+        verdict = self._bench.line_of_sight.verdict_at(self._bench.station.now_s)
+        fits = verdict.state not in (State.NO_MODEL, State.NO_SIGNAL) and not verdict.note
+        pressed, audible = self._bench.labeller.ever_pressed, self._sounds.available
+        awake = can_keep_awake()
+        return [
+            Check(
+                "Model",
+                fits,
+                "It fits this input." if fits else verdict.note or f"{verdict.state.value}.",
+                "Recording is unaffected. Label a few walks here, and train on them.",
+            ),
+            Check(
+                "Keys",
+                pressed,
+                "A label key works." if pressed else "No label key has been pressed yet.",
+                "Press one now, on the clicker if you use one.",
+            ),
+            Check(
+                "Sound",
+                audible and not self._sounds.muted,
+                "Muted." if self._sounds.muted else "On." if audible else "No player was found.",
+                "Untick View ▸ Mute." if audible else "Install pulseaudio-utils or alsa-utils.",
+            ),
+            Check(
+                "Sleep",
+                awake,
+                "Held off during a walk." if awake else "It cannot be held off on this system.",
+                "Turn off automatic suspend in the power settings.",
+            ),
+        ]
+
+    async def clear_to_record(self, parent: QWidget, *, always_show: bool) -> list[str] | None:
+        """Give the names of the failures that were overridden, or None to go no further."""
+        checks = await self.essentials()
+        if not always_show and all(check.passed for check in checks):
+            return []
+        dialog = PreflightDialog(parent, self._sounds)
+        dialog.show_checks(checks, self.comforts())
+        answer = asyncio.ensure_future(accepted(dialog))
+        try:
+            while not (await asyncio.wait([answer], timeout=1))[0]:
+                newer = await self.essentials()
+                if not answer.done():
+                    dialog.show_checks(checks := newer, self.comforts())
+        finally:
+            answer.cancel()
+        return [check.name for check in checks if not check.passed] if answer.result() else None
+
+
+class PreflightDialog(Dialog):
+    def __init__(self, parent: QWidget, sounds: Sounds) -> None:
+        self._grid = QGridLayout()
+        self._grid.setColumnStretch(1, 1)
+        self._grid.setHorizontalSpacing(16)
+        self.rows: list[tuple[QLabel, QLabel]] = []
+        test = button("Test the alarm", lambda: sounds.play(Sound.ALARM))
+        about = label("Checked again every second.", "muted")
+        super().__init__(parent, "Pre-flight", "Record", self._grid, row(test, STRETCH, about))
+        self.setMinimumWidth(680)
+        self.setProperty("walk_keys", True)
+        self.cancel_button.setText("Close")
+
+    def show_checks(self, essentials: Sequence[Check], comforts: Sequence[Check]) -> None:
+        checks = [*essentials, *comforts]
+        while len(self.rows) < len(checks):
+            self.rows.append((label(), label(wrap=True)))
+            for position, cell in enumerate(self.rows[-1]):
+                self._grid.addWidget(cell, len(self.rows), position)
+        for index, (name, finding) in enumerate(self.rows):
+            name.setVisible(index < len(checks))
+            finding.setVisible(index < len(checks))
+        for index, (check, (name, finding)) in enumerate(zip(checks, self.rows, strict=False)):
+            failed = ("✕", "alarm") if index < len(essentials) else ("!", "warning")
+            sign, role = ("✓", "good") if check.passed else failed
+            name.setText(f"{sign}  {check.name}")
+            set_role(name, role)
+            finding.setText(check.finding if check.passed else f"{check.finding} {check.fix}")
+            set_role(finding, "muted" if check.passed else "")
+        ready = all(check.passed for check in essentials)
+        self.accept_button.setText("Record" if ready else "Record anyway")
+        set_role(self.accept_button, "primary" if ready else "")

@@ -1,0 +1,63 @@
+"""Says at once, by banner and by sound, when data stops or the walk is at risk."""
+
+from collections.abc import Callable, Mapping
+
+from PySide6.QtCore import QObject
+
+from sightwalk.core.capture.health import State
+from sightwalk.core.system.battery import Battery
+from sightwalk.core.system.clock import now
+from sightwalk.gui.live.station import Station
+from sightwalk.gui.sounds import Sound, Sounds
+from sightwalk.gui.widgets.banners import Banners, Message
+from sightwalk.gui.wording import time_left
+
+_REPEAT_S = {Sound.ALARM: 2.5, Sound.NOT_HEARD: 10.0, Sound.WARNING: 60.0}
+
+
+class Alarms(QObject):
+    """Alarms last as long as their causes. They sound only during a walk."""
+
+    def __init__(
+        self,
+        station: Station,
+        banners: Banners,
+        sounds: Sounds,
+        other_folders: Mapping[str, Callable[[], object]],
+    ) -> None:
+        super().__init__(station)
+        self._station, self._banners, self._sounds = station, banners, sounds
+        self._other_folders = other_folders
+        self._last: tuple[Sound | None, float] = (None, 0.0)
+        self.battery: Battery | None = None
+        station.health_changed.connect(self._review)
+
+    def _review(self) -> None:
+        health, storage = self._station.health, self._station.health.storage
+        alarms: dict[str, tuple[str, Sound]] = {}
+        for topic, stream in {"Wi-Fi card": health.csi, "Analyzer": health.spectrum}.items():
+            if stream.state.alarming:
+                sound = Sound.NOT_HEARD if stream.state is State.NOT_HEARD else Sound.ALARM
+                alarms[topic] = f"{topic}: {stream.state}. {stream.message}", sound
+        if storage.failure:
+            alarms["Disk"] = storage.failure, Sound.ALARM
+        elif storage.low:
+            alarms["Disk"] = (
+                f"The disk is full in {time_left(storage.seconds_left)}.",
+                Sound.WARNING,
+            )
+        if self.battery and self.battery.low:
+            alarms["Battery"] = f"The battery is at {self.battery.charge}. Plug in.", Sound.WARNING
+        for topic in ("Wi-Fi card", "Analyzer", "Disk", "Battery"):
+            offers = self._other_folders if topic == "Disk" else {}
+            message = Message(alarms[topic][0], True, offers, False) if topic in alarms else None
+            self._banners.post(topic, message)
+        self._sound({sound for _, sound in alarms.values()} if self._station.walking else set())
+
+    def _sound(self, due: set[Sound]) -> None:
+        worst = next((sound for sound in _REPEAT_S if sound in due), None)
+        last, at = self._last
+        if worst is not last or (worst and now() - at > _REPEAT_S[worst]):
+            self._last = worst, now()
+            if worst:
+                self._sounds.play(worst)

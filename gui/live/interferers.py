@@ -1,0 +1,81 @@
+"""The devices on the air, as the worker thread finds them."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from sightwalk.core.errors import SightwalkError, explain
+from sightwalk.core.interference.detection import WINDOW_S, Detection
+from sightwalk.core.interference.library import Library
+from sightwalk.core.measurements import Packets, Sweeps
+from sightwalk.gui.plots.traces import recent
+
+if TYPE_CHECKING:
+    from sightwalk.core.interference.detector import Detector
+
+HISTORY_S = 120.0
+_STALE_S = 5.0  # longer than the slowest sweep
+_WAITING = "Waiting for sweeps from the analyzer."
+
+
+@dataclass(frozen=True)
+class OnAir:
+    """Either a fresh detection, or the reason why there is none."""
+
+    detection: Detection | None = None
+    problem: str = _WAITING
+    earlier: tuple[tuple[float, Detection], ...] = ()  # each with its age in seconds
+
+
+class Interferers:
+    interval_s = 0.5
+
+    def __init__(self) -> None:
+        self.on_air = OnAir()
+        self.detector: Detector | None = None
+        self._library = Library()
+        self._refusal = ""  # of this library for this sweep range
+        self._sweeps = Sweeps.empty()
+        self._found: list[tuple[float, Detection]] = []
+
+    def use_library(self, library: Library) -> None:
+        self._library = library
+        self._forget()
+
+    def restart(self, step_s: float) -> None:
+        self._sweeps = replace(self._sweeps, time_s=self._sweeps.time_s - step_s)
+        self._found = [(time_s - step_s, detection) for time_s, detection in self._found]
+
+    def add(self, block: Packets | Sweeps) -> None:
+        if isinstance(block, Sweeps):
+            if not block.same_range(self._sweeps):
+                self._forget()
+            self._sweeps = recent(self._sweeps, block, 2 * WINDOW_S)
+
+    def update(self, now_s: float) -> None:
+        self._found = [each for each in self._found if each[0] > now_s - HISTORY_S]
+        if not len(self._sweeps) or now_s - self._sweeps.time_s[-1] > _STALE_S:
+            self.on_air = OnAir()
+            return
+        try:
+            detection = self._ready_detector().detect(self._sweeps)
+        except SightwalkError as error:
+            self.on_air = OnAir(problem=explain(error))
+            return
+        self._found.append((now_s, detection))
+        earlier = tuple((now_s - time_s, found) for time_s, found in self._found)
+        self.on_air = OnAir(detection, "", earlier)
+
+    def _ready_detector(self) -> "Detector":
+        from sightwalk.core.interference.detector import Detector  # brings scipy with it
+
+        if self._refusal:
+            raise SightwalkError(self._refusal)
+        try:
+            self.detector = self.detector or Detector(self._library, self._sweeps.frequency_hz)
+        except SightwalkError as error:
+            self._refusal = explain(error)
+            raise
+        return self.detector
+
+    def _forget(self) -> None:
+        self.detector, self._refusal, self._found = None, "", []

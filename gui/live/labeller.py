@@ -1,0 +1,67 @@
+"""The technician's label, as it is pressed."""
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from sightwalk.core.measurements import Label, Labels, Presses
+from sightwalk.gui.live.station import Phase, Station
+from sightwalk.gui.sounds import Sound, Sounds
+
+
+class Labeller(QObject):
+    """Presses between walks are practice: they sound and show, and each walk starts Unlabelled."""
+
+    changed = Signal()
+
+    def __init__(self, station: Station, sounds: Sounds) -> None:
+        super().__init__(station)
+        self._station, self._sounds = station, sounds
+        self._presses: list[tuple[float, Label]] = []  # on the shared clock
+        self._undoable = 0
+        self.ever_pressed = False
+        station.phase_changed.connect(self._follow_phase)
+        station.woke.connect(self._reset_at)
+
+    @property
+    def label(self) -> Label:
+        return self._presses[-1][1] if self._presses else Label.UNLABELLED
+
+    def labels(self) -> Labels:
+        """Give the labels so far, in the station's time."""
+        table = np.array(self._presses, np.float64).reshape(-1, 2)
+        presses = Presses(table[:, 0] - self._station.origin, table[:, 1].astype(np.int8))
+        return presses.labels(self._station.now_s)
+
+    def press(self, label: Label, at: float) -> None:
+        self._station.press(label, at)
+        self._presses.append((at, label))
+        self._undoable += 1
+        self.ever_pressed = True
+        self._announce()
+
+    def toggle(self, at: float) -> None:
+        self.press(self.label.toggled(), at)
+
+    def undo(self) -> None:
+        if not self._undoable:
+            self._sounds.play(Sound.REFUSED)
+            return
+        self._station.undo()
+        self._presses.pop()
+        self._undoable -= 1
+        self._announce()
+
+    def _announce(self) -> None:
+        self.changed.emit()
+        self._sounds.play(Sound.of(self.label))
+
+    def _reset_at(self, at: float) -> None:
+        self._presses.append((at, Label.UNLABELLED))
+        self._presses.sort()
+        self._undoable = 0
+        self._announce()
+
+    def _follow_phase(self) -> None:
+        if self._station.phase is not Phase.RECORDING:
+            self._presses, self._undoable = [], 0
+            self.changed.emit()

@@ -1,0 +1,143 @@
+"""A walk from Record to its verdict, and carrying on when something fails in between."""
+
+import asyncio
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from sightwalk.core.capture.setup import Setup
+from sightwalk.core.errors import InstrumentError
+from sightwalk.core.system.clock import now
+from sightwalk.core.walks.assessment import Grade
+from sightwalk.core.walks.campaign import Campaign
+from sightwalk.gui.connect.preflight import Preflight
+from sightwalk.gui.live.bench import Bench
+from sightwalk.gui.live.station import Phase
+from sightwalk.gui.sounds import Sound, Sounds
+from sightwalk.gui.tasks import Tasks
+from sightwalk.gui.widgets.banners import Banners, Message
+from sightwalk.gui.widgets.dialogs import ask_folder
+from sightwalk.gui.workspace import Workspace, campaigns_folder
+
+_RESTART_S = 1.0
+
+
+class Recording(QObject):
+    review_wanted = Signal(Path)
+
+    def __init__(
+        self, bench: Bench, workspace: Workspace, banners: Banners, sounds: Sounds, tasks: Tasks
+    ) -> None:
+        super().__init__(bench)
+        self._bench, self._station, self._workspace = bench, bench.station, workspace
+        self._banners, self._sounds, self._tasks = banners, sounds, tasks
+        self._preflight = Preflight(bench, workspace, sounds)
+        self.setup = Setup()  # as chosen, before the campaign's transmitter fills in
+        station = bench.station
+        station.phase_changed.connect(self._follow_phase)
+        station.walk_sealed.connect(lambda path: tasks.start(self._give_verdict(path)))
+        station.walk_failed.connect(self._fail)
+        station.died.connect(lambda was_walking: tasks.start(self._restart(was_walking)))
+        workspace.campaign_changed.connect(lambda: self.connect_to(self.setup))
+
+    def connect_to(self, setup: Setup) -> None:
+        self.setup, campaign = setup, self._workspace.campaign
+        planned = campaign.plan.transmitter if campaign else None
+        setup = replace(setup, transmitter=setup.transmitter or planned)
+        if setup != self._station.setup and (setup.csi or setup.analyzer or self._station.started):
+            self._station.use(setup)
+
+    def record_or_stop(self) -> None:
+        if self._station.walking:
+            self.stop()
+        else:
+            self.check_and_record(always_show=False)
+
+    def check_and_record(self, *, always_show: bool = True) -> None:
+        async def check_then_record() -> None:
+            self._need_instrument()
+            overridden = await self._preflight.clear_to_record(
+                self._window(), always_show=always_show
+            )
+            if overridden is not None:
+                await self.record(tuple(overridden))
+
+        self._tasks.start(check_then_record(), replaces="pre-flight")
+
+    async def record(self, overridden_checks: tuple[str, ...] = ()) -> None:
+        self._need_instrument()
+        campaign = await self._workspace.some_campaign()
+        info = replace(campaign.walk_info(), overridden_checks=overridden_checks)
+        self._station.start(await asyncio.to_thread(campaign.next_walk_path), info)
+
+    def stop(self) -> None:
+        if self._station.walking:
+            self._bench.points.end_stretch(now())
+            self._station.stop()
+            self._sounds.play(Sound.STOPPED)
+
+    async def move_to_documents(self) -> None:
+        folder = campaigns_folder() / "Rescued"
+        folder.mkdir(parents=True, exist_ok=True)
+        await self.move_to(folder)
+
+    async def move_elsewhere(self) -> None:
+        if folder := await ask_folder(self._window(), "Carry on in this folder", Path.home()):
+            await self.move_to(folder)
+
+    async def move_to(self, folder: Path) -> None:
+        """Carry the whole walk to another folder, and go on recording there."""
+        self._station.move(await asyncio.to_thread(lambda: Campaign(folder).next_walk_path()))
+
+    def _window(self) -> QWidget:
+        return self._banners.window()
+
+    def _need_instrument(self) -> None:
+        if not self._station.setup.csi and not self._station.setup.analyzer:
+            raise InstrumentError("There is nothing to record. Press Connect, and choose a source.")
+
+    def _follow_phase(self) -> None:
+        if self._station.phase is Phase.RECORDING:
+            self._banners.post("verdict", None)
+            self._banners.post("failure", None)
+            self._sounds.play(Sound.STARTED)
+        if self._station.phase in (Phase.RECORDING, Phase.IDLE):
+            self._tasks.start(self._list_walks())
+
+    async def _list_walks(self) -> None:
+        if self._workspace.folder.is_dir():  # if it has gone, the disk alarm has said so
+            await self._workspace.refresh()
+
+    def _fail(self, message: str) -> None:
+        self._banners.post("failure", Message(message, problem=True))
+        self._sounds.play(Sound.ALARM)
+
+    async def _give_verdict(self, path: Path) -> None:
+        if not path.is_relative_to(self._workspace.folder):
+            self._banners.post("moved", Message(f"The walk is saved as {path}."))
+        await self._list_walks()
+        entry = self._workspace.entry(path)
+        if entry and (verdict := entry.assessment):
+            findings = [finding.text for finding in verdict.findings[:3]]
+            text = " ".join([f"{entry.name} is saved.", verdict.headline, *findings])
+            offers = (
+                {} if self._station.walking else {"Review": lambda: self.review_wanted.emit(path)}
+            )
+            message = Message(
+                f"{text}\n{' '.join(verdict.facts)}", verdict.grade is Grade.REDO, offers
+            )
+            self._banners.post("verdict", message)
+
+    async def _restart(self, was_walking: bool) -> None:
+        """Bring capture back. The technician is still walking, so record on in a new walk."""
+        self._sounds.play(Sound.ALARM)
+        kept = f" {self._station.path.stem} is kept." if was_walking and self._station.path else ""
+        self._banners.post("capture", Message(f"Capture stopped, and is restarting.{kept}", True))
+        await asyncio.sleep(_RESTART_S)
+        self._station.use(self._station.setup)
+        if was_walking:
+            await self.record()
+            kept += " A new walk has begun: set the label again."
+        self._banners.post("capture", Message(f"Capture stopped, and was restarted.{kept}", True))

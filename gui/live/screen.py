@@ -1,0 +1,142 @@
+"""What the technician watches while walking."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from sightwalk.core.capture.health import State, StreamHealth
+from sightwalk.core.system.clock import now
+from sightwalk.gui.keys import Action, Keys
+from sightwalk.gui.live import indicator
+from sightwalk.gui.live.bench import Bench
+from sightwalk.gui.live.controls import Controls
+from sightwalk.gui.live.growing_fit import FitSoFar
+from sightwalk.gui.live.interferers import OnAir
+from sightwalk.gui.live.station import HISTORY_S
+from sightwalk.gui.plots.figure_view import FigureView
+from sightwalk.gui.plots.spectrum import SpectrumView
+from sightwalk.gui.plots.timeline import Timeline
+from sightwalk.gui.widgets.basics import OrAdvice, card, column, label, row
+from sightwalk.gui.widgets.powers import PowerBars
+from sightwalk.gui.widgets.shapes import Shape
+from sightwalk.gui.widgets.source_choice import SourceChoice
+from sightwalk.gui.widgets.tile import Face, Tile
+from sightwalk.gui.workspace import Workspace
+
+_SPECTRUM_EVERY_S = 0.2
+_NO_MARKS = "While recording, press Next point at each known distance. The fit grows here."
+
+
+class LiveScreen(QWidget):
+    def __init__(
+        self, bench: Bench, workspace: Workspace, keys: Keys, record_or_stop: Callable[[], None]
+    ) -> None:
+        super().__init__()
+        self._bench, self._workspace, self._keys = bench, workspace, keys
+        self._spectrum_due = 0.0
+        self._on_air: OnAir | None = None
+        self._fit: FitSoFar | None = None
+        self.my_label, self.verdict = Tile(), Tile()
+        self.my_label.pressed_ago.connect(lambda age_s: bench.labeller.toggle(now() - age_s))
+        self.verdict.setCheckable(True)  # checked is hidden
+        self.controls = Controls(bench.station, bench.points, record_or_stop)
+
+        self.timeline = Timeline("Time before now (s)")
+        self.timeline.set_view(-HISTORY_S, 0)
+        self.spectrum = SpectrumView(HISTORY_S)
+        self.powers = PowerBars()
+        self.fit = FigureView(titled=False, keyed=False)
+        self.fit_words = label()
+        source = SourceChoice(workspace)
+        source.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        source.currentTextChanged.connect(lambda name: setattr(bench.fit, "source", name))
+        self.csi_pane, self.spectrum_pane = OrAdvice(self.timeline, ""), OrAdvice(self.spectrum, "")
+        self.powers_pane, self.fit_pane = OrAdvice(self.powers, ""), OrAdvice(self.fit, _NO_MARKS)
+
+        fit_heading = row(label("PATH LOSS", "heading"), (self.fit_words, 1), source)
+        right = column(
+            (card("", self.spectrum_pane, margin=4), 10),
+            (card("Devices on the air", (self.powers_pane, 1), margin=8, spacing=2), 4),
+            (card("", fit_heading, (self.fit_pane, 1), margin=8, spacing=2), 9),
+        )
+        top = row((self.my_label, 1), (self.verdict, 1), self.controls)
+        plots = row((card("", self.csi_pane, margin=4), 3), (right, 2))
+        self.setLayout(column((top, 1), (plots, 6)))
+        bench.station.ticked.connect(self._draw)
+        bench.labeller.changed.connect(self._show_label)
+        keys.rebound.connect(self._show_label)
+        self._show_label()
+
+    def _show_label(self) -> None:
+        state, name_of = self._bench.labeller.label, self._keys.name_of
+        hint = f"{name_of(Action.TOGGLE)} toggles · {name_of(Action.LOS)} LOS · "
+        hint += f"{name_of(Action.NLOS)} NLOS"
+        heading = (
+            "My label" if self._bench.station.walking else "My label (practice: not recording)"
+        )
+        self.my_label.show_face(Face(heading, Shape.of(state), state.word, note=hint))
+        self.my_label.repaint()  # now, rather than with the next frame of the plots
+
+    def _draw(self) -> None:
+        if not self.isVisible() or self.window().isMinimized():
+            return
+        now_s = self._bench.station.now_s
+        self._draw_verdict(now_s)
+        self._draw_timeline(now_s)
+        # The slower plots take turns, so that no one frame has to draw them all.
+        if now() >= self._spectrum_due:
+            self._spectrum_due = now() + _SPECTRUM_EVERY_S
+            self._draw_spectrum(now_s)
+        elif self._bench.interferers.on_air is not self._on_air:
+            self._draw_powers()
+        elif self._bench.fit.so_far is not self._fit:
+            self._draw_fit()
+
+    def _draw_verdict(self, now_s: float) -> None:
+        verdict = self._bench.line_of_sight.verdict_at(now_s)
+        face = indicator.face_of(verdict, self._workspace.card)
+        self.verdict.show_face(indicator.HIDDEN if self.verdict.isChecked() else face)
+
+    def _draw_timeline(self, now_s: float) -> None:
+        bench, station = self._bench, self._bench.station
+        if not len(station.trace.time_s) or station.health.csi.state is State.OFF:
+            self.csi_pane.advise(_advice("Wi-Fi card", station.health.csi))
+            return
+        self.csi_pane.show_content()
+        self.timeline.origin_s = now_s
+        self.timeline.show_csi(station.trace)
+        self.timeline.show_labels(bench.labeller.labels(), bench.gaps())
+        verdicts = () if self.verdict.isChecked() else bench.line_of_sight.verdicts
+        self.timeline.show_verdicts(indicator.bars_of(verdicts, now_s))
+
+    def _draw_spectrum(self, now_s: float) -> None:
+        station = self._bench.station
+        if len(station.sweeps) and station.health.spectrum.state is not State.OFF:
+            self.spectrum_pane.show_content()
+            self.spectrum.show_sweeps(station.sweeps, now_s)
+        else:
+            self.spectrum_pane.advise(_advice("spectrum analyzer", station.health.spectrum))
+
+    def _draw_powers(self) -> None:
+        self._on_air = on_air = self._bench.interferers.on_air
+        if on_air.detection:
+            self.powers_pane.show_content()
+            self.powers.show_detection(on_air.detection)
+        else:
+            self.powers_pane.advise(on_air.problem)
+
+    def _draw_fit(self) -> None:
+        self._fit = fit = self._bench.fit.so_far
+        self.fit_words.setText(fit.words if fit.chart else "")
+        if fit.chart:
+            self.fit_pane.show_content()
+            self.fit.show_figure(fit.chart)
+        else:
+            self.fit_pane.advise(fit.words or _NO_MARKS)
+
+
+def _advice(instrument: str, health: StreamHealth) -> str:
+    if health.state is State.OFF:
+        return f"No {instrument} is connected.\nPress Connect to choose one, or a file to replay."
+    return health.message or f"Waiting for the {instrument}…"

@@ -1,0 +1,204 @@
+"""The window's end of the capture process: its events as signals, and the recent past."""
+
+from collections import deque
+from contextlib import ExitStack
+from dataclasses import replace
+from enum import Enum, auto
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from sightwalk.core.capture import events
+from sightwalk.core.capture.client import Capture
+from sightwalk.core.capture.health import Health
+from sightwalk.core.capture.setup import Setup
+from sightwalk.core.measurements import Label, Packets, Sweeps, WalkInfo
+from sightwalk.core.system.clock import now
+from sightwalk.core.system.desktop import kept_awake
+from sightwalk.gui.plots.traces import CsiTrace, recent, thinned
+
+HISTORY_S = 30.0
+FRAME_MS = 30
+_UNSEEN_FRAME_MS = 200
+_CHECKED_S = 5.0  # how much pre-flight looks at
+
+
+class Phase(Enum):
+    IDLE = auto()
+    STARTING = auto()
+    RECORDING = auto()
+    STOPPING = auto()
+
+
+class Station(QObject):
+    """All times that it gives are seconds from `origin`, which each new walk moves."""
+
+    ticked = Signal()  # once a frame, after all that came in
+    packets_came = Signal(Packets)
+    sweeps_came = Signal(Sweeps)
+    health_changed = Signal()
+    phase_changed = Signal()
+    origin_moved = Signal(float)  # by this many seconds
+    woke = Signal(float)  # from a suspend that began at this time on the shared clock
+    walk_sealed = Signal(Path)
+    walk_failed = Signal(str)
+    died = Signal(bool)  # and whether a walk was being recorded
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.setup = Setup()
+        self.health = Health()
+        self.phase = Phase.IDLE
+        self.path: Path | None = None  # of the latest walk
+        self.origin = now()
+        self.trace = CsiTrace.of(Packets.empty())
+        self.sweeps = Sweeps.empty()
+        self.skipped = 0  # packets and sweeps that were recorded but not shown
+        self._recent: deque[tuple[float, Packets]] = deque()
+        self._capture: Capture | None = None
+        self._awake = ExitStack()
+        self._timer = QTimer(self, interval=FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+        self._timer.start()
+
+    @property
+    def now_s(self) -> float:
+        return now() - self.origin
+
+    @property
+    def walking(self) -> bool:
+        return self.phase in (Phase.STARTING, Phase.RECORDING)
+
+    @property
+    def started(self) -> bool:
+        return self._capture is not None
+
+    @property
+    def finished(self) -> bool:
+        return self._capture is None or self._capture.finished
+
+    def recent_packets(self, seconds: float = _CHECKED_S) -> Packets:
+        return Packets.join([block for at, block in self._recent if now() - at < seconds])
+
+    def recent_sweeps(self) -> Sweeps:
+        return self.sweeps[self.sweeps.time_s > self.now_s - 2 * _CHECKED_S]
+
+    def set_seen(self, seen: bool) -> None:
+        """Slow down while nobody can see the window."""
+        self._timer.setInterval(FRAME_MS if seen else _UNSEEN_FRAME_MS)
+
+    def use(self, setup: Setup) -> None:
+        self.setup = setup
+        self._capture = self._capture or Capture()
+        self._capture.connect(setup)
+
+    def start(self, path: Path, info: WalkInfo) -> None:
+        if self._capture and not self.walking:
+            self._capture.start(path, info)
+            self.path = path
+            self._enter(Phase.STARTING)
+
+    def stop(self) -> None:
+        if self._capture and self.walking:
+            self._capture.stop()
+            self._enter(Phase.STOPPING)
+
+    def move(self, path: Path) -> None:
+        if self._capture:
+            self._capture.move(path)
+
+    def press(self, label: Label, at: float) -> None:
+        if self._capture and self.walking:
+            self._capture.press(label, at)
+
+    def undo(self) -> None:
+        if self._capture and self.walking:
+            self._capture.undo()
+
+    def mark(self, distance_m: float, at: float) -> None:
+        if self._capture and self.walking:
+            self._capture.mark(distance_m, at)
+
+    def finish(self) -> None:
+        """Ask capture to seal what it has and exit. Wait for `finished`, then `close`."""
+        self.stop()
+        if self._capture:
+            self._capture.finish()
+
+    def close(self) -> None:
+        self._timer.stop()
+        self._awake.close()
+        if self._capture:
+            self._capture.close()
+
+    def _enter(self, phase: Phase) -> None:
+        self.phase = phase
+        if phase is Phase.STARTING:
+            self._awake.enter_context(kept_awake())
+        elif phase is not Phase.RECORDING:
+            self._awake.close()
+        self.phase_changed.emit()
+
+    def _tick(self) -> None:
+        for event in self._capture.poll() if self._capture else ():
+            self._take(event)
+        self.ticked.emit()
+
+    def _take(self, event: events.Event) -> None:
+        match event:
+            case Packets():
+                self._take_packets(event)
+            case Sweeps():
+                self.sweeps = recent(self.sweeps, event, HISTORY_S + 1)
+                self.sweeps_came.emit(event)
+            case Health():
+                self.health = event
+                self.health_changed.emit()
+            case events.Origin(at):
+                self._move_origin(at)
+            case events.Skipped(packets, sweeps):
+                self.skipped += packets + sweeps
+            case events.LabelReset(time_s):
+                self.woke.emit(self.origin + time_s)
+            case events.CaptureDied():
+                was_walking, self.health = self.phase is Phase.RECORDING, Health()
+                self._enter(Phase.IDLE)
+                self.health_changed.emit()
+                self.died.emit(was_walking)
+            case _:
+                self._follow_walk(event)
+
+    def _follow_walk(self, event: events.Event) -> None:
+        match event:
+            case events.WalkStarted(path, origin):
+                self.skipped = 0
+                self._move_origin(origin)
+                if path == self.path and self.phase is Phase.STARTING:
+                    self._enter(Phase.RECORDING)
+            case events.WalkMoved(path):
+                self.path = path
+            case events.WalkStopped(path) if path == self.path:
+                self._enter(Phase.IDLE)
+            case events.WalkSealed(path):
+                self.walk_sealed.emit(path)
+            case events.WalkFailed(path, message):
+                if path == self.path:
+                    self._enter(Phase.IDLE)
+                self.walk_failed.emit(message)
+
+    def _take_packets(self, packets: Packets) -> None:
+        self._recent.append((now(), packets))
+        while now() - self._recent[0][0] > _CHECKED_S:
+            self._recent.popleft()
+        newer = CsiTrace.of(thinned(packets, HISTORY_S / 900))
+        self.trace = self.trace.followed_by(newer, HISTORY_S + 1)
+        self.packets_came.emit(packets)
+
+    def _move_origin(self, origin: float) -> None:
+        step_s, self.origin = origin - self.origin, origin
+        self.trace = replace(self.trace, time_s=self.trace.time_s - step_s)
+        self.sweeps = replace(self.sweeps, time_s=self.sweeps.time_s - step_s)
+        self._recent = deque(
+            (at, replace(block, time_s=block.time_s - step_s)) for at, block in self._recent
+        )
+        self.origin_moved.emit(step_s)

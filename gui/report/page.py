@@ -1,0 +1,68 @@
+"""Draws a report's parts as one page of HTML that needs nothing from outside."""
+
+from base64 import b64encode
+from collections.abc import Iterable
+from html import escape
+
+from sightwalk.core.charts import Heatmap, Table
+from sightwalk.gui.plots.canvas import Canvas
+from sightwalk.gui.plots.pictures import as_png, off_screen, paper_view
+from sightwalk.gui.plots.strips import label_bars
+from sightwalk.gui.plots.timeline import Timeline
+from sightwalk.gui.plots.traces import CsiTrace
+from sightwalk.gui.report.parts import Caution, Heading, Overview, Part
+from sightwalk.gui.theme import SUNLIGHT
+from sightwalk.resources import resource
+
+WIDTH = 680  # of a picture, in CSS pixels: it fits A4 within its margins
+_OVERVIEW_ROWS = 1500
+
+
+def as_html(title: str, parts: Iterable[Part]) -> str:
+    style = resource("report.css").read_text("utf-8")
+    body = "\n".join(map(_element, parts))
+    return (
+        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">\n'
+        f"<title>{escape(title)}</title>\n<style>\n{style}</style></head>\n"
+        f"<body>\n{body}\n</body></html>\n"
+    )
+
+
+def _element(part: Part) -> str:
+    match part:
+        case Heading(text, level):
+            return f"<h{level}>{escape(text)}</h{level}>"
+        case str():
+            return f"<p>{escape(part)}</p>"
+        case Caution(text):
+            return f'<p class="caution">{escape(text)}</p>'
+        case Table():
+            head, *rows = part.cells()
+            body = "".join(_row("td", cells) for cells in rows)
+            return f'<table width="100%"><thead>{_row("th", head)}</thead>{body}</table>'
+        case Overview(walk):
+            height = 440 if len(walk.packets) else 260
+            return _picture(_timeline(part), height, f"{walk.name} over time")
+        case _:
+            return _picture(paper_view(part), 240 if isinstance(part, Heatmap) else 320, part.title)
+
+
+def _row(tag: str, cells: list[str]) -> str:
+    return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>\n"
+
+
+def _picture(canvas: Canvas, height: int, description: str) -> str:
+    with off_screen(canvas, WIDTH, height):
+        data = b64encode(as_png([canvas])).decode()
+    size = f'width="{WIDTH}" height="{height}"'
+    return f'<p><img {size} alt="{escape(description)}" src="data:image/png;base64,{data}"></p>'
+
+
+def _timeline(overview: Overview) -> Timeline:
+    walk, timeline = overview.walk, Timeline(theme=SUNLIGHT)
+    timeline.set_view(0, walk.duration_s or 1)
+    timeline.show_csi(CsiTrace.of(walk.packets[:: 1 + len(walk.packets) // _OVERVIEW_ROWS]))
+    timeline.show_sweeps(walk.sweeps[:: 1 + len(walk.sweeps) // _OVERVIEW_ROWS])
+    timeline.show_labels(walk.labels, walk.gaps)
+    timeline.show_verdicts(label_bars(overview.verdicts))
+    return timeline

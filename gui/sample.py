@@ -1,0 +1,70 @@
+"""The demo's building: a simulated campaign, and simulated instruments to add to it."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from sightwalk.core.capture.setup import Setup
+from sightwalk.core.interference.library import LESSON_S, Library
+from sightwalk.core.interference.library_file import save_library
+from sightwalk.core.measurements import Walk
+from sightwalk.core.simulate.channel import simulate_walk
+from sightwalk.core.simulate.emitters import EMITTERS
+from sightwalk.core.simulate.scene import Placed, office, simulate_sweeps
+from sightwalk.core.simulate.standins.cards import UdpCard
+from sightwalk.core.simulate.standins.rfexplorer import RfExplorer
+from sightwalk.core.walks.campaign import Campaign
+from sightwalk.core.walks.walk_file import write_walk
+from sightwalk.gui.workspace import LIBRARY_NAME
+
+_SITE = "Demo office"
+_WALKS, _WALK_S, _LIVE_S = 4, 60, 120
+_LEARNED = ("analog camera", "bluetooth", "microwave oven")
+
+
+def sample_walk(seconds: float, seed: int) -> Walk:
+    """A camera stands by the transmitter, an oven runs for a while, and later a stranger shows."""
+    walk = simulate_walk(seconds, seed=seed)
+    scene = [
+        *office(),
+        Placed(EMITTERS["analog camera"], -38, walk.marks),
+        Placed(EMITTERS["bluetooth"], -66),
+        Placed(EMITTERS["microwave oven"], -62, start_s=20, end_s=50),
+        Placed(EMITTERS["cordless phone"], -64, start_s=70, end_s=110),
+    ]
+    info = replace(walk.info, site=_SITE, started_utc=datetime.now(UTC))
+    return replace(walk, sweeps=simulate_sweeps(scene, seconds, seed=seed), info=info)
+
+
+def make_campaign(folder: Path) -> None:
+    """Fill a new or empty folder. One that holds anything is left as it is."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if any(folder.iterdir()):
+        return
+    campaign = Campaign(folder)
+    campaign.update(
+        site=_SITE,
+        channel=6,
+        transmitter_height_m=2.0,
+        receiver_height_m=1.2,
+        points_m=[2, 4, 8, 16],
+        dwell_s=3,
+        nlos_rule="NLOS when a wall or my own body is between the two antennas.",
+    )
+    for seed in range(1, _WALKS + 1):
+        write_walk(campaign.next_walk_path(), sample_walk(_WALK_S, seed))
+    background = simulate_sweeps(office(), LESSON_S, seed=0)
+    library = Library().with_background(background, simulated=True)
+    for seed, name in enumerate(_LEARNED):
+        lesson = simulate_sweeps([Placed(EMITTERS[name], -45)], LESSON_S, seed=seed)
+        library = library.with_device(name.capitalize(), lesson, simulated=True)
+    save_library(folder / LIBRARY_NAME, library)
+
+
+def start_instruments(running: ExitStack) -> Setup:
+    """Play a walk for ever over loopback UDP and a pseudo-terminal, as real instruments would."""
+    walk = sample_walk(_LIVE_S, seed=0)
+    card = running.enter_context(UdpCard(walk, loop=True))
+    analyzer = running.enter_context(RfExplorer(walk, loop=True))
+    return Setup(card.source, analyzer.source, simulated=True)

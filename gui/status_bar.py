@@ -1,0 +1,89 @@
+"""The health of both streams, the disk and the battery, whichever screen is showing."""
+
+import shutil
+from contextlib import suppress
+from math import isfinite
+
+from PySide6.QtWidgets import QLabel, QStatusBar
+
+from sightwalk.core.capture.health import (
+    LOW_DISK_S,
+    State,
+    StorageHealth,
+    StreamHealth,
+    seconds_left,
+)
+from sightwalk.core.system.battery import Battery
+from sightwalk.gui.live.bench import Bench
+from sightwalk.gui.live.station import Phase
+from sightwalk.gui.widgets.basics import label, set_role, tooltip
+from sightwalk.gui.wording import clock, count, time_left
+from sightwalk.gui.workspace import Workspace
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, bench: Bench, workspace: Workspace) -> None:
+        super().__init__()
+        self._bench, self._workspace = bench, workspace
+        self.setSizeGripEnabled(False)
+        self.csi, self.analyzer, self.walk, self.disk, self.battery = (label() for _ in range(5))
+        for field in (self.csi, self.analyzer):
+            self.addWidget(field)
+        for field in (self.walk, self.disk, self.battery):
+            self.addPermanentWidget(field)
+        for field in self.findChildren(QLabel):
+            field.setContentsMargins(10, 2, 10, 2)
+        set_role(self.walk, "alarm")
+        bench.station.health_changed.connect(self._show_health)
+        bench.labeller.changed.connect(self._show_walk)
+        self._show_health()
+
+    def _show_health(self) -> None:
+        station = self._bench.station
+        csi, spectrum = station.health.csi, station.health.spectrum
+        counts = [f"{csi.rate_hz:,.0f} packets/s", f"{csi.lost:,} lost"]
+        if len(csi.transmitters) > 1:
+            counts.append(f"{count(len(csi.transmitters), 'transmitter')} heard")
+        if csi.other_hosts:
+            counts.append(f"{count(len(csi.other_hosts), 'other host')} ignored")
+        if station.skipped:
+            counts.append(f"{station.skipped:,} not drawn")
+        _show_stream(self.csi, "CSI", csi, counts)
+        name = spectrum.instrument or "Analyzer"
+        _show_stream(self.analyzer, name, spectrum, [f"{spectrum.rate_hz:.1f} sweeps/s"])
+        self._show_walk()
+        self._show_disk(station.health.storage)
+
+    def _show_walk(self) -> None:
+        station, word = self._bench.station, self._bench.labeller.label.word
+        recording = station.phase is Phase.RECORDING
+        self.walk.setText(f"● REC {clock(station.now_s)}, {word}" if recording else "")
+
+    def _show_disk(self, storage: StorageHealth) -> None:
+        left_s = storage.seconds_left
+        if storage.path is None and storage.bytes_per_s:
+            with suppress(OSError):  # no campaign yet, or its folder has gone: pre-flight says so
+                free_bytes = shutil.disk_usage(self._workspace.folder).free
+                left_s = seconds_left(free_bytes, storage.bytes_per_s)
+        self.disk.setText(f"Disk {time_left(left_s)}" if isfinite(left_s) else "")
+        set_role(self.disk, "alarm" if left_s < LOW_DISK_S else "muted")
+
+    def show_battery(self, battery: Battery | None) -> None:
+        self.battery.setVisible(battery is not None)
+        if battery:
+            left = time_left(battery.seconds_left) if battery.seconds_left else battery.charge
+            self.battery.setText(f"Battery {left}{', plugged in' * battery.plugged_in}")
+            set_role(self.battery, "alarm" if battery.low else "muted")
+
+
+def _show_stream(field: QLabel, name: str, health: StreamHealth, counts: list[str]) -> None:
+    if health.state is State.LIVE:
+        rejected = [f"{health.rejects:,} rejected"] if health.rejects else []
+        text, role = f"● {name}: {', '.join(counts + rejected)}", "good"
+    elif health.state.alarming:
+        text, role = f"✕ {name}: {health.state}", "alarm"
+    else:
+        text, role = f"○ {name}: {health.state}", "muted"
+    field.setText(text)
+    field.setToolTip(tooltip(health.message))
+    set_role(field, role)

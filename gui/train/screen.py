@@ -1,0 +1,156 @@
+"""Tick walks, train, compare the result with what it has to beat, and adopt it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from PySide6.QtWidgets import QGridLayout, QProgressBar, QWidget
+
+from sightwalk.core.charts import Figure
+from sightwalk.core.los.job import Failed, Finished, TrainingJob
+from sightwalk.core.los.progress import Progress
+from sightwalk.gui.plots.figure_view import FigureView
+from sightwalk.gui.tasks import Tasks
+from sightwalk.gui.train.choices import Choices
+from sightwalk.gui.train.models import Models
+from sightwalk.gui.widgets.basics import (
+    OrAdvice,
+    button,
+    card,
+    column,
+    holding,
+    label,
+    row,
+    set_role,
+)
+from sightwalk.gui.widgets.table import TextTable
+from sightwalk.gui.wording import time_left
+from sightwalk.gui.workspace import MODELS_FOLDER, Workspace
+
+_ADVICE = (
+    "Tick the walks to learn from, and press Train.\n"
+    "Some are kept out of training, to score the model on what it has not seen."
+)
+
+
+class TrainScreen(QWidget):
+    def __init__(
+        self, workspace: Workspace, tasks: Tasks, release: Callable[[], Awaitable[None]]
+    ) -> None:
+        """`release` lets go of any walk that is open for editing."""
+        super().__init__()
+        self._workspace, self._release = workspace, release
+        self._job: TrainingJob | None = None
+        self.finished: Finished | None = None
+        self.choices, self.models = Choices(workspace), Models(workspace, tasks)
+        self.train = button("Train", tasks.starter(self._train), "primary")
+        self.cancel = button("Cancel", self._cancel)
+        self.adopt = button("Use this model", tasks.starter(self._adopt), "primary")
+        self.stage = label("", "muted", wrap=True)
+        self._bar = QProgressBar(maximum=1000, textVisible=False)
+        self.scores = TextTable()
+        self.scores.setFixedHeight(106)
+        self._notes = label("", "muted", wrap=True)
+        self._result = card(
+            "Result on data held out", self.scores, row((self._notes, 1), self.adopt)
+        )
+        self._result.hide()
+        self.views = [FigureView() for _ in range(4)]
+        grid = QGridLayout()
+        for index, view in enumerate(self.views):
+            grid.addWidget(view, *divmod(index, 2))
+        self._figures = OrAdvice(holding(grid), _ADVICE)
+
+        actions = row((self.train, 1), self.cancel)
+        left = card("Walks", (self.choices, 1), actions, self._bar, self.stage)
+        side = holding(column((left, 3), (card("Models", self.models), 2)))
+        side.setFixedWidth(320)
+        self.setLayout(row(side, (column(self._result, (card("", self._figures), 1)), 1)))
+        self.choices.changed.connect(self._enable)
+        workspace.model_changed.connect(self._enable)
+        self._enable()
+
+    async def _train(self) -> None:
+        paths, options = self.choices.ticked(), self.choices.options()
+        in_use = self._workspace.model_path
+        self.train.setEnabled(False)
+        try:
+            await self._release()
+            start_from = in_use if self.choices.adapt.isChecked() else None
+            job = TrainingJob.start(
+                paths, self._new_path(), options, rival=in_use, start_from=start_from
+            )
+            await self._follow(job)
+        finally:
+            if self._job:
+                self._job.cancel()
+            self._job = None
+            self._enable()
+
+    async def _follow(self, job: TrainingJob) -> None:
+        self._job = job
+        self._result.hide()
+        self._figures.advise("Reading the walks…")
+        self._enable()
+        while job.running:
+            for event in job.poll():
+                self._show(event)
+            await asyncio.sleep(0.1)
+
+    def _new_path(self) -> Path:
+        folder = self._workspace.folder / MODELS_FOLDER
+        folder.mkdir(exist_ok=True)
+        return folder / f"{datetime.now():%Y-%m-%d %H.%M.%S}.model"
+
+    def _show(self, event: Progress | Finished | Failed) -> None:
+        match event:
+            case Progress(stage, fraction, seconds_left, curves):
+                left = "" if seconds_left is None else f": about {time_left(seconds_left)} left"
+                self._say(stage + left)
+                self._bar.setValue(round(1000 * fraction))
+                self._show_figures(curves)
+            case Failed(message):
+                self._say(message, "alarm")
+                self._figures.advise(message)
+            case Finished(evaluation=evaluation):
+                self.finished = event
+                self._say(f"Saved as {event.path.stem}.")
+                self.scores.show_table(evaluation.table())
+                scope = f"{evaluation.scores.windows:,} windows: {evaluation.split}."
+                self._notes.setText(" ".join([scope, *evaluation.notes]))
+                self._result.show()
+                self._show_figures(event.figures)
+                self.models.look()
+
+    def _show_figures(self, figures: Sequence[Figure]) -> None:
+        if figures:
+            self._figures.show_content()
+            for index, view in enumerate(self.views):
+                view.setVisible(index < len(figures))
+            for view, figure in zip(self.views, figures, strict=False):
+                view.show_figure(figure)
+
+    def _say(self, text: str, role: str = "muted") -> None:
+        self.stage.setText(text)
+        set_role(self.stage, role)
+
+    def _cancel(self) -> None:
+        if self._job:
+            self._job.cancel()
+            self._say("Cancelled. The model in use is unchanged.")
+            self._figures.advise(_ADVICE)
+
+    async def _adopt(self) -> None:
+        if self.finished:
+            await self._workspace.adopt(self.finished.path)
+
+    def _enable(self) -> None:
+        running = self._job is not None
+        self.train.setEnabled(not running and bool(self.choices.ticked()))
+        self.choices.setEnabled(not running)
+        self.cancel.setEnabled(running)
+        self._bar.setVisible(running)
+        adopted = bool(self.finished and self.finished.path == self._workspace.model_path)
+        self.adopt.setEnabled(not adopted)
+        self.adopt.setText("✓ In use" if adopted else "Use this model")

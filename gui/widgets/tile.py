@@ -1,0 +1,96 @@
+"""A state in one large word, to be read at arm's length."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QAbstractButton, QSizePolicy
+
+from sightwalk.gui.keys import event_age_s
+from sightwalk.gui.theme import current_theme
+from sightwalk.gui.widgets.shapes import Shape
+
+
+@dataclass(frozen=True)
+class Face:
+    heading: str
+    shape: Shape
+    word: str
+    figure: str = ""  # top right, such as a confidence
+    note: str = ""  # under the word
+
+
+class Tile(QAbstractButton):
+    """Filled blue for LOS and orange for NLOS; hollow otherwise."""
+
+    pressed_ago = Signal(float)  # seconds since the mouse went down
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.face = Face("", Shape.DASH, "")
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+
+    def show_face(self, face: Face) -> None:
+        if face != self.face:
+            self.face = face
+            self.setText(f"{face.heading}: {face.word}")  # for screen readers
+            self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(300, 112)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(230, 104)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.pressed_ago.emit(event_age_s(event))
+        super().mousePressEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        theme, face = current_theme(), self.face
+        fill, ink = {
+            Shape.DISC: (theme.los, theme.on_los),
+            Shape.SQUARE: (theme.nlos, theme.on_nlos),
+            Shape.DIAMOND: (theme.raised, theme.text),
+            Shape.DASH: (theme.panel, theme.muted),
+        }[face.shape]
+        box = QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
+        inner = box.adjusted(14, 9, -14, -8)
+        align = Qt.AlignmentFlag
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QPen(QColor(theme.border)))
+            painter.setBrush(QColor(fill))
+            painter.drawRoundedRect(box, 8, 8)
+            painter.setPen(QColor(ink))
+            self._write(painter, inner, align.AlignTop, face.heading.upper(), 11)
+            self._write(painter, inner, align.AlignTop | align.AlignRight, face.figure, 20)
+            self._write(painter, inner, align.AlignBottom, face.note, 12, bold=False)
+            size = int(min(0.44 * box.height(), 1.15 * inner.width() / max(len(face.word), 6)))
+            side = 0.72 * size
+            mark = QRectF(inner.left(), box.center().y() - side / 2, side, side)
+            face.shape.draw(painter, mark, QColor(ink))
+            beside = box.adjusted(14 + 1.4 * side, 0, 0, 0)
+            self._write(painter, beside, align.AlignVCenter, face.word, size)
+
+    def _write(
+        self,
+        painter: QPainter,
+        box: QRectF,
+        align: Qt.AlignmentFlag,
+        text: str,
+        size: int,
+        *,
+        bold: bool = True,
+    ) -> None:
+        font = QFont(self.font())
+        font.setPixelSize(size)
+        font.setBold(bold)
+        painter.setFont(font)
+        shown = painter.fontMetrics().elidedText(
+            text, Qt.TextElideMode.ElideRight, int(box.width())
+        )
+        painter.drawText(box, align, shown)

@@ -1,0 +1,214 @@
+"""The main window: it puts the parts together, and takes them apart in the right order."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QEvent, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter
+
+from sightwalk.core.capture.setup import Setup
+from sightwalk.core.errors import SightwalkError
+from sightwalk.core.measurements import Label
+from sightwalk.core.system.battery import read_battery
+from sightwalk.core.system.clock import now
+from sightwalk.gui.campaign.errands import Errands
+from sightwalk.gui.campaign.panel import CampaignPanel
+from sightwalk.gui.connect.bar import ConnectBar
+from sightwalk.gui.keys import Action, Keys
+from sightwalk.gui.live.alarms import Alarms
+from sightwalk.gui.live.bench import Bench
+from sightwalk.gui.live.recording import Recording
+from sightwalk.gui.live.screen import LiveScreen
+from sightwalk.gui.menus import Menus
+from sightwalk.gui.screens import LIVE, Screens
+from sightwalk.gui.settings import Settings
+from sightwalk.gui.sounds import Sounds
+from sightwalk.gui.status_bar import StatusBar
+from sightwalk.gui.tasks import Tasks
+from sightwalk.gui.theme import DARK, SUNLIGHT, apply_theme
+from sightwalk.gui.widgets.banners import Banners, Message
+from sightwalk.gui.widgets.basics import column, holding
+from sightwalk.gui.widgets.dialogs import accepted
+from sightwalk.gui.workspace import Workspace
+from sightwalk.resources import resource
+
+
+class Window(QMainWindow):
+    def __init__(self, settings: Settings) -> None:
+        self.use_sunlight(settings.get("sunlight", False))
+        super().__init__()
+        self.settings, self.sounds, self.tasks = settings, Sounds(), Tasks(self)
+        self.closing = asyncio.Event()
+        self.workspace, self.banners = Workspace(self), Banners()
+        self.bench = bench = Bench(self.workspace, self.sounds, self)
+        self.keys = Keys(settings, self._wants_walk_keys, self)
+        self.recording = Recording(bench, self.workspace, self.banners, self.sounds, self.tasks)
+        other_folders = {
+            "Carry on in Documents": self.tasks.starter(self.recording.move_to_documents),
+            "Choose a folder…": self.tasks.starter(self.recording.move_elsewhere),
+        }
+        self.alarms = Alarms(bench.station, self.banners, self.sounds, other_folders)
+        live = LiveScreen(bench, self.workspace, self.keys, self.recording.record_or_stop)
+        self.screens = screens = Screens(live, bench, self.workspace, self.sounds, self.tasks)
+        self.panel = CampaignPanel(self.workspace, self.tasks, screens.release)
+        self.errands = Errands(
+            self.workspace, settings, self.banners, screens.release, screens.show_walk
+        )
+        self.connect_bar = ConnectBar(
+            bench.station,
+            self.tasks.starter(self.choose_instruments),
+            self.recording.check_and_record,
+        )
+        self.status = StatusBar(bench, self.workspace)
+        self._lay_out()
+        self._connect()
+        Menus(self)
+
+    async def begin(self, path: Path | None, setup: Setup | None, *, record: bool = False) -> None:
+        """Take up what was asked for, or else yesterday's campaign and instruments."""
+        self.recording.connect_to(setup or self._remembered_setup())
+        recent = self.settings.recent_campaigns()
+        folder = path if path and path.is_dir() else next(iter(recent), None)
+        try:
+            await (self.errands.open_campaign(folder) if folder else self.workspace.open(None))
+        finally:
+            self.bench.analyst.start()
+        if record:
+            await self.recording.record()
+        await (self.errands.open(path) if path and not path.is_dir() else self.workspace.refresh())
+
+    async def shut_down(self) -> None:
+        """Finish any walk and any edits. The window stays until they are safely on disk."""
+        self._remember_layout()
+        self.setEnabled(False)
+        self.banners.post("closing", Message("Saving…", dismissible=False))
+        station, analyst = self.bench.station, self.bench.analyst
+        self.recording.stop()
+        station.finish()
+        analyst.stop()
+        while not station.finished or analyst.running:
+            await asyncio.sleep(0.02)
+        station.close()
+        await self.tasks.cancel_all()
+        await self.screens.release()
+        self.sounds.close()
+        self.hide()
+
+    def complain(self, text: str) -> None:
+        self.banners.post("failure", Message(text, problem=True))
+
+    @staticmethod
+    def use_sunlight(sunlight: bool) -> None:
+        apply_theme(SUNLIGHT if sunlight else DARK)
+
+    async def choose_instruments(self) -> None:
+        from sightwalk.gui.connect.connect_dialog import ConnectDialog
+
+        dialog = ConnectDialog(self, self.recording.setup, self.bench.station.health)
+        if await accepted(dialog):
+            self.recording.connect_to(setup := dialog.setup())
+            if not setup.simulated:
+                self.settings.put("setup", setup.to_json())
+
+    async def choose_keys(self) -> None:
+        from sightwalk.gui.keys_dialog import KeysDialog
+
+        if await accepted(dialog := KeysDialog(self, self.keys.bindings)):
+            self.keys.rebind(dialog.bindings())
+
+    async def show_help(self) -> None:
+        from sightwalk.gui.help import HelpDialog
+
+        await accepted(HelpDialog(self, self.keys))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        event.ignore()
+        self.closing.set()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.WindowStateChange:
+            self.bench.set_seen(not self.isMinimized())
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        urls = event.mimeData().urls()
+        event.setAccepted(bool(urls) and urls[0].isLocalFile() and not self.bench.station.walking)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.tasks.start(self.errands.open(Path(event.mimeData().urls()[0].toLocalFile())))
+
+    def _lay_out(self) -> None:
+        self.setWindowIcon(QIcon(str(resource("sightwalk.svg"))))
+        self.setAcceptDrops(True)
+        self.setStatusBar(self.status)
+        self.screens.setCornerWidget(self.connect_bar)
+        self._splitter = QSplitter(Qt.Orientation.Horizontal, handleWidth=8)
+        self._splitter.addWidget(self.panel)
+        self._splitter.addWidget(holding(column(self.banners, (self.screens, 1), spacing=4)))
+        self._splitter.setCollapsible(1, False)
+        self._splitter.setStretchFactor(1, 1)
+        self._splitter.setSizes([210, 1100])
+        self.setCentralWidget(holding(column(self._splitter, margin=8)))
+        if not self.restoreGeometry(QByteArray.fromHex(self.settings.get("geometry", "").encode())):
+            self.resize(self.screen().availableSize())
+            self.setWindowState(Qt.WindowState.WindowMaximized)
+        self._splitter.restoreState(QByteArray.fromHex(self.settings.get("splitter", "").encode()))
+        self._show_title()
+
+    def _connect(self) -> None:
+        self.tasks.failed.connect(self.complain)
+        self.workspace.troubled.connect(self.complain)
+        self.workspace.campaign_changed.connect(self._show_title)
+        self.keys.pressed.connect(self._press)
+        self.panel.opened.connect(self.screens.show_walk)
+        self.recording.review_wanted.connect(self.screens.show_walk)
+        self.bench.station.phase_changed.connect(self._follow_phase)
+        battery = QTimer(self, interval=5000)
+        battery.timeout.connect(self._read_battery)
+        battery.start()
+
+    def _remember_layout(self) -> None:
+        for name, state in [
+            ("geometry", self.saveGeometry()),
+            ("splitter", self._splitter.saveState()),
+        ]:
+            self.settings.put(name, bytes(state.data()).hex())
+        self.settings.save()
+
+    def _remembered_setup(self) -> Setup:
+        with suppress(SightwalkError, TypeError):
+            return Setup.from_json(self.settings.get("setup", {}))
+        return Setup()
+
+    def _wants_walk_keys(self) -> bool:
+        """They work anywhere in a walk, and for practice on the Live screen and in pre-flight."""
+        dialog = QApplication.activeModalWidget()
+        practising = dialog.property("walk_keys") if dialog else self.screens.currentIndex() == LIVE
+        return self.bench.station.walking or bool(practising)
+
+    def _press(self, action: Action, age_s: float) -> None:
+        labeller, at = self.bench.labeller, now() - age_s
+        match action:
+            case Action.TOGGLE:
+                labeller.toggle(at)
+            case Action.UNDO:
+                labeller.undo()
+            case Action.NEXT_POINT:
+                self.bench.points.take(at)
+            case _:
+                labeller.press(Label[action.name], at)
+
+    def _follow_phase(self) -> None:
+        station = self.bench.station
+        self.panel.show_recording(station.path if station.walking else None)
+        if station.walking:
+            self.screens.setCurrentIndex(LIVE)
+
+    def _read_battery(self) -> None:
+        self.alarms.battery = read_battery()
+        self.status.show_battery(self.alarms.battery)
+
+    def _show_title(self) -> None:
+        campaign = self.workspace.campaign
+        self.setWindowTitle(f"{campaign.name} – Sightwalk" if campaign else "Sightwalk")
