@@ -1,4 +1,4 @@
-"""What Qt needs from a Linux system, for setting up a checkout and for the .deb alike."""
+"""What Qt needs from a Linux system, and how to get it."""
 
 import ctypes
 import os

@@ -25,8 +25,8 @@ def read_distance_table(path: Path) -> tuple[NDArray[np.float64], NDArray[np.flo
     with reading(path):
         table = Table(path)
         points = [_point(table, row) for row in table.columns(*_COLUMNS)]
-        if not points:
-            raise FormatError("it has a header but no values. Add a row for each reading.")
+        if all(math.isnan(power_dbm) for _, power_dbm in points):
+            raise FormatError("it has a header but no powers. Add a row for each reading.")
     distance_m, power_dbm = np.array(points).T
     return distance_m, power_dbm
 

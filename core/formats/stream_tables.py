@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.checked import checked_array, checked_packets, labels_of_rows
 from sightwalk.core.formats.csv_writing import numeric_rows, small_table
-from sightwalk.core.formats.limits import MAX_ARRAY_BYTES, check_limit
+from sightwalk.core.formats.limits import MAX_ANTENNAS, MAX_ARRAY_BYTES, check_limit
 from sightwalk.core.formats.sidecars import label_of, sidecars_end_s
 from sightwalk.core.formats.spectrum.assembly import checked_sweeps
-from sightwalk.core.formats.tables import Row, Table, heading
+from sightwalk.core.formats.tables import Row, Table, heading, places_of
 from sightwalk.core.formats.timeline import duration_of
 from sightwalk.core.measurements import (
     HEADER,
@@ -75,35 +75,38 @@ def is_stream_table(table: Table) -> bool:
 def read_stream_table(table: Table) -> Walk:
     header = table.find_header(*_COMMON)
     assert header is not None
-    names = [cell.strip().lower() for cell in header.cells]
-    of_packets = "transmitter" in names
+    bins = _bins(header)
+    subcarriers, rx, streams = _layout(header)
+    names = _COMMON if bins else _packet_columns(subcarriers, rx, streams)
+    places = places_of(header, names) + list(bins.values())
     commons = []
     parts: list[Any] = []
     size_bytes = 0
-    for values in _numeric_blocks(table, header, of_packets=of_packets):
+    for values in _numeric_blocks(table, header, places, of_packets=not bins):
         commons.append(values[:, : len(_COMMON)].copy())
-        parts.append(_packets(header, values) if of_packets else _levels(values))
-        size_bytes += values.size * (2 if of_packets else 4)
+        parts.append(_levels(values) if bins else _packets(values, subcarriers, rx, streams))
+        size_bytes += values.size * (4 if bins else 2)
         check_limit(size_bytes, MAX_ARRAY_BYTES, "bytes of arrays")
     if not parts:
         raise FormatError("it has a header but no values. Export it again.")
     time_s, los, _, simulated = np.concatenate(commons).T.copy()
     walk = Walk(0, info=WalkInfo(simulated=bool((simulated == 1).any())))
-    if of_packets:
-        walk = replace(walk, packets=checked_packets(Packets.join(parts)))
+    if bins:
+        walk = replace(walk, sweeps=checked_sweeps(time_s, list(bins), np.concatenate(parts)))
     else:
-        sweeps = checked_sweeps(time_s, _frequencies(header), np.concatenate(parts))
-        walk = replace(walk, sweeps=sweeps)
+        walk = replace(walk, packets=checked_packets(Packets.join(parts)))
     end_s = max(duration_of(time_s), sidecars_end_s(table.path))
     return replace(walk, duration_s=end_s, labels=labels_of_rows(time_s, los.astype("i1"), end_s))
 
 
 def _packet_columns(subcarriers: Sequence[int], rx: int, streams: int) -> list[str]:
-    samples = product(subcarriers, range(rx), range(streams), ("re", "im"))
+    """Subcarrier -27 is m27 and +27 is p27, so that every heading is a name in R and MATLAB."""
+    tones = [f"m{-tone}" if tone < 0 else f"p{tone}" for tone in subcarriers]
+    samples = product(tones, range(rx), range(streams), ("re", "im"))
     return [
         *_PACKET_COLUMNS,
         *(f"rssi_dbm_rx{chain}" for chain in range(rx)),
-        *(f"{part}_sc{tone}_rx{chain}_s{stream}" for tone, chain, stream, part in samples),
+        *(f"{part}_{tone}_rx{chain}_s{stream}" for tone, chain, stream, part in samples),
     ]
 
 
@@ -113,20 +116,22 @@ def _common(walk: Walk, time_s: NDArray[np.float64]) -> list[NDArray[Any]]:
     return [time_s, _LABEL_WORDS[walk.labels.at(time_s)], distance_m, simulated]
 
 
-def _numeric_blocks(table: Table, header: Row, *, of_packets: bool) -> Iterator[NDArray[Any]]:
+def _numeric_blocks(
+    table: Table, header: Row, places: list[int], *, of_packets: bool
+) -> Iterator[NDArray[Any]]:
     """Yield [row, column], with labels and addresses as the numbers that stand for them."""
-    width = len(header.cells)
+    width = len(places)
     address_of = cache(parse_address)
 
     def numbers(row: Row) -> list[float]:
-        if len(row.cells) > width or len(row.cells) < len(_COMMON) + of_packets:
-            raise row.fault("the row does not match the header. Correct or remove it.")
+        if len(row.cells) < len(_COMMON) + of_packets:
+            raise row.fault("the row ends too soon. Correct or remove it.")
         row.cells[1] = str(label_of(table, row, 1).value)
         if of_packets:
             row.cells[len(_COMMON)] = str(address_of(row.cells[len(_COMMON)]))
         return table.numbers(row) + [np.nan] * (width - len(row.cells))
 
-    rows = (row for row in table.rows(header) if row.cells != header.cells)
+    rows = (row for row in table.arranged(header, places) if row.cells)
     while block := list(map(numbers, islice(rows, _CELLS_AT_ONCE // width + 1))):
         yield np.array(block)
 
@@ -136,17 +141,14 @@ def _levels(values: NDArray[np.float64]) -> NDArray[np.float32]:
         return values[:, len(_COMMON) :].astype(np.float32)
 
 
-def _frequencies(header: Row) -> list[float]:
-    pattern = r"\s*dbm.at.(\d{1,15}(?:\.\d+)?).hz\s*"
-    listed = [re.fullmatch(pattern, cell, re.I | re.A) for cell in header.cells[len(_COMMON) :]]
-    _check_columns(header, _COMMON, intact=bool(listed) and all(listed))
-    return [float(found[1]) for found in listed if found]
+def _bins(header: Row) -> dict[float, int]:
+    """Give the column of each frequency, lowest first."""
+    pattern = re.compile(r"\s*dbm.?at.?(\d{1,15}(?:\.\d+)?)\W*_?hz\W*", re.I | re.A)
+    found = enumerate(map(pattern.fullmatch, header.cells))
+    return dict(sorted((float(match[1]), place) for place, match in found if match))
 
 
-def _packets(header: Row, values: NDArray[np.float64]) -> Packets:
-    subcarriers, rx, streams = _layout(tuple(header.cells))
-    expected = _packet_columns(subcarriers, rx, streams)
-    _check_columns(header, expected, intact=len(expected) == len(header.cells))
+def _packets(values: NDArray[np.float64], subcarriers: list[int], rx: int, streams: int) -> Packets:
     count = len(values)
     at = len(_COMMON)
 
@@ -164,16 +166,11 @@ def _packets(header: Row, values: NDArray[np.float64]) -> Packets:
     return Packets(values[:, 0].copy(), iq, shape, rssi_dbm, np.array(subcarriers, "i2"), fields)
 
 
-def _layout(cells: Sequence[str]) -> tuple[list[int], int, int]:
+def _layout(header: Row) -> tuple[list[int], int, int]:
     """Read the subcarriers, antennas and streams back from the headings."""
-    firsts = (re.fullmatch(r"\s*re.sc(-?\d{1,4}).rx0.s0\s*", cell, re.I | re.A) for cell in cells)
-    subcarriers = [int(found[1]) for found in firsts if found]
-    rx = sum(cell.strip().lower().startswith("rssi") for cell in cells)
-    samples = (len(cells) - len(_PACKET_COLUMNS) - rx) // 2
-    return subcarriers, rx, max(0, samples) // max(1, rx * len(subcarriers))
-
-
-def _check_columns(header: Row, expected: Sequence[str], *, intact: bool) -> None:
-    in_place = list(map(heading, header.cells[: len(expected)])) == list(map(heading, expected))
-    if not (intact and in_place):
-        raise header.fault("columns were moved, added or removed. Use the table as exported.")
+    headings = " ".join(map(heading, header.cells))
+    samples = re.findall(r"\bre([mp]\d{1,4})rx\d{1,2}s(\d{1,2})\b", headings)
+    subcarriers = sorted({int(tone.replace("m", "-").replace("p", "")) for tone, _ in samples})
+    rx, streams = len(re.findall(r"\brssidbmrx\d+\b", headings)), len({s for _, s in samples})
+    check_limit(max(rx, streams), MAX_ANTENNAS, "antennas")
+    return subcarriers, rx, streams

@@ -2,9 +2,10 @@
 
 import csv
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
-from itertools import islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
 # A comma is also a decimal mark and a space also pads, so in a tie they come last.
 _DELIMITERS = ";\t|, "
 _HEAD_ROWS = 60
-_NAMED_COLUMNS = 40
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]|#+$)")  # a spreadsheet's errors begin so too
+_UNITS = ("s", "m", "dbm")
 _CELLS_THAT_SHOW_MARKS = 200_000
 
 
@@ -47,8 +49,8 @@ class Table:
 
     @cached_property
     def head(self) -> list[Row]:
-        """The first rows, by which a format is recognised."""
-        return list(islice(self.rows(), _HEAD_ROWS))
+        """The first rows, by which a format is recognised. A header may be among the comments."""
+        return list(islice(self._rows(), _HEAD_ROWS))
 
     def lines(self) -> Iterator[str]:
         with self.path.open("rb") as file:
@@ -63,6 +65,10 @@ class Table:
             yield from rest.rstrip("\x1a").splitlines(keepends=True)  # DOS ends a file with Ctrl+Z
 
     def rows(self, after: Row | None = None) -> Iterator[Row]:
+        last = after.line if after else 0
+        return (row for row in self._rows() if row.line > last and not _COMMENT.match(row.cells[0]))
+
+    def _rows(self) -> Iterator[Row]:
         reader = _split(self.lines(), self.delimiter)
         line = 0
         try:
@@ -71,9 +77,7 @@ class Table:
                 line = reader.line_num
                 if line > row.line:
                     self._check_quotes(row)
-                while cells and not cells[-1].strip():
-                    cells.pop()
-                if cells and not cells[0].startswith("#") and row.line > (after or (0,))[0]:
+                if _trimmed(cells):
                     yield row
         except csv.Error:
             raise Row(line + 1, []).fault("a cell never ends. Check its quotes.") from None
@@ -81,28 +85,35 @@ class Table:
     def find_header(self, *names: str) -> Row | None:
         """Find the row that has these headings, in any order, letter case or punctuation."""
         wanted = set(map(heading, names))
-        rows = (row for row in self.head if wanted <= set(map(heading, row.cells[:_NAMED_COLUMNS])))
-        return next(rows, None)
+        words = [re.sub("[^a-z]", "", name) for name in wanted]
+        rows = (row for row, letters in self._lettered if all(word in letters for word in words))
+        return next((row for row in rows if wanted <= set(map(heading, row.cells))), None)
 
     def columns(self, *names: str) -> Iterator[Row]:
         """Yield the rows under a header, cut down to the named columns in the order given."""
         header = self.find_header(*names)
         if header is None:
             raise FormatError(f"it has no header row. Put {','.join(names)} above the values.")
-        headings = list(map(heading, header.cells))
-        for name in names:
-            if headings.count(heading(name)) > 1:
-                raise header.fault(f"two columns are named {name}. Remove one.")
-        places = [headings.index(heading(name)) for name in names]
-        for count, row in enumerate(self.rows(header)):
+        for count, row in enumerate(self.arranged(header, places_of(header, names))):
             check_limit(count, MAX_TABLE_ROWS, "rows")
-            if any(map(is_number, row.cells[len(headings) :])):
+            given = (cell.strip() for cell in chain(row.cells, repeat("")))
+            if any(cells := list(map(_without_unit, given, names))):
+                yield Row(row.line, cells)
+
+    def arranged(
+        self, header: Row, places: list[int], rows: Iterable[Row] | None = None
+    ) -> Iterator[Row]:
+        """Yield the rows under a header with the cells at `places`, less any blanks at the end."""
+        width = len(header.cells)
+        untouched = places == list(range(width))
+        for row in self.rows(header) if rows is None else rows:
+            if self._overflows(row, width):
                 raise row.fault(
                     "there are more values than headings. If they have decimal commas, "
                     "save the table with semicolons or with decimal points."
                 )
-            cells = [row.cells[place].strip() if place < len(row.cells) else "" for place in places]
-            if any(cells) and row.cells != header.cells:
+            if row.cells != header.cells:
+                cells = row.cells[:width] if untouched else _picked(row.cells, places)
                 yield Row(row.line, cells)
 
     def numbers(self, row: Row, columns: slice = slice(None)) -> list[float]:
@@ -111,6 +122,19 @@ class Table:
             return list(map(self._numbers.__getitem__, row.cells[columns]))
         except ValueError as error:
             raise row.fault(error) from None
+
+    @cached_property
+    def _lettered(self) -> list[tuple[Row, str]]:
+        """Rule most rows out as headers without going through their cells."""
+        return [
+            (row, "".join(re.findall("[a-z]+", "".join(row.cells).lower()))) for row in self.head
+        ]
+
+    def _overflows(self, row: Row, width: int) -> bool:
+        """A remark with no heading is harmless, unless a split number may have pushed it there."""
+        extra = row.cells[width:]
+        is_split = self.delimiter == "," and bool(extra) and row.cells[width - 1].isdigit()
+        return is_split or any(map(is_number, extra))
 
     def _decimal_mark(self, seen: str) -> str:
         """Settle what the mark in a cell like 1,234 is from the other cells, or give up."""
@@ -135,6 +159,38 @@ class Table:
 def heading(cell: str) -> str:
     """Reduce a heading so that `start_s`, `Start (s)` and `START S` are one."""
     return re.sub(r"[^a-z0-9]", "", cell.lower())
+
+
+def places_of(header: Row, names: Iterable[str]) -> list[int]:
+    """Find the column of each name."""
+    places = defaultdict(list)
+    for place, cell in enumerate(header.cells):
+        places[heading(cell)].append(place)
+    found = []
+    for name in names:
+        if len(columns := places[heading(name)]) != 1:
+            problem = "two columns are" if columns else "no column is"
+            raise header.fault(f"{problem} named {name}. Keep exactly one.")
+        found += columns
+    return found
+
+
+def _picked(cells: list[str], places: list[int]) -> list[str]:
+    return _trimmed([cells[place] if place < len(cells) else "" for place in places])
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    while cells and not cells[-1].strip():
+        cells.pop()
+    return cells
+
+
+def _without_unit(cell: str, name: str) -> str:
+    """Drop the column's own unit, so that `12 m` is 12 and a row of units is blank."""
+    unit = name.rpartition("_")[2]
+    if unit not in _UNITS or not cell or cell[-1].isdigit():
+        return cell
+    return re.sub(rf"(?<![a-z])\s*[(\[]?{unit}[)\]]?$", "", cell, flags=re.IGNORECASE)
 
 
 def _split(lines: Iterable[str], delimiter: str) -> "Reader":

@@ -9,34 +9,33 @@ from numpy.typing import NDArray
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.dates import Timestamps
 from sightwalk.core.formats.spectrum.assembly import LevelRows, walk_of_sweeps
-from sightwalk.core.formats.tables import Row, Table, heading
+from sightwalk.core.formats.tables import Row, Table, heading, places_of
 from sightwalk.core.measurements import Walk
 
 _COLUMNS = ("sweep", "date", "time", "milliseconds")
 
 
 def is_cumulative(table: Table) -> bool:
-    return table.find_header(*_COLUMNS) is not None
+    titled = any(heading(row.cells[0]).startswith("rfexplorercsvdata") for row in table.head)
+    return titled or table.find_header(*_COLUMNS) is not None
 
 
 def read_cumulative(table: Table) -> Walk:
-    header = table.find_header(*_COLUMNS)
-    assert header is not None
-    headings = list(map(heading, header.cells))
-    _, date, time, fraction = places = [headings.index(name) for name in _COLUMNS]
-    first = max(places) + 1
+    if (header := table.find_header(*_COLUMNS)) is None:
+        raise FormatError("its Sweep,Date,Time,Milliseconds row is missing. Use the original file.")
     settings = "\n".join(table.delimiter.join(row.cells) for row in table.head if row < header)
-    rows: Iterator[Row] = (row for row in table.rows(header) if row.cells != header.cells)
-    if table.delimiter == "," and len(headings) - first == 2 * _stated(settings, r"entry\W+(\d+)"):
+    rows = table.rows(header)
+    first = len(_COLUMNS)
+    stated_bins = _stated(settings, r"entry\W+(\d+)")
+    if table.delimiter == "," and len(header.cells) - first == 2 * stated_bins:
         header, rows = _rejoined(header, rows, first)
-    frequency_hz = _frequencies(np.array(table.numbers(header, slice(first, None))), settings)
+    bins, listed_mhz = _bins(table, header)
+    frequency_hz = _frequencies(listed_mhz, settings)
 
     times, levels, widths = Timestamps(), LevelRows(len(frequency_hz)), []
-    for row in rows:
-        if len(row.cells) > len(header.cells):
-            raise row.fault("there are more levels than frequencies. Check the decimal marks.")
+    for row in table.arranged(header, places_of(header, _COLUMNS) + bins, rows):
         if len(row.cells) > first:
-            times.add(row, row.cells[date], row.cells[time], _fraction_s(table, row, fraction))
+            times.add(row, row.cells[1], row.cells[2], _fraction_s(table, row, 3))
             levels.add(table.numbers(row, slice(first, None)))
         widths.append(len(row.cells) - first)
     if max(widths, default=0) < 1:
@@ -87,6 +86,14 @@ def _rejoined(header: Row, rows: Iterator[Row], first: int) -> tuple[Row, Iterat
         return Row(row.line, row.cells[:first] + values.split(","))
 
     return mend(header, r"(\d+),(\d+)"), (mend(row, r"(-\d+),(\d+)") for row in rows)
+
+
+def _bins(table: Table, header: Row) -> tuple[list[int], NDArray[np.float64]]:
+    """Give the columns of levels and their MHz, in order. Any other column is someone's remarks."""
+    places = np.flatnonzero([bool(re.search(r"^\W*(\d|$)|^#", cell)) for cell in header.cells])
+    listed_mhz = np.array(table.numbers(Row(header.line, [header.cells[at] for at in places])))
+    order = np.argsort(listed_mhz, kind="stable")
+    return places[order].tolist(), listed_mhz[order]
 
 
 def _warnings(widths: list[int], stated_sweeps: float) -> list[str]:

@@ -110,10 +110,12 @@ def read_pairs(table: Table) -> Walk:
 
 def _is_segment(row: Row) -> bool:
     cells = row.cells
-    return len(cells) > _FIRST_LEVEL and is_time(cells[1]) and all(map(is_number, cells[2:6]))
+    return len(cells) > _FIRST_LEVEL and is_time(cells[1]) and any(map(is_number, cells[2:4]))
 
 
 def _add_row(mosaic: _Mosaic, table: Table, row: Row, *, is_last: bool) -> None:
+    if not (re.search(r"\d", row.cells[0]) and is_time(row.cells[1])):
+        raise row.fault("the row does not begin with a date and a time. Correct or remove it.")
     low_hz, high_hz, step_hz, _, *levels = table.numbers(row, slice(2, None))
     _check_edges(row, low_hz, high_hz, step_hz)
     bins = round((high_hz - low_hz) / step_hz)

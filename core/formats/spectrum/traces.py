@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,18 +17,21 @@ _FEWEST_BINS = 8
 POINT_S = 0.44 / 600  # measured on QtTinySA recordings at a resolution of 300 kHz
 _UNITS_HZ = {"ghz": 1e9, "mhz": 1e6, "khz": 1e3, "hz": 1.0}
 _HIGHEST_MHZ = 20_000  # and no analyzer's range ends below this many Hz
+_NEGATIVE = re.compile(r"\s*[-\N{MINUS SIGN}\N{EN DASH}]\d")
 _OTHER_QUANTITIES = re.compile(r"time|dist|start|index|sweep|sample|channel")
 
 
 def is_traces(table: Table) -> bool:
-    """With no header to go by, look for frequencies that rise beside levels below zero."""
+    """With no header to go by, look for evenly spaced frequencies beside levels below zero."""
     above, rows = _head(table)
+    rows = [row for row in rows if is_number(row.cells[0])]
     if len(rows) < _FEWEST_BINS or (above and _names_other_quantity(above[-1])):
         return False
-    frequencies = [table.numbers(row, slice(1))[0] for row in rows]
-    steps = [after - before for before, after in pairwise(frequencies)]
-    even = min(steps) >= 0 and max(steps) <= 3 * min(filter(None, steps), default=np.inf)
-    return even and frequencies[-1] > 0 and any("-" in "".join(row.cells[1:]) for row in rows)
+    frequencies = np.array([table.numbers(row, slice(1))[0] for row in rows])
+    steps = np.abs(np.diff(np.clip(frequencies, -1e15, 1e15)))
+    usual = np.median(steps)
+    is_even = usual > 0 and np.mean(np.abs(steps - usual) <= usual / 2) > 0.7
+    return bool(is_even) and any(map(_has_level, rows))
 
 
 def read_traces(table: Table) -> Walk:
@@ -38,6 +40,8 @@ def read_traces(table: Table) -> Walk:
     frequencies, levels = [], LevelRows(width)
     for row in _body(table, above):
         frequency, *values = table.numbers(Row(row.line, _cells(row)))
+        if not np.isfinite(frequency):
+            raise row.fault("the frequency is missing. Correct or remove the row.")
         if len(values) > width:
             raise row.fault("there are more levels than on the rows before. Check the row.")
         frequencies.append(frequency)
@@ -61,9 +65,13 @@ def read_traces(table: Table) -> Walk:
 
 def _head(table: Table) -> tuple[list[Row], list[Row]]:
     """Split the first rows into titles and values."""
-    values = (len(row.cells) > 1 and is_number(row.cells[0]) for row in table.head)
+    values = (_has_level(row) or sum(map(is_number, row.cells[:2])) == 2 for row in table.head)
     first = next((place for place, found in enumerate(values) if found), len(table.head))
-    return table.head[:first], [row for row in table.head[first:] if is_number(row.cells[0])]
+    return table.head[:first], table.head[first:]
+
+
+def _has_level(row: Row) -> bool:
+    return any(_NEGATIVE.match(cell) for cell in row.cells[1:3])
 
 
 def _names_other_quantity(row: Row) -> bool:

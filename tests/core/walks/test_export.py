@@ -66,7 +66,7 @@ def test_other_programs_read_the_exports(tmp_path):
         row = list(csv.DictReader(file))[20]
     assert (row["time_s"], row["label"], row["distance_m"]) == ("0.2", "LOS", "2.0")
     assert (row["transmitter"], len(row)) == ("04:f0:21:0a:1b:2c", 31 + 672)
-    assert int(row["im_sc-27_rx2_s1"]) == walk.packets.iq[20, 1, 2, 1, 1]
+    assert int(row["im_m27_rx2_s1"]) == walk.packets.iq[20, 1, 2, 1, 1]
 
 
 @pytest.mark.parametrize(("order", "mark"), [("little", "<"), ("big", ">")])
@@ -133,6 +133,14 @@ def test_labels_edited_in_an_export_count(tmp_path):
     with np.load(tmp_path / "a.npz") as arrays:
         np.savez(tmp_path / "b.npz", **{**arrays, "los": np.ones(200)})
     assert list(read_file(tmp_path / "b.npz").labels) == [(0, 2, Label.LOS)]
+
+
+def test_a_table_whose_columns_were_moved_and_added_to(tmp_path):
+    walk = WALKS["changing shapes"]
+    export_walk(walk, path := tmp_path / "a.csv")
+    rows = [line.split(",") for line in path.read_text().splitlines()]
+    path.write_text("".join(";".join(["remark", *reversed(row)]) + "\n" for row in rows))
+    assert_same(read_file(path).packets, walk.packets)
 
 
 def test_text_stays_text_in_a_spreadsheet(tmp_path):

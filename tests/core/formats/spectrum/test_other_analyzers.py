@@ -22,6 +22,7 @@ def traces(pattern):
         traces("{hz}, {dbm} \r\n"),
         traces("{hz}, {dbm} -20.00 -30.00 \r\n"),
         traces('"{hz:,}",{dbm}\n'),
+        traces("{mhz},{dbm}\n").replace("-", "\N{MINUS SIGN}"),
         traces("{hz:.6e}\t{dbm}\n"),
         traces("{hz}.00,{dbm},nan\n"),
         "Frequency (kHz),Level\n" + traces("{khz},{dbm}\n"),
@@ -37,6 +38,11 @@ def test_one_sweep_in_a_column(tmp_path, content):
 def test_qttinysa_csv_has_a_sweep_a_column(tmp_path):
     sweeps = opened(tmp_path, traces("{hz}.00,{dbm},-50.00,nan\n").replace("-100.25", "nan")).sweeps
     np.testing.assert_array_equal(sweeps.power_dbm, [[NAN, *LEVELS[1:]], [-50] * 10])
+
+
+def test_a_damaged_first_row_is_not_taken_for_a_title(tmp_path):
+    assert "line 1" in refusal(opened, tmp_path, "about " + traces("{mhz},{dbm}\n"))
+    assert "line 1" in refusal(opened, tmp_path, SEGMENTS.replace("1000000.00", "n/a", 1))
 
 
 def test_decimal_commas_between_commas_are_never_read_as_more_sweeps(tmp_path):

@@ -28,6 +28,8 @@ def assert_planted(walk, time_s=(0, 0.5, 0.875)):
         CLEAN.replace(",.", ","),
         CLEAN.replace("\r\n", ",,\r\n,,,\r\n").upper(),
         CLEAN.encode("utf-16"),
+        CLEAN.replace("2402.277", "2402.277,Remarks").replace("-102", "-102,door open"),
+        "\n".join(",".join(reversed(line.split(","))) for line in CLEAN.splitlines()),
         "Messung Süd; 2. Stock\n\n".encode("cp1252") + CLEAN.encode(),
     ],
 )
@@ -83,7 +85,8 @@ def test_rows_one_level_short_of_their_header(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("-91.5", "-91,5", "line 8, there are more levels"),
+        ("-91.5", "-91,5", "line 8, there are more values"),
+        ("Milliseconds", "ms", "Milliseconds row is missing"),
         ("-91.5", "oops", "line 8, 'oops' is not a number"),
         ("-91.5", "-915", "-915 cannot be a level"),
         ("09:00:01", "09:00", "line 9, '09:00' is not a time"),
