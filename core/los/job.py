@@ -121,13 +121,15 @@ def _work(order: _Order, events: Connection) -> None:
 
 
 def _train(order: _Order, events: Connection) -> tuple[Finished, Weights]:
-    from sightwalk.core.los.model import load_model
-    from sightwalk.core.los.training import train
     from sightwalk.core.walks.campaign import find_included_walks
     from sightwalk.core.walks.opening import open_walks
 
+    walks = open_walks(find_included_walks(order.paths))  # may refuse before torch has loaded
+
+    from sightwalk.core.los.model import load_model
+    from sightwalk.core.los.training import train
+
     rival, start_from = (load_model(p) if p else None for p in (order.rival, order.start_from))
-    walks = open_walks(find_included_walks(order.paths))
     trained = train(walks, order.options, rival=rival, start_from=start_from, report=events.send)
     figures = (*trained.curves, *trained.evaluation.figures())
     finished = Finished(order.output, trained.model.card, trained.evaluation, figures)

@@ -1,11 +1,12 @@
 """Running a model along a walk, in bounded memory."""
 
 from collections.abc import Iterator
+from math import ceil
 
 from sightwalk.core.errors import NotEnoughDataError, SightwalkError
 from sightwalk.core.los.model import Model
 from sightwalk.core.los.predictions import Predictions
-from sightwalk.core.los.stretches import BLOCK_WINDOWS, Survey, find_stretches
+from sightwalk.core.los.stretches import BLOCK_WINDOWS, Stretch, Survey, find_fragments
 from sightwalk.core.measurements import Walk
 
 
@@ -16,13 +17,27 @@ def predict(model: Model, walk: Walk, hop: int = 1) -> Predictions:
 
 def predict_blocks(model: Model, walk: Walk, hop: int = 1) -> Iterator[Predictions]:
     """Do as `predict`, a few seconds of the walk at a time."""
-    stretches = find_stretches(walk, model.card.rule, model.network.fits)
-    if not stretches:
+    scored = False
+    for piece in _pieces(find_fragments(walk, model.card.rule, model.network.fits), hop):
+        scored = True
+        yield model.score(piece.read())[::hop]
+    if not scored:
         raise why_no_window(model, walk)
+
+
+def _pieces(fragments: Iterator[tuple[Stretch, bool]], hop: int) -> Iterator[Stretch]:
+    """Cut into pieces that each begin and end with a window that is due."""
     step = max(1, BLOCK_WINDOWS // hop) * hop
-    for stretch in stretches:
-        for piece in stretch.pieces(step - hop + 1, step):
-            yield model.score(piece.read())[::hop]
+    left: list[Stretch] = []
+    next_start = 0  # of the next window that is due, in what is left
+    for fragment, continues in fragments:
+        if not continues:
+            left, next_start = [], 0
+        held = Stretch.join([*left, fragment])
+        due = held[next_start:]
+        yield from due.pieces(step - hop + 1, step)
+        next_start += ceil(due.windows / hop) * hop
+        left, next_start = [held[next_start:]], max(0, next_start - len(held.rows))
 
 
 def why_no_window(model: Model, walk: Walk) -> SightwalkError:

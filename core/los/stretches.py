@@ -21,7 +21,7 @@ from sightwalk.core.los.windows import (
 from sightwalk.core.measurements import Label, Packets, Stream, Walk
 
 BLOCK_WINDOWS = 1024  # scored at once
-_HEADER_BLOCK = 65_536
+_HEADER_BLOCK = 16_384
 _READ_BLOCK = 8192
 _SLOWEST_RATE_HZ = 1.0
 
@@ -35,6 +35,11 @@ class Stretch:
     rows: NDArray[np.intp]  # [packet], in the walk
     time_s: NDArray[np.float64]  # [packet]
     label: Label = Label.UNLABELLED
+
+    @classmethod
+    def join(cls, parts: Sequence["Stretch"]) -> "Stretch":
+        rows = np.concatenate([part.rows for part in parts])
+        return replace(parts[0], rows=rows, time_s=np.concatenate([part.time_s for part in parts]))
 
     @property
     def windows(self) -> int:
@@ -61,20 +66,30 @@ class Stretch:
 
 def find_stretches(walk: Walk, rule: WindowRule, fits: Fits) -> list[Stretch]:
     """Find all that a model would score, labelled or not."""
+    found: list[list[Stretch]] = []
+    for fragment, continues in find_fragments(walk, rule, fits):
+        if not continues:
+            found.append([])
+        found[-1].append(fragment)
+    return [stretch for stretch in map(Stretch.join, found) if stretch.windows]
+
+
+def find_fragments(walk: Walk, rule: WindowRule, fits: Fits) -> Iterator[tuple[Stretch, bool]]:
+    """Find the stretches a block at a time, saying whether each part continues the last."""
     intake = Intake(rule.rate_hz, fits)
-    rows, times = [np.empty(0, np.intp)], [np.empty(0)]
+    gaps_s = sorted((g.start_s + g.end_s) / 2 for g in walk.gaps if g.stream == Stream.CSI)
+    last_s = -np.inf
     for start in range(0, len(walk.packets), _HEADER_BLOCK):
         headers = walk.packets.without_csi(slice(start, start + _HEADER_BLOCK))
         picked = intake.pick(headers)
-        rows.append(start + picked)
-        times.append(headers.time_s[picked])
-    time_s = np.concatenate(times)
-    whole = Stretch(walk, rule.packets, np.concatenate(rows), time_s)
-
-    silences = np.flatnonzero(np.diff(time_s) > rule.gap_s) + 1
-    gaps_s = [(gap.start_s + gap.end_s) / 2 for gap in walk.gaps if gap.stream == Stream.CSI]
-    edges = np.unique(np.r_[0, silences, np.searchsorted(time_s, gaps_s), len(time_s)])
-    return [whole[start:end] for start, end in pairwise(edges) if end - start >= rule.packets]
+        if not len(picked):
+            continue
+        block = Stretch(walk, rule.packets, start + picked, headers.time_s[picked])
+        time_s, last_s = np.r_[last_s, block.time_s], block.time_s[-1]
+        gaps_passed = np.searchsorted(gaps_s, time_s, side="right")
+        broken = (np.diff(time_s) > rule.gap_s) | (np.diff(gaps_passed) > 0)
+        for first, end in pairwise(np.union1d([0, len(picked)], np.flatnonzero(broken))):
+            yield block[first:end], not broken[first]
 
 
 def labelled(stretches: Sequence[Stretch], guard_s: float) -> list[Stretch]:

@@ -8,11 +8,17 @@ from threading import Thread
 
 import psutil
 
+_NICENESS = 10  # a tenth of a contested core; at 19, any busy program would starve it
+
 
 def become_background_child() -> None:
-    """Take the lowest priority, leave Ctrl+C to the parent, and end when the parent does."""
+    """Take a low priority, leave Ctrl+C to the parent, and end when the parent does."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    psutil.Process().nice(psutil.IDLE_PRIORITY_CLASS if sys.platform == "win32" else 19)
+    process = psutil.Process()
+    if sys.platform == "win32":
+        process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        process.nice(max(process.nice(), _NICENESS))
     Thread(target=_end_with_parent, name="parent watch", daemon=True).start()
 
 

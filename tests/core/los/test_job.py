@@ -59,7 +59,7 @@ def test_a_job_runs_at_low_priority_and_leaves_nothing_when_cancelled(folder):
     job = TrainingJob.start([folder], folder / "new.model", ENDLESS)
     wait_until(job.poll)
     child = trainer()
-    assert child.nice() == 19
+    assert child.nice() >= 10
     job.cancel()
     assert not job.running
     assert not child.is_running()

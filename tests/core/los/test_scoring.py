@@ -29,8 +29,10 @@ def test_the_starter_follows_simulated_walks_at_any_bandwidth_and_antenna_count(
 
 
 @pytest.mark.parametrize("hop", [2, 49, 700, 5000])
-def test_a_hop_gives_the_same_windows_and_fewer(starter, hop):
-    every, some = predict(starter, small_walk(0)), predict(starter, small_walk(0), hop)
+def test_a_hop_gives_the_same_windows_and_fewer(starter, hop, monkeypatch):
+    every = predict(starter, small_walk(0))
+    monkeypatch.setattr("sightwalk.core.los.stretches._HEADER_BLOCK", 333)
+    some = predict(starter, small_walk(0), hop)
     assert np.array_equal(every.time_s, small_walk(0).packets.time_s[49:])
     assert np.array_equal(some.time_s, every.time_s[::hop])
     np.testing.assert_allclose(some.p_los, every.p_los[::hop], atol=1e-5)
