@@ -4,7 +4,6 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from typing import Any
 
-from sightwalk.core.charts import Table
 from sightwalk.core.cli.output import Output, add_paths
 from sightwalk.core.measurements import Walk, format_address
 from sightwalk.core.walks.assessment import assess, facts
@@ -92,6 +91,8 @@ def _walk_text(summary: Summary, file: dict[str, Any]) -> str:
 
 
 def _folder_text(whole: Summary, summaries: list[Summary], files: list[dict[str, Any]]) -> str:
+    from sightwalk.core.charts import Table  # one walk needs no table, and starts sooner
+
     rows: list[list[Any]] = [
         [
             str(file["file"]),

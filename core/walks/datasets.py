@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import FileIO
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import h5py
 import numpy as np
@@ -20,6 +20,9 @@ MAX_COMPRESSION = 1100
 # Skipping fewer bytes than this costs more than reading them.
 SEEK_WORTH_BYTES = 8192
 SCAN_BYTES = 2**20
+
+Datasets = dict[str, h5py.Dataset]
+Stamp = tuple[int, int, int]  # changes when a file does
 
 
 @contextmanager
@@ -45,7 +48,12 @@ def damaged(path: Path, reason: str) -> FormatError:
     return FormatError(f"{path} is damaged or incomplete: {reason}. Use another copy of it.")
 
 
-def checked_datasets(path: Path, file: h5py.File) -> dict[str, h5py.Dataset]:
+def attribute(file: h5py.File, name: str) -> Any:
+    value = file.attrs[name]
+    return value.decode(errors="replace") if isinstance(value, bytes) else value
+
+
+def checked_datasets(path: Path, file: h5py.File) -> Datasets:
     """Give every dataset of the layout, once its type and size are known to be sound."""
     datasets, sizes = {}, dict[str, int]()
     for name, (dtype, axes) in layout.DATASETS.items():
@@ -77,13 +85,6 @@ def _own_dataset(path: Path, file: h5py.File, name: str) -> h5py.Dataset:
     return dataset
 
 
-class _Placement(NamedTuple):
-    """Where the rows lie in one version of a file. None for a dataset that is not plain bytes."""
-
-    stamp: tuple[int, int, int]
-    offsets: dict[str, int | None]
-
-
 class Rows:
     """The packets and sweeps of one walk file. It holds no handle, and any thread may read.
 
@@ -91,35 +92,29 @@ class Rows:
     rows or a stride, and does not queue behind h5py's global lock.
     """
 
-    def __init__(self, path: Path, identity: str, datasets: dict[str, h5py.Dataset]) -> None:
+    def __init__(self, path: Path, identity: str, stamp: Stamp, datasets: Datasets) -> None:
+        """`stamp` is the file's from before it was opened for `datasets`."""
         self.path = path.absolute()
         self.shapes: dict[str, tuple[int, ...]] = {n: datasets[n].shape for n in layout.STREAMED}
         self._identity = identity
-        self._placement: _Placement | None = None
+        self._placement = stamp, _offsets(datasets)
 
     def read(self, names: Iterable[str], rows: slice) -> dict[str, NDArray[Any]]:
         while True:
+            stamp, offsets = self._placement
             with FileIO(self.path) as file:
-                placement = self._placement
-                if placement and placement.stamp == _stamp(os.fstat(file.fileno())):
-                    return {n: self._read(file, n, placement.offsets[n], rows) for n in names}
-            self._placement = self._locate()
+                if stamp == (present := stamp_of(os.fstat(file.fileno()))):
+                    return {name: self._read(file, name, offsets[name], rows) for name in names}
+            self._placement = present, self._locate()
 
-    def _locate(self) -> _Placement:
-        """Find the rows, again after an edit has replaced the file."""
-        stamp = _stamp(self.path.stat())
+    def _locate(self) -> dict[str, int | None]:
+        """Find the rows again, after an edit has replaced the file."""
         with opened(self.path) as file:
             datasets = checked_datasets(self.path, file)
             same_shapes = all(datasets[name].shape == shape for name, shape in self.shapes.items())
-            if file.attrs["id"] != self._identity or not same_shapes:
+            if attribute(file, "id") != self._identity or not same_shapes:
                 raise FormatError(f"{self.path} was replaced by another walk. Open it again.")
-            offsets = {
-                name: datasets[name].id.get_offset()
-                if datasets[name].dtype == layout.DATASETS[name][0]
-                else None
-                for name in self.shapes
-            }
-        return _Placement(stamp, offsets)
+            return _offsets(datasets)
 
     def _read(self, file: FileIO, name: str, offset: int | None, rows: slice) -> NDArray[Any]:
         length, *row_shape = self.shapes[name]
@@ -135,8 +130,18 @@ class Rows:
         return block
 
 
-def _stamp(status: os.stat_result) -> tuple[int, int, int]:
+def stamp_of(status: os.stat_result) -> Stamp:
     return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _offsets(datasets: Datasets) -> dict[str, int | None]:
+    """Give where each dataset's rows begin, or None if they are not plain bytes of our type."""
+    return {
+        name: datasets[name].id.get_offset()
+        if datasets[name].dtype == layout.DATASETS[name][0]
+        else None
+        for name in layout.STREAMED
+    }
 
 
 def _read_strided(file: FileIO, offset: int, wanted: range, block: NDArray[Any]) -> bool:

@@ -49,7 +49,8 @@ def remove_drafts(path: Path) -> None:
 @contextmanager
 def hdf5_writer(draft: Path, *, new: bool) -> Iterator[h5py.File]:
     with _Uncomplaining(draft, "x+" if new else "r+") as raw:
-        with h5py.File(raw, "w" if new else "r+") as file:
+        # From 1.8, HDF5 checksums its own structure. Without that, one bad byte can crash a reader.
+        with h5py.File(raw, "w" if new else "r+", libver=("v108", "v108")) as file:
             yield file
         if raw.failure:
             raise raw.failure

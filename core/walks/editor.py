@@ -1,5 +1,6 @@
 """Correcting a walk's labels and marks after the fact."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -8,7 +9,7 @@ from sightwalk.core.errors import SightwalkError, StorageError
 from sightwalk.core.measurements import Label, Walk
 from sightwalk.core.walks import corrections
 from sightwalk.core.walks.edits import Edition, EditJournal, read_edited
-from sightwalk.core.walks.journal import journal_path
+from sightwalk.core.walks.layout import journal_path
 from sightwalk.core.walks.walk_file import is_hdf5
 
 MAX_DISTANCE_M = 100_000.0
@@ -114,7 +115,7 @@ class Editor:
 
 
 def why_not_editable(path: Path) -> str:
-    """Give the reason, and the cure, if this is not a walk file. Empty if it is."""
+    """Give the reason, and the cure, if this is not a walk file that may be written."""
     if journal_path(path).exists():
         return (
             f"{path.stem} is still being recorded or saved, or its disk is full or read-only. "
@@ -122,4 +123,6 @@ def why_not_editable(path: Path) -> str:
         )
     if not is_hdf5(path):
         return f"{path.name} is a log, not a walk. Import it, and edit the walk."
+    if not (os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)):
+        return f"{path.stem} is read-only. Copy it to another folder to edit it."
     return ""

@@ -13,6 +13,7 @@ from sightwalk.core.measurements import Label, Labels, Marks, Walk
 from sightwalk.core.system.disk import sync_folder
 from sightwalk.core.system.locks import delete_and_unlock, is_still_at, try_lock
 from sightwalk.core.walks.drafts import remove_drafts
+from sightwalk.core.walks.layout import edits_path
 from sightwalk.core.walks.records import Kind, Record, Scan
 from sightwalk.core.walks.transmitter import with_transmitter
 from sightwalk.core.walks.walk_file import identity_of, read_walk, write_edits
@@ -45,11 +46,6 @@ class Edition:
         return with_transmitter(edited, self.transmitter)
 
 
-def edits_path(walk_path: Path) -> Path:
-    real = walk_path.resolve()
-    return real.with_name(real.name + ".edits")
-
-
 def read_edited(walk_path: Path) -> Walk:
     """Read a walk file, with whatever edits lie beside it."""
     # Edits first: if they are folded in meanwhile, the walk that is read next has them.
@@ -63,9 +59,8 @@ def read_edited(walk_path: Path) -> Walk:
 
 def fold_abandoned(walk_path: Path) -> None:
     """Finish for an editor that was killed. Edits that cannot be folded in still count."""
-    if edits_path(walk_path).exists():
-        with suppress(StorageError, OSError):
-            EditJournal(walk_path).fold()
+    with suppress(StorageError, OSError):
+        EditJournal(walk_path).fold()
 
 
 class EditJournal:

@@ -19,19 +19,14 @@ from sightwalk.core.measurements import Label, Packets, Stream, Sweeps, WalkInfo
 from sightwalk.core.system.disk import sync_folder
 from sightwalk.core.system.locks import delete_and_unlock, is_still_at, try_lock
 from sightwalk.core.walks.events import Event, Story
-from sightwalk.core.walks.layout import info_to_attributes, new_identity
+from sightwalk.core.walks.layout import info_to_attributes, journal_path, new_identity
 from sightwalk.core.walks.records import Kind, Record
 from sightwalk.core.walks.rows import PacketForm, SweepForm, as_rows
 
-JOURNAL_SUFFIX = ".journal"
 RECORD_BYTES = 2**18
 # While the disk refuses, this holds half an hour of six links at 100 packets/s.
 MAX_BACKLOG_BYTES = 256 * 2**20
 LOCK_POLL_S = 0.02
-
-
-def journal_path(walk_path: Path) -> Path:
-    return walk_path.with_name(walk_path.name + JOURNAL_SUFFIX)
 
 
 class JournalWriter:
@@ -137,7 +132,7 @@ class JournalWriter:
                 "Choose another folder now, and all of it is kept."
             )
 
-    def move_to(self, walk_path: Path) -> None:
+    def move_to(self, walk_path: Path, *, keep_old: bool = False) -> None:
         """Carry the whole walk so far to another place, and go on there."""
         walk_path = walk_path.absolute()
         moved = _create(walk_path)
@@ -151,7 +146,7 @@ class JournalWriter:
             delete_and_unlock(moved, journal_path(walk_path))
             raise
         with suppress(OSError), self._file:
-            if complete and is_still_at(self._file, journal_path(self.path)):
+            if complete and not keep_old and is_still_at(self._file, journal_path(self.path)):
                 delete_and_unlock(self._file, journal_path(self.path))
         if not complete:
             self.warn(f"The start of this walk could not be read back from {self.path.parent}.")

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from sightwalk.core.measurements import Gap, Label, Marks, Stream, Walk
 from sightwalk.core.walks.events import Story, as_presses
-from sightwalk.core.walks.journal import journal_path
 from sightwalk.core.walks.journal_series import JournalPackets, JournalSweeps, Source
+from sightwalk.core.walks.layout import journal_path
 from sightwalk.core.walks.records import Kind, Record, Scan
 from sightwalk.core.walks.rows import PacketForm, SweepForm
 

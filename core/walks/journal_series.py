@@ -5,6 +5,7 @@ import weakref
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from io import BufferedReader
 from itertools import groupby
@@ -17,6 +18,7 @@ from numpy.typing import NDArray
 from sightwalk.core.measurements import Packets, Sweeps
 from sightwalk.core.walks.rows import PacketForm, SweepForm
 
+PART_ROWS = 4096
 Form = TypeVar("Form", PacketForm, SweepForm)
 
 
@@ -66,13 +68,17 @@ class _Index(Generic[Form]):
         ]
 
     def times(self, rows: slice = slice(None)) -> NDArray[np.float64]:
-        wanted = range(len(self))[rows]
-        parts = (wanted[start : start + 8192] for start in range(0, len(wanted), 8192))
         times = [np.empty(0)]
-        for part in parts:
-            runs = self.runs(slice(part.start, part.stop, part.step))
-            times += [run["time_s"].copy() for _, run in runs]
+        for part in self._parts(rows):
+            times += [run["time_s"].copy() for _, run in self.runs(part)]
         return np.concatenate(times)
+
+    def _parts(self, rows: slice) -> Iterator[slice]:
+        """Cut a slice up, for reading a little of many rows in little memory."""
+        wanted = range(len(self))[rows]
+        for start in range(0, len(wanted), PART_ROWS):
+            part = wanted[start : start + PART_ROWS]
+            yield slice(part.start, part.stop, part.step)
 
     def _pieces(self, wanted: range) -> Iterator[tuple[Form, bytes]]:
         while wanted:
@@ -103,7 +109,10 @@ class JournalPackets(_Index[PacketForm]):
         return self._largest.largest_shape
 
     def without_csi(self, rows: slice = slice(None)) -> Packets:
-        return self[rows].without_csi()
+        blocks = (self[part].without_csi() for part in self._parts(rows))
+        # The copy lets go of the CSI, which an empty view of it would keep alive.
+        light = (replace(block, iq=block.iq.copy()) for block in blocks)
+        return Packets.join([self._largest.without_csi(), *light])
 
 
 class JournalSweeps(_Index[SweepForm]):

@@ -1,9 +1,10 @@
 """What a walk file holds, under which names, and up to what size."""
 
 import json
-import secrets
+import os
 from collections.abc import Mapping
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from sightwalk.core.measurements import HEADER, WalkInfo, format_address, parse_
 FORMAT = "sightwalk walk"
 VERSION = 1
 SUFFIX = ".h5"
+JOURNAL_SUFFIX = ".journal"
 
 # The largest size on each axis of a dataset.
 LIMITS = {
@@ -30,7 +32,7 @@ LIMITS = {
 }
 MAX_SECONDS = 1e9
 
-TEXT = np.dtype("O", metadata={"vlen": str})
+TEXT = np.dtype(object)
 Axes = tuple[str | int, ...]
 
 # Each dataset's type, and its axes: a name from LIMITS, or a fixed size.
@@ -64,8 +66,17 @@ DATASETS: dict[str, tuple[np.dtype[Any], Axes]] = {
 STREAMED = [name for name, (_, axes) in DATASETS.items() if axes[0] in {"packets", "sweeps"}]
 
 
+def journal_path(walk_path: Path) -> Path:
+    return walk_path.with_name(walk_path.name + JOURNAL_SUFFIX)
+
+
+def edits_path(walk_path: Path) -> Path:
+    real = walk_path.resolve()
+    return real.with_name(real.name + ".edits")
+
+
 def new_identity() -> str:
-    return secrets.token_hex(8)
+    return os.urandom(8).hex()
 
 
 def shape_of(name: str, sizes: Mapping[str, int]) -> tuple[int, ...]:
@@ -84,8 +95,8 @@ def check_limits(subject: object, sizes: Mapping[str, int]) -> None:
 def info_to_attributes(info: WalkInfo) -> dict[str, str | int]:
     """Reduce to text and whole numbers, which HDF5, MATLAB and JSON all hold alike."""
     return {
-        "site": storable(info.site),
-        "operator": storable(info.operator),
+        "site": info.site,
+        "operator": info.operator,
         "started_utc": info.started_utc.isoformat() if info.started_utc else "",
         "simulated": int(info.simulated),
         "replayed": int(info.replayed),
@@ -109,8 +120,3 @@ def info_from_attributes(stored: Mapping[str, Any]) -> WalkInfo:
         overridden_checks=tuple(map(str, json.loads(stored["overridden_checks"]))),
         warnings=tuple(map(str, json.loads(stored["warnings"]))),
     )
-
-
-def storable(text: str) -> str:
-    """Drop what an HDF5 string cannot hold: NULs, and file-name bytes that were not text."""
-    return text.replace("\0", "").encode(errors="replace").decode()

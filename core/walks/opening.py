@@ -1,18 +1,19 @@
-"""From the paths that a user gives to walks."""
+"""From the paths that a user gives to walks.
+
+Readers of journals and other formats are imported only for a file that needs them, which keeps
+the start of every command quick.
+"""
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.measurements import Walk
-from sightwalk.core.walks.edits import fold_abandoned, read_edited
-from sightwalk.core.walks.journal import JOURNAL_SUFFIX, journal_path
-from sightwalk.core.walks.layout import SUFFIX
-from sightwalk.core.walks.records import MAGIC
-from sightwalk.core.walks.sealing import open_journal
+from sightwalk.core.walks.layout import JOURNAL_SUFFIX, SUFFIX, edits_path, journal_path
 from sightwalk.core.walks.transmitter import with_transmitter
-from sightwalk.core.walks.walk_file import is_hdf5, is_walk_file
+from sightwalk.core.walks.walk_file import is_hdf5, is_walk_file, read_walk
 
 
 def open_walk(path: Path | str, *, recover: bool = True) -> Walk:
@@ -22,19 +23,27 @@ def open_walk(path: Path | str, *, recover: bool = True) -> Walk:
     off, the same walk is read in place. A walk needs no closing.
     """
     path = _own_name(Path(path))
-    found = open_journal(path, recover=recover)
-    if isinstance(found, Walk):
-        return with_transmitter(found, found.info.transmitter)
-    if found.is_dir():
-        raise FormatError(f"{found} is a folder. Choose one walk in it.")
-    if not is_hdf5(found):
-        # The readers of other formats take a while to import, and most runs never need them.
+    if journal_path(path).exists():
+        from sightwalk.core.walks.sealing import open_journal
+
+        found = open_journal(path, recover=recover)
+        if isinstance(found, Walk):
+            return with_transmitter(found, found.info.transmitter)
+        path = found
+    if path.is_dir():
+        raise FormatError(f"{path} is a folder. Choose one walk in it.")
+    if not is_hdf5(path):
         from sightwalk.core.formats.files import read_file
 
-        return read_file(found)
-    if recover:
-        fold_abandoned(found)
-    return read_edited(found)
+        return read_file(path)
+    if edits_path(path).exists():
+        from sightwalk.core.walks.edits import fold_abandoned, read_edited
+
+        if recover:
+            fold_abandoned(path)
+        return read_edited(path)
+    walk = read_walk(path)
+    return with_transmitter(walk, walk.info.transmitter)
 
 
 def open_walks(paths: Iterable[Path | str]) -> list[Walk]:
@@ -63,7 +72,9 @@ def walks_under(folder: Path) -> Iterator[Path]:
 
 def _is_walk(path: Path) -> bool:
     if journal_path(path).is_file():
-        with journal_path(path).open("rb") as journal:
+        from sightwalk.core.walks.records import MAGIC
+
+        with suppress(FileNotFoundError), journal_path(path).open("rb") as journal:  # just sealed
             return path.suffix == SUFFIX or journal.read(len(MAGIC)) == MAGIC
     if not path.is_file():
         return False

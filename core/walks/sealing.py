@@ -5,15 +5,17 @@ import time
 from contextlib import suppress
 from io import FileIO
 from itertools import count
+from operator import ge
 from pathlib import Path
 
 from sightwalk.core.errors import FormatError, StorageError
 from sightwalk.core.measurements import Walk
 from sightwalk.core.system.locks import is_locked, is_still_at, letting_go, open_lockable, try_lock
 from sightwalk.core.walks.drafts import check_room, remove_drafts
-from sightwalk.core.walks.journal import LOCK_POLL_S, journal_path
+from sightwalk.core.walks.journal import LOCK_POLL_S
 from sightwalk.core.walks.journal_reader import Journal, read_journal
-from sightwalk.core.walks.walk_file import identity_of, stored_bytes, write_walk
+from sightwalk.core.walks.layout import journal_path
+from sightwalk.core.walks.walk_file import identity_of, read_walk, stored_bytes, write_walk
 
 # Sealing must not take the last of the disk from the walk that is being recorded meanwhile.
 SPARE_BYTES = 32 * 2**20
@@ -67,7 +69,7 @@ def _seal(walk_path: Path, read: Journal, lock: FileIO) -> Path:
     journal = journal_path(walk_path)
     if not read.identity:
         raise StorageError(f"Nothing in {journal} can be read. Delete it, or use another copy.")
-    target = _destination(walk_path, read.identity)
+    target = _destination(walk_path, read)
     remove_drafts(target)
     if not target.exists():
         check_room(target, stored_bytes(read.walk) + SPARE_BYTES)
@@ -81,16 +83,22 @@ def _seal(walk_path: Path, read: Journal, lock: FileIO) -> Path:
     return target
 
 
-def _destination(walk_path: Path, identity: str) -> Path:
+def _destination(walk_path: Path, read: Journal) -> Path:
     """Find the file that an earlier attempt finished, or else a name that nothing has."""
     path, numbers = walk_path, count(1)
-    while os.path.lexists(path) and not _holds(path, identity):
+    while os.path.lexists(path) and not _holds(path, read):
         path = walk_path.with_stem(f"{walk_path.stem} (recovered {next(numbers)})")
     return path
 
 
-def _holds(path: Path, identity: str) -> bool:
+def _holds(path: Path, read: Journal) -> bool:
+    """A file of the same walk may have less, if it was sealed from a copy made mid-walk."""
     try:
-        return identity_of(path) == identity
+        held = _extent(read_walk(path))
+        return identity_of(path) == read.identity and all(map(ge, held, _extent(read.walk)))
     except (FormatError, OSError):
         return False
+
+
+def _extent(walk: Walk) -> tuple[float, ...]:
+    return walk.duration_s, len(walk.packets), len(walk.sweeps), len(walk.presses)

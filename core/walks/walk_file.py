@@ -15,9 +15,15 @@ from sightwalk.core import __version__
 from sightwalk.core.errors import FormatError, StorageError
 from sightwalk.core.measurements import Gap, Label, Labels, Marks, Presses, Stream, Walk, blocks
 from sightwalk.core.walks import layout
-from sightwalk.core.walks.datasets import Rows, checked_datasets, damaged, opened
+from sightwalk.core.walks.datasets import (
+    Rows,
+    attribute,
+    checked_datasets,
+    damaged,
+    opened,
+    stamp_of,
+)
 from sightwalk.core.walks.drafts import drafted, hdf5_writer
-from sightwalk.core.walks.journal import journal_path
 from sightwalk.core.walks.stored import (
     StoredPackets,
     StoredSweeps,
@@ -51,18 +57,19 @@ def is_walk_file(path: Path) -> bool:
 def identity_of(path: Path) -> str:
     """Give what tells this recording from every other. Edits and renames keep it."""
     with opened(path) as file:
-        return str(file.attrs["id"])
+        return str(attribute(file, "id"))
 
 
 def read_walk(path: Path) -> Walk:
     """Read the file as it stands. `opening.open_walk` adds what is in flight beside it."""
+    stamp = stamp_of(path.stat())
     with opened(path) as file:
         if not _is_ours(file):
             raise FormatError(f"{path} is an HDF5 file, but not a walk. Choose another file.")
         if file.attrs["version"] > layout.VERSION:
             raise FormatError(f"{path} is from a newer Sightwalk. Upgrade to open it.")
         datasets = checked_datasets(path, file)
-        rows = Rows(path, file.attrs["id"], datasets)
+        rows = Rows(path, attribute(file, "id"), stamp, datasets)
         small = {n: _read_whole(n, d) for n, d in datasets.items() if n not in layout.STREAMED}
         gaps = (small[f"gaps/{name}"].tolist() for name in ("start_s", "end_s", "stream", "cause"))
         walk = Walk(
@@ -73,7 +80,7 @@ def read_walk(path: Path) -> Walk:
             Presses(small["presses/time_s"], small["presses/los"]),
             Marks(small["marks/time_s"], small["marks/distance_m"]),
             tuple(Gap(a, b, Stream(kind), why) for a, b, kind, why in zip(*gaps, strict=True)),
-            layout.info_from_attributes(file.attrs),
+            layout.info_from_attributes({name: attribute(file, name) for name in file.attrs}),
             path,
         )
     if fault := _fault(walk):
@@ -83,7 +90,7 @@ def read_walk(path: Path) -> Walk:
 
 def write_walk(path: Path, walk: Walk, *, force: bool = False, identity: str = "") -> None:
     """Stream any walk to a file, in bounded memory. Only sealing gives an `identity`."""
-    if not identity and journal_path(path).exists():
+    if not identity and layout.journal_path(path).exists():
         raise StorageError(f"{path} is a walk that is not yet sealed. Choose another name.")
     sizes = _sizes(walk)
     layout.check_limits(walk.path or "This walk", sizes)
@@ -91,7 +98,8 @@ def write_walk(path: Path, walk: Walk, *, force: bool = False, identity: str = "
         raise FormatError(f"Cannot write {path}: its {fault} make no sense. Correct them first.")
     with drafted(path, stored_bytes(walk), force=force) as draft:
         with hdf5_writer(draft, new=True) as file:
-            file.attrs.update(
+            _set_attributes(
+                file,
                 format=layout.FORMAT,
                 version=layout.VERSION,
                 application_version=__version__,
@@ -109,7 +117,7 @@ def write_edits(path: Path, edited: Walk) -> None:
     with drafted(path.resolve(), path.stat().st_size + METADATA_BYTES, force=True) as draft:
         shutil.copyfile(path, draft)
         with hdf5_writer(draft, new=False) as file:
-            file.attrs.update(layout.info_to_attributes(edited.info))
+            _set_attributes(file, **layout.info_to_attributes(edited.info))
             _put(file, _editable_columns(edited))
         with suppress(PermissionError):  # memory sticks have no modes
             shutil.copymode(path, draft)
@@ -125,14 +133,16 @@ def stored_bytes(walk: Walk) -> int:
 
 
 def _is_ours(file: h5py.File) -> bool:
-    return str(file.attrs.get("format")) == layout.FORMAT
+    return "format" in file.attrs and str(attribute(file, "format")) == layout.FORMAT
 
 
 def _read_whole(name: str, dataset: h5py.Dataset) -> NDArray[Any]:
     dtype, _ = layout.DATASETS[name]
     if not dataset.size:
         return np.empty(0, dtype)
-    return np.asarray((dataset.asstr() if dtype is layout.TEXT else dataset)[()], dtype)
+    return np.asarray(
+        (dataset.asstr(errors="replace") if dtype is layout.TEXT else dataset)[()], dtype
+    )
 
 
 def _fault(walk: Walk) -> str:
@@ -185,7 +195,7 @@ def _fixed_columns(walk: Walk) -> dict[str, Any]:
         "gaps/start_s": [gap.start_s for gap in walk.gaps],
         "gaps/end_s": [gap.end_s for gap in walk.gaps],
         "gaps/stream": [str(gap.stream) for gap in walk.gaps],
-        "gaps/cause": [layout.storable(gap.cause) for gap in walk.gaps],
+        "gaps/cause": [gap.cause for gap in walk.gaps],
     }
 
 
@@ -193,7 +203,19 @@ def _put(file: h5py.File, columns: Mapping[str, Any]) -> None:
     for name, values in columns.items():
         if name in file:
             del file[name]
-        file.create_dataset(name, data=np.asarray(values, layout.DATASETS[name][0]))
+        dtype, _ = layout.DATASETS[name]
+        file[name] = _fixed_text(values) if dtype is layout.TEXT else np.asarray(values, dtype)
+
+
+def _set_attributes(file: h5py.File, **attributes: str | float) -> None:
+    for name, value in attributes.items():
+        file.attrs[name] = _fixed_text([value]).reshape(()) if isinstance(value, str) else value
+
+
+def _fixed_text(texts: list[str]) -> NDArray[np.bytes_]:
+    """HDF5 has no checksum on text of variable length, and one bad byte there can hang a reader."""
+    encoded = [text.encode(errors="replace") for text in texts]
+    return np.array(encoded, h5py.string_dtype("utf-8", max([1, *map(len, encoded)])))
 
 
 def _reserve(file: h5py.File, name: str, sizes: Mapping[str, int]) -> int:

@@ -1,8 +1,8 @@
 """The walk under review, and the thread on which it is edited."""
 
 import asyncio
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -13,6 +13,7 @@ from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.summary import Summary, summarise
 
 Edit = Callable[[Editor], None]
+_Edited = tuple[Walk, bool, bool]  # and whether there is then something to undo, and to redo
 
 
 class Document(QObject):
@@ -38,11 +39,21 @@ class Document(QObject):
 
         return cls(*await asyncio.to_thread(read))
 
-    async def edit(self, edit: Edit) -> None:
+    def edit(self, edit: Edit) -> Coroutine[None, None, None]:
+        """Queue an edit at once. Awaiting the result shows it."""
+        return self._show(self._thread.submit(self._apply, edit))
+
+    def close(self) -> asyncio.Future[None]:
+        """Fold the edits in, after any that are still waiting."""
+        folded = self._thread.submit(self._fold)
+        self._thread.shutdown(wait=False)
+        return asyncio.wrap_future(folded)
+
+    async def _show(self, edited: Future[_Edited]) -> None:
         transmitter = self.walk.info.transmitter
         try:
-            edited = await asyncio.wrap_future(self._thread.submit(self._apply, edit))
-            self.walk, self.can_undo, self.can_redo = edited
+            result = await asyncio.shield(asyncio.wrap_future(edited))
+            self.walk, self.can_undo, self.can_redo = result
             self.summary = self.summary.after_edit(self.walk)
             if self.walk.info.transmitter != transmitter:
                 self.summary = await asyncio.to_thread(summarise, self.walk)
@@ -51,13 +62,7 @@ class Document(QObject):
         finally:
             self.changed.emit()
 
-    def close(self) -> asyncio.Future[None]:
-        """Fold the edits in, after any that are still waiting."""
-        folded = self._thread.submit(self._fold)
-        self._thread.shutdown(wait=False)
-        return asyncio.wrap_future(folded)
-
-    def _apply(self, edit: Edit) -> tuple[Walk, bool, bool]:
+    def _apply(self, edit: Edit) -> _Edited:
         self._editor = self._editor or Editor(self.path)
         edit(self._editor)
         return self._editor.walk, self._editor.can_undo, self._editor.can_redo

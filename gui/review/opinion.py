@@ -25,6 +25,7 @@ class Opinion(QObject):
         super().__init__(parent)
         self._wanted = wanted
         self._labels = Labels()
+        self.disagreements: list[View] = []
         self._begin("No model is in use.", busy=False)
 
     async def form(self, model_path: Path, walk: Walk) -> None:
@@ -59,7 +60,7 @@ class Opinion(QObject):
     def _begin(self, problem: str, *, busy: bool) -> None:
         self.problem, self.busy, self.simulated = problem, busy, False
         self.predictions, self.verdicts = Predictions(), Labels()
-        self.disagreements: list[View] = []
+        self.disagreements = []
         self.changed.emit()
 
 

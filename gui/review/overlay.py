@@ -5,14 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QPainter, QPen
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen
 
-from sightwalk.core.measurements import Gap, Marks, Presses
+from sightwalk.core.measurements import Gap, Label, Labels, Marks, Presses
 from sightwalk.gui.plots.canvas import small_font
-from sightwalk.gui.review.reading import MAX_BARS, View
+from sightwalk.gui.plots.strips import Fill
+from sightwalk.gui.review.reading import View
 from sightwalk.gui.theme import Theme
 
-MAX_HANDLES = 120  # more marks or presses than this in view are too close to tell apart
+MAX_HANDLES = 120  # more things than this in one view are too close to tell apart
 
 
 class Overlay:
@@ -27,7 +28,7 @@ class Overlay:
         """Hatch each gap, in grey if the receiver was working, and name its cause if that fits."""
         painter, theme = self._painter, self._theme
         seen = [gap for gap in gaps if self._sees(gap.start_s, gap.end_s)]
-        for gap in seen[:: 1 + len(seen) // MAX_BARS]:
+        for gap in seen[:: 1 + len(seen) // MAX_HANDLES]:
             colour = QColor(theme.muted if gap.cause == Gap.NOT_HEARD else theme.alarm)
             box = self._box(gap.start_s, gap.end_s, band)
             painter.fillRect(box, QBrush(colour, Qt.BrushStyle.BDiagPattern))
@@ -75,11 +76,21 @@ class Overlay:
         for tip in (QPointF(self._x(at), lane.top()) for at in seen.tolist()):
             self._painter.drawPolygon([tip, tip + QPointF(-4, -5), tip + QPointF(4, -5)])
 
+    def crowded_labels(self, labels: Labels, lane: QRectF) -> None:
+        """Paint spans that are too many to draw one by one, as one picture for each kind."""
+        los = labels.at(np.linspace(*self._view, max(int(lane.width()), 1)))
+        for label in (Label.LOS, Label.NLOS):
+            _, colour, _, height = Fill.of(label).value
+            ink = np.uint32(QColor(getattr(self._theme, colour)).rgba())
+            pixels = np.where(los == label, ink, np.uint32(0))
+            picture = QImage(pixels.data, len(pixels), 1, QImage.Format.Format_ARGB32_Premultiplied)
+            self._painter.drawImage(lane.adjusted(0, (1 - height) * lane.height(), 0, 0), picture)
+
     def outlines(self, spans: Sequence[View], lane: QRectF) -> None:
         self._painter.setBrush(Qt.BrushStyle.NoBrush)
         self._painter.setPen(QPen(QColor(self._theme.alarm), 2))
         seen = [span for span in spans if self._sees(*span)]
-        for span in seen[:: 1 + len(seen) // MAX_BARS]:
+        for span in seen[:: 1 + len(seen) // MAX_HANDLES]:
             self._painter.drawRect(self._box(*span, lane.adjusted(0, 1, 0, -1)))
 
     def selection(self, selection: View) -> None:

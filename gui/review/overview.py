@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, QRectF, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from sightwalk.core.measurements import Labels
+from sightwalk.gui.review.overlay import MAX_HANDLES, Overlay
 from sightwalk.gui.review.place import Place
-from sightwalk.gui.review.reading import View, bars_in
+from sightwalk.gui.review.reading import View
 from sightwalk.gui.theme import current_theme
 
 HEIGHT = 18
@@ -21,7 +22,6 @@ class Overview(QWidget):
         self._place = place
         self._labels = Labels()
         self._flagged: Sequence[View] = ()
-        self._backdrop: QPixmap | None = None
         self._grip_s = 0.0
         self.setFixedHeight(HEIGHT)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -30,7 +30,7 @@ class Overview(QWidget):
         place.cursor_changed.connect(self.update)
 
     def show_spans(self, labels: Labels, flagged: Sequence[View]) -> None:
-        self._labels, self._flagged, self._backdrop = labels, flagged, None
+        self._labels, self._flagged = labels, flagged
         self.update()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -42,45 +42,28 @@ class Overview(QWidget):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._place.show(self._time_at(event) - self._grip_s, self._place.width_s)
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._backdrop = None
-
-    def changeEvent(self, event: QEvent) -> None:
-        self._backdrop = None
-
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme = current_theme()
-        self._backdrop = self._backdrop or self._drawn_backdrop()
+        theme, whole, place = current_theme(), QRectF(self.rect()), self._place
+        veil = QColor(theme.panel)
+        veil.setAlpha(150)
         with QPainter(self) as painter:
-            painter.setOpacity(0.4)
-            painter.drawPixmap(0, 0, self._backdrop)
-            painter.setOpacity(1)
-            view = self._box(*self._place.view, least_pixels=6)
-            painter.setClipRect(view)
-            painter.drawPixmap(0, 0, self._backdrop)
-            painter.setClipping(False)
-            painter.setPen(QPen(QColor(theme.text), 1))
+            painter.fillRect(whole, QColor(theme.window))
+            overlay = Overlay(painter, theme, whole, (0, place.duration_s))
+            overlay.crowded_labels(self._labels, whole.adjusted(0, FLAG_HEIGHT + 2, 0, -2))
+            view = self._box(*place.view, least_pixels=6)
+            painter.fillRect(QRectF(0, 0, view.left(), HEIGHT), veil)
+            painter.fillRect(whole.adjusted(view.right(), 0, 0, 0), veil)
+            for span in self._flagged[:: 1 + len(self._flagged) // MAX_HANDLES]:
+                flag = self._box(*span, least_pixels=3)
+                painter.fillRect(
+                    flag.adjusted(0, 1, 0, FLAG_HEIGHT + 1 - HEIGHT), QColor(theme.alarm)
+                )
+            painter.setPen(QColor(theme.text))
             painter.drawRect(view.adjusted(0, 0, -1, -1))
-            cursor_s = self._place.cursor_s
-            painter.fillRect(self._box(cursor_s, cursor_s, least_pixels=1), QColor(theme.text))
+            cursor = self._box(place.cursor_s, place.cursor_s, least_pixels=1)
+            painter.fillRect(cursor, QColor(theme.text))
 
-    def _drawn_backdrop(self) -> QPixmap:
-        theme = current_theme()
-        backdrop = QPixmap(self.size() * self.devicePixelRatioF())
-        backdrop.setDevicePixelRatio(self.devicePixelRatioF())
-        backdrop.fill(QColor(theme.window))
-        with QPainter(backdrop) as painter:
-            for start_s, end_s, fill in bars_in(self._labels, (0, self._place.duration_s)):
-                _, colour, _, height = fill.value
-                box = self._box(start_s, end_s).adjusted(0, 0, 0, -2)
-                box.setTop(box.bottom() - height * (HEIGHT - FLAG_HEIGHT - 4))
-                painter.fillRect(box, QColor(getattr(theme, colour)))
-            for span in self._flagged:
-                box = self._box(*span, least_pixels=3).adjusted(0, 1, 0, FLAG_HEIGHT + 1 - HEIGHT)
-                painter.fillRect(box, QColor(theme.alarm))
-        return backdrop
-
-    def _box(self, start_s: float, end_s: float, least_pixels: int = 0) -> QRectF:
+    def _box(self, start_s: float, end_s: float, least_pixels: int) -> QRectF:
         scale = self.width() / self._place.duration_s
         width = max((end_s - start_s) * scale, least_pixels)
         return QRectF(min(start_s * scale, self.width() - width), 0, width, HEIGHT)

@@ -10,14 +10,12 @@ from numpy.typing import NDArray
 
 from sightwalk.core.measurements import Labels, Sweeps, Walk, rows_between
 from sightwalk.core.measurements.series import Series
-from sightwalk.gui.plots.strips import Bar, Fill
 from sightwalk.gui.plots.traces import CsiTrace
 
 COLUMNS = 900  # the most that the timeline draws
 MARGIN = 0.75  # views' widths read on each side, so that a pan finds its picture ready
 MAX_READ_BYTES = 16 * 2**20
 MAX_FREQUENCY_ROWS = 256
-MAX_BARS = 400
 
 View = tuple[float, float]
 
@@ -49,18 +47,9 @@ class Excerpt:
         return inside and view[1] - view[0] > 0.7 * width_s
 
 
-def bars_in(labels: Labels, view: View) -> list[Bar]:
-    """Give the spans in view or, where they are too many to see, the label at even steps."""
-    first, last = np.searchsorted(labels.end_s, view[0]), np.searchsorted(labels.start_s, view[1])
-    spans = Labels(labels.start_s[first:last], labels.end_s[first:last], labels.los[first:last])
-    if len(spans) > MAX_BARS:
-        step_s = (view[1] - view[0]) / MAX_BARS
-        edges_s = (view[0] // step_s + np.arange(MAX_BARS + 2)) * step_s
-        los = labels.at(edges_s[:-1] + step_s / 2)
-        starts = np.flatnonzero(np.diff(los, prepend=-2))
-        ends, kept = np.r_[starts[1:], len(los)], los[starts] >= 0
-        spans = Labels(edges_s[starts[kept]], edges_s[ends[kept]], los[starts[kept]])
-    return [(start_s, end_s, Fill.of(label)) for start_s, end_s, label in spans]
+def spans_in(labels: Labels, view: View) -> Labels:
+    rows = slice(np.searchsorted(labels.end_s, view[0]), np.searchsorted(labels.start_s, view[1]))
+    return Labels(labels.start_s[rows], labels.end_s[rows], labels.los[rows])
 
 
 def nearest(times_s: NDArray[np.float64], time_s: float) -> float:
@@ -81,7 +70,7 @@ def _rows(series: Series[object], view: View, around: View, wanted: float, size:
 
 def _unrhythmic(step: int) -> int:
     """Two transmitters that take turns would hide one another at an even step. Use a prime."""
-    if step < 4:
+    if step < 3:
         return 1
     return next(n for n in count(step) if all(n % d for d in range(2, math.isqrt(n) + 1)))
 

@@ -11,14 +11,16 @@ from PySide6.QtGui import QPainter, QResizeEvent
 
 from sightwalk.core.measurements import Labels, Stream, Walk
 from sightwalk.gui.plots.canvas import Plot
+from sightwalk.gui.plots.strips import Fill
 from sightwalk.gui.plots.timeline import LABEL_LANE, MODEL_LANE, SPARE_ROW, Timeline
 from sightwalk.gui.review.controls import fine_clock
 from sightwalk.gui.review.overlay import Overlay
 from sightwalk.gui.review.place import Place
-from sightwalk.gui.review.reading import MAX_BARS, Excerpt, View, bars_in
+from sightwalk.gui.review.reading import COLUMNS, Excerpt, View, spans_in
 from sightwalk.gui.wording import clock
 
 DISTANCE_HEIGHT = 56
+MAX_BARS = 50  # of labels in view; more leave no room for their words
 TICK_PIXELS = 80
 TICK_STEPS_S = (0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800)
 
@@ -33,6 +35,8 @@ class ReviewTimeline(Timeline):
         self.excerpt: Excerpt | None = None
         self.verdicts = Labels()
         self._disagreements: Sequence[View] = ()
+        self._crowded: dict[int, Labels] = {}
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
         self.distance_plot = self.add_row(SPARE_ROW, "Metres", stretch=0)
         self.distance_plot.setFixedHeight(DISTANCE_HEIGHT)
         self._distance = pg.PlotCurveItem()
@@ -102,6 +106,8 @@ class ReviewTimeline(Timeline):
             overlay.gaps([gap for gap in self.walk.gaps if gap.stream == stream], band)
         metres = self.distance_plot.vb.viewRange()[1]
         overlay.marks(self.walk.marks, self.box_of(self.distance_plot), metres)
+        for lane, labels in self._crowded.items():
+            overlay.crowded_labels(labels, self.lane(lane).adjusted(0, 1, 0, -1))
         overlay.presses(self.walk.presses, self.lane(LABEL_LANE))
         overlay.selection(self.place.selection)
         overlay.outlines(self._disagreements, self.lane(MODEL_LANE))
@@ -128,19 +134,25 @@ class ReviewTimeline(Timeline):
         if self.excerpt:
             self.show_csi(self.excerpt.csi)
             self.show_sweeps(self.excerpt.sweeps)
-        self.label_strip.show_bars(bars_in(self.walk.labels, view))
-        self.show_verdicts(bars_in(self.verdicts, view))
+        self._crowded.clear()
+        for lane, strip, labels in [
+            (LABEL_LANE, self.label_strip, spans_in(self.walk.labels, view)),
+            (MODEL_LANE, self.model_strip, spans_in(self.verdicts, view)),
+        ]:
+            if len(labels) > MAX_BARS:
+                self._crowded[lane], labels = labels, Labels()
+            strip.show_bars((start_s, end_s, Fill.of(label)) for start_s, end_s, label in labels)
         self._draw_distance()
         self._draw_ticks()
-        self.viewport().update()
+        self.scene().prepareForPaint()  # left to the paint, this would ask for a second one
 
     def _draw_distance(self) -> None:
         marks = self.walk.marks
         first, last = np.searchsorted(marks.time_s, self.place.view)
         rows = slice(max(first - 1, 0), last + 1)
         time_s, distance_m = marks.time_s[rows], marks.distance_m[rows]
-        if len(time_s) > 4 * MAX_BARS:
-            time_s = np.linspace(*self.place.view, 2 * MAX_BARS)
+        if len(time_s) > 2 * COLUMNS:
+            time_s = np.linspace(*self.place.view, COLUMNS)
             distance_m = marks.distance_at(time_s)
         self._distance.setData(time_s, distance_m, connect="finite")
 

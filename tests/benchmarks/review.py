@@ -11,9 +11,18 @@ import time
 from pathlib import Path
 
 import numpy as np
+import qasync
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtWidgets import QApplication
 
 from sightwalk.core.charts import Table
+from sightwalk.core.los.card import STARTER_PATH
+from sightwalk.core.los.model import load_model
 from sightwalk.core.walks.walk_file import write_walk
+from sightwalk.gui.review.reading import MARGIN
+from sightwalk.gui.review.screen import ReviewScreen
+from sightwalk.gui.tasks import Tasks
+from sightwalk.gui.theme import DARK, apply_theme
 from tests.benchmarks.long_walks import CAMPAIGN_S, in_fresh_process, long_walk, peak_mb
 
 PAN_S = 3.0
@@ -21,34 +30,39 @@ VIEWS_PER_S = 0.5  # a brisk drag
 
 
 async def pan(page, width_s):
-    """Draw frames as fast as they come, and count those whose picture was not all read yet."""
-    from PySide6.QtWidgets import QApplication
-
-    from sightwalk.gui.review.reading import MARGIN
-
+    """Move the view after each paint, and count the frames whose picture was not all read yet."""
     place, timeline = page.place, page.timeline
     place.show(0, width_s)
     while not timeline.excerpt.suits(place.view):
         await asyncio.sleep(0.01)
+    paints = Paints(timeline)
     times, unread = [time.perf_counter()], 0
     while (elapsed_s := times[-1] - times[0]) < PAN_S:
-        place.show(elapsed_s * VIEWS_PER_S * width_s, width_s)
-        while timeline.view_s != place.view:
-            await asyncio.sleep(0)
-        QApplication.sendPostedEvents()
-        timeline.viewport().repaint()
+        place.show(elapsed_s * VIEWS_PER_S * width_s + 0.01, width_s)
+        await paints.of_present_view()
         unread += place.view[1] > timeline.excerpt.view[1] + MARGIN * width_s
         times.append(time.perf_counter())
     frames_s = np.diff(times)
     return 1 / frames_s.mean(), np.percentile(frames_s, 99), unread
 
 
-async def review(path):
-    from sightwalk.core.los.card import STARTER_PATH
-    from sightwalk.core.los.model import load_model
-    from sightwalk.gui.review.screen import ReviewScreen
-    from sightwalk.gui.tasks import Tasks
+class Paints(QObject):
+    def __init__(self, timeline):
+        super().__init__()
+        self._timeline, self._painted = timeline, asyncio.Event()
+        timeline.viewport().installEventFilter(self)
 
+    def eventFilter(self, watched, event):  # noqa: N802
+        if event.type() == QEvent.Type.Paint and self._timeline.view_s == self._timeline.place.view:
+            self._painted.set()
+        return False
+
+    async def of_present_view(self):
+        self._painted.clear()
+        await self._painted.wait()
+
+
+async def review(path):
     load_model()  # the window has torch loaded long before a walk is reviewed
     screen = ReviewScreen(Tasks())
     screen.set_model(STARTER_PATH)
@@ -70,7 +84,7 @@ async def review(path):
         scoring = "model scoring" if page.opinion.busy else "model done"
         measured = f"{rate:.0f} frames/s, 99% within {slowest_s * 1000:.0f} ms, {unread} unread"
         rows.append((f"Pan {width_s:,.0f} s of {size}, {scoring}", measured, "30 frames/s" * short))
-    while page.opinion.busy and time.perf_counter() - started < 100:
+    while page.opinion.busy and time.perf_counter() - started < 45:
         await asyncio.sleep(0.1)
     reached = page.opinion.predictions.time_s[-1] / page.place.duration_s
     rows.append((f"Score {size}", f"{reached:.0%} in {time.perf_counter() - started:.0f} s", ""))
@@ -81,11 +95,6 @@ async def review(path):
 
 def run_review(path):
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    import qasync
-    from PySide6.QtWidgets import QApplication
-
-    from sightwalk.gui.theme import DARK, apply_theme
-
     application = QApplication([])
     apply_theme(DARK)
     with qasync.QEventLoop(application) as loop:

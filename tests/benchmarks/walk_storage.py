@@ -1,10 +1,12 @@
 """Recording, sealing, reading and summarising long walks. Needs 13 GB of temporary space."""
 
+import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import h5py
@@ -80,19 +82,22 @@ def listing_rows(folder):
     first_s, again_s = timed(campaign.entries), timed(campaign.entries)
     yield "List 100 walks of 100 s", f"{first_s:.2f} s, then {again_s:.2f} s", ""
 
-    def run(*words):
-        subprocess.run(words, check=True, capture_output=True)
 
+def start_rows(path, caches):
+    """An installed program has its bytecode compiled. A checkout may be compiled at every start."""
     bare = sys.executable, "-c", "import numpy, h5py"
-    info = Path(sys.executable).with_name("sightwalk"), "info", folder / "0.h5"
-    bare_s, info_s = np.median([(timed(run, *bare), timed(run, *info)) for _ in range(15)], axis=0)
-    measured = f"{info_s / bare_s:.2f}x ({info_s * 1000:.0f} ms against {bare_s * 1000:.0f} ms)"
-    yield "info, against importing numpy and h5py", measured, "1.5x"
+    info = Path(sys.executable).with_name("sightwalk"), "info", path
+    cached = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(caches)}
+    for work, environment in [("with bytecode", cached), ("as this checkout is", None)]:
+        run = partial(subprocess.run, check=True, capture_output=True, env=environment)
+        bare_s, info_s = np.median([(timed(run, bare), timed(run, info)) for _ in range(15)], 0)
+        measured = f"{info_s / bare_s:.2f}x ({info_s * 1000:.0f} ms against {bare_s * 1000:.0f} ms)"
+        yield f"info against importing numpy and h5py, {work}", measured, "1.5x"
 
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        rows = [*listing_rows(Path(folder))]
+        rows = [*listing_rows(Path(folder)), *start_rows(Path(folder, "0.h5"), Path(folder, "pyc"))]
     with tempfile.TemporaryDirectory() as folder:
         rows += [*recording_rows(Path(folder), CAMPAIGN_S), *reading_rows(Path(folder, "long.h5"))]
     with tempfile.TemporaryDirectory() as folder:

@@ -156,10 +156,12 @@ def test_a_name_that_is_no_plain_free_file_name_is_refused(campaign, first, name
     assert names_in(campaign.folder) == before
 
 
-def test_a_renamed_log_does_not_take_on_the_labels_of_another(campaign):
+def test_a_rename_does_not_mix_up_one_walk_with_the_files_of_another(campaign):
     (campaign.folder / "new.labels.csv").write_text("start_s,end_s,label\n")
     with pytest.raises(StorageError, match=r"new\.labels\.csv is already"):
         campaign.rename(write_log(campaign.folder / "old.npz"), "new")
+    with pytest.raises(StorageError, match=r"old\.npz is already"):
+        campaign.rename(campaign.folder / "walk 001.h5", "old")
 
 
 def test_a_walk_in_use_is_neither_renamed_nor_deleted(campaign, first):

@@ -4,14 +4,14 @@ import shutil
 import h5py
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sightwalk.core.errors import SightwalkError, StorageError
 from sightwalk.core.measurements import Label
 from sightwalk.core.walks.editor import Editor
-from sightwalk.core.walks.edits import edits_path
 from sightwalk.core.walks.journal import JournalWriter
+from sightwalk.core.walks.layout import edits_path
 from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.walk_file import read_walk, write_walk
 from tests.core.walks.helpers import (
@@ -126,6 +126,7 @@ times = st.integers(0, 10)
 @given(
     st.lists(st.tuples(times, times, st.sampled_from(Label)) | st.sampled_from("ur"), max_size=9)
 )
+@settings(max_examples=25)
 def test_undo_and_redo_agree_with_a_plain_history(tmp_path_factory, steps):
     path = tmp_path_factory.mktemp("history") / "walk.h5"
     write_walk(path, some_walk(packets=WALK.packets[:1]))

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from sightwalk.core.errors import FormatError, MismatchError, StorageError
 from sightwalk.core.measurements import Gap, Label, Packets, Stream, Sweeps, Walk
 from sightwalk.core.walks import journal, records, sealing
-from sightwalk.core.walks.journal import JournalWriter, journal_path
+from sightwalk.core.walks.journal import JournalWriter
 from sightwalk.core.walks.journal_reader import NOT_STORED
+from sightwalk.core.walks.layout import journal_path
 from sightwalk.core.walks.opening import find_walks, open_walk
 from sightwalk.core.walks.sealing import is_in_use, seal
 from sightwalk.core.walks.walk_file import write_walk
@@ -136,6 +137,15 @@ def test_sealing_does_not_overwrite_a_file_that_took_the_name(writer, tmp_path):
     assert open_walk(writer.path).duration_s == 7
 
 
+def test_a_journal_is_not_dropped_for_a_copy_that_was_sealed_mid_walk(writer, tmp_path):
+    (backup := tmp_path / "backup").mkdir()
+    for second in range(2):
+        writer.add_packets(some_packets(100, second))
+        writer.flush(second + 1)
+        shutil.copy(journal_path(writer.path), backup)
+        assert len(open_walk(backup / "walk.h5").packets) == 100 * (second + 1)
+
+
 def test_a_failed_write_keeps_what_was_written_and_can_be_retried(writer):
     with disk_refusing_past(100_000), pytest.raises(StorageError, match="another folder"):
         record(writer, some_walk())
@@ -178,6 +188,13 @@ def test_the_whole_walk_moves_to_another_folder(tmp_path, fault):
     writer.close(10)
     assert find_walks([tmp_path]) == [tmp_path / "second.h5"]
     assert_same_walk(open_walk(writer.path), some_walk())
+
+
+def test_a_move_can_leave_what_was_written_where_it_was(writer, tmp_path):
+    record(writer, some_walk(1))
+    writer.move_to(tmp_path / "rescued.h5", keep_old=True)
+    writer.close(2)
+    assert [open_walk(path).duration_s for path in find_walks([tmp_path])] == [2, 1]
 
 
 @pytest.mark.parametrize("refused_past", [100, 20_000, 1_000_000])

@@ -1,6 +1,7 @@
 import pickle
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 
 import h5py
@@ -11,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sightwalk.core.errors import FormatError, StorageError
-from sightwalk.core.measurements import Label, Labels, Packets, Walk
+from sightwalk.core.measurements import Label, Labels, Packets, Walk, WalkInfo
 from sightwalk.core.walks.walk_file import read_walk, write_edits, write_walk
 from tests.core.walks.helpers import (
     assert_same,
@@ -53,8 +54,8 @@ def test_a_walk_comes_back_as_it_was_written(tmp_path, walk):
 
 def test_plain_h5py_reads_the_documented_layout(original):
     with h5py.File(original) as file:
-        assert (file.attrs["format"], file.attrs["version"]) == ("sightwalk walk", 1)
-        assert file.attrs["site"] == "Halle Süd <2>"
+        assert (file.attrs["format"], file.attrs["version"]) == (b"sightwalk walk", 1)
+        assert file.attrs["site"].decode() == "Halle Süd <2>"
         assert file["csi/iq"].dtype == np.int16
         assert np.array_equal(file["csi/iq"], WALK.packets.iq)
         assert np.array_equal(file["csi/clock_us"], WALK.packets.header["clock_us"])
@@ -157,6 +158,24 @@ def test_an_unsound_file_is_refused_in_one_line(path, change, message):
     with pytest.raises(FormatError, match=message) as refusal:
         read_walk(path).packets[:]
     assert "\n" not in str(refusal.value)
+
+
+@given(st.data())
+def test_a_bad_byte_anywhere_is_read_past_or_refused(tmp_path_factory, data):
+    path = tmp_path_factory.mktemp("spoiled") / "walk.h5"
+    write_walk(path, some_walk(0.2, packets=WALK.packets[:1]))
+    spoiled = bytearray(path.read_bytes())
+    spoiled[data.draw(st.integers(0, len(spoiled) - 1))] ^= data.draw(st.integers(1, 255))
+    path.write_bytes(spoiled)
+    with suppress(FormatError):
+        walk = read_walk(path)
+        assert (walk.info, len(walk.packets[:]), len(walk.sweeps[:])) == (WALK.info, 1, 1)
+
+
+def test_long_text_is_kept(tmp_path):
+    walk = Walk(1.0, info=WalkInfo(warnings=("é" * 100_000,)))
+    write_walk(tmp_path / "a.h5", walk)
+    assert read_walk(tmp_path / "a.h5").info == walk.info
 
 
 @pytest.mark.parametrize("kept", [8, 100, 5000, -1])

@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from sightwalk.core.measurements import Label, Labels, Walk
-from sightwalk.gui.plots.strips import Fill
-from sightwalk.gui.review.reading import COLUMNS, MAX_BARS, Excerpt, bars_in
+from sightwalk.core.measurements import Walk
+from sightwalk.gui.review.reading import COLUMNS, Excerpt
 from tests.core.walks.helpers import some_packets, some_sweeps
 
 
@@ -23,12 +22,3 @@ def test_a_narrow_signal_survives_thousands_of_bins():
     shown = Excerpt.read(Walk(2, sweeps=sweeps), (0, 2), 1.0).sweeps
     assert shown.power_dbm.shape[1] < 300
     assert shown.frequency_hz[shown.power_dbm[0] == -5] == pytest.approx([2450e6], abs=0.5e6)
-
-
-def test_spans_too_many_to_see_are_drawn_as_few_bars_of_the_right_kind():
-    short = [(at, at + 0.9, Label(at >= 3000)) for at in range(6000)]
-    labels = Labels.from_spans(short)
-    bars = bars_in(labels, (0, 6000))
-    assert 0 < len(bars) <= MAX_BARS
-    assert all((fill is Fill.LOS) == (start_s >= 3000) for start_s, _, fill in bars)
-    assert bars_in(labels, (10.5, 12)) == [(10, 10.9, Fill.NLOS), (11, 11.9, Fill.NLOS)]

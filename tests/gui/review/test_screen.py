@@ -14,7 +14,7 @@ from sightwalk.core.walks.editor import Editor
 from sightwalk.core.walks.journal import JournalWriter
 from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.walk_file import read_walk
-from sightwalk.gui.theme import SUNLIGHT, apply_theme
+from sightwalk.gui.theme import DARK, SUNLIGHT, apply_theme
 from tests.core.walks.helpers import (
     INFO,
     NEIGHBOUR,
@@ -200,6 +200,16 @@ def test_edits_that_cannot_be_folded_in_are_kept_and_the_next_walk_opens(reviewe
     assert reviewer.screen.path == second
     assert "edits are kept" in reviewer.failures[0]
     assert spans(path) == near(1, 7, LOS, 7, 10, NLOS)
+
+
+@pytest.mark.parametrize("spans", [10, 1000])
+def test_labels_show_in_their_colours_however_many_there_are(reviewer, spans):
+    edges_s = np.linspace(0, 10, spans + 1)
+    labels = Labels(edges_s[:-1], edges_s[1:], (edges_s[:-1] >= 5).astype(np.int8))
+    reviewer.open(some_walk(labels=labels))
+    picture = reviewer.page.timeline.grab().toImage()
+    colours = [picture.pixelColor(reviewer.point(at)).name() for at in (2.1, 7.1)]
+    assert colours == [DARK.nlos, DARK.los]
 
 
 def test_a_damaged_walk_leaves_the_advice_showing(reviewer, tmp_path):
