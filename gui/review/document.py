@@ -39,6 +39,14 @@ class Document(QObject):
 
         return cls(*await asyncio.to_thread(read))
 
+    @property
+    def outdated(self) -> bool:
+        """Whether what made it read-only has passed, as when its sealing has finished."""
+        try:
+            return bool(self.read_only) and not why_not_editable(self.path)
+        except OSError:
+            return False
+
     def edit(self, edit: Edit) -> Coroutine[None, None, None]:
         """Queue an edit at once. Awaiting the result shows it."""
         return self._show(self._thread.submit(self._apply, edit))

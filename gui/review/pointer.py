@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt
 from PySide6.QtGui import QMouseEvent, QWheelEvent
 
+from sightwalk.core.measurements import Walk
 from sightwalk.core.walks import corrections
 from sightwalk.gui.plots.timeline import LABEL_LANE, MODEL_LANE
 from sightwalk.gui.review.document import Edit
@@ -116,30 +118,27 @@ class Pointer(QObject):
 
     def _moving_boundary(self, from_s: float, edit: Callable[[Edit], None]) -> Gesture:
         walk = self._timeline.walk
-
-        def preview(to_s: float) -> None:
-            labels = corrections.with_boundary_moved(walk.labels, from_s, to_s)
-            self._timeline.show_walk(replace(walk, labels=labels))
-            self._place.select(to_s, to_s)
-
-        return Gesture(
-            Qt.CursorShape.SplitHCursor,
-            lambda: self._place.select(from_s, from_s),
-            preview,
+        moved = partial(corrections.with_boundary_moved, walk.labels, from_s)
+        return self._moving(
+            from_s,
+            lambda to_s: replace(walk, labels=moved(to_s)),
             lambda to_s: edit(lambda editor: editor.move_boundary(from_s, to_s)),
         )
 
     def _moving_mark(self, from_s: float, edit: Callable[[Edit], None]) -> Gesture:
         walk = self._timeline.walk
-
-        def preview(to_s: float) -> None:
-            marks = corrections.with_mark_moved(walk.marks, from_s, to_s)
-            self._timeline.show_walk(replace(walk, marks=marks))
-            self._place.select(to_s, to_s)
-
-        return Gesture(
-            Qt.CursorShape.SizeHorCursor,
-            lambda: self._place.select(from_s, from_s),
-            preview,
+        return self._moving(
+            from_s,
+            lambda to_s: replace(walk, marks=corrections.with_mark_moved(walk.marks, from_s, to_s)),
             lambda to_s: edit(lambda editor: editor.move_mark(from_s, to_s)),
         )
+
+    def _moving(
+        self, from_s: float, preview: Callable[[float], Walk], drop: Callable[[float], None]
+    ) -> Gesture:
+        def drag(to_s: float) -> None:
+            self._timeline.show_walk(preview(to_s))
+            self._place.select(to_s, to_s)
+
+        click = partial(self._place.select, from_s, from_s)
+        return Gesture(Qt.CursorShape.SplitHCursor, click, drag, drop)

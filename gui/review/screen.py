@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import Path
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from sightwalk.core.errors import SightwalkError, explain
@@ -12,6 +12,7 @@ from sightwalk.gui.review.page import Page
 from sightwalk.gui.tasks import Tasks
 from sightwalk.gui.widgets.basics import OrAdvice, column, holding
 
+WATCH_MS = 500
 ADVICE = "Choose a walk in the list to look through it and correct its labels and marks."
 
 
@@ -28,6 +29,8 @@ class ReviewScreen(QWidget):
         self._holder = column()
         self.advice = OrAdvice(holding(self._holder), ADVICE)
         self.setLayout(column(self.advice))
+        self._watch = QTimer(self, interval=WATCH_MS)
+        self._watch.timeout.connect(self._reopen_if_outdated)
 
     @property
     def path(self) -> Path | None:
@@ -46,6 +49,8 @@ class ReviewScreen(QWidget):
             self.page.use_model(self._model)
             self._holder.addWidget(self.page)
             self.advice.show_content()
+            if document.read_only:
+                self._watch.start()
 
     async def close_walk(self) -> None:
         """Stop all work on the walk, and fold its edits into its file."""
@@ -57,7 +62,16 @@ class ReviewScreen(QWidget):
         if self.page:
             self.page.use_model(path)
 
+    def _reopen_if_outdated(self) -> None:
+        if self.page and self.page.document.outdated:
+            self._tasks.start(self._reopen(self.page))
+
+    async def _reopen(self, page: Page) -> None:
+        if page is self.page and not self._turn.locked():
+            await self.open(page.document.path)
+
     async def _close(self) -> None:
+        self._watch.stop()
         page, self.page = self.page, None
         if page:
             page.stop()

@@ -11,7 +11,7 @@ from PySide6.QtGui import QPainter, QResizeEvent
 
 from sightwalk.core.measurements import Labels, Stream, Walk
 from sightwalk.gui.plots.canvas import Plot
-from sightwalk.gui.plots.strips import Fill
+from sightwalk.gui.plots.strips import label_bars
 from sightwalk.gui.plots.timeline import LABEL_LANE, MODEL_LANE, SPARE_ROW, Timeline
 from sightwalk.gui.review.controls import fine_clock
 from sightwalk.gui.review.overlay import Overlay
@@ -41,12 +41,6 @@ class ReviewTimeline(Timeline):
         self.distance_plot.setFixedHeight(DISTANCE_HEIGHT)
         self._distance = pg.PlotCurveItem()
         self.distance_plot.addItem(self._distance, ignoreBounds=True)
-        if len(walk.sweeps) and not len(walk.packets):
-            rssi_row = self.ci.items[self.rssi_plot][0][0]
-            for item in self.ci.rows[rssi_row].values():
-                item.hide()
-                item.setPreferredHeight(0)
-            self.ci.layout.setRowStretchFactor(rssi_row, 0)
         place.view_changed.connect(self._outdate)
         place.cursor_changed.connect(self.viewport().update)
         self.show_walk(walk)
@@ -134,6 +128,8 @@ class ReviewTimeline(Timeline):
         if self.excerpt:
             self.show_csi(self.excerpt.csi)
             self.show_sweeps(self.excerpt.sweeps)
+            if len(self.excerpt.sweeps) and not len(self.walk.packets):
+                self._hide_rssi()
         self._crowded.clear()
         for lane, strip, labels in [
             (LABEL_LANE, self.label_strip, spans_in(self.walk.labels, view)),
@@ -141,10 +137,19 @@ class ReviewTimeline(Timeline):
         ]:
             if len(labels) > MAX_BARS:
                 self._crowded[lane], labels = labels, Labels()
-            strip.show_bars((start_s, end_s, Fill.of(label)) for start_s, end_s, label in labels)
+            strip.show_bars(label_bars(labels))
         self._draw_distance()
         self._draw_ticks()
         self.scene().prepareForPaint()  # left to the paint, this would ask for a second one
+
+    def _hide_rssi(self) -> None:
+        """Only once another row can stretch: with none, the layout shrinks and stays so."""
+        if self.rssi_plot.isVisible():
+            row = self.ci.items[self.rssi_plot][0][0]
+            for item in self.ci.rows[row].values():
+                item.hide()
+                item.setPreferredHeight(0)
+            self.ci.layout.setRowStretchFactor(row, 0)
 
     def _draw_distance(self) -> None:
         marks = self.walk.marks

@@ -13,6 +13,7 @@ from sightwalk.core.simulate.channel import simulate_walk
 from sightwalk.core.walks.editor import Editor
 from sightwalk.core.walks.journal import JournalWriter
 from sightwalk.core.walks.opening import open_walk
+from sightwalk.core.walks.sealing import seal
 from sightwalk.core.walks.walk_file import read_walk
 from sightwalk.gui.theme import DARK, SUNLIGHT, apply_theme
 from tests.core.walks.helpers import (
@@ -183,6 +184,18 @@ def test_a_log_and_a_walk_still_being_recorded_show_but_do_not_edit(reviewer, tm
     assert reviewer.edits == reviewer.failures == []
 
 
+def test_a_walk_opened_before_it_was_sealed_becomes_editable(reviewer, tmp_path, qtbot):
+    writer = JournalWriter(tmp_path / "live.h5", INFO)
+    reviewer.open_file(writer.path)
+    record(writer, some_walk())
+    writer.close(10)
+    seal(writer.path)
+    qtbot.waitUntil(lambda: bool(reviewer.page and not reviewer.page.document.read_only))
+    reviewer.settle()
+    reviewer.drag(5, 7)
+    assert spans(writer.path) == near(1, 7, LOS, 7, 10, NLOS)
+
+
 def test_a_refused_edit_is_said_and_its_preview_taken_back(reviewer):
     path = reviewer.open(some_walk())
     with Editor(path):
@@ -210,6 +223,12 @@ def test_labels_show_in_their_colours_however_many_there_are(reviewer, spans):
     picture = reviewer.page.timeline.grab().toImage()
     colours = [picture.pixelColor(reviewer.point(at)).name() for at in (2.1, 7.1)]
     assert colours == [DARK.nlos, DARK.los]
+
+
+def test_the_spectrum_fills_the_screen_when_there_is_no_csi(reviewer):
+    reviewer.open(some_walk(packets=Packets.empty()))
+    timeline = reviewer.page.timeline
+    assert max(timeline.box_of(plot).height() for plot in timeline.plots) > timeline.height() / 2
 
 
 def test_a_damaged_walk_leaves_the_advice_showing(reviewer, tmp_path):
