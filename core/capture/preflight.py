@@ -136,7 +136,7 @@ def check_write(folder: Path) -> Check:
     except OSError as error:
         finding = f"Cannot write in {folder}: {error.strerror}."
         return Check("Write test", False, finding, "Choose another folder.")
-    return Check("Write test", True, f"Wrote and synced a file in {folder}.")
+    return Check("Write test", True, f"Wrote and synced a file in {folder.absolute()}.")
 
 
 def check_disk(folder: Path, bytes_per_s: float) -> Check:

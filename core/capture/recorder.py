@@ -15,7 +15,7 @@ from sightwalk.core.capture.setup import Setup
 from sightwalk.core.capture.sources.choosing import packet_source, sweep_source
 from sightwalk.core.capture.sources.source import Tap
 from sightwalk.core.capture.walk_notes import WalkNotes
-from sightwalk.core.errors import SightwalkError, explain
+from sightwalk.core.errors import InstrumentError, SightwalkError, explain
 from sightwalk.core.measurements import Label, Packets, Stream, Sweeps, WalkInfo
 from sightwalk.core.system.clock import now
 
@@ -37,22 +37,10 @@ class Recorder:
         self._recording: Recording | None = None
         self._stopped: list[Recording] = []
         self._notes = WalkNotes(WalkInfo(), self._enter)
-        self._origin = self._ticked_at = now()
+        self._origin = self._ticked_at = self._awake_at = now()
         self._sizes: deque[tuple[float, int]] = deque()
         self._told = (-inf, self._alarms())
         emit(events.Origin(self._origin))
-
-    @property
-    def opening(self) -> bool:
-        """Whether some source has still to be tried for the first time."""
-        sources = (feed.source for feed in self._feeds)
-        return any(source and not (source.opened or source.trouble) for source in sources)
-
-    @property
-    def refusal(self) -> str:
-        """Why some source could never be opened, if there is one."""
-        sources = (feed.source for feed in self._feeds if feed.source and not feed.source.opened)
-        return next((source.trouble.message for source in sources if source.trouble), "")
 
     def connect(self, setup: Setup) -> None:
         """Open what has changed. A walk has one sweep range, so a new one waits for its end."""
@@ -66,10 +54,18 @@ class Recorder:
         if (name := setup.analyzer) != old.analyzer or (name and setup.sweep != old.sweep):
             self._spectrum.attach(sweep_source(name, self._tap, setup.sweep) if name else None)
 
+    def wait_until_open(self) -> None:
+        """Wait until each source has been tried, and raise if one could not be opened."""
+        for source in (feed.source for feed in self._feeds if feed.source):
+            source.tried.wait()
+            if source.trouble and not source.opened:
+                raise InstrumentError(source.trouble.message)
+        self._awake_at = now()
+
     def start(self, path: Path, info: WalkInfo) -> None:
         """Begin a walk with all that has come since the last tick."""
         self.stop()
-        if now() - self._ticked_at > ASLEEP_S:
+        if now() - self._awake_at > ASLEEP_S:
             self.tick()
         origin = self._ticked_at
         info = replace(info, started_utc=datetime.now(UTC))
@@ -79,7 +75,7 @@ class Recorder:
             self._emit(events.WalkFailed(path, explain(error)))
             return
         finally:
-            self._ticked_at = now()
+            self._awake_at = now()
         self._origin, self._notes = origin, WalkNotes(info, self._enter)
         for feed in self._feeds:
             feed.restart_counts()
@@ -91,7 +87,7 @@ class Recorder:
         """End the walk. It is closed and sealed in the background."""
         if recording := self._recording:
             self.tick()
-            self._notes.describe(self._setup, self.health())
+            self._report()
             self._recording = None
             self._stopped.append(recording)
             end_s = now() - recording.origin
@@ -116,9 +112,9 @@ class Recorder:
 
     def tick(self) -> None:
         at = now()
-        if at - self._ticked_at > ASLEEP_S:
-            self._slept(self._ticked_at, at)
-        self._ticked_at = at
+        if at - self._awake_at > ASLEEP_S:
+            self._slept(self._awake_at, at)
+        self._ticked_at = self._awake_at = at
         recording = self._recording is not None
         if not (self._recording and self._recording.swamped):
             if packets := self._csi.take(recording=recording):
@@ -126,10 +122,7 @@ class Recorder:
             if sweeps := self._spectrum.take(recording=recording):
                 self._pass_sweeps(sweeps)
         if at - self._told[0] >= HEALTH_S or self._alarms() != self._told[1]:
-            self._told = (at, self._alarms())
-            self._stopped = [each for each in self._stopped if not each.done]
-            self._notes.describe(self._setup, health := self.health())
-            self._emit(health)
+            self._report()
 
     def health(self) -> Health:
         csi, spectrum = (feed.health() for feed in self._feeds)
@@ -150,6 +143,12 @@ class Recorder:
         for feed in self._feeds:
             if feed.retired:
                 feed.retired.join(CLOSING_S)
+
+    def _report(self) -> None:
+        self._told = (now(), self._alarms())
+        self._stopped = [each for each in self._stopped if not each.done]
+        self._notes.describe(self._setup, health := self.health())
+        self._emit(health)
 
     def _pass_packets(self, packets: Packets) -> None:
         packets.header["arrival_s"] -= self._origin

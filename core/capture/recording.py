@@ -18,7 +18,8 @@ from sightwalk.core.errors import SightwalkError, StorageError, explain
 from sightwalk.core.measurements import WalkInfo
 from sightwalk.core.storage import check_writable
 from sightwalk.core.system.clock import now
-from sightwalk.core.walks.journal import JournalWriter, journal_path
+from sightwalk.core.walks.journal import JournalWriter
+from sightwalk.core.walks.layout import journal_path
 
 FLUSH_S = 0.1
 SYNC_S = 1.0

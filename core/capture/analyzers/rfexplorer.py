@@ -22,6 +22,7 @@ from sightwalk.core.formats import rfexplorer_wire as wire
 ECHO_S = 0.5  # the maker's library waits this long after a command
 ANSWER_S = 2.0  # a 600 MHz sweep takes 1.6 s, and a command waits for its end
 FIRST_SWEEP_S = 5.0
+MAX_PATIENCE_S = 20.0
 TRIES = 3
 MIN_POINTS = 112
 ANALYZER_MODE, WIFI_MODE = 0, 2
@@ -46,7 +47,7 @@ class RfExplorerDriver(Driver):
         self._unanswered = 0
         self._swept_at = inf
         self._patience_s = FIRST_SWEEP_S
-        self._dumps_stopped = False
+        self._has_swept = self._dumps_stopped = False
 
     @property
     def rejects(self) -> int:
@@ -89,9 +90,9 @@ class RfExplorerDriver(Driver):
     def _swept(self, sweep: wire.Sweep, at: float) -> None:
         if self._settled and self._config == self._settled:
             self._keep(at, self._settled.frequency_hz, sweep.power_dbm(self._offset_db()))
-            if not self.silent:
-                self._patience_s = max(SILENCE_S, 2 * (at - self._swept_at))
-            self._swept_at = at
+            if self._has_swept:
+                self._patience_s = min(max(SILENCE_S, 2 * (at - self._swept_at)), MAX_PATIENCE_S)
+            self._swept_at, self._has_swept = at, True
 
     def _offset_db(self) -> int:
         """Add what the maker's libraries add."""
@@ -118,6 +119,7 @@ class RfExplorerDriver(Driver):
             return b""
         self._unanswered = 0
         if self._config == self._settled:
+            self._tries.clear()
             self._ask_at = at + ANSWER_S if self.silent else inf
             stopped, self._dumps_stopped = self._dumps_stopped, True
             return b"" if stopped else wire.NO_SCREEN_DUMPS
@@ -130,8 +132,7 @@ class RfExplorerDriver(Driver):
         if config == self._settled or self._correction(identity, config):
             return
         self._settled = config
-        self._tries.clear()
-        self._swept_at, self._patience_s = at, FIRST_SWEEP_S
+        self._swept_at, self._patience_s, self._has_swept = at, FIRST_SWEEP_S, False
         self.settings = self.settings or _settings_that_give(config)
         self.instrument = f"{self.MAKE} {board_of(identity, config.expansion_active).name}"
         self.details = {

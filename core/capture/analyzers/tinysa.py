@@ -62,13 +62,13 @@ class TinySaDriver(Driver):
         frames = self._parser.feed(received)
         if self._asked is None and not any(isinstance(frame, wire.Reply) for frame in frames):
             return self._greet(at)
-        if received:
+        if self._asked == self._scan_command and received and (frames or self._parser.in_scan):
             self._heard_at = at
         if self._parser.rejects > broken:
-            self._prompt_due = at
+            self._heard_at = self._prompt_due = at
         for frame in frames:  # what follows the end of one command is no answer to the next
             if command := self._note(frame, at):
-                self._asked, self._prompt_due = command, inf
+                self._asked, self._heard_at, self._prompt_due = command, at, inf
                 self._scans_owed += command == self._scan_command
                 return wire.command(command)
         return self._wait(at)

@@ -49,7 +49,7 @@ class AnalyzerSource(Source[Sweeps]):
         candidates = self._drivers or self._likeliest_first()
         for kind in candidates:
             with suppress(WrongDriverError), self._open(kind) as port:
-                self.opened = True
+                self._has_opened()
                 self._converse(port, kind(self._settings))
                 return
         makes = " or ".join(kind.MAKE for kind in candidates)

@@ -22,8 +22,8 @@ AT_ONCE_S = 0.1
 class DeviceSource(CardSource):
     def _serve(self) -> None:
         with sole_reader(self.name) as device:
-            self.opened = self._reopened = True
-            self.instrument = "Atheros card"
+            self.instrument, self._reopened = "Atheros card", True
+            self._has_opened()
             self._working(now())
             self._read(device)
 

@@ -35,7 +35,8 @@ class _NetworkSource(CardSource):
 
     def _listen(self) -> socket.socket:
         listener = network.listen(network.Address.parse(self.name))
-        self.opened, self._heard_at = True, now()
+        self._heard_at = now()
+        self._has_opened()
         if self._host is None:
             self.trouble = None
         return listener

@@ -35,7 +35,8 @@ class ReplaySource(Source[Block]):
             what = "sweeps" if self._kind is Sweeps else "packets"
             raise FormatError(f"{self.name} holds no {what}. Choose another file.")
         self.instrument = f"Replay of {Path(self.name).name}"
-        self.opened, self.simulated = True, walk.info.simulated
+        self.simulated = walk.info.simulated
+        self._has_opened()
         self._working(began := now())
         for block in blocks(series, 512):
             assert isinstance(block, self._kind)

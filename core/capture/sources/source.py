@@ -44,6 +44,7 @@ class Source(ABC, Generic[Block]):
         self.details: Mapping[str, Any] = {}
         self.simulated = False
         self.opened = False  # at least once
+        self.tried = Event()
         self.up_since = inf
         self.trouble: Trouble | None = None
         self.new_troubles: deque[Trouble] = deque(maxlen=16)  # some pass before anyone looks
@@ -100,6 +101,11 @@ class Source(ABC, Generic[Block]):
         if trouble != self.trouble:
             self.new_troubles.append(trouble)
             self.trouble = trouble
+            self.tried.set()
+
+    def _has_opened(self) -> None:
+        self.opened = True
+        self.tried.set()
 
     def _working(self, at: float) -> None:
         if self.trouble or self.up_since == inf:

@@ -1,19 +1,30 @@
-"""A capture process with a memory of all that it said, and walks for the stand-ins to play."""
+"""Capture with a memory of all that it said, and walks for the stand-ins to play."""
 
+import os
+import signal
+import subprocess
+import sys
 import time
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 
 from sightwalk.core.capture.client import Capture
 from sightwalk.core.capture.events import WalkFailed, WalkSealed, WalkStarted
 from sightwalk.core.capture.health import Health, State
+from sightwalk.core.capture.mailbox import Mailbox
+from sightwalk.core.capture.recorder import Recorder
+from sightwalk.core.formats.atheros.encoding import encode
 from sightwalk.core.measurements import Packets, Sweeps, WalkInfo
 from sightwalk.core.simulate.channel import simulate_walk
 from sightwalk.core.simulate.scene import office, simulate_sweeps
 from sightwalk.core.system.clock import now
 from sightwalk.core.walks.opening import open_walk
+from sightwalk.core.walks.sealing import seal
 
-PATIENCE_S = 60
+PATIENCE_S = 10
+SIGHTWALK = [sys.executable, "-m", "sightwalk.gui"]
 
 
 @cache
@@ -30,19 +41,17 @@ def wait_until(condition, what=""):
     return result
 
 
-class Watched(Capture):
+class Watching:
     """Stands where the window would."""
 
-    def __init__(self):
-        super().__init__()
-        self.events = []
-        self.health = Health()
+    events: list
+    latest = Health()
 
     def look(self):
         for event in self.poll():
             self.events.append(event)
             if isinstance(event, Health):
-                self.health = event
+                self.latest = event
 
     def seen(self, kind):
         return [event for event in self.events if isinstance(event, kind)]
@@ -51,7 +60,7 @@ class Watched(Capture):
         try:
             return wait_until(lambda: self.look() or condition())
         except AssertionError:
-            raise AssertionError(f"gave up waiting, with {self.health}") from None
+            raise AssertionError(f"gave up waiting, with {self.latest}") from None
 
     def next(self, kind):
         """Wait for an event of this kind that has not been looked at yet."""
@@ -59,7 +68,7 @@ class Watched(Capture):
         return self.until(lambda: self.seen(kind)[count:])[0]
 
     def until_state(self, stream, state=State.LIVE):
-        self.until(lambda: getattr(self.health, stream).state is state)
+        self.until(lambda: getattr(self.latest, stream).state is state)
 
     def until_more(self, stream, count):
         """Wait until this many more packets or sweeps have come."""
@@ -83,3 +92,49 @@ class Watched(Capture):
         """Join the blocks that came during the last walk."""
         first = max(n for n, event in enumerate(self.events) if isinstance(event, WalkStarted))
         return kind.join([event for event in self.events[first:] if isinstance(event, kind)])
+
+
+class Watched(Watching, Capture):
+    """The real capture process."""
+
+    def __init__(self):
+        super().__init__()
+        self.events = []
+
+
+class Local(Watching, Recorder):
+    """The recorder in this process, which is quicker to start."""
+
+    def __init__(self):
+        self.events, self._mailbox = [], Mailbox()
+        super().__init__(self._mailbox.put, seal)
+
+    def poll(self):
+        self.tick()
+        return self._mailbox.take()
+
+
+def records(count=20, order="little", **header):
+    """Give simulated records, with these header fields."""
+    packets = played_walk().packets[:count]
+    packets = replace(packets, header=packets.header.copy())
+    for name, value in header.items():
+        packets.header[name] = value
+    return encode(packets, order)
+
+
+def pieces(data, cuts):
+    edges = sorted({0, len(data), *(cut % (len(data) + 1) for cut in cuts)})
+    return [data[start:end] for start, end in pairwise(edges)]
+
+
+@contextmanager
+def running(*words, **options):
+    """Run a program in a process group of its own, and leave none of that group behind."""
+    options = {"stdout": subprocess.PIPE, "text": True, **options}
+    with subprocess.Popen(list(map(str, words)), start_new_session=True, **options) as process:
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)

@@ -32,13 +32,13 @@ def test_a_real_log_and_real_sweeps_reach_the_walk_whole(capture, data, tmp_path
     ):
         capture.connect(Setup(card.source, analyzer.source))
         origin = capture.begin(tmp_path / "walk.h5", WalkInfo(site="Plant 2"))
-        capture.until(lambda: capture.health.spectrum.instrument)
+        capture.until(lambda: capture.latest.spectrum.instrument)
         card.play()
         analyzer.play()
         capture.press(Label.LOS, pressed_at := now())
-        capture.until(lambda: capture.health.csi.received == len(log.packets))
-        capture.until(lambda: capture.health.spectrum.received == len(air.sweeps))
-        assert capture.health.csi.rejects == capture.health.spectrum.rejects == 0
+        capture.until(lambda: capture.latest.csi.received == len(log.packets))
+        capture.until(lambda: capture.latest.spectrum.received == len(air.sweeps))
+        assert capture.latest.csi.rejects == capture.latest.spectrum.rejects == 0
         walk = capture.end()
 
     assert np.array_equal(walk.packets[:].iq, log.packets[:].iq)
@@ -102,7 +102,7 @@ def test_a_file_is_replayed_at_its_own_pace_and_marked(capture, data, tmp_path):
     capture.start(tmp_path / "walk.h5", WalkInfo())
     capture.connect(Setup(str(path)))
     capture.until_more("csi", 40)
-    assert capture.health.csi.replayed
+    assert capture.latest.csi.replayed
     walk = capture.end()
     got = walk.packets[:]
     expected = open_walk(path).packets[: len(got)]
@@ -124,8 +124,8 @@ def test_each_bad_source_gets_one_line_with_its_cure(capture, tmp_path):
     ]:
         capture.connect(setup)
         stream = "csi" if setup.csi else "spectrum"
-        capture.until(lambda s=stream, w=words: w in getattr(capture.health, s).message)
-        assert getattr(capture.health, stream).state is State.FAILED
+        capture.until(lambda s=stream, w=words: w in getattr(capture.latest, s).message)
+        assert getattr(capture.latest, stream).state is State.FAILED
 
 
 def test_a_walk_that_cannot_start_says_why(capture, tmp_path):

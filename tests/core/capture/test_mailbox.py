@@ -1,0 +1,22 @@
+from pathlib import Path
+
+from sightwalk.core.capture.events import Skipped, WalkStarted, WalkStopped
+from sightwalk.core.capture.health import Health
+from sightwalk.core.capture.mailbox import MAX_BYTES, Mailbox
+from sightwalk.core.measurements import Packets, Sweeps
+from tests.core.walks.helpers import some_packets, some_sweeps
+
+
+def test_blocks_that_nobody_collects_are_dropped_and_counted_but_never_the_story():
+    started, stopped = WalkStarted(Path("a.h5"), 0.0), WalkStopped(Path("a.h5"), 1.0)
+    mailbox = Mailbox()
+    for event in [started, *[some_packets(100), some_sweeps(2), Health()] * 1000, stopped]:
+        mailbox.put(event)
+
+    events = mailbox.take()
+    (skipped,) = (event for event in events if isinstance(event, Skipped))
+    packets = [event for event in events if isinstance(event, Packets)]
+    assert (events[0], events[-1]) == (started, stopped)
+    assert skipped.packets + sum(map(len, packets)) == 100_000
+    assert skipped.sweeps + sum(len(e) for e in events if isinstance(e, Sweeps)) == 2000
+    assert sum(block.iq.nbytes for block in packets) <= MAX_BYTES

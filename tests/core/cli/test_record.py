@@ -1,0 +1,107 @@
+import os
+import signal
+import socket
+import subprocess
+
+import numpy as np
+import pytest
+
+from sightwalk.core.measurements import Label
+from sightwalk.core.simulate.standins.cards import UdpCard
+from sightwalk.core.simulate.standins.tinysa import TinySa
+from sightwalk.core.walks.opening import open_walk
+from sightwalk.core.walks.walk_file import write_walk
+from tests.core.capture.helpers import PATIENCE_S, SIGHTWALK, played_walk, running, wait_until
+from tests.core.walks.helpers import some_walk
+
+
+def test_it_records_for_as_long_as_it_is_told(sightwalk, tmp_path):
+    with TinySa(played_walk(), loop=True, speed=4) as analyzer:
+        sweep = ["--range", 2410, 2430, "--points", 100, "--resolution", 300]
+        options = ["--seconds", 1.5, "--site", "Plant 2", "-o", tmp_path / "walk.h5", "--json"]
+        result = sightwalk("record", "--analyzer", analyzer.source, *sweep, *options).json
+    walk = open_walk(tmp_path / "walk.h5")
+    assert result["spectrum"]["sweeps"] == len(walk.sweeps) > 0
+    assert walk.duration_s == result["seconds"] >= 1.5
+    assert np.array_equal(walk.sweeps.frequency_hz, 2410e6 + 2e5 * np.arange(100))
+    assert walk.info.instruments["spectrum"]["resolution_khz"] == 300
+    assert walk.site == "Plant 2"
+
+
+def test_a_replay_is_recorded_whole_and_ends_the_walk(sightwalk, tmp_path):
+    write_walk(played := tmp_path / "played.h5", some_walk(0.6))
+    (path := tmp_path / "walk.h5").write_text("an older walk")
+    sources = ["--csi", played, "--analyzer", played]
+    assert "already exists" in sightwalk("record", *sources, "-o", path).refusal
+    assert "being replayed" in sightwalk("record", *sources, "-o", played, "--force").refusal
+    assert sightwalk("record", *sources, "-o", path, "--force").status == 0
+    walk = open_walk(path)
+    assert np.array_equal(walk.packets[:].iq, open_walk(played).packets[:].iq)
+    assert (len(walk.sweeps), walk.gaps) == (3, ())
+    assert (walk.info.replayed, walk.info.simulated) == (True, True)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_keys_label_the_walk_and_a_signal_seals_it(tmp_path, ending):
+    keyboard, terminal = os.openpty()
+    with UdpCard(played_walk(), loop=True) as card:
+        command = [*SIGHTWALK, "record", "--csi", card.source, "-o", tmp_path / "walk.h5"]
+        with running(*command, stdin=terminal, stderr=subprocess.PIPE) as process:
+            wait_until(lambda: "is live" in process.stderr.readline())
+            for keys, word in [
+                (b" ", "LOS"),
+                (b"\x1b[6~", "NLOS"),
+                (b"qu", "Un"),
+                (b"\x7f", "NLOS"),
+            ]:
+                os.write(keyboard, keys)
+                wait_until(lambda word=word: f"s  {word}" in process.stderr.readline())
+            process.send_signal(ending)
+            assert process.wait(PATIENCE_S) == 0
+    os.close(keyboard)
+    os.close(terminal)
+    assert [path.name for path in tmp_path.iterdir()] == ["walk.h5"]
+    walk = open_walk(tmp_path / "walk.h5")
+    assert walk.labels.los.tolist() == [Label.LOS, Label.NLOS]
+    assert walk.labels.end_s[-1] == walk.duration_s
+
+
+@pytest.mark.parametrize(
+    ("words", "refusal"),
+    [
+        ([], "nothing to record"),
+        (["--csi", "missing"], "does not exist"),
+        (["--csi", "empty.dat"], "empty"),
+        (["--csi", "."], "cannot be opened"),
+        (["--csi", "http://127.0.0.1:1234"], "not an address"),
+        (["--analyzer", "rfexplorer:missing"], "does not exist"),
+        (["--analyzer", "missing", "--range", 2485, 2400], "start below its stop"),
+        (["--csi", "missing", "--transmitter", "04:f0"], "not a MAC address"),
+    ],
+)
+def test_bad_input_is_one_line_and_replaces_nothing(
+    sightwalk, tmp_path, monkeypatch, words, refusal
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "empty.dat").touch()
+    (tmp_path / "walk.h5").write_text("an older walk")
+    result = sightwalk("record", *words, "-o", "walk.h5", "--force")
+    assert refusal in result.refusal
+    assert len(result.err.splitlines()) == 1
+    assert (tmp_path / "walk.h5").read_text() == "an older walk"
+
+
+def test_a_busy_port_is_one_line_and_leaves_no_walk(sightwalk, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        source = f"tcp://127.0.0.1:{other.getsockname()[1]}"
+        result = sightwalk("record", "--csi", source, "-o", tmp_path / "walk.h5")
+    assert "another program" in result.refusal
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_analyzer_that_does_not_answer_leaves_no_walk(sightwalk, tmp_path):
+    with TinySa(played_walk()) as analyzer:
+        source = f"rfexplorer:{analyzer.source}"
+        result = sightwalk("record", "--analyzer", source, "-o", tmp_path / "walk.h5")
+    assert "No RF Explorer answers" in result.refusal
+    assert not list(tmp_path.iterdir())
