@@ -1,36 +1,102 @@
 """`detect`: name the devices on the air in each recording, with their powers."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from sightwalk.core.cli.output import Output, add_paths, add_plot
+from sightwalk.core.charts import Table
+from sightwalk.core.cli.output import Output, add_paths, add_plot, tell
+from sightwalk.core.errors import MismatchError, NotEnoughDataError, SightwalkError
+from sightwalk.core.interference.detection import FALSE_ALARM_RATE, WINDOW_S, History
+from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.library_file import load_library
+from sightwalk.core.interference.methods import DEFAULT, METHODS, Method, make_method
 from sightwalk.core.interference.recordings import open_recordings
+from sightwalk.core.measurements import Walk
+
+MAX_FIGURES = 6
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_paths(parser)
     parser.add_argument("--library", required=True, type=Path, metavar="LIB", help="made by learn")
+    parser.add_argument(
+        "--method",
+        choices=METHODS,
+        default=DEFAULT,
+        metavar="M",
+        help="; ".join(f"{name}: {meaning}" for name, meaning in METHODS.items()),
+    )
+    parser.add_argument(
+        "--false-alarm-rate",
+        type=_rate,
+        default=FALSE_ALARM_RATE,
+        metavar="P",
+        help=f"of naming a device in {WINDOW_S:.0f} s that hold none (default %(default)s)",
+    )
+    parser.add_argument(
+        "--last-layer",
+        default="",
+        metavar="NAME",
+        help="train a CNN without this device, then add it by retraining the last layer alone",
+    )
     add_plot(parser)
 
 
 def run(arguments: Namespace) -> Output:
-    from sightwalk.core.interference.detector import detectors_of
+    if arguments.last_layer and not arguments.method.startswith("cnn"):
+        raise SightwalkError("--last-layer needs a CNN. Add --method cnn-softmax.")
+    library = load_library(arguments.library)
+    methods: dict[bytes, Method] = {}
+    files, rows, figures = [], [], []
+    for walk in open_recordings(arguments.paths):
+        try:
+            if (key := walk.sweeps.frequency_hz.tobytes()) not in methods:
+                methods[key] = _method(library, walk, arguments)
+            history = methods[key].survey(walk.sweeps)
+        except (MismatchError, NotEnoughDataError) as refusal:
+            raise type(refusal)(f"{walk.path}: {refusal}") from None
+        files.append({"file": walk.path, **_keys(history), "left_out": methods[key].left_out})
+        rows += [[str(walk.path), *row] for row in history.table().rows or [["none", "", ""]]]
+        if len(figures) < MAX_FIGURES:
+            figures.append(replace(history.chart(), title=walk.name))
+    table = Table(["File", *history.table().columns], rows)
+    return Output(str(table), {"method": arguments.method, "files": files}, figures)
 
-    detector_for = detectors_of(load_library(arguments.library))
-    found = [
-        (w, detector_for(w.sweeps.frequency_hz).survey(w.sweeps))
-        for w in open_recordings(arguments.paths)
-    ]
-    return Output(
-        "",
-        {
-            "files": [
-                {
-                    "file": w.path,
-                    "devices": [{"name": d.name, "power_dbm": d.power_dbm} for d in h.present],
-                }
-                for w, h in found
-            ]
-        },
-    )
+
+def _method(library: Library, walk: Walk, arguments: Namespace) -> Method:
+    frequency_hz, rate = walk.sweeps.frequency_hz, arguments.false_alarm_rate
+    method = make_method(arguments.method, library, frequency_hz, rate, added=arguments.last_layer)
+    generic = [name for name in method.left_out if library[name].generic]
+    for name, reason in method.left_out.items():
+        if name not in generic:
+            tell(f"Left out: {reason}")
+    if generic:
+        tell(f"Left out: {len(generic)} of the generic signatures. {method.left_out[generic[0]]}")
+    return method
+
+
+def _keys(history: History) -> dict[str, Any]:
+    unknown = history.unknown
+    return {
+        "devices": [
+            {
+                "name": device.name,
+                "power_dbm": device.power_dbm,
+                "generic": device.generic,
+                "share_of_time": history.share_of_time(device.name),
+                "evidence": device.evidence,
+            }
+            for device in history.present
+        ],
+        "unknown": unknown and {k: getattr(unknown, k) for k in ("power_dbm", "low_hz", "high_hz")},
+        "weakest_dbm": {device.name: device.weakest_dbm for device in history.devices},
+    }
+
+
+def _rate(text: str) -> float:
+    rate = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    if not 0 < rate <= 0.5:
+        raise ArgumentTypeError(f"{text} is not a rate over 0 and up to 0.5, such as 0.05 or 5%")
+    return rate

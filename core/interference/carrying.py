@@ -37,7 +37,7 @@ def carried(
     by_bin = template.rates[cell_of_bins(len(old_hz))]
     rates = np.array([np.interp(new_hz, old_hz, level, left=0, right=0) for level in by_bin.T]).T
     crest_db = template.crest_db - float(to_dbm(shape.max()))
-    return Template(pooled(rates), shape / shape.max(), crest_db)
+    return Template(pooled(rates), shape / shape.max(), crest_db, template.depth)
 
 
 def cell_hz(frequency_hz: NDArray[np.float64]) -> float:

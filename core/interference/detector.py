@@ -21,12 +21,13 @@ from sightwalk.core.interference.detection import (
 from sightwalk.core.interference.floor import Floor
 from sightwalk.core.interference.hits import STEP_DB, Hits
 from sightwalk.core.interference.library import MIN_BINS, Library
+from sightwalk.core.interference.methods import Judgement
 from sightwalk.core.interference.mixture import Mixture
 from sightwalk.core.interference.presence import Trial
 from sightwalk.core.interference.signature import describe_range, step_hz
 from sightwalk.core.interference.split import Split
 from sightwalk.core.interference.tuning import Tuning
-from sightwalk.core.interference.windows import newest, windows
+from sightwalk.core.interference.windows import newest, no_sweeps, windows
 from sightwalk.core.measurements import Sweeps, SweepSeries, to_dbm, to_mw
 
 TRACKED_NATS = 1.0  # a device that is known to be on needs only be likelier there than not
@@ -63,6 +64,11 @@ class Detector:
         """Judge the newest `WINDOW_S` seconds of some sweeps."""
         return self._detect(newest(sweeps))
 
+    def judge(self, window: Sweeps) -> Judgement:
+        """Judge all of a window, in the terms that every method shares."""
+        power_dbm = np.array([device.power_dbm for device in self._detect(window).devices])
+        return Judgement(np.isfinite(power_dbm), to_mw(power_dbm))
+
     def survey(self, series: SweepSeries) -> History:
         """Judge a whole recording, one window at a time."""
         rows = []
@@ -75,7 +81,7 @@ class Detector:
             if found.unknown and found.unknown.power_dbm >= max(unknown_dbm):
                 strongest = found.unknown
         if not rows:
-            raise _no_sweeps()
+            raise no_sweeps()
         power_dbm, weakest_dbm, evidence = np.transpose(rows, (2, 0, 1))
         # Many windows are many chances of a false alarm: ask for one strong sighting, or many.
         seen = np.isfinite(power_dbm)
@@ -131,7 +137,7 @@ class Detector:
                 f"{describe_range(sweeps.frequency_hz)}. Make one for each range."
             )
         if not self.measurable(sweeps):
-            raise _no_sweeps()
+            raise no_sweeps()
         sweeps = Sweeps(
             sweeps.time_s, self.frequency_hz[self._bins], sweeps.power_dbm[:, self._bins]
         )
@@ -144,15 +150,17 @@ class Detector:
         split = self._split(sweeps)
         devices, shares_mw = [], {}
         for device, name in enumerate(self.names):
-            power_dbm = recent_dbm = -inf
-            if device in split.present:
-                power_dbm = split.power_dbm(device)
+            power_dbm, recent_dbm = (
+                split.power_dbm(device) if device in split.present else -inf,
+                -inf,
+            )
+            if power_dbm > -inf:
                 recent_dbm = split.power_dbm(device, slice(-split.sweeps_to_measure(device), None))
                 shares_mw[name] = to_mw(power_dbm) * split.template(device).shape
             devices.append(
                 DevicePower(
                     name,
-                    device in split.present,
+                    power_dbm > -inf,
                     power_dbm,
                     split.weakest_dbm(device, self.threshold),
                     split.verdict.nats.get(device, 0.0),
@@ -199,7 +207,3 @@ def _bins_of_interest(library: Library, frequency_hz: NDArray[np.float64]) -> sl
         frequency_hz, [ends_hz.min() - margin_hz, ends_hz.max() + margin_hz]
     )
     return slice(low, high) if high - low < len(frequency_hz) / 2 else slice(None)
-
-
-def _no_sweeps() -> NotEnoughDataError:
-    return NotEnoughDataError("There are no sweeps to judge. Record with the analyzer connected.")

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from sightwalk.core.interference.floor import Floor
@@ -65,19 +64,6 @@ class Hits:
         chances = np.maximum(chances_left(counts, samples) * is_open, counts / 2)
         return cls(floor, power_mw, level, counts, chances, samples, is_open)
 
-    def own_share(self, off: "Hits | None") -> Rates:
-        """Give the share of each cell's hits that are not noise, nor there with the device off."""
-        own = np.ones_like(self.counts)
-        own[:, 0] = self.counts[:, 0] > 0.02 * self.samples + 1
-        if off is None:
-            return own
-        before = np.zeros_like(own)
-        levels = min(own.shape[1], off.counts.shape[1])
-        before[:, :levels] = off.counts[:, :levels] / np.maximum(off.samples, 1)[:, None]
-        during = self.counts / np.maximum(self.samples, 1)[:, None]
-        ratio = _nearby(before) / (_nearby(during) + 1e-9)
-        return np.asarray(own * np.clip(1 - 2 * ratio, 0, 1), np.float32)
-
     def clumping(self) -> float:
         """Give how many hits one burst makes, on average, as it spans neighbouring bins."""
         hit = (self.level >= 0).astype(np.float32)
@@ -93,10 +79,11 @@ class Hits:
         return clumping
 
 
-def _nearby(rates: Rates) -> Rates:
-    """Sum over three cells and one level to each side."""
-    around = sliding_window_view(np.pad(rates, ((3, 3), (1, 1))), (7, 3))
-    return np.asarray(around.sum(axis=(2, 3)))
+def top_level(counts: Rates) -> int:
+    """Give the level of the strongest hits, a few strays apart."""
+    above = np.cumsum(counts.sum(axis=0)[::-1])[::-1]
+    enough = min(max(0.005 * above[0], 4), above[0] / 4)
+    return int(np.flatnonzero(above >= enough)[-1]) if enough else 0
 
 
 def chances_left(counts: Rates, samples: Rates) -> Rates:

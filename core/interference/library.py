@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import MismatchError, NotEnoughDataError, SightwalkError
-from sightwalk.core.interference.floor import Floor, relief_of, shared_lines
-from sightwalk.core.interference.hits import Hits
+from sightwalk.core.interference.floor import relief_of, shared_lines
+from sightwalk.core.interference.lesson import Lesson
 from sightwalk.core.interference.signature import Signature, describe_range, thinned
 from sightwalk.core.interference.standards import STANDARDS, generic_signature
 from sightwalk.core.measurements import Sweeps, SweepSeries
@@ -73,7 +73,12 @@ class Library:
         if len(before) and not before.same_range(lesson):
             raise _different_ranges(before, lesson)
         signature = Signature(name, lesson, before, simulated=simulated, source=source)
-        _check_heard(signature, Library((signature,), self.backgrounds))
+        relief_db = Library((signature,), self.backgrounds).relief_db(lesson.frequency_hz)
+        if Lesson.of(signature, relief_db).counts[:, 1:].sum() < MIN_LESSON_HITS:
+            raise NotEnoughDataError(
+                f"Nothing new stands clear of the floor in the lesson of {name!r}. Check that it "
+                "is on and inside the sweep range, move closer, and record again."
+            )
         return replace(rest, signatures=(*rest.signatures, signature))
 
     def with_background(
@@ -163,14 +168,3 @@ def _different_ranges(one: Sweeps, other: Sweeps) -> MismatchError:
         f"One recording sweeps {describe_range(one.frequency_hz)} and another "
         f"{describe_range(other.frequency_hz)}. Learn a device from one range."
     )
-
-
-def _check_heard(signature: Signature, library: Library) -> None:
-    lesson = signature.lesson
-    hits = Hits.of(lesson, Floor.under(lesson, library.relief_db(lesson.frequency_hz)))
-    off = Hits.of(signature.off, hits.floor) if len(signature.off) else None
-    if (hits.counts * hits.own_share(off))[:, 1:].sum() < MIN_LESSON_HITS:
-        raise NotEnoughDataError(
-            f"Nothing new stands clear of the floor in the lesson of {signature.name!r}. Check "
-            "that it is on and inside the sweep range, move closer, and record again."
-        )

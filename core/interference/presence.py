@@ -1,6 +1,6 @@
 """Decides which devices are on the air, by likelihood-ratio tests on a window's hits."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,14 +8,17 @@ from numpy.typing import NDArray
 from scipy.ndimage import convolve1d
 
 from sightwalk.core.interference.hits import Rates
-from sightwalk.core.interference.mixture import Evidence, Mixture, Role, Weights
+from sightwalk.core.interference.mixture import Evidence, Mixture
+from sightwalk.core.interference.sources import Role, Weights
 
 ROUNDS = 3
 SEED = np.float32(0.003)  # the activity from which an atom may grow back
 TRUSTED_HITS = 6.0
+HIDDEN_TRUST = 0.01
 MOVING_NATS = 12.0  # the price of a level that swings within the window, as on walking past
-UNKNOWN_NATS = 10.0
+UNKNOWN_NATS = 7.0
 MAX_PRESENT = 12
+NORMAL = (Role.BACKGROUND, Role.CHANNEL)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,43 +37,49 @@ class Trial:
         self._nats: dict[int, float] = {}
         # Fits start from a little of everything, and from less of what has a price.
         dear = self._bank.price[self._bank.owner, None] > 0
-        self._start = np.where(dear, 0.04, np.full(mixture.shape, 0.4)).astype(np.float32)
-        normal = self._start * self._role(Role.BACKGROUND)
+        self._cheap = np.where(dear, np.float32(0.1), np.float32(1))
+        self._start = mixture.allowed * self._cheap * np.float32(0.4)
+        normal = self._start * self._role(*NORMAL)
         alone = self._fit(mixture.whole, normal)[0]
         devices = self._start * self._role(Role.DEVICE) / 8
         self._joint = self._fit(mixture.whole, 0.3 * alone + normal + devices, ROUNDS + 1)[0]
-        self._rest = (alone + self._joint) / 2 * self._role(Role.BACKGROUND)
+        self._rest = (alone + self._joint) / 2 * self._role(*NORMAL)
 
     def verdict(self) -> Verdict:
-        present = self._admit(self._candidates())
+        present = self._admit(self._candidates(), self._threshold)
         weights = self._settle(present)
         if unknown := self._seek_unknown(present, weights):
             # A device that was only the nearest thing to the unknown one now has nothing to add.
-            present = self._admit(present)
+            present = self._admit(present, self._threshold + UNKNOWN_NATS)
             weights = self._settle(present)
-        return Verdict(present, self._nats, weights, unknown)
+        made = self._mixture.made(weights)
+        present = [device for device in present if made[device] > 1]
+        return Verdict(
+            present + self._name_channels(present, weights), self._nats, weights, unknown
+        )
 
     def verdict_given(self, device: int) -> Verdict:
         """Fit with a device that is known to be on, however little of it shows."""
-        present = self._admit(self._candidates())
-        present += [] if device in present else [device]
-        return Verdict(present, self._nats, self._settle(present), unknown=False)
+        present = self._admit(self._candidates(), self._threshold)
+        weights = self._settle({*present, device})
+        self._name_channels(present, weights)
+        return Verdict(list({*present, device}), self._nats, weights, unknown=False)
 
     def _candidates(self) -> list[int]:
         made = self._mixture.made(self._joint)
         devices = sorted(self._bank.having(Role.DEVICE), key=lambda device: -made[device])
         return [device for device in devices[: 2 * MAX_PRESENT] if made[device] > 0.5]
 
-    def _admit(self, waiting: list[int]) -> list[int]:
+    def _admit(self, waiting: list[int], threshold: float) -> list[int]:
         present: list[int] = []
         while waiting and len(present) < MAX_PRESENT:
             nats = self._test(waiting, present)
-            if nats.max() < self._threshold:
+            if nats.max() < threshold:
                 break
             present.append(waiting.pop(int(nats.argmax())))
             for earlier in present[:-1]:
                 others = [device for device in present if device != earlier]
-                if self._test([earlier], others)[0] < self._threshold:
+                if self._test([earlier], others)[0] < threshold:
                     present = others
         return present
 
@@ -111,25 +120,42 @@ class Trial:
         evidence = self._beside(present)
         strangers = self._start * self._role(Role.UNKNOWN)
         strangers[:, 1::2] = 0  # every other level is close enough, and twice as quick
-        known = 0.4 * weights + SEED * (self._rest > 0)
-        opened, score = self._fit(evidence, known + strangers, ROUNDS + 1)
+        known = weights + SEED * (self._rest > 0)
+        # Unusual channels may have shared out an oven between them, so they start from little.
+        opened, score = self._fit(evidence, 0.3 * known * self._cheap + 2 * strangers, ROUNDS + 1)
         closed = np.array([weights, (opened + SEED) * (known > 0)])
         if score - self._mixture.fit(evidence, closed, ROUNDS)[1].max() < UNKNOWN_NATS:
             return False
         self._rest += opened * (strangers > 0) + strangers / 10
         return True
 
-    def _role(self, role: Role) -> Weights:
-        return self._bank.mask(self._bank.having(role))
+    def _name_channels(self, present: Sequence[int], weights: Weights) -> list[int]:
+        """Give the named Wi-Fi channels that the final fit cannot do without."""
+        made = self._mixture.made(weights)
+        channels = [channel for channel in self._bank.having(Role.CHANNEL) if made[channel] > 0.5]
+        if not channels:
+            return []
+        rivals = weights + self._rest * self._role(Role.UNKNOWN)
+        starts = [
+            (rivals if self._bank.sources[n].doubt else weights) * (1 - self._bank.mask([n]))
+            for n in channels
+        ]
+        scores = self._mixture.fit(self._beside(present), np.array([*starts, weights]), ROUNDS)[1]
+        for channel, score in zip(channels, scores.tolist(), strict=False):
+            self._nats[channel] = scores[-1] - score - self._bank.sources[channel].doubt
+        return [channel for channel in channels if self._nats[channel] >= self._threshold]
+
+    def _role(self, *roles: Role) -> Weights:
+        return self._bank.mask(self._bank.having(*roles))
 
     def _own(self, *devices: int) -> Weights:
-        return (self._joint + SEED) * self._bank.mask(devices)
+        return (self._joint + SEED) * self._bank.mask(devices) * self._mixture.allowed
 
-    def _free(self, present: Sequence[int]) -> Weights:
+    def _free(self, present: Collection[int]) -> Weights:
         """Give starting weights in which these devices may take any levels and any activity."""
         return self._rest + self._own(*present)
 
-    def _settle(self, present: Sequence[int]) -> Weights:
+    def _settle(self, present: Collection[int]) -> Weights:
         return self._fit(self._mixture.whole, self._free(present))[0]
 
     def _beside(self, present: Sequence[int]) -> Evidence:
@@ -150,4 +176,10 @@ def trust(mixture: Mixture, weights: Weights) -> Rates:
     near = convolve1d(rates, np.ones(5), axis=1, mode="constant")
     above = np.cumsum(rates[:, ::-1], axis=1)[:, ::-1]
     crowd = -np.expm1(-near - above / 2) * mixture.worth * mixture.hits.samples[:, None]
-    return np.asarray(1 / (1 + crowd / TRUSTED_HITS), np.float32)
+    trusted = np.asarray(1 / (1 + crowd / TRUSTED_HITS), np.float32)
+    # A device that is louder than in its lesson shows skirts that the lesson's floor hid.
+    for form, top in zip(*np.nonzero(weights * mixture.whole.exposure > 10), strict=True):
+        template = mixture.bank.templates[form]
+        if top > template.depth + 1:
+            trusted[template.reach, : top - template.depth + 1] = HIDDEN_TRUST
+    return trusted

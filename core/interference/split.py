@@ -8,17 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.interference.detection import RECENT_S, Unknown
-from sightwalk.core.interference.hits import STEP_DB, Rates
-from sightwalk.core.interference.mixture import Mixture, Role
+from sightwalk.core.interference.hits import Rates
+from sightwalk.core.interference.mixture import Mixture
 from sightwalk.core.interference.powers import Unmixing, share_of_samples
-from sightwalk.core.interference.presence import Verdict, trust
+from sightwalk.core.interference.presence import NORMAL, Verdict, trust
 from sightwalk.core.interference.signature import mean_mw
+from sightwalk.core.interference.sources import Role
 from sightwalk.core.interference.template import LOUD, Template
 from sightwalk.core.measurements import Sweeps, to_dbm
 
 HITS_TO_MEASURE = 10
 # A device must be worth this many thresholds, since the background gives way to explain part of it.
 SEEN_MARGIN = 3.0
+BROAD_MARGIN = 12.0  # and these more if it is spread as Wi-Fi is
 
 
 class Split:
@@ -28,7 +30,7 @@ class Split:
         self.verdict, self.present = verdict, verdict.present
         self._whole = mixture.rates(verdict.weights) + mixture.stray
         self._unmixings: dict[tuple[int, ...], Unmixing] = {}
-        self._chances = self._trusted_chances(self.present)
+        self._room = self._room_for(None)
 
     def template(self, device: int) -> Template:
         """Give the form that a device has taken."""
@@ -59,26 +61,29 @@ class Split:
 
     def weakest_dbm(self, device: int, threshold: float) -> float:
         """Give the least power at which a device is expected to pass the threshold."""
-        rest, chances = self._whole, self._chances
-        if device in self.present:
-            rest = np.maximum(rest - self._rates([device]), self._mixture.stray)
-            chances = self._trusted_chances([other for other in self.present if other != device])
+        rest, chances = self._room_for(device) if device in self.present else self._room
         form = int(np.searchsorted(self._bank.owner, device))
+        template = self._bank.templates[form]
         nats = np.maximum.accumulate(self._mixture.expected_nats(form, rest, chances))
-        top = np.interp(SEEN_MARGIN * threshold, nats, np.arange(len(nats)), right=inf)
-        top_dbm = self._hits.floor.gate_dbm + STEP_DB * (top + 0.5)
-        return float(top_dbm - self._bank.templates[form].crest_db)
+        top_dbm = np.interp(
+            (SEEN_MARGIN + BROAD_MARGIN * template.breadth) * threshold,
+            nats,
+            self._mixture.top_dbm,
+            right=inf,
+        )
+        return float(top_dbm - template.crest_db)
 
     def measured_mw(self) -> NDArray[np.float64]:
         return mean_mw(self._sweeps)
 
     def background_mw(self) -> NDArray[np.float64]:
-        return self._hits.floor.mean_mw + self._spectrum_mw(self._share(Role.BACKGROUND))
+        unnamed = [source for source in self._bank.having(*NORMAL) if source not in self.present]
+        return self._hits.floor.mean_mw + self._spectrum_mw(self._share(unnamed))
 
     def unknown(self) -> Unknown | None:
         if not self.verdict.unknown:
             return None
-        share = self._share(Role.UNKNOWN)
+        share = self._share(self._bank.having(Role.UNKNOWN))
         spectrum_mw = self._spectrum_mw(share)
         strong_hz = self._sweeps.frequency_hz[spectrum_mw >= spectrum_mw.max() / 20]
         known = (self._hits.level >= 0) & (share < 0.5)
@@ -90,18 +95,17 @@ class Split:
     def _rates(self, sources: Sequence[int]) -> Rates:
         return self._mixture.rates(self.verdict.weights * self._bank.mask(sources))
 
-    def _share(self, role: Role) -> NDArray[np.float32]:
-        return share_of_samples(self._hits, self._rates(self._bank.having(role)), self._whole)
+    def _share(self, sources: Sequence[int]) -> NDArray[np.float32]:
+        return share_of_samples(self._hits, self._rates(sources), self._whole)
 
     def _spectrum_mw(self, share: NDArray[np.float32]) -> NDArray[np.float64]:
         excess_mw = np.nansum(share * (self._hits.power_mw - self._hits.floor.mean_mw), axis=0)
         return np.asarray(excess_mw / np.maximum(np.isfinite(self._hits.power_mw).sum(axis=0), 1))
 
-    def _trusted_chances(self, others: Sequence[int]) -> Rates:
-        """Give the chances [cell, level] that these devices and the background leave open."""
-        loud = [*others, *self._bank.having(Role.BACKGROUND), *self._bank.having(Role.UNKNOWN)]
-        rates = self._rates(loud)
-        open_share = np.exp(-np.cumsum(rates[:, ::-1], axis=1)[:, ::-1] + rates / 2)
-        chances = self._mixture.worth * self._hits.samples[:, None] * open_share * self._hits.open
-        trusted = trust(self._mixture, self.verdict.weights * self._bank.mask(others))
-        return np.asarray(chances * trusted, np.float32)
+    def _room_for(self, device: int | None) -> tuple[Rates, Rates]:
+        """Give the rates [cell, level] of all else, and the trusted chances that they leave."""
+        rest = self.verdict.weights * (1 - self._bank.mask([] if device is None else [device]))
+        rates = self._mixture.rates(rest) + self._mixture.stray
+        clear = np.exp(-np.cumsum(rates[:, ::-1], axis=1)[:, ::-1] + rates / 2) * self._hits.open
+        trusted = trust(self._mixture, rest * self._bank.mask(self._bank.having(Role.DEVICE)))
+        return rates, self._mixture.worth * self._hits.samples[:, None] * clear * trusted

@@ -15,11 +15,12 @@ Outline = tuple[tuple[float, float], ...]
 OFDM: Outline = ((0, 0), (8.5, 0), (11, -24), (20, -36), (30, -70))
 # The same through a wide resolution filter, or from an overdriven amplifier.
 SOFT_OFDM: Outline = ((0, 0), (8, 0), (36, -70))
-# 802.11b at 11 Mchip/s, as in most beacons: a sinc, masked to -30 dB from 11 MHz.
-DSSS: Outline = ((0, 0), (3, -1), (6, -5), (8, -11), (10, -22), (11, -32), (22, -70))
+# 802.11b at 11 Mchip/s, as in most beacons: a sinc, filtered to under -30 dB from 11 MHz.
+DSSS: Outline = ((0, 0), (3, -1), (6, -6), (8, -15), (10, -29), (11, -35), (22, -70))
 # IEEE 802.15.4 half-sine O-QPSK at 2 Mchip/s, seen through a filter of about 600 kHz.
 OQPSK: Outline = ((0, 0), (0.6, -2), (1.1, -9), (1.5, -19), (2.2, -25), (3.5, -36), (7, -70))
-# Bluetooth GFSK, whose 20 dB bandwidth is at most 1 MHz, through the same filter.
+WIDE_OQPSK: Outline = ((0, 0), (1.2, -1), (2.5, -18), (6, -70))  # through a wider one
+# Bluetooth GFSK, whose 20 dB bandwidth is at most 1 MHz, through a filter of about 600 kHz.
 GFSK: Outline = ((0, 0), (0.3, -1), (0.8, -15), (2, -45), (3, -70))
 
 PLOT_HZ = np.arange(2380, 2510.1, 0.25) * MHZ
@@ -37,6 +38,10 @@ class Standard:
         offset_mhz = np.abs(frequency_hz / MHZ - np.array(self.channels_mhz)[:, None])
         return np.asarray(np.interp(offset_mhz, *np.transpose(outline), right=-200))
 
+    @property
+    def centre_mhz(self) -> float:
+        return float(np.mean(self.channels_mhz))
+
     def fits(self, frequency_hz: NDArray[np.float64]) -> bool:
         """Tell whether a sweep of this range reaches at least half of its channels."""
         low, high = frequency_hz[[0, -1]] / MHZ
@@ -50,9 +55,17 @@ def _wifi(channel: int) -> Standard:
 WIFI = {f"Wi-Fi channel {channel}": _wifi(channel) for channel in range(1, 14)}
 STANDARDS = {
     **WIFI,
-    **{f"Zigbee channel {n}": Standard((2350 + 5 * n,), (OQPSK,), 0.1) for n in range(11, 27)},
+    **{
+        f"Zigbee channel {n}": Standard((2350 + 5 * n,), (OQPSK, WIDE_OQPSK), 0.1)
+        for n in range(11, 27)
+    },
     "Bluetooth": Standard(tuple(range(2402, 2481)), (GFSK,), 0.7),
 }
+
+
+def channels_near(key: str, mhz: float) -> list[str]:
+    """Name the Wi-Fi channels whose centres lie this close to one's, itself included."""
+    return [near for near in WIFI if abs(WIFI[near].centre_mhz - WIFI[key].centre_mhz) <= mhz]
 
 
 def generic_signature(key: str, name: str = "") -> Signature:

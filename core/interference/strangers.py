@@ -7,16 +7,17 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri
 
 from sightwalk.core.interference.hits import bins_per_cell
-from sightwalk.core.interference.mixture import Role, Source
+from sightwalk.core.interference.sources import Role, Source
 from sightwalk.core.interference.template import Template
 
-PRICE = 4.0
+# Compact shapes are many, and can patch any ripple in Wi-Fi, so they are dearer than spread ones.
+COMPACT_PRICE, WANDERING_PRICE, HOPPING_PRICE = 5.0, 1.0, 0.0
 LEVEL_PRICE = 0.5
 
 
 @lru_cache(maxsize=4)
 def strangers(bins: int) -> list[Source]:
-    """Give narrow, wide and wandering shapes all along the sweep, and one that hops over it all."""
+    """Give lines and narrow, wide and wandering shapes all along, and one that hops."""
     cell = np.arange(bins) / bins_per_cell(bins)
     cells = cell[-1] + 1
 
@@ -25,13 +26,19 @@ def strangers(bins: int) -> list[Source]:
         return np.asarray(-db_per_cell * np.maximum(offset - half_width, 0))
 
     wander = 6 * ndtri((np.arange(12) + 0.5) / 12)
-    shapes = [
-        *(bursts(centre, 0.8, 11) for centre in np.arange(0.5, cells, 2)),
+    compact = [
+        *(bursts(centre, 0.2, 18) for centre in np.arange(cells)),
+        *(bursts(centre, 1.2, 10) for centre in np.arange(0.5, cells, 2)),
         *(bursts(centre, 4, 4) for centre in np.arange(0, cells + 2, 4)),
-        *(bursts(centre + wander, 3, 4) for centre in np.arange(0, cells + 3, 6)),
-        bursts(np.arange(0, cells, 0.7), 0.8, 11),
     ]
+    wandering = [bursts(centre + wander, 3, 4) for centre in np.arange(0, cells + 3, 4)]
+    hopping = [bursts(np.arange(1, cells - 3, 0.7), 0.8, 13)]
     return [
-        Source("unknown", Role.UNKNOWN, [Template.of_bursts(shape, 0.2)], PRICE, LEVEL_PRICE)
+        Source("unknown", Role.UNKNOWN, [Template.of_bursts(shape, duty)], price, LEVEL_PRICE)
+        for shapes, duty, price in [
+            (compact, 0.3, COMPACT_PRICE),
+            (wandering, 0.5, WANDERING_PRICE),
+            (hopping, 0.7, HOPPING_PRICE),
+        ]
         for shape in shapes
     ]

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import convolve1d, gaussian_filter
+from scipy.ndimage import convolve1d, gaussian_filter, maximum_filter1d
 
 from sightwalk.core.interference.hits import (
     STEP_DB,
@@ -17,6 +17,7 @@ from sightwalk.core.interference.hits import (
     cell_of_bins,
     chances_left,
     pooled,
+    top_level,
 )
 from sightwalk.core.measurements import to_dbm, to_mw
 
@@ -25,6 +26,7 @@ TOP = 24  # the level of a source's strongest hits
 LOUD = slice(TOP - 5, None)
 # The share of samples that fading moves by -12, -9, ... +12 dB.
 FADING = np.array([0.015, 0.03, 0.08, 0.22, 0.40, 0.22, 0.035, 0, 0])
+SKIRT_CELLS = 12
 STEADY_DUTY = 0.75
 BURST_SPREAD = 0.9  # in levels, of the bursts of one transmitter
 
@@ -46,6 +48,7 @@ class Template:
     rates: Rates  # [cell, level]: of hits, with the strongest at level TOP
     shape: NDArray[np.float64]  # [bin]: mean power, 1 at the strongest bin
     crest_db: float  # from the mean power in that bin up to level TOP
+    depth: int = LEVELS  # the levels under TOP that its lesson showed; the floor hid the rest
 
     @classmethod
     def learn(cls, hits: Hits, own: Rates) -> Self:
@@ -59,13 +62,14 @@ class Template:
         mean_mw = np.sum([w * gaussian_filter(mean_mw, by[0] * width) for by, w in smoothing], 0)
         counts = np.sum([w * gaussian_filter(hits.counts * own, by) for by, w in smoothing], 0)
 
-        counts, top = _aligned(counts.astype(np.float32))
+        top = top_level(counts)
+        counts = np.pad(counts.astype(np.float32), ((0, 0), (TOP, LEVELS)))[:, top : top + LEVELS]
         counts = convolve1d(counts, FADING, axis=1, mode="constant")
         # The few spare chances stand for a dropout or a deep fade that no lesson shows.
         chances = chances_left(counts, hits.samples) + 0.02 * hits.samples[:, None] + 1e-3
-        top_dbm = hits.floor.gate_dbm + STEP_DB * (top + 0.5)
+        crest_db = hits.floor.gate_dbm + STEP_DB * (top + 0.5) - float(to_dbm(mean_mw.max()))
         return cls(
-            counts / chances, mean_mw / mean_mw.max(), top_dbm - float(to_dbm(mean_mw.max()))
+            _tidy(counts / chances), mean_mw / mean_mw.max(), crest_db, _depth(hits, own, top)
         )
 
     @classmethod
@@ -74,7 +78,7 @@ class Template:
         level = TOP + levels_db[:, :, None] / STEP_DB
         density = np.exp(-0.5 * ((np.arange(LEVELS) - level) / BURST_SPREAD) ** 2).mean(axis=0)
         density *= duty / (BURST_SPREAD * np.sqrt(2 * np.pi))
-        rates = pooled(np.where(density > 1e-7, density, 0))
+        rates = _tidy(pooled(density))
         mean_mw = duty * to_mw(levels_db).mean(axis=0)
         return cls(rates, mean_mw / mean_mw.max(), -float(to_dbm(mean_mw.max())))
 
@@ -82,6 +86,18 @@ class Template:
     def duty(self) -> float:
         """The share of sweeps in which it fills its busiest cell."""
         return float(1 - np.exp(-self.rates[:, LOUD].sum(axis=1).max()))
+
+    @cached_property
+    def reach(self) -> NDArray[np.bool_]:
+        """The cells that its skirts may spread to, once they stand over the floor."""
+        busy = self.rates.sum(axis=1)
+        return np.asarray(maximum_filter1d(busy > busy.max() / 10, 2 * SKIRT_CELLS + 1))
+
+    @cached_property
+    def breadth(self) -> float:
+        """Near 1 if its hits are spread as widely and evenly as Wi-Fi's; near 0 if they are not."""
+        busy = self.rates[:, LOUD].sum(axis=1)
+        return float(np.sqrt(busy * gaussian_filter(busy, 5)).sum() / busy.sum()) ** 12
 
     @property
     def steady(self) -> bool:
@@ -100,11 +116,18 @@ def likeness(some: Sequence[Template], others: Sequence[Template]) -> NDArray[np
     return np.asarray(np.max([fixed @ roots(others, shift).T for shift in range(-2, 3)], axis=0))
 
 
-def _aligned(counts: Rates) -> tuple[Rates, int]:
-    """Move the strongest hits, a few strays apart, to level TOP. Also give the level they had."""
-    above = np.cumsum(counts.sum(axis=0)[::-1])[::-1]
-    top = int(np.flatnonzero(above >= min(max(0.005 * above[0], 4), above[0] / 4))[-1])
-    return np.pad(counts, ((0, 0), (TOP, LEVELS)))[:, top : top + LEVELS], top
+def _tidy(rates: Rates) -> Rates:
+    """Drop the far tails, whose products would be slow subnormal numbers."""
+    return rates * (rates > 1e-7)
+
+
+def _depth(hits: Hits, own: Rates, top: int) -> int:
+    """Count the levels under a device's top that were clear of other sources, where it sends."""
+    busy = (hits.counts * own).sum(axis=1)
+    near = maximum_filter1d(busy > busy.max() / 10, 5)
+    foreign = (hits.counts * (1 - own))[near, 1:top].sum(axis=0)
+    crowded = np.flatnonzero(foreign > 0.3 * hits.counts[near, 1:top].sum(axis=0) + 2)
+    return top - (int(crowded[-1]) + 2 if len(crowded) else 0)
 
 
 def _choose_smoothing(counts: Rates) -> dict[Widths, float]:

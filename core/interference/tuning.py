@@ -1,5 +1,8 @@
 """Fits a library to one sweep range: its templates, its floor, and what cannot be carried."""
 
+from dataclasses import replace
+from math import inf
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,23 +10,25 @@ from sightwalk.core.errors import MismatchError
 from sightwalk.core.interference.carrying import carried, cell_hz
 from sightwalk.core.interference.floor import Floor
 from sightwalk.core.interference.hits import Hits
+from sightwalk.core.interference.lesson import Lesson, shared_murmur_dbm
 from sightwalk.core.interference.library import Library
-from sightwalk.core.interference.mixture import Bank, Mixture, Role, Source
+from sightwalk.core.interference.mixture import Mixture
 from sightwalk.core.interference.presence import Trial
 from sightwalk.core.interference.signature import MHZ, Signature, describe_range
-from sightwalk.core.interference.standards import STANDARDS, WIFI
+from sightwalk.core.interference.sources import Bank, Role, Source
+from sightwalk.core.interference.standards import STANDARDS, WIFI, channels_near
 from sightwalk.core.interference.strangers import strangers
-from sightwalk.core.interference.template import Template, likeness
-from sightwalk.core.interference.traffic import LEVEL_PRICE, standard_templates, traffic
+from sightwalk.core.interference.template import Template
+from sightwalk.core.interference.traffic import LEVEL_PRICE, channel, standard_templates, traffic
 from sightwalk.core.measurements import Sweeps
 
 LEARNED_RIGIDITY = 15.0  # its activity is that of its lesson, give or take a quarter
 CARRIED_RIGIDITY = 3.0  # another analyzer dwells on a bin for another time
-GENERIC_RIGIDITY = 0.3
-GENERIC_DOUBT = 4.0
+GENERIC_RIGIDITY = 0.5
+GENERIC_DOUBT = 3.0
+GENERIC_BUSIEST = 5.0  # times its standard's typical duty
+BUSY_HITS = 30  # that show a Wi-Fi channel to be in use
 MAX_GENERIC_CELL_HZ = 2.5 * MHZ
-WIFI_LIKENESS = 0.8
-SEEN_HITS = 40
 
 
 class Tuning:
@@ -34,45 +39,53 @@ class Tuning:
         self.relief_db = self._relief(frequency_hz)
         self.left_out: dict[str, str] = {}  # by name, each with the reason in plain words
         self.seen: set[str] = set()  # the Wi-Fi channels of the background
-        self.normal = [s for recording in library.backgrounds for s in self._normal(recording)]
+        self._normal = [s for recording in library.backgrounds for s in self._sort(recording)]
+        learned = [signature for signature in library.signatures if not signature.generic]
+        self._lessons = {s.name: Lesson.of(s, self._relief(s.lesson.frequency_hz)) for s in learned}
+        self.channels: dict[str, str] = {}  # of the learned devices that proved to be Wi-Fi
+        self._claims = {signature.standard: -inf for signature in library.signatures}
         self.devices: list[Source] = []
         for signature in library.signatures:
             try:
-                self.devices.append(self._device(signature))
+                source = self._generic(signature) if signature.generic else self._learned(signature)
+                self.devices.append(replace(source, name=signature.name))
             except MismatchError as refusal:
                 self.left_out[signature.name] = f"{signature.name} {refusal}"
 
     def bank(self) -> Bank:
         """Gather the devices, then all else that may be on the air."""
-        taken = {signature.standard for signature in self._library.signatures}
-        for device in self.devices:
-            taken |= self.channels_like(device) - self.seen
-        wifi = [s for s in traffic(self.frequency_hz, self.seen) if s.name not in taken]
-        return Bank([*self.devices, *wifi, *self.normal, *strangers(len(self.frequency_hz))])
+        wifi = [
+            replace(source, span_dbm=(-inf, self._claims.get(source.name, inf)))
+            for source in traffic(self.frequency_hz, self.seen)
+            if self._claims.get(source.name) != -inf
+        ]
+        return Bank([*self.devices, *wifi, *self._normal, *strangers(len(self.frequency_hz))])
 
-    def channels_like(self, device: Source) -> set[str]:
-        """Name the Wi-Fi channels that a learned device would pass for, as a Wi-Fi device does."""
-        template = device.templates[0]
-        weights = template.shape / template.shape.sum()
-        centre_mhz = weights @ self.frequency_hz / MHZ
-        spread_mhz = np.sqrt(weights @ (self.frequency_hz / MHZ - centre_mhz) ** 2)
-        if device.doubt or not 3 < spread_mhz < 8 or template.steady:
-            return set()
-        near = [key for key, wifi in WIFI.items() if abs(wifi.channels_mhz[0] - centre_mhz) < 12]
-        forms = [form for key in near for form in standard_templates(key, self.frequency_hz)]
-        return set(near) if forms and likeness([template], forms).max() > WIFI_LIKENESS else set()
-
-    def _device(self, signature: Signature) -> Source:
-        if signature.generic:
-            return self._generic(signature)
-        lesson = signature.lesson
-        hits = Hits.of(lesson, Floor.under(lesson, self._relief(lesson.frequency_hz)))
-        own = hits.own_share(Hits.of(signature.off, hits.floor) if len(signature.off) else None)
-        if (hits.counts * own).sum() < 3:
+    def _learned(self, signature: Signature) -> Source:
+        lesson = self._lessons[signature.name]
+        if lesson.counts.sum() < 3:
             raise MismatchError("shows nothing that the background lacks. Learn it again, closer.")
-        template = self._carried(Template.learn(hits, own), lesson)
-        rigidity = LEARNED_RIGIDITY if self._is_own_range(lesson) else CARRIED_RIGIDITY
-        return Source(signature.name, Role.DEVICE, [template], rigidity=rigidity)
+        template = self._carried(Template.learn(lesson.hits, lesson.own), signature.lesson)
+        if key := lesson.wifi_channel():
+            self.channels[signature.name] = key
+            if self.seen.isdisjoint(channels_near(key, 10)):
+                return self._claim(
+                    key, [one for one in self._lessons.values() if one is not lesson]
+                )
+        rigidity = LEARNED_RIGIDITY if self._is_own_range(signature.lesson) else CARRIED_RIGIDITY
+        return Source("", Role.DEVICE, [template], rigidity=rigidity)
+
+    def _claim(self, key: str, others: list[Lesson]) -> Source:
+        """Give a Wi-Fi device its channel, above the faint traffic that other lessons heard there.
+
+        Its traffic may rise and fall, and the standard knows its shape better than a lesson does.
+        """
+        murmur_dbm = shared_murmur_dbm(others, key)
+        for near in channels_near(key, 5):  # a few bursts cannot tell a channel from the next
+            self._claims.setdefault(near, murmur_dbm)
+        source = channel(key, self.frequency_hz, usual=True)
+        cheaper = 0.8 * LEVEL_PRICE  # than the generic signature of the channel, if there is one
+        return replace(source, role=Role.CHANNEL, level_price=cheaper, span_dbm=(murmur_dbm, inf))
 
     def _generic(self, signature: Signature) -> Source:
         key = signature.standard
@@ -83,31 +96,35 @@ class Tuning:
             )
         if cell_hz(self.frequency_hz) > MAX_GENERIC_CELL_HZ:
             raise MismatchError("needs finer bins than this sweep has. Narrow the range.")
-        templates = standard_templates(key, self.frequency_hz, rippled=key in WIFI)
-        doubt = GENERIC_DOUBT
-        return Source(signature.name, Role.DEVICE, templates, 0, 0, GENERIC_RIGIDITY, doubt)
+        if key in WIFI:
+            source = channel(key, self.frequency_hz, usual=WIFI[key].usual or key in self.seen)
+            return replace(source, role=Role.CHANNEL, doubt=GENERIC_DOUBT)
+        templates = standard_templates(key, self.frequency_hz)
+        source = Source("", Role.DEVICE, templates, rigidity=GENERIC_RIGIDITY, doubt=GENERIC_DOUBT)
+        return replace(source, busiest=GENERIC_BUSIEST)
 
-    def _normal(self, recording: Signature) -> list[Source]:
+    def _sort(self, recording: Signature) -> list[Source]:
         """Note a background's Wi-Fi channels, and make a source of whatever else it holds."""
         sweeps = recording.lesson
-        frequency_hz = sweeps.frequency_hz
-        relief_db = self.relief_db if self._is_own_range(sweeps) else np.zeros(len(frequency_hz))
+        own_range = self._is_own_range(sweeps)
+        relief_db = self.relief_db if own_range else np.zeros(len(sweeps.frequency_hz))
         hits = Hits.of(sweeps, Floor.under(sweeps, relief_db))
-        bank = Bank([*traffic(frequency_hz, set()), *strangers(len(frequency_hz))])
+        bank = Bank([*traffic(sweeps.frequency_hz, set()), *strangers(len(sweeps.frequency_hz))])
         mixture = Mixture(bank, hits)
-        verdict = Trial(mixture, np.inf).verdict()
+        verdict = Trial(mixture, inf).verdict()
         made = mixture.made(verdict.weights)
-        channels = bank.having(Role.BACKGROUND)
-        self.seen |= {bank.sources[n].name for n in channels if made[n] > SEEN_HITS}
+        self.seen |= {
+            bank.sources[n].name for n in bank.having(Role.BACKGROUND) if made[n] > BUSY_HITS
+        }
         if not verdict.unknown:
             return []
         other = mixture.rates(verdict.weights * bank.mask(bank.having(Role.UNKNOWN)))
-        own = other / (mixture.rates(verdict.weights) + mixture.stray)
+        other /= mixture.rates(verdict.weights) + mixture.stray
         try:
-            template = self._carried(Template.learn(hits, own), sweeps)
+            template = self._carried(Template.learn(hits, other), sweeps)
         except MismatchError:
             return []
-        return [Source(recording.name, Role.BACKGROUND, [template], 0, LEVEL_PRICE)]
+        return [Source(recording.name, Role.BACKGROUND, [template], level_price=LEVEL_PRICE)]
 
     def _is_own_range(self, sweeps: Sweeps) -> bool:
         return np.array_equal(sweeps.frequency_hz, self.frequency_hz)

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from sightwalk.core.errors import NotEnoughDataError
 from sightwalk.core.interference.detection import WINDOW_S
 from sightwalk.core.measurements import Sweeps, SweepSeries, rows_between
 
 MIN_SWEEPS = 5  # a slow analyzer gets a longer window
+SAMPLE_SWEEPS = 5  # in one training sample of the published methods
 MAX_SAMPLES = 200_000  # a fast one is thinned
 
 
@@ -38,3 +40,7 @@ def window_end(series: SweepSeries, first: int, seconds: float = WINDOW_S) -> in
 def read_window(series: SweepSeries, first: int, stop: int) -> Sweeps:
     most = max(MAX_SAMPLES // len(series.frequency_hz), MIN_SWEEPS)
     return series[first : stop : -(-(stop - first) // most)]
+
+
+def no_sweeps() -> NotEnoughDataError:
+    return NotEnoughDataError("There are no sweeps to judge. Record with the analyzer connected.")

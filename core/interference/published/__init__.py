@@ -1,0 +1,1 @@
+"""The methods of Pulkkinen's thesis, as comparators: plain NNLS, cosine matching and a CNN."""

@@ -1,0 +1,1 @@
+"""The seven comparisons of the thesis, on any labelled set of sweeps."""
