@@ -20,7 +20,6 @@ DESKTOP_FILES = {
     "70-sightwalk.rules": "lib/udev/rules.d",
 }
 ICON_FOLDER = "share/icons/hicolor/scalable/apps"
-LICENCE_TEXTS = ("LGPL-3", "GPL-3")  # Qt's wheels name these but do not hold them
 CONTROL = """\
 Package: sightwalk
 Version: {release}
@@ -55,7 +54,6 @@ def build(folder: Path, icon: Path, release: str, work: Path) -> list[Path]:
     ]:
         (integration / place).mkdir(parents=True)
         shutil.copy(source, integration / place)
-    _add_licences(folder)
     products = [_archive(folder, integration, release)]
     if shutil.which("dpkg-deb"):
         return [*products, _deb(folder, integration, release, needs, work / "deb")]
@@ -80,19 +78,9 @@ def _binaries(folder: Path) -> Iterator[Path]:
                     yield path
 
 
-def _add_licences(folder: Path) -> None:
-    texts = {name: Path("/usr/share/common-licenses", name) for name in LICENCE_TEXTS}
-    if shutil.which("dpkg"):
-        for package in {_package_of(file.name) for file in folder.glob("_internal/libxcb-*")}:
-            texts[package] = Path("/usr/share/doc", package, "copyright")
-    for name, text in texts.items():
-        if text.exists():
-            shutil.copy(text, folder / "licences" / f"{name}.txt")
-
-
 def _archive(folder: Path, integration: Path, release: str) -> Path:
     def plain(member: tarfile.TarInfo) -> tarfile.TarInfo:
-        return member.replace(uid=0, gid=0, uname="", gname="", mode=_mode(member.mode))
+        return member.replace(uid=0, gid=0, uname="", gname="", mode=_mode(member.mode), deep=False)
 
     path = folder.with_name(f"sightwalk-{release}-linux-{platform.machine()}.tar.gz")
     with tarfile.open(path, "w:gz", compresslevel=6) as archive:
@@ -107,7 +95,7 @@ def _deb(folder: Path, integration: Path, release: str, needs: Needs, root: Path
     shutil.copytree(integration, root / "usr")
     for link, target in (
         ("bin/sightwalk", "sightwalk"),
-        ("share/doc/sightwalk/copyright", "licences/NOTICE.txt"),
+        ("share/doc/sightwalk/copyright", "NOTICE.txt"),
     ):
         (root / "usr" / link).parent.mkdir(parents=True)
         (root / "usr" / link).symlink_to(f"/opt/sightwalk/{target}")

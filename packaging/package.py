@@ -5,7 +5,6 @@ import platform
 import shutil
 import subprocess
 import sys
-import sysconfig
 from importlib.metadata import files
 from pathlib import Path
 
@@ -33,6 +32,7 @@ def main() -> None:
     wheel = build_wheel()
     release = wheel.name.split("-")[1]
     freeze(wheel)
+    shutil.copy(HERE / "NOTICE.txt", FOLDER)
     build = {"linux": linux, "win32": windows, "darwin": macos}[sys.platform]
     for product in [FOLDER, wheel, *build(release)]:
         parts = [file for file in [product, *product.rglob("*")] if not file.is_dir()]
@@ -62,11 +62,6 @@ def freeze(wheel: Path) -> None:
         *places,
         HERE / "sightwalk.spec",
     )
-    (FOLDER / "licences").mkdir()
-    for licence in (sysconfig.get_path("stdlib"), sys.base_prefix):
-        for file in Path(licence).glob("LICENSE.txt"):
-            shutil.copy(file, FOLDER / "licences" / "Python.txt")
-    shutil.copy(HERE / "NOTICE.txt", FOLDER / "licences")
 
 
 def draw_icon(path: Path) -> None:
@@ -105,7 +100,6 @@ def macos(release: str) -> list[Path]:
     image = DIST / f"sightwalk-{release}-macos-{platform.machine()}.dmg"
     contents = WORK / "image"
     shutil.copytree(DIST / "Sightwalk.app", contents / "Sightwalk.app", symlinks=True)
-    shutil.copytree(FOLDER / "licences", contents / "licences")
     (contents / "Applications").symlink_to("/Applications")
     run("hdiutil", "create", "-ov", "-volname", "Sightwalk", "-srcfolder", contents, image)
     return [image]

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
 sys.path.insert(0, SPECPATH)
+import licences
 import trimming
 
 analysis = Analysis(
@@ -15,7 +16,11 @@ analysis = Analysis(
     # Commands are imported by name.
     hiddenimports=[*collect_submodules("sightwalk.core"), *collect_submodules("sightwalk.gui")],
     # The metadata has the versions and licences that Help shows.
-    datas=[*collect_data_files("sightwalk.resources"), *copy_metadata("sightwalk", recursive=True)],
+    datas=[
+        *collect_data_files("sightwalk.resources"),
+        *copy_metadata("sightwalk", recursive=True),
+        *licences.metadata_of_the_rest(workpath),
+    ],
     hookspath=[f"{SPECPATH}/hooks"],
     excludes=trimming.UNUSED_MODULES,
 )

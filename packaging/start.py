@@ -78,7 +78,15 @@ def install_torch() -> None:
 
 def pip_install(*words: str) -> bool:
     """Standard output is kept for the command's own result."""
-    command = [str(PYTHON), "-m", "pip", "install", "--disable-pip-version-check", *words]
+    command = [
+        str(PYTHON),
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--disable-pip-version-check",
+        *words,
+    ]
     return subprocess.run(command, cwd=ROOT, stdout=sys.stderr).returncode == 0
 
 

@@ -1,4 +1,4 @@
-"""What is left out of the frozen program. tests/packaging/frozen proves that it is not missed."""
+"""What is left out of the frozen program. tests/packaging/built.py runs what remains."""
 
 import re
 from collections.abc import Iterable
@@ -21,9 +21,8 @@ UNUSED_MODULES = [
 
 # Qt needs these on X11, and a desktop without Qt may lack them. All else is the system's own, so
 # that it matches the graphics driver and the programs that Sightwalk starts.
-CARRIED_LIBRARIES = [
-    f"libxcb-{name}.so*" for name in ("cursor", "icccm", "image", "keysyms", "render-util", "util")
-]
+CARRIED_XCB_PARTS = ("cursor", "icccm", "image", "keysyms", "render-util", "util")
+CARRIED_LIBRARIES = [f"libxcb-{part}.so*" for part in CARRIED_XCB_PARTS]
 
 _PLUGINS_USED = (
     r"platforms/(lib)?q(xcb|wayland|offscreen|windows|cocoa)|styles/|platformthemes/libqxdg"
@@ -35,7 +34,7 @@ _UNUSED_FILES = re.compile(
     r"|Qt6?(Egl|Network|Pdf|Qml|Quick|Test|Virtual|WlShell)"
     r"|(torchbind_test|jitbackend_test|backend_with_compiler|aoti_custom_ops)\."
     r"|pyqtgraph/examples/|sklearn/datasets/(data|descr|images|tests)/"
-    r"|\.dist-info/(RECORD|sboms/)|\.(pyi|pxd|pyx|tp|h|cpp)$"
+    r"|^(fsspec|jinja2|markupsafe|networkx|setuptools)-|\.dist-info/sboms/|\.(pyi|pxd|pyx|tp|h|cpp)$"
 )
 
 

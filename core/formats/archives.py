@@ -57,8 +57,8 @@ def npy_layout(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
 
 
 def read_npy(path: Path) -> NDArray[Any]:
-    with _damage_reported():
-        return np.asarray(np.load(path, mmap_mode="r"))
+    with _damage_reported(), path.open("rb") as file:
+        return _read_array(file, path.stat().st_size)
 
 
 def npz_names(path: Path) -> set[str]:
@@ -73,11 +73,7 @@ def read_npz(path: Path, wanted: Collection[str]) -> Arrays:
         _check_unpacked(sum(member.file_size for member in members), path)
         for member in members:
             with archive.open(member) as file:
-                shape, dtype = npy_layout(file)
-                if math.prod(shape) * dtype.itemsize > member.file_size:
-                    raise EOFError
-                file.seek(0)
-                arrays[member.filename.removesuffix(".npy")] = npy.read_array(file)
+                arrays[member.filename.removesuffix(".npy")] = _read_array(file, member.file_size)
     return arrays
 
 
@@ -126,6 +122,14 @@ def write_mat(path: Path, contents: Contents) -> None:
         for name, values in contents.items():
             whole = _whole(values) if isinstance(values, Column) else values
             savemat(file, {name: whole}, oned_as="column")
+
+
+def _read_array(file: IO[bytes], size_bytes: int) -> NDArray[Any]:
+    shape, dtype = npy_layout(file)
+    if math.prod(shape) * dtype.itemsize > size_bytes:
+        raise EOFError
+    file.seek(0)
+    return npy.read_array(file)
 
 
 def _whole(column: Column) -> NDArray[Any]:

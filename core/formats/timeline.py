@@ -8,7 +8,7 @@ from sightwalk.core.formats.limits import MAX_SECONDS, check_limit
 
 
 def usual_step_s(time_s: NDArray[np.float64]) -> float:
-    steps = np.diff(time_s[:100_000])
+    steps = np.diff(time_s[:2000])
     return float(np.median(steps[steps > 0])) if (steps > 0).any() else 0.0
 
 

@@ -8,26 +8,37 @@ from numpy.typing import NDArray
 
 VALUE_RANGE = (-512, 511)
 
-# Five bytes hold four values. Value k is bits 2k to 2k + 9 of the 16 that start at byte k.
-_PLACE_OF_VALUE = (1, 0, 3, 2)  # real before imaginary
+# Five bytes, as a little-endian number, hold im, re, im, re from the low end.
+_PLACE_OF_VALUE = (1, 0, 3, 2)
 
 
 def packed_bytes(shape: NDArray[Any]) -> NDArray[np.int64]:
     """Give the size of the CSI for each [tones, rx, streams]."""
-    return np.asarray(np.prod(shape, axis=-1, dtype=np.int64) * 5 // 2)
+    return np.asarray(shape[..., 0].astype(np.int64) * shape[..., 1] * shape[..., 2] * 5 >> 1)
 
 
-def unpack(packed: NDArray[np.uint8], tones: int, rx: int, streams: int) -> NDArray[np.int16]:
-    """Turn [packet, byte] into [packet, tone, rx, stream, (re, im)]."""
-    values = np.empty((packed.size // 5, 4), np.int16)
-    for k, place in enumerate(_PLACE_OF_VALUE):
-        words = np.ndarray(len(values), "<i2", packed, offset=k, strides=(5,))
-        np.left_shift(words, 6 - 2 * k, out=values[:, place])
-    values >>= 6
-    samples = values.view(np.int32).reshape(len(packed), -1)
+def unpack(packed: NDArray[np.uint8], iq: NDArray[np.int16]) -> None:
+    """Turn [packet, byte] into `iq`, which is a contiguous [packet, tone, rx, stream, (re, im)].
+
+    Every step but the first and last is one that numpy runs on whole vector registers.
+    """
+    count, tones, rx, streams, _ = iq.shape
+    words = np.empty(packed.size // 5, "<u8")
+    words[:-1] = np.ndarray(len(words) - 1, "<u8", packed, strides=(5,))
+    words[-1] = int.from_bytes(packed[-1, -5:].tobytes(), "little")
+    words <<= 12  # one sample ends the low half, and the other begins the high half
+    samples = words.view("<u4")
+    samples *= _aligning(len(samples).bit_length())[: len(samples)]  # im in bits 12-21, re above
+    real = samples >> 16
+    samples <<= 10
+    samples |= real
+    values = samples.view("<i2")
+    values >>= 6  # from the top of each half, with its sign
+    rows = iq.reshape(count, -1).view("<u4")
     if rx > 1 and streams > 1:
-        samples = samples.take(_stream_fastest(tones, rx, streams), axis=1, mode="wrap")
-    return samples.view(np.int16).reshape(-1, tones, rx, streams, 2)
+        samples.reshape(count, -1).take(_stream_fastest(tones, rx, streams), 1, rows, "wrap")
+    else:
+        rows[:] = samples.reshape(count, -1)
 
 
 def pack(iq: NDArray[np.int16]) -> NDArray[np.uint8]:
@@ -41,9 +52,15 @@ def pack(iq: NDArray[np.int16]) -> NDArray[np.uint8]:
 
 def rows_by_shape(shape: NDArray[np.uint16]) -> dict[tuple[int, int, int], NDArray[np.intp]]:
     """Group the packets that have CSI by their tones, rx and streams."""
-    keys = shape @ np.array([1 << 32, 1 << 16, 1])
-    groups = (np.flatnonzero(keys == key) for key in set(keys.tolist()) - {0})
+    keys = shape[:, 0].astype(np.int64) << 32 | shape[:, 1].astype(np.int64) << 16 | shape[:, 2]
+    changes = keys[1:][keys[1:] != keys[:-1]]
+    groups = (np.flatnonzero(keys == key) for key in {*keys[:1].tolist(), *changes.tolist()} - {0})
     return {tuple(shape[rows[0]].tolist()): rows for rows in groups}
+
+
+@cache
+def _aligning(size_bits: int) -> NDArray[np.uint32]:
+    return np.tile(np.array([1, 1 << 12], np.uint32), 1 << size_bits - 1)
 
 
 @cache

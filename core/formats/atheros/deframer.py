@@ -5,6 +5,10 @@ records is either one of the known framings or junk.
 """
 
 from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from sightwalk.core.formats.atheros.record import (
     ORDERS,
@@ -13,14 +17,23 @@ from sightwalk.core.formats.atheros.record import (
     Found,
     Framing,
     find_record,
+    follow_records,
     record_at,
-    record_length,
 )
 
 _MAX_BETWEEN = 6  # a trailer, then a 32-bit length
 _LOOKAHEAD = _MAX_BETWEEN + STATUS_BYTES
 _MARKERS = (b"", b"\x00", b"\xff")  # some recorders begin a log with their byte order
 _JUNK_BYTES_PER_REJECT = 4096
+_FEW_RECORDS = 4
+
+
+class Run(NamedTuple):
+    """Records that follow one another."""
+
+    starts: NDArray[np.intp]
+    ends: NDArray[np.intp]
+    order: ByteOrder
 
 
 class Deframer:
@@ -34,6 +47,7 @@ class Deframer:
         self._search_at = 0
         self._last_end = 0
         self._last_length = 0
+        self._streak = 0  # records since the last junk
 
     @property
     def rejects(self) -> int:
@@ -57,16 +71,16 @@ class Deframer:
 
     def feed(self, data: bytes) -> list[bytes]:
         """Take the next bytes of a stream, and give the records that they complete."""
-        buffer, _, records = self.locate(data)
-        return [buffer[start : start + length] for start, length, _ in records]
+        buffer, _, runs = self.locate(data)
+        return [buffer[start:end] for run in runs for start, end in zip(*run[:2], strict=True)]
 
-    def locate(self, data: bytes) -> tuple[bytes, int, list[tuple[int, int, ByteOrder]]]:
+    def locate(self, data: bytes) -> tuple[bytes, int, list[Run]]:
         """Like `feed`, but give a buffer, its place in the stream, and the records' places in it.
 
         No data at all means that the stream has ended.
         """
         buffer, base = self._held + data, self._held_at
-        records: list[tuple[int, int, ByteOrder]] = []
+        runs: list[Run] = []
         at = self._search_at - base
         while found := find_record(buffer, at, len(buffer)):
             at, end = found.start, found.start + found.length
@@ -79,13 +93,13 @@ class Deframer:
                 if end + _MAX_BETWEEN < len(buffer):
                     at = inner.start
                     continue
-            self._take_run(buffer, found, records)
+            runs.append(self._take_run(buffer, found))
             at = self._last_end - base - (STATUS_BYTES - 1)
         else:
             at = max(at, len(buffer) - STATUS_BYTES + 1)
         keep = max(0, at - _MAX_BETWEEN)
         self._held, self._held_at, self._search_at = buffer[keep:], base + keep, base + at
-        return buffer, base, records
+        return buffer, base, runs
 
     def leftover_bytes(self) -> int:
         """Count what came after the last whole record and its framing."""
@@ -93,30 +107,27 @@ class Deframer:
         trailer = self._held[self._last_end - self._held_at :]
         return 0 if count <= 2 and trailer in _trailers(self._last_length) else count
 
-    def _take_run(
-        self, buffer: bytes, first: Found, records: list[tuple[int, int, ByteOrder]]
-    ) -> None:
-        """Take a record, and in a tight loop those after it that have a record on either side."""
+    def _take_run(self, buffer: bytes, first: Found) -> Run:
+        """Take a record, and all at once those after it that have a record on either side."""
         start, length, order = first
-        end = self._last_end - self._held_at
-        between = start - end
+        between = start - (self._last_end - self._held_at)
         if not (
             0 <= between <= _MAX_BETWEEN
-            and _is_framing(buffer[end:start], self._last_length, length)
+            and _is_framing(buffer[start - between : start], self._last_length, length)
         ):
             self._rejects += _as_rejects(between)
             self.junk_bytes += max(between, 1)
-        records.append(first)
-        end = start + length
-        if between in range(_MAX_BETWEEN + 1):
-            upcoming = record_length(buffer, end + between, order)
-            while upcoming and _is_framing(buffer[end : end + between], length, upcoming):
-                start = end + between
-                if not (after := record_length(buffer, start + upcoming + between, order)):
-                    break
-                records.append((start, upcoming, order))
-                end, length, upcoming = start + upcoming, upcoming, after
-        self._last_end, self._last_length = self._held_at + end, length
+            self._streak = 0
+        starts, ends = np.array([start]), np.array([start + length])
+        # Looking far ahead is wasted where damage is frequent, so trust has to be earned.
+        if self._streak and len(buffer) - start > _FEW_RECORDS * length:
+            run = follow_records(buffer, first, between, 1024 * self._streak)
+            if len(run) > 1:
+                starts, ends = run[:-1], run[1:] - between
+        self._streak += len(starts)
+        self._last_end = self._held_at + int(ends[-1])
+        self._last_length = int(ends[-1] - starts[-1])
+        return Run(starts, ends, order)
 
 
 def _is_followed(buffer: bytes, end: int) -> bool:

@@ -1,6 +1,7 @@
 """Repeats and losses, found the same way as packets arrive and in a log."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from sightwalk.core.measurements import Flag, Packets
 
 _MEASUREMENT = ("clock_us", "transmitter", "raw_rssi")
 _LATE_WINDOW = 64  # block acknowledgement resends frames this far back
+_WINDOW_BITS = (2 << _LATE_WINDOW) - 1
 _ORDINARY_STEP = 256
 _JUST_RESTARTED = 16
 _MAX_RUNS = 4096  # corrupt frames invent transmitters
@@ -28,14 +30,23 @@ class _Run:
     owed: int = 0  # counted as lost in an earlier block, and then arrived
     charged: list[int] = field(default_factory=list)  # the rows of this block that have losses
 
-    def restarted(self, number: int, step: int, elapsed_us: int) -> bool:
+    def restarted(self, number: int, step: int, clock_us: int) -> bool:
         """Tell a sender that began again from a long loss, which takes its time."""
         if step > _LATE_WINDOW and number < _JUST_RESTARTED:
             return True
+        elapsed_us = (clock_us - self.clock_us) % CLOCK_WRAP_US
         expected = elapsed_us * self.numbers / max(self.span_us, 1)
         return elapsed_us > CLOCK_WRAP_US // 2 or step > _ORDINARY_STEP + 4 * expected
 
-    def charge(self, skipped: int, row: int, lost: list[int]) -> None:
+    def advance(self, step: int, clock_us: int) -> None:
+        elapsed_us = (clock_us - self.clock_us) % CLOCK_WRAP_US
+        if elapsed_us < CLOCK_WRAP_US // 2:
+            self.numbers += step
+            self.span_us += elapsed_us
+        self.newest, self.clock_us = (self.newest + step) % SEQUENCE_NUMBERS, clock_us
+        self.missing = self.missing << step & _WINDOW_BITS if step <= _LATE_WINDOW else 0
+
+    def charge(self, skipped: int, row: int, lost: memoryview) -> None:
         self.missing |= (1 << min(skipped, _LATE_WINDOW) + 1) - 2
         forgiven = min(self.owed, skipped)
         self.owed -= forgiven
@@ -43,7 +54,7 @@ class _Run:
             lost[row] = skipped - forgiven
             self.charged.append(row)
 
-    def arrived_late(self, age: int, lost: list[int]) -> None:
+    def arrived_late(self, age: int, lost: memoryview) -> None:
         if not self.missing >> age & 1:
             return
         self.missing ^= 1 << age
@@ -59,56 +70,73 @@ class Flagger:
     """Follows one stream of packets from block to block."""
 
     def __init__(self) -> None:
-        self._last = Packets.empty()
+        self._last: list[object] = []
         self._runs: dict[int, _Run] = {}
 
     def mark(self, packets: Packets) -> None:
         """Set REPEAT and `lost` in the block's header. Stale packets count for nothing."""
-        if not len(packets):
+        self.mark_headers(packets.header, packets.shape)
+
+    def mark_headers(self, header: NDArray[np.void], shape: NDArray[np.uint16]) -> None:
+        if not len(header):
             return
-        header = packets.header
-        header["flags"][self._repeats(packets)] |= Flag.REPEAT.value
+        header["flags"][self._repeats(header, shape)] |= Flag.REPEAT.value
         counted = (header["sequence"] >= 0) & (header["flags"] & Flag.STALE.value == 0)
-        header["lost"][counted] = self._losses(header[counted])
+        keys = header["transmitter"] << 4 | header["tid"]
+        rows = np.flatnonzero(counted)
+        rows = rows[np.argsort(keys[rows], kind="stable")]
+        columns = keys, header["sequence"], header["clock_us"], header["channel_mhz"]
+        header["lost"][rows] = self._losses(*(column[rows].astype(np.int64) for column in columns))
 
-    def _repeats(self, packets: Packets) -> NDArray[np.bool_]:
+    def _repeats(self, header: NDArray[np.void], shape: NDArray[np.uint16]) -> NDArray[np.intp]:
         """Recorders write some records twice, and aggregated frames share one measurement."""
-        header = np.concatenate([self._last.header, packets.header])
-        shape = np.concatenate([self._last.shape, packets.shape])
-        same = np.zeros(len(header), bool)
-        same[1:] = True
-        for values in (shape, *(header[name] for name in _MEASUREMENT)):
-            rows = np.flatnonzero(same)
-            same[rows] = (values[rows] == values[rows - 1]).all(axis=tuple(range(1, values.ndim)))
-        self._last = packets.without_csi()[np.array([-1])]
-        return same[-len(packets) :]
+        clock_us, *others = columns = [*(header[name] for name in _MEASUREMENT), shape]
+        rows = 1 + np.flatnonzero(clock_us[1:] == clock_us[:-1])
+        for values in others if len(rows) else ():
+            rows = rows[(values[rows] == values[rows - 1]).all(axis=tuple(range(1, values.ndim)))]
+        if [values[0].tolist() for values in columns] == self._last:
+            rows = np.append(rows, 0)
+        self._last = [values[-1].tolist() for values in columns]
+        return rows
 
-    def _losses(self, header: NDArray[np.void]) -> list[int]:
-        lost = [0] * len(header)
-        keys = (header["transmitter"] << 4 | header["tid"]).tolist()
-        columns = (header[name].tolist() for name in ("sequence", "clock_us", "channel_mhz"))
-        runs, window = self._runs, (1 << _LATE_WINDOW + 1) - 1
-        for row, (key, number, clock_us, channel_mhz) in enumerate(
-            zip(keys, *columns, strict=True)
-        ):
-            run = runs.get(key)
-            if run is None or run.channel_mhz != channel_mhz:
-                runs[key] = _Run(number, clock_us, channel_mhz)
-                continue
-            step = (number - run.newest) % SEQUENCE_NUMBERS
-            elapsed_us = (clock_us - run.clock_us) % CLOCK_WRAP_US
-            if not 0 < step < SEQUENCE_NUMBERS - _LATE_WINDOW:
-                run.arrived_late(-step % SEQUENCE_NUMBERS, lost)
-            elif step > 1 and run.restarted(number, step, elapsed_us):
-                runs[key] = _Run(number, clock_us, channel_mhz)
-            else:
-                run.newest, run.clock_us = number, clock_us
-                run.numbers += step
-                run.span_us += elapsed_us if elapsed_us < CLOCK_WRAP_US // 2 else 0
-                run.missing = run.missing << step & window
-                if step > 1:
-                    run.charge(step - 1, row, lost)
-        self._runs = dict(list(runs.items())[-_MAX_RUNS:])
+    def _losses(
+        self,
+        keys: NDArray[np.int64],
+        numbers: NDArray[np.int64],
+        clock_us: NDArray[np.int64],
+        channel_mhz: NDArray[np.int64],
+    ) -> NDArray[np.int64]:
+        """Take rows grouped by key. Only the start of each unbroken count needs a closer look."""
+        lost = np.zeros(len(keys), np.int64)
+        broken = (numbers[1:] - numbers[:-1]) % SEQUENCE_NUMBERS != 1
+        broken |= (keys[1:] != keys[:-1]) | (channel_mhz[1:] != channel_mhz[:-1])
+        edges = [0, *(1 + np.flatnonzero(broken)).tolist(), len(keys)]
+        key, number, clock, channel = keys.data, numbers.data, clock_us.data, channel_mhz.data
+        for first, end in pairwise(edges):
+            for row in range(first, end):
+                if run := self._follow(
+                    key[row], number[row], clock[row], channel[row], row, lost.data
+                ):
+                    run.advance(end - 1 - row, clock[end - 1])
+                    break
+        self._runs = dict(list(self._runs.items())[-_MAX_RUNS:])
         for run in self._runs.values():
             run.charged.clear()
         return lost
+
+    def _follow(
+        self, key: int, number: int, clock_us: int, channel_mhz: int, row: int, lost: memoryview
+    ) -> _Run | None:
+        """Give the run that a packet is now the newest of, or None if it was sent again."""
+        run = self._runs.get(key)
+        if run and run.channel_mhz == channel_mhz:
+            step = (number - run.newest) % SEQUENCE_NUMBERS
+            if not 0 < step < SEQUENCE_NUMBERS - _LATE_WINDOW:
+                run.arrived_late(-step % SEQUENCE_NUMBERS, lost)
+                return None
+            if step == 1 or not run.restarted(number, step, clock_us):
+                run.advance(step, clock_us)
+                run.charge(step - 1, row, lost)
+                return run
+        self._runs[key] = run = _Run(number, clock_us, channel_mhz)
+        return run

@@ -7,9 +7,10 @@ of the capturing processor; the CSI and the frame are never swapped.
 import re
 from enum import Enum
 from struct import Struct
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 ByteOrder = Literal["little", "big"]
 ORDERS: tuple[ByteOrder, ...] = ("little", "big")
@@ -29,6 +30,7 @@ STATUS = np.dtype(
     ]
 )
 STATUS_BYTES = STATUS.itemsize
+STATUS_NAMES = STATUS.names or ()
 
 # The start of an 802.11 data frame, which is little-endian from any card.
 FRAME = np.dtype(
@@ -52,7 +54,7 @@ MAX_CSI_BYTES = 2800  # the driver's slot
 MAX_PAYLOAD_BYTES = 8192  # the longest 802.11n frame is 7,935 bytes and its header
 
 _CHECKED = {"little": Struct("<QHH3xBBB5xH"), "big": Struct(">QHH3xBBB5xH")}
-_WIDTHS = {(0, 56), (1, 114)}
+_LENGTHS = {"little": Struct("<8xH13xH"), "big": Struct(">8xH13xH")}
 # Bandwidth, tones and receive chains: the same three bytes in either order, 15 bytes in.
 _LANDMARK = re.compile(rb"\x00\x38[\x01-\x03]|\x01\x72[\x01-\x03]")
 _LANDMARK_AT = 15
@@ -96,16 +98,58 @@ def record_length(data: bytes, start: int, order: ByteOrder) -> int:
     """
     if start + STATUS_BYTES > len(data):
         return 0
-    clock_us, csi, channel, bandwidth, tones, rx, payload = _CHECKED[order].unpack_from(data, start)
-    plausible = (
-        (bandwidth, tones) in _WIDTHS
-        and 1 <= rx <= 3
-        and 2300 <= channel <= 6200
-        and csi <= MAX_CSI_BYTES
-        and payload <= MAX_PAYLOAD_BYTES
-        and clock_us < 2**53  # 32 bits from a card, but csiread's replay sends Unix time
+    fields = _CHECKED[order].unpack_from(data, start)
+    return int(STATUS_BYTES + fields[1] + fields[-1]) if _plausible(*fields) else 0
+
+
+def read_status(data: bytes, starts: NDArray[np.intp], order: ByteOrder) -> NDArray[np.void]:
+    layout = STATUS if order == "little" else STATUS.newbyteorder()
+    return gather(data, starts, STATUS_BYTES).view(layout)[:, 0]
+
+
+def follow_records(data: bytes, first: Found, between: int, most: int) -> NDArray[np.intp]:
+    """Give the starts of plausible records, each `between` bytes after the one before."""
+    lengths_at = _LENGTHS[first.order].unpack_from
+    start, last, fixed = first.start, len(data) - STATUS_BYTES, STATUS_BYTES + between
+    guess = np.arange(start, last + 1, first.length + between)[:most]
+    status = read_status(data, guess, first.order)
+    if (status["csi_bytes"] + status["payload_bytes"] != first.length - STATUS_BYTES).any():
+        chain = []
+        for _ in range(most):
+            if start > last:
+                break
+            chain.append(start)
+            csi, payload = lengths_at(data, start)
+            start += fixed + csi + payload
+        guess = np.array(chain)
+        status = read_status(data, guess, first.order)
+    clock_us, csi, channel, _, _, _, bandwidth, shape, _, payload = (
+        status[n] for n in STATUS_NAMES
     )
-    return int(STATUS_BYTES + csi + payload) if plausible else 0
+    plausible = _plausible(clock_us, csi, channel, bandwidth, shape[:, 0], shape[:, 1], payload)
+    return guess if plausible.all() else guess[: plausible.argmin()]
+
+
+def gather(data: bytes, starts: NDArray[Any], size: int) -> NDArray[np.uint8]:
+    """Give [record, byte]: the `size` bytes at each start."""
+    pieces = np.ndarray(max(0, len(data) - size + 1), f"V{size}", data, strides=(1,))
+    return pieces[starts].view(np.uint8).reshape(len(starts), size)
+
+
+def _plausible(
+    clock_us: Any, csi: Any, channel: Any, bandwidth: Any, tones: Any, rx: Any, payload: Any
+) -> Any:
+    """Test numbers, or arrays of them."""
+    return (
+        ((bandwidth == 0) & (tones == 56) | (bandwidth == 1) & (tones == 114))
+        & (rx >= 1)
+        & (rx <= 3)
+        & (channel >= 2300)
+        & (channel <= 6200)
+        & (csi <= MAX_CSI_BYTES)
+        & (payload <= MAX_PAYLOAD_BYTES)
+        & (clock_us < 2**53)  # 32 bits from a card, but csiread's replay sends Unix time
+    )
 
 
 def record_at(data: bytes, start: int = 0) -> Found | None:

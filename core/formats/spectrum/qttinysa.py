@@ -14,10 +14,10 @@ from sightwalk.core.measurements import Walk
 def is_qttinysa(path: Path) -> bool:
     with path.open("rb") as file:
         shape, dtype = npy_layout(file)
-    if len(shape) != 2 or min(shape) < 2 or dtype.kind != "f":
-        return False
-    first = read_npy(path)[0, 1:9]
-    return bool(first[-1] > 1000 and (first[1:] > first[:-1]).all())
+        if len(shape) != 2 or min(shape) < 2 or dtype.kind != "f":
+            return False
+        first = np.fromfile(file, dtype, min(shape[1], 9))[1:]
+    return bool(len(first) and first[-1] > 1000 and (first[1:] > first[:-1]).all())
 
 
 def read_qttinysa(path: Path) -> Walk:

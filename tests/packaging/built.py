@@ -1,0 +1,221 @@
+"""Tests of what `start.py package` built. They run only when this file is named to pytest."""
+
+import json
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import sysconfig
+import time
+import venv
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from importlib import metadata
+from pathlib import Path
+
+import psutil
+import pytest
+
+from sightwalk.core import __version__
+from sightwalk.core.errors import SightwalkError
+from sightwalk.core.measurements import Walk
+from sightwalk.core.simulate.channel import LOS_EXPONENT, simulate_walk
+from sightwalk.core.simulate.emitters import EMITTERS
+from sightwalk.core.simulate.scene import Placed, simulate_sweeps
+from sightwalk.core.walks.opening import find_walks, open_walk
+from sightwalk.core.walks.walk_file import write_walk
+from sightwalk.gui.main import COMMANDS
+
+ROOT = Path(__file__).parents[2]
+DIST = ROOT / "dist"
+PATIENCE_S = 180
+CAMERA = EMITTERS["analog camera"]
+
+
+def built(pattern):
+    found = list(DIST.glob(pattern.format(version=__version__)))
+    assert len(found) == 1, "run `python packaging/start.py package` first"
+    return found[0]
+
+
+def output_of(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_S, **options)
+    assert done.returncode == 0, done.stderr
+    assert "Traceback" not in done.stderr
+    return done.stdout
+
+
+def wait_for(condition, process):
+    deadline = time.monotonic() + PATIENCE_S
+    while not condition():
+        assert process.poll() is None, process.stderr.read()
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+
+
+class Frozen:
+    """The unpacked archive's program, with no Python and nothing else on its path."""
+
+    def __init__(self, folder, home, screen):
+        self.folder, self.home = folder, home
+        self._options = {"cwd": home, "env": {"PATH": str(home / "none"), "HOME": home, **screen}}
+
+    def run(self, *words):
+        return output_of(self.folder / "sightwalk", *words, **self._options)
+
+    def json(self, *words):
+        return json.loads(self.run(*words, "--json"))
+
+    @contextmanager
+    def running(self, *words):
+        """It must end cleanly when asked to, and have logged no unexpected error."""
+        command = [self.folder / "sightwalk", *words]
+        pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+        with subprocess.Popen(command, **pipes, **self._options) as process:
+            try:
+                yield process
+                process.send_signal(signal.SIGTERM)
+                _, errors = process.communicate(timeout=PATIENCE_S)
+            finally:
+                process.kill()
+        assert process.returncode == 0, errors
+        assert "Traceback" not in errors + "".join(map(Path.read_text, self.home.rglob("*.log")))
+
+
+@pytest.fixture(scope="module")
+def screen():
+    """A real X server where there is one, which also proves Qt's X11 plugin."""
+    if not shutil.which("Xvfb"):
+        yield {"QT_QPA_PLATFORM": "offscreen"}
+        return
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1366x768x24"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        yield {"QT_QPA_PLATFORM": "xcb", "DISPLAY": f":{server.stdout.readline().strip()}"}
+        server.terminate()
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    place = tmp_path_factory.mktemp("portable")
+    output_of("tar", "-xzf", built("sightwalk-{version}-linux-*.tar.gz"), "-C", place)
+    yield place / "sightwalk"
+    shutil.rmtree(place)
+
+
+@pytest.fixture
+def frozen(folder, screen, tmp_path):
+    return Frozen(folder, tmp_path, screen)
+
+
+@pytest.fixture(scope="module")
+def campaign(tmp_path_factory):
+    place = tmp_path_factory.mktemp("campaign")
+    for seed in range(3):
+        walk = simulate_walk(40, seed=seed, rx=1, streams=1)
+        sweeps = simulate_sweeps([Placed(CAMERA, -35, walk.marks)], 40, seed=seed)
+        write_walk(place / f"walk {seed}.h5", replace(walk, sweeps=sweeps))
+    return place
+
+
+def test_every_command_loads(frozen):
+    assert frozen.run("--version").split() == ["sightwalk", __version__]
+    for command in COMMANDS:
+        assert frozen.run(command, "--help").startswith(f"usage: sightwalk {command}")
+
+
+def test_the_window_records_both_stand_ins_and_the_walk_reopens(frozen, tmp_path):
+    (folder := tmp_path / "site").mkdir()
+
+    def has_both_streams():
+        with suppress(SightwalkError, OSError):
+            walk = open_walk(find_walks([folder])[0], recover=False)
+            return len(walk.packets) >= 300 and len(walk.sweeps) >= 10
+        return False
+
+    def has_loaded(library):
+        return any(library in mapped.path for mapped in psutil.Process(window.pid).memory_maps())
+
+    with frozen.running("emulate") as instruments:
+        sources = shlex.split(instruments.stderr.readline().partition("sightwalk")[2])
+        with frozen.running(folder, *sources, "--record") as window:
+            wait_for(lambda: has_both_streams() and has_loaded("libtorch_cpu"), window)
+    (path,) = folder.glob("*.h5*")
+    summary = frozen.json("info", path)
+    assert path.suffix == ".h5"
+    assert summary["csi"]["packets"] >= 300
+    assert summary["spectrum"]["sweeps"] >= 10
+    frozen.run("predict", path, "-o", "verdicts.csv")
+    assert (tmp_path / "verdicts.csv").read_text().count("LOS") > 100
+    with frozen.running(path) as window:
+        wait_for(lambda: has_loaded("libtorch_cpu"), window)
+
+
+def test_it_trains_scores_and_draws(frozen, campaign, tmp_path):
+    frozen.run("train", campaign, "--effort", "0.1", "-o", "site.model", "--plot", "training.png")
+    assert frozen.json("evaluate", campaign, "--model", "site.model")["windows"] > 0
+    frozen.run("predict", campaign / "walk 0.h5", "--model", "site.model", "-o", "verdicts.csv")
+    assert (tmp_path / "verdicts.csv").read_text().startswith("time_s,p_los,decision")
+    assert (tmp_path / "training.png").stat().st_size > 10_000
+
+
+def test_it_learns_detects_and_fits(frozen, campaign, tmp_path):
+    for name, scene in {"quiet": [], "lesson": [Placed(CAMERA, -45)]}.items():
+        write_walk(tmp_path / f"{name}.h5", Walk(30, sweeps=simulate_sweeps(scene, 30, seed=5)))
+    library = ("--library", "site.library")
+    frozen.run("learn", "--background", "quiet.h5", *library)
+    frozen.run("learn", "camera", "lesson.h5", *library)
+    (found,) = frozen.json("detect", campaign / "walk 0.h5", *library)["files"]
+    assert [device["name"] for device in found["devices"]] == ["camera"]
+    fit = frozen.json("pathloss", campaign, *library, "--device", "camera", "--plot", "fit.svg")
+    assert fit["exponent"] == pytest.approx(Placed(CAMERA, 0).exponent, abs=1)
+    assert frozen.json("pathloss", campaign)["exponent"] > LOS_EXPONENT - 1
+
+
+def test_it_reports_and_exports(frozen, campaign, tmp_path):
+    frozen.run("report", campaign, "-o", "report.pdf")
+    assert (tmp_path / "report.pdf").read_bytes().startswith(b"%PDF")
+    frozen.run("export", campaign, "-o", "hand-over", "--format", "mat", "--mask")
+    assert ".html" in (tmp_path / "hand-over" / "SHA256SUMS").read_text()
+    assert frozen.json("info", "hand-over/walk 0.mat")["csi"]["packets"] > 3000
+
+
+def test_help_can_show_a_licence_for_what_is_bundled(folder):
+    bundled = {each.name: each for each in metadata.distributions(path=[str(folder / "_internal")])}
+    for name in ("CPython", "Qt6", "xcb_util", "numpy", "scipy", "torch", "h5py", "pyqtgraph"):
+        texts = [file for file in bundled[name].files if file.name.startswith("LICENSE")]
+        assert any(file.locate().is_file() for file in texts), name
+    assert not {"pytest", "pyinstaller", "mypy"} & set(bundled)
+
+
+def test_the_archive_adds_itself_to_a_users_menu(folder, tmp_path):
+    output_of(folder / "install.sh", env={"PATH": os.defpath, "HOME": tmp_path})
+    entry = (tmp_path / ".local/share/applications/sightwalk.desktop").read_text()
+    program, _ = shlex.split(entry.partition("Exec=")[2])
+    assert __version__ in output_of(program, "--version")
+
+
+def test_the_deb_holds_the_program_and_its_desktop_files():
+    package = built("sightwalk_{version}_*.deb")
+    contents = output_of("dpkg-deb", "--contents", package)
+    for name in ("sightwalk.desktop", "sightwalk.svg", "sightwalk.xml", "70-sightwalk.rules"):
+        assert name in contents
+    assert "./usr/bin/sightwalk -> /opt/sightwalk/sightwalk" in contents
+    assert "python" not in output_of("dpkg-deb", "--field", package, "Depends")
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_pip_gives_a_working_command_outside_the_checkout(source, campaign, tmp_path):
+    """The new environment borrows this one's libraries, but not its editable Sightwalk."""
+    venv.create(home := tmp_path / "environment", symlinks=True)
+    (site,) = home.glob("lib/python*/site-packages")
+    (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    wanted = built("sightwalk-{version}-*.whl") if source == "wheel" else f"git+{ROOT.as_uri()}"
+    options = ("--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed")
+    output_of(sys.executable, "-m", "pip", "--python", home, "install", *options, wanted)
+    assert (site / "sightwalk" / "resources" / "starter.model").is_file()
+    output_of(
+        home / "bin/sightwalk", "report", campaign / "walk 0.h5", "-o", "a.html", cwd=tmp_path
+    )
+    assert "walk 0" in (tmp_path / "a.html").read_text()
