@@ -97,7 +97,7 @@ def succeeds(*words: str) -> bool:
 def hand_over(*words: str) -> int:
     """Become the command where the system allows it, so that signals reach it."""
     if os.name == "posix":
-        os.execv(PYTHON, [PYTHON, *words])
+        os.execv(PYTHON, [str(PYTHON), *words])
     return subprocess.run([PYTHON, *words]).returncode
 
 
