@@ -11,6 +11,7 @@ from threading import Event
 from sightwalk.core.capture import events
 from sightwalk.core.capture.health import Health, State
 from sightwalk.core.capture.recorder import TICK_S, Recorder
+from sightwalk.core.capture.recording import logged
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.errors import InstrumentError, StorageError
 from sightwalk.core.measurements import Label, WalkInfo
@@ -90,7 +91,8 @@ class ConsoleRecording:
 
     def _record(self, seconds: float, keys: Callable[[], bytes] | None) -> None:
         while not self._ending.is_set() and (left_s := self._origin + seconds - now()) > 0:
-            self._recorder.tick()
+            with logged():
+                self._recorder.tick()
             for key in _KEY.findall(keys() if keys else b""):
                 self._obey(key)
             states = {self._health.csi.state, self._health.spectrum.state} - {State.OFF}

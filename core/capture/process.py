@@ -1,10 +1,9 @@
 """The capture process: a recorder that takes orders, and outlives the window to end its walk."""
 
-import logging
+import gc
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from threading import Event, Thread
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 from sightwalk.core.capture import orders
 from sightwalk.core.capture.mailbox import Mailbox
 from sightwalk.core.capture.recorder import TICK_S, Recorder
+from sightwalk.core.capture.recording import logged
 from sightwalk.core.capture.sealer import seal_apart
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.system.clock import now
@@ -23,19 +23,20 @@ LAST_WORDS_S = 5.0
 
 def serve(orders_in: "Connection[Any, Any]", events_out: "Connection[Any, Any]") -> None:
     sys.setswitchinterval(SWITCH_S)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the window too, which decides
+    gc.freeze()  # or else each full collection would pause the readers to walk every module
     mailbox, ending = Mailbox(), Event()
     sender = Thread(target=_send, args=(mailbox, events_out), name="events", daemon=True)
     sender.start()
     recorder = Recorder(mailbox.put, seal_apart)
     with when_asked_to_end(ending.set):
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # it reaches the window too, which decides
         release_endings()
         while not ending.is_set():
             due = now() + TICK_S
             while not ending.is_set() and orders_in.poll(max(0.0, due - now())):
-                with _logged():
+                with logged():
                     _obey(recorder, _receive(orders_in), ending)
-            with _logged():
+            with logged():
                 recorder.tick()
         recorder.close()
         mailbox.close()
@@ -73,12 +74,3 @@ def _send(mailbox: Mailbox, events_out: "Connection[Any, Any]") -> None:
     with suppress(OSError):
         while events := mailbox.wait_and_take():
             events_out.send(events)
-
-
-@contextmanager
-def _logged() -> Iterator[None]:
-    """No fault of ours is a reason to end a walk."""
-    try:
-        yield
-    except Exception:
-        logging.exception("Capture met an unexpected error, and goes on")

@@ -1,10 +1,11 @@
 """One walk on its way to disk. Only these threads ever wait for the disk."""
 
+import logging
 import os
 import shutil
 from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import count
 from math import inf
 from pathlib import Path
@@ -33,6 +34,15 @@ Seal = Callable[[Path], Path]
 def rescue_folder() -> Path:
     """Give the place for a walk whose own folder has failed."""
     return user_data_path("sightwalk", appauthor=False) / "rescued"
+
+
+@contextmanager
+def logged() -> Iterator[None]:
+    """No fault of ours is a reason to end a walk."""
+    try:
+        yield
+    except Exception:
+        logging.exception("Capture met an unexpected error, and goes on")
 
 
 class Recording:
@@ -68,7 +78,9 @@ class Recording:
         if self._closed.is_set():
             return ""
         if self._end_s is None and now() - self._flushed_at > STUCK_S:
-            return f"The disk that holds {self.path} is not keeping up. Choose another folder."
+            return (
+                f"The disk that holds {self.path} is not keeping up. Check its cable and its load."
+            )
         return next(filter(None, self._failures.values()), "")
 
     @property
@@ -124,7 +136,8 @@ class Recording:
 
     def _enter(self) -> None:
         for entry, size_bytes in drain(self._entries):
-            entry(self._journal)
+            with logged():
+                entry(self._journal)
             self._entered_bytes += size_bytes
 
     def _close(self, end_s: float) -> bool:

@@ -7,6 +7,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple, Self
 from urllib.parse import urlsplit
 
+import psutil
+
 from sightwalk.core.errors import InstrumentError
 
 RECEIVE_BUFFER_BYTES = 4 * 2**20  # the system grants less where its own limit is lower
@@ -87,8 +89,6 @@ def ignores_probes(connection: socket.socket) -> bool:
 
 def interface_towards(family: socket.AddressFamily, peer: Any) -> str | None:
     """Name the interface that leads to a peer. Nothing is sent."""
-    import psutil
-
     with suppress(OSError), socket.socket(family, socket.SOCK_DGRAM) as route:
         route.connect(peer)
         for name, addresses in psutil.net_if_addrs().items():
@@ -98,8 +98,6 @@ def interface_towards(family: socket.AddressFamily, peer: Any) -> str | None:
 
 
 def has_carrier(interface: str) -> bool:
-    import psutil
-
     status = psutil.net_if_stats().get(interface)
     return status is not None and status.isup
 

@@ -12,8 +12,8 @@ ENDINGS = [
 
 @contextmanager
 def when_asked_to_end(action: Callable[[], None]) -> Iterator[None]:
-    """Call `action` on Ctrl+C, SIGTERM or a closed terminal, unless told to ignore that one."""
-    heeded = [number for number in ENDINGS if signal.getsignal(number) != signal.SIG_IGN]
+    """Call `action` on Ctrl+C, SIGTERM or a closed terminal, unless that is under nohup."""
+    heeded = [n for n in ENDINGS if n.name != "SIGHUP" or signal.getsignal(n) != signal.SIG_IGN]
     before = {number: signal.signal(number, lambda *_: action()) for number in heeded}
     try:
         yield

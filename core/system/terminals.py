@@ -23,6 +23,8 @@ class Pty:
     def __init__(self, link: Path) -> None:
         if sys.platform == "win32":
             raise InstrumentError("Windows has no pseudo-terminals. Replay the file instead.")
+        if os.path.lexists(link):
+            raise InstrumentError(f"{link} already exists. Delete it, or choose another path.")
         self._link = link
         self._own, self._port = os.openpty()
         tty.setraw(self._port)

@@ -93,6 +93,7 @@ class RfExplorerDriver(Driver):
             if self._has_swept:
                 self._patience_s = min(max(SILENCE_S, 2 * (at - self._swept_at)), MAX_PATIENCE_S)
             self._swept_at, self._has_swept = at, True
+            self._ask_at, self._unanswered = inf, 0
 
     def _offset_db(self) -> int:
         """Add what the maker's libraries add."""

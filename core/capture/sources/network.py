@@ -3,6 +3,7 @@
 import errno
 import selectors
 import socket
+from abc import abstractmethod
 from contextlib import suppress
 from dataclasses import dataclass, field
 from math import inf
@@ -59,17 +60,21 @@ class _NetworkSource(CardSource):
             return
         self._checked_at = at
         if self._host is None:
-            if at - self._heard_at > SILENCE_S and not self.trouble:
-                cure = "Start the sender, and check its address and the firewall."
-                self._report(Trouble(State.GONE, f"No records have come to {self.name}. {cure}"))
+            if at - self._heard_at > SILENCE_S:
+                message = (
+                    f"What comes to {self.name} is not Atheros records. Check the sender."
+                    if self.rejects
+                    else f"Nothing comes to {self.name}. Start the sender, and check the firewall."
+                )
+                self._report(Trouble(State.GONE, message))
         elif self._interface and not network.has_carrier(self._interface):
             self._report(Trouble(State.GONE, f"{self._interface} is down. Check the cable."))
         elif self._sender_has_gone(at):
             cure = "Check its power and its cable, and start its sender again."
             self._report(Trouble(State.GONE, f"{self._host} has stopped sending. {cure}"))
 
-    def _sender_has_gone(self, at: float) -> bool:
-        raise NotImplementedError
+    @abstractmethod
+    def _sender_has_gone(self, at: float) -> bool: ...
 
     def _explain(self, error: OSError) -> str:
         cure = {
@@ -190,7 +195,7 @@ class TcpSource(_NetworkSource):
         if not data or self._turns_away(known.peer[0]):
             self._hang_up(selector, connection)
             return
-        at, earlier_rejects = now(), known.deframer.rejects
+        earlier_rejects = known.deframer.rejects
         self._saw("csi", data)
         bodies = known.deframer.feed(data)
         self.rejects += max(0, known.deframer.rejects - earlier_rejects)
@@ -200,7 +205,7 @@ class TcpSource(_NetworkSource):
                     self._hang_up(selector, self._sender)
                 self._sender, self._reopened = connection, True
                 self._adopt(connection.family, known.peer)
-            self._heard_at = at = max(at, now())
+            self._heard_at = at = now()
             self._working(at)
             self._accept(bodies, at)
 
@@ -213,7 +218,7 @@ class TcpSource(_NetworkSource):
             self._report(Trouble(State.GONE, f"{peer[0]} hung up. Start its sender again."))
 
     def _check_silence(self, at: float) -> None:
-        if self._host or not self._connections:
+        if self._host or self.rejects or not self._connections:
             super()._check_silence(at)
 
     def _sender_has_gone(self, at: float) -> bool:

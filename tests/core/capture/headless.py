@@ -4,6 +4,7 @@ It records SOURCE to WALK, toggles the label five times a second, and prints wha
 """
 
 import json
+import signal
 import sys
 import time
 from pathlib import Path
@@ -16,6 +17,7 @@ from sightwalk.core.system.clock import now
 
 
 def main(path, csi, analyzer, seconds):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     capture, label = Capture(), Label.UNLABELLED
     capture.connect(Setup(csi, analyzer))
     capture.start(Path(path), WalkInfo())

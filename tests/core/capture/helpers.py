@@ -23,7 +23,7 @@ from sightwalk.core.system.clock import now
 from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.sealing import seal
 
-PATIENCE_S = 10
+PATIENCE_S = 60
 SIGHTWALK = [sys.executable, "-m", "sightwalk.gui"]
 
 

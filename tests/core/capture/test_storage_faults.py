@@ -87,7 +87,7 @@ def test_nothing_is_lost_when_room_is_made_again(recorder, card, tmp_path):
 
 
 def test_with_no_room_anywhere_what_was_written_is_kept(recorder, card, tmp_path):
-    with disk_refusing_past(100_000):
+    with disk_refusing_past(400_000):
         begin(recorder, card, tmp_path / "walk.h5")
         recorder.until(lambda: recorder.latest.storage.failure)
         recorder.close()
