@@ -10,11 +10,12 @@ import numpy as np
 from sightwalk.core.errors import NotEnoughDataError, SightwalkError, StorageError
 from sightwalk.core.formats import sidecars
 from sightwalk.core.formats.archives import write_mat, write_npz
+from sightwalk.core.formats.atheros.clock import count_stale
 from sightwalk.core.formats.atheros.encoding import encode, with_atheros_header
 from sightwalk.core.formats.atheros.record import CLOCK_WRAP_US, ByteOrder, Framing
 from sightwalk.core.formats.recording import to_arrays
 from sightwalk.core.formats.stream_tables import packet_table, sweep_table
-from sightwalk.core.measurements import Flag, Labels, Marks, Walk, blocks
+from sightwalk.core.measurements import Flag, Labels, Marks, Packets, Walk, blocks
 from sightwalk.core.storage import check_writable, written_whole
 
 FORMATS = {
@@ -105,16 +106,10 @@ def _is_only_owner(path: Path) -> bool:
     return [file.name for file in namesakes] == [path.name]
 
 
-def _first_fresh_s(walk: Walk) -> float:
-    for block in blocks(walk.packets, _BLOCK_PACKETS):
-        if len(fresh := block.time_s[block.header["flags"] & Flag.STALE.value == 0]):
-            return float(fresh[0])
-    return 0.0
-
-
 def _from_first_packet(walk: Walk) -> Walk:
-    """A log has no start of its own, so its sidecars count from its first packet."""
-    origin_s = _first_fresh_s(walk)
+    """A log has no start of its own, so its sidecars count from its first fresh packet."""
+    first = next(_reclocked(walk))
+    origin_s = float(first.time_s[count_stale(first.header)])
     spans = ((max(0.0, a - origin_s), b - origin_s, label) for a, b, label in walk.labels)
     gaps = (
         replace(gap, start_s=max(0.0, gap.start_s - origin_s), end_s=gap.end_s - origin_s)
@@ -126,13 +121,22 @@ def _from_first_packet(walk: Walk) -> Walk:
 
 
 def _log(walk: Walk, order: ByteOrder) -> Iterator[bytes]:
-    """The card's clock is made to follow the walk's, so that labels still line up after a reset."""
-    offset_us = None
-    for block in map(with_atheros_header, blocks(walk.packets, _BLOCK_PACKETS)):
-        fresh = block.header["flags"] & Flag.STALE.value == 0
-        time_us = np.round(block.time_s[fresh] * 1e6).astype(np.int64)
-        if len(time_us):
-            if offset_us is None:
-                offset_us = int(block.header["clock_us"][fresh][0]) % CLOCK_WRAP_US - time_us[0]
-            block.header["clock_us"][fresh] = (time_us + offset_us) % CLOCK_WRAP_US
+    for block in _reclocked(walk):
         yield b"".join(Framing.LENGTH.wrap(body, order) for body in encode(block, order))
+
+
+def _reclocked(walk: Walk) -> Iterator[Packets]:
+    """Make the card's clock follow the walk's, so that labels still line up after a reset.
+
+    A stale backlog at the start keeps its own clock, by which it is known again.
+    """
+    first = with_atheros_header(walk.packets[:_BLOCK_PACKETS])
+    backlog = count_stale(first.header)
+    if not (first.header["flags"][:backlog] & Flag.STALE.value).all():
+        backlog = 0
+    offset_us = int(first.header["clock_us"][backlog]) - round(float(first.time_s[backlog]) * 1e6)
+    for block in map(with_atheros_header, blocks(walk.packets, _BLOCK_PACKETS)):
+        time_us = np.round(block.time_s[backlog:] * 1e6).astype(np.int64)
+        block.header["clock_us"][backlog:] = (time_us + offset_us % CLOCK_WRAP_US) % CLOCK_WRAP_US
+        backlog = 0
+        yield block

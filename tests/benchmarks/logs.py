@@ -4,7 +4,6 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from time import perf_counter
 
 import csiread
 
@@ -12,10 +11,10 @@ from sightwalk.core.charts import Table
 from sightwalk.core.formats.atheros.deframer import Deframer
 from sightwalk.core.formats.atheros.record import Framing
 from sightwalk.core.formats.files import read_file
+from tests.benchmarks.race import race
 from tests.shared_data import DATA
 
 PACKETS = 100_000
-ROUNDS = 3
 # Real little-endian logs with no marker, which is what csiread reads: tones, rx and streams.
 LOGS = {
     "citysu_ath_csi_1.dat": (56, 3, 2),
@@ -42,18 +41,6 @@ def lengthened(source, folder):
             body = (10_000 * n).to_bytes(8, "little") + bodies[n % len(bodies)][8:]
             file.write(Framing.LENGTH.wrap(body))
     return folder / source.name
-
-
-def race(ours, theirs):
-    """Take turns, and keep each side's best."""
-    times_s = {ours: [], theirs: []}
-    for _ in range(ROUNDS):
-        for work, taken in times_s.items():
-            began = perf_counter()
-            work()
-            taken.append(perf_counter() - began)
-    ours_s, theirs_s = map(min, times_s.values())
-    return f"{theirs_s / ours_s:.1f}x ({ours_s:.3f} s against {theirs_s:.3f} s)"
 
 
 def decoding(path, shape, count):

@@ -9,7 +9,7 @@ from scipy.io import loadmat
 
 from sightwalk.core.errors import MismatchError, SightwalkError, StorageError
 from sightwalk.core.formats.files import read_file
-from sightwalk.core.measurements import Gap, Label, Labels, Marks, Packets, Stream, Sweeps
+from sightwalk.core.measurements import Flag, Gap, Label, Labels, Marks, Packets, Stream, Sweeps
 from sightwalk.core.walks.export import FORMATS, export_walk
 from sightwalk.core.walks.opening import find_walks, open_walk
 from sightwalk.core.walks.walk_file import write_walk
@@ -81,8 +81,11 @@ def test_a_log_is_laid_out_as_the_tool_reads_it(tmp_path, order, mark):
     assert not content
 
 
-def test_a_logs_labels_and_marks_stay_with_their_packets(tmp_path):
+@pytest.mark.parametrize("stale", [[], [0, 1], [70]])
+def test_a_logs_labels_and_marks_stay_with_their_packets(tmp_path, stale):
     walk = some_walk(2, packets=some_packets(150, 0.505))
+    walk.packets.header["flags"][stale] = Flag.STALE
+    walk.packets.header["channel_mhz"] = 2437
     again = round_trip(walk, tmp_path / "a.dat")
     time_s, new_s = walk.packets.time_s, again.packets.times()
     assert new_s == pytest.approx(time_s - 0.505, abs=1e-6)
