@@ -1,6 +1,7 @@
-"""Named arrays in .npy, .npz and .mat files. Sizes are checked before anything is unpacked."""
+"""Named arrays in .npy and .npz files. Sizes are checked before anything is unpacked."""
 
 import math
+import struct
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -14,13 +15,11 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from sightwalk.core.errors import FormatError, MismatchError
+from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.limits import MAX_ARRAY_BYTES, check_limit
 
 NPY_SIGNATURE = b"\x93NUMPY"
 NPZ_SIGNATURE = b"PK\x03\x04"
-MAT_SIGNATURE = b"MATLAB 5.0"
-_MAT_VARIABLE_BYTES = 2**31 - 1024  # MATLAB reads no larger variable from this version
 # Measurements pack to a tenth at best, and zeros to a thousandth.
 _MAX_PACKING_RATIO = 200
 _SMALL_BYTES = 2**26
@@ -48,7 +47,7 @@ Contents = Mapping[str, Column | NDArray[Any]]
 
 
 def npy_layout(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
-    with _damage_reported():
+    with damage_reported():
         version = npy.read_magic(file)
         read = npy.read_array_header_1_0 if version == (1, 0) else npy.read_array_header_2_0
         shape, _, dtype = read(file)
@@ -57,20 +56,20 @@ def npy_layout(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
 
 
 def read_npy(path: Path) -> NDArray[Any]:
-    with _damage_reported(), path.open("rb") as file:
+    with damage_reported(), path.open("rb") as file:
         return _read_array(file, path.stat().st_size)
 
 
 def npz_names(path: Path) -> set[str]:
-    with _damage_reported(), zipfile.ZipFile(path) as archive:
+    with damage_reported(), zipfile.ZipFile(path) as archive:
         return {name.removesuffix(".npy") for name in archive.namelist()}
 
 
 def read_npz(path: Path, wanted: Collection[str]) -> Arrays:
     arrays = {}
-    with _damage_reported(), zipfile.ZipFile(path) as archive:
+    with damage_reported(), zipfile.ZipFile(path) as archive:
         members = [m for m in archive.infolist() if m.filename.removesuffix(".npy") in wanted]
-        _check_unpacked(sum(member.file_size for member in members), path)
+        check_unpacked(sum(member.file_size for member in members), path)
         for member in members:
             with archive.open(member) as file:
                 arrays[member.filename.removesuffix(".npy")] = _read_array(file, member.file_size)
@@ -91,39 +90,6 @@ def write_npz(path: Path, contents: Contents) -> None:
                     file.write(block.tobytes())
 
 
-def mat_names(path: Path) -> set[str]:
-    return {name for name, _ in _mat_listing(path)}
-
-
-def read_mat(path: Path, wanted: Collection[str]) -> Arrays:
-    """Every array comes back with two axes or more, as MATLAB keeps it."""
-    from scipy.io import loadmat
-
-    listing = [(name, size) for name, size in _mat_listing(path) if name in wanted]
-    _check_unpacked(sum(size for _, size in listing), path)
-    names = [name for name, _ in listing]
-    with _damage_reported(), path.open("rb") as file:
-        loaded = loadmat(file, variable_names=names)
-        return {name: np.asarray(loaded[name]) for name in names}
-
-
-def write_mat(path: Path, contents: Contents) -> None:
-    """MATLAB stores columns first, so each array is held whole, one at a time."""
-    from scipy.io import savemat
-
-    layouts = {n: values.layout() for n, values in contents.items() if isinstance(values, Column)}
-    for shape, dtype in layouts.values():
-        if math.prod(shape) * dtype.itemsize > _MAT_VARIABLE_BYTES:
-            raise MismatchError(
-                "This walk is over the 2 GiB that a .mat file holds. "
-                "Open its .h5 file in MATLAB with h5read, or export .npz."
-            )
-    with path.open("xb") as file:
-        for name, values in contents.items():
-            whole = _whole(values) if isinstance(values, Column) else values
-            savemat(file, {name: whole}, oned_as="column")
-
-
 def _read_array(file: IO[bytes], size_bytes: int) -> NDArray[Any]:
     shape, dtype = npy_layout(file)
     if math.prod(shape) * dtype.itemsize > size_bytes:
@@ -132,30 +98,7 @@ def _read_array(file: IO[bytes], size_bytes: int) -> NDArray[Any]:
     return npy.read_array(file)
 
 
-def _whole(column: Column) -> NDArray[Any]:
-    whole = np.empty(*column.layout(), order="F")
-    filled = 0
-    for block in column.blocks():
-        whole[filled : filled + len(block)] = block
-        filled += len(block)
-    return whole
-
-
-def _mat_listing(path: Path) -> list[tuple[str, int]]:
-    """List the plain arrays, with their sizes in bytes."""
-    from scipy.io import whosmat
-
-    item_bytes = {"double": 8, "single": 4, "logical": 1, "char": 4}
-    item_bytes |= {f"{sign}int{8 * size}": size for sign in ("", "u") for size in (1, 2, 4, 8)}
-    with _damage_reported(), path.open("rb") as file:
-        return [
-            (name, abs(math.prod(shape)) * item_bytes[kind])
-            for name, shape, kind in whosmat(file, chars_as_strings=False)
-            if kind in item_bytes
-        ]
-
-
-def _check_unpacked(size_bytes: int, path: Path) -> None:
+def check_unpacked(size_bytes: int, path: Path) -> None:
     check_limit(size_bytes, MAX_ARRAY_BYTES, "bytes of arrays")
     if size_bytes > max(_SMALL_BYTES, _MAX_PACKING_RATIO * path.stat().st_size):
         raise FormatError(
@@ -165,8 +108,8 @@ def _check_unpacked(size_bytes: int, path: Path) -> None:
 
 
 @contextmanager
-def _damage_reported() -> Iterator[None]:
-    """Between them, zipfile, numpy and scipy report a damaged file in all these ways."""
+def damage_reported() -> Iterator[None]:
+    """Between them, zipfile, struct and numpy report a damaged file in all these ways."""
     try:
         yield
     except (FormatError, FileNotFoundError, PermissionError):
@@ -181,6 +124,7 @@ def _damage_reported() -> Iterator[None]:
         TokenError,
         TypeError,
         ValueError,
+        struct.error,
         zipfile.BadZipFile,
         zlib.error,
     ):

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.formats import archives, recording
+from sightwalk.core.formats import archives, matlab, recording
 from sightwalk.core.formats.atheros.log import is_log, read_log
 from sightwalk.core.formats.distance_table import is_distance_table
 from sightwalk.core.formats.naming import reading
@@ -31,7 +31,7 @@ _TABLES = (
 )
 _ARCHIVES = (
     (archives.NPZ_SIGNATURE, archives.npz_names, archives.read_npz),
-    (archives.MAT_SIGNATURE, archives.mat_names, archives.read_mat),
+    (matlab.SIGNATURE, matlab.mat_names, matlab.read_mat),
 )
 # Files that people are likely to offer by mistake, by how they begin.
 _MISTAKES = {
@@ -40,7 +40,7 @@ _MISTAKES = {
     b"\x1f\x8b": "it is compressed. Unpack it first.",
     b"\xd0\xcf\x11\xe0": "it is a workbook. Save it as CSV.",
     archives.NPZ_SIGNATURE: "it is an archive or workbook with no iq array. Unpack it, or use CSV.",
-    archives.MAT_SIGNATURE: "it has no iq array. Save iq, subcarriers, rssi_dbm and time_s in it.",
+    matlab.SIGNATURE: "it has no iq array. Save iq, subcarriers, rssi_dbm and time_s in it.",
 }
 
 

@@ -50,8 +50,10 @@ def test_recordings_as_scripts_save_them(tmp_path, changes):
     assert_planted(read_file(recording(tmp_path, **changes)))
 
 
-def test_the_same_arrays_from_matlab(tmp_path):
-    savemat(tmp_path / "a.mat", ARRAYS, do_compression=True)
+@pytest.mark.parametrize("compressed", [False, True])
+def test_the_same_arrays_from_matlab(tmp_path, compressed):
+    others = {"settings": {"gain": 3}, "notes": np.array(["a", 1], object), "ok": [True]}
+    savemat(tmp_path / "a.mat", others | ARRAYS, do_compression=compressed)
     assert_planted(read_file(tmp_path / "a.mat"))
 
 
