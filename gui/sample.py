@@ -1,5 +1,6 @@
 """The demo's building: a simulated campaign, and simulated instruments to add to it."""
 
+import asyncio
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -14,10 +15,17 @@ from sightwalk.core.simulate.emitters import EMITTERS
 from sightwalk.core.simulate.scene import Placed, office, simulate_sweeps
 from sightwalk.core.simulate.standins.cards import UdpCard
 from sightwalk.core.simulate.standins.rfexplorer import RfExplorer
+from sightwalk.core.system.clock import now
 from sightwalk.core.walks.campaign import Campaign
 from sightwalk.core.walks.walk_file import write_walk
+from sightwalk.gui.widgets.banners import Message
+from sightwalk.gui.window import Window
 from sightwalk.gui.workspace import LIBRARY_NAME
 
+_WELCOME = (
+    "A simulated technician is walking. Press Record, then Space to label and B now and then to "
+    "mark the distance, which here fills itself in."
+)
 _SITE = "Demo office"
 _WALKS, _WALK_S, _LIVE_S = 4, 60, 120
 _LEARNED = ("analog camera", "bluetooth", "microwave oven")
@@ -48,8 +56,6 @@ def make_campaign(folder: Path) -> None:
         channel=6,
         transmitter_height_m=2.0,
         receiver_height_m=1.2,
-        points_m=[2, 4, 8, 16],
-        dwell_s=3,
         nlos_rule="NLOS when a wall or my own body is between the two antennas.",
     )
     for seed in range(1, _WALKS + 1):
@@ -62,9 +68,19 @@ def make_campaign(folder: Path) -> None:
     save_library(folder / LIBRARY_NAME, library)
 
 
-def start_instruments(running: ExitStack) -> Setup:
+async def begin_demo(window: Window, folder: Path, running: ExitStack) -> None:
     """Play a walk for ever over loopback UDP and a pseudo-terminal, as real instruments would."""
-    walk = sample_walk(_LIVE_S, seed=0)
+    await asyncio.to_thread(make_campaign, folder)
+    walk = await asyncio.to_thread(sample_walk, _LIVE_S, seed=0)
     card = running.enter_context(UdpCard(walk, loop=True))
     analyzer = running.enter_context(RfExplorer(walk, loop=True))
-    return Setup(card.source, analyzer.source, simulated=True)
+    station, points, began = window.bench.station, window.bench.points, now()
+
+    def follow_walker() -> None:
+        if station.setup.simulated:
+            points.suggest(round(float(walk.marks.distance_at((now() - began) % _LIVE_S)), 1))
+
+    points.set_steady(True)
+    station.health_changed.connect(follow_walker)
+    await window.begin(folder, Setup(card.source, analyzer.source, simulated=True))
+    window.banners.post("notice", Message(_WELCOME))

@@ -49,18 +49,19 @@ class Sounds:
 
     def play(self, sound: Sound) -> None:
         if not self.muted or sound is Sound.ALARM:
-            self._play(sound.value)
+            self._play(sound.name, sound.value)
 
     def play_meter(self, warmth: float) -> None:
         """Beep higher as `warmth` goes from 0 to 1, over three octaves in semitones."""
-        self._play(((round(262 * 2 ** (round(36 * warmth) / 12)), 90),))
+        pitch_hz = round(262 * 2 ** (round(36 * warmth) / 12))
+        self._play(str(pitch_hz), ((pitch_hz, 90),))
 
     def close(self) -> None:
         self._speaker.close()
         self._folder.cleanup()
 
-    def _play(self, tune: Tune) -> None:
-        path = Path(self._folder.name, "_".join(f"{hz}-{ms}" for hz, ms in tune) + ".wav")
+    def _play(self, name: str, tune: Tune) -> None:
+        path = Path(self._folder.name, f"{name}.wav")
         try:
             if not path.exists():
                 _write(path, tune)

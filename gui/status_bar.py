@@ -31,8 +31,6 @@ class StatusBar(QStatusBar):
             self.addWidget(field)
         for field in (self.walk, self.disk, self.battery):
             self.addPermanentWidget(field)
-        for field in self.findChildren(QLabel):
-            field.setContentsMargins(10, 2, 10, 2)
         set_role(self.walk, "alarm")
         bench.station.health_changed.connect(self._show_health)
         bench.labeller.changed.connect(self._show_walk)

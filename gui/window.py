@@ -74,7 +74,7 @@ class Window(QMainWindow):
         try:
             await (self.errands.open_campaign(folder) if folder else self.workspace.open(None))
         finally:
-            self.bench.analyst.start()
+            self.bench.start()
         if record:
             await self.recording.record()
         await (self.errands.open(path) if path and not path.is_dir() else self.workspace.refresh())
@@ -84,13 +84,8 @@ class Window(QMainWindow):
         self._remember_layout()
         self.setEnabled(False)
         self.banners.post("closing", Message("Saving…", dismissible=False))
-        station, analyst = self.bench.station, self.bench.analyst
         self.recording.stop()
-        station.finish()
-        analyst.stop()
-        while not station.finished or analyst.running:
-            await asyncio.sleep(0.02)
-        station.close()
+        await self.bench.shut_down()
         await self.tasks.cancel_all()
         await self.screens.release()
         self.sounds.close()
@@ -145,7 +140,8 @@ class Window(QMainWindow):
         self.screens.setCornerWidget(self.connect_bar)
         self._splitter = QSplitter(Qt.Orientation.Horizontal, handleWidth=8)
         self._splitter.addWidget(self.panel)
-        self._splitter.addWidget(holding(column(self.banners, (self.screens, 1), spacing=4)))
+        # Banners go underneath, so that Stop and the label never move from under a finger.
+        self._splitter.addWidget(holding(column((self.screens, 1), self.banners)))
         self._splitter.setCollapsible(1, False)
         self._splitter.setStretchFactor(1, 1)
         self._splitter.setSizes([210, 1100])
@@ -160,6 +156,7 @@ class Window(QMainWindow):
         self.tasks.failed.connect(self.complain)
         self.workspace.troubled.connect(self.complain)
         self.workspace.campaign_changed.connect(self._show_title)
+        self.screens.currentChanged.connect(lambda: self.banners.post("notice", None))
         self.keys.pressed.connect(self._press)
         self.panel.opened.connect(self.screens.show_walk)
         self.recording.review_wanted.connect(self.screens.show_walk)

@@ -20,5 +20,9 @@ def time_left(seconds: float) -> str:
     return f"{minutes} min" if minutes >= 2 else f"{seconds:.0f} s"
 
 
+def metres(distance_m: float) -> str:
+    return f"{distance_m:.1f} m" if distance_m < 10 else f"{distance_m:,.0f} m"
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -5,10 +5,17 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 _PLAYERS = ("paplay", "pw-play", "aplay", "afplay")
+_SYSTEMD = ["systemd-inhibit", "--who=Sightwalk", "--why=Recording a walk"]
+_INHIBITORS = (
+    [*_SYSTEMD, "--what=idle:sleep:handle-lid-switch"],
+    [*_SYSTEMD, "--what=idle"],  # a site's policy may allow no more
+    ["caffeinate", "-di"],
+)
 
 
 class Speaker:
@@ -63,13 +70,16 @@ def can_keep_awake() -> bool:
     return sys.platform == "win32" or _sleep_inhibitor() is not None
 
 
+@cache
 def _sleep_inhibitor() -> list[str] | None:
-    """Find the program that holds off sleep while it runs another."""
-    if program := shutil.which("systemd-inhibit"):
-        what = "--what=idle:sleep:handle-lid-switch"
-        return [program, what, "--who=Sightwalk", "--why=Recording a walk"]
-    if program := shutil.which("caffeinate"):
-        return [program, "-di"]
+    """Find a program that holds off sleep while it runs another, by trying each."""
+    for inhibitor in _INHIBITORS:
+        if shutil.which(inhibitor[0]):
+            with _start([*inhibitor, "true"], subprocess.DEVNULL) as trial:
+                with suppress(subprocess.TimeoutExpired):
+                    if trial.wait(2) == 0:
+                        return inhibitor
+                trial.kill()
     return None
 
 

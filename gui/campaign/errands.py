@@ -42,7 +42,7 @@ class Errands:
         await self._release()
         await self._workspace.open(folder)
         self._settings.remember_campaign(self._workspace.folder)
-        self._banners.post("verdict", None)
+        self._banners.post("notice", None)
 
     async def open(self, path: Path) -> None:
         """Open a folder as the campaign, or a file for review, with its campaign if it has one."""

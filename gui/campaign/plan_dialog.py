@@ -24,17 +24,19 @@ _USUAL_RULE = "NLOS when anything, my own body or glass included, is between the
 
 
 def parse_points(text: str) -> tuple[float, ...]:
-    """Read distances such as `1, 2.5, 4` or `1; 2,5; 4`. `1,2` could be either, and is refused."""
-    words = [word.strip(",") for word in re.split(r"[;\s]+", re.sub(r"(?<=[\d ])m\b", "", text))]
-    words = [word for word in words if word]
-    if len(words) == 1 and ";" not in text and "," in words[0]:
-        if words[0].count(",") == 1 and "." not in words[0]:
-            raise FormatError(f"Is {words[0]} one point or two? Use a decimal point, or a space.")
-        words = words[0].split(",")
+    """Read distances such as `1, 2.5, 4` or `1; 2,5; 4`, unless a comma could be either."""
+    text = re.sub(r"(?<=\d) ?m\b", "", text).strip()
+    decimal_commas = ";" in text or (" " in text and not re.search(r", |\.", text))
+    if decimal_commas:
+        text = text.replace(",", ".")
+    unclear = re.search(r"\d+,\d+", text)
+    if unclear and "." not in text and (" " in text or text.count(",") == 1):
+        raise FormatError(f"Is {unclear[0]} one point or two? Use a decimal point, or a space.")
+    words = re.findall(r"[^;,\s]+", text)
     for word in words:
-        if not re.fullmatch(r"\d*[.,]?\d+", word) or not float(word.replace(",", ".")):
+        if not re.fullmatch(r"\d*\.?\d+", word) or not float(word):
             raise FormatError(f"{word!r} is not a distance. Write metres, like 1, 2.5, 4.")
-    return tuple(float(word.replace(",", ".")) for word in words)
+    return tuple(map(float, words))
 
 
 class PlanDialog(Dialog):

@@ -3,6 +3,7 @@
 import asyncio
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QWidget
 
 from sightwalk.core.interference.confusion import confusable
@@ -24,6 +25,7 @@ class LibraryPanel(QWidget):
         self._signatures: list[Signature] = []
         self._warnings: dict[str, list[str]] = {}
         self.names = QListWidget()
+        self.names.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.names.currentRowChanged.connect(self._show_chosen)
         self._signature = FigureView(titled=False, keyed=False)
         self._signature.setFixedHeight(150)
@@ -67,7 +69,8 @@ class LibraryPanel(QWidget):
         self._signatures = learned + [each for each in library.signatures if each.generic]
         for signature in self._signatures:
             sign = "⚠ " if signature.name in self._warnings else ""
-            item = QListWidgetItem(f"{sign}{signature.name}  ({signature.origin})", self.names)
+            origin = " (generic)" if signature.generic else " (simulated)" * signature.simulated
+            item = QListWidgetItem(f"{sign}{signature.name}{origin}", self.names)
             item.setToolTip(tooltip(signature.standard or signature.source))
         self.names.setCurrentRow(min(row, len(self._signatures) - 1))
         self._show_chosen(self.names.currentRow())

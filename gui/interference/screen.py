@@ -1,11 +1,10 @@
 """Which devices are on the air and how strongly, live or on a recorded walk."""
 
 import asyncio
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import isfinite
 from pathlib import Path
 
-import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QSlider, QStackedWidget, QWidget
@@ -116,8 +115,7 @@ class InterferenceScreen(QWidget):
         self._show(on_air.detection, on_air.problem)
         if on_air.detection:
             self._when.setText(f"The last {WINDOW_S:.0f} s")
-            chart = _recent_history(on_air).chart()
-            self.over_time.show_figure(replace(chart, x_name="Time before now (s)"))
+            self.over_time.show_figure(on_air.chart())
 
     async def _survey_chosen(self) -> None:
         if self._live:
@@ -201,16 +199,3 @@ def _device_rows(detection: Detection) -> list[list[str]]:
         ]
         for device in [*detection.present, *absent]
     ]
-
-
-def _recent_history(on_air: OnAir) -> History:
-    found = [detection for _, detection in on_air.earlier]
-    power_dbm = np.array([[device.power_dbm for device in each.devices] for each in found])
-    ever = np.isfinite(power_dbm).any(axis=0).tolist()
-    return History(
-        -np.array([age_s for age_s, _ in on_air.earlier]),
-        power_dbm,
-        np.array([each.unknown.power_dbm if each.unknown else -np.inf for each in found]),
-        [replace(d, present=seen) for d, seen in zip(found[-1].devices, ever, strict=True)],
-        next((each.unknown for each in found if each.unknown), None),
-    )

@@ -1,4 +1,4 @@
-"""The worker thread, which runs the models on the newest window and skips stale ones.
+"""A worker thread, which runs models on the newest window and skips stale ones.
 
 The window gives orders, and reads each result as one immutable value. Nothing here touches Qt.
 """
@@ -14,7 +14,7 @@ from sightwalk.core.measurements import Packets, Sweeps
 from sightwalk.core.system.clock import now
 
 _MOST_WAITING = 4000  # blocks: over a minute's worth
-_MOST_BUSY = 0.25  # the share of the time that one analysis may take
+_REST_PER_WORK, _LONGEST_REST_S = 2, 0.5  # so that a slow analysis leaves time for drawing
 
 
 class Analysis(Protocol):
@@ -85,4 +85,5 @@ class Analyst:
             if not self.paused:
                 analysis.update(began - self._origin)
         finally:
-            self._due[analysis] = began + max(analysis.interval_s, (now() - began) / _MOST_BUSY)
+            rest_s = min((now() - began) * _REST_PER_WORK, _LONGEST_REST_S)
+            self._due[analysis] = max(began + analysis.interval_s, now() + rest_s)

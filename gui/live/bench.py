@@ -1,5 +1,6 @@
-"""Wires capture, the technician's presses and the worker thread together."""
+"""Wires capture, the technician's presses and the worker threads together."""
 
+import asyncio
 from dataclasses import replace
 from math import inf
 
@@ -28,10 +29,14 @@ class Bench(QObject):
         self.labeller, self.points = Labeller(station, sounds), Points(station, sounds)
         self.line_of_sight, self.interferers = LineOfSight(), Interferers()
         self.fit = GrowingFit(self.interferers)
-        self.analyst = Analyst(station.origin, self.line_of_sight, self.interferers, self.fit)
-        station.packets_came.connect(self.analyst.feed)
-        station.sweeps_came.connect(self.analyst.feed)
-        station.origin_moved.connect(self.analyst.move_origin)
+        # Two threads, so that a slow spectrum never holds up the indicator.
+        self._csi_analyst = Analyst(station.origin, self.line_of_sight)
+        self._power_analyst = Analyst(station.origin, self.interferers, self.fit)
+        self._analysts = self._csi_analyst, self._power_analyst
+        for analyst in self._analysts:
+            station.packets_came.connect(analyst.feed)
+            station.sweeps_came.connect(analyst.feed)
+            station.origin_moved.connect(analyst.move_origin)
         station.phase_changed.connect(self._gaps.clear)
         station.phase_changed.connect(self._tell_fit)
         station.health_changed.connect(self._follow_gaps)
@@ -46,7 +51,22 @@ class Bench(QObject):
 
     def set_seen(self, seen: bool) -> None:
         self.station.set_seen(seen)
-        self.analyst.paused = not seen
+        for analyst in self._analysts:
+            analyst.paused = not seen
+
+    def start(self) -> None:
+        """Let the models load. Until then the window has the processor to itself."""
+        for analyst in self._analysts:
+            analyst.start()
+
+    async def shut_down(self) -> None:
+        """Wait until every walk is sealed and every thread has ended."""
+        self.station.finish()
+        for analyst in self._analysts:
+            analyst.stop()
+        while not self.station.finished or any(analyst.running for analyst in self._analysts):
+            await asyncio.sleep(0.02)
+        self.station.close()
 
     def _follow_gaps(self) -> None:
         state, trace = self.station.health.csi.state, self.station.trace
@@ -70,7 +90,7 @@ class Bench(QObject):
             self.points.plan(campaign.plan.points_m, campaign.plan.dwell_s)
 
     def _follow_model(self) -> None:
-        self.analyst.ask(self.line_of_sight.use_model, self._workspace.model_path)
+        self._csi_analyst.ask(self.line_of_sight.use_model, self._workspace.model_path)
 
     def _follow_library(self) -> None:
-        self.analyst.ask(self.interferers.use_library, self._workspace.library)
+        self._power_analyst.ask(self.interferers.use_library, self._workspace.library)

@@ -32,7 +32,7 @@ class Controls(QFrame):
         self.distance.editingFinished.connect(self.distance.clearFocus)
         self.distance.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.pace = QComboBox()
-        self.pace.addItems(["Dwell", "Steady walk"])
+        self.pace.addItems(["Dwell", "Steady"])
         self.pace.setToolTip("Stand at each point, or walk past the points at an even pace")
         self.pace.activated.connect(lambda index: points.set_steady(index == 1))
         for unfocused in (self.record, self.next_point, self.pace):  # no stray key may press them
@@ -78,6 +78,7 @@ class Controls(QFrame):
         self.distance.blockSignals(True)
         self.distance.setValue(self._points.next_m or 0)
         self.distance.blockSignals(False)
+        self.pace.setCurrentIndex(self._points.steady)
         self.pace.setItemText(0, f"Dwell {self._points.dwell_s:g} s")
 
     def _typed(self, distance_m: float) -> None:

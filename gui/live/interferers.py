@@ -1,8 +1,10 @@
 """The devices on the air, as the worker thread finds them."""
 
 from dataclasses import dataclass, replace
+from math import nan
 from typing import TYPE_CHECKING
 
+from sightwalk.core.charts import Chart, Line
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.interference.detection import WINDOW_S, Detection
 from sightwalk.core.interference.library import Library
@@ -24,6 +26,20 @@ class OnAir:
     detection: Detection | None = None
     problem: str = _WAITING
     earlier: tuple[tuple[float, Detection], ...] = ()  # each with its age in seconds
+
+    def chart(self) -> Chart:
+        """Draw the power of every device that was on the air in the last while."""
+        time_s = [-age_s for age_s, _ in self.earlier]
+        found = [detection for _, detection in self.earlier]
+        layers = [
+            Line(time_s, [device.power_dbm for device in over_time], over_time[0].name, ink)
+            for ink, over_time in enumerate(zip(*(each.devices for each in found), strict=True))
+            if any(device.present for device in over_time)
+        ]
+        if any(each.unknown for each in found):
+            unknown_dbm = [each.unknown.power_dbm if each.unknown else nan for each in found]
+            layers.append(Line(time_s, unknown_dbm, "Unknown", "text", dashed=True))
+        return Chart("Power per device", "Time before now (s)", "NNLS power (dBm)", layers)
 
 
 class Interferers:

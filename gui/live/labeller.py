@@ -4,7 +4,8 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from sightwalk.core.measurements import Label, Labels, Presses
-from sightwalk.gui.live.station import Phase, Station
+from sightwalk.core.system.clock import now
+from sightwalk.gui.live.station import HISTORY_S, Phase, Station
 from sightwalk.gui.sounds import Sound, Sounds
 
 
@@ -33,6 +34,8 @@ class Labeller(QObject):
         return presses.labels(self._station.now_s)
 
     def press(self, label: Label, at: float) -> None:
+        if self._presses:
+            at = max(at, self._presses[-1][0])  # stamps are only good to a millisecond
         self._station.press(label, at)
         self._presses.append((at, label))
         self._undoable += 1
@@ -63,5 +66,7 @@ class Labeller(QObject):
 
     def _follow_phase(self) -> None:
         if self._station.phase is not Phase.RECORDING:
-            self._presses, self._undoable = [], 0
+            in_view = [press for press in self._presses if press[0] > now() - HISTORY_S]
+            self._presses = [*self._presses[-len(in_view) - 1 :], (now(), Label.UNLABELLED)]
+            self._undoable = 0
             self.changed.emit()

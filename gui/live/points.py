@@ -47,6 +47,10 @@ class Points(QObject):
         self.steady = steady
         self.changed.emit()
 
+    def suggest(self, distance_m: float) -> None:
+        self.next_m = distance_m
+        self.changed.emit()
+
     def take(self, at: float) -> None:
         """Mark the next point. A second press in a dwell is a slip, and is refused."""
         if not self._station.walking or self._dwell_ends or self.next_m is None:

@@ -46,7 +46,9 @@ class Recording(QObject):
         self.setup, campaign = setup, self._workspace.campaign
         planned = campaign.plan.transmitter if campaign else None
         setup = replace(setup, transmitter=setup.transmitter or planned)
-        if setup != self._station.setup and (setup.csi or setup.analyzer or self._station.started):
+        if setup != self._station.setup and (
+            setup.csi or setup.analyzer or self._station.capture_pid
+        ):
             self._station.use(setup)
 
     def record_or_stop(self) -> None:
@@ -100,7 +102,7 @@ class Recording(QObject):
 
     def _follow_phase(self) -> None:
         if self._station.phase is Phase.RECORDING:
-            self._banners.post("verdict", None)
+            self._banners.post("notice", None)
             self._banners.post("failure", None)
             self._sounds.play(Sound.STARTED)
         if self._station.phase in (Phase.RECORDING, Phase.IDLE):
@@ -128,7 +130,7 @@ class Recording(QObject):
             message = Message(
                 f"{text}\n{' '.join(verdict.facts)}", verdict.grade is Grade.REDO, offers
             )
-            self._banners.post("verdict", message)
+            self._banners.post("notice", message)
 
     async def _restart(self, was_walking: bool) -> None:
         """Bring capture back. The technician is still walking, so record on in a new walk."""

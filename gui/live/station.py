@@ -70,8 +70,8 @@ class Station(QObject):
         return self.phase in (Phase.STARTING, Phase.RECORDING)
 
     @property
-    def started(self) -> bool:
-        return self._capture is not None
+    def capture_pid(self) -> int | None:
+        return self._capture.pid if self._capture else None
 
     @property
     def finished(self) -> bool:

@@ -20,7 +20,7 @@ from sightwalk.gui.tasks import Tasks
 from sightwalk.gui.widgets.basics import OrAdvice, button, card, column, holding, label, row
 from sightwalk.gui.widgets.source_choice import SourceChoice
 from sightwalk.gui.widgets.table import TextTable
-from sightwalk.gui.wording import count
+from sightwalk.gui.wording import count, metres
 from sightwalk.gui.workspace import Workspace
 
 
@@ -134,9 +134,10 @@ class PathLossScreen(QWidget):
         distance_m, (near_m, far_m) = fit.distance_m(power_dbm), fit.distances_m(power_dbm)
         whose = label.word if label in self.result.apart else "common"
         known = isfinite(distance_m)
-        self.implied.setText(f"about {distance_m:.3g} m" if known else "–")
+        self.implied.setText(f"about {metres(distance_m)}" if known else "–")
         self._implied_note.setText(
-            f"Likely {near_m:.3g} to {far_m:.3g} m, from {power_dbm:.0f} dBm and the {whose} fit."
+            f"Likely {metres(near_m)} to {metres(far_m)}, "
+            f"from {power_dbm:.0f} dBm and the {whose} fit."
             if known
             else "Power hardly falls with distance in this fit."
         )

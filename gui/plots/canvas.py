@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QRectF, Qt
-from PySide6.QtGui import QContextMenuEvent, QFont, QPainter
+from PySide6.QtGui import QContextMenuEvent, QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QMenu
 
 from sightwalk.gui.theme import Theme, current_theme
 
-AXIS_WIDTH = 50
+AXIS_WIDTH, AXIS_HEIGHT = 50, 36
 
 
 class Canvas(pg.GraphicsLayoutWidget):
@@ -76,12 +76,14 @@ class Plot(pg.PlotItem):
     def __init__(self, theme: Theme, x_name: str = "", y_name: str = "") -> None:
         super().__init__(enableMenu=False)
         self._theme, self._names, self._title = theme, (x_name, y_name), ""
+        self._cramped = False
         self.hideButtons()
         self.setMouseEnabled(False, False)
         self.getAxis("left").setWidth(AXIS_WIDTH)
         for side in ("left", "bottom"):
             style_axis(self.getAxis(side))
         self.set_theme(theme)
+        self.geometryChanged.connect(self._fit_name)
 
     def set_names(self, x_name: str, y_name: str, title: str = "") -> None:
         if (self._names, self._title) != ((x_name, y_name), title):
@@ -90,9 +92,20 @@ class Plot(pg.PlotItem):
 
     def set_theme(self, theme: Theme) -> None:
         self._theme = theme
-        for side, name in zip(("bottom", "left"), self._names, strict=True):
-            colour_axis(self.getAxis(side), theme, name)
+        x_name, y_name = self._names
+        if self._cramped and " " in y_name:
+            y_name = y_name.rpartition(" ")[0]
+        colour_axis(self.getAxis("bottom"), theme, x_name)
+        colour_axis(self.getAxis("left"), theme, y_name)
+        self.getAxis("bottom").setHeight(AXIS_HEIGHT if x_name else None)
         self.setTitle(escape(self._title) or None, color=theme.text, size="13px", bold=True)
+
+    def _fit_name(self) -> None:
+        """Drop the last word of the y axis's name, rather than run into the next plot."""
+        cramped = QFontMetrics(small_font()).horizontalAdvance(self._names[1]) + 6 > self.height()
+        if cramped != self._cramped:
+            self._cramped = cramped
+            self.set_theme(self._theme)
 
 
 def small_font() -> QFont:

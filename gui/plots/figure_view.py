@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QResizeEvent
 
 from sightwalk.core.charts import Band, Chart, Figure, Heatmap, Line, Points
-from sightwalk.gui.plots.canvas import AXIS_WIDTH, Canvas, small_font
+from sightwalk.gui.plots.canvas import AXIS_HEIGHT, AXIS_WIDTH, Canvas, small_font
 from sightwalk.gui.plots.legend import Entry, Legend
 from sightwalk.gui.plots.waterfall import ColourScale, Picture, palette
 from sightwalk.gui.theme import Theme
@@ -22,6 +22,7 @@ class FigureView(Canvas):
     ) -> None:
         super().__init__(theme)
         self._titled, self._keyed = titled, keyed
+        self._crowded = False
         self._scale: ColourScale | None = None
         self.plot = self.add_plot(0)
         self._legend = Legend(self.theme, indent=AXIS_WIDTH)
@@ -58,6 +59,7 @@ class FigureView(Canvas):
 
     def _draw_chart(self, chart: Chart) -> None:
         entries = []
+        self._crowded = sum(np.size(p.x) for p in chart.layers if isinstance(p, Points)) > 40
         xs, ys = [np.empty(0)], [np.empty(0)]
         for layer in chart.layers:
             x = _numbers(layer.x)
@@ -91,8 +93,8 @@ class FigureView(Canvas):
         symbol = "t" if points.upper_limits else "s" if points.ink == "nlos" else "o"
         colour, known = self.theme.ink(points.ink), np.isfinite(x) & np.isfinite(y)
         pen = pg.mkPen(colour)
-        colour.setAlpha(255 if len(x) < 40 else 140)
-        size = 8 if len(x) < 40 else 5
+        colour.setAlpha(150 if self._crowded else 255)
+        size = 5 if self._crowded else 8
         self.plot.addItem(
             pg.ScatterPlotItem(x[known], y[known], symbol=symbol, size=size, pen=None, brush=colour)
         )
@@ -118,7 +120,7 @@ class FigureView(Canvas):
         self._legend.show_entries([])
         self._scale = ColourScale(self.theme, heatmap.value_name)
         self._scale.set_levels(levels)
-        self._scale.setContentsMargins(0, 30 * self._titled, 0, 36)
+        self._scale.setContentsMargins(0, 30 * self._titled, 0, AXIS_HEIGHT)
         self.ci.addItem(self._scale, 0, 1)
         if values.size <= _MOST_NUMBERED_CELLS:
             for row, column in np.argwhere(np.isfinite(values)):

@@ -5,7 +5,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 
 from sightwalk.core.measurements import Sweeps
-from sightwalk.gui.plots.canvas import Canvas
+from sightwalk.gui.plots.canvas import AXIS_HEIGHT, Canvas
 from sightwalk.gui.plots.legend import Legend
 from sightwalk.gui.plots.traces import gathered, rows_on_grid, steady_range
 from sightwalk.gui.plots.waterfall import SCALE_WIDTH, ColourScale, Picture
@@ -23,14 +23,14 @@ class SpectrumView(Canvas):
         self._falls = self.add_plot(1, x_name="Frequency (MHz)", y_name="Time (s)")
         self._falls.setYRange(-history_s, 0, padding=0)
         self.picture, self._scale = Picture(self.theme), ColourScale(self.theme, "dBm")
-        self._scale.setContentsMargins(0, 0, 0, 36)
+        self._scale.setContentsMargins(0, 0, 0, AXIS_HEIGHT)
         self._trace.addItem(self._peak)
         self._trace.addItem(self.newest)
         self._falls.addItem(self.picture)
         self.ci.addItem(self._legend, 0, 1)
         self.ci.addItem(self._scale, 1, 1)
         self.ci.layout.setColumnFixedWidth(1, SCALE_WIDTH)
-        for row, (item, stretch) in enumerate([(self._trace, 2), (self._falls, 3)]):
+        for row, (item, stretch) in enumerate([(self._trace, 1), (self._falls, 2)]):
             item.setPreferredHeight(0)
             self.ci.layout.setRowStretchFactor(row, stretch)
         self._scale.setPreferredHeight(0)

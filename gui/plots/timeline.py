@@ -47,7 +47,7 @@ class Timeline(Canvas):
         self.strip_plot = self.add_row(_STRIP_ROW, "", stretch=0)
         self.strip_plot.showAxis("bottom")
         self.strip_plot.set_names(time_name, "")
-        self.strip_plot.setFixedHeight(84)
+        self.strip_plot.setFixedHeight(80)
         self.strip_plot.setYRange(0, 2, padding=0)
         lanes = [(LABEL_LANE + 0.5, "Label"), (MODEL_LANE + 0.5, "Model")]
         self.strip_plot.getAxis("left").setTicks([lanes])

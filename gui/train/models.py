@@ -18,6 +18,7 @@ class Models(QWidget):
         self._workspace = workspace
         self.paths: list[Path] = []
         self.names = QListWidget()
+        self.names.setFixedHeight(84)
         self.names.currentRowChanged.connect(self._describe)
         self._about = label("", "muted", wrap=True)
         self.use = button("Use", lambda: tasks.start(workspace.adopt(self._chosen())))

@@ -64,7 +64,7 @@ class TrainScreen(QWidget):
 
         actions = row((self.train, 1), self.cancel)
         left = card("Walks", (self.choices, 1), actions, self._bar, self.stage)
-        side = holding(column((left, 3), (card("Models", self.models), 2)))
+        side = holding(column((left, 1), card("Models", self.models)))
         side.setFixedWidth(320)
         self.setLayout(row(side, (column(self._result, (card("", self._figures), 1)), 1)))
         self.choices.changed.connect(self._enable)

@@ -1,4 +1,4 @@
-"""Messages across the top of the window. They never take the focus, and never block."""
+"""Messages across the window. They never take the focus, and never block."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field

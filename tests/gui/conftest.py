@@ -1,10 +1,12 @@
 import asyncio
+import os
 
 import pytest
 import qasync
 
 from sightwalk.gui.tasks import Tasks
 from sightwalk.gui.theme import DARK, apply_theme, current_theme
+from tests.gui.technician import Technician
 
 
 @pytest.fixture(autouse=True)
@@ -42,3 +44,22 @@ def tasks(finish):
     tasks = Tasks()
     yield tasks
     finish(tasks.cancel_all())
+
+
+@pytest.fixture
+def speaker(tmp_path_factory, monkeypatch):
+    """A sound player that lists what it was asked to play. Call this for the names so far."""
+    folder = tmp_path_factory.mktemp("speaker")
+    played, player = folder / "played", folder / "paplay"
+    played.touch()
+    player.write_text(f'#!/bin/sh\ntest -s "$1" && basename "$1" .wav >> "{played}"\n')
+    player.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+    return lambda: played.read_text().split()
+
+
+@pytest.fixture
+def technician(qtbot, finish, speaker, tmp_path):
+    technician = Technician(qtbot, finish, tmp_path / "campaign")
+    yield technician
+    technician.go_home()

@@ -1,0 +1,127 @@
+import hashlib
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+
+from sightwalk.core.measurements import format_address
+from sightwalk.core.simulate.card import TRANSMITTER
+from sightwalk.core.walks.campaign import Campaign
+from sightwalk.core.walks.opening import open_walk
+from sightwalk.core.walks.walk_file import write_walk
+from sightwalk.gui.theme import SUNLIGHT, current_theme
+from tests.gui.technician import office_walk
+
+
+@pytest.fixture
+def panel(technician):
+    technician.folder.mkdir()
+    for seed in (1, 2):
+        write_walk(technician.folder / f"walk 00{seed}.h5", office_walk(seed=seed))
+    panel = technician.start_campaign().panel
+    technician.choose_walk("walk 001")
+    return panel
+
+
+def test_walks_are_renamed_annotated_excluded_and_trashed(technician, panel):
+    assert panel.totals.text().startswith("2 walks, 0:40")
+    technician.go_to("Review")
+    panel.rename.trigger()
+    technician.answer("../out")
+    assert "A name cannot hold" in technician.banner("failure")
+    panel.rename.trigger()
+    technician.answer("Stairs & hall")
+    panel.annotate.trigger()
+    technician.answer("<img src=x> door shut")
+    panel.exclude.trigger()
+    technician.settle()
+
+    stairs, _ = Campaign(technician.folder).entries()
+    assert (stairs.name, stairs.note, stairs.excluded) == (
+        "Stairs & hall",
+        "<img src=x> door shut",
+        True,
+    )
+    assert "<img" not in panel.walks.item(1).toolTip()
+    assert technician.go_to("Train").choices.ticked() == [technician.folder / "walk 002.h5"]
+
+    panel.delete.trigger()
+    technician.accept(technician.dialog())
+    technician.settle()
+    assert [entry.name for entry in panel.walks.entries] == ["walk 002"]
+    trash = Path(os.environ["XDG_DATA_HOME"], "Trash", "files")
+    assert len(open_walk(trash / "Stairs & hall.h5").packets) == 2000
+
+
+def test_a_dropped_file_opens_for_review(technician, panel, tmp_path):
+    write_walk(loose := tmp_path / "loose.h5", office_walk(seed=3))
+    dropped = QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile(loose)])
+    how = (
+        Qt.DropAction.CopyAction,
+        dropped,
+        Qt.MouseButton.LeftButton,
+        Qt.KeyboardModifier.NoModifier,
+    )
+    technician.window.dropEvent(QDropEvent(QPointF(), *how))
+    technician.until(lambda: technician.window.screens.review.path == loose)
+    assert len(panel.walks.entries) == 2
+
+
+def test_export_and_a_masked_hand_over_with_its_report(technician, panel, tmp_path):
+    Campaign(technician.folder).update(transmitter=TRANSMITTER)
+    technician.press("Ctrl+E")
+    technician.choose_file(tmp_path / "one.npz")
+    technician.until(lambda: "Saved" in technician.banner("the export"))
+    np.testing.assert_array_equal(np.load(tmp_path / "one.npz")["iq"], office_walk().packets.iq)
+
+    technician.press("Ctrl+Shift+H")
+    dialog = technician.dialog()
+    dialog.masked.click()
+    folder = dialog.target.path
+    technician.accept(dialog)
+    technician.until(lambda: "Saved" in technician.banner("the hand-over"), timeout_s=180)
+
+    report = (folder / "report.html").read_bytes()
+    assert (
+        f"{hashlib.sha256(report).hexdigest()}  report.html" in (folder / "SHA256SUMS").read_text()
+    )
+    assert b"<td>Transmitter</td>" in report
+    assert format_address(TRANSMITTER).encode() not in report
+
+
+def test_the_theme_and_layout_are_remembered(technician, panel):
+    technician.press("Ctrl+L")
+    assert technician.live.timeline.theme is SUNLIGHT
+    panel.parent().setSizes([333, 1000])
+    width = panel.width()
+    technician.close()
+
+    window = technician.start()
+    assert current_theme() is SUNLIGHT
+    assert window.panel.width() == pytest.approx(width, abs=4)
+    assert len(window.panel.walks.entries) == 2
+
+
+def test_every_screen_fits_a_small_laptop(technician, panel):
+    for name in ("Review", "Train", "Interference", "Path loss"):
+        technician.go_to(name)
+    technician.window.complain("A banner takes room too.")
+    technician.wait(0.05)
+    needed = technician.window.minimumSizeHint()
+    assert needed.width() <= 1366
+    assert needed.height() <= 768 - 60  # for the desktop's own bars
+
+
+def test_help_has_the_keys_versions_and_licences(technician):
+    technician.start()
+    technician.press("F1")
+    dialog = technician.dialog()
+    assert ("Set LOS", "PgUp") in dialog.keys.rows
+    assert ("numpy", np.__version__) in dialog.versions.rows
+    dialog.names.setCurrentItem(*dialog.names.findItems("numpy", Qt.MatchFlag.MatchExactly))
+    assert "Redistribution and use" in dialog.licence.toPlainText()
+    technician.accept(dialog)
