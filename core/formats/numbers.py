@@ -64,7 +64,7 @@ def marks_in(cells: Iterable[str]) -> tuple[set[str], set[str]]:
     grouping: set[str] = set()
     for text in map(_tidy, cells):
         plain, grouped = _PLAIN.fullmatch(text), _GROUPED.fullmatch(text)
-        if plain and not grouped:
+        if plain and not grouped and text[0] != ".":  # RF Explorer writes .475 in any locale
             decimal.update({".", ","}.intersection(text))
         elif grouped and not plain:
             grouping.add(grouped[1])

@@ -23,6 +23,7 @@ _DELIMITERS = ";\t|, "
 _HEAD_ROWS = 60
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]|#+$)")  # a spreadsheet's errors begin so too
 _UNITS = ("s", "m", "dbm")
+_LINES_THAT_SHOW_QUOTES = 2000
 _CELLS_THAT_SHOW_MARKS = 200_000
 
 
@@ -139,7 +140,8 @@ class Table:
     def _decimal_mark(self, seen: str) -> str:
         """Settle what the mark in a cell like 1,234 is from the other cells, or give up."""
         other = "," if seen == "." else "."
-        if self.delimiter == other == "," and not any('"' in line for line in self.lines()):
+        is_quoted = any('"' in line for line in islice(self.lines(), _LINES_THAT_SHOW_QUOTES))
+        if self.delimiter == other == "," and not is_quoted:
             return seen
         cells = (cell for row in self.rows() for cell in row.cells)
         decimal, grouping = marks_in(set(islice(cells, _CELLS_THAT_SHOW_MARKS)))

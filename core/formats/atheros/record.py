@@ -133,7 +133,7 @@ def follow_records(data: bytes, first: Found, between: int, most: int) -> NDArra
 def gather(data: bytes, starts: NDArray[Any], size: int) -> NDArray[np.uint8]:
     """Give [record, byte]: the `size` bytes at each start."""
     pieces = np.ndarray(max(0, len(data) - size + 1), f"V{size}", data, strides=(1,))
-    return pieces[starts].view(np.uint8).reshape(len(starts), size)
+    return np.asarray(pieces[starts]).view(np.uint8).reshape(len(starts), size)
 
 
 def _plausible(

@@ -1,7 +1,6 @@
 """Files with a row for each frequency: RF Explorer's single CSV, tinySA's, and QtTinySA's."""
 
 import re
-from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +17,7 @@ POINT_S = 0.44 / 600  # measured on QtTinySA recordings at a resolution of 300 k
 _UNITS_HZ = {"ghz": 1e9, "mhz": 1e6, "khz": 1e3, "hz": 1.0}
 _HIGHEST_MHZ = 20_000  # and no analyzer's range ends below this many Hz
 _NEGATIVE = re.compile(r"\s*[-\N{MINUS SIGN}\N{EN DASH}]\d")
+_FREQUENCY = re.compile(r"^f?$|freq|hz")
 _OTHER_QUANTITIES = re.compile(r"time|dist|start|index|sweep|sample|channel")
 
 
@@ -38,7 +38,7 @@ def read_traces(table: Table) -> Walk:
     above, head = _head(table)
     width = max(len(_cells(row)) for row in head) - 1
     frequencies, levels = [], LevelRows(width)
-    for row in _body(table, above):
+    for row in table.rows(above[-1] if above else None):
         frequency, *values = table.numbers(Row(row.line, _cells(row)))
         if not np.isfinite(frequency):
             raise row.fault("the frequency is missing. Correct or remove the row.")
@@ -75,11 +75,11 @@ def _has_level(row: Row) -> bool:
 
 
 def _names_other_quantity(row: Row) -> bool:
-    return len(row.cells) > 1 and bool(_OTHER_QUANTITIES.match(heading(row.cells[0])))
-
-
-def _body(table: Table, above: list[Row]) -> Iterator[Row]:
-    return table.rows(above[-1] if above else None)
+    """Tell the header of some other table from a title, which has spaces between its words."""
+    if len(row.cells) < 2 or _FREQUENCY.search(first := heading(row.cells[0])):
+        return False
+    is_terse = not any(" " in cell.strip() for cell in row.cells[:2])
+    return is_terse or bool(_OTHER_QUANTITIES.match(first))
 
 
 def _cells(row: Row) -> list[str]:

@@ -50,7 +50,9 @@ def test_decimal_commas_between_commas_are_never_read_as_more_sweeps(tmp_path):
     assert "commas serve as both" in refusal(opened, tmp_path, content)
 
 
-@pytest.mark.parametrize("header", ["time_s,rssi", "distance_m,power_dbm", "sample,level"])
+@pytest.mark.parametrize(
+    "header", ["time_s,rssi", "distance_m,power_dbm", "Sample no,level", "x,y"]
+)
 def test_other_tables_are_not_taken_for_sweeps(tmp_path, header):
     rows = "".join(f"{n},{-50 - n}\n" for n in range(1, 20))
     assert not is_importable(saved(tmp_path, f"{header}\n{rows}"))

@@ -28,6 +28,7 @@ def assert_planted(walk, time_s=(0, 0.5, 0.875)):
         CLEAN.replace(",.", ","),
         CLEAN.replace("\r\n", ",,\r\n,,,\r\n").upper(),
         CLEAN.encode("utf-16"),
+        "".join(f",{line}\n" for line in CLEAN.splitlines()),
         CLEAN.replace("2402.277", "2402.277,Remarks").replace("-102", "-102,door open"),
         "\n".join(",".join(reversed(line.split(","))) for line in CLEAN.splitlines()),
         "Messung Süd; 2. Stock\n\n".encode("cp1252") + CLEAN.encode(),
@@ -58,6 +59,11 @@ def test_a_recording_past_midnight_in_any_date_order(tmp_path, before, after, ti
 def test_dates_that_could_be_either_way_round(tmp_path):
     content = cumulative_csv(("01/02/2026", "01/02/2026", "03/05/2026"))
     assert "day first or month first" in refusal(opened, tmp_path, content)
+
+
+def test_the_milliseconds_say_nothing_of_the_decimal_mark(tmp_path):
+    content = "Sweep;Date;Time;Milliseconds;850;855,357\n0;23.05.2022;17:02:28;.475;-96;-98,5\n"
+    assert opened(tmp_path, content).sweeps.frequency_hz.tolist() == [850e6, 855.357e6]
 
 
 def test_a_clock_set_back_is_a_gap(tmp_path):
