@@ -13,6 +13,7 @@ from sightwalk.core.capture.health import Health, State
 from sightwalk.core.capture.recorder import TICK_S, Recorder
 from sightwalk.core.capture.recording import logged
 from sightwalk.core.capture.setup import Setup
+from sightwalk.core.capture.sources.source import readers_first
 from sightwalk.core.errors import InstrumentError, StorageError
 from sightwalk.core.measurements import Label, WalkInfo
 from sightwalk.core.storage import check_writable
@@ -64,7 +65,7 @@ class ConsoleRecording:
         check_writable(path, force=force)
         if is_in_use(path):
             raise StorageError(f"{path} is being recorded. Choose another name.")
-        with when_asked_to_end(self._ending.set):
+        with when_asked_to_end(self._ending.set), readers_first():
             try:
                 self._begin(setup, path, info, force)
                 with kept_awake(), single_keys() as keys:

@@ -1,8 +1,6 @@
 """The capture process: a recorder that takes orders, and outlives the window to end its walk."""
 
-import gc
 import signal
-import sys
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from threading import Event, Thread
@@ -14,21 +12,19 @@ from sightwalk.core.capture.recorder import TICK_S, Recorder
 from sightwalk.core.capture.recording import logged
 from sightwalk.core.capture.sealer import seal_apart
 from sightwalk.core.capture.setup import Setup
+from sightwalk.core.capture.sources.source import readers_first
 from sightwalk.core.system.clock import now
 from sightwalk.core.system.signals import release_endings, when_asked_to_end
 
-SWITCH_S = 0.0005  # the driver's queue lasts 3 ms at 5,000 packets/s; Python's default is 5 ms
 LAST_WORDS_S = 5.0
 
 
 def serve(orders_in: "Connection[Any, Any]", events_out: "Connection[Any, Any]") -> None:
-    sys.setswitchinterval(SWITCH_S)
-    gc.freeze()  # or else each full collection would pause the readers to walk every module
     mailbox, ending = Mailbox(), Event()
     sender = Thread(target=_send, args=(mailbox, events_out), name="events", daemon=True)
     sender.start()
     recorder = Recorder(mailbox.put, seal_apart)
-    with when_asked_to_end(ending.set):
+    with when_asked_to_end(ending.set), readers_first():
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # it reaches the window too, which decides
         release_endings()
         while not ending.is_set():

@@ -127,7 +127,9 @@ class Recording:
             try:
                 self._emit(events.WalkSealed(self._seal(self.path)))
             except (SightwalkError, OSError) as error:
-                message = f"{explain(error)} Nothing is lost: {self.path.name} opens as it is."
+                message = explain(error)
+                if os.path.lexists(journal_path(self.path)):
+                    message += f" Nothing is lost: {self.path.name} opens as it is."
                 self._emit(events.WalkFailed(self.path, message))
 
     def _elapsed_s(self) -> float:

@@ -17,6 +17,7 @@ from sightwalk.core.simulate.channel import simulate_walk
 from sightwalk.core.simulate.emitters import EMITTERS
 from sightwalk.core.simulate.scene import Placed, office, simulate_sweeps
 from sightwalk.core.simulate.standins.cards import DeviceCard, TcpCard, UdpCard
+from sightwalk.core.simulate.standins.habits import with_habits
 from sightwalk.core.simulate.standins.playback import Playing, StandIn
 from sightwalk.core.simulate.standins.rfexplorer import RfExplorer
 from sightwalk.core.simulate.standins.tinysa import TinySa
@@ -70,7 +71,8 @@ def run(arguments: Namespace) -> Output:
 def _simulated_walk() -> Walk:
     walk = simulate_walk(SIMULATED_S, seed=0)
     scene = [*office(), Placed(EMITTERS["analog camera"], -40, walk.marks)]
-    return replace(walk, sweeps=simulate_sweeps(scene, SIMULATED_S, seed=0))
+    packets = with_habits(walk.packets[:], seed=0)
+    return replace(walk, packets=packets, sweeps=simulate_sweeps(scene, SIMULATED_S, seed=0))
 
 
 def _card(walk: Walk, target: str | None, playing: Playing) -> StandIn[Any]:

@@ -35,6 +35,12 @@ class Pty:
             self._close_ends()
             raise
 
+    def give_up_reads_after(self, seconds: float) -> None:
+        """Make a read at the far end return nothing, once it has waited this long."""
+        modes = termios.tcgetattr(self._port)
+        modes[-1][termios.VMIN], modes[-1][termios.VTIME] = 0, round(10 * seconds)
+        termios.tcsetattr(self._port, termios.TCSANOW, modes)
+
     def read(self) -> bytes:
         with suppress(BlockingIOError):
             return os.read(self._own, 4096)

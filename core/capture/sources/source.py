@@ -1,9 +1,12 @@
 """What every source is: a thread that opens an instrument, reads it, and opens it again."""
 
+import gc
 import logging
+import sys
 from abc import ABC, abstractmethod
 from collections import Counter, deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from math import inf
 from threading import Event, Thread
@@ -17,6 +20,7 @@ from sightwalk.core.system.clock import now
 
 WAIT_S = 0.1  # the longest that a read holds up a stop
 RETRY_S = 0.25
+SWITCH_S = 0.0005  # the driver's queue lasts 3 ms at 5,000 packets/s; Python's default is 5 ms
 
 Block = TypeVar("Block", Packets, Sweeps)
 Item = TypeVar("Item")
@@ -115,6 +119,19 @@ class Source(ABC, Generic[Block]):
     def _saw(self, way: str, data: bytes) -> None:
         if self._tap and data:
             self._tap(way, data)
+
+
+@contextmanager
+def readers_first() -> Iterator[None]:
+    """Keep the interpreter from pausing a reading thread for long."""
+    usual_s = sys.getswitchinterval()
+    sys.setswitchinterval(SWITCH_S)
+    gc.freeze()  # or else each full collection would walk every module
+    try:
+        yield
+    finally:
+        gc.unfreeze()
+        sys.setswitchinterval(usual_s)
 
 
 def drain(queue: deque[Item]) -> list[Item]:

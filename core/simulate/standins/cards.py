@@ -25,6 +25,7 @@ from sightwalk.core.system.network import Address, free_loopback_address
 BURST = 32
 HEARTBEAT_S = 0.25
 RECONNECT_S = 0.2
+IDLE_READ_S = 5.0
 STALE_BY_US = 10_000_000
 
 
@@ -197,6 +198,10 @@ class DeviceCard(_Card, PtyStandIn[bytes]):
     @property
     def ready(self) -> bool:
         return not self._queue
+
+    def _open(self) -> None:
+        super()._open()
+        self._pty.give_up_reads_after(IDLE_READ_S)
 
     def _step(self) -> bool:
         if self._flush() and not self._pty.has_unread():

@@ -1,6 +1,7 @@
 import random
 import socket
 from contextlib import ExitStack
+from dataclasses import replace
 
 import numpy as np
 import psutil
@@ -10,7 +11,10 @@ from sightwalk.core.capture.health import State
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.formats.atheros.record import ORDERS, Framing
 from sightwalk.core.measurements import Flag, Packets
+from sightwalk.core.simulate.standins.cards import TcpCard
+from sightwalk.core.simulate.standins.habits import with_habits
 from sightwalk.core.system.network import free_loopback_address
+from sightwalk.core.walks.opening import open_walk
 from tests.core.capture.helpers import pieces, played_walk, records
 
 OURS, THEIRS = 0x04F021000001, 0x04F021000002
@@ -99,6 +103,32 @@ def test_a_newer_connection_takes_over_from_one_that_was_never_closed(recorder, 
     received(recorder, 60)
     sender().sendall(b"".join(bodies[60:]))
     assert np.array_equal(received(recorder, 120).iq, played_walk().packets[:120].iq)
+
+
+def test_every_habit_of_a_real_card_comes_through(recorder):
+    odd = with_habits(played_walk().packets[:], seed=1)
+    with TcpCard(replace(played_walk(), packets=odd), hold=True, speed=100) as card:
+        recorder.connect(Setup(card.source))
+        recorder.until(lambda: card.ready)
+        card.play()
+        got = received(recorder, len(odd))
+    assert {tuple(shape) for shape in got.shape.tolist()} == {(56, 3, 2), (56, 3, 1), (0, 0, 0)}
+    assert np.array_equal(got.iq, odd.iq)
+    assert np.array_equal(got.rssi_dbm, odd.rssi_dbm, equal_nan=True)
+    assert np.diff(got.header["clock_us"].astype(int)).min() < -(2**31)
+    assert (np.diff(got.time_s) >= 0).all()
+    assert got.usable.all()
+    assert recorder.health().csi.lost == recorder.health().csi.rejects == 0
+
+
+def test_real_logs_are_flagged_live_as_they_are_on_import(recorder, listen, data):
+    for path in sorted((data / "atheros").glob("*.dat")):
+        imported = open_walk(path).packets[:]
+        recorder.events.clear()
+        listen("tcp")().sendall(path.read_bytes())
+        live = received(recorder, len(imported))
+        assert np.array_equal(live.iq, imported.iq), path.name
+        assert np.array_equal(live.header["flags"], imported.header["flags"]), path.name
 
 
 def test_loss_is_counted_from_sequence_numbers(recorder, listen):
