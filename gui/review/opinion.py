@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from sightwalk.core.measurements import Label, Labels, Walk
 from sightwalk.gui.review.reading import View
 
 HOP_PACKETS = 10
+HOLD_S = 0.2
 STALE_S = 1.0
 BATCH_S = 0.5  # of work between updates of the screen
 
@@ -24,13 +25,14 @@ class Opinion(QObject):
     def __init__(self, wanted: asyncio.Event, parent: QObject) -> None:
         super().__init__(parent)
         self._wanted = wanted
+        self._held_until = 0.0
         self._labels = Labels()
         self.disagreements: list[View] = []
         self._begin("No model is in use.", busy=False)
 
     async def form(self, model_path: Path, walk: Walk) -> None:
         self._begin("", busy=True)
-        batches = _batches(model_path, walk)
+        batches = _batches(model_path, walk, self._stand_aside)
         try:
             while await self._wanted.wait() and (batch := await asyncio.to_thread(_next, batches)):
                 self.predictions, self.verdicts, self.simulated = batch
@@ -47,6 +49,10 @@ class Opinion(QObject):
             self.disagreements = disagreements
             self.changed.emit()
 
+    def hold(self) -> None:
+        """Leave the processor to the drawing for a moment."""
+        self._held_until = time.perf_counter() + HOLD_S
+
     def words_at(self, time_s: float) -> str:
         """Give the verdict for that time, if there is one."""
         row = int(np.searchsorted(self.predictions.time_s, time_s, side="right")) - 1
@@ -56,6 +62,10 @@ class Opinion(QObject):
         if said is Label.UNLABELLED:
             return "model unsure"
         return f"model {said.word} {self.predictions.confidence[row]:.0%}"
+
+    def _stand_aside(self) -> None:
+        while (wait_s := self._held_until - time.perf_counter()) > 0:
+            time.sleep(wait_s)
 
     def _begin(self, problem: str, *, busy: bool) -> None:
         self.problem, self.busy, self.simulated = problem, busy, False
@@ -68,7 +78,7 @@ class Opinion(QObject):
 _Batch = tuple[Predictions, Labels, bool]
 
 
-def _batches(model_path: Path, walk: Walk) -> Iterator[_Batch]:
+def _batches(model_path: Path, walk: Walk, stand_aside: Callable[[], None]) -> Iterator[_Batch]:
     # These bring in torch, which takes seconds, so they are imported off the window's thread.
     from sightwalk.core.los.model import load_model
     from sightwalk.core.los.scoring import predict_blocks
@@ -83,6 +93,7 @@ def _batches(model_path: Path, walk: Walk) -> Iterator[_Batch]:
     due = time.perf_counter() + BATCH_S
     for part in predict_blocks(model, walk, HOP_PACKETS):
         parts.append(part)
+        stand_aside()
         if time.perf_counter() > due:
             yield so_far()
             due = time.perf_counter() + BATCH_S

@@ -45,7 +45,7 @@ class Page(QWidget):
         plots = card("", (self.timeline, 1), under_plots, margin=6, spacing=0)
         self.setLayout(column(self.heading, (plots, 1), self.transport, self.edit_bar, spacing=6))
 
-        self.place.view_changed.connect(self._read_if_needed)
+        self.place.view_changed.connect(self._follow_view)
         self.opinion.changed.connect(self._show_opinion)
         document.changed.connect(self._show_walk)
         document.transmitter_changed.connect(self._start_work)
@@ -87,7 +87,9 @@ class Page(QWidget):
             forming = self.opinion.form(self._model, self.document.walk)
             self._tasks.start(forming, replaces=_PREDICTING)
 
-    def _read_if_needed(self) -> None:
+    def _follow_view(self) -> None:
+        if not self.place.playing:  # playback may never end, and the verdicts are wanted for it
+            self.opinion.hold()
         if not self._reading and not self._has_excerpt():
             self._start_reading()
 

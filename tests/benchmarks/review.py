@@ -81,10 +81,10 @@ async def review(path):
     rows = [(f"Open {size}", f"{time.perf_counter() - started:.2f} s", "about 1 s" * short)]
     for width_s in (30, page.place.duration_s / 3):
         rate, slowest_s, unread = await pan(page, width_s)
-        scoring = "model scoring" if page.opinion.busy else "model done"
+        scoring = "not yet all scored" if page.opinion.busy else "scored"
         measured = f"{rate:.0f} frames/s, 99% within {slowest_s * 1000:.0f} ms, {unread} unread"
         rows.append((f"Pan {width_s:,.0f} s of {size}, {scoring}", measured, "30 frames/s" * short))
-    while page.opinion.busy and time.perf_counter() - started < 45:
+    while page.opinion.busy and time.perf_counter() - started < 30:
         await asyncio.sleep(0.1)
     reached = page.opinion.predictions.time_s[-1] / page.place.duration_s
     rows.append((f"Score {size}", f"{reached:.0%} in {time.perf_counter() - started:.0f} s", ""))
