@@ -21,8 +21,7 @@ from sightwalk.core.system.clock import now
 from sightwalk.core.system.desktop import kept_awake
 from sightwalk.core.system.signals import when_asked_to_end
 from sightwalk.core.system.terminals import single_keys
-from sightwalk.core.walks.edits import edits_path
-from sightwalk.core.walks.layout import journal_path
+from sightwalk.core.walks.layout import edits_path, journal_path
 from sightwalk.core.walks.sealing import is_in_use, seal
 
 KEYS_HELP = "Space toggles; L or PageUp is LOS, N or PageDown NLOS, U Unlabelled; Backspace undoes."

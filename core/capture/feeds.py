@@ -15,6 +15,7 @@ from sightwalk.core.capture.health import State, StreamHealth
 from sightwalk.core.capture.sources.source import Block, Source, drain
 from sightwalk.core.capture.transmitters import Transmitters
 from sightwalk.core.measurements import Flag, Gap, Packets, Stream, Sweeps, format_address
+from sightwalk.core.simulate.card import TRANSMITTER as SIMULATED_TRANSMITTER
 from sightwalk.core.system.clock import now
 
 RATE_S = 2.0
@@ -141,12 +142,13 @@ class PacketFeed(Feed[Packets]):
         self._transmitters = Transmitters()
 
     def health(self) -> StreamHealth:
-        heard = dict(self._transmitters.heard.most_common(TRANSMITTERS_SHOWN))
+        health = super().health()
         return replace(
-            super().health(),
-            transmitters=heard,
+            health,
+            transmitters=dict(self._transmitters.heard.most_common(TRANSMITTERS_SHOWN)),
             transmitter=self.transmitter,
             transmitter_chosen=self.chosen is not None,
+            simulated=health.simulated or SIMULATED_TRANSMITTER in self._transmitters.heard,
         )
 
     def _examine(self, block: Packets, recording: bool) -> tuple[Packets, NDArray[np.float64]]:

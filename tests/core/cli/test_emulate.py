@@ -34,6 +34,7 @@ def test_with_no_file_the_simulator_plays_both_streams(recorder):  # noqa: F811
     with running(*SIGHTWALK, "emulate", stderr=subprocess.PIPE) as process:
         recorder.connect(Setup(**sources(process)))
         recorder.until(lambda: recorder.seen(Packets) and recorder.seen(Sweeps))
+        assert recorder.health().csi.simulated
         process.terminate()
         assert process.wait(PATIENCE_S) == 0
 

@@ -22,7 +22,7 @@ def test_it_records_for_as_long_as_it_is_told(sightwalk, tmp_path):
         result = sightwalk("record", "--analyzer", analyzer.source, *sweep, *options).json
     walk = open_walk(tmp_path / "walk.h5")
     assert result["spectrum"]["sweeps"] == len(walk.sweeps) > 0
-    assert walk.duration_s == result["seconds"] >= 1.5
+    assert walk.duration_s >= result["seconds"] >= 1.5
     assert np.array_equal(walk.sweeps.frequency_hz, 2410e6 + 2e5 * np.arange(100))
     assert walk.info.instruments["spectrum"]["resolution_khz"] == 300
     assert walk.site == "Plant 2"

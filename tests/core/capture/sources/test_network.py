@@ -1,5 +1,8 @@
 import random
 import socket
+import struct
+import time
+from array import array
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -17,6 +20,7 @@ from sightwalk.core.system.network import free_loopback_address
 from sightwalk.core.walks.opening import open_walk
 from tests.core.capture.helpers import pieces, played_walk, records
 
+SO_ATTACH_FILTER, BPF_RETURN = 26, 6
 OURS, THEIRS = 0x04F021000001, 0x04F021000002
 
 
@@ -103,6 +107,20 @@ def test_a_newer_connection_takes_over_from_one_that_was_never_closed(recorder, 
     received(recorder, 60)
     sender().sendall(b"".join(bodies[60:]))
     assert np.array_equal(received(recorder, 120).iq, played_walk().packets[:120].iq)
+
+
+def test_a_tcp_sender_that_dies_without_a_word_is_found_to_have_gone(recorder, listen, tmp_path):
+    """A filter that drops all that reaches the sender's own socket is its power cut."""
+    sender = listen("tcp")()
+    recorder.begin(tmp_path / "walk.h5")
+    sender.sendall(b"".join(records(60)))
+    received(recorder, 60)
+    time.sleep(0.1)  # for the last acknowledgement
+    drop_all = array("H", [BPF_RETURN, 0, 0, 0])
+    program = struct.pack("HP", 1, drop_all.buffer_info()[0])
+    sender.setsockopt(socket.SOL_SOCKET, SO_ATTACH_FILTER, program)
+    recorder.until_state("csi", State.GONE)
+    assert recorder.end().gaps[-1].cause == "device gone"
 
 
 def test_every_habit_of_a_real_card_comes_through(recorder):
