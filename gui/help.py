@@ -20,6 +20,13 @@ _OTHER_KEYS = [
     ("Switch the theme", "Ctrl+L"),
     ("Hide or show the model's verdict", "Ctrl+H, or click it"),
     ("Save a plot as PNG or SVG", "Right-click it"),
+    ("Review: play or pause; step", "Space; Left, Right"),
+    ("Review: previous or next label change", "[ or ]"),
+    ("Review: next or previous disagreement", "D or Shift+D"),
+    ("Review: make the selection LOS, NLOS or Unlabelled", "L, N or U"),
+    ("Review: remove the selected marks", "Del"),
+    ("Review: undo or redo", "Ctrl+Z or Ctrl+Y"),
+    ("Review: zoom in, out, or to the whole walk", "+, - or 0"),
 ]
 
 

@@ -30,6 +30,7 @@ class Menus(QObject):
         self._recent.aboutToShow.connect(self._list_recent)
         self._between_walks.append(self._recent.menuAction())
         self._add(campaign, "Open a &walk or log…", "Ctrl+Shift+O", errands.choose_walk)
+        self._add(campaign, "&Import a log…", "Ctrl+I", errands.import_log)
         self._add(campaign, "&Details…", "Ctrl+D", errands.edit_plan)
         campaign.addSeparator()
         self._add(campaign, "Re&port…", "Ctrl+P", errands.report)

@@ -10,8 +10,10 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from sightwalk.core.errors import NotEnoughDataError, SightwalkError
 from sightwalk.core.walks.campaign import Campaign
+from sightwalk.core.walks.layout import SUFFIX
 from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.plan import FILE_NAME, Plan
+from sightwalk.core.walks.walk_file import write_walk
 from sightwalk.gui.campaign.plan_dialog import PlanDialog
 from sightwalk.gui.report.child import in_child, write_hand_over, write_report_of
 from sightwalk.gui.settings import Settings
@@ -76,6 +78,18 @@ class Errands:
     async def choose_walk(self) -> None:
         if path := await ask_open(self._window, "Open a walk or a log", self._workspace.folder):
             await self.open(path)
+
+    async def import_log(self) -> None:
+        """Make a walk in the campaign from the chosen log, or else ask for one."""
+        logs = [path for path in self._workspace.selected if path.suffix != SUFFIX]
+        log = logs[0] if logs else await ask_open(self._window, "Import a log", Path.home())
+        if log:
+            async with self._workspace.changing() as campaign:
+                path = campaign.folder / log.with_suffix(SUFFIX).name
+                if path.exists():
+                    raise SightwalkError(f"This campaign has a walk named {path.stem}. Rename it.")
+                await asyncio.to_thread(lambda: write_walk(path, open_walk(log)))
+            self._show_walk(path)
 
     async def edit_plan(self) -> None:
         dialog = PlanDialog(self._window, (await self._workspace.some_campaign()).plan)

@@ -1,6 +1,7 @@
 """What the technician watches while walking."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
@@ -42,17 +43,13 @@ class LiveScreen(QWidget):
         self.verdict.setCheckable(True)  # checked is hidden
         self.controls = Controls(bench.station, bench.points, record_or_stop)
 
-        self.timeline = Timeline("Time before now (s)")
-        self.timeline.set_view(-HISTORY_S, 0)
-        self.spectrum = SpectrumView(HISTORY_S)
         self.powers = PowerBars()
-        self.fit = FigureView(titled=False, keyed=False)
         self.fit_words = label()
         source = SourceChoice(workspace)
         source.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         source.currentTextChanged.connect(lambda name: setattr(bench.fit, "source", name))
-        self.csi_pane, self.spectrum_pane = OrAdvice(self.timeline, ""), OrAdvice(self.spectrum, "")
-        self.powers_pane, self.fit_pane = OrAdvice(self.powers, ""), OrAdvice(self.fit, _NO_MARKS)
+        self.csi_pane, self.spectrum_pane = OrAdvice(None, ""), OrAdvice(None, "")
+        self.powers_pane, self.fit_pane = OrAdvice(self.powers, ""), OrAdvice(None, _NO_MARKS)
 
         fit_heading = row(label("PATH LOSS", "heading"), (self.fit_words, 1), source)
         right = column(
@@ -67,6 +64,24 @@ class LiveScreen(QWidget):
         bench.labeller.changed.connect(self._show_label)
         keys.rebound.connect(self._show_label)
         self._show_label()
+
+    # Plots are slow to build, and there is nothing to draw in them when the window comes up.
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        self.csi_pane.addWidget(timeline := Timeline("Time before now (s)"))
+        timeline.set_view(-HISTORY_S, 0)
+        return timeline
+
+    @cached_property
+    def spectrum(self) -> SpectrumView:
+        self.spectrum_pane.addWidget(view := SpectrumView(HISTORY_S))
+        return view
+
+    @cached_property
+    def fit(self) -> FigureView:
+        self.fit_pane.addWidget(view := FigureView(titled=False, keyed=False))
+        return view
 
     def _show_label(self) -> None:
         state, name_of = self._bench.labeller.label, self._keys.name_of
@@ -103,8 +118,8 @@ class LiveScreen(QWidget):
         if not len(station.trace.time_s) or station.health.csi.state is State.OFF:
             self.csi_pane.advise(_advice("Wi-Fi card", station.health.csi))
             return
-        self.csi_pane.show_content()
         self.timeline.origin_s = now_s
+        self.csi_pane.show_content()
         self.timeline.show_csi(station.trace)
         self.timeline.show_labels(bench.labeller.labels(), bench.gaps())
         verdicts = () if self.verdict.isChecked() else bench.line_of_sight.verdicts
@@ -113,8 +128,8 @@ class LiveScreen(QWidget):
     def _draw_spectrum(self, now_s: float) -> None:
         station = self._bench.station
         if len(station.sweeps) and station.health.spectrum.state is not State.OFF:
-            self.spectrum_pane.show_content()
             self.spectrum.show_sweeps(station.sweeps, now_s)
+            self.spectrum_pane.show_content()
         else:
             self.spectrum_pane.advise(_advice("spectrum analyzer", station.health.spectrum))
 
@@ -130,8 +145,8 @@ class LiveScreen(QWidget):
         self._fit = fit = self._bench.fit.so_far
         self.fit_words.setText(fit.words if fit.chart else "")
         if fit.chart:
-            self.fit_pane.show_content()
             self.fit.show_figure(fit.chart)
+            self.fit_pane.show_content()
         else:
             self.fit_pane.advise(fit.words or _NO_MARKS)
 

@@ -85,13 +85,15 @@ def card(heading: str, *parts: Part, margin: int = 10, spacing: int = 6) -> QFra
 class OrAdvice(QStackedWidget):
     """Shows its content or, while there is nothing to show, says what to do next."""
 
-    def __init__(self, content: QWidget, advice: str) -> None:
+    def __init__(self, content: QWidget | None, advice: str) -> None:
+        """With no content yet, give it later to `addWidget`."""
         super().__init__()
         self._advice = label(advice, "muted", wrap=True)
         self._advice.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._advice.setMargin(12)
         self.addWidget(self._advice)
-        self.addWidget(content)
+        if content:
+            self.addWidget(content)
 
     @property
     def advice(self) -> str:

@@ -10,6 +10,7 @@ from PySide6.QtGui import QDropEvent
 from sightwalk.core.measurements import format_address
 from sightwalk.core.simulate.card import TRANSMITTER
 from sightwalk.core.walks.campaign import Campaign
+from sightwalk.core.walks.export import export_walk
 from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.walk_file import write_walk
 from sightwalk.gui.theme import SUNLIGHT, current_theme
@@ -69,6 +70,17 @@ def test_a_dropped_file_opens_for_review(technician, panel, tmp_path):
     technician.window.dropEvent(QDropEvent(QPointF(), *how))
     technician.until(lambda: technician.window.screens.review.path == loose)
     assert len(panel.walks.entries) == 2
+
+
+def test_a_log_is_imported_into_the_campaign_once(technician, panel, tmp_path):
+    export_walk(office_walk(seed=3), log := tmp_path / "old.dat")
+    for _ in range(2):
+        technician.press("Ctrl+I")
+        technician.choose_file(log)
+        technician.settle()
+    assert "has a walk named old" in technician.banner("failure")
+    assert technician.window.screens.review.path == technician.folder / "old.h5"
+    assert len(open_walk(technician.folder / "old.h5").labels) == len(office_walk(seed=3).labels)
 
 
 def test_export_and_a_masked_hand_over_with_its_report(technician, panel, tmp_path):
