@@ -23,6 +23,8 @@ def run_window(settings: Settings, opening: Opening) -> None:
         map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
     ):  # Qt would abort the process
         raise SightwalkError("There is no display. Use a desktop, or `sightwalk record`.")
+    # Drawing gives up the interpreter many times a frame, and a busy worker keeps it this long.
+    sys.setswitchinterval(0.0005)
     app = QApplication(["sightwalk"])
     app.setDesktopFileName("sightwalk")
     app.setQuitOnLastWindowClosed(False)  # the loop must outlive the window, to finish the walk

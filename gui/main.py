@@ -1,5 +1,6 @@
 """The `sightwalk` entry point. Child processes import it too, so it loads neither Qt nor torch."""
 
+import os
 import sys
 from argparse import RawDescriptionHelpFormatter
 from collections.abc import Sequence
@@ -23,6 +24,7 @@ COMMANDS = {
 
 def main(words: Sequence[str] | None = None) -> int:
     """Run the command that `words` names, or else open the window."""
+    limit_blas_threads()
     words = sys.argv[1:] if words is None else words
     if words and (command := COMMANDS.get(words[0])):
         parser = Parser(prog=f"sightwalk {words[0]}", description=f"{command.summary}.")
@@ -36,6 +38,14 @@ def main(words: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"sightwalk {__version__}")
     return run_command(parser, "sightwalk.gui.commands.open", words, _draw)
+
+
+def limit_blas_threads() -> None:
+    """Our matrices are small, and OpenBLAS's spare threads spin on the core that capture needs.
+
+    It counts only before numpy is imported, and in child processes.
+    """
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def _draw(figures: Sequence["Figure"], path: Path, force: bool) -> None:

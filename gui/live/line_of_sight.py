@@ -1,5 +1,6 @@
 """The model's verdicts, as the worker thread gives them."""
 
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -40,6 +41,8 @@ class LineOfSight:
         from sightwalk.core.los.model import load_model
 
         torch.set_num_threads(1)  # the other core is capture's
+        if not gc.get_freeze_count():
+            gc.freeze()  # or each full collection would go through torch, and skip frames
         try:
             self._detector = LiveDetector(load_model(path))
         except (SightwalkError, OSError) as error:

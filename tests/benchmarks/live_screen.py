@@ -1,0 +1,175 @@
+"""The real window on an X display, recording simulated instruments with both models running.
+
+Keys come from xdotool. The stand-ins and the X server are not counted as Sightwalk's processes.
+"""
+
+import asyncio
+import multiprocessing
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import psutil
+
+from sightwalk.core.capture.setup import Setup
+from sightwalk.core.charts import Table
+from sightwalk.core.simulate.standins.rfexplorer import RfExplorer
+from sightwalk.core.system.network import free_loopback_address
+from sightwalk.core.walks.opening import open_walk
+from sightwalk.gui.main import limit_blas_threads
+from tests.benchmarks.display import virtual_display
+from tests.benchmarks.flood import flooding
+from tests.benchmarks.long_walks import in_fresh_process
+
+WATCHED_S, FLOOD_S, FLOOD_HZ = 30, 60, 5000
+
+
+def play_instruments(sources):
+    from sightwalk.core.simulate.standins.cards import UdpCard
+    from sightwalk.gui.sample import sample_walk
+
+    walk = sample_walk(120, seed=11)
+    with UdpCard(walk, loop=True) as card, RfExplorer(walk, loop=True) as analyzer:
+        sources.send((card.source, analyzer.source))
+        sources.recv()
+
+
+@contextmanager
+def instruments():
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe()
+    (process := context.Process(target=play_instruments, args=(theirs,))).start()
+    try:
+        yield ours.recv()
+    finally:
+        ours.send("stop")
+        process.join()
+
+
+class Watch:
+    """Notes when the waterfalls finish painting, and how long each key took to reach the tile."""
+
+    def __init__(self, window):
+        self.window, self.frames_s, self.keys_s = window, [], []
+        timeline, tile = window.screens.live.timeline, window.screens.live.my_label
+        self._after(timeline, lambda: self.frames_s.append(time.perf_counter()))
+        self._after(tile, lambda: setattr(self, "_tile_s", time.perf_counter()))
+        press = window.bench.labeller.toggle
+
+        def toggle(at):
+            from sightwalk.core.system.clock import now
+
+            pressed_s = time.perf_counter() - (now() - at)
+            press(at)
+            self.keys_s.append(self._tile_s - pressed_s)
+
+        window.bench.labeller.toggle = toggle
+
+    @staticmethod
+    def _after(widget, note):
+        paint = widget.paintEvent
+        widget.paintEvent = lambda event: (paint(event), note())[0]
+
+    def cpu_s(self):
+        family = psutil.Process(), psutil.Process(self.window.bench.station.capture_pid)
+        return sum(sum(each.cpu_times()[:2]) for each in family)
+
+    async def over(self, seconds, *, keys=True):
+        self.frames_s.clear()
+        self.keys_s.clear()
+        cpu_s, began_s = self.cpu_s(), time.perf_counter()
+        presses = ["key", "--delay", "0", "space", "sleep", "0.437"] * int(keys * 2 * seconds)
+        typist = psutil.Popen(["xdotool", "mousemove", "600", "400", *presses])
+        for point in range(seconds // 3):
+            self.window.bench.points.suggest(2 + 3 * (point % 5))
+            self.window.keys.pressed.emit(self.next_point, 0)
+            await asyncio.sleep(3)
+        typist.wait()
+        self.cores = (self.cpu_s() - cpu_s) / (time.perf_counter() - began_s)
+
+    def rows(self, when, *, targets):
+        steps_ms, keys_ms = 1000 * np.diff(self.frames_s), 1000 * np.array(self.keys_s)
+        keys = f"median {np.median(keys_ms):.0f} ms, worst {keys_ms.max():.0f} ms of {len(keys_ms)}"
+        return [
+            [f"{when}: frames", f"{1000 / steps_ms.mean():.1f}/s", "30/s" * targets],
+            [f"{when}: frames within 50 ms", f"{(steps_ms <= 50).mean():.1%}", "99%" * targets],
+            [f"{when}: processor", f"{self.cores:.2f} cores", "1" * targets],
+            [f"{when}: key to label", keys, "50 ms"],
+        ]
+
+
+async def measure(window, folder, csi, analyzer, rows):
+    from sightwalk.gui.keys import Action
+
+    try:
+        await window.begin(folder, Setup(csi, analyzer, simulated=True), record=True)
+        window.activateWindow()
+        bench, watch = window.bench, Watch(window)
+        watch.next_point = Action.NEXT_POINT
+        bench.points.set_steady(True)
+        await watch.over(30, keys=False)  # until the plots are full
+        assert bench.line_of_sight.verdicts
+        assert bench.interferers.on_air.detection
+        assert bench.fit.so_far.chart
+        await watch.over(WATCHED_S)
+        rows += watch.rows("100 packets/s", targets=True)
+        window.showMinimized()
+        await watch.over(WATCHED_S // 2, keys=False)
+        assert window.isMinimized()
+        rows.append(["100 packets/s: processor, minimised", f"{watch.cores:.2f} cores", "0.2"])
+        window.showMaximized()
+        window.activateWindow()
+        rows += await flood(window, watch, analyzer)
+    finally:
+        window.closing.set()
+
+
+async def flood(window, watch, analyzer):
+    station, source = window.bench.station, str(free_loopback_address("udp"))
+    window.recording.stop()
+    window.recording.connect_to(Setup(source, analyzer, simulated=True))
+    await asyncio.sleep(3)
+    await window.recording.record()
+    await asyncio.sleep(1)
+    with flooding(source, FLOOD_HZ * FLOOD_S) as sent:
+        await asyncio.sleep(3)
+        await watch.over(FLOOD_S - 3)
+        scored = np.isfinite([each.p_los for _, each in window.bench.line_of_sight.verdicts]).sum()
+        await asyncio.wrap_future(sent)
+    await asyncio.sleep(1)
+    assert scored > 50
+    lost = sent.result() - len(open_walk(station.path, recover=False).packets)
+    when = f"{FLOOD_HZ:,} packets/s of 3x3x56"
+    return [
+        [f"{when}: lost", f"{lost} of {sent.result():,}", "0"],
+        *watch.rows(when, targets=False),
+    ]
+
+
+def watch_window():
+    from sightwalk.gui.application import run_window
+    from sightwalk.gui.sample import make_campaign
+    from sightwalk.gui.settings import Settings
+
+    rows = []
+    with virtual_display(), TemporaryDirectory() as name, instruments() as sources:
+        make_campaign(folder := Path(name))
+
+        async def opening(window):
+            sys.excepthook = sys.__excepthook__
+            await measure(window, folder, *sources, rows)
+
+        run_window(Settings(), opening)
+    return rows
+
+
+def main():
+    limit_blas_threads()
+    print(Table(["Work", "Measured", "Target"], in_fresh_process(watch_window)))
+
+
+if __name__ == "__main__":
+    main()
