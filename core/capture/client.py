@@ -2,6 +2,7 @@
 
 import atexit
 import multiprocessing
+import sys
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -10,7 +11,7 @@ from threading import Thread
 from typing import Any, Self
 
 from sightwalk.core.capture import orders
-from sightwalk.core.capture.events import CaptureDied, Event
+from sightwalk.core.capture.events import CaptureDied, CaptureError, Event
 from sightwalk.core.capture.mailbox import Mailbox
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.measurements import Label, WalkInfo
@@ -120,7 +121,10 @@ class _Link:
         with suppress(EOFError, OSError), self._events_in:
             while True:
                 for event in self._events_in.recv():
-                    self._mailbox.put(event)
+                    if isinstance(event, CaptureError):
+                        sys.excepthook(CaptureError, event, None)
+                    else:
+                        self._mailbox.put(event)
         self._process.join()
         died = CaptureDied("Capture has stopped. What it recorded is kept. Connect again to go on.")
         with self._mailbox.changed:  # whoever reads of the death must find `ended` set

@@ -71,6 +71,10 @@ class CaptureDied:
     message: str
 
 
+class CaptureError(Exception):
+    """A fault of ours that capture met and got past. The client gives it to `sys.excepthook`."""
+
+
 Event = (
     Packets
     | Sweeps
@@ -84,5 +88,6 @@ Event = (
     | LabelReset
     | Skipped
     | CaptureDied
+    | CaptureError
 )
 Emit = Callable[[Event], None]

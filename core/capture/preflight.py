@@ -41,7 +41,7 @@ def run_checks(
     if health.csi.state is not State.OFF:
         checks.append(check_connection("Card", health.csi))
         if checks[-1].passed:
-            checks += [check_rate(health.csi), check_transmitter(packets, health.csi)]
+            checks += [check_rate(packets, health.csi), check_transmitter(packets, health.csi)]
             checks.append(check_csi(packets))
     if health.spectrum.state is not State.OFF:
         checks.append(check_connection("Analyzer", health.spectrum))
@@ -61,8 +61,9 @@ def check_connection(name: str, health: StreamHealth) -> Check:
     return Check(name, False, f"{health.state.capitalize()}.", fix)
 
 
-def check_rate(health: StreamHealth) -> Check:
-    lost_share = health.lost / max(health.lost + health.received, 1)
+def check_rate(packets: Packets, health: StreamHealth) -> Check:
+    lost = packets.header["lost"][packets.usable]
+    lost_share = int(lost.sum()) / max(int(lost.sum()) + len(lost), 1)
     finding = f"{health.rate_hz:,.0f} packets/s, {lost_share:.0%} lost."
     fix = ""
     if health.rate_hz < MIN_RATE_HZ:

@@ -1,12 +1,15 @@
 """The capture process: a recorder that takes orders, and outlives the window to end its walk."""
 
+import logging
 import signal
+import traceback
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from threading import Event, Thread
 from typing import Any
 
 from sightwalk.core.capture import orders
+from sightwalk.core.capture.events import CaptureError
 from sightwalk.core.capture.mailbox import Mailbox
 from sightwalk.core.capture.recorder import TICK_S, Recorder
 from sightwalk.core.capture.recording import logged
@@ -19,10 +22,26 @@ from sightwalk.core.system.signals import release_endings, when_asked_to_end
 LAST_WORDS_S = 5.0
 
 
+class _ToWindow(logging.Handler):
+    """Passes on each place's first error, since one in a tick recurs thirty times a second."""
+
+    def __init__(self, mailbox: Mailbox) -> None:
+        super().__init__(logging.ERROR)
+        self._mailbox = mailbox
+        self._places: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        place = "".join(traceback.format_tb(record.exc_info[2] if record.exc_info else None))
+        if place not in self._places:
+            self._places.add(place)
+            self._mailbox.put(CaptureError(self.format(record)))
+
+
 def serve(orders_in: "Connection[Any, Any]", events_out: "Connection[Any, Any]") -> None:
     mailbox, ending = Mailbox(), Event()
     sender = Thread(target=_send, args=(mailbox, events_out), name="events", daemon=True)
     sender.start()
+    logging.root.addHandler(_ToWindow(mailbox))
     recorder = Recorder(mailbox.put, seal_apart)
     with when_asked_to_end(ending.set), readers_first():
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # it reaches the window too, which decides

@@ -1,5 +1,7 @@
 """Whole walks through the real capture process, from stand-ins on sockets and ptys."""
 
+import sys
+
 import numpy as np
 import pytest
 
@@ -126,6 +128,18 @@ def test_each_bad_source_gets_one_line_with_its_cure(capture, tmp_path):
         stream = "csi" if setup.csi else "spectrum"
         capture.until(lambda s=stream, w=words: w in getattr(capture.latest, s).message)
         assert getattr(capture.latest, stream).state is State.FAILED
+
+
+def test_an_unexpected_error_is_reported_once_and_the_walk_goes_on(capture, tmp_path, monkeypatch):
+    reported = []
+    monkeypatch.setattr(sys, "excepthook", lambda _, error, __: reported.append(str(error)))
+    origin = capture.begin(tmp_path / "walk.h5")
+    for _ in range(3):
+        capture.mark("not a distance", origin)
+    capture.press(Label.LOS, origin)
+    assert capture.end().labels.los.tolist() == [Label.LOS]
+    (report,) = reported
+    assert "TypeError" in report
 
 
 def test_a_walk_that_cannot_start_says_why(capture, tmp_path):

@@ -22,6 +22,12 @@ def failures(csi=LIVE, spectrum=LIVE, packets=PACKETS, sweeps=SWEEPS, folder=Non
     return [check.name for check in checks if not check.passed]
 
 
+def every_other_lost():
+    header = PACKETS.header.copy()
+    header["lost"] = 1
+    return replace(PACKETS, header=header)
+
+
 def shared_with_a_neighbour():
     header = PACKETS.header.copy()
     header["transmitter"][::2] = 7
@@ -41,7 +47,8 @@ def test_a_good_set_up_passes_and_leaves_nothing_behind(tmp_path):
         ({"csi": replace(LIVE, state=State.NOT_HEARD)}, ["Card"]),
         ({"spectrum": replace(LIVE, state=State.GONE)}, ["Analyzer"]),
         ({"csi": replace(LIVE, rate_hz=10)}, ["Packet rate"]),
-        ({"csi": replace(LIVE, lost=200)}, ["Packet rate"]),
+        ({"csi": replace(LIVE, lost=200)}, []),
+        ({"packets": every_other_lost()}, ["Packet rate"]),
         ({"packets": shared_with_a_neighbour()}, ["Transmitter"]),
         ({"packets": shared_with_a_neighbour(), "csi": replace(LIVE, transmitter_chosen=True)}, []),
         ({"packets": replace(PACKETS, shape=0 * PACKETS.shape)}, ["CSI"]),

@@ -49,7 +49,7 @@ def has_ended(process):
 def assert_every_packet_until(walk, played, played_s):
     got = walk.packets[:]
     assert len(got) >= (played.packets.time_s < played_s).sum()
-    assert np.array_equal(got.iq, played.packets[: len(got)].iq)
+    assert np.array_equal(got.iq.ravel(), played.packets[: len(got)].iq.ravel())
 
 
 @pytest.mark.parametrize("number", range(KILLS))
