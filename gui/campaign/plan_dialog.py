@@ -5,11 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtWidgets import (
-    QDoubleSpinBox,
     QFormLayout,
     QLineEdit,
     QPlainTextEdit,
-    QSpinBox,
     QWidget,
 )
 
@@ -18,6 +16,7 @@ from sightwalk.core.measurements import format_address, parse_address
 from sightwalk.core.walks.names import checked_name
 from sightwalk.core.walks.plan import Plan
 from sightwalk.gui.widgets.dialogs import Dialog
+from sightwalk.gui.widgets.number_field import NumberField
 from sightwalk.gui.widgets.path_field import PathField
 
 _USUAL_RULE = "NLOS when anything, my own body or glass included, is between the two antennas."
@@ -48,14 +47,14 @@ class PlanDialog(Dialog):
         self.inside = PathField(inside) if inside else None
         self.transmitter = QLineEdit(format_address(plan.transmitter) if plan.transmitter else "")
         self.transmitter.setPlaceholderText("MAC address; empty takes the one heard most")
-        self.channel = QSpinBox(maximum=196)
-        self.channel.setValue(plan.channel or 0)
-        self.channel.setSpecialValueText("Not stated")
-        self.heights = [_metres(m) for m in (plan.transmitter_height_m, plan.receiver_height_m)]
+        self.channel = NumberField(plan.channel, 196, unset="Not stated")
+        self.heights = [
+            NumberField(metres, 999, unit="m", decimals=2, unset="Not stated")
+            for metres in (plan.transmitter_height_m, plan.receiver_height_m)
+        ]
         self.points = QLineEdit(", ".join(f"{metres:g}" for metres in plan.points_m))
         self.points.setPlaceholderText("In walking order, such as 1, 2, 4, 8, 16")
-        self.dwell = QDoubleSpinBox(suffix=" s", decimals=1, minimum=0.1, maximum=3600)
-        self.dwell.setValue(plan.dwell_s)
+        self.dwell = NumberField(plan.dwell_s, 3600, unit="s", decimals=1)
         self.rule = QPlainTextEdit(plan.nlos_rule or (_USUAL_RULE if inside else ""))
         self.rule.setTabChangesFocus(True)
         self.rule.setFixedHeight(62)
@@ -82,7 +81,7 @@ class PlanDialog(Dialog):
             "site": self.site.text().strip(),
             "operator": self.operator.text().strip(),
             "transmitter": parse_address(address) if address else None,
-            "channel": self.channel.value() or None,
+            "channel": int(self.channel.value()) or None,
             "transmitter_height_m": self.heights[0].value() or None,
             "receiver_height_m": self.heights[1].value() or None,
             "points_m": list(parse_points(self.points.text())),
@@ -105,10 +104,3 @@ class PlanDialog(Dialog):
         self.changes()
         if self.inside:
             self.folder()
-
-
-def _metres(value: float | None) -> QDoubleSpinBox:
-    field = QDoubleSpinBox(suffix=" m", decimals=2, maximum=999, singleStep=0.1)
-    field.setSpecialValueText("Not stated")
-    field.setValue(value or 0)
-    return field

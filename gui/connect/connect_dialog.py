@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
 from sightwalk.core.capture.discovery import Found, discover
 from sightwalk.core.capture.health import Health
@@ -11,12 +11,13 @@ from sightwalk.core.capture.setup import BANDS, MAX_POINTS, RESOLUTIONS_KHZ, Set
 from sightwalk.core.measurements import Stream, format_address
 from sightwalk.gui.widgets.basics import STRETCH, button, card, column, label, row, set_role
 from sightwalk.gui.widgets.dialogs import Dialog
+from sightwalk.gui.widgets.number_field import NumberField
 
 _OWN_RANGE, _CUSTOM = "As the analyzer is set", "Custom"
 _HINTS = {
-    Stream.CSI: "Or type udp://ADDRESS:PORT or tcp://ADDRESS:6767 with this computer's address, "
-    "to listen for a card in another machine, or the path of a log to replay.",
-    Stream.SPECTRUM: "Or type a serial port, or the path of a file to replay. "
+    Stream.CSI: "You can type udp://ADDRESS:PORT or tcp://ADDRESS:6767 with this computer's "
+    "address, to listen for a card in another machine, or the path of a log to replay.",
+    Stream.SPECTRUM: "You can type a serial port, or the path of a file to replay. "
     "Sightwalk writes to a port only once you have chosen it.",
 }
 
@@ -84,7 +85,7 @@ class ConnectDialog(Dialog):
         sweep = None
         if self.band.currentText() != _OWN_RANGE:
             start_hz, stop_hz = self.start.value() * 1e6, self.stop.value() * 1e6
-            points = self.points.value() or None
+            points = int(self.points.value()) or None
             sweep = SweepSettings(start_hz, stop_hz, points, self.resolution.currentData())
         sources = self.csi.source, self.analyzer.source
         # A walk is marked as simulated for as long as either stand-in is in it.
@@ -99,9 +100,8 @@ class ConnectDialog(Dialog):
     def _add_sweep_fields(self, form: QFormLayout, sweep: SweepSettings | None) -> None:
         self.band = QComboBox()
         self.band.addItems([*BANDS, _CUSTOM, _OWN_RANGE])
-        self.start, self.stop = (QDoubleSpinBox(suffix=" MHz", maximum=9999) for _ in range(2))
-        self.points = QSpinBox(maximum=MAX_POINTS)
-        self.points.setSpecialValueText("Automatic")
+        self.start, self.stop = (NumberField(None, 9999, unit="MHz", decimals=3) for _ in range(2))
+        self.points = NumberField(None, MAX_POINTS, unset="Automatic")
         self.resolution = QComboBox()
         self.resolution.addItem("Automatic", None)
         for khz in RESOLUTIONS_KHZ:

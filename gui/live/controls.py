@@ -3,12 +3,13 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFrame, QGridLayout
+from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout
 
 from sightwalk.core.system.clock import now
 from sightwalk.gui.live.points import Points
 from sightwalk.gui.live.station import Phase, Station
 from sightwalk.gui.widgets.basics import button, label, row, set_role
+from sightwalk.gui.widgets.number_field import NumberField
 from sightwalk.gui.wording import clock
 
 
@@ -25,8 +26,7 @@ class Controls(QFrame):
         self.record.setFixedSize(132, 46)
         self.next_point = button("", lambda: points.take(now()))
         self.next_point.setFixedWidth(132)
-        self.distance = QDoubleSpinBox(suffix=" m", decimals=1, maximum=9999)
-        self.distance.setSpecialValueText("Distance")
+        self.distance = NumberField(None, 9999, unit="m", decimals=2, unset="Distance")
         self.distance.setToolTip("From the transmitter to the next point")
         self.distance.valueChanged.connect(self._typed)
         self.distance.editingFinished.connect(self.distance.clearFocus)

@@ -106,7 +106,6 @@ def overviews(model: "Model | None", walks: Sequence[Walk]) -> Iterator[Part]:
     if len(walks) > MOST_PICTURED_WALKS:
         yield f"The first {MOST_PICTURED_WALKS} of {count(len(walks), 'walk')} are pictured."
     for walk in walks[:MOST_PICTURED_WALKS]:
-        yield Heading(walk.name, level=3)
         yield Overview(walk, _verdicts(model, walk) if model and len(walk.packets) else Labels())
 
 

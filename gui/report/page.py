@@ -44,7 +44,7 @@ def _element(part: Part) -> str:
             height = 440 if len(walk.packets) else 260
             return _picture(_timeline(part), height, f"{walk.name} over time")
         case _:
-            return _picture(paper_view(part), 240 if isinstance(part, Heatmap) else 320, part.title)
+            return _picture(paper_view(part), 240 if isinstance(part, Heatmap) else 290, part.title)
 
 
 def _row(tag: str, cells: list[str]) -> str:
@@ -59,7 +59,8 @@ def _picture(canvas: Canvas, height: int, description: str) -> str:
 
 
 def _timeline(overview: Overview) -> Timeline:
-    walk, timeline = overview.walk, Timeline(theme=SUNLIGHT)
+    walk = overview.walk
+    timeline = Timeline(f"Time in {walk.name} (s)", SUNLIGHT)
     timeline.set_view(0, walk.duration_s or 1)
     timeline.show_csi(CsiTrace.of(walk.packets[:: 1 + len(walk.packets) // _OVERVIEW_ROWS]))
     timeline.show_sweeps(walk.sweeps[:: 1 + len(walk.sweeps) // _OVERVIEW_ROWS])

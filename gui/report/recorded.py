@@ -44,7 +44,9 @@ def set_up(plan: Plan, entries: Sequence[Entry]) -> Iterator[Part]:
         "Distance points": points and f"{points} m, {plan.dwell_s:g} s at each",
         "What counts as NLOS": plan.nlos_rule,
     } | {
-        title: _each([str(info.instruments.get(stream, {}).get("name", "")) for info in infos])
+        title: _each(
+            [str(info.instruments.get(stream, {}).get("instrument", "")) for info in infos]
+        )
         for stream, title in _INSTRUMENTS.items()
     }
     yield Heading("Set-up")

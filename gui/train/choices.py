@@ -9,7 +9,6 @@ from PySide6.QtWidgets import (
     QFormLayout,
     QListWidget,
     QListWidgetItem,
-    QSpinBox,
     QWidget,
 )
 
@@ -17,6 +16,7 @@ from sightwalk.core.los.options import ARCHITECTURES, USUAL_OPTIONS, TrainingOpt
 from sightwalk.core.los.windows import MAX_WINDOW_PACKETS
 from sightwalk.core.walks.campaign import Entry
 from sightwalk.gui.widgets.basics import OrAdvice, column, tooltip
+from sightwalk.gui.widgets.number_field import NumberField
 from sightwalk.gui.wording import clock
 from sightwalk.gui.workspace import Workspace
 
@@ -40,8 +40,7 @@ class Choices(QWidget):
             self.network.addItem(name)
             self.network.setItemData(index, description, Qt.ItemDataRole.ToolTipRole)
         self.effort.addItems(list(_EFFORTS))
-        self.packets = QSpinBox(suffix=" packets", minimum=1, maximum=MAX_WINDOW_PACKETS)
-        self.packets.setValue(USUAL_OPTIONS.window)
+        self.packets = NumberField(USUAL_OPTIONS.window, MAX_WINDOW_PACKETS, unit="packets")
         self.adapt = QCheckBox("Start from the model in use")
         self.adapt.setToolTip("Adapts it to this site from a few minutes of labels")
         self.adapt.toggled.connect(self._follow_model)
@@ -59,7 +58,7 @@ class Choices(QWidget):
 
     def options(self) -> TrainingOptions:
         effort = _EFFORTS[self.effort.currentText()]
-        return TrainingOptions(self.network.currentText(), self.packets.value(), effort=effort)
+        return TrainingOptions(self.network.currentText(), int(self.packets.value()), effort=effort)
 
     def _ticks(self) -> list[tuple[Entry, bool]]:
         states = (self.walks.item(row).checkState() for row in range(self.walks.count()))

@@ -69,11 +69,12 @@ def plan_the_campaign(day, inside):
     day.click(dialog.accept_button)
     assert "'eight' is not a distance" in dialog.problem.text()
     day.type(dialog.points, "2, 4, 8, 16")
-    day.type(dialog.dwell, "1.5")
+    day.type(dialog.dwell, "1,5")
     day.accept(dialog)
     day.settle()
     assert day.window.panel.name.text() == SITE
     assert Campaign(day.window.workspace.folder).plan.points_m == (2, 4, 8, 16)
+    assert day.window.bench.points.dwell_s == 1.5
     return day.window.workspace.folder
 
 
