@@ -39,7 +39,6 @@ class Screens(QTabWidget):
         self.live = self._placed(LIVE, live)
         self.currentChanged.connect(self._enter)
         workspace.selection_changed.connect(self._review_chosen)
-        bench.station.walk_sealed.connect(self._review_again)
 
     @cached_property
     def review(self) -> "ReviewScreen":
@@ -91,11 +90,6 @@ class Screens(QTabWidget):
             PATH_LOSS: lambda: self.path_loss,
         }
         builders.get(index, lambda: None)()
-
-    def _review_again(self, path: Path) -> None:
-        """A walk that was opened while it was recorded is now whole, and can be edited."""
-        if self._reviewed and self._reviewed.path == path:
-            self._tasks.start(self._reviewed.open(path), replaces="review")
 
     def _review_chosen(self) -> None:
         if self.currentIndex() == REVIEW:
