@@ -69,13 +69,6 @@ class Familiar:
         weakest, strongest = np.quantile(rssi_dbm, [0.001, 0.999]) if len(rssi_dbm) else (-200, 50)
         return cls(float(weakest), float(strongest), float(np.quantile(traits.roughness, 0.999)))
 
-    def including(self, other: "Familiar") -> "Familiar":
-        return Familiar(
-            min(self.weakest_dbm, other.weakest_dbm),
-            max(self.strongest_dbm, other.strongest_dbm),
-            max(self.roughest, other.roughest),
-        )
-
     def doubts(
         self, traits: Traits, time_s: NDArray[np.float64], rule: WindowRule, known_tones: bool
     ) -> NDArray[np.uint8]:

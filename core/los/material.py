@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sightwalk.core.errors import NotEnoughDataError
+from sightwalk.core.errors import MismatchError, NotEnoughDataError
 from sightwalk.core.los.card import MAX_LAYOUTS, MAX_TONES
 from sightwalk.core.los.model import Model
 from sightwalk.core.los.options import TrainingOptions
@@ -58,13 +58,18 @@ class Material:
         counts: Counter[Layout] = sum((Counter(s.layouts) for s in surveys), Counter())
         layouts = [layout for layout, _ in counts.most_common(MAX_LAYOUTS)]
         if len(layouts[0]) > MAX_TONES:
-            raise NotEnoughDataError(f"A model takes at most {MAX_TONES} tones. Record at 40 MHz.")
+            raise MismatchError(f"A model takes at most {MAX_TONES} tones. Record at 40 MHz.")
         layouts = [layout for layout in layouts if len(layout) <= MAX_TONES]
         recipe = RECIPES[options.architecture]
         network = start.network if start else recipe.build(options.window, layouts)
         fitting = tuple(layout for layout in layouts if network.fits(layout))
         if start and not fitting:
             raise start.mismatch(layouts[0], "this campaign")
+        if not fitting:
+            raise MismatchError(
+                f"The {len(layouts[0])} tones of these walks do not cover 20 or 40 MHz, as the "
+                "default network needs. Check their subcarrier numbers, or choose --arch cnn-lstm."
+            )
         rule = WindowRule(options.window, training_rate_hz(surveys))
         material = cls._gather(walks, rule, fitting, fitting.__contains__, options.guard_s)
         material._require(LEAST_SECONDS, "Training")

@@ -19,7 +19,7 @@ from sightwalk.core.measurements import (
 from sightwalk.core.simulate.card import measure
 from sightwalk.core.simulate.multipath import Paths
 
-POWER_AT_1M_DBM = -30.0
+POWER_AT_1M_DBM = -25.0  # 15 dBm sent, in free space
 LOS_EXPONENT = 2.0
 _BLOCK_PACKETS = 1024
 
@@ -120,12 +120,12 @@ class _Scene:
     @classmethod
     def draw(cls, rng: np.random.Generator, seconds: float) -> Self:
         route_rng, blockage_rng = rng.spawn(2)
-        paths = Paths.draw(rng, decay_s=rng.uniform(25e-9, 60e-9))
+        paths = Paths.draw(rng, decay_s=rng.uniform(40e-9, 70e-9))  # TGn has 50 ns for an office
         return cls(
             _draw_route(route_rng, seconds),
             _Blockages.draw(blockage_rng, seconds),
             paths,
-            rng.uniform(3, 7),
+            rng.uniform(5, 8),
             _Drift.draw(rng, len(paths.gain), period_s=10),
             _Drift.draw(rng, 2, period_s=2),
         )

@@ -17,6 +17,9 @@ from sightwalk.core.simulate.multipath import (
 )
 
 _LIGHT_M_PER_S = 3e8
+_POWER_AT_1M_DBM = -28.0  # 12 dBm sent, in free space
+_RADIOS_DIFFER_DB = 6.0
+_DIRECT_GAIN_DB = 10.0  # upright antennas favour the direct path, which also keeps its polarisation
 _ECHOES = 32
 _DELAY_STEP_S = 1e-9
 _DELAY_STEPS = 2000
@@ -46,11 +49,13 @@ def draw_glimpses(
 
     # Most blocked links go through a wall, which weakens every path. The rest go through a body.
     wall = ~los & (rng.random(count) < 0.7)
-    distance_m = _log_uniform(rng, 1, length_m, count) + wall * rng.uniform(0, 5, count)
-    direct_db = rng.normal(5, 3, count) - ~los * rng.uniform(5, 20, count)
+    distance_m = rng.uniform(1, length_m) + wall * rng.uniform(0, 5, count)
+    direct_db = rng.normal(_DIRECT_GAIN_DB, 3, count) - ~los * rng.uniform(8, 25, count)
     direct = 10 ** (direct_db / 10) / distance_m**2
     echoes = 4 * np.pi * decay_m / volume_m3 * np.exp(-distance_m / decay_m)
-    at_1m_dbm = rng.normal(15, 5, count) - 40 - wall * rng.uniform(3, 15, count)
+    at_1m_dbm = rng.normal(_POWER_AT_1M_DBM, _RADIOS_DIFFER_DB, count) - wall * rng.uniform(
+        3, 15, count
+    )
 
     # Echoes from another room build up before they decay.
     decay_s = decay_m[:, None] / _LIGHT_M_PER_S
@@ -69,7 +74,8 @@ def _moving(
     rng: np.random.Generator, gain: NDArray[np.complex64], time_s: NDArray[np.float64]
 ) -> NDArray[np.complex64]:
     """Turn each path's phase [glimpse, packet, path] as a receiver that stands or walks would."""
-    speed_m_per_s = _log_uniform(rng, 0.002, 1.5, len(gain))
+    swaying, walking = _log_uniform(rng, 0.002, 0.3, len(gain)), rng.uniform(0.3, 1.5, len(gain))
+    speed_m_per_s = np.where(rng.random(len(gain)) < 0.6, swaying, walking)
     doppler_hz = speed_m_per_s[:, None] / WAVELENGTH_M * np.cos(np.pi * rng.random(gain.shape))
     return gain[:, None] * turn(doppler_hz[:, None] * time_s[:, None])
 
@@ -80,6 +86,6 @@ def _by_tone(delay_s: NDArray[np.float64], subcarriers: NDArray[np.int16]) -> ND
 
 
 def _log_uniform(
-    rng: np.random.Generator, low: float, high: float | NDArray[np.float64], count: int
+    rng: np.random.Generator, low: float, high: float, count: int
 ) -> NDArray[np.float64]:
     return np.exp(rng.uniform(np.log(low), np.log(high), count))

@@ -1,42 +1,100 @@
-"""Fitting the default network to recorded and simulated channels together."""
+"""Fitting the default network to recorded and simulated channels together.
 
-from copy import deepcopy
-from math import ceil
+A few dozen places are too few to learn propagation from, and enough to memorise. So the network
+goes on from the starter model, and much of each batch stays simulated.
+"""
+
+from itertools import count
+from math import ceil, hypot
 
 import numpy as np
 import torch
-from torch.nn.functional import binary_cross_entropy_with_logits
 
-from sightwalk.core.charts import Chart, Line
+from sightwalk.core.errors import NotEnoughDataError
+from sightwalk.core.los.card import STARTER_PATH, read_model
+from sightwalk.core.los.default.cleaning import band_of, is_wide
+from sightwalk.core.los.default.descent import Mixture, Pool, descend
 from sightwalk.core.los.default.networks import Default
-from sightwalk.core.los.examples import read_examples
+from sightwalk.core.los.default.recorded import Levels, Recorded
+from sightwalk.core.los.examples import Examples, read_examples
 from sightwalk.core.los.network import Lesson, training_device
 from sightwalk.core.los.stretches import thin_out
+from sightwalk.core.los.windows import USUAL_RATE_HZ, Layout
+from sightwalk.core.measurements import ATHEROS_SUBCARRIERS
+from sightwalk.core.simulate.rooms import draw_glimpses
+
+ATHEROS_LAYOUTS = [tuple(subcarriers.tolist()) for subcarriers in ATHEROS_SUBCARRIERS.values()]
+_HELD_LINK_PACKETS = 150_000
+_BATCH = 48
+_STEPS = 300  # at the least share of recorded sequences; more of them earn more steps
+_LEAST_SHARE, _MOST_SHARE = 0.2, 0.6
+_EVEN_LOOKS = 1000  # at which half of a batch is recorded
+_UNRECORDED_BANDWIDTH = 0.15  # of the steps, simulated, so that it is not forgotten
+_CAUTION = 0.1
 
 
 def fit(lesson: Lesson) -> tuple[Default, float]:
+    """Batches are balanced, so the threshold is a logit of 0."""
     options = lesson.options
-    examples = read_examples(thin_out(lesson.stretches, 150_000, options.window))
-    examples = max(examples.values(), key=lambda each: len(each.iq))
-    network = deepcopy(lesson.start) if lesson.start else Default(options.window, lesson.layouts)
-    network.to(training_device()).train()
-    optimiser = torch.optim.AdamW(network.parameters(), 5e-3, weight_decay=0.05, fused=True)
     rng = np.random.default_rng(options.seed)
-    chance = examples.windows / np.bincount(examples.los, examples.windows)[examples.los * 1] / 2
-    steps, losses = max(30, ceil(300 * options.effort)), []
-    for step in range(steps):
-        run = rng.choice(len(chance), 48, p=chance)
-        first = examples.first_row[run] + rng.integers(examples.windows[run])
-        rows = (first[:, None] + np.arange(network.steps) * network.stride).ravel()
-        iq, rssi_dbm = network.tensor(examples.iq[rows]), network.tensor(examples.rssi_dbm[rows])
-        logit, _ = network.read(
-            network.encode(iq, rssi_dbm, examples.layout).unflatten(0, (48, -1))
-        )
-        loss = binary_cross_entropy_with_logits(logit, network.tensor(examples.los[run]))
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-        losses.append(loss.item())
-        line = Line(np.arange(step + 1), np.array(losses), "Recorded")
-        lesson.meter.show(step / steps, [Chart("Loss", "Step", "Cross-entropy", [line])])
+    found = _examples(lesson)
+    network = _start(lesson, [examples.layout for examples in found])
+    size = int(np.clip(4096 * options.effort, 256, 4096))
+    samples = [Recorded.sample(network, examples, size // 2, rng) for examples in found]
+    levels = Levels.of(samples[0])
+    network.rssi_centre_dbm.fill_(levels.centre_dbm)
+    network.rssi_spread_db.fill_(hypot(levels.spread_db, levels.los_excess_db))
+
+    mixtures, weights = [], []
+    for examples, sample in zip(found, samples, strict=True):
+        band = band_of(examples.layout, network.device)
+        recorded = Pool.of(band, sample.csi, sample.rssi_dbm, sample.los)
+        taken = round(_BATCH * _share(sample))
+        simulated = _simulated(network, examples.layout, levels, size, rng)
+        mixtures.append(Mixture(simulated, _BATCH - taken, recorded, taken))
+        weights.append(len(examples.iq) / sum(len(each.iq) for each in found))
+    for layout in ATHEROS_LAYOUTS:
+        if is_wide(layout) not in map(is_wide, network.layouts):
+            mixtures.append(Mixture(_simulated(network, layout, levels, size // 4, rng), _BATCH))
+            weights.append(_UNRECORDED_BANDWIDTH)
+
+    chances = np.array(weights) / sum(weights)
+    drawn = (mixtures[rng.choice(len(mixtures), p=chances)] for _ in count())
+    steps = max(10, ceil(options.effort * _STEPS * _share(samples[0]) / _LEAST_SHARE))
+    descend(network, drawn, steps, _CAUTION, lesson.meter)
     return network, 0.0
+
+
+def _examples(lesson: Lesson) -> list[Examples]:
+    """Read each layout that has both labels, the commonest first."""
+    sample = thin_out(lesson.stretches, _HELD_LINK_PACKETS, lesson.options.window)
+    found = [each for each in read_examples(sample).values() if 0 < each.los.mean() < 1]
+    if not found:
+        raise NotEnoughDataError(
+            "No bandwidth has both LOS and NLOS in these walks. Record both at one bandwidth."
+        )
+    return sorted(found, key=lambda examples: -len(examples.iq))
+
+
+def _start(lesson: Lesson, layouts: list[Layout]) -> Default:
+    state = lesson.start.state_dict() if lesson.start else read_model(STARTER_PATH)[1]
+    learned = {name: torch.asarray(w, copy=True) for name, w in state.items() if "layers." in name}
+    network = Default(lesson.options.window, layouts)
+    network.load_state_dict(learned, strict=False)
+    return network.to(training_device())
+
+
+def _share(recorded: Recorded) -> float:
+    return min(max(recorded.looks / (recorded.looks + _EVEN_LOOKS), _LEAST_SHARE), _MOST_SHARE)
+
+
+def _simulated(
+    network: Default, layout: Layout, levels: Levels, size: int, rng: np.random.Generator
+) -> Pool:
+    time_s = np.arange(network.steps) * network.stride / USUAL_RATE_HZ
+    rooms = draw_glimpses(rng, size, time_s, np.array(layout))
+    los = network.tensor(rooms.los)
+    rssi_dbm, noise_db = levels.imitate(network.tensor(rooms.power_dbm), los)
+    by_step_dbm = rssi_dbm[:, None] + network.tensor(rng.normal(0, 0.5, (size, network.steps)))
+    channel = torch.from_numpy(rooms.channel).to(network.device)
+    return Pool.heard(band_of(layout, network.device), channel, noise_db, by_step_dbm, los)

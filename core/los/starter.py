@@ -1,0 +1,126 @@
+"""Rebuild the starter model, from simulation alone: python -m sightwalk.core.los.starter"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from math import ceil
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from sightwalk.core.los.card import STARTER_PATH, ModelCard
+from sightwalk.core.los.default.cleaning import band_of, power
+from sightwalk.core.los.default.descent import Mixture, Pool, descend
+from sightwalk.core.los.default.fitting import ATHEROS_LAYOUTS
+from sightwalk.core.los.default.networks import Default
+from sightwalk.core.los.familiarity import Familiar
+from sightwalk.core.los.judging import Judged
+from sightwalk.core.los.material import Material
+from sightwalk.core.los.metrics import best_threshold
+from sightwalk.core.los.model import Model
+from sightwalk.core.los.network import one_thread
+from sightwalk.core.los.options import DEFAULT, GUARD_S, USUAL_OPTIONS
+from sightwalk.core.los.progress import Meter, ignore
+from sightwalk.core.los.training import with_results
+from sightwalk.core.los.windows import USUAL_RATE_HZ, Layout, WindowRule
+from sightwalk.core.simulate.card import NOISE_FLOOR_DBM
+from sightwalk.core.simulate.channel import simulate_walk
+from sightwalk.core.simulate.rooms import Glimpses, draw_glimpses
+
+_SEED = 0
+_STEPS = 6000
+_BATCH = 96
+_POOL = 4096
+_STEPS_PER_POOL = 300
+_CAUTION = 0.01  # simulated labels are right, and there is no end of them
+_FILTERED_SHARE = 0.7  # the rest stand for a receiver whose ripple is known, as after training
+_WEAK_SHARE, _WEAKEST_DB = 0.2, 45
+_ROUGHEST = 0.2  # noise 6 dB under the signal
+_TEST_WALKS = 60
+
+
+def make_starter(effort: float = 1.0) -> Model:
+    """Train on simulated rooms, and score on simulated walks, which are made another way."""
+    rng = np.random.default_rng(_SEED)
+    rule = WindowRule(USUAL_OPTIONS.window, USUAL_RATE_HZ)
+    rooms = _on_any_radio(draw_glimpses(rng, _POOL, np.zeros(1), np.zeros(1, np.int16)), rng)
+    with torch.random.fork_rng(), one_thread():
+        torch.manual_seed(_SEED)
+        network = Default(rule.packets, ATHEROS_LAYOUTS)
+        network.rssi_centre_dbm.fill_(rooms.power_dbm.mean())
+        network.rssi_spread_db.fill_(rooms.power_dbm.std())
+        mixtures = _mixtures(network, ceil(_POOL * min(1, 10 * effort)), rng)
+        descend(network, mixtures, ceil(_STEPS * effort), _CAUTION, Meter.reporting_to(ignore))
+    card = ModelCard(
+        architecture=DEFAULT,
+        rule=rule,
+        layouts=network.layouts,
+        threshold=0.0,
+        confidence_scale=1.0,
+        rssi_threshold_dbm=best_threshold(rooms.power_dbm, rooms.los),
+        familiar=Familiar(*np.quantile(rooms.power_dbm, [0.01, 0.99]).tolist(), _ROUGHEST),
+        walks=(),
+        created_utc=datetime.now(UTC).replace(microsecond=0),
+        seed=_SEED,
+    )
+    return tried_on_walks(Model(card, network.eval()), ceil(_TEST_WALKS * effort))
+
+
+def tried_on_walks(model: Model, count: int) -> Model:
+    """Score and calibrate on one antenna, where a verdict is least sure."""
+    walks = [
+        simulate_walk(20, seed=seed, tones=(56, 114)[seed % 2], rx=1, streams=1)
+        for seed in range(count)
+    ]
+    stretches = Material.for_model(walks, model, GUARD_S).stretches
+    judged = Judged.by(model, stretches, Meter.reporting_to(ignore))
+    card = with_results(model, judged, judged.evaluation(f"{count} simulated walks", ())).card
+    # The rooms, which are harder than these walks, call for a scale of 1. With no real building
+    # to choose between them, it takes the middle.
+    return Model(replace(card, confidence_scale=card.confidence_scale**0.5), model.network)
+
+
+def _mixtures(network: Default, size: int, rng: np.random.Generator) -> Iterator[Mixture]:
+    """Take the bandwidths by turns, and draw new rooms before the old can be learned by heart."""
+    while True:
+        mixtures = [
+            Mixture(_pool(network, layout, size, rng), _BATCH) for layout in network.layouts
+        ]
+        yield from mixtures * (_STEPS_PER_POOL // len(mixtures))
+
+
+def _pool(network: Default, layout: Layout, size: int, rng: np.random.Generator) -> Pool:
+    subcarriers = np.array(layout)
+    time_s = np.arange(network.steps) * network.stride / USUAL_RATE_HZ
+    rooms = _on_any_radio(draw_glimpses(rng, size, time_s, subcarriers), rng)
+    channel = torch.from_numpy(rooms.channel)
+    rssi_dbm = network.tensor(rooms.power_dbm)[:, None] + 10 * power(channel).mean(dim=2).log10()
+    noise_db = np.maximum(rng.uniform(-35, -15, size), NOISE_FLOOR_DBM - rooms.power_dbm)
+    filtered = (
+        channel * torch.from_numpy(_filters(subcarriers / subcarriers[-1], size, rng))[:, None]
+    )
+    band = band_of(layout, network.device)
+    return Pool.heard(band, filtered, network.tensor(noise_db), rssi_dbm, network.tensor(rooms.los))
+
+
+def _on_any_radio(rooms: Glimpses, rng: np.random.Generator) -> Glimpses:
+    """Some radios send far less, or have poor antennas: a weak signal alone proves nothing."""
+    count = len(rooms.los)
+    loss_db = (rng.random(count) < _WEAK_SHARE) * rng.uniform(0, _WEAKEST_DB, count)
+    return replace(rooms, power_dbm=rooms.power_dbm - loss_db)
+
+
+def _filters(x: NDArray[np.float64], size: int, rng: np.random.Generator) -> NDArray[np.complex64]:
+    """Draw radios' low-pass filters, over a band from -1 to 1: they droop and bend the phase."""
+    one = (size, 1)
+    droop = rng.uniform(0, 0.9, one) * np.abs(x) ** rng.uniform(2, 6, one)
+    level = rng.normal(0, 0.1, one) * x - droop
+    phase = rng.normal(0, 1, one) * x**3 + rng.normal(0, 0.15, one) * x**2
+    return np.exp((rng.random(one) < _FILTERED_SHARE) * (level + 1j * phase)).astype(np.complex64)
+
+
+if __name__ == "__main__":
+    starter = make_starter()
+    starter.save(STARTER_PATH, force=True)
+    print(f"Wrote {STARTER_PATH}: {starter.card.summary}.")

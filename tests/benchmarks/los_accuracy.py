@@ -1,0 +1,137 @@
+"""Balanced accuracy on real recordings, over 50-packet windows, as the mean of three seeds.
+
+It takes about ten minutes of one core. The published network, with --published, takes hours.
+"""
+
+import multiprocessing
+from argparse import ArgumentParser
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import torch
+from sklearn.linear_model import LogisticRegression
+
+from sightwalk.core.charts import Table
+from sightwalk.core.los.default.cleaning import band_of, power, unit_power
+from sightwalk.core.los.default.networks import Default
+from sightwalk.core.los.default.recorded import Recorded
+from sightwalk.core.los.evaluation import cross_validate, evaluate
+from sightwalk.core.los.examples import read_examples
+from sightwalk.core.los.model import load_model
+from sightwalk.core.los.options import ARCHITECTURES, DEFAULT, TrainingOptions
+from sightwalk.core.los.recipes import RECIPES, Recipe
+from sightwalk.core.los.training import train
+from sightwalk.core.measurements import Packets
+from sightwalk.core.walks.opening import open_walks
+from tests.shared_data import DATA
+
+SEEDS = range(3)
+HALVES = {"lower": slice(57), "upper": slice(57, None)}
+SETTINGS = {
+    "ESP32, 5 folds by recording": ("los-esp32", None, "walk", "88"),
+    "ESP32, each building left out": ("los-esp32", None, "site", "86"),
+    "The same, lower 20 MHz only": ("los-esp32", "lower", "site", "80"),
+    "The same, upper 20 MHz only": ("los-esp32", "upper", "site", "80"),
+    "Robot, each spot left out": ("los-robot", None, "site", ""),
+}
+
+
+class Logistic(Default):
+    """Logistic regression on four scalars of the cleaned channel: what the network must beat."""
+
+    def encode(self, iq, rssi_dbm, layout):
+        band = band_of(layout, iq.device)
+        return self.scalars(band, *self.receiver(layout).correct(band.csi(iq), rssi_dbm))
+
+    def scalars(self, band, csi, rssi_dbm):
+        amplitude = power(unit_power(csi)).sqrt()
+        ripple = amplitude.diff(n=2).square().mean(dim=1)
+        amplitude_with_delay = band.views(csi).measures[:, 0]
+        found = [rssi_dbm / 8, amplitude_with_delay, 6 * amplitude.amax(dim=1).log(), ripple.log()]
+        return torch.stack(found, dim=1)
+
+    def decide(self, encoded):
+        means = encoded.unfold(1, self.window, 1).mean(dim=3)
+        return means @ self.weights + self.bias, means
+
+
+def fit_logistic(lesson):
+    (examples,) = read_examples(lesson.stretches).values()
+    network = Logistic(lesson.options.window, [examples.layout])
+    sample = Recorded.sample(network, examples, 4096, np.random.default_rng(lesson.options.seed))
+    band = band_of(examples.layout, network.device)
+    scalars = network.scalars(band, sample.csi.flatten(0, 1), sample.rssi_dbm.flatten())
+    means = scalars.unflatten(0, sample.rssi_dbm.shape).mean(dim=1)
+    fitted = LogisticRegression(C=0.03).fit(means.numpy(), sample.los.numpy())
+    network.weights, network.bias = network.tensor(fitted.coef_[0]), float(fitted.intercept_[0])
+    return network, 0.0
+
+
+ARCHITECTURES["logistic"] = "Logistic regression"
+RECIPES["logistic"] = Recipe(Logistic, fit_logistic, quick=True)
+
+
+@cache
+def walks_in(folder, half=None):
+    def narrowed(walk):
+        packets, tones = walk.packets, HALVES[half]
+        kept = packets.time_s, packets.iq[:, tones], packets.rssi_dbm, packets.subcarriers[tones]
+        return replace(walk, packets=Packets.of(*kept))
+
+    return list(map(narrowed, walks_in(folder))) if half else open_walks([DATA / folder])
+
+
+def run(setting, architecture, seed):
+    folder, half, by, _ = SETTINGS[setting]
+    return cross_validate(walks_in(folder, half), by, TrainingOptions(architecture, seed=seed))
+
+
+def calibration_error(site):
+    """Train and calibrate on the other buildings, as `train` does."""
+    walks = walks_in("los-esp32")
+    model = train([walk for walk in walks if walk.site != site]).model
+    return evaluate(model, [walk for walk in walks if walk.site == site]).calibration_error
+
+
+def mean_of(scores):
+    accuracy = [100 * each.balanced_accuracy for each in scores]
+    low, high = 100 * np.mean([each.interval for each in scores], axis=0)
+    seeds = f"; seeds {min(accuracy):.1f} to {max(accuracy):.1f}" if np.ptp(accuracy) else ""
+    auc = np.mean([each.auc for each in scores])
+    return f"{np.mean(accuracy):.1f} (interval {low:.1f} to {high:.1f}{seeds}; AUC {auc:.3f})"
+
+
+def rows(pool, published):
+    methods = {DEFAULT: "default", "logistic": "logistic regression"}
+    jobs = {(s, method): name for s in SETTINGS for method, name in methods.items()}
+    jobs |= {(s, "cnn-lstm"): "published network" for s in list(SETTINGS)[:2] if published}
+    running = {job: [pool.submit(run, *job, seed) for seed in SEEDS] for job in jobs}
+    sites = sorted({walk.site for walk in walks_in("los-esp32")})
+    errors = pool.map(calibration_error, sites)
+    for (setting, method), name in jobs.items():
+        results = [each.result() for each in running[setting, method]]
+        if method == DEFAULT:
+            yield f"{setting}: RSSI threshold", mean_of([r.baseline for r in results]), ""
+        target = SETTINGS[setting][3] if method == DEFAULT else ""
+        yield f"{setting}: {name}", mean_of([result.scores for result in results]), target
+    measured = ", ".join(f"{site} {error:.2f}" for site, error in zip(sites, errors, strict=True))
+    yield "Calibration error in a building left out", measured, ""
+    for folder, target in [("los-esp32", "80"), ("los-robot", "")]:
+        result = evaluate(load_model(), walks_in(folder))
+        measured = f"{mean_of([result.scores])}; calibration error {result.calibration_error:.2f}"
+        yield f"Starter model on {folder}", measured, target
+
+
+def main():
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--published", action="store_true", help="add the published CNN-LSTM")
+    parser.add_argument("--cores", type=int, default=1)
+    arguments = parser.parse_args()
+    with ProcessPoolExecutor(arguments.cores, multiprocessing.get_context("spawn")) as pool:
+        print(Table(["Work", "Measured", "Target"], list(rows(pool, arguments.published))))
+
+
+if __name__ == "__main__":
+    main()
