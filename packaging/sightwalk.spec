@@ -17,7 +17,7 @@ analysis = Analysis(
     hiddenimports=[*collect_submodules("sightwalk.core"), *collect_submodules("sightwalk.gui")],
     # The metadata has the versions and licences that Help shows.
     datas=[
-        *collect_data_files("sightwalk.resources"),
+        *collect_data_files("sightwalk.resources", include_py_files=True),
         *copy_metadata("sightwalk", recursive=True),
         *licences.metadata_of_the_rest(workpath),
     ],

@@ -53,6 +53,7 @@ def set_up(*, with_tools: bool) -> None:
     install_torch()
     if not pip_install("--constraint", str(PINS), "--editable", ".[dev]" if with_tools else "."):
         sys.exit("pip could not install Sightwalk. Check the network, then run this again.")
+    succeeds("-m", "compileall", *(str(ROOT / folder) for folder in ("core", "gui")))
     STAMP.write_text(wanted)
 
 

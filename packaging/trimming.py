@@ -7,7 +7,7 @@ UNUSED_MODULES = [
     # The standard library's, and tools that happen to be installed.
     *("curses", "lib2to3", "pydoc_data", "readline", "tkinter", "xmlrpc"),
     *("_pytest", "hypothesis", "mypy", "pygments", "pytest", "rich", "setuptools"),
-    *("numpy.f2py.f2py2e", "jinja2", "networkx", "fsspec"),
+    *("jinja2", "networkx", "fsspec"),
     # Of torch's compiler, an optimiser imports only the front.
     *(
         f"torch._inductor.{name}"

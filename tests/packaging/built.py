@@ -55,6 +55,11 @@ def wait_for(condition, process):
         time.sleep(0.2)
 
 
+def has_loaded_torch(process):
+    """The window loads its model only once it is up."""
+    return any("libtorch_cpu" in part.path for part in psutil.Process(process.pid).memory_maps())
+
+
 class Frozen:
     """The unpacked archive's program, with no Python and nothing else on its path."""
 
@@ -134,13 +139,10 @@ def test_the_window_records_both_stand_ins_and_the_walk_reopens(frozen, tmp_path
             return len(walk.packets) >= 300 and len(walk.sweeps) >= 10
         return False
 
-    def has_loaded(library):
-        return any(library in mapped.path for mapped in psutil.Process(window.pid).memory_maps())
-
     with frozen.running("emulate") as instruments:
         sources = shlex.split(instruments.stderr.readline().partition("sightwalk")[2])
         with frozen.running(folder, *sources, "--record") as window:
-            wait_for(lambda: has_both_streams() and has_loaded("libtorch_cpu"), window)
+            wait_for(lambda: has_both_streams() and has_loaded_torch(window), window)
     (path,) = folder.glob("*.h5*")
     summary = frozen.json("info", path)
     assert path.suffix == ".h5"
@@ -149,12 +151,20 @@ def test_the_window_records_both_stand_ins_and_the_walk_reopens(frozen, tmp_path
     frozen.run("predict", path, "-o", "verdicts.csv")
     assert (tmp_path / "verdicts.csv").read_text().count("LOS") > 100
     with frozen.running(path) as window:
-        wait_for(lambda: has_loaded("libtorch_cpu"), window)
+        wait_for(lambda: has_loaded_torch(window), window)
+
+
+def test_the_demo_starts(frozen):
+    with frozen.running("demo") as window:
+        wait_for(lambda: has_loaded_torch(window), window)
 
 
 def test_it_trains_scores_and_draws(frozen, campaign, tmp_path):
     frozen.run("train", campaign, "--effort", "0.1", "-o", "site.model", "--plot", "training.png")
-    assert frozen.json("evaluate", campaign, "--model", "site.model")["windows"] > 0
+    scores = frozen.json("evaluate", campaign, "--model", "site.model", "--plot", "scores.svg")
+    assert scores["windows"] > 0
+    assert "t-SNE" in (tmp_path / "scores.svg").read_text()
+    frozen.run("study", "architectures", campaign, "--effort", "0.02")
     frozen.run("predict", campaign / "walk 0.h5", "--model", "site.model", "-o", "verdicts.csv")
     assert (tmp_path / "verdicts.csv").read_text().startswith("time_s,p_los,decision")
     assert (tmp_path / "training.png").stat().st_size > 10_000
@@ -168,6 +178,7 @@ def test_it_learns_detects_and_fits(frozen, campaign, tmp_path):
     frozen.run("learn", "camera", "lesson.h5", *library)
     (found,) = frozen.json("detect", campaign / "walk 0.h5", *library)["files"]
     assert [device["name"] for device in found["devices"]] == ["camera"]
+    frozen.run("detect", "lesson.h5", *library, "--method", "cnn-sigmoid")
     fit = frozen.json("pathloss", campaign, *library, "--device", "camera", "--plot", "fit.svg")
     assert fit["exponent"] == pytest.approx(Placed(CAMERA, 0).exponent, abs=1)
     assert frozen.json("pathloss", campaign)["exponent"] > LOS_EXPONENT - 1

@@ -74,7 +74,7 @@ def start(tmp_path):
 
 
 def test_set_up_happens_once_with_a_cpu_torch_first(start):
-    status, (*_, torch, project, program) = start("info", "a.h5")
+    status, (*_, torch, project, _, program) = start("info", "a.h5")
     assert torch.endswith("+cpu")
     assert project.endswith("pins.txt --editable .")
     assert (status, program) == (7, "-P -m sightwalk.gui info a.h5")
@@ -83,7 +83,7 @@ def test_set_up_happens_once_with_a_cpu_torch_first(start):
 
 def test_tools_and_new_pins_are_installed_when_needed(start, tmp_path):
     start("demo")
-    _, (*_, project, tests) = start("test", "-x")
+    _, (*_, project, _, tests) = start("test", "-x")
     assert (project.split()[-1], tests) == (".[dev]", "-m pytest -x")
     assert len(start("demo")[1]) == 1
     with (tmp_path / "packaging" / "pins.txt").open("a") as pins:
