@@ -117,7 +117,8 @@ def read_log(path: Path) -> Walk:
     if cut := deframer.leftover_bytes():
         warnings.append(f"The log ends inside a record; its last {cut:,} bytes were left out.")
     info = WalkInfo(
-        instruments={Stream.CSI.value: {"format": "Atheros CSI Tool log"}}, warnings=tuple(warnings)
+        instruments={Stream.CSI.value: {"instrument": "Atheros CSI Tool log"}},
+        warnings=tuple(warnings),
     )
     return Walk(duration_of(time_s), packets, gaps=gaps, info=info)
 

@@ -49,7 +49,7 @@ def read_cumulative(table: Table) -> Walk:
         times.seconds(),
         frequency_hz[: max(widths)],
         power_dbm,
-        {"format": "RF Explorer cumulative CSV"},
+        {"instrument": "RF Explorer cumulative CSV"},
         _warnings(widths, _stated(settings, r"entries\W+(\d+)")),
     )
 

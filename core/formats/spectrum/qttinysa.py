@@ -30,4 +30,6 @@ def read_qttinysa(path: Path) -> Walk:
         time_s, warnings = rows[:, 0].astype(np.float64) - rows[0, 0], list[str]()
     if np.spacing(abs(rows[0, 0])) > 1:  # Unix time does not fit single precision
         time_s, warnings = assumed_times(len(rows), POINT_S * len(frequency_hz))
-    return walk_of_sweeps(time_s, frequency_hz, rows[:, 1:], {"format": "QtTinySA .npy"}, warnings)
+    return walk_of_sweeps(
+        time_s, frequency_hz, rows[:, 1:], {"instrument": "QtTinySA .npy"}, warnings
+    )

@@ -42,7 +42,7 @@ def _read(file: IO[bytes]) -> Walk:
     check_limit(count * max(bins, 16), MAX_LEVELS, "levels")
     if not (0 <= start_mhz < 1e5 and 0 < step_mhz < 1e5):
         raise ValueError
-    instrument = {"format": "RF Explorer .rfe"}
+    instrument = {"instrument": "RF Explorer .rfe"}
     if version > 1:
         instrument |= {"settings": _text(file), "model": _text(file)}
     if version > 2:

@@ -65,7 +65,7 @@ class _Mosaic:
             columns = np.searchsorted(frequency_hz, np.round(own_hz))
             places = np.ix_(np.array(self._sweeps[low_hz]), columns)
             power_dbm[places] = np.reshape(self._levels[low_hz], (-1, len(own_hz)))
-        instrument = {"format": name, "calibrated": False}
+        instrument = {"instrument": name, "calibrated": False}
         time_s = self._times.seconds()
         return walk_of_sweeps(time_s, frequency_hz, power_dbm, instrument, [_UNCALIBRATED])
 

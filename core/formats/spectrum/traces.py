@@ -60,7 +60,7 @@ def read_traces(table: Table) -> Walk:
     power_dbm = power_dbm[~np.isnan(power_dbm).all(axis=1)]  # QtTinySA's unfilled memory
     time_s, assumed = assumed_times(len(power_dbm), POINT_S * len(frequencies))
     frequency_hz = _in_hz(np.array(frequencies), above)
-    return walk_of_sweeps(time_s, frequency_hz, power_dbm, {"format": name}, warnings + assumed)
+    return walk_of_sweeps(time_s, frequency_hz, power_dbm, {"instrument": name}, warnings + assumed)
 
 
 def _head(table: Table) -> tuple[list[Row], list[Row]]:
