@@ -65,6 +65,10 @@ class Capture:
         """Add a row to the marks. NaN makes the distance unknown from then on."""
         self._link.send(orders.Mark(distance_m, at))
 
+    def unmark(self, since: float) -> None:
+        """Take back the marks from this time on."""
+        self._link.send(orders.Unmark(since))
+
     def move(self, path: Path) -> None:
         """Carry the whole walk to this new path, and go on there."""
         self._link.send(orders.Move(path))

@@ -36,6 +36,11 @@ class Mark:
 
 
 @dataclass(frozen=True)
+class Unmark:
+    since: float
+
+
+@dataclass(frozen=True)
 class Move:
     path: Path
 
@@ -45,4 +50,4 @@ class Finish:
     pass
 
 
-Order = Setup | Start | Stop | Press | Undo | Mark | Move | Finish
+Order = Setup | Start | Stop | Press | Undo | Mark | Unmark | Move | Finish

@@ -79,6 +79,8 @@ def _obey(recorder: Recorder, order: orders.Order, ending: Event) -> None:
             recorder.undo()
         case orders.Mark(distance_m, at):
             recorder.mark(distance_m, at)
+        case orders.Unmark(since):
+            recorder.unmark(since)
         case orders.Move(path):
             recorder.move(path)
         case orders.Finish():

@@ -106,6 +106,10 @@ class Recorder:
         time_s = at - self._origin
         self._enter(lambda journal: journal.mark(time_s, distance_m))
 
+    def unmark(self, since: float) -> None:
+        since_s = since - self._origin
+        self._enter(lambda journal: journal.unmark(since_s))
+
     def move(self, path: Path) -> None:
         if recording := self._recording or self._unsaved():
             recording.move(path)

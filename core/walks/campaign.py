@@ -69,6 +69,11 @@ class Campaign:
     def plan(self) -> Plan:
         return self._file.plan
 
+    @property
+    def library_path(self) -> Path:
+        """Where its signatures are, or will be once any is learned."""
+        return self.folder / (self.plan.library or "devices.library")
+
     def reload(self) -> None:
         """Take in what was changed by hand."""
         try:

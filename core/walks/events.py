@@ -35,6 +35,8 @@ class Story:
                 self.standing.pop(press, None)
             case {"event": "mark", "time_s": time_s, "distance_m": distance_m}:
                 self.marks.append((time_s, distance_m))
+            case {"event": "unmark", "time_s": time_s}:
+                self.marks = [mark for mark in self.marks if mark[0] < time_s]
             case {"event": "gap", "time_s": time_s, "stream": stream, "cause": cause}:
                 self.close_gap(time_s, Stream(stream))
                 self.open_gaps[Stream(stream)] = Gap(time_s, time_s, Stream(stream), cause)

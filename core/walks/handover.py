@@ -174,8 +174,8 @@ def _write_campaign(
     }
     if mask and plan["transmitter"]:
         plan["transmitter"] = mask.address(plan["transmitter"])
-    for kind in ("model", "library"):
-        file = campaign.folder / getattr(campaign.plan, kind)
+    files = {"model": campaign.folder / campaign.plan.model, "library": campaign.library_path}
+    for kind, file in files.items():
         plan[kind] = f"{text(file.stem)}.{kind}" if file.is_file() else ""
         if plan[kind]:
             # Such a file names the walks that it was made from, and masking moves no byte of it.

@@ -97,6 +97,10 @@ class JournalWriter:
         known = math.isfinite(distance_m)
         self._tell_at(time_s, event="mark", distance_m=float(distance_m) if known else math.nan)
 
+    def unmark(self, since_s: float) -> None:
+        """Take back the marks from this time on."""
+        self._tell_at(since_s, event="unmark")
+
     def open_gap(self, time_s: float, stream: Stream, cause: str) -> None:
         """Begin a gap, which lasts until it is closed, another begins, or the walk ends."""
         self._tell_at(time_s, event="gap", stream=stream, cause=cause)

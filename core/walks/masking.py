@@ -2,13 +2,13 @@
 
 import json
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sightwalk.core.measurements import Packets, PacketSeries, Walk, format_address
+from sightwalk.core.measurements import Packets, Walk, format_address
+from sightwalk.core.walks.mapped import MappedPackets
 
 _FIRST_MASK = 0x06_53_57_00_00_01  # locally administered, so no maker's
 _PUNCTUATED = r"(?:[0-9a-f]{2}[:\-_]){5}[0-9a-f]{2}|(?:[0-9a-f]{4}\.){2}[0-9a-f]{4}"
@@ -58,7 +58,9 @@ class Mask:
             warnings=tuple(map(self.text, info.warnings)),
         )
         gaps = tuple(replace(gap, cause=self.text(gap.cause)) for gap in walk.gaps)
-        return replace(walk, packets=_MaskedPackets(walk.packets, self), gaps=gaps, info=masked)
+        return replace(
+            walk, packets=MappedPackets(walk.packets, self.packets), gaps=gaps, info=masked
+        )
 
     def _settings(self, settings: dict[str, Any]) -> Any:
         def number(digits: str) -> int:
@@ -77,29 +79,3 @@ class Mask:
             return found[0]
         digits = iter(format_address(self.address(original)).replace(":", ""))
         return re.sub(r"[0-9a-fA-F]", lambda _: next(digits), found[0])
-
-
-@dataclass(frozen=True, eq=False)
-class _MaskedPackets:
-    original: PacketSeries
-    mask: Mask
-
-    def __len__(self) -> int:
-        return len(self.original)
-
-    def __getitem__(self, rows: slice) -> Packets:
-        return self.mask.packets(self.original[rows])
-
-    @property
-    def subcarriers(self) -> NDArray[np.int16]:
-        return self.original.subcarriers
-
-    @property
-    def largest_shape(self) -> tuple[int, int, int]:
-        return self.original.largest_shape
-
-    def times(self, rows: slice = slice(None)) -> NDArray[np.float64]:
-        return self.original.times(rows)
-
-    def without_csi(self, rows: slice = slice(None)) -> Packets:
-        return self.mask.packets(self.original.without_csi(rows))
