@@ -88,7 +88,7 @@ def window_rssi_dbm(packets: Packets, window: int) -> NDArray[np.float64]:
     """Average over each window the power that the antennas had together. NaN if none reported."""
     heard = np.isfinite(packets.rssi_dbm)
     total_mw = np.where(heard, to_mw(packets.rssi_dbm), 0).sum(axis=1)
-    any_heard = heard.any(axis=1)
+    any_heard = total_mw > 0
     with np.errstate(invalid="ignore"):
         sums = window_sums(np.where(any_heard, to_dbm(total_mw), 0), window)
         return sums / window_sums(any_heard, window)

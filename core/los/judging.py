@@ -12,12 +12,11 @@ from sightwalk.core.los.metrics import Scores, Truth, Values, balancing_weights,
 from sightwalk.core.los.model import Model
 from sightwalk.core.los.progress import Meter
 from sightwalk.core.los.results import Curve, Evaluation
-from sightwalk.core.los.stretches import BLOCK_WINDOWS, Stretch, thin_out, walks_of
-from sightwalk.core.measurements import Label
+from sightwalk.core.los.stretches import Stretch, in_blocks, los_by_window, thin_out, walks_of
 
 _FEWEST_WALKS = 5  # that an interval is drawn from
 _GROUP_S = 10  # with fewer walks, stretches of this length stand in for them
-_MAPPED_WINDOWS = 1500
+_MAPPED_WINDOWS = 800
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Judged:
 
     @classmethod
     def by(cls, model: Model, stretches: Sequence[Stretch], meter: Meter) -> "Judged":
-        pieces = [piece for stretch in stretches for piece in stretch.pieces(BLOCK_WINDOWS)]
+        pieces = in_blocks(stretches)
         logits, rssi_dbm = [], []
         for done, piece in enumerate(pieces):
             meter.show(done / len(pieces))
@@ -53,8 +52,7 @@ class Judged:
 
     @property
     def los(self) -> Truth:
-        labels = [stretch.label == Label.LOS for stretch in self.stretches]
-        return np.repeat(labels, [stretch.windows for stretch in self.stretches])
+        return los_by_window(self.stretches)
 
     @property
     def few_walks(self) -> bool:
@@ -110,9 +108,8 @@ def state_map(model: Model, stretches: Sequence[Stretch]) -> Chart | None:
     from sklearn.manifold import TSNE  # slow to import, and needed for nothing else
 
     sample = thin_out(stretches, 100_000, 64)
-    pieces = [piece for stretch in sample for piece in stretch.pieces(BLOCK_WINDOWS)]
-    states = np.concatenate([model.network.judge(piece.read())[1] for piece in pieces])
-    los = np.repeat([p.label == Label.LOS for p in pieces], [p.windows for p in pieces])
+    states = np.concatenate([model.network.judge(piece.read())[1] for piece in in_blocks(sample)])
+    los = los_by_window(sample)
     every = slice(None, None, 1 + len(los) // _MAPPED_WINDOWS)
     states, los = states[every], los[every]
     if min(states.shape) < 4:

@@ -10,7 +10,7 @@ from sightwalk.core.los.model import Model
 from sightwalk.core.los.predictions import SURE, Predictions
 from sightwalk.core.los.verdict import State, Verdict
 from sightwalk.core.los.windows import Intake, layout_at
-from sightwalk.core.measurements import Packets
+from sightwalk.core.measurements import ATHEROS_SUBCARRIERS, Packets
 
 _STILL_SURE = 0.6  # a verdict that is shown stays until its confidence falls under this
 _DWELL_S = 0.5  # the least time for which LOS or NLOS is shown
@@ -44,7 +44,8 @@ class LiveDetector:
         rule = self.model.card.rule
         with self._lock:
             picked = packets[self._intake.pick(packets)[-rule.packets :]]
-            window = Packets.join([self._window, picked])[-rule.packets :]
+            earlier = [self._window] if _same_radio(self._window, picked) else []
+            window = Packets.join([*earlier, picked])[-rule.packets :]
             gaps = np.flatnonzero(np.diff(window.time_s) > rule.gap_s)
             if len(picked):
                 # A lone packet between two gaps is no outage: that is how this stream comes.
@@ -70,6 +71,12 @@ class LiveDetector:
             return Verdict(State.NO_SIGNAL, note="the packets carry no CSI")
         layout = layout_at(newest, newest.shape[0, 0])
         return Verdict(State.NO_MODEL, note=str(self.model.mismatch(layout, "this stream")))
+
+
+def _same_radio(window: Packets, new: Packets) -> bool:
+    """Only an Atheros card changes its tones from one packet to the next."""
+    atheros = {len(window.subcarriers), len(new.subcarriers)} <= ATHEROS_SUBCARRIERS.keys()
+    return atheros or not len(new) or np.array_equal(window.subcarriers, new.subcarriers)
 
 
 class _Steady:

@@ -13,14 +13,12 @@ from sightwalk.core.los.scoring import why_no_window
 from sightwalk.core.los.splits import CLASSES
 from sightwalk.core.los.stretches import (
     Stretch,
-    Survey,
     count_windows,
     find_stretches,
-    fingerprint,
     labelled,
-    training_rate_hz,
     walks_of,
 )
+from sightwalk.core.los.survey import Survey, fingerprint, training_rate_hz
 from sightwalk.core.los.windows import Fits, Layout, WindowRule
 from sightwalk.core.measurements import Label, Walk
 

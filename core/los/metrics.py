@@ -43,7 +43,7 @@ def score(margin: Values, los: Truth, group: NDArray[np.integer]) -> Scores:
         nlos_recall=float(nlos_right / nlos_all),
         auc=float(np.trapezoid(true_los, false_los)),
         windows=len(los),
-        interval=_bootstrap(counts),
+        interval=_bootstrap(counts.astype(np.float64)),
     )
 
 
@@ -85,7 +85,7 @@ def sigmoid(logit: Values) -> Values:
 
 def balancing_weights(los: Truth) -> NDArray[np.float64]:
     """Weigh windows so that each label has half of a total of one."""
-    return np.where(los, 0.5 / los.sum(), 0.5 / (~los).sum())
+    return 0.5 / np.where(los, los.sum(), (~los).sum()).astype(np.float64)
 
 
 def calibration_scale(margin: Values, los: Truth, independent: float) -> float:

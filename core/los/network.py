@@ -18,7 +18,7 @@ from sightwalk.core.los.stretches import Stretch
 from sightwalk.core.los.windows import Layout
 from sightwalk.core.measurements import Packets
 
-_ENCODED_AT_ONCE = 256  # link-packets: more would fall out of the processor's cache
+_ENCODED_AT_ONCE = 512  # link-packets: more would fall out of the processor's cache
 
 
 class Network(nn.Module, ABC):
@@ -92,7 +92,7 @@ class Lesson:
 
 
 def training_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 @contextmanager

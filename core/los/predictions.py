@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields
 import numpy as np
 from numpy.typing import NDArray
 
+from sightwalk.core.los.familiarity import Doubt
 from sightwalk.core.measurements import Label, Labels
 
 SURE = 0.7  # the confidence from which a verdict is shown as LOS or NLOS
@@ -49,7 +50,8 @@ class Predictions:
         return [span for span in merged if span[1] - span[0] >= _SHORTEST_DISAGREEMENT_S]
 
     def _sure_decisions(self) -> NDArray[np.int8]:
-        return np.where(self.confidence >= SURE, self.los, Label.UNLABELLED).astype(np.int8)
+        sure = (self.confidence >= SURE) & (self.doubt != Doubt.NOISY)
+        return np.where(sure, self.los, Label.UNLABELLED).astype(np.int8)
 
     def _spans(self, values: NDArray[np.int8]) -> Labels:
         """Hold each row's value until the next row, but not across a gap."""

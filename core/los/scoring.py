@@ -6,7 +6,8 @@ from math import ceil
 from sightwalk.core.errors import NotEnoughDataError, SightwalkError
 from sightwalk.core.los.model import Model
 from sightwalk.core.los.predictions import Predictions
-from sightwalk.core.los.stretches import BLOCK_WINDOWS, Stretch, Survey, find_fragments
+from sightwalk.core.los.stretches import BLOCK_WINDOWS, Stretch, find_fragments
+from sightwalk.core.los.survey import Survey
 from sightwalk.core.measurements import Walk
 
 

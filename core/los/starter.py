@@ -52,6 +52,7 @@ def make_starter(effort: float = 1.0) -> Model:
         network.rssi_spread_db.fill_(rooms.power_dbm.std())
         mixtures = _mixtures(network, ceil(_POOL * min(1, 10 * effort)), rng)
         descend(network, mixtures, ceil(_STEPS * effort), _CAUTION, Meter.reporting_to(ignore))
+    weakest_dbm, strongest_dbm = np.quantile(rooms.power_dbm, [0.01, 0.99]).tolist()
     card = ModelCard(
         architecture=DEFAULT,
         rule=rule,
@@ -59,7 +60,7 @@ def make_starter(effort: float = 1.0) -> Model:
         threshold=0.0,
         confidence_scale=1.0,
         rssi_threshold_dbm=best_threshold(rooms.power_dbm, rooms.los),
-        familiar=Familiar(*np.quantile(rooms.power_dbm, [0.01, 0.99]).tolist(), _ROUGHEST),
+        familiar=Familiar(weakest_dbm, strongest_dbm, _ROUGHEST),
         walks=(),
         created_utc=datetime.now(UTC).replace(microsecond=0),
         seed=_SEED,

@@ -1,29 +1,23 @@
 """Unbroken runs of a walk's packets, found from the headers and read only when needed."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from math import ceil, prod
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sightwalk.core.errors import NotEnoughDataError
 from sightwalk.core.los.windows import (
-    THINNED_ABOVE,
-    USUAL_RATE_HZ,
     Fits,
     Intake,
-    Layout,
     WindowRule,
-    layout_at,
 )
 from sightwalk.core.measurements import Label, Packets, Stream, Walk
 
 BLOCK_WINDOWS = 1024  # scored at once
 _HEADER_BLOCK = 16_384
 _READ_BLOCK = 8192
-_SLOWEST_RATE_HZ = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,63 +105,30 @@ def count_windows(stretches: Sequence[Stretch], label: Label) -> int:
     return sum(stretch.windows for stretch in stretches if stretch.label == label)
 
 
+def los_by_window(stretches: Sequence[Stretch]) -> NDArray[np.bool_]:
+    return np.repeat([s.label == Label.LOS for s in stretches], [s.windows for s in stretches])
+
+
+def in_blocks(stretches: Sequence[Stretch]) -> list[Stretch]:
+    """Cut into pieces that are small enough to read and score at once."""
+    return [piece for stretch in stretches for piece in stretch.pieces(BLOCK_WINDOWS)]
+
+
 def walks_of(stretches: Sequence[Stretch]) -> list[Walk]:
     return list(dict.fromkeys(stretch.walk for stretch in stretches))
 
 
 def thin_out(stretches: Sequence[Stretch], link_packets: int, windows: int) -> list[Stretch]:
     """Where there is more than `link_packets`, keep pieces of `windows`, evenly spread."""
-    held = sum(len(s.rows) * np.prod(s.walk.packets.largest_shape[1:]) for s in stretches)
-    if held <= link_packets:
+    if _link_packets(stretches) <= link_packets:
         return list(stretches)
     kept = []
     for label in (Label.LOS, Label.NLOS):
         pieces = [piece for s in stretches if s.label == label for piece in s.pieces(windows)]
-        cost = sum(len(p.rows) * np.prod(p.walk.packets.largest_shape[1:]) for p in pieces)
-        count = int(np.ceil(len(pieces) * min(1, link_packets / 2 / max(cost, 1))))
+        count = ceil(len(pieces) * min(1, link_packets / 2 / max(_link_packets(pieces), 1)))
         kept += [pieces[index] for index in np.linspace(0, len(pieces) - 1, count).astype(int)]
     return kept
 
 
-@dataclass(frozen=True)
-class Survey:
-    """What a walk's stream is like, from headers taken all along it."""
-
-    layouts: dict[Layout, int]  # packets with CSI, by their subcarriers
-    rate_hz: float
-
-    @classmethod
-    def of(cls, walk: Walk) -> "Survey":
-        layouts: dict[Layout, int] = {}
-        steps_s = [np.empty(0)]
-        for start in range(0, len(walk.packets), max(_READ_BLOCK, len(walk.packets) // 8)):
-            headers = walk.packets.without_csi(slice(start, start + _READ_BLOCK))
-            headers = headers[headers.usable & headers.has_csi]
-            steps_s.append(np.diff(headers.time_s))
-            for tones, count in enumerate(np.bincount(headers.shape[:, 0])):
-                if count:
-                    layout = layout_at(headers, tones)
-                    layouts[layout] = layouts.get(layout, 0) + int(count)
-        step_s = np.concatenate(steps_s)
-        usual_s = step_s[step_s <= max(0.5, 3 * np.median(step_s))] if len(step_s) else step_s
-        return cls(layouts, len(usual_s) / usual_s.sum() if usual_s.sum() else 0.0)
-
-
-def training_rate_hz(surveys: Sequence[Survey]) -> float:
-    """Take the walks' own rate, unless it is so fast that a window would see no movement."""
-    rate_hz = float(np.median([survey.rate_hz for survey in surveys]))
-    if rate_hz < _SLOWEST_RATE_HZ:
-        raise NotEnoughDataError(
-            f"These walks have only {rate_hz:.1f} packets with CSI a second. "
-            f"Record with the transmitter sending about {USUAL_RATE_HZ:.0f}."
-        )
-    return USUAL_RATE_HZ if rate_hz > THINNED_ABOVE * USUAL_RATE_HZ else round(rate_hz, 1)
-
-
-def fingerprint(walk: Walk) -> str:
-    """Identify a recording by its measurements, which no renaming, edit or conversion changes."""
-    middle = len(walk.packets) // 2
-    sample = walk.packets[middle : middle + 64]
-    content = [str(len(walk.packets)).encode(), sample.iq.tobytes()]
-    content.append(np.nan_to_num(sample.rssi_dbm).tobytes())
-    return hashlib.sha256(b"".join(content)).hexdigest()[:16]
+def _link_packets(stretches: Sequence[Stretch]) -> int:
+    return sum(len(s.rows) * prod(s.walk.packets.largest_shape[1:]) for s in stretches)

@@ -24,7 +24,8 @@ def compare_architectures(
     published = replace(options, architecture="cnn-lstm")
     material = Material.for_training(walks, published)
     split = hold_out(material.stretches, TEST_SHARE, options.seed)
-    rows, lines, figures = [], [], []
+    rows: list[list[str | float]] = []
+    lines, figures = [], []
     meters = Meter.reporting_to(report).split(list(ARCHITECTURES))
     for ink, (name, meter) in enumerate(zip(ARCHITECTURES, meters, strict=True)):
         fitter = Fitter(material, replace(options, architecture=name))
@@ -59,7 +60,7 @@ def compare_windows(
         fold = Fold(*([replace(stretch, window=length) for stretch in part] for part in parts))
         fitter = Fitter(material, replace(options, window=length))
         results.append(_try(fitter, fold, split.description, meter)[0])
-    rows = [
+    rows: list[list[str | float]] = [
         [length, length / longest.rule.rate_hz, *score_cells(result.scores), str(result.baseline)]
         for length, result in zip(lengths, results, strict=True)
     ]

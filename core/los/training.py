@@ -20,8 +20,8 @@ from sightwalk.core.los.progress import Meter, Report, ignore
 from sightwalk.core.los.recipes import RECIPES
 from sightwalk.core.los.results import Evaluation
 from sightwalk.core.los.splits import Fold, hold_out, split_by_walk
-from sightwalk.core.los.stretches import BLOCK_WINDOWS, Stretch, thin_out, walks_of
-from sightwalk.core.measurements import Label, Walk
+from sightwalk.core.los.stretches import Stretch, in_blocks, los_by_window, thin_out, walks_of
+from sightwalk.core.measurements import Walk
 
 _FOLDS = 4
 TEST_SHARE = 0.15  # as published
@@ -68,6 +68,8 @@ def train(
         model = fitter.fit(material.stretches, meter.part(0.75, 0.95, "training on all the walks"))
 
     notes = [*material.notes, *flattery(material, start_from, "The starting model")]
+    if len(judged.margin) < sum(s.windows for fold in split.folds for s in fold.test):
+        notes.append("The scores are of an even sample of the held-out windows of each label.")
     evaluation = judged.evaluation(split.description, notes)
     if rival:
         scores, notes = _score_rival(rival, material, judged, meter.part(0.95, 1, "comparing"))
@@ -129,7 +131,8 @@ class Fitter:
     def fit(self, stretches: Sequence[Stretch], meter: Meter) -> Model:
         meter.show(0)
         options, start = self.options, self.start
-        lesson = Lesson(stretches, self.material.layouts, options, start and start.network, meter)
+        start_network = start.network if start else None
+        lesson = Lesson(stretches, self.material.layouts, options, start_network, meter)
         with torch.random.fork_rng(), one_thread():
             torch.manual_seed(options.seed)
             network, threshold = RECIPES[options.architecture].fit(lesson)
@@ -156,9 +159,8 @@ class Fitter:
 def survey_signal(stretches: Sequence[Stretch]) -> tuple[Familiar, float]:
     """Find the range of the training data, and the RSSI threshold that best tells its labels."""
     sample = thin_out(stretches, _SURVEYED_LINK_PACKETS, _SAMPLED_WINDOWS)
-    pieces = [piece for stretch in sample for piece in stretch.pieces(BLOCK_WINDOWS)]
-    found = [Traits.of(piece.read(), piece.window) for piece in pieces]
+    found = [Traits.of(piece.read(), piece.window) for piece in in_blocks(sample)]
     rssi_dbm = np.concatenate([traits.rssi_dbm for traits in found])
     roughness = np.concatenate([traits.roughness for traits in found])
-    los = np.repeat([p.label == Label.LOS for p in pieces], [p.windows for p in pieces])
+    los = los_by_window(sample)
     return Familiar.of(Traits(rssi_dbm, roughness)), best_threshold(np.nan_to_num(rssi_dbm), los)

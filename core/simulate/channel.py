@@ -74,7 +74,7 @@ class _Blockages:
         start_s = np.r_[0, rng.uniform(4, 8, int(seconds / 4)).cumsum()]
         start_s = start_s[start_s <= seconds]
         count = len(start_s)
-        blocked = np.arange(count) % 2
+        blocked = np.arange(count, dtype=np.float64) % 2
         # A body shades the direct path alone. A wall also weakens the echoes behind it.
         echo_loss_db = np.where(rng.random(count) < 0.5, rng.uniform(3, 10, count), 1)
         direct_loss_db = echo_loss_db + rng.uniform(12, 24, count)
@@ -156,4 +156,4 @@ def _draw_route(rng: np.random.Generator, seconds: float) -> Marks:
         time_s += [arrival_s, arrival_s + rng.uniform(1, 3)]
         distance_m += [turn_m, turn_m]
     kept_s = np.r_[[t for t in time_s if t < seconds], seconds]
-    return Marks(kept_s, np.interp(kept_s, time_s, distance_m))
+    return Marks(kept_s, np.asarray(np.interp(kept_s, time_s, distance_m)))

@@ -49,7 +49,7 @@ class Paths:
         by_stream = turn(np.outer(np.sin(self.departure_rad), np.arange(streams)) / 2)
         fixed = np.einsum("p,pt,pr,ps->ptrs", self.gain, by_tone, by_rx, by_stream)
         flat = moving @ fixed.reshape(len(fixed), -1).astype(np.complex64)
-        return flat.reshape(len(flat), *fixed.shape[1:])
+        return np.reshape(flat, (len(flat), *fixed.shape[1:]))
 
 
 def turn(cycles: NDArray[np.float64]) -> NDArray[np.complex64]:

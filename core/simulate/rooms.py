@@ -77,7 +77,7 @@ def _moving(
     swaying, walking = _log_uniform(rng, 0.002, 0.3, len(gain)), rng.uniform(0.3, 1.5, len(gain))
     speed_m_per_s = np.where(rng.random(len(gain)) < 0.6, swaying, walking)
     doppler_hz = speed_m_per_s[:, None] / WAVELENGTH_M * np.cos(np.pi * rng.random(gain.shape))
-    return gain[:, None] * turn(doppler_hz[:, None] * time_s[:, None])
+    return np.asarray(gain[:, None] * turn(np.einsum("gp,t->gtp", doppler_hz, time_s)))
 
 
 def _by_tone(delay_s: NDArray[np.float64], subcarriers: NDArray[np.int16]) -> NDArray[np.complex64]:

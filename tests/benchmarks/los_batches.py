@@ -18,7 +18,7 @@ from sightwalk.core.los.metrics import score
 from sightwalk.core.los.options import TrainingOptions
 from sightwalk.core.los.published.fitting import LEARNING_RATE, set_scaling, train_epoch
 from sightwalk.core.los.published.networks import Published
-from sightwalk.core.measurements import Label
+from sightwalk.core.los.stretches import los_by_window
 from sightwalk.core.simulate.channel import simulate_walk
 from tests.core.los.literal import Literal, literal_epoch, literal_logits
 
@@ -47,7 +47,7 @@ def accuracy(shuffled, seed):
             list(train_epoch(trained, optimiser, examples, rng))
     literal, tests = trained if shuffled else Literal(network), material(range(10, 20)).stretches
     logits = np.concatenate([literal_logits(literal, stretch.read(), 50) for stretch in tests])
-    los = np.repeat([s.label == Label.LOS for s in tests], [s.windows for s in tests])
+    los = los_by_window(tests)
     return 100 * score(logits, los, np.zeros(len(los), int)).balanced_accuracy
 
 

@@ -59,7 +59,7 @@ class Default(Network):
 
         def by_window(values: Tensor) -> Tensor:
             by_run = values.unflatten(0, sequences.shape[:2])
-            return by_run.unfold(1, self.window - reach + 1, 1).mean(dim=-1)
+            return torch.mean(by_run.unfold(1, self.window - reach + 1, 1), dim=-1)
 
         return by_window(plain + deep), by_window(state)
 

@@ -56,5 +56,5 @@ def _rssi_tones(band: Band, csi: Tensor, rssi_dbm: Tensor) -> Tensor:
 
 
 def _share_db(csi: Tensor, tones: Tensor) -> Tensor:
-    strength = power(csi) + 1e-3
+    strength = power(csi) + 1e-9
     return 10 * torch.log10(strength @ tones / strength.mean(dim=-1))

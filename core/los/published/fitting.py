@@ -15,8 +15,7 @@ from sightwalk.core.los.metrics import best_threshold
 from sightwalk.core.los.network import Lesson, training_device
 from sightwalk.core.los.published.networks import Published
 from sightwalk.core.los.splits import hold_out
-from sightwalk.core.los.stretches import BLOCK_WINDOWS, Stretch, thin_out
-from sightwalk.core.measurements import Label
+from sightwalk.core.los.stretches import Stretch, in_blocks, los_by_window, thin_out
 
 LEARNING_RATE = 0.001
 BATCH_WINDOWS = 128
@@ -112,9 +111,8 @@ def _validate(
     network: Published, stretches: Sequence[Stretch]
 ) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
     network.eval()
-    pieces = [piece for stretch in stretches for piece in stretch.pieces(BLOCK_WINDOWS)]
-    logits = np.concatenate([network.judge(piece.read())[0] for piece in pieces])
-    return logits, np.repeat([p.label == Label.LOS for p in pieces], [p.windows for p in pieces])
+    logits = np.concatenate([network.judge(piece.read())[0] for piece in in_blocks(stretches)])
+    return logits, los_by_window(stretches)
 
 
 def _loss(logits: NDArray[np.float32], los: NDArray[np.bool_]) -> float:

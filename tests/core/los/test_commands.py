@@ -72,6 +72,14 @@ def test_predicting_a_folder_names_each_walk_as_text(sightwalk, campaign, tmp_pa
     assert rows_of(tmp_path / "all.csv")[0]["walk"] == "./=office/2.h5"
 
 
+def test_predicting_a_folder_passes_over_a_walk_that_is_too_short(sightwalk, tmp_path):
+    for name, seconds in [("short", 0.2), ("long", 1), ("longer", 2)]:
+        write_walk(tmp_path / f"{name}.h5", small_walk(0, seconds))
+    result = sightwalk("predict", tmp_path, "-o", tmp_path / "all.csv", "--json")
+    assert result.json["windows"] == 51 + 151
+    assert "Left out: short never has 50 packets" in result.err
+
+
 def test_bad_input_is_one_line_and_nothing_is_written(sightwalk, campaign, tmp_path):
     walk, wide, out = campaign / "plant" / "0.h5", tmp_path / "wide.h5", tmp_path / "out"
     write_walk(wide, small_walk(0, tones=114))

@@ -8,7 +8,7 @@ from sightwalk.core.los.live import LiveDetector
 from sightwalk.core.los.model import load_model
 from sightwalk.core.los.scoring import predict
 from sightwalk.core.los.verdict import State
-from sightwalk.core.measurements import Label, rows_between
+from sightwalk.core.measurements import Label, Packets, rows_between
 from tests.core.los.helpers import small_walk, trained, with_packets, without_csi
 
 
@@ -60,10 +60,9 @@ def test_a_blockage_shows_within_half_a_second_with_no_flicker(detector):
 
 
 def test_a_model_that_wavers_does_not_make_the_indicator_flicker(detector):
-    card = replace(detector.model.card, rule=replace(detector.model.card.rule, packets=50))
     walk = small_walk(1, seconds=40)
     logits = detector.model.network.judge(walk.packets)[0][:350]
-    card = replace(card, threshold=float(np.median(logits)), confidence_scale=20)
+    card = replace(detector.model.card, threshold=float(np.median(logits)), confidence_scale=20)
     verdicts = watch(LiveDetector(replace(detector.model, card=card)), walk, end_s=4)
     shown = changes(verdicts)
     assert len(shown) >= 3
@@ -106,6 +105,16 @@ def test_noise_gets_no_verdict(detector):
     _, verdict = watch(detector, noise)[-1]
     assert verdict.state is State.UNSURE
     assert verdict.note.startswith("unlike what the model was trained on")
+
+
+def test_another_radio_starts_a_new_window(detector):
+    walk = small_walk(1, seconds=2)
+    iq, subcarriers = walk.packets.iq[:, ::2], walk.packets.subcarriers[::2]
+    sparse = Packets.of(walk.packets.time_s, iq, walk.packets.rssi_dbm, subcarriers)
+    watch(detector, walk, end_s=1)
+    verdicts = watch(detector, with_packets(walk, sparse), start_s=1)
+    assert verdicts[0][1].note == "filling the first window"
+    assert verdicts[-1][1].note.endswith("another bandwidth or radio")
 
 
 def test_a_model_that_does_not_fit_the_stream_is_no_model():

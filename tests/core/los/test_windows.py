@@ -6,14 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sightwalk.core.los.stretches import (
-    Survey,
     count_windows,
     find_stretches,
-    fingerprint,
     labelled,
     thin_out,
-    training_rate_hz,
 )
+from sightwalk.core.los.survey import Survey, fingerprint, training_rate_hz
 from sightwalk.core.los.windows import Intake, WindowRule
 from sightwalk.core.measurements import Flag, Gap, Label, Labels, Packets, Stream
 from sightwalk.core.walks.opening import open_walk

@@ -1,0 +1,58 @@
+"""What kind of stream a walk holds, and which recording it is."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sightwalk.core.errors import NotEnoughDataError
+from sightwalk.core.los.windows import THINNED_ABOVE, USUAL_RATE_HZ, Layout, layout_at
+from sightwalk.core.measurements import Walk
+
+_SAMPLE = 8192  # packets in a row
+_SLOWEST_RATE_HZ = 1.0
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What a walk's stream is like, from headers taken all along it."""
+
+    layouts: dict[Layout, int]  # packets with CSI, by their subcarriers
+    rate_hz: float
+
+    @classmethod
+    def of(cls, walk: Walk) -> "Survey":
+        layouts: dict[Layout, int] = {}
+        steps_s = [np.empty(0)]
+        for start in range(0, len(walk.packets), max(_SAMPLE, len(walk.packets) // 8)):
+            headers = walk.packets.without_csi(slice(start, start + _SAMPLE))
+            headers = headers[headers.usable & headers.has_csi]
+            steps_s.append(np.diff(headers.time_s))
+            for tones, count in enumerate(np.bincount(headers.shape[:, 0])):
+                if count:
+                    layout = layout_at(headers, tones)
+                    layouts[layout] = layouts.get(layout, 0) + int(count)
+        step_s = np.concatenate(steps_s)
+        usual_s = step_s[step_s <= max(0.5, 3 * np.median(step_s))] if len(step_s) else step_s
+        return cls(layouts, len(usual_s) / usual_s.sum() if usual_s.sum() else 0.0)
+
+
+def training_rate_hz(surveys: Sequence[Survey]) -> float:
+    """Take the walks' own rate, unless it is so fast that a window would see no movement."""
+    rate_hz = float(np.median([survey.rate_hz for survey in surveys]))
+    if rate_hz < _SLOWEST_RATE_HZ:
+        raise NotEnoughDataError(
+            f"These walks have only {rate_hz:.1f} packets with CSI a second. "
+            f"Record with the transmitter sending about {USUAL_RATE_HZ:.0f}."
+        )
+    return USUAL_RATE_HZ if rate_hz > THINNED_ABOVE * USUAL_RATE_HZ else round(rate_hz, 1)
+
+
+def fingerprint(walk: Walk) -> str:
+    """Identify a recording by its measurements, which no renaming, edit or conversion changes."""
+    middle = len(walk.packets) // 2
+    sample = walk.packets[middle : middle + 64]
+    content = [str(len(walk.packets)).encode(), sample.iq.tobytes()]
+    content.append(np.nan_to_num(sample.rssi_dbm).tobytes())
+    return hashlib.sha256(b"".join(content)).hexdigest()[:16]

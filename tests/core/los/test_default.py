@@ -1,0 +1,116 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from sightwalk.core.errors import MismatchError, NotEnoughDataError
+from sightwalk.core.los.default.cleaning import band_of
+from sightwalk.core.los.default.fitting import ATHEROS_LAYOUTS
+from sightwalk.core.los.default.receiver import Receiver
+from sightwalk.core.los.evaluation import evaluate
+from sightwalk.core.los.familiarity import Doubt
+from sightwalk.core.los.model import load_model
+from sightwalk.core.los.scoring import predict
+from sightwalk.core.los.starter import make_starter
+from sightwalk.core.los.training import train
+from sightwalk.core.measurements import Label
+from sightwalk.core.simulate.rooms import draw_glimpses
+from sightwalk.core.walks.opening import open_walks
+from tests.core.los.helpers import all_of, quick, small_walk, small_walks, trained, with_packets
+
+WIDE = ATHEROS_LAYOUTS[1]
+BAND = band_of(WIDE, torch.device("cpu"))
+TONES = torch.tensor(WIDE)
+
+
+@pytest.fixture(scope="module")
+def channels():
+    rooms = draw_glimpses(np.random.default_rng(0), 2000, np.array([0, 0.4]), np.array(WIDE))
+    return torch.from_numpy(rooms.channel)
+
+
+def rssi_over(channels, tones):
+    return 10 * channels[..., tones].abs().square().mean(dim=2).log10()
+
+
+def two_paths(first, second):
+    return (first + second * torch.exp(-2j * torch.pi * TONES * 312.5e3 * 70e-9))[None].cfloat()
+
+
+def test_the_measures_tell_which_path_came_first_though_the_amplitudes_are_the_same():
+    clear, blocked = (BAND.views(two_paths(*gains)).measures[0] for gains in [(1, 0.4), (0.4, 1)])
+    assert (blocked[:2] > clear[:2] + 2).all()
+    torch.testing.assert_close(blocked[2:], clear[2:], atol=1e-3, rtol=0)
+
+
+def test_a_receivers_planted_ripple_is_found(channels):
+    x = TONES / 58
+    level, phase = -0.6 * x**4 + 0.1 * torch.cos(9 * x), 0.8 * x**3
+    receiver = Receiver(len(WIDE))
+    rippled = channels * torch.exp(torch.complex(level, phase))
+    receiver.learn(BAND, rippled, rssi_over(channels, TONES != 0), looks=2000)
+    torch.testing.assert_close(receiver.ripple[:, 0], level - level.mean(), atol=0.05, rtol=0)
+    error = (receiver.ripple[:, 1] - phase).numpy()
+    assert np.abs(error - np.polyval(np.polyfit(x, error, 1), x)).max() < 0.05
+
+
+@pytest.mark.parametrize("covered", [TONES != 0, TONES < 0, TONES > 0])
+def test_rssi_of_either_half_or_the_whole_is_put_right(channels, covered):
+    receiver, rssi_dbm = Receiver(len(WIDE)), rssi_over(channels, covered)
+    receiver.learn(BAND, channels, rssi_dbm, looks=2000)
+    _, corrected = receiver.correct(channels, rssi_dbm)
+    torch.testing.assert_close(corrected, rssi_over(channels, TONES != 0), atol=0.3, rtol=0)
+
+
+def test_a_model_still_works_at_the_other_bandwidth_and_says_that_it_is_new():
+    wide = [small_walk(seed, tones=114, rx=2) for seed in range(3, 6)]
+    assert evaluate(trained().model, wide).scores.balanced_accuracy > 0.85
+    assert set(predict(trained().model, wide[0], hop=100).doubt) == {Doubt.TONES}
+
+
+def test_both_bandwidths_train_together():
+    walks = [small_walk(seed, tones=(56, 114)[seed % 2]) for seed in range(4)]
+    assert sorted(map(len, train(walks, quick()).model.card.layouts)) == [56, 114]
+
+
+def test_each_label_at_its_own_bandwidth_teaches_nothing():
+    walks = [all_of(small_walk(n, tones=(56, 114)[n % 2]), Label(n % 2)) for n in range(4)]
+    with pytest.raises(NotEnoughDataError, match="at one bandwidth"):
+        train(walks, quick())
+
+
+def test_a_band_of_another_width_is_refused():
+    walks = [with_packets(w, subcarriers=w.packets.subcarriers * 4) for w in small_walks()]
+    with pytest.raises(MismatchError, match="do not cover 20 or 40 MHz"):
+        train(walks, quick())
+
+
+@pytest.mark.parametrize("offset_db", [-25, np.nan])
+def test_training_adapts_to_a_radio_with_another_rssi_or_none(offset_db):
+    walks = [with_packets(w, rssi_dbm=w.packets.rssi_dbm + offset_db) for w in small_walks(6)]
+    model = train(walks[:3], quick(), start_from=load_model()).model
+    assert evaluate(model, walks[3:]).scores.balanced_accuracy > 0.85
+
+
+@pytest.mark.parametrize("window", [1, 7])
+def test_any_window_trains(window):
+    assert train(small_walks(2), quick(window=window)).evaluation.scores.auc > 0.8
+
+
+def test_the_starter_is_rebuilt_from_simulation_alone():
+    rebuilt, shipped = make_starter(effort=0.02), load_model()
+    assert rebuilt.card.scores.auc > 0.8
+    assert rebuilt.weights().keys() == shipped.weights().keys()
+    assert rebuilt.card.familiar == shipped.card.familiar
+    assert rebuilt.card.walks == shipped.card.walks == ()
+
+
+def test_a_model_from_two_real_buildings_beats_rssi_in_a_third(data):
+    def first_seconds(walk):
+        return replace(walk, packets=walk.packets[:200])
+
+    walks = [first_seconds(walk) for walk in open_walks([data / "los-esp32"])]
+    model = train([walk for walk in walks if walk.site != "university"], quick()).model
+    result = evaluate(model, [walk for walk in walks if walk.site == "university"])
+    assert result.scores.balanced_accuracy > result.baseline.balanced_accuracy
