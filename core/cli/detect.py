@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sightwalk.core.charts import Table
+from sightwalk.core.charts import Chart, Table
 from sightwalk.core.cli.output import Output, add_paths, add_plot, tell
 from sightwalk.core.errors import MismatchError, NotEnoughDataError, SightwalkError
 from sightwalk.core.interference.detection import FALSE_ALARM_RATE, WINDOW_S, History
@@ -49,7 +49,8 @@ def run(arguments: Namespace) -> Output:
         raise SightwalkError("--last-layer needs a CNN. Add --method cnn-softmax.")
     library = load_library(arguments.library)
     methods: dict[bytes, Method] = {}
-    files, rows, figures = [], [], []
+    figures: list[Chart] = []
+    files, rows = [], []
     for walk in open_recordings(arguments.paths):
         try:
             if (key := walk.sweeps.frequency_hz.tobytes()) not in methods:

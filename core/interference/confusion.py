@@ -21,7 +21,7 @@ def confusable(library: Library) -> dict[str, list[str]]:
     for signature in library.signatures:
         if not signature.generic:
             by_range.setdefault(signature.lesson.frequency_hz.tobytes(), []).append(signature)
-    found = {}
+    found: dict[str, list[str]] = {}
     for signatures in by_range.values():
         tuning = Tuning(library, signatures[0].lesson.frequency_hz)
         twins = _twins(tuning)

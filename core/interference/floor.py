@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sightwalk.core.measurements import Sweeps, to_dbm, to_mw
 
 MIN_NOISE_DB = 0.8  # keeps the gate clear of the 0.5 dB steps of a smoothed trace
+MAX_NOISE_DB = 15.0
 GATE_SIGMAS = 3.0
 LINE_DB = 3.0  # a steady level this far over the floor is more than an uneven floor
 SAME_LINE_DB = 2.0
@@ -35,7 +36,9 @@ class Floor:
             count = int(np.searchsorted(levels, centre + 2.5 * noise_db, side="right"))
         lower = levels[: count // 2 + 1]
         noise_db = float(np.sqrt(np.mean((lower - centre) ** 2)))
-        return cls(float(levels[:count].mean()), max(noise_db, MIN_NOISE_DB), relief_db)
+        return cls(
+            float(levels[:count].mean()), min(max(noise_db, MIN_NOISE_DB), MAX_NOISE_DB), relief_db
+        )
 
     @property
     def flat_mw(self) -> float:
@@ -57,7 +60,8 @@ def steady_db(sweeps: Sweeps) -> NDArray[np.float64]:
     ordered = np.sort(sweeps.power_dbm, axis=0)
     middle = np.isfinite(ordered).sum(axis=0) // 2
     median_dbm = ordered[middle, np.arange(len(middle))].astype(np.float64)
-    return np.nan_to_num(median_dbm - Floor.under(sweeps, np.zeros(len(middle))).level_dbm)
+    floor = Floor.under(sweeps, np.zeros(len(middle)))
+    return np.asarray(np.nan_to_num(median_dbm - floor.level_dbm))
 
 
 def relief_of(backgrounds: Sequence[Sweeps]) -> NDArray[np.float64]:

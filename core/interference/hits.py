@@ -56,8 +56,8 @@ class Hits:
 
         cell = cell_of_bins(len(lowest))
         shape = (cell[-1] + 1, max(level.max() + 1, MIN_LEVELS))
-        counts = np.bincount((cell * shape[1] + level)[level >= 0], minlength=shape[0] * shape[1])
-        counts = counts.reshape(shape).astype(np.float32)
+        flat = np.bincount((cell * shape[1] + level)[level >= 0], minlength=shape[0] * shape[1])
+        counts = flat.reshape(shape).astype(np.float32)
         seen = np.isfinite(power_mw).sum(axis=0)
         samples = np.bincount(cell, seen).astype(np.float32)
         is_open = pooled((np.arange(shape[1]) >= lowest[:, None]).astype(np.float32))

@@ -152,7 +152,7 @@ def _lesson(recordings: Sequence[SweepSeries]) -> Sweeps:
         if not part.same_range(parts[0]):
             raise _different_ranges(parts[0], part)
     lesson = Sweeps.join(parts)
-    lesson = lesson[np.isfinite(lesson.power_dbm).any(axis=1)]
+    lesson = lesson[np.flatnonzero(np.isfinite(lesson.power_dbm).any(axis=1))]
     if len(lesson) < MIN_LESSON_SWEEPS:
         raise NotEnoughDataError(
             f"{len(lesson)} sweeps are too few to learn from. "

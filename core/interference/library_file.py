@@ -42,6 +42,8 @@ def load_library(path: Path | str) -> Library:
             tuple(_restore(entry, f"{group}/{n}", arrays) for n, entry in enumerate(details[group]))
             for group in ("signatures", "backgrounds")
         )
+        if any(background.generic for background in backgrounds):
+            raise ValueError("not a recording")
         library = Library(signatures, backgrounds[-MAX_BACKGROUNDS:])
         if len({Library().free_name(name).casefold() for name in library.names}) < len(signatures):
             raise ValueError("two devices share a name")

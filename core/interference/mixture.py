@@ -17,7 +17,7 @@ from sightwalk.core.interference.template import LEVELS, TOP
 STRAY_RATE = 1e-4  # of hits that nothing need explain
 NOISE_RATE = 2e-3  # of noise that reaches the first level over the gate
 MAX_SAMPLES = 64  # a cell's worth of independent looks: past this, the model's own errors rule
-FIRST_HITS = 0.2  # the smaller, the more of an atom's price falls on its first hit
+FIRST_HITS = 0.08  # the smaller, the more of an atom's price falls on its first hit
 STEPS_PER_ROUND = 8  # after each round, the atoms that have died are dropped
 PRUNE_HITS = 0.02
 
@@ -63,7 +63,8 @@ class Mixture:
 
     def made(self, weights: Weights) -> NDArray[np.float64]:
         """Give the hits that each source is expected to make."""
-        return np.bincount(self.bank.owner, (weights * self.whole.exposure).sum(axis=1))
+        by_template = (weights * self.whole.exposure).sum(axis=1)
+        return np.asarray(np.bincount(self.bank.owner, by_template), np.float64)
 
     def expected_nats(self, template: int, rest: Rates, chances: Rates) -> NDArray[np.float32]:
         """Give the evidence that a template would add to `rest`, with its top at each level."""
@@ -80,10 +81,13 @@ class Mixture:
         starts: Weights,
         rounds: int,
         rigid: NDArray[np.bool_] | None = None,
+        *,
+        grace: bool = False,
     ) -> tuple[Weights, NDArray[np.float64]]:
         """Improve several sets of weights at once, and give their log-likelihoods less prices.
 
-        A weight of zero stays zero. One that is `rigid` is drawn towards an activity of 1.
+        A weight of zero stays zero. One that is `rigid` is drawn towards an activity of 1. With
+        `grace`, nothing is charged in the first round, so that a dear atom can show its worth.
         """
         template, top = np.nonzero(starts.any(axis=0))
         weights = np.asarray(starts[:, template, top], np.float32)
@@ -98,6 +102,7 @@ class Mixture:
                 template, top, rates = template[alive], top[alive], rates[alive]
                 weights, pull = weights[:, alive], pull[:, alive]
             sources, owner = np.unique(self.bank.owner[template], return_inverse=True)
+            charged = np.float32(done > 0 or not grace)
             problem = _Problem(
                 evidence.counts,
                 self.stray[self._level],
@@ -105,9 +110,9 @@ class Mixture:
                 evidence.exposure[template, top] + np.float32(1e-3),
                 pull,
                 np.eye(len(sources), dtype=np.float32)[owner],
-                self.bank.price[sources],
+                self.bank.price[sources] * charged,
                 self.bank.busiest[sources],
-                self.bank.level_price[template],
+                self.bank.level_price[template] * charged,
             )
             weights = problem.improve(weights)
         fitted = np.zeros(starts.shape, np.float32)

@@ -49,10 +49,14 @@ class Unmixing:
         burstiness = np.array([2 * (1 / template.duty - 1) for template in self._templates])
         floor_variance = floor_mw**2 * (FLOOR_ERROR**2 + (self._floor.noise_db / 4.34) ** 2 / looks)
 
+        # The floor is known from the quiet samples. Left free, it would take a hopper's flat share.
+        known = np.eye(len(shapes) + 2)[-2:] / FLOOR_ERROR
+
         variance = mean_mw.max() * (mean_mw + floor_mw)
         for _ in range(3):
             weight = np.sqrt(clear / (variance + floor_variance))
-            power_mw = Solver(columns * weight[:, None]).solve(mean_mw * weight)[: len(shapes)]
+            solver = Solver(np.r_[columns * weight[:, None], known])
+            power_mw = solver.solve(np.r_[mean_mw * weight, known.sum(axis=1)])[: len(shapes)]
             variance = (RIPPLE * power_mw @ shapes) ** 2 + burstiness * power_mw**2 @ shapes / looks
         return power_mw
 

@@ -2,21 +2,20 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from math import log
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import convolve1d
 
-from sightwalk.core.interference.hits import Rates
+from sightwalk.core.interference.checks import hops_otherwise, spread_price, trust
 from sightwalk.core.interference.mixture import Evidence, Mixture
-from sightwalk.core.interference.sources import Role, Weights
+from sightwalk.core.interference.sources import Role, Source, Weights
 
 ROUNDS = 3
 SEED = np.float32(0.003)  # the activity from which an atom may grow back
-TRUSTED_HITS = 6.0
-HIDDEN_TRUST = 0.01
 MOVING_NATS = 12.0  # the price of a level that swings within the window, as on walking past
-UNKNOWN_NATS = 7.0
+UNKNOWN_NATS = 8.0
 MAX_PRESENT = 12
 NORMAL = (Role.BACKGROUND, Role.CHANNEL)
 
@@ -35,19 +34,26 @@ class Trial:
     def __init__(self, mixture: Mixture, threshold: float) -> None:
         self._mixture, self._bank, self._threshold = mixture, mixture.bank, threshold
         self._nats: dict[int, float] = {}
+        self._best: dict[int, Weights] = {}  # each device's best fit in its latest test
         # Fits start from a little of everything, and from less of what has a price.
         dear = self._bank.price[self._bank.owner, None] > 0
         self._cheap = np.where(dear, np.float32(0.1), np.float32(1))
         self._start = mixture.allowed * self._cheap * np.float32(0.4)
         normal = self._start * self._role(*NORMAL)
-        alone = self._fit(mixture.whole, normal)[0]
+        usual = self._fit(mixture.whole, normal)[0]
+        anywhere = mixture.fit(mixture.whole, (normal / self._cheap)[None], ROUNDS + 1, grace=True)
+        self._alone = np.array([usual, anywhere[0][0]])
+        alone = self._alone.mean(axis=0)
         devices = self._start * self._role(Role.DEVICE) / 8
         self._joint = self._fit(mixture.whole, 0.3 * alone + normal + devices, ROUNDS + 1)[0]
-        self._rest = (alone + self._joint) / 2 * self._role(*NORMAL)
+        self._rest = (0.3 * alone + 0.7 * self._joint) * self._role(*NORMAL)
 
     def verdict(self) -> Verdict:
         present = self._admit(self._candidates(), self._threshold)
         weights = self._settle(present)
+        if misfits := [n for n in present if hops_otherwise(self._mixture, weights, n)]:
+            present = [device for device in present if device not in misfits]
+            weights = self._settle(present)
         if unknown := self._seek_unknown(present, weights):
             # A device that was only the nearest thing to the unknown one now has nothing to add.
             present = self._admit(present, self._threshold + UNKNOWN_NATS)
@@ -88,21 +94,24 @@ class Trial:
         evidence, free = self._beside(present), self._free(present)
         rigid = np.array([self._likely_levels(device) for device in devices])
         added = rigid.astype(np.float32)
-        added[:, -1] = [self._own(device) for device in devices]
+        added[:, -1] = self._own(*devices) * rigid.max(axis=(1, 3))[:, :, None]
         flat = (-1, *free.shape)
         fits, scores = self._mixture.fit(
             evidence, (free + added).reshape(flat), ROUNDS, rigid.reshape(flat)
         )
+        scores -= spread_price(self._mixture, fits, present)
         fits, scores = fits.reshape(added.shape), scores.reshape(added.shape[:2])
-        seen = fits[:, -1] * (added[:, -1] > 0) * (fits[:, -1] * evidence.exposure > 2)
-        activity = np.clip(seen.sum(axis=(1, 2)), 1e-6, 1)
-        rigidity = np.array([self._bank.sources[device].rigidity for device in devices])
-        scores[:, -1] += rigidity * (np.log(activity) - activity + 1) - MOVING_NATS
+        sources = [self._bank.sources[device] for device in devices]
+        for source, score, moved in zip(sources, scores, fits[:, -1] * (free == 0), strict=True):
+            score[-1] -= _moving_price(source, float(moved[moved * evidence.exposure > 2].sum()))
 
         # Prices make for local optima, so the fit without the device starts from each of these too.
-        without = (fits[range(len(devices)), scores.argmax(axis=1)] + SEED) * (free > 0)
-        null = self._mixture.fit(evidence, np.concatenate([without, [free]]), ROUNDS)[1].max()
-        nats = scores.max(axis=1) - null - [self._bank.sources[n].doubt for n in devices]
+        best = fits[range(len(devices)), scores.argmax(axis=1)]
+        self._best.update(zip(devices, best, strict=True))
+        starts = np.concatenate([(best + SEED) * (free > 0), (free + self._alone) / 2])
+        fits, null_scores = self._mixture.fit(evidence, starts, ROUNDS)
+        null = (null_scores - spread_price(self._mixture, fits, present)).max()
+        nats = scores.max(axis=1) - null - [s.doubt + log(len(s.templates)) for s in sources]
         self._nats.update(zip(devices, nats.tolist(), strict=True))
         return np.asarray(nats)
 
@@ -119,7 +128,7 @@ class Trial:
         """Tell whether shapes that no signature has explain much more. If so, they stay in play."""
         evidence = self._beside(present)
         strangers = self._start * self._role(Role.UNKNOWN)
-        strangers[:, 1::2] = 0  # every other level is close enough, and twice as quick
+        strangers[:, 0] = strangers[:, 1::2] = 0  # clear of the noise; every other level will do
         known = weights + SEED * (self._rest > 0)
         # Unusual channels may have shared out an oven between them, so they start from little.
         opened, score = self._fit(evidence, 0.3 * known * self._cheap + 2 * strangers, ROUNDS + 1)
@@ -149,14 +158,18 @@ class Trial:
         return self._bank.mask(self._bank.having(*roles))
 
     def _own(self, *devices: int) -> Weights:
-        return (self._joint + SEED) * self._bank.mask(devices) * self._mixture.allowed
+        return np.asarray((self._joint + SEED) * self._bank.mask(devices) * self._mixture.allowed)
 
     def _free(self, present: Collection[int]) -> Weights:
         """Give starting weights in which these devices may take any levels and any activity."""
         return self._rest + self._own(*present)
 
     def _settle(self, present: Collection[int]) -> Weights:
-        return self._fit(self._mixture.whole, self._free(present))[0]
+        """Go on from the fits that admitted these devices, in which Wi-Fi gave their hits up."""
+        free = self._free(present)
+        tested = [self._best[device] for device in present if device in self._best] or [free]
+        start = (np.mean(tested, axis=0) + free / 20) * (free > 0)
+        return self._fit(self._mixture.whole, start)[0]
 
     def _beside(self, present: Sequence[int]) -> Evidence:
         if not present:
@@ -170,16 +183,8 @@ class Trial:
         return weights[0], float(scores[0])
 
 
-def trust(mixture: Mixture, weights: Weights) -> Rates:
-    """Discount the levels at and under some devices, where fading may have put their hits."""
-    rates = mixture.rates(weights)
-    near = convolve1d(rates, np.ones(5), axis=1, mode="constant")
-    above = np.cumsum(rates[:, ::-1], axis=1)[:, ::-1]
-    crowd = -np.expm1(-near - above / 2) * mixture.worth * mixture.hits.samples[:, None]
-    trusted = np.asarray(1 / (1 + crowd / TRUSTED_HITS), np.float32)
-    # A device that is louder than in its lesson shows skirts that the lesson's floor hid.
-    for form, top in zip(*np.nonzero(weights * mixture.whole.exposure > 10), strict=True):
-        template = mixture.bank.templates[form]
-        if top > template.depth + 1:
-            trusted[template.reach, : top - template.depth + 1] = HIDDEN_TRUST
-    return trusted
+def _moving_price(source: Source, activity: float) -> float:
+    """Charge a device for taking any levels, and for being less busy in all than in its lesson."""
+    activity = min(max(activity, 1e-6), 1)
+    idleness = source.rigidity * (activity - 1 - log(activity))
+    return MOVING_NATS * (1 + source.templates[0].breadth) + idleness

@@ -7,11 +7,12 @@ from math import ceil, inf
 import numpy as np
 from numpy.typing import NDArray
 
+from sightwalk.core.interference.checks import trust
 from sightwalk.core.interference.detection import RECENT_S, Unknown
 from sightwalk.core.interference.hits import Rates
 from sightwalk.core.interference.mixture import Mixture
 from sightwalk.core.interference.powers import Unmixing, share_of_samples
-from sightwalk.core.interference.presence import NORMAL, Verdict, trust
+from sightwalk.core.interference.presence import NORMAL, Verdict
 from sightwalk.core.interference.signature import mean_mw
 from sightwalk.core.interference.sources import Role
 from sightwalk.core.interference.template import LOUD, Template
@@ -36,7 +37,7 @@ class Split:
         """Give the form that a device has taken."""
         forms = np.flatnonzero(self._bank.owner == device)
         made = self.verdict.weights[forms] * self._mixture.whole.exposure[forms]
-        return self._bank.templates[forms[made.sum(axis=1).argmax()]]
+        return self._bank.templates[int(forms[made.sum(axis=1).argmax()])]
 
     def power_dbm(self, device: int, rows: slice = slice(None)) -> float:
         """Solve for a device. Steady ones add in every sample, so they are solved together."""

@@ -36,7 +36,8 @@ class Standard:
     def levels_db(self, outline: Outline, frequency_hz: NDArray[np.float64]) -> NDArray[np.float64]:
         """Give the level [channel, bin] of a burst."""
         offset_mhz = np.abs(frequency_hz / MHZ - np.array(self.channels_mhz)[:, None])
-        return np.asarray(np.interp(offset_mhz, *np.transpose(outline), right=-200))
+        corners_mhz, corners_db = np.transpose(outline)
+        return np.asarray(np.interp(offset_mhz, corners_mhz, corners_db, right=-200))
 
     @property
     def centre_mhz(self) -> float:

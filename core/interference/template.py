@@ -29,6 +29,8 @@ FADING = np.array([0.015, 0.03, 0.08, 0.22, 0.40, 0.22, 0.035, 0, 0])
 SKIRT_CELLS = 12
 STEADY_DUTY = 0.75
 BURST_SPREAD = 0.9  # in levels, of the bursts of one transmitter
+# The share, mean and spread of its clear bursts, and of those that a fade has caught.
+BURST_LEVELS = [(0.88, 0.0, BURST_SPREAD), (0.12, -2.2, 1.6)]
 
 Widths = tuple[float, float]  # in cells, and in levels
 SMOOTHINGS: list[Widths] = [
@@ -46,7 +48,7 @@ SMOOTHINGS: list[Widths] = [
 @dataclass(frozen=True, eq=False)
 class Template:
     rates: Rates  # [cell, level]: of hits, with the strongest at level TOP
-    shape: NDArray[np.float64]  # [bin]: mean power, 1 at the strongest bin
+    shape: NDArray[np.float64]  # [bin]: mean power, about 1 at the strongest bin
     crest_db: float  # from the mean power in that bin up to level TOP
     depth: int = LEVELS  # the levels under TOP that its lesson showed; the floor hid the rest
 
@@ -62,22 +64,28 @@ class Template:
         mean_mw = np.sum([w * gaussian_filter(mean_mw, by[0] * width) for by, w in smoothing], 0)
         counts = np.sum([w * gaussian_filter(hits.counts * own, by) for by, w in smoothing], 0)
 
+        peak_mw = _peak_mw(mean_mw, kept * hits.power_mw)
+
         top = top_level(counts)
         counts = np.pad(counts.astype(np.float32), ((0, 0), (TOP, LEVELS)))[:, top : top + LEVELS]
         counts = convolve1d(counts, FADING, axis=1, mode="constant")
         # The few spare chances stand for a dropout or a deep fade that no lesson shows.
         chances = chances_left(counts, hits.samples) + 0.02 * hits.samples[:, None] + 1e-3
-        crest_db = hits.floor.gate_dbm + STEP_DB * (top + 0.5) - float(to_dbm(mean_mw.max()))
-        return cls(
-            _tidy(counts / chances), mean_mw / mean_mw.max(), crest_db, _depth(hits, own, top)
-        )
+        crest_db = hits.floor.gate_dbm + STEP_DB * (top + 0.5) - float(to_dbm(peak_mw))
+        return cls(_tidy(counts / chances), mean_mw / peak_mw, crest_db, _depth(hits, own, top))
 
     @classmethod
     def of_bursts(cls, levels_db: NDArray[np.float64], duty: float) -> Self:
         """Describe a source whose bursts are each, as likely as not, one row of [burst, bin]."""
-        level = TOP + levels_db[:, :, None] / STEP_DB
-        density = np.exp(-0.5 * ((np.arange(LEVELS) - level) / BURST_SPREAD) ** 2).mean(axis=0)
-        density *= duty / (BURST_SPREAD * np.sqrt(2 * np.pi))
+        apart = np.arange(LEVELS) - TOP - levels_db[:, :, None] / STEP_DB
+        density = (
+            duty
+            * sum(
+                share * np.exp(-0.5 * ((apart - mean) / spread) ** 2).mean(axis=0) / spread
+                for share, mean, spread in BURST_LEVELS
+            )
+            / np.sqrt(2 * np.pi)
+        )
         rates = _tidy(pooled(density))
         mean_mw = duty * to_mw(levels_db).mean(axis=0)
         return cls(rates, mean_mw / mean_mw.max(), -float(to_dbm(mean_mw.max())))
@@ -100,6 +108,14 @@ class Template:
         return float(np.sqrt(busy * gaussian_filter(busy, 5)).sum() / busy.sum()) ** 12
 
     @property
+    def wanders(self) -> bool:
+        """Tell whether it is an oven's: broad and busy, with skirts all the way under its top."""
+        loud = self.rates[:, LOUD].sum(axis=1)
+        under = self.rates[loud > loud.max() / 2, TOP - 10 : TOP - 5].sum()
+        hollow = under < loud[loud > loud.max() / 2].sum() / 5
+        return bool(self.breadth > 0.3 and 0.15 < self.duty < STEADY_DUTY and not hollow)
+
+    @property
     def steady(self) -> bool:
         return self.duty > STEADY_DUTY
 
@@ -116,9 +132,16 @@ def likeness(some: Sequence[Template], others: Sequence[Template]) -> NDArray[np
     return np.asarray(np.max([fixed @ roots(others, shift).T for shift in range(-2, 3)], axis=0))
 
 
+def _peak_mw(mean_mw: NDArray[np.float64], samples_mw: NDArray[np.float64]) -> float:
+    """Average the bins that tie for strongest: of a hopper's, the very strongest is just lucky."""
+    strongest = np.nan_to_num(samples_mw[:, mean_mw.argmax()])
+    error = strongest.std() / (strongest.mean() + 1e-30) / np.sqrt(len(strongest))
+    return float(mean_mw[mean_mw >= mean_mw.max() * np.exp(-3 * error)].mean())
+
+
 def _tidy(rates: Rates) -> Rates:
     """Drop the far tails, whose products would be slow subnormal numbers."""
-    return rates * (rates > 1e-7)
+    return np.where(rates > 1e-7, rates, np.float32(0))
 
 
 def _depth(hits: Hits, own: Rates, top: int) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import MismatchError
-from sightwalk.core.interference.carrying import carried, cell_hz
+from sightwalk.core.interference.carrying import carried, cell_hz, drifted
 from sightwalk.core.interference.floor import Floor
 from sightwalk.core.interference.hits import Hits
 from sightwalk.core.interference.lesson import Lesson, shared_murmur_dbm
@@ -73,7 +73,8 @@ class Tuning:
                     key, [one for one in self._lessons.values() if one is not lesson]
                 )
         rigidity = LEARNED_RIGIDITY if self._is_own_range(signature.lesson) else CARRIED_RIGIDITY
-        return Source("", Role.DEVICE, [template], rigidity=rigidity)
+        forms = [template, *drifted(template, self.frequency_hz)]
+        return Source("", Role.DEVICE, forms, rigidity=rigidity)
 
     def _claim(self, key: str, others: list[Lesson]) -> Source:
         """Give a Wi-Fi device its channel, above the faint traffic that other lessons heard there.

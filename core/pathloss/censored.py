@@ -22,7 +22,7 @@ class Line:
 
 def fit_censored(design: Vector, value: Vector, censored: NDArray[np.bool_]) -> Line:
     """Maximise the likelihood under normal errors. With nothing censored it is least squares."""
-    coefficients = np.linalg.lstsq(design, value)[0]
+    coefficients = np.asarray(np.linalg.lstsq(design, value)[0], np.float64)
     spread = max(float(np.std(value - design @ coefficients)), MIN_SPREAD)
     if censored.any():
         coefficients, spread = _climb(design, value, censored, coefficients, max(spread, 1))

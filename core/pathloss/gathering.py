@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from sightwalk.core.errors import NotEnoughDataError
+from sightwalk.core.errors import MismatchError, NotEnoughDataError
 from sightwalk.core.formats.distance_table import is_distance_table, read_distance_table
 from sightwalk.core.interference.library import Library
 from sightwalk.core.measurements import Walk
@@ -45,6 +45,8 @@ def path_readings(
     for path in paths:
         inside = _files_under(path) if path.is_dir() and library is None else [path]
         found = {table.resolve(): table for table in inside if is_distance_table(table)}
+        if found and library is not None:
+            raise MismatchError(f"{path} holds no sweeps. Fit a table with no library or device.")
         tables |= found
         if not found or (path.is_dir() and any(walks_under(path))):
             walks.append(path)

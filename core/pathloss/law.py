@@ -43,7 +43,7 @@ class Fit:
         return self.distance_m(self.lost_dbm)
 
     def power_dbm(self, distance_m: ArrayLike) -> NDArray[np.float64]:
-        return design(distance_m) @ np.array([self.power_at_1m_dbm, self.exponent])
+        return np.asarray(design(distance_m) @ np.array([self.power_at_1m_dbm, self.exponent]))
 
     def band_dbm(self, distance_m: ArrayLike) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Give the 95% band of the line itself, not of single readings."""

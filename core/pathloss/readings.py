@@ -83,6 +83,6 @@ class Spans:
             self.weakest_dbm,
             np.where((label == label[0]).all(axis=0), label[0], Label.UNLABELLED).astype(np.int8),
             time_s[2],
-            np.zeros(len(known), np.intp),
+            np.zeros(len(power_dbm), np.intp),
         )
         return readings[known & np.isfinite(power_dbm)]

@@ -17,11 +17,11 @@ from sightwalk.core.pathloss.readings import Readings
 
 CONFIDENCE = 0.95
 PLACES_PER_WALK = 64
-MAX_PLACES = 256
+MAX_PLACES = 192
 MAX_WALKS = 16  # more are pooled
 LENGTHS = np.geomspace(0.01, 0.5, 6)  # as shares of the distances' span
-OWN_SHARES = np.array([0.02, 0.1, 0.3, 0.6, 0.95])  # of a place's variance that is fast fading
-ROUTE_SHARES = (0.0, 0.8)  # of the shadowing that all walks have in common
+OWN_SHARES = np.array([0.02, 0.1, 0.3, 0.6, 0.9, 1])  # of a place's variance that is fast fading
+ROUTE_SHARES = (0.0, 0.7, 0.98)  # of the shadowing that all walks have in common
 
 
 def margin(readings: Readings, design: Vector, line: Line) -> Vector:
@@ -30,12 +30,12 @@ def margin(readings: Readings, design: Vector, line: Line) -> Vector:
     weight = np.bincount(place, line.weight)
     informative = weight > 1e-3
 
-    def by_place(values: NDArray[np.generic]) -> Vector:
+    def by_place(values: Vector) -> Vector:
         return np.asarray(np.bincount(place, line.weight * values) / weight)[informative]
 
     rows = np.column_stack([by_place(column) for column in design.T])
     value, distance_m = by_place(line.working), by_place(readings.distance_m)
-    walk, weight = by_place(walk).round(), weight[informative]
+    walk, weight = walk[np.unique(place, return_index=True)[1]][informative], weight[informative]
     # Scaling by the root of the weight makes fast fading white, so one basis serves each share.
     root = np.sqrt(weight / np.median(weight))
     rows, value = rows * root[:, None], value * root
@@ -44,7 +44,7 @@ def margin(readings: Readings, design: Vector, line: Line) -> Vector:
     freedom = len(value) - design.shape[1]
 
     scores, covariances = [], []
-    for length, shared in product(LENGTHS, ROUTE_SHARES[: len(np.unique(walk))]):
+    for length, shared in product(LENGTHS, ROUTE_SHARES if np.ptp(walk) else [0.0]):
         alike = np.exp(-apart / length) * np.where(walk[:, None] == walk, 1, shared)
         strengths, basis = np.linalg.eigh(alike * np.outer(root, root))
         turned, target, taken = basis.T @ rows, basis.T @ value, estimator @ basis

@@ -87,7 +87,7 @@ class SpectrumCnn(Comparator):
         """Cut sweeps into [sample, sweep, bin], in dB over the floor."""
         rows = np.arange(max(len(sweeps) // SAMPLE_SWEEPS, 1) * SAMPLE_SWEEPS) % len(sweeps)
         levels = np.nan_to_num(sweeps.power_dbm[rows] - np.float32(self._floor_dbm), neginf=0)
-        return torch.from_numpy(levels).unflatten(0, (-1, SAMPLE_SWEEPS))
+        return torch.from_numpy(levels.reshape(-1, SAMPLE_SWEEPS, levels.shape[1]))
 
     def _logits(self, levels: Tensor) -> Tensor:
         if self._kind == "cnn-z":

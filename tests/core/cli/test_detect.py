@@ -1,0 +1,78 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from sightwalk.core.interference.library_file import save_library
+from sightwalk.core.interference.published import cnn
+from sightwalk.core.simulate.scene import Analyzer, Placed
+from tests.core.interference.helpers import DEVICES, clip, saved, usual_library
+
+CAMERA = DEVICES["analog camera"]
+
+
+@pytest.fixture(autouse=True)
+def _recordings(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save_library(tmp_path / "lib", usual_library())
+    saved(tmp_path / "day" / "a.h5", clip(Placed(CAMERA, -55, echo_share=0.02)))
+    saved(tmp_path / "day" / "b.h5", clip())
+    saved(tmp_path / "day" / "c.h5", clip(Placed(replace(CAMERA, channels_hz=(2440e6,)), -55)))
+
+
+def test_each_file_gets_its_devices_its_unknown_and_its_limits(sightwalk, tmp_path):
+    a, b, c = sightwalk("detect", "day", "--library", "lib", "--json").json["files"]
+    assert [(d["name"], d["power_dbm"]) for d in a["devices"]] == [
+        ("analog camera", pytest.approx(-55, abs=1.5))
+    ]
+    assert (b["file"], b["devices"], b["unknown"], c["devices"]) == ("day/b.h5", [], None, [])
+    assert c["unknown"]["low_hz"] < 2440e6 < c["unknown"]["high_hz"]
+    assert -105 < b["weakest_dbm"]["analog camera"] < -90
+    lines = sightwalk("detect", "day", "--library", "lib", "--plot", "day.png").out.splitlines()
+    assert [line.split()[1] for line in lines[1:]] == ["analog", "none", "Unknown,"]
+    assert (tmp_path / "day.png").stat().st_size > 5000
+
+
+@pytest.mark.parametrize("more", [["nnls"], ["cnn-softmax", "--last-layer", "analog camera"]])
+def test_a_published_method_answers_with_the_same_keys(sightwalk, monkeypatch, more):
+    monkeypatch.setattr(cnn, "STEPS", 100)
+    result = sightwalk("detect", "day/a.h5", "--library", "lib", "--json", "--method", *more)
+    strongest = result.json["files"][0]["devices"][0]
+    assert (strongest["name"], strongest["power_dbm"]) == (
+        "analog camera",
+        pytest.approx(-55, abs=2),
+    )
+
+
+def test_another_range_is_carried_to_or_refused(sightwalk, tmp_path):
+    saved(tmp_path / "upper.h5", clip(Placed(CAMERA, -55), analyzer=Analyzer(2440e6, 0.4e6)))
+    result = sightwalk("detect", "upper.h5", "--library", "lib")
+    assert "analog camera" in result.out
+    assert "Left out: cordless phone is strongest at" in result.err
+    saved(tmp_path / "far.h5", clip(analyzer=Analyzer(5150e6)))
+    assert "far.h5: No signature fits" in sightwalk("detect", "far.h5", "--library", "lib").refusal
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--library", "missing"], "missing does not exist"),
+        (["--library", "day/a.h5"], "not a Sightwalk library"),
+        (["--library", "lib", "--false-alarm-rate", "5"], "such as 0.05 or 5%"),
+        (["--library", "lib", "--last-layer", "bluetooth"], "needs a CNN"),
+    ],
+)
+def test_a_mistake_gets_one_line(sightwalk, words, cause):
+    assert cause in sightwalk("detect", "day", *words).refusal
+
+
+def test_the_default_needs_no_torch_and_the_plain_types_no_scipy():
+    script = """
+import sys
+from sightwalk.core.cli import detect, learn, pathloss, study
+assert "scipy" not in sys.modules
+from sightwalk.gui.main import main
+assert main(["detect", "day/a.h5", "--library", "lib"]) == 0 and "torch" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)

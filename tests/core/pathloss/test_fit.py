@@ -1,0 +1,124 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from scipy.optimize import minimize
+
+from sightwalk.core.charts import Band, Line, Points
+from sightwalk.core.errors import NotEnoughDataError
+from sightwalk.core.measurements import Label
+from sightwalk.core.pathloss.figures import MAX_POINTS, fit_chart, residual_chart
+from sightwalk.core.pathloss.fitting import fit_law, fit_path_loss
+from sightwalk.core.pathloss.readings import Readings
+
+
+def planted(exponent=3.0, *, count=2000, limit_dbm=-np.inf, length_m=0.0, seed=0, sigma_db=4):
+    rng, distance_m = np.random.default_rng(seed), np.linspace(1, 40, count)
+    shadow = rng.standard_normal(count)
+    kept = np.exp(-(distance_m[1] - 1) / length_m) if length_m else 0
+    for n in range(1, count):
+        shadow[n] = kept * shadow[n - 1] + np.sqrt(1 - kept**2) * shadow[n]
+    power_dbm = -40 - 10 * exponent * np.log10(distance_m) + sigma_db * shadow
+    return Readings.of(distance_m, np.maximum(power_dbm, limit_dbm), power_dbm < limit_dbm)
+
+
+def test_censoring_keeps_the_slope_that_dropping_far_readings_flattens():
+    readings = planted(limit_dbm=-78)
+    fit = fit_law(readings)
+    assert fit.censored > len(readings) / 2
+    assert (fit.exponent, fit.shadowing_db) == pytest.approx((3, 4), abs=0.15)
+    assert fit.power_at_1m_dbm == pytest.approx(-40, abs=1)
+    assert fit_law(readings[~readings.censored]).exponent < 2.6
+    assert fit.range_m == pytest.approx(10 ** (38 / 30), rel=0.05)
+
+
+def test_the_censored_fit_is_the_maximum_that_a_general_optimiser_finds():
+    readings = planted(count=200, limit_dbm=-75)
+
+    def misfit(point):
+        law = stats.norm(point[0] - 10 * point[1] * np.log10(readings.distance_m), point[2])
+        power_dbm = readings.power_dbm
+        return -np.where(readings.censored, law.logcdf(power_dbm), law.logpdf(power_dbm)).sum()
+
+    fit, best = fit_law(readings), minimize(misfit, [-45, 2.5, 5], method="Nelder-Mead").x
+    assert [fit.power_at_1m_dbm, fit.exponent, fit.shadowing_db] == pytest.approx(best, abs=2e-3)
+
+
+@pytest.mark.parametrize("length_m", [0, 3])
+def test_intervals_hold_the_truth_whether_or_not_shadowing_is_shared(length_m):
+    fits = [fit_law(planted(count=160, length_m=length_m, seed=seed)) for seed in range(100)]
+    assert sum(fit.exponent_ci[0] < 3 < fit.exponent_ci[1] for fit in fits) >= 90
+    spread = np.std([fit.exponent for fit in fits])
+    assert np.median([fit.exponent_ci[1] - fit.exponent for fit in fits]) < 3.2 * spread
+
+
+def test_more_walks_narrow_the_interval_and_repeating_one_route_does_not():
+    walks = [planted(count=160, length_m=3, seed=seed) for seed in range(20)]
+    fading_db = np.random.default_rng(0).normal(0, 2, (8, 160))
+    again = [replace(walks[0], power_dbm=walks[0].power_dbm + fresh) for fresh in fading_db]
+    one, many, same = (
+        np.ptp(fit_law(Readings.join(some)).exponent_ci) for some in (walks[:1], walks, again)
+    )
+    assert many < one / 2.5
+    assert same > one / 2
+
+
+def test_labels_are_fitted_apart_and_together():
+    los, nlos = (
+        replace(planted(exponent, seed=seed), label=np.full(2000, label, np.int8))
+        for seed, (exponent, label) in enumerate([(2, Label.LOS), (3.6, Label.NLOS)])
+    )
+    result = fit_path_loss(Readings.join([los, nlos]))
+    exponents = [fit.exponent for fit in (*result.apart.values(), result.together)]
+    assert exponents == pytest.approx([2, 3.6, 2.8], abs=0.1)
+    assert [row[0] for row in result.table().rows] == ["All", "LOS", "NLOS"]
+
+    layers = fit_chart(result).layers
+    assert sum(len(layer.x) for layer in layers if isinstance(layer, Points)) <= MAX_POINTS
+    assert sum(isinstance(layer, Band) for layer in layers) == 3
+    (free,) = (layer for layer in layers if isinstance(layer, Line) and layer.dashed)
+    assert free.y[0] - free.y[-1] == pytest.approx(20 * np.log10(40))
+    residuals = np.concatenate([layer.y for layer in residual_chart(result).layers[:-1]])
+    assert np.std(residuals) == pytest.approx(4, abs=0.3)
+
+    lopsided = fit_path_loss(Readings.join([los, nlos[-300:]]))
+    assert list(lopsided.apart) == [Label.LOS]
+    assert lopsided.advice[Label.NLOS].startswith("No NLOS fit.")
+
+
+def test_a_power_gives_a_distance_unless_the_line_is_flat():
+    fit = fit_law(planted(sigma_db=0))
+    assert fit.distance_m(-70) == pytest.approx(10)
+    near_m, far_m = fit_law(planted()).distances_m(-70)
+    assert (near_m, far_m) == pytest.approx((7.4, 13.6), rel=0.05)
+    assert np.isnan(fit.range_m)
+    assert np.isnan(fit_law(planted(0)).distance_m(-70))
+
+
+@pytest.mark.parametrize(
+    ("distance_m", "censored", "advice"),
+    [
+        ([], False, "No reading has a distance"),
+        ([1, 1, 8, 8], False, "only 2 of the 3 distinct distances"),
+        ([10, 12, 14, 16], False, "span too little"),
+        ([1, 2, 4, 8], True, "not heard"),
+        ([1, 2, 4, 8], [False, False, True, True], "only 2 of the 3"),
+    ],
+)
+def test_too_little_gives_advice_not_a_number(distance_m, censored, advice):
+    with pytest.raises(NotEnoughDataError, match=advice):
+        fit_law(Readings.of(distance_m, [-50.0] * len(distance_m), censored))
+
+
+@given(st.lists(st.tuples(st.floats(0.01, 1e4), st.floats(-130, 20), st.booleans()), max_size=30))
+def test_any_table_gets_a_finite_fit_or_advice(rows):
+    try:
+        fit = fit_law(Readings.of(*np.array(rows, float).reshape(-1, 3).T))
+    except NotEnoughDataError:
+        return
+    low, high = fit.exponent_ci
+    assert np.isfinite([low, high, fit.shadowing_db, *np.ravel(fit.band_dbm([1, 10]))]).all()
+    assert low <= fit.exponent <= high
