@@ -57,10 +57,14 @@ class ModelCard:
 
     @property
     def summary(self) -> str:
-        source = "simulation only" if self.simulated else f"{len(self.walks)} walk(s)"
+        source = "simulation only" if self.simulated else walks_in_words(len(self.walks))
         held_out = f"; held out {self.scores}" if self.scores else ""
         window = f"{self.rule.packets} packets at {self.rule.rate_hz:g}/s"
         return f"{self.architecture}, {window}, trained on {source}{held_out}"
+
+
+def walks_in_words(count: int) -> str:
+    return "1 walk" if count == 1 else f"{count:,} walks"
 
 
 def write_model(path: Path, card: ModelCard, weights: Weights, *, force: bool = False) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sightwalk.core.errors import MismatchError, NotEnoughDataError
-from sightwalk.core.los.card import MAX_LAYOUTS, MAX_TONES
+from sightwalk.core.los.card import MAX_LAYOUTS, MAX_TONES, walks_in_words
 from sightwalk.core.los.model import Model
 from sightwalk.core.los.options import TrainingOptions
 from sightwalk.core.los.recipes import RECIPES
@@ -93,10 +93,10 @@ class Material:
                 stretches += found
                 used[identity] = walk
         left_out = {
-            "copies of another": copies,
+            "the same recording as another": copies,
             "no labelled window that the model can take": len(walks) - len(used) - copies,
         }
-        notes = tuple(f"Left out {n} walk(s): {why}." for why, n in left_out.items() if n)
+        notes = tuple(f"Left out {walks_in_words(n)}: {why}." for why, n in left_out.items() if n)
         return cls(rule, layouts, stretches, {walk: key for key, walk in used.items()}, notes)
 
     def seen_by(self, model: Model) -> int:

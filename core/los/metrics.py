@@ -85,7 +85,7 @@ def sigmoid(logit: Values) -> Values:
 
 def balancing_weights(los: Truth) -> NDArray[np.float64]:
     """Weigh windows so that each label has half of a total of one."""
-    return 0.5 / np.where(los, los.sum(), (~los).sum()).astype(np.float64)
+    return np.asarray(np.where(los, 0.5 / los.sum(), 0.5 / (~los).sum()), np.float64)
 
 
 def calibration_scale(margin: Values, los: Truth, independent: float) -> float:

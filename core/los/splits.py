@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from sightwalk.core.errors import NotEnoughDataError
-from sightwalk.core.los.stretches import Stretch, count_windows, walks_of
+from sightwalk.core.los.stretches import Stretch, count_windows
 from sightwalk.core.measurements import Label
 
 By = Literal["walk", "site"]
@@ -64,8 +64,8 @@ def _split_by_time(stretches: Sequence[Stretch], count: int) -> Split:
             )
     scarce = min(CLASSES, key=lambda label: count_windows(stretches, label))
     raise NotEnoughDataError(
-        f"There is too little {scarce.name} in {len(walks_of(stretches))} walk(s) to keep any "
-        f"back for testing. Record another minute of {scarce.name}, in a new walk."
+        f"There is too little {scarce.name} to keep any back for testing. "
+        f"Record another minute of {scarce.name}, in a new walk."
     )
 
 

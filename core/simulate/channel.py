@@ -55,7 +55,7 @@ def simulate_walk(
         labels=presses.labels(seconds),
         presses=presses,
         marks=scene.route,
-        info=WalkInfo(simulated=True, instruments={Stream.CSI: {"name": "Simulated CSI"}}),
+        info=WalkInfo(simulated=True, instruments={Stream.CSI: {"instrument": "Simulated CSI"}}),
     )
 
 

@@ -21,7 +21,7 @@ _POWER_AT_1M_DBM = -28.0  # 12 dBm sent, in free space
 _RADIOS_DIFFER_DB = 6.0
 _DIRECT_GAIN_DB = 10.0  # upright antennas favour the direct path, which also keeps its polarisation
 _ECHOES = 32
-_DELAY_STEP_S = 1e-9
+_LONGEST_DELAY_S = 2e-6
 _DELAY_STEPS = 2000
 
 
@@ -81,8 +81,11 @@ def _moving(
 
 
 def _by_tone(delay_s: NDArray[np.float64], subcarriers: NDArray[np.int16]) -> NDArray[np.complex64]:
-    cycles = np.outer(np.arange(_DELAY_STEPS), subcarriers * _DELAY_STEP_S * SUBCARRIER_SPACING_HZ)
-    return turn(-cycles)[np.minimum(np.rint(delay_s / _DELAY_STEP_S), _DELAY_STEPS - 1).astype(int)]
+    """Give each path's turn [glimpse, path, tone], from a table of delays."""
+    table_s = np.linspace(0, _LONGEST_DELAY_S, _DELAY_STEPS + 1)
+    table = turn(np.einsum("d,t->dt", -table_s, subcarriers * SUBCARRIER_SPACING_HZ))
+    rows = np.rint(delay_s / table_s[1]).astype(int)
+    return np.take(table, rows, axis=0, mode="clip")
 
 
 def _log_uniform(

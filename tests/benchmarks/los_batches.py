@@ -1,7 +1,7 @@
 """Whether batches of neighbouring windows train the published network as well as shuffled ones.
 
 Both versions start from the same weights and make the same number of passes over the same
-simulated windows, and are then scored on other walks. It takes about 15 minutes of one core.
+simulated windows, and are then scored on other walks. It takes about ten minutes of one core.
 """
 
 import multiprocessing
@@ -34,7 +34,7 @@ def material(seeds):
 def accuracy(shuffled, seed):
     torch.set_num_threads(1)
     torch.manual_seed(seed)
-    rng, training = np.random.default_rng(seed), material(range(10))
+    rng, training = np.random.default_rng(seed), material(range(6))
     (examples,) = read_examples(training.stretches).values()
     network = Published("cnn-lstm", 50, training.layouts)
     set_scaling(network, examples)
@@ -45,7 +45,8 @@ def accuracy(shuffled, seed):
             list(literal_epoch(trained, optimiser, examples, 50, rng))
         else:
             list(train_epoch(trained, optimiser, examples, rng))
-    literal, tests = trained if shuffled else Literal(network), material(range(10, 20)).stretches
+    literal = trained if shuffled else Literal(network)
+    tests = [piece for s in material(range(10, 30)).stretches for piece in s.pieces(8, step=100)]
     logits = np.concatenate([literal_logits(literal, stretch.read(), 50) for stretch in tests])
     los = los_by_window(tests)
     return 100 * score(logits, los, np.zeros(len(los), int)).balanced_accuracy

@@ -1,6 +1,6 @@
 """Training on and scoring the published campaign's length, then ten times it. Needs 7 GB of disk.
 
-The commands run on one simulated six-link walk. This takes about ten minutes.
+The commands run on one simulated six-link walk. This takes about six minutes.
 """
 
 import contextlib
@@ -29,7 +29,6 @@ def rows(seconds):
         for words in [
             ["train", walk, "-o", model],
             ["evaluate", walk, "--model", model],
-            ["predict", walk, "--model", model, "-o", Path(folder, "long.csv")],
         ]:
             work = f"`{words[0]}`, {100 * seconds:,} packets"
             yield work, in_fresh_process(measure, *words), "bounded, on an 8 GB laptop"

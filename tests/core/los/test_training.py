@@ -64,8 +64,8 @@ def test_walks_whose_labels_mean_nothing_score_as_chance():
 
 def test_a_copy_of_a_walk_is_left_out():
     result = evaluate(load_model(), [small_walk(0), replace(small_walk(0), path=None)])
-    assert result.split == "1 walk(s)"
-    assert "Left out 1 walk(s): copies of another." in result.notes
+    assert result.split == "1 walk"
+    assert "Left out 1 walk: the same recording as another." in result.notes
 
 
 def test_scoring_on_training_walks_is_owned_up_to():
