@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from sightwalk.gui.settings import Settings
 from sightwalk.gui.theme import application
+from sightwalk.gui.widgets.number_field import NumberField
 
 
 class Action(Enum):
@@ -27,8 +28,6 @@ class Action(Enum):
 
 
 Bindings = Mapping[Action, tuple[str, ...]]
-
-_TYPING_S = 2.0
 
 
 def event_age_s(event: QInputEvent) -> float:
@@ -51,7 +50,6 @@ class Keys(QObject):
     def __init__(self, settings: Settings, wanted: Callable[[], bool], parent: QObject) -> None:
         super().__init__(parent)
         self._settings, self._wanted = settings, wanted
-        self._typed_s = -_TYPING_S
         saved = settings.get("keys", {})
         self.bindings: Bindings = {
             action: tuple(map(str, saved.get(action.name, action.usual_keys))) for action in Action
@@ -75,11 +73,11 @@ class Keys(QObject):
         if not isinstance(event, QKeyEvent) or not self._wanted():
             return False
         action = self._action_of(event)
-        if event.text() and self._goes_to_text_field(event, action):
-            return False
-        if action is None:
+        if action is None or _is_typing(event):
             return False
         if event.type() == QEvent.Type.KeyPress and not event.isAutoRepeat():
+            if isinstance(field := QApplication.focusWidget(), NumberField):
+                field.clearFocus()
             self.pressed.emit(action, event_age_s(event))
         event.accept()
         return True
@@ -92,13 +90,11 @@ class Keys(QObject):
         key = QKeySequence(held.value | event.key()).toString()
         return next((action for action, keys in self.bindings.items() if key in keys), None)
 
-    def _goes_to_text_field(self, event: QKeyEvent, action: Action | None) -> bool:
-        """Let a field have a bound character only amid typing, not because it kept the focus."""
-        field = QApplication.focusWidget()
-        if not field or not field.testAttribute(Qt.WidgetAttribute.WA_InputMethodEnabled):
-            return False
-        correcting = event.key() == Qt.Key.Key_Backspace
-        typing = action is None or correcting or time.monotonic() - self._typed_s < _TYPING_S
-        if typing:
-            self._typed_s = time.monotonic()
-        return typing
+
+def _is_typing(event: QKeyEvent) -> bool:
+    """Whether the field with the focus has a use for this key."""
+    field = QApplication.focusWidget()
+    if isinstance(field, NumberField):
+        return field.wants(event)
+    takes_text = field is not None and field.testAttribute(Qt.WidgetAttribute.WA_InputMethodEnabled)
+    return takes_text and bool(event.text())

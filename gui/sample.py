@@ -20,7 +20,6 @@ from sightwalk.core.walks.campaign import Campaign
 from sightwalk.core.walks.walk_file import write_walk
 from sightwalk.gui.widgets.banners import Message
 from sightwalk.gui.window import Window
-from sightwalk.gui.workspace import LIBRARY_NAME
 
 _WELCOME = (
     "A simulated technician is walking. Press Record, then Space to label and B now and then to "
@@ -65,7 +64,7 @@ def make_campaign(folder: Path) -> None:
     for seed, name in enumerate(_LEARNED):
         lesson = simulate_sweeps([Placed(EMITTERS[name], -45)], LESSON_S, seed=seed)
         library = library.with_device(name.capitalize(), lesson, simulated=True)
-    save_library(folder / LIBRARY_NAME, library)
+    save_library(campaign.library_path, library)
 
 
 async def begin_demo(window: Window, folder: Path, running: ExitStack) -> None:

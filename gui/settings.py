@@ -29,7 +29,7 @@ class Settings:
         self._store.setValue(name, json.dumps(value))
 
     def recent_campaigns(self) -> list[Path]:
-        return [path for name in self.get("recent", []) if (path := Path(str(name))).is_dir()]
+        return [Path(str(name)) for name in self.get("recent", [])]
 
     def remember_campaign(self, folder: Path) -> None:
         others = [path for path in self.recent_campaigns() if path != folder]

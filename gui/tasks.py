@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
 
 from sightwalk.core.errors import SightwalkError, explain
 
@@ -20,6 +21,15 @@ class Tasks(QObject):
         self._running: set[asyncio.Task[Any]] = set()
         self._newest: dict[str, asyncio.Task[Any]] = {}
 
+    @classmethod
+    def of(cls, widget: QWidget) -> "Tasks":
+        """Find the tasks of the window that a widget, or its dialog, belongs to."""
+        while parent := widget.parentWidget():
+            widget = parent
+        tasks = widget.findChild(cls)
+        assert tasks
+        return tasks
+
     @property
     def idle(self) -> bool:
         return not self._running
@@ -30,9 +40,12 @@ class Tasks(QObject):
         self._running.add(task)
         task.add_done_callback(self._finished)
         if replaces:
-            if earlier := self._newest.get(replaces):
-                earlier.cancel()
+            self.cancel(replaces)
             self._newest[replaces] = task
+
+    def cancel(self, name: str) -> None:
+        if task := self._newest.pop(name, None):
+            task.cancel()
 
     def starter(self, work: Callable[[], Awaitable[object]]) -> Callable[[], None]:
         """Make a slot that starts `work`."""

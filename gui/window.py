@@ -13,6 +13,7 @@ from sightwalk.core.errors import SightwalkError
 from sightwalk.core.measurements import Label
 from sightwalk.core.system.battery import read_battery
 from sightwalk.core.system.clock import now
+from sightwalk.core.walks.plan import FILE_NAME
 from sightwalk.gui.campaign.errands import Errands
 from sightwalk.gui.campaign.panel import CampaignPanel
 from sightwalk.gui.connect.bar import ConnectBar
@@ -30,7 +31,7 @@ from sightwalk.gui.tasks import Tasks
 from sightwalk.gui.theme import DARK, SUNLIGHT, apply_theme
 from sightwalk.gui.widgets.banners import Banners, Message
 from sightwalk.gui.widgets.basics import column, holding
-from sightwalk.gui.widgets.dialogs import accepted
+from sightwalk.gui.widgets.dialogs import NO_DIALOGS, accepted
 from sightwalk.gui.workspace import Workspace
 from sightwalk.resources import resource
 
@@ -53,9 +54,7 @@ class Window(QMainWindow):
         live = LiveScreen(bench, self.workspace, self.keys, self.recording.record_or_stop)
         self.screens = screens = Screens(live, bench, self.workspace, self.sounds, self.tasks)
         self.panel = CampaignPanel(self.workspace, self.tasks, screens.release)
-        self.errands = Errands(
-            self.workspace, settings, self.banners, screens.release, screens.show_walk
-        )
+        self.errands = Errands(self.workspace, settings, self.banners, screens)
         self.connect_bar = ConnectBar(
             bench.station,
             self.tasks.starter(self.choose_instruments),
@@ -69,8 +68,8 @@ class Window(QMainWindow):
     async def begin(self, path: Path | None, setup: Setup | None, *, record: bool = False) -> None:
         """Take up what was asked for, or else yesterday's campaign and instruments."""
         self.recording.connect_to(setup or self._remembered_setup())
-        recent = self.settings.recent_campaigns()
-        folder = path if path and path.is_dir() else next(iter(recent), None)
+        planned = path and (path.parent / FILE_NAME).exists() and path.parent
+        folder = path if path and path.is_dir() else planned or self._last_campaign()
         try:
             await (self.errands.open_campaign(folder) if folder else self.workspace.open(None))
         finally:
@@ -154,10 +153,15 @@ class Window(QMainWindow):
 
     def _connect(self) -> None:
         self.tasks.failed.connect(self.complain)
-        self.workspace.troubled.connect(self.complain)
+        self.workspace.troubled.connect(
+            lambda text: self.banners.post("campaign", Message(text, True))
+        )
         self.workspace.campaign_changed.connect(self._show_title)
-        self.screens.currentChanged.connect(lambda: self.banners.post("notice", None))
+        self.screens.tabBarClicked.connect(lambda: self.banners.clear("notice", "failure"))
         self.keys.pressed.connect(self._press)
+        self.recording.campaign_wanted.connect(
+            lambda folder: self.tasks.start(self.errands.open(folder))
+        )
         self.panel.opened.connect(self.screens.show_walk)
         self.recording.review_wanted.connect(self.screens.show_walk)
         self.bench.station.phase_changed.connect(self._follow_phase)
@@ -172,6 +176,16 @@ class Window(QMainWindow):
         ]:
             self.settings.put(name, bytes(state.data()).hex())
         self.settings.save()
+
+    def _last_campaign(self) -> Path | None:
+        """Never an earlier one in its place: walks would take the wrong site and points."""
+        last = next(iter(self.settings.recent_campaigns()), None)
+        if last and not last.is_dir():
+            self.complain(
+                f"The last campaign, {last}, is not there. Plug in its disk, and open it."
+            )
+            return None
+        return last
 
     def _remembered_setup(self) -> Setup:
         with suppress(SightwalkError, TypeError):
@@ -190,7 +204,7 @@ class Window(QMainWindow):
             case Action.TOGGLE:
                 labeller.toggle(at)
             case Action.UNDO:
-                labeller.undo()
+                self.bench.undo.take_back()
             case Action.NEXT_POINT:
                 self.bench.points.take(at)
             case _:
@@ -199,6 +213,7 @@ class Window(QMainWindow):
     def _follow_phase(self) -> None:
         station = self.bench.station
         self.panel.show_recording(station.path if station.walking else None)
+        self.setProperty(NO_DIALOGS, station.walking)
         if station.walking:
             self.screens.setCurrentIndex(LIVE)
 

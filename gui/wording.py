@@ -1,5 +1,7 @@
 """Quantities in the words that the screens use."""
 
+LINK = "Wi-Fi link (RSSI)"
+
 
 def clock(seconds: float) -> str:
     """Write a length of time as 2:41, or 1:02:41."""

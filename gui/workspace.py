@@ -18,7 +18,6 @@ from sightwalk.core.storage import written_whole
 from sightwalk.core.walks.campaign import Campaign, Entry, totals
 from sightwalk.core.walks.summary import Summary
 
-LIBRARY_NAME = "devices.library"
 MODELS_FOLDER = "models"
 
 
@@ -32,16 +31,13 @@ def model_of(campaign: Campaign) -> Path:
 
 def library_of(campaign: Campaign) -> Library:
     """A campaign that has learned nothing yet knows the generic signatures."""
-    path = _library_path(campaign)
+    path = campaign.library_path
     return load_library(path) if campaign.plan.library or path.exists() else Library.generic()
 
 
-def _library_path(campaign: Campaign) -> Path:
-    return campaign.folder / (campaign.plan.library or LIBRARY_NAME)
-
-
 class Workspace(QObject):
-    campaign_changed = Signal()
+    opened = Signal()  # another campaign
+    campaign_changed = Signal()  # that, or a change to this one
     entries_changed = Signal()
     selection_changed = Signal()
     model_changed = Signal()
@@ -69,6 +65,7 @@ class Workspace(QObject):
         self.campaign = await asyncio.to_thread(Campaign, folder) if folder else None
         self.entries, self.totals = [], None
         self.select([])
+        self.opened.emit()
         self.campaign_changed.emit()
         self.entries_changed.emit()
         if self.campaign and self.campaign.problem:
@@ -130,7 +127,7 @@ class Workspace(QObject):
         """Start from the file, which `sightwalk learn` may have added to meanwhile."""
         async with self.changing() as campaign:
             library = await asyncio.to_thread(lambda: change(self._stored_library()))
-            await asyncio.to_thread(save_library, _library_path(campaign), library, force=True)
+            await asyncio.to_thread(save_library, campaign.library_path, library, force=True)
         self.library = library
         self.library_changed.emit()
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import pytest
 from hypothesis import settings
 
-from sightwalk.gui.main import main
+from sightwalk.gui.main import limit_blas_threads, main
 from tests.shared_data import DATA
 
+limit_blas_threads()
 os.environ["QT_QPA_PLATFORM"] = os.environ.get("SIGHTWALK_TEST_PLATFORM", "offscreen")
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)

@@ -1,7 +1,7 @@
 """Opening and planning campaigns, and getting their data out."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from pathlib import Path
 
 from PySide6.QtCore import QUrl
@@ -16,10 +16,17 @@ from sightwalk.core.walks.plan import FILE_NAME, Plan
 from sightwalk.core.walks.walk_file import write_walk
 from sightwalk.gui.campaign.plan_dialog import PlanDialog
 from sightwalk.gui.report.child import in_child, write_hand_over, write_report_of
+from sightwalk.gui.screens import PATH_LOSS, Screens
 from sightwalk.gui.settings import Settings
 from sightwalk.gui.widgets.banners import Banners, Message
 from sightwalk.gui.widgets.basics import label
-from sightwalk.gui.widgets.dialogs import Dialog, accepted, ask_folder, ask_open, ask_save
+from sightwalk.gui.widgets.dialogs import (
+    Dialog,
+    accepted,
+    ask_folder,
+    ask_open,
+    ask_save,
+)
 from sightwalk.gui.widgets.path_field import PathField
 from sightwalk.gui.workspace import Workspace, campaigns_folder
 
@@ -30,32 +37,36 @@ class Errands:
         workspace: Workspace,
         settings: Settings,
         banners: Banners,
-        release: Callable[[], Awaitable[None]],
-        show_walk: Callable[[Path], None],
+        screens: Screens,
     ) -> None:
         self._workspace, self._settings, self._banners = workspace, settings, banners
-        self._release, self._show_walk = release, show_walk
+        self._screens = screens
 
     @property
     def _window(self) -> QWidget:
         return self._banners.window()
 
     async def open_campaign(self, folder: Path) -> None:
-        await self._release()
+        await self._screens.release()
+        self._banners.clear("notice", "failure", "campaign")
         await self._workspace.open(folder)
         self._settings.remember_campaign(self._workspace.folder)
-        self._banners.post("notice", None)
 
     async def open(self, path: Path) -> None:
         """Open a folder as the campaign, or a file for review, with its campaign if it has one."""
+        from sightwalk.core.formats.distance_table import is_distance_table
+
         path = path.resolve()
         if path.is_dir():
             await self.open_campaign(path)
+        elif is_distance_table(path):
+            self._workspace.select([path])
+            self._screens.setCurrentIndex(PATH_LOSS)
         else:
             walk = await asyncio.to_thread(open_walk, path)
             if (path.parent / FILE_NAME).exists() and path.parent != self._workspace.folder:
                 await self.open_campaign(path.parent)
-            self._show_walk(walk.path or path)
+            self._screens.show_walk(walk.path or path)
         await self._workspace.refresh()
 
     async def new_campaign(self) -> None:
@@ -89,7 +100,7 @@ class Errands:
                 if path.exists():
                     raise SightwalkError(f"This campaign has a walk named {path.stem}. Rename it.")
                 await asyncio.to_thread(lambda: write_walk(path, open_walk(log)))
-            self._show_walk(path)
+            self._screens.show_walk(path)
 
     async def edit_plan(self) -> None:
         dialog = PlanDialog(self._window, (await self._workspace.some_campaign()).plan)
@@ -131,12 +142,13 @@ class Errands:
         return self._workspace.folder
 
     async def _make(self, what: str, path: Path, work: Awaitable[object]) -> None:
+        self._banners.clear("failure")
         self._banners.post(what, Message(f"Writing {what}…", dismissible=False))
         try:
             await work
         finally:
             self._banners.post(what, None)
-        shown = QUrl.fromLocalFile(path if what != "the export" else path.parent)
+        shown = QUrl.fromLocalFile(path if path.suffix in {".html", ".pdf"} else path.parent)
         offers = {"Open": lambda: QDesktopServices.openUrl(shown)}
         self._banners.post(what, Message(f"Saved {what} as {path}.", offers=offers))
 

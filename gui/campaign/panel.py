@@ -38,12 +38,12 @@ class CampaignPanel(QFrame):
         self.exclude = self._action("Exclude from training", "", tasks.starter(self._exclude))
         self.exclude.setCheckable(True)
         self.delete = self._action("Move to the trash…", "Del", tasks.starter(self._delete))
-        self._more = menu_button("Walk", menu := QMenu(self))
+        self._more = menu_button("Edit", menu := QMenu(self))
         menu.addActions(self.walks.actions())
         top = row((label("CAMPAIGN", "heading"), 1), self._more)
         self.setLayout(column(top, self.name, (self._list, 1), self.totals, margin=8, spacing=6))
         workspace.entries_changed.connect(self._show)
-        workspace.selection_changed.connect(self._enable)
+        workspace.selection_changed.connect(self._show_selection)
         self._show()
 
     def show_recording(self, path: Path | None) -> None:
@@ -78,6 +78,10 @@ class CampaignPanel(QFrame):
         )
         self._enable()
 
+    def _show_selection(self) -> None:
+        self.walks.show_selection(self._workspace.selected)
+        self._enable()
+
     def _select(self) -> None:
         self._workspace.select([entry.path for entry in self.walks.chosen()])
 
@@ -98,7 +102,6 @@ class CampaignPanel(QFrame):
             async with self._workspace.changing() as campaign:
                 renamed = await asyncio.to_thread(campaign.rename, entry.path, name)
             self._workspace.select([renamed])
-            self._show()
 
     async def _annotate(self) -> None:
         entry = self.walks.chosen()[0]

@@ -48,9 +48,15 @@ class WalkList(QListWidget):
         for entry in self.entries:
             item = QListWidgetItem(entry.name, self)
             item.setToolTip(tooltip(_story(entry)))
-            item.setSelected(entry.path in selected)
         self.blockSignals(False)
+        self.show_selection(selected)
         self.verticalScrollBar().setValue(scrolled)
+
+    def show_selection(self, selected: Sequence[Path]) -> None:
+        self.blockSignals(True)
+        for row, entry in enumerate(self.entries):
+            self.item(row).setSelected(entry.path in selected)
+        self.blockSignals(False)
 
 
 def _story(entry: "Entry") -> str:

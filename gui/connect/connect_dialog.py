@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
@@ -9,15 +10,16 @@ from sightwalk.core.capture.discovery import Found, discover
 from sightwalk.core.capture.health import Health
 from sightwalk.core.capture.setup import BANDS, MAX_POINTS, RESOLUTIONS_KHZ, Setup, SweepSettings
 from sightwalk.core.measurements import Stream, format_address
+from sightwalk.gui.tasks import Tasks
 from sightwalk.gui.widgets.basics import STRETCH, button, card, column, label, row, set_role
-from sightwalk.gui.widgets.dialogs import Dialog
+from sightwalk.gui.widgets.dialogs import Dialog, ask_open
 from sightwalk.gui.widgets.number_field import NumberField
 
 _OWN_RANGE, _CUSTOM = "As the analyzer is set", "Custom"
 _HINTS = {
     Stream.CSI: "You can type udp://ADDRESS:PORT or tcp://ADDRESS:6767 with this computer's "
-    "address, to listen for a card in another machine, or the path of a log to replay.",
-    Stream.SPECTRUM: "You can type a serial port, or the path of a file to replay. "
+    "address, to listen for a card in another machine.",
+    Stream.SPECTRUM: "You can type a serial port. "
     "Sightwalk writes to a port only once you have chosen it.",
 }
 
@@ -36,7 +38,8 @@ class SourceField(QWidget):
         self.about = label("", "muted", wrap=True)
         self.about.setMinimumHeight(52)
         self.choice.editTextChanged.connect(self._describe)
-        self.setLayout(column(self.choice, self.about, spacing=4))
+        replay = button("Replay a file…", lambda: Tasks.of(self).start(self._browse()))
+        self.setLayout(column(row((self.choice, 1), replay), self.about, spacing=4))
 
     @property
     def source(self) -> str:
@@ -48,6 +51,10 @@ class SourceField(QWidget):
         self.choice.clear()
         self.choice.addItems([*dict.fromkeys([source, *self._found, ""])])
         self._describe()
+
+    async def _browse(self) -> None:
+        if path := await ask_open(self.window(), "Replay a file", Path.home()):
+            self.choice.setEditText(str(path))
 
     def _describe(self) -> None:
         chosen = self._found.get(self.source)

@@ -14,7 +14,7 @@ from sightwalk.gui.live.station import Station
 from sightwalk.gui.plots.figure_view import FigureView
 from sightwalk.gui.sounds import Sound, Sounds
 from sightwalk.gui.tasks import Tasks
-from sightwalk.gui.widgets.basics import button, column, label, row, set_role
+from sightwalk.gui.widgets.basics import STRETCH, button, column, label, row, set_role
 from sightwalk.gui.workspace import Workspace
 
 ENOUGH_SWEEPS = 15  # to let an impatient user end a step early
@@ -51,10 +51,11 @@ class Lesson(QWidget):
         self.name.returnPressed.connect(self._go_on)
         self.go_on = button("", self._go_on, "primary")
         self.go_on.setMinimumWidth(150)
-        actions = row((self.name, 2), None, button("Cancel", self._end), self.go_on)
-        parts = self._title, self.advice, self._bar, (self.signature, 100), None, actions
+        actions = row((self.name, 2), STRETCH, button("Cancel", self._end), self.go_on)
+        parts = self._title, self.advice, self._bar, (self.signature, 100), STRETCH, actions
         self.setLayout(column(*parts, margin=6, spacing=12))
         station.sweeps_came.connect(self._hear)
+        workspace.opened.connect(self._end)
 
     def begin(self, step: Step) -> None:
         self.step, self._began = step, None

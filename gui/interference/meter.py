@@ -35,6 +35,8 @@ class Meter(QWidget):
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
         self.device.currentTextChanged.connect(self._readings_dbm.clear)
+        self.device.textActivated.connect(lambda name: setattr(self, "_chosen", name))
+        self._chosen = ""  # by the user
         self.tone = QCheckBox("Tone")
         self.power, self.trend = label("", "figure"), label("", "title")
         self._bar = QProgressBar(maximum=1000, textVisible=False)
@@ -62,14 +64,16 @@ class Meter(QWidget):
             self._bar.setValue(0)
 
     def _offer(self, detection: Detection) -> None:
-        """List the devices, and take the strongest until the user has chosen one."""
+        """List the devices, and follow the strongest until the user chooses one or starts a hunt."""
         names = [device.name for device in sorted(detection.devices, key=lambda d: d.generic)]
         if names != [self.device.itemText(index) for index in range(self.device.count())]:
             chosen = self.device.currentText()
             self.device.clear()
             self.device.addItems(names)
             self.device.setCurrentIndex(names.index(chosen) if chosen in names else -1)
-        if self.device.currentIndex() < 0 and detection.present:
+        if self._chosen in names:
+            self.device.setCurrentText(self._chosen)
+        elif detection.present and not self.tone.isChecked():
             self.device.setCurrentText(min(detection.present, key=lambda d: d.generic).name)
 
     def _beep(self) -> None:

@@ -23,7 +23,17 @@ from sightwalk.gui.live.interferers import OnAir
 from sightwalk.gui.plots.figure_view import FigureView
 from sightwalk.gui.sounds import Sounds
 from sightwalk.gui.tasks import Tasks
-from sightwalk.gui.widgets.basics import OrAdvice, button, card, column, holding, label, row
+from sightwalk.gui.widgets.basics import (
+    STRETCH,
+    OrAdvice,
+    button,
+    card,
+    column,
+    holding,
+    label,
+    row,
+)
+from sightwalk.gui.widgets.dialogs import confirm
 from sightwalk.gui.widgets.table import TextTable
 from sightwalk.gui.wording import clock
 from sightwalk.gui.workspace import Workspace
@@ -63,7 +73,7 @@ class InterferenceScreen(QWidget):
         self.charts = OrAdvice(holding(column((self.spectrum, 1), (self.over_time, 1))), "")
         self.lesson = Lesson(bench.station, workspace, sounds, tasks)
         self.pages = QStackedWidget()
-        top = row(self.source, (self.moment, 100), None, self._when)
+        top = row(self.source, (self.moment, 100), STRETCH, self._when)
         self.pages.addWidget(holding(column(top, (self.charts, 1))))
         self.pages.addWidget(self.lesson)
         self.lesson.ended.connect(lambda: self.pages.setCurrentIndex(0))
@@ -172,13 +182,14 @@ class InterferenceScreen(QWidget):
         if not self._workspace.selected:
             raise NotEnoughDataError("Choose a walk in the list to learn from.")
         walk = await asyncio.to_thread(next, open_recordings(self._workspace.selected[:1]))
-        if step is Step.BACKGROUND:
+        question = f"Take all of {walk.name} as normal? A device that was on in it may be missed."
+        if step is not Step.BACKGROUND:
+            await self.lesson.learn_from(walk.sweeps, None, walk.info.simulated)
+            self.pages.setCurrentIndex(1)
+        elif await confirm(self.window(), "Learn the background", question, "Learn"):
             await self._workspace.change_library(
                 lambda library: library.with_background(walk.sweeps, simulated=walk.info.simulated)
             )
-        else:
-            await self.lesson.learn_from(walk.sweeps, None, walk.info.simulated)
-            self.pages.setCurrentIndex(1)
 
     async def _learn_unknown(self) -> None:
         if self.detection and self.detection.unknown:

@@ -14,6 +14,7 @@ from sightwalk.gui.live.labeller import Labeller
 from sightwalk.gui.live.line_of_sight import LineOfSight
 from sightwalk.gui.live.points import Points
 from sightwalk.gui.live.station import Phase, Station
+from sightwalk.gui.live.undo import Undo
 from sightwalk.gui.sounds import Sounds
 from sightwalk.gui.workspace import Workspace
 
@@ -26,7 +27,9 @@ class Bench(QObject):
         self._workspace = workspace
         self._gaps: list[Gap] = []  # the last may still be open
         self.station = station = Station(self)
-        self.labeller, self.points = Labeller(station, sounds), Points(station, sounds)
+        self.undo = Undo(station, sounds)
+        self.labeller = Labeller(station, sounds, self.undo)
+        self.points = Points(station, sounds, self.undo)
         self.line_of_sight, self.interferers = LineOfSight(), Interferers()
         self.fit = GrowingFit(self.interferers)
         # Two threads, so that a slow spectrum never holds up the indicator.

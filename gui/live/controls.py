@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout, QPushButton
 
 from sightwalk.core.system.clock import now
 from sightwalk.gui.live.points import Points
@@ -11,6 +12,11 @@ from sightwalk.gui.live.station import Phase, Station
 from sightwalk.gui.widgets.basics import button, label, row, set_role
 from sightwalk.gui.widgets.number_field import NumberField
 from sightwalk.gui.wording import clock
+
+
+class _OneClickButton(QPushButton):
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """A second click would undo the first: Stop becomes Record in the same place."""
 
 
 class Controls(QFrame):
@@ -22,7 +28,8 @@ class Controls(QFrame):
         self.setProperty("role", "card")
         self.setFixedWidth(372)
         self.elapsed, self._walk = label("", "figure"), label("", "muted")
-        self.record = button("", record_or_stop)
+        self.record = _OneClickButton()
+        self.record.clicked.connect(record_or_stop)
         self.record.setFixedSize(132, 46)
         self.next_point = button("", lambda: points.take(now()))
         self.next_point.setFixedWidth(132)

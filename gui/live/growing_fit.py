@@ -9,11 +9,10 @@ from sightwalk.core.measurements import Gap, Labels, Marks, Packets, Sweeps
 from sightwalk.core.pathloss.link import LinkMeter
 from sightwalk.core.pathloss.readings import Readings
 from sightwalk.gui.live.interferers import Interferers
+from sightwalk.gui.wording import LINK
 
 if TYPE_CHECKING:
     from sightwalk.core.pathloss.device import DeviceMeter
-
-LINK = "Wi-Fi link (RSSI)"
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,7 @@ class Said:
 
 @dataclass(frozen=True)
 class FitSoFar:
+    source: str = LINK
     chart: Chart | None = None
     words: str = ""
 
@@ -39,12 +39,14 @@ class GrowingFit:
         self.said: Said | None = None  # set by the window while a walk is recorded
         self.source = LINK  # or a device's name; set by the window
         self._interferers = interferers
+        self._last_said: Said | None = None  # so that a finished walk can show another source
         self._link = LinkMeter()
         self._sweeps: list[Sweeps] = []  # so that another device can be chosen halfway
         self._device: tuple[DeviceMeter, int] | None = None  # with how many blocks it has had
 
     def restart(self, step_s: float) -> None:
         self.so_far, self._link, self._sweeps, self._device = FitSoFar(), LinkMeter(), [], None
+        self._last_said = None
 
     def add(self, block: Packets | Sweeps) -> None:
         if self.said and isinstance(block, Packets):
@@ -53,26 +55,28 @@ class GrowingFit:
             self._sweeps.append(block)
 
     def update(self, now_s: float) -> None:
-        said = self.said
-        if not said or not len(said.marks):
+        said, source = self.said or self._last_said, self.source
+        unchanged = not self.said and self.so_far.source == source
+        self._last_said = said
+        if not said or not len(said.marks) or unchanged:
             return
         from sightwalk.core.pathloss.figures import fit_chart, readings_chart
         from sightwalk.core.pathloss.fitting import fit_path_loss  # brings scipy with it
 
         readings = Readings.join([])
         try:
-            readings = self._readings(said)
+            readings = self._readings(said, source)
             result = fit_path_loss(readings)
         except SightwalkError as lack:
-            some = FitSoFar(readings_chart(readings), "more points needed")
-            self.so_far = some if len(readings) else FitSoFar(words=explain(lack))
+            some = FitSoFar(source, readings_chart(readings), "more points needed")
+            self.so_far = some if len(readings) else FitSoFar(source, words=explain(lack))
         else:
             fit, (low, high) = result.together, result.together.exponent_ci
             words = f"n = {fit.exponent:.2f} ({low:.1f} to {high:.1f})"
-            self.so_far = FitSoFar(fit_chart(result, apart=False), words)
+            self.so_far = FitSoFar(source, fit_chart(result, apart=False), words)
 
-    def _readings(self, said: Said) -> Readings:
-        source, detector = self.source, self._interferers.detector
+    def _readings(self, said: Said, source: str) -> Readings:
+        detector = self._interferers.detector
         if source == LINK:
             return self._link.readings(said.marks, said.labels, said.gaps)
         if detector is None:

@@ -14,7 +14,7 @@ from sightwalk.gui.plots.traces import recent
 if TYPE_CHECKING:
     from sightwalk.core.interference.detector import Detector
 
-HISTORY_S = 120.0
+_CHARTED_S = 120.0
 _STALE_S = 5.0  # longer than the slowest sweep
 _WAITING = "Waiting for sweeps from the analyzer."
 
@@ -68,7 +68,7 @@ class Interferers:
             self._sweeps = recent(self._sweeps, block, 2 * WINDOW_S)
 
     def update(self, now_s: float) -> None:
-        self._found = [each for each in self._found if each[0] > now_s - HISTORY_S]
+        self._found = [each for each in self._found if each[0] > now_s - _CHARTED_S]
         if not len(self._sweeps) or now_s - self._sweeps.time_s[-1] > _STALE_S:
             self.on_air = OnAir()
             return

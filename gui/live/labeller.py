@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, Signal
 from sightwalk.core.measurements import Label, Labels, Presses
 from sightwalk.core.system.clock import now
 from sightwalk.gui.live.station import HISTORY_S, Phase, Station
+from sightwalk.gui.live.undo import Undo
 from sightwalk.gui.sounds import Sound, Sounds
 
 
@@ -14,11 +15,10 @@ class Labeller(QObject):
 
     changed = Signal()
 
-    def __init__(self, station: Station, sounds: Sounds) -> None:
+    def __init__(self, station: Station, sounds: Sounds, undo: Undo) -> None:
         super().__init__(station)
-        self._station, self._sounds = station, sounds
+        self._station, self._sounds, self._undo = station, sounds, undo
         self._presses: list[tuple[float, Label]] = []  # on the shared clock
-        self._undoable = 0
         self.ever_pressed = False
         station.phase_changed.connect(self._follow_phase)
         station.woke.connect(self._reset_at)
@@ -38,20 +38,16 @@ class Labeller(QObject):
             at = max(at, self._presses[-1][0])  # stamps are only good to a millisecond
         self._station.press(label, at)
         self._presses.append((at, label))
-        self._undoable += 1
+        self._undo.allow(self._take_back)
         self.ever_pressed = True
         self._announce()
 
     def toggle(self, at: float) -> None:
         self.press(self.label.toggled(), at)
 
-    def undo(self) -> None:
-        if not self._undoable:
-            self._sounds.play(Sound.REFUSED)
-            return
+    def _take_back(self) -> None:
         self._station.undo()
         self._presses.pop()
-        self._undoable -= 1
         self._announce()
 
     def _announce(self) -> None:
@@ -61,12 +57,10 @@ class Labeller(QObject):
     def _reset_at(self, at: float) -> None:
         self._presses.append((at, Label.UNLABELLED))
         self._presses.sort()
-        self._undoable = 0
         self._announce()
 
     def _follow_phase(self) -> None:
         if self._station.phase is not Phase.RECORDING:
             in_view = [press for press in self._presses if press[0] > now() - HISTORY_S]
             self._presses = [*self._presses[-len(in_view) - 1 :], (now(), Label.UNLABELLED)]
-            self._undoable = 0
             self.changed.emit()

@@ -1,22 +1,26 @@
 """Distance marks made with one key: a timed dwell at each point, or a steady walk past them."""
 
 from collections.abc import Sequence
-from math import nan
+from functools import partial
+from math import isnan, nan
 
 from PySide6.QtCore import QObject, Signal
 
 from sightwalk.core.measurements import Marks
 from sightwalk.core.system.clock import now
 from sightwalk.gui.live.station import Phase, Station
+from sightwalk.gui.live.undo import Undo
 from sightwalk.gui.sounds import Sound, Sounds
+
+_STEP_S = 1e-3  # between a stretch's last row and the NaN that ends it
 
 
 class Points(QObject):
     changed = Signal()
 
-    def __init__(self, station: Station, sounds: Sounds) -> None:
+    def __init__(self, station: Station, sounds: Sounds, undo: Undo) -> None:
         super().__init__(station)
-        self._station, self._sounds = station, sounds
+        self._station, self._sounds, self._undo = station, sounds, undo
         self._rows: list[tuple[float, float]] = []  # on the shared clock
         self._dwell_ends: float | None = None
         self.planned_m: Sequence[float] = ()
@@ -47,22 +51,26 @@ class Points(QObject):
         self.steady = steady
         self.changed.emit()
 
-    def suggest(self, distance_m: float) -> None:
+    def suggest(self, distance_m: float | None) -> None:
         self.next_m = distance_m
         self.changed.emit()
+
+    def resume(self, taken: int, next_m: float | None) -> None:
+        self.taken = taken
+        self.suggest(next_m)
 
     def take(self, at: float) -> None:
         """Mark the next point. A second press in a dwell is a slip, and is refused."""
         if not self._station.walking or self._dwell_ends or self.next_m is None:
             self._sounds.play(Sound.REFUSED)
             return
+        self._undo.allow(partial(self._take_back, at, self.taken, self.next_m))
+        if not self.steady:
+            self.end_stretch(at - 2 * _STEP_S)
+            self._dwell_ends = at + self.dwell_s
         self._mark(self.next_m, at)
         self._sounds.play(Sound.POINT)
-        if self.steady:
-            self._advance(self.taken + 1)
-        else:
-            self._dwell_ends = at + self.dwell_s
-            self.changed.emit()
+        self._advance(self.taken + 1)
 
     def end_stretch(self, at: float) -> None:
         """Make the distance unknown from `at`, so that it does not follow the technician off."""
@@ -70,18 +78,22 @@ class Points(QObject):
             at = max(min(at, self._dwell_ends), self._rows[-1][0])
             self._mark(self._rows[-1][1], at)
             self._dwell_ends = None
-            self._advance(self.taken + 1)
-        if self._rows and self._rows[-1][1] is not nan:
-            self._mark(nan, max(at, self._rows[-1][0]) + 1e-3)
+        if self._rows and not isnan(self._rows[-1][1]):
+            self._mark(nan, max(at, self._rows[-1][0]) + _STEP_S)
+
+    def _take_back(self, at: float, taken: int, distance_m: float) -> None:
+        self._station.unmark(at)
+        self._rows = [row for row in self._rows if row[0] < at]
+        self._dwell_ends = None
+        self.resume(taken, distance_m)
+        self._sounds.play(Sound.POINT_UNDONE)
 
     def _mark(self, distance_m: float, at: float) -> None:
         self._station.mark(distance_m, at)
         self._rows.append((at, distance_m))
 
     def _advance(self, taken: int) -> None:
-        self.taken = taken
-        self.next_m = self.planned_m[taken] if taken < len(self.planned_m) else None
-        self.changed.emit()
+        self.resume(taken, self.planned_m[taken] if taken < len(self.planned_m) else None)
 
     def _end_due_dwell(self) -> None:
         if self.dwell_left_s == 0:
@@ -91,6 +103,9 @@ class Points(QObject):
     def _follow_phase(self) -> None:
         if self._station.phase is Phase.STARTING:
             self._rows = []
-        elif not self._station.walking:
-            self._dwell_ends = None
+        elif self._station.phase is Phase.STOPPING:
             self._advance(0)
+        elif self._station.phase is Phase.IDLE and self._dwell_ends:
+            # Capture died. The technician is still at this point, and goes on from it.
+            self._dwell_ends = None
+            self.resume(self.taken - 1, self._rows[-1][1])

@@ -26,6 +26,7 @@ _RESTART_S = 1.0
 
 class Recording(QObject):
     review_wanted = Signal(Path)
+    campaign_wanted = Signal(Path)
 
     def __init__(
         self, bench: Bench, workspace: Workspace, banners: Banners, sounds: Sounds, tasks: Tasks
@@ -86,7 +87,9 @@ class Recording(QObject):
         await self.move_to(folder)
 
     async def move_elsewhere(self) -> None:
-        if folder := await ask_folder(self._window(), "Carry on in this folder", Path.home()):
+        if folder := await ask_folder(
+            self._window(), "Carry on in this folder", Path.home(), urgent=True
+        ):
             await self.move_to(folder)
 
     async def move_to(self, folder: Path) -> None:
@@ -102,8 +105,7 @@ class Recording(QObject):
 
     def _follow_phase(self) -> None:
         if self._station.phase is Phase.RECORDING:
-            self._banners.post("notice", None)
-            self._banners.post("failure", None)
+            self._banners.clear("notice", "failure")
             self._sounds.play(Sound.STARTED)
         if self._station.phase in (Phase.RECORDING, Phase.IDLE):
             self._tasks.start(self._list_walks())
@@ -117,20 +119,20 @@ class Recording(QObject):
         self._sounds.play(Sound.ALARM)
 
     async def _give_verdict(self, path: Path) -> None:
-        if not path.is_relative_to(self._workspace.folder):
-            self._banners.post("moved", Message(f"The walk is saved as {path}."))
         await self._list_walks()
-        entry = self._workspace.entry(path)
-        if entry and (verdict := entry.assessment):
-            findings = [finding.text for finding in verdict.findings[:3]]
-            text = " ".join([f"{entry.name} is saved.", verdict.headline, *findings])
-            offers = (
-                {} if self._station.walking else {"Review": lambda: self.review_wanted.emit(path)}
-            )
-            message = Message(
-                f"{text}\n{' '.join(verdict.facts)}", verdict.grade is Grade.REDO, offers
-            )
-            self._banners.post("notice", message)
+        entry = await asyncio.to_thread(lambda: Campaign(path.parent).entry(path))
+        if not (verdict := entry.assessment):
+            return
+        moved = path.parent != self._workspace.folder
+        saved = f"{entry.name} is saved{f' in {path.parent}' * moved}."
+        text = " ".join([saved, verdict.headline, *(each.text for each in verdict.findings[:3])])
+        offers = {"Review": lambda: self.review_wanted.emit(path)}
+        if moved:
+            offers["Record there from now on"] = lambda: self.campaign_wanted.emit(path.parent)
+        message = Message(f"{text}\n{' '.join(verdict.facts)}", verdict.grade is Grade.REDO)
+        self._banners.post(
+            "notice", message if self._station.walking else replace(message, offers=offers)
+        )
 
     async def _restart(self, was_walking: bool) -> None:
         """Bring capture back. The technician is still walking, so record on in a new walk."""

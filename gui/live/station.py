@@ -56,6 +56,7 @@ class Station(QObject):
         self.skipped = 0  # packets and sweeps that were recorded but not shown
         self._recent: deque[tuple[float, Packets]] = deque()
         self._capture: Capture | None = None
+        self._finishing = False
         self._awake = ExitStack()
         self._timer = QTimer(self, interval=FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
@@ -88,12 +89,14 @@ class Station(QObject):
         self._timer.setInterval(FRAME_MS if seen else _UNSEEN_FRAME_MS)
 
     def use(self, setup: Setup) -> None:
+        if self._finishing:
+            return
         self.setup = setup
         self._capture = self._capture or Capture()
         self._capture.connect(setup)
 
     def start(self, path: Path, info: WalkInfo) -> None:
-        if self._capture and not self.walking:
+        if self._capture and not self.walking and not self._finishing:
             self._capture.start(path, info)
             self.path = path
             self._enter(Phase.STARTING)
@@ -119,8 +122,13 @@ class Station(QObject):
         if self._capture and self.walking:
             self._capture.mark(distance_m, at)
 
+    def unmark(self, since: float) -> None:
+        if self._capture and self.walking:
+            self._capture.unmark(since)
+
     def finish(self) -> None:
         """Ask capture to seal what it has and exit. Wait for `finished`, then `close`."""
+        self._finishing = True
         self.stop()
         if self._capture:
             self._capture.finish()

@@ -14,13 +14,21 @@ from sightwalk.core.pathloss.gathering import path_readings
 from sightwalk.core.pathloss.law import PathLoss
 from sightwalk.core.pathloss.link import LinkMeter
 from sightwalk.gui.live.bench import Bench
-from sightwalk.gui.live.growing_fit import LINK
 from sightwalk.gui.plots.figure_view import FigureView
 from sightwalk.gui.tasks import Tasks
-from sightwalk.gui.widgets.basics import OrAdvice, button, card, column, holding, label, row
+from sightwalk.gui.widgets.basics import (
+    STRETCH,
+    OrAdvice,
+    button,
+    card,
+    column,
+    holding,
+    label,
+    row,
+)
 from sightwalk.gui.widgets.source_choice import SourceChoice
 from sightwalk.gui.widgets.table import TextTable
-from sightwalk.gui.wording import count, metres
+from sightwalk.gui.wording import LINK, count, metres
 from sightwalk.gui.workspace import Workspace
 
 
@@ -43,9 +51,9 @@ class PathLossScreen(QWidget):
         self.fits.setFixedHeight(106)
         self.advice = label("", "warning", wrap=True)
         self.implied, self._implied_note = label("", "figure"), label("", "muted", wrap=True)
-        distance = card("Distance now", self.implied, self._implied_note, None)
+        distance = card("Distance now", self.implied, self._implied_note, STRETCH)
         distance.setFixedWidth(240)
-        top = row(label("Power of"), self.source, self.apart, None, self.scope, self.all_walks)
+        top = row(label("Power of"), self.source, self.apart, STRETCH, self.scope, self.all_walks)
         bottom = row((card("", self.fits, self.advice), 1), distance)
         self.setLayout(column((card("", top, (self.charts, 1)), 1), bottom))
         workspace.entries_changed.connect(self._refit)
@@ -70,6 +78,10 @@ class PathLossScreen(QWidget):
         self._show(None, [])
         if not paths:
             self.charts.advise("Record a walk with distance points, or mark distances in Review.")
+            return
+        entries = [workspace.entry(path) for path in paths]
+        if name == LINK and all(e and e.summary and not e.summary.packets for e in entries):
+            self.charts.advise("There are no Wi-Fi packets here. Choose a device under Power of.")
             return
         self.charts.advise("Fitting…")
         notes: list[str] = []

@@ -1,6 +1,5 @@
 """What every plot shares: the theme, the look of its axes, and saving as a picture."""
 
-import asyncio
 from html import escape
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from PySide6.QtCore import QEvent, QRectF, Qt
 from PySide6.QtGui import QContextMenuEvent, QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QMenu
 
+from sightwalk.gui.tasks import Tasks
 from sightwalk.gui.theme import Theme, current_theme
 
 AXIS_WIDTH, AXIS_HEIGHT = 50, 36
@@ -66,7 +66,7 @@ class Canvas(pg.GraphicsLayoutWidget):
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addAction("Save as PNG or SVG…", lambda: asyncio.ensure_future(self.save_as()))
+        menu.addAction("Save as PNG or SVG…", Tasks.of(self).starter(self.save_as))
         menu.popup(event.globalPos())
 
 

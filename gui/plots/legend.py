@@ -11,7 +11,7 @@ from sightwalk.gui.plots.canvas import small_font
 from sightwalk.gui.theme import Theme
 
 # A name, the pen that it is drawn with, and its pyqtgraph symbol (None for a line).
-Entry = tuple[str, QPen, str | None]
+Sample = tuple[str, QPen, str | None]
 
 _LINE_HEIGHT, _SAMPLE_WIDTH = 16, 22
 
@@ -22,13 +22,13 @@ class Legend(pg.GraphicsWidget):
     def __init__(self, theme: Theme, indent: float = 0) -> None:
         super().__init__()
         self._theme, self._indent = theme, indent
-        self.entries: Sequence[Entry] = ()
+        self.entries: Sequence[Sample] = ()
         self.setPreferredSize(0, 0)
 
     def set_theme(self, theme: Theme) -> None:
         self._theme = theme
 
-    def show_entries(self, entries: Sequence[Entry]) -> None:
+    def show_entries(self, entries: Sequence[Sample]) -> None:
         self.entries = entries
         self.update()
 

@@ -15,7 +15,7 @@ from sightwalk.core.pathloss.fitting import fit_path_loss
 from sightwalk.core.pathloss.gathering import walk_readings
 from sightwalk.core.pathloss.law import MIN_EXPONENT
 from sightwalk.gui.report.parts import Caution, Heading, Overview, Part
-from sightwalk.gui.wording import count
+from sightwalk.gui.wording import LINK, count
 
 if TYPE_CHECKING:
     from sightwalk.core.los.model import Model
@@ -89,7 +89,7 @@ def path_loss(library: Library, walks: Sequence[Walk], surveys: Surveys) -> Iter
         yield "No walk has distance marks."
         return
     if any(len(walk.packets) for walk in marked):
-        yield from _fit("Wi-Fi link (RSSI)", marked, None, "")
+        yield from _fit(LINK, marked, None, "")
     heard: dict[str, list[Walk]] = {}
     for walk, history in surveys:
         for device in history.present if walk in marked and not isinstance(history, str) else ():

@@ -61,7 +61,7 @@ class Page(QWidget):
         self.document.changed.disconnect(self._show_walk)
         self.document.transmitter_changed.disconnect(self._start_work)
         for name in (_READING, _PREDICTING, _COMPARING):
-            self._tasks.start(asyncio.sleep(0), replaces=name)
+            self._tasks.cancel(name)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._showing.set()

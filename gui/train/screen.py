@@ -69,6 +69,7 @@ class TrainScreen(QWidget):
         self.setLayout(row(side, (column(self._result, (card("", self._figures), 1)), 1)))
         self.choices.changed.connect(self._enable)
         workspace.model_changed.connect(self._enable)
+        workspace.opened.connect(self._start_afresh)
         self._enable()
 
     async def _train(self) -> None:
@@ -140,6 +141,14 @@ class TrainScreen(QWidget):
             self._job.cancel()
             self._say("Cancelled. The model in use is unchanged.")
             self._figures.advise(_ADVICE)
+
+    def _start_afresh(self) -> None:
+        """Show nothing of the last campaign under this one's name."""
+        self.stage.clear()
+        self._cancel()
+        self.finished = None
+        self._result.hide()
+        self._figures.advise(_ADVICE)
 
     async def _adopt(self) -> None:
         if self.finished:

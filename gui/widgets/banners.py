@@ -41,7 +41,12 @@ class Banners(QWidget):
         if message:
             self._shown[topic] = message, (frame := self._frame(topic, message))
             self._column.addWidget(frame)
+            frame.show()
         self.setVisible(bool(self._shown))
+
+    def clear(self, *topics: str) -> None:
+        for topic in topics:
+            self.post(topic, None)
 
     def _frame(self, topic: str, message: Message) -> QFrame:
         buttons = [button(verb, action) for verb, action in message.offers.items()]

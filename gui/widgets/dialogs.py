@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.gui.widgets.basics import STRETCH, Part, button, column, label, row
 
+NO_DIALOGS = "no_dialogs"  # a property of a window, set during a walk
+
 
 class Dialog(QDialog):
     """Parts in a column, above Cancel and one button that says what it does."""
@@ -38,8 +40,11 @@ class Dialog(QDialog):
             super().accept()
 
 
-async def accepted(dialog: QDialog) -> bool:
+async def accepted(dialog: QDialog, *, urgent: bool = False) -> bool:
     """Show a dialog until it closes. Read its fields straight away: it is then deleted."""
+    if (window := dialog.parentWidget()) and window.property(NO_DIALOGS) and not urgent:
+        dialog.deleteLater()
+        raise SightwalkError("That opens a dialog, which would cover Stop. Finish the walk first.")
     closed = asyncio.Event()
     dialog.finished.connect(lambda: closed.set())
     dialog.open()
@@ -63,11 +68,13 @@ async def ask_text(parent: QWidget, title: str, verb: str, text: str = "") -> st
     return field.text().strip() if await accepted(dialog) else None
 
 
-async def ask_folder(parent: QWidget, title: str, start: Path) -> Path | None:
+async def ask_folder(
+    parent: QWidget, title: str, start: Path, *, urgent: bool = False
+) -> Path | None:
     dialog = QFileDialog(parent, title, str(start))
     dialog.setFileMode(QFileDialog.FileMode.Directory)
     dialog.setOption(QFileDialog.Option.ShowDirsOnly)
-    return await _chosen(dialog)
+    return await _chosen(dialog, urgent=urgent)
 
 
 async def ask_open(parent: QWidget, title: str, start: Path, kinds: str = "") -> Path | None:
@@ -87,5 +94,5 @@ async def ask_save(parent: QWidget, title: str, start: Path, kinds: dict[str, st
     return await _chosen(dialog)
 
 
-async def _chosen(dialog: QFileDialog) -> Path | None:
-    return Path(dialog.selectedFiles()[0]) if await accepted(dialog) else None
+async def _chosen(dialog: QFileDialog, *, urgent: bool = False) -> Path | None:
+    return Path(dialog.selectedFiles()[0]) if await accepted(dialog, urgent=urgent) else None

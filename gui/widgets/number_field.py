@@ -4,6 +4,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QDoubleSpinBox
 
+_DECIMAL_SIGNS = {".", ","}
+
 
 class NumberField(QDoubleSpinBox):
     """With `unset`, it shows that word in place of zero."""
@@ -21,6 +23,17 @@ class NumberField(QDoubleSpinBox):
         self.setMinimum(0 if unset else 10**-decimals)
         self.setSpecialValueText(unset)
         self.setValue(value or 0)
+        self._typing = False
+
+    def wants(self, event: QKeyEvent) -> bool:
+        """Whether a key that also has another meaning goes on with a number being typed."""
+        if event.text() in _DECIMAL_SIGNS:
+            return self._typing and self.locale().decimalPoint() not in self.cleanText()
+        return self._typing and event.key() == Qt.Key.Key_Backspace
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        self._typing = False
 
     def textFromValue(self, value: float) -> str:
         return f"{value:.10g}".replace(".", self.locale().decimalPoint())
@@ -31,7 +44,8 @@ class NumberField(QDoubleSpinBox):
             QTimer.singleShot(0, self, self.selectAll)  # after the click has placed the cursor
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.text() in {".", ","}:  # Qt would take the other one for a thousands separator
+        self._typing |= event.text().isdigit()
+        if event.text() in _DECIMAL_SIGNS:  # Qt would take the other one for a thousands separator
             self.lineEdit().insert(self.locale().decimalPoint())
         else:
             super().keyPressEvent(event)

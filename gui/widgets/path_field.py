@@ -1,10 +1,10 @@
 """A folder that can be typed or browsed for."""
 
-import asyncio
 from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from sightwalk.gui.tasks import Tasks
 from sightwalk.gui.widgets.basics import button, row
 from sightwalk.gui.widgets.dialogs import ask_folder
 
@@ -13,7 +13,7 @@ class PathField(QWidget):
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self.text = QLineEdit(str(folder))
-        browse = button("Browse…", lambda: asyncio.ensure_future(self._browse()))
+        browse = button("Browse…", lambda: Tasks.of(self).start(self._browse()))
         self.setLayout(row((self.text, 1), browse))
 
     @property

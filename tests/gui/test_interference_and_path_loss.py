@@ -101,8 +101,7 @@ def test_unknown_energy_is_offered_for_learning_and_then_drives_the_meter(techni
     technician.type(screen.lesson.name, "Stranger")
     technician.click(screen.lesson.go_on)
 
-    technician.until(lambda: screen.meter.power.text().endswith("dBm"))
-    assert screen.meter.device.currentText() == "Stranger"
+    technician.until(lambda: screen.meter.device.currentText() == "Stranger")
     assert float(screen.meter.power.text().split()[0]) == pytest.approx(-60, abs=4)
     assert not screen.learn_unknown.isVisible()
     screen.meter.tone.click()

@@ -14,6 +14,7 @@ from sightwalk.core.walks.export import export_walk
 from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.walk_file import write_walk
 from sightwalk.gui.theme import SUNLIGHT, current_theme
+from sightwalk.gui.workspace import library_of
 from tests.gui.technician import office_walk
 
 
@@ -57,6 +58,31 @@ def test_walks_are_renamed_annotated_excluded_and_trashed(technician, panel):
     assert len(open_walk(trash / "Stairs & hall.h5").packets) == 2000
 
 
+def test_actions_follow_the_walk_that_is_shown(technician, panel):
+    technician.window.screens.show_walk(technician.folder / "walk 002.h5")
+    panel.exclude.trigger()
+    technician.settle()
+    assert [entry.excluded for entry in Campaign(technician.folder).entries()] == [False, True]
+
+
+def test_a_missing_campaign_is_named_and_no_other_takes_its_place(technician, panel, tmp_path):
+    (stick := tmp_path / "stick").mkdir()
+    technician.finish(technician.window.errands.open(stick))
+    technician.close()
+    stick.rmdir()
+    assert technician.start().workspace.campaign is None
+    assert str(stick) in technician.banner("failure")
+
+
+def test_a_distance_table_opens_as_a_fit(technician, panel, tmp_path):
+    (table := tmp_path / "hall.csv").write_text(
+        "distance_m,power_dbm\n1,-40\n10,-71\n10,-69\n100,-100\n"
+    )
+    technician.finish(technician.window.errands.open(table))
+    result = technician.until(lambda: technician.window.screens.path_loss.result)
+    assert result.together.exponent == pytest.approx(3)
+
+
 def test_a_dropped_file_opens_for_review(technician, panel, tmp_path):
     write_walk(loose := tmp_path / "loose.h5", office_walk(seed=3))
     dropped = QMimeData()
@@ -90,6 +116,9 @@ def test_export_and_a_masked_hand_over_with_its_report(technician, panel, tmp_pa
     technician.until(lambda: "Saved" in technician.banner("the export"))
     np.testing.assert_array_equal(np.load(tmp_path / "one.npz")["iq"], office_walk().packets.iq)
 
+    technician.finish(
+        technician.window.workspace.change_library(lambda old: old.without("Bluetooth"))
+    )
     technician.press("Ctrl+Shift+H")
     dialog = technician.dialog()
     dialog.masked.click()
@@ -101,6 +130,7 @@ def test_export_and_a_masked_hand_over_with_its_report(technician, panel, tmp_pa
     assert (
         f"{hashlib.sha256(report).hexdigest()}  report.html" in (folder / "SHA256SUMS").read_text()
     )
+    assert library_of(Campaign(folder)).names == technician.window.workspace.library.names
     assert b"<td>Transmitter</td>" in report
     assert format_address(TRANSMITTER).encode() not in report
 

@@ -59,8 +59,11 @@ def test_no_packet_is_lost_while_the_window_is_frozen_and_a_model_trains(technic
 
 
 def test_when_capture_is_killed_the_walk_is_kept_and_another_begins(technician):
+    technician.folder.mkdir()
+    Campaign(technician.folder).update(points_m=[2.0, 5.0], dwell_s=0.2)
     technician.start_with_card()
     technician.record()
+    technician.press("B")
     first = technician.station.path
     technician.press("PgDown")
     technician.wait(1.5)
@@ -69,6 +72,7 @@ def test_when_capture_is_killed_the_walk_is_kept_and_another_begins(technician):
     station = technician.station
     technician.until(lambda: station.phase is Phase.RECORDING and station.path != first)
     assert "walk 001 is kept" in technician.banner("capture")
+    assert technician.live.controls.distance.value() == 5
     assert open_walk(first).labels.seconds(Label.NLOS) > 0.5
     technician.until(lambda: station.health.csi.received > 20)
     assert len(technician.stop().packets) > 20
@@ -85,7 +89,9 @@ def test_when_the_folder_is_removed_another_is_offered(technician):
     technician.click(technician.live.controls.record)
 
     path = campaigns_folder() / "Rescued" / "walk 001.h5"
-    technician.until(lambda: str(path) in technician.banner("moved"))
+    technician.until(lambda: f"walk 001 is saved in {path.parent}" in technician.banner("notice"))
+    technician.click_button("Record there from now on")
+    technician.until(lambda: technician.window.workspace.folder == path.parent)
     packets = open_walk(path).packets[:]
     assert packets.time_s[0] < 0.2
     assert (np.diff(packets.header["sequence"]) % 4096 == 1).all()
@@ -106,6 +112,18 @@ def test_closing_the_window_finishes_the_walk_and_its_dwell(technician):
     assert not walk.info.warnings
     assert walk.labels.at(walk.duration_s - 0.2) == Label.LOS
     assert walk.marks.distance_at(walk.duration_s - 0.2) == 3
+
+
+def test_closing_just_after_capture_dies_starts_nothing_new(technician):
+    technician.start_with_card()
+    technician.record()
+    station = technician.station
+    os.kill(station.capture_pid, signal.SIGKILL)
+    technician.until(lambda: technician.banner("capture"))
+    station.finish()
+    technician.wait(1.5)
+    assert station.finished
+    assert not station.walking
 
 
 def test_an_unexpected_error_is_logged_shown_once_and_stops_nothing(technician):

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from sightwalk.core.measurements import Label
+from sightwalk.core.system.clock import now
 from sightwalk.core.walks.campaign import Campaign
 from sightwalk.gui.keys import Action
 
@@ -60,6 +62,51 @@ def test_undo_takes_back_the_label_and_keeps_the_press(technician, speaker):
     assert "REFUSED" in speaker()
 
 
+def test_undo_takes_back_a_stray_point_and_leaves_the_label(technician):
+    technician.folder.mkdir()
+    Campaign(technician.folder).update(points_m=[2.0, 5.0], dwell_s=60)
+    technician.start_with_card()
+    technician.record()
+    for key in ("PgUp", "PgDown", "B", "Backspace"):
+        technician.wait(0.1)
+        technician.press(key)
+
+    assert technician.live.controls.distance.value() == 2
+    walk = technician.stop()
+    assert walk.labels.los.tolist() == [LOS, NLOS]
+    assert not len(walk.marks)
+
+
+def test_typing_a_distance_swallows_no_label_and_no_slow_decimal(technician):
+    technician.start_with_card()
+    technician.record()
+    technician.live.controls.distance.setFocus()
+    for key in ("Ctrl+A", "3", "9", "Backspace", ".", "5", "Space", "."):
+        technician.press(key)
+    technician.live.controls.distance.setFocus()
+    for key in ("Ctrl+A", "7"):
+        technician.press(key)
+    technician.window.bench.points.end_stretch(now())
+
+    assert technician.window.bench.points.next_m == 7
+    walk = technician.stop()
+    assert walk.presses.los.tolist() == [LOS]
+    assert walk.marks.distance_m[0] == 3.5
+
+
+def test_no_dialog_opens_in_a_walk_and_a_double_click_on_stop_starts_no_other(technician):
+    technician.start_with_card()
+    technician.record()
+    technician.window.tasks.start(technician.live.timeline.save_as())
+    technician.until(lambda: "Finish the walk first" in technician.banner("failure"))
+    window, stop = technician.window, technician.live.controls.record
+    at = stop.mapTo(window, stop.rect().center())
+    QTest.mouseDClick(window.windowHandle(), Qt.MouseButton.LeftButton, pos=at)
+    technician.until(lambda: "walk 001 is saved" in technician.banner("notice"))
+    technician.settle()
+    assert not technician.station.walking
+
+
 def test_keys_are_rebound_by_pressing_them_and_remembered(technician):
     window = technician.start_campaign()
     window.tasks.start(window.choose_keys())
@@ -92,10 +139,10 @@ def test_a_dwell_marks_its_own_time_and_no_more(technician, speaker):
 
     first_s = technician.press(".") - origin
     technician.press("B")  # a slip
-    technician.until(lambda: points.taken == 1)
+    technician.until(lambda: points.dwell_left_s is None)
     technician.wait(0.2)
     second_s = technician.press("B") - origin
-    technician.until(lambda: points.taken == 2)
+    technician.until(lambda: points.dwell_left_s is None)
     technician.press("B")  # the plan has run out, and nothing was typed
     assert points.dwell_left_s is None
     technician.live.controls.distance.setFocus()
