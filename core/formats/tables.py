@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, partial
 from itertools import chain, islice, repeat
 from pathlib import Path
@@ -205,8 +205,8 @@ def _is_data(line: str, delimiter: str) -> bool:
     """Tell whether this delimiter gives a line at least two numbers or headings."""
     if delimiter not in line:
         return False
-    cells: Sequence[str] = next(_split([line.strip()], delimiter), [])
-    if delimiter == "," and len(cells) == 2:  # a tinySA puts spaces between its traces
+    cells = _trimmed(next(_split([line.strip()], delimiter), []))
+    if len(cells) == 2:  # a tinySA puts spaces between its traces
         cells = [cells[0], *cells[1].split()[:1]]
     found = (cell for cell in cells if is_number(cell) or re.fullmatch(r"\s*\w+_\w+\s*", cell))
     return len(list(islice(found, 2))) == 2

@@ -90,7 +90,7 @@ def _rejoined(header: Row, rows: Iterator[Row], first: int) -> tuple[Row, Iterat
 
 def _bins(table: Table, header: Row) -> tuple[list[int], NDArray[np.float64]]:
     """Give the columns of levels and their MHz, in order. Any other column is someone's remarks."""
-    places = np.flatnonzero([bool(re.match(r"\W*\d|#", cell)) for cell in header.cells])
+    places = np.flatnonzero([bool(re.search(r"^\W*\d|^#|\d{3}", cell)) for cell in header.cells])
     listed_mhz = np.array(table.numbers(Row(header.line, [header.cells[at] for at in places])))
     order = np.argsort(listed_mhz, kind="stable")
     return places[order].tolist(), listed_mhz[order]

@@ -23,6 +23,7 @@ def traces(pattern):
         traces("{hz}, {dbm} -20.00 -30.00 \r\n"),
         traces('"{hz:,}",{dbm}\n'),
         traces("{mhz},{dbm}\n").replace("-", "\N{MINUS SIGN}"),
+        traces("{hz}\t {dbm} -20.00\n"),
         traces("{hz:.6e}\t{dbm}\n"),
         traces("{hz}.00,{dbm},nan\n"),
         "Frequency (kHz),Level\n" + traces("{khz},{dbm}\n"),

@@ -93,6 +93,7 @@ def test_rows_one_level_short_of_their_header(tmp_path):
     [
         ("-91.5", "-91,5", "line 8, there are more values"),
         ("Milliseconds", "ms", "Milliseconds row is missing"),
+        ("2400.759", "about 2400.759", "line 6, 'about 2400.759' is not a number"),
         ("-91.5", "oops", "line 8, 'oops' is not a number"),
         ("-91.5", "-915", "-915 cannot be a level"),
         ("09:00:01", "09:00", "line 9, '09:00' is not a time"),
