@@ -30,7 +30,7 @@ from sightwalk.gui.main import COMMANDS
 
 ROOT = Path(__file__).parents[2]
 DIST = ROOT / "dist"
-PATIENCE_S = 180
+PATIENCE_S = 600
 CAMERA = EMITTERS["analog camera"]
 
 
@@ -65,7 +65,9 @@ class Frozen:
 
     def __init__(self, folder, home, screen):
         self.folder, self.home = folder, home
-        self._options = {"cwd": home, "env": {"PATH": str(home / "none"), "HOME": home, **screen}}
+        # On a busy machine, torch's threads spend minutes waiting for each other.
+        environment = {"PATH": str(home / "none"), "HOME": home, "OMP_NUM_THREADS": "1", **screen}
+        self._options = {"cwd": home, "env": environment}
 
     def run(self, *words):
         return output_of(self.folder / "sightwalk", *words, **self._options)
