@@ -62,5 +62,15 @@ def hops_otherwise(mixture: Mixture, weights: Weights, device: int) -> bool:
     return bool(scatter[mine].sum() > MAX_SCATTER * (mine.sum() + 10))
 
 
+def has_gaps(mixture: Mixture, weights: Weights, source: int) -> bool:
+    """Tell whether a source's band falls quiet between its hits, as a sideband never does."""
+    hits, own = mixture.hits, mixture.rates(weights * mixture.bank.mask([source]))
+    level = int(own.sum(axis=0).argmax())
+    band = own[:, level] > own[:, level].max() / 4
+    filled = hits.counts[band, max(level - 3, 0) :].sum(axis=1) > 0.88 * hits.samples[band]
+    claims_them = own[band].sum(axis=1).mean() > 0.5
+    return bool(filled.mean() < (0.2 if claims_them else 0.5))
+
+
 def _is_sparse(mixture: Mixture, device: int) -> bool:
     return mixture.bank.sources[device].templates[0].duty < SPARSE_DUTY

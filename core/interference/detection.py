@@ -94,7 +94,7 @@ class Detection:
 class History:
     """A whole recording, window by window."""
 
-    time_s: NDArray[np.float64]  # [window]: its middle
+    spans_s: NDArray[np.float64]  # [window, (start, end)]
     power_dbm: NDArray[np.float64]  # [window, device]; minus infinity where absent
     unknown_dbm: NDArray[np.float64]  # [window]
     devices: Sequence[DevicePower]  # the verdict on the recording as a whole
@@ -103,6 +103,11 @@ class History:
     @property
     def present(self) -> list[DevicePower]:
         return sorted((d for d in self.devices if d.present), key=lambda d: -d.power_dbm)
+
+    @property
+    def time_s(self) -> NDArray[np.float64]:
+        """The middle of each window."""
+        return np.asarray(self.spans_s.mean(axis=1))
 
     def share_of_time(self, name: str) -> float:
         column = [device.name for device in self.devices].index(name)
@@ -125,10 +130,7 @@ class History:
 
     def chart(self) -> Chart:
         every = slice(None, None, -(-len(self.time_s) // CHART_POINTS))
-        half_s = (
-            np.median(np.diff(self.time_s[every])) / 2 if len(self.time_s) > 1 else WINDOW_S / 2
-        )
-        time_s = np.add.outer(self.time_s[every], [-half_s, half_s]).ravel()
+        time_s = self.spans_s[every].ravel()
 
         def steps(power_dbm: NDArray[np.float64]) -> NDArray[np.float64]:
             return np.where(np.isfinite(power_dbm), power_dbm, np.nan)[every].repeat(2)

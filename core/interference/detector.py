@@ -72,10 +72,10 @@ class Detector:
     def survey(self, series: SweepSeries) -> History:
         """Judge a whole recording, one window at a time."""
         rows = []
-        time_s, unknown_dbm = [], []
+        spans_s, unknown_dbm = [], []
         strongest: Unknown | None = None
         for found in map(self._detect, self._windows(series)):
-            time_s.append((found.start_s + found.end_s) / 2)
+            spans_s.append((found.start_s, found.end_s))
             rows.append(np.array([(d.power_dbm, d.weakest_dbm, d.evidence) for d in found.devices]))
             unknown_dbm.append(found.unknown.power_dbm if found.unknown else -inf)
             if found.unknown and found.unknown.power_dbm >= max(unknown_dbm):
@@ -99,7 +99,7 @@ class Detector:
             )
             for n, name in enumerate(self.names)
         ]
-        return History(np.array(time_s), power_dbm, np.array(unknown_dbm), devices, strongest)
+        return History(np.array(spans_s), power_dbm, np.array(unknown_dbm), devices, strongest)
 
     def track(self, name: str, sweeps: Sweeps) -> Track:
         """Measure a device that is known to be on, about once a second through one window."""

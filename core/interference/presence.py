@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import convolve1d
 
-from sightwalk.core.interference.checks import hops_otherwise, spread_price, trust
+from sightwalk.core.interference.checks import has_gaps, hops_otherwise, spread_price, trust
 from sightwalk.core.interference.mixture import Evidence, Mixture
 from sightwalk.core.interference.sources import Role, Source, Weights
 
@@ -132,6 +132,10 @@ class Trial:
         known = weights + SEED * (self._rest > 0)
         # Unusual channels may have shared out an oven between them, so they start from little.
         opened, score = self._fit(evidence, 0.3 * known * self._cheap + 2 * strangers, ROUNDS + 1)
+        idle = np.bincount(self._bank.owner, opened.sum(axis=1)) < self._bank.idlest
+        strangers *= self._bank.mask(np.flatnonzero(~idle))
+        if opened[idle[self._bank.owner]].any():
+            opened, score = self._fit(evidence, opened * (strangers > 0) + known / 2)
         closed = np.array([weights, (opened + SEED) * (known > 0)])
         if score - self._mixture.fit(evidence, closed, ROUNDS)[1].max() < UNKNOWN_NATS:
             return False
@@ -142,13 +146,10 @@ class Trial:
         """Give the named Wi-Fi channels that the final fit cannot do without."""
         made = self._mixture.made(weights)
         channels = [channel for channel in self._bank.having(Role.CHANNEL) if made[channel] > 0.5]
+        channels = [channel for channel in channels if has_gaps(self._mixture, weights, channel)]
         if not channels:
             return []
-        rivals = weights + self._rest * self._role(Role.UNKNOWN)
-        starts = [
-            (rivals if self._bank.sources[n].doubt else weights) * (1 - self._bank.mask([n]))
-            for n in channels
-        ]
+        starts = [weights * (1 - self._bank.mask([channel])) for channel in channels]
         scores = self._mixture.fit(self._beside(present), np.array([*starts, weights]), ROUNDS)[1]
         for channel, score in zip(channels, scores.tolist(), strict=False):
             self._nats[channel] = scores[-1] - score - self._bank.sources[channel].doubt

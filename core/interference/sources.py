@@ -31,6 +31,7 @@ class Source:
     level_price: float = 0.0  # of each form and level that it uses
     rigidity: float = 0.0  # how sure its activity is: the shape of a gamma prior
     doubt: float = 0.0  # the nats by which it must beat a learned signature
+    idlest: float = 0.0  # the least activity at which it is believed
     busiest: float = 1e6  # the most activity that it can have
     span_dbm: tuple[float, float] = (-inf, inf)  # of the levels that its top may take
 
@@ -46,6 +47,7 @@ class Bank:
         self.rates = np.pad(stack, ((0, 0), (0, 1), (0, 0)))
         self.owner = np.repeat(np.arange(len(sources)), [len(s.templates) for s in sources])
         self.price = np.array([source.price for source in sources], np.float32)
+        self.idlest = np.array([source.idlest for source in sources])
         self.busiest = np.array([source.busiest for source in sources], np.float32)
         self.span_dbm = np.array([source.span_dbm for source in sources])[self.owner]
         self.level_price = np.array([s.level_price for s in sources], np.float32)[self.owner]

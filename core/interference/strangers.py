@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri
 
-from sightwalk.core.interference.hits import bins_per_cell
 from sightwalk.core.interference.sources import Role, Source
 from sightwalk.core.interference.template import Template
 
@@ -16,13 +15,11 @@ LEVEL_PRICE = 0.5
 
 
 @lru_cache(maxsize=4)
-def strangers(bins: int) -> list[Source]:
+def strangers(cells: int) -> list[Source]:
     """Give lines and narrow, wide and wandering shapes all along, and one that hops."""
-    cell = np.arange(bins) / bins_per_cell(bins)
-    cells = cell[-1] + 1
 
     def bursts(centres: ArrayLike, half_width: float, db_per_cell: float) -> NDArray[np.float64]:
-        offset = np.abs(cell - np.atleast_1d(centres)[:, None])
+        offset = np.abs(np.arange(cells) - np.atleast_1d(centres)[:, None])
         return np.asarray(-db_per_cell * np.maximum(offset - half_width, 0))
 
     wander = 6 * ndtri((np.arange(12) + 0.5) / 12)
@@ -34,11 +31,13 @@ def strangers(bins: int) -> list[Source]:
     wandering = [bursts(centre + wander, 3, 4) for centre in np.arange(0, cells + 3, 4)]
     hopping = [bursts(np.arange(1, cells - 3, 0.7), 0.8, 13)]
     return [
-        Source("unknown", Role.UNKNOWN, [Template.of_bursts(shape, duty)], price, LEVEL_PRICE)
-        for shapes, duty, price in [
-            (compact, 0.3, COMPACT_PRICE),
-            (wandering, 0.5, WANDERING_PRICE),
-            (hopping, 0.7, HOPPING_PRICE),
+        Source(
+            "", Role.UNKNOWN, [Template.of_bursts(shape, duty)], price, LEVEL_PRICE, idlest=idlest
+        )
+        for shapes, duty, price, idlest in [
+            (compact, 0.3, COMPACT_PRICE, 0),
+            (wandering, 0.5, WANDERING_PRICE, 0.15),  # any idler, and it is likelier to be Wi-Fi
+            (hopping, 0.7, HOPPING_PRICE, 0.15),
         ]
         for shape in shapes
     ]

@@ -30,11 +30,20 @@ def standard_templates(
     return [Template.of_bursts(form, standard.duty) for form in forms]
 
 
-def channel(key: str, frequency_hz: NDArray[np.float64], *, usual: bool) -> Source:
-    templates = standard_templates(key, frequency_hz, rippled=usual)
+def channel(
+    key: str, frequency_hz: NDArray[np.float64], *, usual: bool, named: bool = False
+) -> Source:
+    templates = standard_templates(key, frequency_hz, rippled=usual or named)
     price = 0 if usual else UNUSUAL_PRICE
     busiest = MAX_RATE / WIFI[key].duty
-    return Source(key, Role.BACKGROUND, templates, price, LEVEL_PRICE, busiest=busiest)
+    return Source(
+        key,
+        Role.CHANNEL if named else Role.BACKGROUND,
+        templates,
+        price,
+        LEVEL_PRICE,
+        busiest=busiest,
+    )
 
 
 def traffic(frequency_hz: NDArray[np.float64], seen: set[str]) -> list[Source]:

@@ -59,7 +59,8 @@ class Tuning:
             for source in traffic(self.frequency_hz, self.seen)
             if self._claims.get(source.name) != -inf
         ]
-        return Bank([*self.devices, *wifi, *self._normal, *strangers(len(self.frequency_hz))])
+        cells = len(self.devices[0].templates[0].rates)
+        return Bank([*self.devices, *wifi, *self._normal, *strangers(cells)])
 
     def _learned(self, signature: Signature) -> Source:
         lesson = self._lessons[signature.name]
@@ -84,9 +85,9 @@ class Tuning:
         murmur_dbm = shared_murmur_dbm(others, key)
         for near in channels_near(key, 5):  # a few bursts cannot tell a channel from the next
             self._claims.setdefault(near, murmur_dbm)
-        source = channel(key, self.frequency_hz, usual=True)
+        source = channel(key, self.frequency_hz, usual=True, named=True)
         cheaper = 0.8 * LEVEL_PRICE  # than the generic signature of the channel, if there is one
-        return replace(source, role=Role.CHANNEL, level_price=cheaper, span_dbm=(murmur_dbm, inf))
+        return replace(source, level_price=cheaper, span_dbm=(murmur_dbm, inf))
 
     def _generic(self, signature: Signature) -> Source:
         key = signature.standard
@@ -98,8 +99,9 @@ class Tuning:
         if cell_hz(self.frequency_hz) > MAX_GENERIC_CELL_HZ:
             raise MismatchError("needs finer bins than this sweep has. Narrow the range.")
         if key in WIFI:
-            source = channel(key, self.frequency_hz, usual=WIFI[key].usual or key in self.seen)
-            return replace(source, role=Role.CHANNEL, doubt=GENERIC_DOUBT)
+            usual = WIFI[key].usual or key in self.seen
+            source = channel(key, self.frequency_hz, usual=usual, named=True)
+            return replace(source, doubt=GENERIC_DOUBT)
         templates = standard_templates(key, self.frequency_hz)
         source = Source("", Role.DEVICE, templates, rigidity=GENERIC_RIGIDITY, doubt=GENERIC_DOUBT)
         return replace(source, busiest=GENERIC_BUSIEST)
@@ -110,7 +112,7 @@ class Tuning:
         own_range = self._is_own_range(sweeps)
         relief_db = self.relief_db if own_range else np.zeros(len(sweeps.frequency_hz))
         hits = Hits.of(sweeps, Floor.under(sweeps, relief_db))
-        bank = Bank([*traffic(sweeps.frequency_hz, set()), *strangers(len(sweeps.frequency_hz))])
+        bank = Bank([*traffic(sweeps.frequency_hz, set()), *strangers(len(hits.counts))])
         mixture = Mixture(bank, hits)
         verdict = Trial(mixture, inf).verdict()
         made = mixture.made(verdict.weights)

@@ -58,10 +58,10 @@ class Comparator(ABC):
 
     def survey(self, series: SweepSeries) -> History:
         """A device is on the air if at least half of the windows name it."""
-        time_s, named, powers_mw = [], [], []
+        spans_s, named, powers_mw = [], [], []
         for window in windows(series):
             if np.isfinite(window.power_dbm).any():
-                time_s.append(window.time_s[[0, -1]].mean())
+                spans_s.append(window.time_s[[0, -1]])
                 named.append(self.judge(window).present)
                 powers_mw.append(self.power_mw(window, named[-1]))
         if not named:
@@ -73,4 +73,4 @@ class Comparator(ABC):
             DevicePower(name, bool(present[n]), float(mean_dbm[n]), np.nan, np.nan)
             for n, name in enumerate(self.names)
         ]
-        return History(np.array(time_s), power_dbm, np.full(len(time_s), -np.inf), devices, None)
+        return History(np.array(spans_s), power_dbm, np.full(len(spans_s), -np.inf), devices, None)

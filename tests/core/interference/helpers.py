@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from scipy.special import ndtri
 
 from sightwalk.core.formats.files import read_file
 from sightwalk.core.interference.detector import Detector
@@ -81,14 +82,11 @@ def names(found):
 
 
 def mean_power_dbm(emitter, level_dbm):
-    return level_dbm + _mean_over_burst_db(emitter)
-
-
-@cache
-def _mean_over_burst_db(emitter):
-    """Give the mean over time at the strongest bin, from a long look with no fading."""
-    sweeps = simulate_sweeps([Placed(emitter, -30, echo_share=0)], 2000, seed=1)
-    return float(to_dbm(to_mw(sweeps.power_dbm).mean(axis=0).max())) + 30
+    """Work out the mean over time at the strongest bin, with no fading."""
+    wander_hz = emitter.wander_hz * ndtri((np.arange(200) + 0.5) / 200)
+    tunings_hz = np.add.outer(emitter.channels_hz, wander_hz).reshape(-1, 1)
+    shape_mw = to_mw(emitter.shape_db(FREQUENCY_HZ - tunings_hz, Analyzer().rbw_hz)).mean(axis=0)
+    return level_dbm + float(to_dbm(emitter.duty * shape_mw.max()))
 
 
 def walk_past(emitter, exponent, *, level_dbm=-45, shadowing_db=3, seed=0, route=THERE_AND_BACK):

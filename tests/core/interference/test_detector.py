@@ -35,7 +35,9 @@ CAMERA, PHONE, OVEN = (DEVICES[n] for n in ("analog camera", "cordless phone", "
 def test_each_kind_of_device_is_named_and_measured_among_wifi(name):
     found = usual_detector().detect(clip(Placed(DEVICES[name], -58, echo_share=0.02), seed=1))
     assert names(found) == {name}
-    assert found[name].power_dbm == pytest.approx(mean_power_dbm(DEVICES[name], -58), abs=2.5)
+    # A hopper over the whole band reads about 2 dB low, as docs/interference.md says.
+    expected_dbm = mean_power_dbm(DEVICES[name], -58) - 2 * (name == "bluetooth")
+    assert found[name].power_dbm == pytest.approx(expected_dbm, abs=2.5)
     assert found.unknown is None
 
 
@@ -157,6 +159,19 @@ def test_generic_signatures_work_with_no_background():
     assert names(detector.detect(simulate_sweeps([], 10, seed=0))) == set()
 
 
+@pytest.mark.parametrize("level_dbm", [-50, -60, -75])
+def test_a_cameras_sidebands_are_not_called_wifi(level_dbm):
+    sweeps = simulate_sweeps([Placed(CAMERA, level_dbm)], 10, seed=-level_dbm)
+    found = Detector(Library.generic(), FREQUENCY_HZ).detect(sweeps)
+    assert (names(found), bool(found.unknown)) == (set(), True)
+
+
+def test_generic_signatures_find_real_wifi_to_within_a_channel(data):
+    for half, channel in zip(real_wifi(data)[1].values(), (7, 1, 12), strict=True):
+        strongest = Detector(Library.generic(), half.frequency_hz).survey(half).present[0]
+        assert int(strongest.name.removeprefix("Wi-Fi channel ")) == pytest.approx(channel, abs=1)
+
+
 def test_a_learned_device_comes_before_the_generic_signature_that_it_resembles():
     detector = Detector(Library.generic().merged(usual_library()), FREQUENCY_HZ)
     found = detector.detect(clip(Placed(DEVICES["zigbee sensor"], -55)))
@@ -199,7 +214,9 @@ def test_a_survey_follows_a_device_that_comes_and_goes():
     quarter_of_the_time_dbm = mean_power_dbm(PHONE, -60) - 6
     assert history.present[0].power_dbm == pytest.approx(quarter_of_the_time_dbm, abs=1.5)
     assert history.table().rows[0][::2] == ["cordless phone", "25%"]
-    assert [line.name for line in history.chart().layers] == ["cordless phone"]
+    (line,) = history.chart().layers
+    assert line.name == "cordless phone"
+    assert (np.diff(line.x) >= 0).all()
 
 
 def test_live_and_offline_windows_give_the_same_numbers():
