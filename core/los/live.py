@@ -70,6 +70,8 @@ class LiveDetector:
         if not newest.has_csi[0]:
             return Verdict(State.NO_SIGNAL, note="the packets carry no CSI")
         layout = layout_at(newest, newest.shape[0, 0])
+        if self.model.network.fits(layout):  # it was thinned out, just as the stream stopped
+            return Verdict(State.NO_SIGNAL)
         return Verdict(State.NO_MODEL, note=str(self.model.mismatch(layout, "this stream")))
 
 

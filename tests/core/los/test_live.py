@@ -83,6 +83,12 @@ def test_a_verdict_is_never_stale(detector):
     assert resumed[-1].state is State.LOS
 
 
+def test_a_fast_stream_that_stops_goes_straight_to_no_signal(detector):
+    detector.feed(small_walk(1, seconds=1, rate_hz=1000, rx=3).packets)
+    states = {detector.verdict(now_s).state for now_s in np.arange(1.991, 2.01, 0.002)}
+    assert states == {State.NO_SIGNAL}
+
+
 def test_a_clock_that_starts_again_forgets_the_old_stream(detector):
     watch(detector, small_walk(1), end_s=2)
     assert watch(detector, small_walk(2), end_s=0.2)[-1][1].state is State.UNSURE
