@@ -74,7 +74,7 @@ def _new_share(hits: Hits, off: Hits) -> Rates:
     levels = min(before.shape[1], off.counts.shape[1])
     before[:, :levels] = off.counts[:, :levels] / np.maximum(off.samples, 1)[:, None]
     during = np.asarray(hits.counts / np.maximum(hits.samples, 1)[:, None], np.float32)
-    return np.clip(1 - 2 * _nearby(before, 3) / (_nearby(during, 3) + 1e-9), 0, 1)
+    return np.asarray(np.clip(1 - 2 * _nearby(before, 3) / (_nearby(during, 3) + 1e-9), 0, 1))
 
 
 def _nearby(rates: Rates, cells: int) -> Rates:

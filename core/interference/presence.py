@@ -163,7 +163,7 @@ class Trial:
 
     def _free(self, present: Collection[int]) -> Weights:
         """Give starting weights in which these devices may take any levels and any activity."""
-        return self._rest + self._own(*present)
+        return np.asarray(self._rest + self._own(*present))
 
     def _settle(self, present: Collection[int]) -> Weights:
         """Go on from the fits that admitted these devices, in which Wi-Fi gave their hits up."""

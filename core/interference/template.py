@@ -126,7 +126,7 @@ def likeness(some: Sequence[Template], others: Sequence[Template]) -> NDArray[np
     def roots(templates: Sequence[Template], shift: int) -> Rates:
         strong = np.array([t.rates[:, TOP - 7 + shift : LEVELS] for t in templates])
         strong = np.pad(strong, ((0, 0), (0, 0), (0, 2 + shift))).reshape(len(templates), -1)
-        return np.sqrt(strong / (strong.sum(axis=1, keepdims=True) + 1e-9))
+        return np.asarray(np.sqrt(strong / (strong.sum(axis=1, keepdims=True) + 1e-9)))
 
     fixed = roots(some, 0)
     return np.asarray(np.max([fixed @ roots(others, shift).T for shift in range(-2, 3)], axis=0))
