@@ -10,19 +10,21 @@ import numpy as np
 from scipy.optimize import nnls
 
 from sightwalk.core.charts import Table
+from sightwalk.core.interference.detection import WINDOW_S
 from sightwalk.core.interference.detector import Detector
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.library_file import save_library
 from sightwalk.core.interference.nnls import Solver
 from sightwalk.core.interference.signature import Signature, mean_mw
-from sightwalk.core.measurements import blocks
+from sightwalk.core.interference.windows import newest
 from sightwalk.core.pathloss.fitting import fit_law
 from sightwalk.core.pathloss.readings import Readings
 from sightwalk.core.simulate.scene import Analyzer, Placed
 from tests.core.interference.helpers import DEVICES, clip, invented, lesson, saved, usual_library
 
 FINE = Analyzer(step_hz=188e3, bins=450, sweep_s=0.44)
-WINDOWS = 20
+WINDOWS = 40
+HOP_S = 0.5  # as on the Live screen
 
 
 def timed(work):
@@ -38,12 +40,12 @@ def large_library(emitters, analyzer):
 
 def windows_of(emitters, analyzer):
     scene = [Placed(emitter, -60) for emitter in list(emitters.values())[:3]]
-    sweeps = clip(*scene, seconds=10 * WINDOWS, analyzer=analyzer)
-    return list(blocks(sweeps, len(sweeps) // WINDOWS))[:WINDOWS]
+    sweeps = clip(*scene, seconds=WINDOW_S + HOP_S * WINDOWS, analyzer=analyzer)
+    return [newest(sweeps[sweeps.time_s < WINDOW_S + HOP_S * hop]) for hop in range(WINDOWS)]
 
 
 def against_scipy(library, windows):
-    """Solve window after window, each starting from the last one's devices, as live work would."""
+    """Solve a sliding window, starting from the last one's devices, and again from nothing."""
     spectra = np.array([mean_mw(signature.lesson) for signature in library.signatures])
     columns = np.ascontiguousarray(spectra.T / spectra.max(axis=1))
     solver, hint, ours_s, cold_s, theirs_s, excess = Solver(columns), [], [], [], [], []
@@ -66,7 +68,7 @@ def against_scipy(library, windows):
 
 def detecting(title, library, windows):
     making_s, detector = timed(lambda: Detector(library, windows[0].frequency_hz))
-    each_s = np.median([timed(lambda w=window: detector.detect(w))[0] for window in windows])
+    each_s = np.median([timed(lambda w=window: detector.detect(w))[0] for window in windows[:10]])
     return [f"Detector, {title}", f"{1e3 * each_s:.0f} ms a window; {making_s:.2f} s to make", ""]
 
 
@@ -102,7 +104,7 @@ def main():
         rows.append(detecting(f"8 signatures, 3 on, {analyzer.bins} bins", few, windows))
         if analyzer is not FINE:
             rows.append(detecting("the 30 generic signatures", Library.generic(), windows))
-            rows.append(detecting("900 signatures, 3 on", library, windows[:5]))
+            rows.append(detecting("900 signatures, 3 on", library, windows[:3]))
     with tempfile.TemporaryDirectory() as folder:
         rows += commands(Path(folder))
     print(Table(["Work", "Measured", "Target"], [*rows, fitting(1000), fitting(100_000)]))

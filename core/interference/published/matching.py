@@ -1,6 +1,7 @@
 """The two methods that match a window's mean spectrum against the signatures."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,8 +33,12 @@ class _Matching(Comparator):
 
 
 class PlainNnls(_Matching):
+    _last: Sequence[int] = ()  # the last window's devices, which the next likely shares
+
     def output(self, window: Sweeps) -> NDArray[np.float64]:
-        return self._solver.solve(spectrum_mw(window))
+        power_mw = self._solver.solve(spectrum_mw(window), self._last)
+        self._last = np.flatnonzero(power_mw).tolist()
+        return power_mw
 
     def judge(self, window: Sweeps) -> Judgement:
         power_mw = self.output(window)
