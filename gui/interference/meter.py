@@ -64,7 +64,7 @@ class Meter(QWidget):
             self._bar.setValue(0)
 
     def _offer(self, detection: Detection) -> None:
-        """List the devices, and follow the strongest until the user chooses one or starts a hunt."""
+        """List the devices. Follow the strongest until the user chooses one or starts a hunt."""
         names = [device.name for device in sorted(detection.devices, key=lambda d: d.generic)]
         if names != [self.device.itemText(index) for index in range(self.device.count())]:
             chosen = self.device.currentText()
