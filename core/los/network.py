@@ -18,11 +18,11 @@ from sightwalk.core.los.stretches import Stretch
 from sightwalk.core.los.windows import Layout
 from sightwalk.core.measurements import Packets
 
-_ENCODED_AT_ONCE = 512  # link-packets: more would fall out of the processor's cache
-
 
 class Network(nn.Module, ABC):
     """Judges one link. Windows overlap, so what is done to a packet is done once, in `encode`."""
+
+    encoded_at_once = 1024  # rows: more would fall out of the processor's cache
 
     def __init__(self, window: int, layouts: Sequence[Layout]) -> None:
         super().__init__()
@@ -69,7 +69,9 @@ class Network(nn.Module, ABC):
     def _encode_all(self, packets: Packets, present: NDArray[np.bool_]) -> Tensor:
         encoded = None
         for found in links.by_layout(packets, present):
-            inputs = (self.tensor(a).split(_ENCODED_AT_ONCE) for a in (found.iq, found.rssi_dbm))
+            inputs = (
+                self.tensor(a).split(self.encoded_at_once) for a in (found.iq, found.rssi_dbm)
+            )
             rows = torch.cat(
                 [self.encode(iq, rssi, found.layout) for iq, rssi in zip(*inputs, strict=True)]
             )

@@ -15,7 +15,7 @@ from sightwalk.core.los.windows import (
 )
 from sightwalk.core.measurements import Label, Packets, Stream, Walk
 
-BLOCK_WINDOWS = 1024  # scored at once
+BLOCK_WINDOWS = 2048  # scored at once
 _HEADER_BLOCK = 16_384
 _READ_BLOCK = 8192
 

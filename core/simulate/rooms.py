@@ -85,7 +85,7 @@ def _by_tone(delay_s: NDArray[np.float64], subcarriers: NDArray[np.int16]) -> ND
     table_s = np.linspace(0, _LONGEST_DELAY_S, _DELAY_STEPS + 1)
     table = turn(np.einsum("d,t->dt", -table_s, subcarriers * SUBCARRIER_SPACING_HZ))
     rows = np.rint(delay_s / table_s[1]).astype(int)
-    return np.take(table, rows, axis=0, mode="clip")
+    return np.asarray(np.take(table, rows, axis=0, mode="clip"))
 
 
 def _log_uniform(

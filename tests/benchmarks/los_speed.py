@@ -30,9 +30,10 @@ from tests.core.los.literal import Literal, literal_epoch, literal_logits
 
 
 def timed(work, *arguments):
-    started = time.perf_counter()
+    """Count processor time: all of this runs on one thread, and other load then matters less."""
+    started = time.process_time()
     result = work(*arguments)
-    return time.perf_counter() - started, result
+    return time.process_time() - started, result
 
 
 def scoring_rows(walks):

@@ -6,6 +6,7 @@ the counts.
 """
 
 from collections.abc import Sequence
+from math import e, log2
 
 import torch
 from torch import Tensor, nn
@@ -33,23 +34,28 @@ class Convolutions(nn.Module):
 
     def forward(self, values: Tensor) -> Tensor:
         x = self.first_norm(_softplus(self.first(values.unfold(1, 8, 2).contiguous())))
-        x = self.second_norm(_softplus(self.second(_pairs(x))))
-        x = functional.relu(self.third(_pairs(x)))
+        x = self.second_norm(_softplus(_over_pairs(self.second, x)))
+        x = functional.relu(_over_pairs(self.third, x))
         return functional.dropout(x.flatten(1), DROPOUT, self.training)
 
 
 def _softplus(x: Tensor) -> Tensor:
     """With no gradient to keep, working in place is twice as fast. Nothing nears the limit."""
-    return functional.softplus(x) if x.requires_grad else x.clamp_(max=80).exp_().add_(1).log_()
+    if x.requires_grad:
+        return functional.softplus(x)
+    return x.clamp_(max=80).mul_(log2(e)).exp2_().add_(1).log_()
 
 
-def _pairs(x: Tensor) -> Tensor:
-    return torch.cat([x[:, :-1], x[:, 1:]], dim=2)
+def _over_pairs(layer: nn.Linear, x: Tensor) -> Tensor:
+    """Convolve with a kernel of two. Its halves are applied apart, so no pair is copied out."""
+    left, right = functional.linear(x, torch.cat(layer.weight.chunk(2, dim=1))).chunk(2, dim=2)
+    return (left[:, :-1] + right[:, 1:]).add_(layer.bias)
 
 
 class Published(Network):
     """Any of the four, by its name in `ARCHITECTURES`."""
 
+    encoded_at_once = 160
     iq_rms: Tensor
     rssi_mean_dbm: Tensor
     rssi_spread_db: Tensor
@@ -99,15 +105,16 @@ class Lstm(nn.Module):
 
     def decide(self, projected: Tensor) -> tuple[Tensor, Tensor]:
         # Step n of every window is one slice of the packets, so no window is ever copied out.
-        packets = projected.transpose(1, 2).contiguous() + self.recurrence.bias[:, None]
+        # tanh(x) is 2 sigmoid(2x) - 1, which is several times faster, and shares the gates' call.
+        doubled = projected.new_tensor([1, 1, 2, 1]).repeat_interleave(UNITS)[:, None]
+        packets = (projected + self.recurrence.bias).transpose(1, 2).contiguous() * doubled
         runs, _, length = packets.shape
         state = cell = packets.new_zeros(runs, UNITS, length - self.window + 1)
-        weight = self.recurrence.weight.expand(runs, -1, -1)
+        weight = (self.recurrence.weight * doubled).expand(runs, -1, -1)
         for step in packets.unfold(2, state.shape[2], 1).unbind(dim=2):
-            gates = torch.baddbmm(step, weight, state)
-            enter, forget, _, leave = gates.sigmoid().chunk(4, dim=1)
-            cell = torch.addcmul(forget * cell, enter, gates[:, 2 * UNITS : 3 * UNITS].tanh())
-            state = leave * cell.tanh()
+            enter, forget, new, leave = torch.baddbmm(step, weight, state).sigmoid_().chunk(4, 1)
+            cell = torch.addcmul(forget * cell - enter, enter, new, value=2)
+            state = torch.addcmul(-leave, leave, (cell + cell).sigmoid_(), value=2)
         state = state.transpose(1, 2)
         return self.dense(functional.dropout(state, DROPOUT, self.training))[..., 0], state
 

@@ -39,7 +39,7 @@ def test_a_hop_gives_the_same_windows_and_fewer(starter, hop, monkeypatch):
 
 
 def test_a_long_walk_comes_block_by_block(starter):
-    assert len(next(predict_blocks(starter, small_walk(0)))) < 1951
+    assert len(next(predict_blocks(starter, small_walk(0, seconds=40)))) < 3951
 
 
 @pytest.mark.parametrize("tones", [56, 114])
