@@ -1,9 +1,10 @@
 """Opening any file that Sightwalk can import. Formats are known by content, never by name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats import archives, matlab, recording
@@ -18,16 +19,16 @@ from sightwalk.core.formats.spectrum.rfe import is_rfe, read_rfe
 from sightwalk.core.formats.spectrum.traces import is_traces, read_traces
 from sightwalk.core.formats.stream_tables import is_stream_table, read_stream_table
 from sightwalk.core.formats.tables import Table
-from sightwalk.core.measurements import Walk
+from sightwalk.core.measurements import Stream, Walk
 
 _HEAD_BYTES = 8192
 _FIRST_RECORD_BYTES = 32
 _TABLES = (
-    (is_cumulative, read_cumulative),
-    (is_stream_table, read_stream_table),
-    (segments.is_segments, segments.read_segments),
-    (segments.is_pairs, segments.read_pairs),
-    (is_traces, read_traces),
+    (is_cumulative, read_cumulative, Stream.SPECTRUM),
+    (is_stream_table, read_stream_table, None),
+    (segments.is_segments, segments.read_segments, Stream.SPECTRUM),
+    (segments.is_pairs, segments.read_pairs, Stream.SPECTRUM),
+    (is_traces, read_traces, Stream.SPECTRUM),
 )
 _ARCHIVES = (
     (archives.NPZ_SIGNATURE, archives.npz_names, archives.read_npz),
@@ -44,20 +45,28 @@ _MISTAKES = {
 }
 
 
-def is_importable(path: Path) -> bool:
+class _Reader(NamedTuple):
+    read: Callable[[], Walk]
+    stream: Stream | None  # None for a format that may hold either, or both
+
+
+def is_importable(path: Path, held: Collection[Stream] = ()) -> bool:
     """Tell whether a search of a folder should take this file as a recording of its own.
 
-    A sidecar is not one. Nor is NAME.ext beside the walk NAME.h5: it was imported to that walk or
-    exported from it, and taking both would put the same packets in training and in testing.
+    A sidecar is not one. Nor is a file whose stream is `held` by the walk of the same name: it
+    was imported to that walk or exported from it, and would count twice.
     """
-    if not path.is_file() or is_sidecar(path) or path.with_suffix(".h5").exists():
+    if not path.is_file() or is_sidecar(path):
         return False
     try:
-        return _reader(path) is not None
+        reader = _reader(path)
     except FormatError:  # a damaged recording is to be reported, not passed over
-        return path.suffix.lower() == ".npz"
+        return path.suffix.lower() == ".npz" and not held
     except OSError:
         return False
+    if reader is None:
+        return False
+    return reader.stream not in held if reader.stream else not held
 
 
 def read_file(path: Path) -> Walk:
@@ -77,28 +86,30 @@ def _read_alone(path: Path) -> Walk:
     with reading(path):
         if path.exists() and not path.is_file():
             raise FormatError("it is a folder or a device. Give one file.")
-        if (read := _reader(path)) is None:
+        if (reader := _reader(path)) is None:
             raise FormatError(_mistake(path))
-        return read()
+        return reader.read()
 
 
-def _reader(path: Path) -> Callable[[], Walk] | None:
+def _reader(path: Path) -> _Reader | None:
     head = _head(path)
     if is_log(head[:_FIRST_RECORD_BYTES]):  # a log's first bytes may spell any signature
-        return partial(read_log, path)
+        return _Reader(partial(read_log, path), Stream.CSI)
     for signature, names, read_arrays in _ARCHIVES:
         if head.startswith(signature) and recording.is_recording(names(path)):
-            return partial(_read_recording, partial(read_arrays, path, recording.NAMES))
+            arrays = partial(read_arrays, path, recording.NAMES)
+            return _Reader(partial(_read_recording, arrays), None)
     if head.startswith(archives.NPY_SIGNATURE):
-        return partial(read_qttinysa, path) if is_qttinysa(path) else None
+        return _Reader(partial(read_qttinysa, path), Stream.SPECTRUM) if is_qttinysa(path) else None
     if head.startswith(tuple(_MISTAKES)):
         return None
     if is_rfe(head):
-        return partial(read_rfe, path)
+        return _Reader(partial(read_rfe, path), Stream.SPECTRUM)
     if is_log(head):
-        return partial(read_log, path)
+        return _Reader(partial(read_log, path), Stream.CSI)
     table = Table(path)
-    return next((partial(read, table) for fits, read in _TABLES if fits(table)), None)
+    found = (_Reader(partial(read, table), stream) for fits, read, stream in _TABLES if fits(table))
+    return next(found, None)
 
 
 def _read_recording(read_arrays: Callable[[], archives.Arrays]) -> Walk:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.measurements import Walk
+from sightwalk.core.measurements import Stream, Walk
 from sightwalk.core.walks.layout import JOURNAL_SUFFIX, SUFFIX, edits_path, journal_path
 from sightwalk.core.walks.transmitter import with_transmitter
 from sightwalk.core.walks.walk_file import is_hdf5, is_walk_file, read_walk
@@ -82,7 +82,17 @@ def _is_walk(path: Path) -> bool:
         return True
     from sightwalk.core.formats.files import is_importable
 
-    return is_importable(path)
+    return is_importable(path, _streams_in(path.with_suffix(SUFFIX)))
+
+
+def _streams_in(path: Path) -> list[Stream]:
+    """Give none unless this is a sound walk file."""
+    try:
+        walk = read_walk(path)
+    except (FormatError, OSError):
+        return []
+    series = {Stream.CSI: walk.packets, Stream.SPECTRUM: walk.sweeps}
+    return [stream for stream, rows in series.items() if len(rows)]
 
 
 def _report(error: OSError) -> None:

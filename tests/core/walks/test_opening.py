@@ -1,10 +1,14 @@
+from dataclasses import replace
+
 import h5py
 import pytest
 
 from sightwalk.core.errors import FormatError
+from sightwalk.core.measurements import Sweeps
 from sightwalk.core.walks.journal import JournalWriter
 from sightwalk.core.walks.opening import find_walks, open_walk, open_walks
 from sightwalk.core.walks.walk_file import write_walk
+from tests.core.formats.helpers import cumulative_csv, log, saved, steady_records
 from tests.core.walks.helpers import INFO, some_walk, write_log
 
 
@@ -26,6 +30,16 @@ def test_a_folder_is_searched_downward_for_walks_logs_and_journals_only(tmp_path
     walks = open_walks([str(tmp_path)])
     assert [walk.path for walk in walks] == expected
     assert [walk.site for walk in walks] == [INFO.site] * 3 + ["north"]
+
+
+def test_a_file_is_passed_over_only_for_a_namesake_walk_that_holds_its_stream(tmp_path):
+    write_walk(tmp_path / "hall.h5", replace(some_walk(1), sweeps=Sweeps.empty()))
+    saved(tmp_path, log(steady_records(100)), "hall.dat")
+    write_log(tmp_path / "hall.npz")
+    saved(tmp_path, cumulative_csv(), "hall.csv")
+    h5py.File(tmp_path / "yard.h5", "w").close()
+    write_log(tmp_path / "yard.npz")
+    assert [path.name for path in find_walks([tmp_path])] == ["hall.csv", "hall.h5", "yard.npz"]
 
 
 def test_what_is_not_a_walk_is_refused_by_name(tmp_path):
