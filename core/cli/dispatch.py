@@ -6,14 +6,16 @@ Only the one that was asked for is imported, which keeps every other command's s
 
 import json
 import math
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
+from io import TextIOWrapper
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from sightwalk.core.cli.output import Output, tell
-from sightwalk.core.errors import SightwalkError, explain
+from sightwalk.core.errors import SightwalkError, StorageError, explain
 from sightwalk.core.storage import check_writable
 
 if TYPE_CHECKING:
@@ -62,6 +64,8 @@ def run_command(parser: Parser, module: str, words: Sequence[str], draw: Draw) -
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.add_argument("--force", action="store_true", help="replace output files that exist")
     arguments = parser.parse_intermixed_args(words)
+    if isinstance(sys.stdout, TextIOWrapper):  # its encoding may lack a letter of some name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return _finish(command.run, arguments, draw)
     except (SightwalkError, OSError) as error:
@@ -78,6 +82,7 @@ def _finish(run: Callable[[Namespace], Output], arguments: Namespace, draw: Draw
         if plot.suffix.lower() not in {".png", ".svg"}:
             raise SightwalkError(f"Cannot draw to {plot}. End its name with .png or .svg.")
         check_writable(plot, force=arguments.force)
+    _check_output_is_no_input(arguments)
     output = run(arguments)
     if arguments.json:
         print(json.dumps(_plain(output.data), indent=2))
@@ -86,6 +91,15 @@ def _finish(run: Callable[[Namespace], Output], arguments: Namespace, draw: Draw
     if plot:
         draw(output.figures, plot, arguments.force)
     return output.status
+
+
+def _check_output_is_no_input(arguments: Namespace) -> None:
+    """Not even --force puts a result in place of the recording that it is made from."""
+    given = vars(arguments)
+    if (output := given.get("output")) and output.is_file():
+        inputs = filter(None, [given.get("file"), given.get("path"), *given.get("paths", ())])
+        if any(path.exists() and output.samefile(path) for path in inputs):
+            raise StorageError(f"{output} is the file being read. Choose another name.")
 
 
 def _plain(value: object) -> object:

@@ -9,6 +9,7 @@ from sightwalk.core.errors import SightwalkError
 from sightwalk.core.formats.atheros.record import ORDERS
 from sightwalk.core.walks.export import FORMATS, export_walk
 from sightwalk.core.walks.handover import hand_over
+from sightwalk.core.walks.layout import SUFFIX
 from sightwalk.core.walks.masking import Mask
 from sightwalk.core.walks.opening import find_walks, open_walk
 
@@ -34,8 +35,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace, add_files: Callable[[Path], object] = lambda folder: None) -> Output:
     output: Path = arguments.output
-    # "Plant 2.1" is a folder, and "walk.xlsx" a mistake.
-    if output.is_dir() or not output.suffix[1:].isalpha():
+    # "Plant 2.1" is a folder, and "walk.xlsx" or "walk.h5" a mistake.
+    is_file_name = output.suffix[1:].isalpha() or output.suffix.lower() == SUFFIX
+    if output.is_dir() or not is_file_name:
         walks = hand_over(
             arguments.path,
             output,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sightwalk.core.cli.output import Output, add_output, tell
-from sightwalk.core.errors import StorageError
+from sightwalk.core.errors import SightwalkError
 from sightwalk.core.formats.files import read_file
 from sightwalk.core.storage import check_writable
 from sightwalk.core.walks.walk_file import write_walk
@@ -20,8 +20,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> Output:
     output: Path = arguments.output
     check_writable(output, force=arguments.force)
-    if output.exists() and output.samefile(arguments.file):
-        raise StorageError(f"{output} is the file being imported. Choose another name.")
+    if output.suffix.lower() in {".csv", ".npz", ".mat", ".dat"}:
+        raise SightwalkError(f"Cannot import to {output}. End its name with .h5, or use export.")
     walk = read_file(arguments.file)
     if arguments.site:
         walk = replace(walk, info=replace(walk.info, site=arguments.site))

@@ -72,8 +72,13 @@ def _check(walk: Walk, path: Path, *, force: bool) -> None:
     if suffix not in FORMATS:
         raise SightwalkError(f"Cannot export to {path}. End its name with {', '.join(FORMATS)}.")
     check_writable(path, force=force)
-    if walk.path and walk.path.exists() and path.exists() and path.samefile(walk.path):
-        raise StorageError(f"{path} is the file being exported. Choose another name.")
+    replaced = [path, sidecars.sidecar_path(path, "spectrum")] if suffix == ".csv" else [path]
+    for file in replaced:
+        if walk.path and walk.path.exists() and file.exists() and file.samefile(walk.path):
+            raise StorageError(
+                f"Writing {path} would replace {file.name}, the file being exported. "
+                "Choose another name."
+            )
     if not can_export(walk, suffix):
         lacks = "packets for an Atheros log" if suffix == ".dat" else "measurements"
         raise NotEnoughDataError(f"{walk.name} has no {lacks}. Choose another walk or format.")

@@ -2,6 +2,7 @@ import pytest
 
 from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.walk_file import write_walk
+from tests.core.formats.helpers import cumulative_csv, saved
 from tests.core.walks.helpers import ROUTER, names_in, some_walk
 
 
@@ -40,4 +41,12 @@ def test_refusals(sightwalk, walk, tmp_path):
     assert "2 walks" in sightwalk("export", walk.parent, "-o", tmp_path / "a.csv").refusal
     sightwalk("export", walk, "-o", out := tmp_path / "a.npz")
     assert "--force" in sightwalk("export", walk, "-o", out).refusal
-    assert "being exported" in sightwalk("export", out, "-o", out, "--force").refusal
+    assert "being read" in sightwalk("export", out, "-o", out, "--force").refusal
+    assert ".csv, .npz" in sightwalk("export", walk, "-o", tmp_path / "copy.h5").refusal
+
+
+def test_the_source_is_never_cleared_away_as_a_stale_sidecar(sightwalk, tmp_path):
+    source = saved(tmp_path, cumulative_csv(), "hall.spectrum.csv")
+    result = sightwalk("export", source, "-o", tmp_path / "hall.csv", "--force")
+    assert "being exported" in result.refusal
+    assert len(open_walk(source).sweeps) == 3

@@ -66,10 +66,16 @@ def test_missing_files_and_folders(sightwalk, tmp_path):
     assert "folder" in sightwalk("import", tmp_path, "-o", output).refusal
 
 
+def test_a_walk_is_not_written_under_the_name_of_an_export(sightwalk, tmp_path):
+    source, output = saved(tmp_path, cumulative_csv()), tmp_path / "table.csv"
+    assert "use export" in sightwalk("import", source, "-o", output).refusal
+    assert not output.exists()
+
+
 def test_nothing_is_overwritten_unasked_and_the_source_never(sightwalk, tmp_path):
     source, output = saved(tmp_path, cumulative_csv()), saved(tmp_path, "mine", "a.h5")
     assert "--force" in sightwalk("import", source, "-o", output).refusal
     assert output.read_text() == "mine"
-    assert "being imported" in sightwalk("import", source, "-o", source, "--force").refusal
+    assert "being read" in sightwalk("import", source, "-o", source, "--force").refusal
     assert sightwalk("import", source, "-o", output, "--force").status == 0
     assert len(open_walk(output).sweeps) == 3
