@@ -117,10 +117,8 @@ def check_range(sweeps: Sweeps, packets: Packets) -> Check:
 def check_not_max_hold(sweeps: Sweeps) -> Check:
     if len(sweeps) < MIN_SWEEPS:
         return Check("Max hold", False, "Too few sweeps to tell.", "Wait, and check again.")
-    power_dbm = sweeps.power_dbm
-    if (power_dbm[1:] < power_dbm[:-1]).sum() > MIN_FALLING_SHARE * np.isfinite(
-        power_dbm[1:]
-    ).sum():
+    earlier_dbm, later_dbm = sweeps.power_dbm[:-1], sweeps.power_dbm[1:]
+    if (later_dbm < earlier_dbm).sum() > MIN_FALLING_SHARE * np.isfinite(later_dbm).sum():
         return Check("Max hold", True, "Off: levels rise and fall.")
     return Check(
         "Max hold", False, "Levels never fall.", "Set the analyzer's calculator to Normal."

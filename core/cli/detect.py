@@ -30,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--false-alarm-rate",
-        type=_rate,
+        type=probability,
         default=FALSE_ALARM_RATE,
         metavar="P",
         help=f"of naming a device in {WINDOW_S:.0f} s that hold none (default %(default)s)",
@@ -96,7 +96,7 @@ def _keys(history: History) -> dict[str, Any]:
     }
 
 
-def _rate(text: str) -> float:
+def probability(text: str) -> float:
     rate = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     if not 0 < rate <= 0.5:
         raise ArgumentTypeError(f"{text} is not a rate over 0 and up to 0.5, such as 0.05 or 5%")

@@ -150,10 +150,8 @@ class Detector:
         split = self._split(sweeps)
         devices, shares_mw = [], {}
         for device, name in enumerate(self.names):
-            power_dbm, recent_dbm = (
-                split.power_dbm(device) if device in split.present else -inf,
-                -inf,
-            )
+            power_dbm = split.power_dbm(device) if device in split.present else -inf
+            recent_dbm = -inf
             if power_dbm > -inf:
                 recent_dbm = split.power_dbm(device, slice(-split.sweeps_to_measure(device), None))
                 shares_mw[name] = to_mw(power_dbm) * split.template(device).shape

@@ -8,6 +8,7 @@ from sightwalk.core.measurements.packets import (
     Flag,
     Packets,
     PacketSeries,
+    blocks_without_csi,
     format_address,
     parse_address,
 )
@@ -32,6 +33,7 @@ __all__ = [
     "Walk",
     "WalkInfo",
     "blocks",
+    "blocks_without_csi",
     "format_address",
     "parse_address",
     "rows_between",

@@ -1,7 +1,7 @@
 """Wi-Fi packets with their channel state."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntFlag
 from typing import Any, Protocol, Self
@@ -44,11 +44,7 @@ HEADER = np.dtype(
         ("bandwidth", "u1"),
         ("phy_error", "u1"),
         ("noise", "u1"),
-        (
-            "reported_shape",
-            "u1",
-            3,
-        ),  # tones, rx and streams as the card gave them, even with no CSI
+        ("reported_shape", "u1", 3),  # tones, rx and streams as the card said, even with no CSI
         ("raw_rssi", "i1", 4),  # combined, then each chain; dB above the card's noise floor
         ("flags", "u1"),
     ]
@@ -176,6 +172,12 @@ class PacketSeries(Series[Packets], Protocol):
     def without_csi(self, rows: slice = ..., /) -> Packets:
         """Read all but the bulk: `iq` comes back with no tones."""
         ...
+
+
+def blocks_without_csi(series: PacketSeries, size: int = 2**16) -> Iterator[Packets]:
+    """Read all but the CSI of a whole series, in bounded memory."""
+    for start in range(0, len(series), size):
+        yield series.without_csi(slice(start, start + size))
 
 
 def format_address(transmitter: int) -> str:

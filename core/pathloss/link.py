@@ -4,14 +4,23 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from sightwalk.core.measurements import Gap, Labels, Marks, Packets, Stream, Walk, to_dbm, to_mw
+from sightwalk.core.measurements import (
+    Gap,
+    Labels,
+    Marks,
+    Packets,
+    Stream,
+    Walk,
+    blocks_without_csi,
+    to_dbm,
+    to_mw,
+)
 from sightwalk.core.pathloss.readings import Readings, Spans
 
 SPAN_S = 0.5  # at a walking pace, a few wavelengths: enough to average fast fading
 # Near the card's limit only the packets that fading lifts get through, so their mean reads high.
 FRINGE_DB = 3.0
 LINK_LOST_DBM = -82.0  # the sensitivity that IEEE 802.11 asks for at the slowest OFDM rate
-BLOCK = 65_536
 
 
 class LinkMeter:
@@ -61,6 +70,6 @@ class LinkMeter:
 
 def link_readings(walk: Walk) -> Readings:
     meter = LinkMeter()
-    for first in range(0, len(walk.packets), BLOCK):
-        meter.add(walk.packets.without_csi(slice(first, first + BLOCK)))
+    for block in blocks_without_csi(walk.packets):
+        meter.add(block)
     return meter.readings(walk.marks, walk.labels, walk.gaps)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from sightwalk.core.errors import FormatError
+from sightwalk.core.formats.limits import MAX_ANTENNAS, MAX_BINS, MAX_TABLE_ROWS, MAX_TONES
 from sightwalk.core.measurements import HEADER, WalkInfo, format_address, parse_address
 
 FORMAT = "sightwalk walk"
@@ -20,15 +21,15 @@ JOURNAL_SUFFIX = ".journal"
 # The largest size on each axis of a dataset.
 LIMITS = {
     "packets": 1_000_000_000,
-    "tones": 4096,
-    "antennas": 16,
-    "streams": 16,
+    "tones": MAX_TONES,
+    "antennas": MAX_ANTENNAS,
+    "streams": MAX_ANTENNAS,
     "sweeps": 100_000_000,
-    "bins": 2**21,
-    "labels": 5_000_000,
-    "presses": 5_000_000,
-    "marks": 5_000_000,
-    "gaps": 5_000_000,
+    "bins": MAX_BINS,
+    "labels": MAX_TABLE_ROWS,
+    "presses": MAX_TABLE_ROWS,
+    "marks": MAX_TABLE_ROWS,
+    "gaps": MAX_TABLE_ROWS,
 }
 MAX_SECONDS = 1e9
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sightwalk.core.measurements import Packets, Walk, format_address
+from sightwalk.core.measurements import Packets, Walk, blocks_without_csi, format_address
 from sightwalk.core.walks.mapped import MappedPackets
 
 _FIRST_MASK = 0x06_53_57_00_00_01  # locally administered, so no maker's
@@ -15,7 +15,6 @@ _PUNCTUATED = r"(?:[0-9a-f]{2}[:\-_]){5}[0-9a-f]{2}|(?:[0-9a-f]{4}\.){2}[0-9a-f]
 _BARE = r"(?:[0-9a-f]{2} ?){5}[0-9a-f]{2}"
 _ADDRESS = re.compile(f"({_PUNCTUATED})|(?<![0-9a-f])({_BARE})(?![0-9a-f])", re.I | re.A)
 _DATE_AND_TIME = re.compile(r"(\d\d-){2}\d\d[-_]\d\d-\d\d-\d\d|(\d\d_){5}\d\d")
-_BLOCK_PACKETS = 2**16
 
 
 class Mask:
@@ -30,8 +29,8 @@ class Mask:
 
     def learn(self, walk: Walk) -> None:
         """Note a walk's addresses, so that they are known in text even with no punctuation."""
-        for first in range(0, len(walk.packets), _BLOCK_PACKETS):
-            self.packets(walk.packets.without_csi(slice(first, first + _BLOCK_PACKETS)))
+        for block in blocks_without_csi(walk.packets):
+            self.packets(block)
 
     def text(self, text: str) -> str:
         """Mask addresses in place, keeping their punctuation and so the length of the text."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from sightwalk.core.measurements import Gap, Label, Stream, Walk
+from sightwalk.core.measurements import Gap, Label, Stream, Walk, blocks_without_csi
 
 BLOCK_PACKETS = 2**15
 
@@ -59,8 +59,7 @@ class Summary:
 def summarise(walk: Walk) -> Summary:
     usable = with_csi = lost = 0
     heard: Counter[int] = Counter()
-    for start in range(0, len(walk.packets), BLOCK_PACKETS):
-        block = walk.packets.without_csi(slice(start, start + BLOCK_PACKETS))
+    for block in blocks_without_csi(walk.packets, BLOCK_PACKETS):
         taken = block.usable
         usable += int(np.count_nonzero(taken))
         with_csi += int(np.count_nonzero(taken & block.has_csi))

@@ -67,9 +67,8 @@ class LogPackets:
         return self.time_s[rows]
 
     def without_csi(self, rows: slice = slice(None)) -> Packets:
-        header = (
-            self.header.view(f"V{HEADER.itemsize}")[rows].copy().view(HEADER)
-        )  # bytes copy faster
+        # Plain bytes copy faster than fields.
+        header = self.header.view(f"V{HEADER.itemsize}")[rows].copy().view(HEADER)
         iq = np.empty((len(header), 0, *self.largest_shape[1:], 2), np.int16)
         return as_packets(self.time_s[rows], iq, self.shape[rows], header, self.largest_shape)
 

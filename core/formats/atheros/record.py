@@ -168,10 +168,3 @@ def find_record(data: bytes, start: int, stop: int) -> Found | None:
             return found
         at = landmark.start() + 1
     return None
-
-
-def zero_payload(body: bytes) -> bytes:
-    """Blank a record's frame, addresses included. What is not a record is blanked whole."""
-    found = record_at(body)
-    kept = STATUS_BYTES + int.from_bytes(body[8:10], found.order) if found else 0
-    return body[:kept].ljust(len(body), b"\0")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sightwalk.core.errors import MismatchError
 from sightwalk.core.formats.atheros.decoding import decode
 from sightwalk.core.formats.atheros.encoding import encode
-from sightwalk.core.formats.atheros.record import ORDERS, zero_payload
+from sightwalk.core.formats.atheros.record import ORDERS
 from sightwalk.core.measurements import ATHEROS_SUBCARRIERS, Flag, Packets
 from tests.core.formats.helpers import SENDER, frame, record, some_iq
 from tests.core.walks.helpers import assert_same
@@ -67,7 +67,9 @@ def test_encoding_restores_all_but_the_traffic(order):
         record(3, order=order, payload=b""),
     ]
     again = encode(decode(bodies), order)
-    assert list(map(zero_payload, again)) == list(map(zero_payload, bodies))
+    for new, old in zip(again, bodies, strict=True):
+        payload_at = 25 + int.from_bytes(old[8:10], order)
+        assert (new[:payload_at], len(new)) == (old[:payload_at], len(old))
     assert_same(decode(again), decode(bodies))
     assert b"secret" not in b"".join(again)
     sent = again[0][25 + 840 :]
@@ -89,10 +91,3 @@ def test_what_a_record_cannot_hold_is_refused(tones, value):
     packets = Packets.of([0], np.full((1, tones, 1, 1, 2), value), [[-50]], np.arange(tones))
     with pytest.raises(MismatchError, match=r"Use \.npz"):
         encode(packets)
-
-
-@pytest.mark.parametrize("order", ORDERS)
-def test_zeroing_leaves_only_the_status_and_the_csi(order):
-    body = record(iq=some_iq(), order=order)
-    assert zero_payload(body) == body[: 25 + 840] + bytes(len(frame()))
-    assert zero_payload(b"not a record") == bytes(12)
