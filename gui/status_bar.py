@@ -14,10 +14,10 @@ from sightwalk.core.capture.health import (
     seconds_left,
 )
 from sightwalk.core.system.battery import Battery
+from sightwalk.core.wording import clock, count, time_left
 from sightwalk.gui.live.bench import Bench
 from sightwalk.gui.live.station import Phase
 from sightwalk.gui.widgets.basics import label, set_role, tooltip
-from sightwalk.gui.wording import clock, count, time_left
 from sightwalk.gui.workspace import Workspace
 
 

@@ -16,6 +16,7 @@ from sightwalk.core.los.familiarity import Familiar
 from sightwalk.core.los.metrics import Scores
 from sightwalk.core.los.options import ARCHITECTURES
 from sightwalk.core.los.windows import MAX_WINDOW_PACKETS, Layout, WindowRule
+from sightwalk.core.wording import count
 from sightwalk.resources import resource
 
 STARTER_PATH = resource("starter.model")
@@ -57,14 +58,10 @@ class ModelCard:
 
     @property
     def summary(self) -> str:
-        source = "simulation only" if self.simulated else walks_in_words(len(self.walks))
+        source = "simulation only" if self.simulated else count(len(self.walks), "walk")
         held_out = f"; held out {self.scores}" if self.scores else ""
         window = f"{self.rule.packets} packets at {self.rule.rate_hz:g}/s"
         return f"{self.architecture}, {window}, trained on {source}{held_out}"
-
-
-def walks_in_words(count: int) -> str:
-    return "1 walk" if count == 1 else f"{count:,} walks"
 
 
 def write_model(path: Path, card: ModelCard, weights: Weights, *, force: bool = False) -> None:

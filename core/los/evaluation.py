@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sightwalk.core.los.card import walks_in_words
 from sightwalk.core.los.judging import Judged, state_map
 from sightwalk.core.los.material import Material
 from sightwalk.core.los.metrics import best_threshold
@@ -15,6 +14,7 @@ from sightwalk.core.los.splits import By, split_by_site, split_by_walk
 from sightwalk.core.los.stretches import walks_of
 from sightwalk.core.los.training import Fitter, flattery
 from sightwalk.core.measurements import Walk
+from sightwalk.core.wording import count
 
 FOLDS = 5
 
@@ -40,7 +40,7 @@ def evaluate(
             "The model has seen only simulation. The RSSI threshold is the best for these very "
             "walks, which flatters it."
         )
-    evaluation = judged.evaluation(walks_in_words(len(scored)), notes, model.card.confidence_scale)
+    evaluation = judged.evaluation(count(len(scored), "walk"), notes, model.card.confidence_scale)
     chart = state_map(model, material.stretches) if with_state_map else None
     return replace(evaluation, state_map=chart)
 

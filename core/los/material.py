@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sightwalk.core.errors import MismatchError, NotEnoughDataError
-from sightwalk.core.los.card import MAX_LAYOUTS, MAX_TONES, walks_in_words
+from sightwalk.core.los.card import MAX_LAYOUTS, MAX_TONES
 from sightwalk.core.los.model import Model
 from sightwalk.core.los.options import TrainingOptions
 from sightwalk.core.los.recipes import RECIPES
@@ -21,6 +21,7 @@ from sightwalk.core.los.stretches import (
 from sightwalk.core.los.survey import Survey, fingerprint, training_rate_hz
 from sightwalk.core.los.windows import Fits, Layout, WindowRule
 from sightwalk.core.measurements import Label, Walk
+from sightwalk.core.wording import count
 
 LEAST_SECONDS = 5  # of each label, to train on
 
@@ -96,7 +97,7 @@ class Material:
             "the same recording as another": copies,
             "no labelled window that the model can take": len(walks) - len(used) - copies,
         }
-        notes = tuple(f"Left out {walks_in_words(n)}: {why}." for why, n in left_out.items() if n)
+        notes = tuple(f"Left out {count(n, 'walk')}: {why}." for why, n in left_out.items() if n)
         return cls(rule, layouts, stretches, {walk: key for key, walk in used.items()}, notes)
 
     def seen_by(self, model: Model) -> int:

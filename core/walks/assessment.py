@@ -6,6 +6,7 @@ from enum import IntEnum
 
 from sightwalk.core.measurements import Gap, Stream, WalkInfo
 from sightwalk.core.walks.summary import Summary, covered_s
+from sightwalk.core.wording import count
 
 # Judgements of what is worth a technician's attention, not measured limits.
 MAX_LOSS = 0.1
@@ -71,12 +72,12 @@ def facts(summary: Summary) -> Iterator[str]:
     if summary.packets:
         left_out = summary.packets - summary.usable
         yield (
-            f"{_count(summary.usable, 'packet')} at {summary.rate_hz:,.0f}/s, "
+            f"{count(summary.usable, 'packet')} at {summary.rate_hz:,.0f}/s, "
             f"{summary.lost:,} lost" + (f", {left_out:,} more left out." if left_out else ".")
         )
     if summary.sweeps and summary.range_hz:
         low, high = (f"{hz / 1e6:.6g}" for hz in summary.range_hz)
-        yield f"{_count(summary.sweeps, 'sweep')} from {low} to {high} MHz."
+        yield f"{count(summary.sweeps, 'sweep')} from {low} to {high} MHz."
     if summary.packets or summary.los_s or summary.nlos_s:
         yield (
             f"LOS {_seconds(summary.los_s)}, NLOS {_seconds(summary.nlos_s)}, "
@@ -84,7 +85,7 @@ def facts(summary: Summary) -> Iterator[str]:
         )
     if summary.distance_m:
         yield "Marks from {:.3g} to {:.3g} m.".format(*summary.distance_m)
-    yield f"{_count(len(summary.gaps), 'gap')}." if summary.gaps else "No gaps."
+    yield f"{count(len(summary.gaps), 'gap')}." if summary.gaps else "No gaps."
     if unheard_s := sum(g.end_s - g.start_s for g in summary.gaps if g.cause == Gap.NOT_HEARD):
         yield f"The transmitter was not heard for {_seconds(unheard_s)}."
 
@@ -153,7 +154,3 @@ def _annotation(summary: Summary) -> Iterator[Finding]:
 
 def _seconds(seconds: float) -> str:
     return f"{seconds:,.0f} s" if seconds >= 10 else f"{round(seconds, 1):g} s"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

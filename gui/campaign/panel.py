@@ -8,11 +8,11 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QMenu
 
+from sightwalk.core.wording import clock, count
 from sightwalk.gui.campaign.walk_list import WalkList
 from sightwalk.gui.tasks import Tasks
 from sightwalk.gui.widgets.basics import OrAdvice, column, label, menu_button, row, tooltip
 from sightwalk.gui.widgets.dialogs import ask_text, confirm
-from sightwalk.gui.wording import clock, count
 from sightwalk.gui.workspace import Workspace
 
 

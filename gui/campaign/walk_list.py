@@ -14,9 +14,9 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
 )
 
+from sightwalk.core.wording import clock
 from sightwalk.gui.theme import current_theme
 from sightwalk.gui.widgets.basics import tooltip
-from sightwalk.gui.wording import clock
 
 if TYPE_CHECKING:
     from sightwalk.core.walks.campaign import Entry

@@ -10,11 +10,11 @@ from sightwalk.core.interference.confusion import confusable
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.library_file import SUFFIX, load_library, save_library
 from sightwalk.core.interference.signature import Signature
+from sightwalk.core.wording import count
 from sightwalk.gui.plots.figure_view import FigureView
 from sightwalk.gui.tasks import Tasks
 from sightwalk.gui.widgets.basics import column, label, menu_button, row, tooltip
 from sightwalk.gui.widgets.dialogs import ask_open, ask_save, ask_text, confirm
-from sightwalk.gui.wording import count
 from sightwalk.gui.workspace import Workspace
 
 

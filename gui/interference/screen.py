@@ -15,6 +15,7 @@ from sightwalk.core.interference.detector import Detector
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.recordings import open_recordings
 from sightwalk.core.measurements import Walk, rows_between
+from sightwalk.core.wording import clock
 from sightwalk.gui.interference.lesson import Lesson, Step
 from sightwalk.gui.interference.library_panel import LibraryPanel
 from sightwalk.gui.interference.meter import Meter
@@ -35,7 +36,6 @@ from sightwalk.gui.widgets.basics import (
 )
 from sightwalk.gui.widgets.dialogs import confirm
 from sightwalk.gui.widgets.table import TextTable
-from sightwalk.gui.wording import clock
 from sightwalk.gui.workspace import Workspace
 
 

@@ -7,10 +7,10 @@ from PySide6.QtCore import QObject
 from sightwalk.core.capture.health import State
 from sightwalk.core.system.battery import Battery
 from sightwalk.core.system.clock import now
+from sightwalk.core.wording import time_left
 from sightwalk.gui.live.station import Station
 from sightwalk.gui.sounds import Sound, Sounds
 from sightwalk.gui.widgets.banners import Banners, Message
-from sightwalk.gui.wording import time_left
 
 _REPEAT_S = {Sound.ALARM: 2.5, Sound.NOT_HEARD: 10.0, Sound.WARNING: 60.0}
 

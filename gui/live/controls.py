@@ -7,11 +7,11 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout, QPushButton
 
 from sightwalk.core.system.clock import now
+from sightwalk.core.wording import clock
 from sightwalk.gui.live.points import Points
 from sightwalk.gui.live.station import Phase, Station
 from sightwalk.gui.widgets.basics import button, label, row, set_role
 from sightwalk.gui.widgets.number_field import NumberField
-from sightwalk.gui.wording import clock
 
 
 class _OneClickButton(QPushButton):

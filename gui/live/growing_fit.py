@@ -8,8 +8,8 @@ from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.measurements import Gap, Labels, Marks, Packets, Sweeps
 from sightwalk.core.pathloss.link import LinkMeter
 from sightwalk.core.pathloss.readings import Readings
+from sightwalk.core.wording import LINK
 from sightwalk.gui.live.interferers import Interferers
-from sightwalk.gui.wording import LINK
 
 if TYPE_CHECKING:
     from sightwalk.core.pathloss.device import DeviceMeter

@@ -13,6 +13,7 @@ from sightwalk.core.pathloss.fitting import fit_path_loss
 from sightwalk.core.pathloss.gathering import path_readings
 from sightwalk.core.pathloss.law import PathLoss
 from sightwalk.core.pathloss.link import LinkMeter
+from sightwalk.core.wording import LINK, count, metres
 from sightwalk.gui.live.bench import Bench
 from sightwalk.gui.plots.figure_view import FigureView
 from sightwalk.gui.tasks import Tasks
@@ -28,7 +29,6 @@ from sightwalk.gui.widgets.basics import (
 )
 from sightwalk.gui.widgets.source_choice import SourceChoice
 from sightwalk.gui.widgets.table import TextTable
-from sightwalk.gui.wording import LINK, count, metres
 from sightwalk.gui.workspace import Workspace
 
 

@@ -14,8 +14,8 @@ from sightwalk.core.pathloss.figures import fit_chart
 from sightwalk.core.pathloss.fitting import fit_path_loss
 from sightwalk.core.pathloss.gathering import walk_readings
 from sightwalk.core.pathloss.law import MIN_EXPONENT
+from sightwalk.core.wording import LINK, count
 from sightwalk.gui.report.parts import Caution, Heading, Overview, Part
-from sightwalk.gui.wording import LINK, count
 
 if TYPE_CHECKING:
     from sightwalk.core.los.model import Model

@@ -10,8 +10,8 @@ from sightwalk.core.walks.assessment import facts
 from sightwalk.core.walks.campaign import Entry, totals
 from sightwalk.core.walks.plan import Plan
 from sightwalk.core.walks.summary import Summary
+from sightwalk.core.wording import clock, count
 from sightwalk.gui.report.parts import Caution, Heading, Part
-from sightwalk.gui.wording import clock, count
 
 MOST_GAPS = 50
 _INSTRUMENTS = {Stream.CSI: "Wi-Fi card", Stream.SPECTRUM: "Analyzer"}

@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QPainter, QPaintEvent, QShortcut
 from PySide6.QtWidgets import QLabel, QPushButton, QSizePolicy
 
+from sightwalk.core.wording import clock
 from sightwalk.gui.widgets.basics import button, tooltip
-from sightwalk.gui.wording import clock
 
 
 class Line(QLabel):

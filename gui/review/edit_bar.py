@@ -8,12 +8,12 @@ import numpy as np
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from sightwalk.core.measurements import Label, Stream
+from sightwalk.core.wording import count
 from sightwalk.gui.review.controls import Line, fine_clock, keyed
 from sightwalk.gui.review.document import Document, Edit
 from sightwalk.gui.review.opinion import Opinion
 from sightwalk.gui.review.place import Place
 from sightwalk.gui.widgets.basics import button, row
-from sightwalk.gui.wording import count
 
 _KEYS = {Label.LOS: ("L", "PgUp"), Label.NLOS: ("N", "PgDown"), Label.UNLABELLED: ("U",)}
 _STREAMS = {Stream.CSI: "CSI", Stream.SPECTRUM: "spectrum"}

@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QComboBox, QLabel, QWidget
 from sightwalk.core.measurements import format_address
 from sightwalk.core.walks.assessment import Grade, assess
 from sightwalk.core.walks.editor import Editor
+from sightwalk.core.wording import clock
 from sightwalk.gui.review.controls import Line, keyed
 from sightwalk.gui.review.document import Document, Edit
 from sightwalk.gui.widgets.basics import button, column, label, row, set_role
-from sightwalk.gui.wording import clock
 
 MAX_TRANSMITTERS = 20
 _ROLES = {Grade.GOOD: "muted", Grade.CHECK: "warning", Grade.REDO: "alarm"}

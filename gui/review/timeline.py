@@ -10,6 +10,7 @@ from PySide6.QtCore import QRect, QRectF, QTimer
 from PySide6.QtGui import QPainter, QResizeEvent
 
 from sightwalk.core.measurements import Labels, Stream, Walk
+from sightwalk.core.wording import clock
 from sightwalk.gui.plots.canvas import Plot
 from sightwalk.gui.plots.strips import label_bars
 from sightwalk.gui.plots.timeline import LABEL_LANE, MODEL_LANE, SPARE_ROW, Timeline
@@ -17,7 +18,6 @@ from sightwalk.gui.review.controls import fine_clock
 from sightwalk.gui.review.overlay import Overlay
 from sightwalk.gui.review.place import Place
 from sightwalk.gui.review.reading import COLUMNS, Excerpt, View, spans_in
-from sightwalk.gui.wording import clock
 
 DISTANCE_HEIGHT = 56
 MAX_BARS = 50  # of labels in view; more leave no room for their words

@@ -8,13 +8,13 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from sightwalk.core.walks.corrections import boundaries
+from sightwalk.core.wording import count
 from sightwalk.gui.review.controls import Line, fine_clock, keyed
 from sightwalk.gui.review.document import Document
 from sightwalk.gui.review.opinion import Opinion
 from sightwalk.gui.review.place import Place
 from sightwalk.gui.review.reading import View, nearest
 from sightwalk.gui.widgets.basics import label, row, set_role
-from sightwalk.gui.wording import count
 
 SPEEDS = (0.25, 1, 4, 16)
 JUMP_VIEW_S = 60.0  # a jump zooms in to this, where a press's timing can be judged

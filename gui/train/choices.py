@@ -15,9 +15,9 @@ from PySide6.QtWidgets import (
 from sightwalk.core.los.options import ARCHITECTURES, USUAL_OPTIONS, TrainingOptions
 from sightwalk.core.los.windows import MAX_WINDOW_PACKETS
 from sightwalk.core.walks.campaign import Entry
+from sightwalk.core.wording import clock
 from sightwalk.gui.widgets.basics import OrAdvice, column, tooltip
 from sightwalk.gui.widgets.number_field import NumberField
-from sightwalk.gui.wording import clock
 from sightwalk.gui.workspace import Workspace
 
 _EFFORTS = {"Full": 1.0, "Quick look": 0.1}

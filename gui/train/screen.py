@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QProgressBar, QWidget
 from sightwalk.core.charts import Figure
 from sightwalk.core.los.job import Failed, Finished, TrainingJob
 from sightwalk.core.los.progress import Progress
+from sightwalk.core.wording import time_left
 from sightwalk.gui.plots.figure_view import FigureView
 from sightwalk.gui.tasks import Tasks
 from sightwalk.gui.train.choices import Choices
@@ -25,7 +26,6 @@ from sightwalk.gui.widgets.basics import (
     set_role,
 )
 from sightwalk.gui.widgets.table import TextTable
-from sightwalk.gui.wording import time_left
 from sightwalk.gui.workspace import MODELS_FOLDER, Workspace
 
 _ADVICE = (

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QComboBox
 
-from sightwalk.gui.wording import LINK
+from sightwalk.core.wording import LINK
 from sightwalk.gui.workspace import Workspace
 
 

@@ -1,4 +1,4 @@
-"""Quantities in the words that the screens use."""
+"""Quantities in the words that screens, commands and the report use."""
 
 LINK = "Wi-Fi link (RSSI)"
 
