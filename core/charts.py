@@ -7,7 +7,7 @@ from typing import Literal
 from numpy.typing import ArrayLike
 
 # A role that the theme turns into a colour, or the number of a series.
-Ink = Literal["los", "nlos", "text", "muted"] | int
+Ink = Literal["los", "nlos", "text", "muted", "warning"] | int
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sightwalk.core.charts import Chart, Line, Table
+from sightwalk.core.charts import Chart, Line, Points, Table
 from sightwalk.core.interference.signature import MHZ
 from sightwalk.core.measurements import Sweeps, to_dbm
 
@@ -70,7 +70,7 @@ class Detection:
         def over_bottom(power_mw: NDArray[np.float64]) -> NDArray[np.float64]:
             return np.where(to_dbm(power_mw) > bottom - 10, to_dbm(power_mw), np.nan)
 
-        layers = [
+        layers: list[Line | Points] = [
             Line(mhz, measured_dbm, "Measured", "text"),
             Line(mhz, to_dbm(self.background_mw), "Background", "muted"),
             *(
@@ -78,12 +78,11 @@ class Detection:
                 for ink, device in enumerate(self.devices)
                 if device.present
             ),
-            Line(
+            Points(
                 mhz,
                 over_bottom(self.remainder_mw),
                 "Unknown" if self.unknown else "Remainder",
-                "text" if self.unknown else "muted",
-                dashed=True,
+                "warning" if self.unknown else "muted",
             ),
         ]
         y_range = (bottom, float(np.nanmax(measured_dbm)) + 6)

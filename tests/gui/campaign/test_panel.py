@@ -1,6 +1,4 @@
 import hashlib
-import os
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -54,8 +52,9 @@ def test_walks_are_renamed_annotated_excluded_and_trashed(technician, panel):
     technician.accept(technician.dialog())
     technician.settle()
     assert [entry.name for entry in panel.walks.entries] == ["walk 002"]
-    trash = Path(os.environ["XDG_DATA_HOME"], "Trash", "files")
-    assert len(open_walk(trash / "Stairs & hall.h5").packets) == 2000
+    # send2trash keeps to the home folder of whichever test imported it first.
+    (trashed,) = technician.folder.parents[1].glob("home*/data/Trash/files/Stairs & hall.h5")
+    assert len(open_walk(trashed).packets) == 2000
 
 
 def test_actions_follow_the_walk_that_is_shown(technician, panel):
