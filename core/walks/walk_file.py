@@ -1,8 +1,10 @@
 """Reading and writing WALK.h5. It is only ever written whole, under another name first."""
 
 import math
+import os
 import shutil
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -229,12 +231,17 @@ def _reserve(file: h5py.File, name: str, sizes: Mapping[str, int]) -> int:
 
 def _fill(draft: Path, offsets: dict[str, int], walk: Walk) -> None:
     """Write the bulk with plain file calls, which hold no lock that other threads wait on."""
-    with draft.open("r+b") as file:
+    with draft.open("r+b") as file, ThreadPoolExecutor(1) as background:
+        syncing = background.submit(os.fsync, file.fileno())
         for columns in _streamed_columns(walk):
             for name, values in columns.items():
                 file.seek(offsets[name])
                 plain = np.ascontiguousarray(values, layout.DATASETS[name][0])
                 offsets[name] += file.write(plain.reshape(-1).data)
+            if syncing.done():  # keep the disk busy, so that the last sync has little left to do
+                syncing.result()
+                syncing = background.submit(os.fsync, file.fileno())
+        syncing.result()
 
 
 def _streamed_columns(walk: Walk) -> Iterator[dict[str, NDArray[Any]]]:
