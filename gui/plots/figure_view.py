@@ -5,7 +5,6 @@ import pyqtgraph as pg
 from numpy.typing import ArrayLike, NDArray
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QSizePolicy
 
 from sightwalk.core.charts import Band, Chart, Figure, Heatmap, Line, Points
 from sightwalk.gui.plots.canvas import AXIS_HEIGHT, AXIS_WIDTH, Canvas, small_font
@@ -24,7 +23,6 @@ class FigureView(Canvas):
         super().__init__(theme)
         self._titled, self._keyed = titled, keyed
         self._crowded = False
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._scale: ColourScale | None = None
         self.plot = self.add_plot(0)
         self._legend = Legend(self.theme, indent=AXIS_WIDTH)

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
 from pathlib import Path
 
-from PySide6.QtWidgets import QGridLayout, QProgressBar, QWidget
+from PySide6.QtWidgets import QGridLayout, QProgressBar, QSizePolicy, QWidget
 
 from sightwalk.core.charts import Figure
 from sightwalk.core.los.job import Failed, Finished, TrainingJob
@@ -59,6 +59,7 @@ class TrainScreen(QWidget):
         self.views = [FigureView() for _ in range(4)]
         grid = QGridLayout()
         for index, view in enumerate(self.views):
+            view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)  # all alike
             grid.addWidget(view, *divmod(index, 2))
         self._figures = OrAdvice(holding(grid), _ADVICE)
 
