@@ -22,10 +22,13 @@ analysis = Analysis(
         *licences.metadata_of_the_rest(workpath),
     ],
     hookspath=[f"{SPECPATH}/hooks"],
+    runtime_hooks=[f"{SPECPATH}/hooks/qt_plugin_path.py"] if sys.platform == "linux" else [],
     excludes=trimming.UNUSED_MODULES,
 )
 if sys.platform == "linux":
     analysis.exclude_system_libraries(trimming.CARRIED_LIBRARIES)
+    # PyInstaller's own hook imports Qt in every command, and in the capture process.
+    analysis.scripts = [script for script in analysis.scripts if script[0] != "pyi_rth_pyside6"]
 binaries, datas = trimming.kept(analysis.binaries), trimming.kept(analysis.datas)
 
 modules = PYZ(analysis.pure)
