@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QBuffer, QMarginsF, QSizeF
-from PySide6.QtGui import QPageLayout, QPageSize, QPdfWriter, QTextDocument, QTextFrameFormat
+from PySide6.QtGui import QPageLayout, QPageSize, QPdfWriter, QTextDocument
 
 from sightwalk.core.errors import SightwalkError
 from sightwalk.core.interference.library import Library
@@ -92,6 +92,5 @@ def _as_pdf(html: str) -> bytes:
     document.documentLayout().setPaintDevice(pdf)
     document.setPageSize(QSizeF(pdf.width(), pdf.height()))
     document.setHtml(html)
-    document.rootFrame().setFrameFormat(QTextFrameFormat())  # the margins are the page's
     document.print_(pdf)
     return bytes(buffer.data().data())
