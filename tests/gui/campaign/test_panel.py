@@ -53,7 +53,7 @@ def test_walks_are_renamed_annotated_excluded_and_trashed(technician, panel):
     technician.settle()
     assert [entry.name for entry in panel.walks.entries] == ["walk 002"]
     # send2trash keeps to the home folder of whichever test imported it first.
-    (trashed,) = technician.folder.parents[1].glob("home*/data/Trash/files/Stairs & hall.h5")
+    (trashed,) = technician.folder.parents[1].glob("home[0-9]*/data/Trash/files/Stairs & hall.h5")
     assert len(open_walk(trashed).packets) == 2000
 
 
