@@ -15,8 +15,7 @@ from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.library_file import load_library, save_library
 from sightwalk.core.los.card import STARTER_PATH, ModelCard, read_card
 from sightwalk.core.storage import written_whole
-from sightwalk.core.walks.campaign import Campaign, Entry, totals
-from sightwalk.core.walks.summary import Summary
+from sightwalk.core.walks.campaign import Campaign, Entry
 
 MODELS_FOLDER = "models"
 
@@ -48,7 +47,6 @@ class Workspace(QObject):
         super().__init__(parent)
         self.campaign: Campaign | None = None
         self.entries: list[Entry] = []
-        self.totals: Summary | None = None
         self.selected: list[Path] = []  # these need not be in the campaign
         self.model_path = STARTER_PATH
         self.card: ModelCard | None = None
@@ -63,7 +61,7 @@ class Workspace(QObject):
     async def open(self, folder: Path | None) -> None:
         """Take up a campaign, or the defaults for none. Its walks are listed by `refresh`."""
         self.campaign = await asyncio.to_thread(Campaign, folder) if folder else None
-        self.entries, self.totals = [], None
+        self.entries = []
         self.select([])
         self.opened.emit()
         self.campaign_changed.emit()
@@ -90,7 +88,7 @@ class Workspace(QObject):
             campaign = self.campaign
             entries = await asyncio.to_thread(campaign.entries) if campaign else []
             if campaign is self.campaign:
-                self.entries, self.totals = entries, totals(entries)
+                self.entries = entries
                 self.select([path for path in self.selected if path.exists() or self.entry(path)])
                 self.entries_changed.emit()
 
@@ -119,8 +117,12 @@ class Workspace(QObject):
         async with self.changing() as campaign:
             if model != STARTER_PATH and not model.resolve().is_relative_to(campaign.folder):
                 model = await asyncio.to_thread(_copy_in, model, campaign.folder / MODELS_FOLDER)
-            name = "" if model == STARTER_PATH else os.path.relpath(model, campaign.folder)
-            await asyncio.to_thread(campaign.update, model=Path(name).as_posix() if name else "")
+            name = (
+                ""
+                if model == STARTER_PATH
+                else Path(os.path.relpath(model, campaign.folder)).as_posix()
+            )
+            await asyncio.to_thread(campaign.update, model=name)
         self._use_model(model)
 
     async def change_library(self, change: Callable[[Library], Library]) -> None:

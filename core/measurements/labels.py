@@ -76,6 +76,12 @@ class Presses:
     time_s: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
     los: NDArray[np.int8] = field(default_factory=lambda: np.empty(0, np.int8))
 
+    @classmethod
+    def from_rows(cls, rows: Iterable[tuple[float, Label]]) -> Self:
+        """Take (time, label) rows. Those at one time keep their order."""
+        table = np.array(sorted(rows, key=lambda row: row[0]), np.float64).reshape(-1, 2)
+        return cls(table[:, 0], table[:, 1].astype(np.int8))
+
     def __len__(self) -> int:
         return len(self.los)
 

@@ -3,9 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
-from sightwalk.core.measurements import Gap, Label, Presses, Stream, WalkInfo
+from sightwalk.core.measurements import Gap, Label, Stream, WalkInfo
 from sightwalk.core.walks.layout import info_from_attributes
 
 # JSON with an "event" key that names its kind.
@@ -49,8 +47,3 @@ class Story:
         gap = self.open_gaps.pop(stream, None)
         if gap and time_s > gap.start_s:
             self.gaps.append(Gap(gap.start_s, time_s, stream, gap.cause))
-
-
-def as_presses(changes: list[tuple[float, Label]]) -> Presses:
-    table = np.array(sorted(changes, key=lambda change: change[0]), np.float64).reshape(-1, 2)
-    return Presses(table[:, 0], table[:, 1].astype(np.int8))

@@ -5,8 +5,8 @@ import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sightwalk.core.measurements import Gap, Label, Marks, Stream, Walk
-from sightwalk.core.walks.events import Story, as_presses
+from sightwalk.core.measurements import Gap, Label, Marks, Presses, Stream, Walk
+from sightwalk.core.walks.events import Story
 from sightwalk.core.walks.journal_series import JournalPackets, JournalSweeps, Source
 from sightwalk.core.walks.layout import journal_path
 from sightwalk.core.walks.records import Kind, Record, Scan
@@ -96,8 +96,8 @@ class _Replay:
             self._clock_s,
             self._packets,
             self._sweeps,
-            as_presses(changes).labels(self._clock_s),
-            as_presses(story.pressed),
+            Presses.from_rows(changes).labels(self._clock_s),
+            Presses.from_rows(story.pressed),
             Marks.from_rows(marks),
             tuple(sorted(gaps, key=lambda gap: gap.start_s)),
             story.info,

@@ -33,6 +33,15 @@ class Summary:
     gaps: tuple[Gap, ...] = ()
 
     @property
+    def labelled_s(self) -> float:
+        return self.los_s + self.nlos_s
+
+    @property
+    def los_share(self) -> float | None:
+        """Of the labelled time, if there is any."""
+        return self.los_s / self.labelled_s if self.labelled_s else None
+
+    @property
     def unlabelled_s(self) -> float:
         return max(0.0, self.seconds - self.los_s - self.nlos_s)
 

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QMenu
 
+from sightwalk.core.walks.campaign import totals
 from sightwalk.core.wording import clock, count
 from sightwalk.gui.campaign.walk_list import WalkList
 from sightwalk.gui.tasks import Tasks
@@ -69,11 +70,11 @@ class CampaignPanel(QFrame):
             self._list.advise("No walks yet. Press Record: each walk is named and saved for you.")
         else:
             self._list.advise("Choose Campaign ▸ New, or drop a folder or a log on this window.")
-        total = self._workspace.totals
+        total = totals(entries)
         self.totals.setText(
             f"{count(total.walks, 'walk')}, {clock(total.seconds)}\n"
             f"● LOS {clock(total.los_s)}   ■ NLOS {clock(total.nlos_s)}"
-            if total and total.walks
+            if total.walks
             else ""
         )
         self._enable()

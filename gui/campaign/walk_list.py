@@ -107,10 +107,9 @@ class _Row(QStyledItemDelegate):
 
 
 def _balance(summary: "Summary", excluded: bool) -> str:
-    labelled_s = summary.los_s + summary.nlos_s
     if excluded:
         return "excluded"
-    return f"{summary.los_s / labelled_s:.0%} LOS" if labelled_s else "unlabelled"
+    return "unlabelled" if summary.los_share is None else f"{summary.los_share:.0%} LOS"
 
 
 def _write(painter: QPainter, box: QRectF, text: str, colour: str) -> None:
@@ -124,7 +123,7 @@ def _draw_balance(painter: QPainter, bar: QRectF, summary: "Summary") -> None:
     theme, whole_s = current_theme(), summary.seconds or 1
     for colour, seconds in [
         (theme.border, whole_s),
-        (theme.nlos, summary.los_s + summary.nlos_s),
+        (theme.nlos, summary.labelled_s),
         (theme.los, summary.los_s),
     ]:
         width = bar.width() * min(1, seconds / whole_s)

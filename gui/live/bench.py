@@ -85,8 +85,10 @@ class Bench(QObject):
             self._gaps.append(Gap(max(0, start_s), inf, Stream.CSI, state))
 
     def _tell_fit(self) -> None:
-        said = Said(self.points.marks(), self.labeller.labels(), self.gaps())
-        self.fit.said = said if self.station.phase is Phase.RECORDING else None
+        if self.station.phase is Phase.RECORDING:
+            self.fit.said = Said(self.points.marks(), self.labeller.labels(), self.gaps())
+        else:
+            self.fit.said = None
 
     def _follow_plan(self) -> None:
         if campaign := self._workspace.campaign:

@@ -1,6 +1,5 @@
 """The technician's label, as it is pressed."""
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from sightwalk.core.measurements import Label, Labels, Presses
@@ -29,9 +28,8 @@ class Labeller(QObject):
 
     def labels(self) -> Labels:
         """Give the labels so far, in the station's time."""
-        table = np.array(self._presses, np.float64).reshape(-1, 2)
-        presses = Presses(table[:, 0] - self._station.origin, table[:, 1].astype(np.int8))
-        return presses.labels(self._station.now_s)
+        rows = ((at - self._station.origin, label) for at, label in self._presses)
+        return Presses.from_rows(rows).labels(self._station.now_s)
 
     def press(self, label: Label, at: float) -> None:
         if self._presses:

@@ -120,7 +120,9 @@ class Recording(QObject):
 
     async def _give_verdict(self, path: Path) -> None:
         await self._list_walks()
-        entry = await asyncio.to_thread(lambda: Campaign(path.parent).entry(path))
+        entry = self._workspace.entry(path)
+        if not (entry and entry.assessment):  # it was moved out of the campaign
+            entry = await asyncio.to_thread(lambda: Campaign(path.parent).entry(path))
         if not (verdict := entry.assessment):
             return
         moved = path.parent != self._workspace.folder

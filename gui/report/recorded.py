@@ -107,6 +107,5 @@ def _quality_row(entry: Entry) -> list[str]:
 
 
 def _balance_row(name: str, told: Summary) -> list[str]:
-    labelled_s = told.los_s + told.nlos_s
-    share = f"{told.los_s / labelled_s:.0%}" if labelled_s else ""
+    share = "" if told.los_share is None else f"{told.los_share:.0%}"
     return [name, *map(clock, (told.los_s, told.nlos_s, told.unlabelled_s)), share]

@@ -71,7 +71,7 @@ class Choices(QWidget):
         self.walks.clear()
         self._entries = []
         for entry in self._workspace.entries:
-            if (told := entry.summary) and told.with_csi and told.los_s + told.nlos_s:
+            if (told := entry.summary) and told.with_csi and told.labelled_s:
                 text = f"{entry.name}:  LOS {clock(told.los_s)}, NLOS {clock(told.nlos_s)}"
                 item = QListWidgetItem(text, self.walks)
                 item.setToolTip(tooltip(entry.note))
