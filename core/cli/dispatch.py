@@ -84,8 +84,13 @@ def _finish(run: Callable[[Namespace], Output], arguments: Namespace, draw: Draw
         check_writable(plot, force=arguments.force)
     _check_output_is_no_input(arguments)
     output = run(arguments)
+    data = output.data
+    if output.inputs:
+        data = {**data, **output.inputs.json_keys()}
+        for line in output.inputs.lines():
+            tell(line)
     if arguments.json:
-        print(json.dumps(_plain(output.data), indent=2))
+        print(json.dumps(_plain(data), indent=2))
     elif output.text:
         print(output.text)
     if plot:

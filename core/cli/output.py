@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from sightwalk.core.charts import Figure
+    from sightwalk.core.walks.inputs import Inputs
 
 Number = TypeVar("Number", int, float)
 
@@ -22,6 +23,7 @@ class Output:
     data: Mapping[str, Any] = field(default_factory=dict)
     figures: Sequence["Figure"] = ()
     status: int = 0
+    inputs: "Inputs | None" = None  # of a command that takes folders
 
 
 def tell(message: str) -> None:

@@ -1,7 +1,7 @@
 """The blocks, labels and marks that everything passes, whatever their source."""
 
 from sightwalk.core.measurements.labels import Label, Labels, Presses
-from sightwalk.core.measurements.marks import Marks
+from sightwalk.core.measurements.marks import Marks, MarksFrom, Note, Route
 from sightwalk.core.measurements.packets import (
     ATHEROS_SUBCARRIERS,
     HEADER,
@@ -14,22 +14,27 @@ from sightwalk.core.measurements.packets import (
 )
 from sightwalk.core.measurements.series import blocks, rows_between
 from sightwalk.core.measurements.sweeps import Sweeps, SweepSeries, to_dbm, to_mw
-from sightwalk.core.measurements.walk import Gap, Stream, Walk, WalkInfo
+from sightwalk.core.measurements.walk import Gap, Identity, Stream, Unit, Walk, WalkInfo
 
 __all__ = [
     "ATHEROS_SUBCARRIERS",
     "HEADER",
     "Flag",
     "Gap",
+    "Identity",
     "Label",
     "Labels",
     "Marks",
+    "MarksFrom",
+    "Note",
     "PacketSeries",
     "Packets",
     "Presses",
+    "Route",
     "Stream",
     "SweepSeries",
     "Sweeps",
+    "Unit",
     "Walk",
     "WalkInfo",
     "blocks",

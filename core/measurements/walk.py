@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sightwalk.core.measurements.labels import Labels, Presses
-from sightwalk.core.measurements.marks import Marks
+from sightwalk.core.measurements.marks import Marks, MarksFrom, Note, Route
 from sightwalk.core.measurements.packets import Packets, PacketSeries
 from sightwalk.core.measurements.sweeps import Sweeps, SweepSeries
 
@@ -16,6 +16,13 @@ from sightwalk.core.measurements.sweeps import Sweeps, SweepSeries
 class Stream(StrEnum):
     CSI = "csi"
     SPECTRUM = "spectrum"
+
+
+class Unit(StrEnum):
+    """Of a stream's levels. Arrays named `_dbm` hold either."""
+
+    DBM = "dBm"
+    DB = "dB"  # from an uncalibrated receiver: only differences mean anything
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,14 @@ class Gap:
 
 
 @dataclass(frozen=True)
+class Identity:
+    """What tells one recording from every other, whatever its name, place or format."""
+
+    id: str = ""  # given when a walk file or journal is made; a log has none
+    fingerprints: Mapping[Stream, str] = field(default_factory=dict)  # of the streams it holds
+
+
+@dataclass(frozen=True)
 class WalkInfo:
     """Where, when and with what a walk was made."""
 
@@ -44,6 +59,11 @@ class WalkInfo:
     transmitter: int | None = None  # the one to analyse, where it overrides the packets' flags
     overridden_checks: tuple[str, ...] = ()  # pre-flight failures that the technician went past
     warnings: tuple[str, ...] = ()  # what was cut, damaged or assumed in reading or recording it
+    radio: str = ""  # the kind that gave the packets, such as "atheros"; empty if not known
+    rssi_unit: Unit = Unit.DBM
+    spectrum_unit: Unit = Unit.DBM
+    marks_from: MarksFrom | None = None  # None where it was never stated
+    floor: str = ""  # whose plan the route is on
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +82,9 @@ class Walk:
     gaps: tuple[Gap, ...] = ()
     info: WalkInfo = field(default_factory=WalkInfo)
     path: Path | None = None
+    route: Route = field(default_factory=Route)
+    notes: tuple[Note, ...] = ()  # in time order
+    identity: Identity = field(default_factory=Identity)  # as far as its file stores one
 
     @property
     def name(self) -> str:

@@ -15,8 +15,10 @@ from sightwalk.core.walks.campaign import Campaign, Entry
 from sightwalk.core.walks.opening import find_walks, open_walk
 from sightwalk.gui.plots.pictures import start_qt_without_display
 from sightwalk.gui.report import analysed, recorded
+from sightwalk.gui.report.line_of_sight import line_of_sight
 from sightwalk.gui.report.page import as_html
 from sightwalk.gui.report.parts import Part
+from sightwalk.gui.report.path_loss import path_loss
 from sightwalk.gui.workspace import library_of, model_of
 
 if TYPE_CHECKING:
@@ -67,10 +69,10 @@ def _parts(
     yield from recorded.balance(entries)
     walks = [open_walk(entry.path) for entry in entries if entry.summary and not entry.excluded]
     if model:
-        yield from analysed.line_of_sight(model, walks)
+        yield from line_of_sight(model, walks)
     surveys = analysed.survey(library, walks)
     yield from analysed.interferers(surveys)
-    yield from analysed.path_loss(library, walks, surveys)
+    yield from path_loss(library, walks, surveys)
     yield from analysed.overviews(model, walks)
 
 

@@ -1,0 +1,56 @@
+"""Knowing a recording by what it holds, so that its name, place and format do not matter."""
+
+import hashlib
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sightwalk.core.measurements import Identity, PacketSeries, Stream, SweepSeries, Walk
+
+# Measurements are noisy, so a few rows tell any two recordings apart. Walks and campaign files
+# store fingerprints: a change to what goes into one needs a new version of both.
+_SAMPLED_CSI = 4
+_SAMPLED_RSSI = 256
+_SAMPLED_SWEEPS = 16
+
+
+def identify(walk: Walk) -> Identity:
+    """Give the identity that a walk's file stores, with fingerprints worked out if it has none."""
+    stored = walk.identity
+    return stored if stored.fingerprints else Identity(stored.id, fingerprints_of(walk))
+
+
+def fingerprints_of(walk: Walk) -> dict[Stream, str]:
+    """Take only what every import, export and masking keeps: no times, flags or addresses."""
+    found = {}
+    if len(walk.packets):
+        found[Stream.CSI] = _of_packets(walk.packets)
+    if len(walk.sweeps):
+        found[Stream.SPECTRUM] = _of_sweeps(walk.sweeps)
+    return found
+
+
+def _of_packets(packets: PacketSeries) -> str:
+    iq = packets[_sample(len(packets), _SAMPLED_CSI)].iq
+    rssi_dbm = packets.without_csi(_sample(len(packets), _SAMPLED_RSSI)).rssi_dbm
+    return _digest(len(packets), iq, _rounded(rssi_dbm))
+
+
+def _of_sweeps(sweeps: SweepSeries) -> str:
+    power_dbm = sweeps[_sample(len(sweeps), _SAMPLED_SWEEPS)].power_dbm
+    return _digest(len(sweeps), _rounded(power_dbm))
+
+
+def _sample(rows: int, wanted: int) -> slice:
+    step = max(1, rows // wanted)
+    return slice(step // 2, rows, step)
+
+
+def _rounded(levels: NDArray[np.float32]) -> NDArray[np.int16]:
+    """An Atheros log holds whole decibels."""
+    return np.rint(np.nan_to_num(levels).clip(-1000, 1000)).astype(np.int16)
+
+
+def _digest(rows: int, *samples: NDArray[np.int16]) -> str:
+    content = b"".join([str(rows).encode(), *(s.astype("<i2").tobytes() for s in samples)])
+    return hashlib.sha256(content).hexdigest()[:16]
