@@ -7,7 +7,7 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
-from sightwalk.core.measurements import Gap
+from sightwalk.core.measurements import Gap, Unit
 
 LOW_DISK_S = 600.0
 
@@ -44,6 +44,8 @@ class StreamHealth:
     transmitter_chosen: bool = False  # by the user
     replayed: bool = False
     simulated: bool = False
+    radio: str = ""  # the kind that gives the packets, where that is known
+    unit: Unit = Unit.DBM
 
 
 @dataclass(frozen=True)
