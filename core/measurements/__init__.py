@@ -1,8 +1,10 @@
 """The blocks, labels and marks that everything passes, whatever their source."""
 
+from sightwalk.core.measurements.info import info_from_stored, info_to_attributes, info_to_json
 from sightwalk.core.measurements.labels import Label, Labels, Presses
 from sightwalk.core.measurements.marks import Marks, MarksFrom, Note, Route
 from sightwalk.core.measurements.packets import (
+    ATHEROS,
     ATHEROS_SUBCARRIERS,
     HEADER,
     Flag,
@@ -17,6 +19,7 @@ from sightwalk.core.measurements.sweeps import Sweeps, SweepSeries, to_dbm, to_m
 from sightwalk.core.measurements.walk import Gap, Identity, Stream, Unit, Walk, WalkInfo
 
 __all__ = [
+    "ATHEROS",
     "ATHEROS_SUBCARRIERS",
     "HEADER",
     "Flag",
@@ -40,6 +43,9 @@ __all__ = [
     "blocks",
     "blocks_without_csi",
     "format_address",
+    "info_from_stored",
+    "info_to_attributes",
+    "info_to_json",
     "parse_address",
     "rows_between",
     "to_dbm",

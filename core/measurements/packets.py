@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sightwalk.core.errors import FormatError
 from sightwalk.core.measurements.series import Series
 
+ATHEROS = "atheros"  # as WalkInfo.radio names it
 ATHEROS_SUBCARRIERS = {
     56: np.r_[-28:0, 1:29].astype(np.int16),
     114: np.r_[-58:-1, 2:59].astype(np.int16),

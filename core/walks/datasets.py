@@ -57,6 +57,8 @@ def checked_datasets(path: Path, file: h5py.File) -> Datasets:
     """Give every dataset of the layout, once its type and size are known to be sound."""
     datasets, sizes = {}, dict[str, int]()
     for name, (dtype, axes) in layout.DATASETS.items():
+        if name in layout.SINCE_VERSION_2 and name not in file:
+            continue
         datasets[name] = dataset = _own_dataset(path, file, name)
         shape = dataset.shape or ()
         for axis, size in zip(axes, shape, strict=False):

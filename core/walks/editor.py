@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from sightwalk.core.errors import SightwalkError, StorageError
-from sightwalk.core.measurements import Label, Walk
+from sightwalk.core.measurements import Label, MarksFrom, Walk
 from sightwalk.core.walks import corrections
 from sightwalk.core.walks.edits import Edition, EditJournal, read_edited
 from sightwalk.core.walks.layout import journal_path
@@ -21,7 +21,8 @@ class Editor:
     `close` folds the edits into the walk file. Measurements and presses are never changed.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | str) -> None:
+        path = Path(path)
         if reason := why_not_editable(path):
             raise StorageError(reason)
         self._journal = EditJournal(path)
@@ -78,6 +79,10 @@ class Editor:
         """Analyse this one's packets. None goes back to the choice made while recording."""
         self._edit(transmitter=transmitter)
 
+    def set_marks_from(self, marks_from: MarksFrom | None) -> None:
+        """Say what the distances are measured from. None leaves it unstated."""
+        self._edit(marks_from=marks_from)
+
     def undo(self) -> None:
         self._step(self._past, self._future)
 
@@ -114,8 +119,9 @@ class Editor:
         self.walk = edition.applied_to(self.walk)
 
 
-def why_not_editable(path: Path) -> str:
+def why_not_editable(path: Path | str) -> str:
     """Give the reason, and the cure, if this is not a walk file that may be written."""
+    path = Path(path)
     if journal_path(path).exists():
         return (
             f"{path.stem} is still being recorded or saved, or its disk is full or read-only. "

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from sightwalk.core.errors import StorageError
-from sightwalk.core.measurements import Label, Labels, Marks, Walk
+from sightwalk.core.measurements import Label, Labels, Marks, MarksFrom, Walk
 from sightwalk.core.system.disk import sync_folder
 from sightwalk.core.system.locks import delete_and_unlock, is_still_at, try_lock
 from sightwalk.core.walks.drafts import remove_drafts
@@ -26,31 +26,38 @@ class Edition:
     labels: Labels
     marks: Marks
     transmitter: int | None
+    marks_from: MarksFrom | None
 
     @classmethod
     def of(cls, walk: Walk) -> Self:
-        return cls(walk.labels, walk.marks, walk.info.transmitter)
+        return cls(walk.labels, walk.marks, walk.info.transmitter, walk.info.marks_from)
 
     @classmethod
     def decoded(cls, body: bytes) -> Self:
         told = json.loads(body)
         spans = ((start_s, end_s, Label(los)) for start_s, end_s, los in told["labels"])
-        return cls(Labels.from_spans(spans), Marks.from_rows(told["marks"]), told["transmitter"])
+        device = told.get("marks_from")  # version 1 has none
+        origin = None if device is None else MarksFrom(device)
+        marks = Marks.from_rows(told["marks"])
+        return cls(Labels.from_spans(spans), marks, told["transmitter"], origin)
 
     def encoded(self) -> bytes:
         told = {"labels": [*self.labels], "marks": [*self.marks], "transmitter": self.transmitter}
-        return json.dumps(told).encode()
+        return json.dumps(
+            told | {"marks_from": self.marks_from and self.marks_from.device}
+        ).encode()
 
     def applied_to(self, walk: Walk) -> Walk:
-        edited = replace(walk, labels=self.labels, marks=self.marks)
+        info = replace(walk.info, marks_from=self.marks_from)
+        edited = replace(walk, labels=self.labels, marks=self.marks, info=info)
         return with_transmitter(edited, self.transmitter)
 
 
-def read_edited(walk_path: Path) -> Walk:
+def read_edited(walk_path: Path | str, *, verify: bool = True) -> Walk:
     """Read a walk file, with whatever edits lie beside it."""
     # Edits first: if they are folded in meanwhile, the walk that is read next has them.
-    edition, damaged = _newest_edition(walk_path)
-    walk = read_walk(walk_path)
+    edition, damaged = _newest_edition(Path(walk_path))
+    walk = read_walk(walk_path, verify=verify)
     if damaged:
         warning = "The journal of its edits was damaged, so the last edit may be missing."
         walk = replace(walk, info=replace(walk.info, warnings=(*walk.info.warnings, warning)))

@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from sightwalk.core.measurements import Gap, Label, Stream, WalkInfo
-from sightwalk.core.walks.layout import info_from_attributes
+from sightwalk.core.measurements import Gap, Label, Note, Stream, WalkInfo, info_from_stored
 
 # JSON with an "event" key that names its kind.
 Event = dict[str, Any]
@@ -20,12 +19,15 @@ class Story:
     marks: list[tuple[float, float]] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
     open_gaps: dict[Stream, Gap] = field(default_factory=dict)
+    route: list[tuple[float, float, float]] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    names_radio: bool = False  # version 1 does not
     ended: bool = False
 
     def apply(self, number: int, event: Event) -> None:
         match event:
             case {"event": "info", "info": attributes}:
-                self.info = info_from_attributes(attributes)
+                self.info, self.names_radio = info_from_stored(attributes), "radio" in attributes
             case {"event": "press", "time_s": time_s, "los": los}:
                 self.standing[number] = time_s, Label(los)
                 self.pressed.append(self.standing[number])
@@ -35,6 +37,10 @@ class Story:
                 self.marks.append((time_s, distance_m))
             case {"event": "unmark", "time_s": time_s}:
                 self.marks = [mark for mark in self.marks if mark[0] < time_s]
+            case {"event": "place", "time_s": time_s, "x_m": x_m, "y_m": y_m}:
+                self.route.append((time_s, x_m, y_m))
+            case {"event": "note", "time_s": time_s, "text": text}:
+                self.notes.append(Note(time_s, text))
             case {"event": "gap", "time_s": time_s, "stream": stream, "cause": cause}:
                 self.close_gap(time_s, Stream(stream))
                 self.open_gaps[Stream(stream)] = Gap(time_s, time_s, Stream(stream), cause)

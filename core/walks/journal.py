@@ -15,11 +15,11 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from sightwalk.core.errors import MismatchError, StorageError
-from sightwalk.core.measurements import Label, Packets, Stream, Sweeps, WalkInfo
+from sightwalk.core.measurements import Label, Packets, Stream, Sweeps, WalkInfo, info_to_attributes
 from sightwalk.core.system.disk import sync_folder
 from sightwalk.core.system.locks import delete_and_unlock, is_still_at, try_lock
 from sightwalk.core.walks.events import Event, Story
-from sightwalk.core.walks.layout import info_to_attributes, journal_path, new_identity
+from sightwalk.core.walks.layout import journal_path, new_identity
 from sightwalk.core.walks.records import Kind, Record
 from sightwalk.core.walks.rows import PacketForm, SweepForm, as_rows
 
@@ -36,8 +36,8 @@ class JournalWriter:
     One thread drives a writer, though another may `sync` it. Times are from the walk's start.
     """
 
-    def __init__(self, walk_path: Path, info: WalkInfo) -> None:
-        self.path = walk_path.absolute()
+    def __init__(self, walk_path: Path | str, info: WalkInfo) -> None:
+        self.path = Path(walk_path).absolute()
         self.size_bytes = 0
         self._file = _create(self.path)
         self._identity = new_identity()
@@ -101,6 +101,15 @@ class JournalWriter:
         """Take back the marks from this time on."""
         self._tell_at(since_s, event="unmark")
 
+    def place(self, time_s: float, x_m: float, y_m: float) -> None:
+        """Add one row to the route. NaN makes the place unknown from here."""
+        if not (math.isfinite(x_m) and math.isfinite(y_m)):
+            x_m = y_m = math.nan
+        self._tell_at(time_s, event="place", x_m=float(x_m), y_m=float(y_m))
+
+    def note(self, time_s: float, text: str) -> None:
+        self._tell_at(time_s, event="note", text=text)
+
     def open_gap(self, time_s: float, stream: Stream, cause: str) -> None:
         """Begin a gap, which lasts until it is closed, another begins, or the walk ends."""
         self._tell_at(time_s, event="gap", stream=stream, cause=cause)
@@ -136,9 +145,9 @@ class JournalWriter:
                 "Choose another folder now, and all of it is kept."
             )
 
-    def move_to(self, walk_path: Path, *, keep_old: bool = False) -> None:
+    def move_to(self, walk_path: Path | str, *, keep_old: bool = False) -> None:
         """Carry the whole walk so far to another place, and go on there."""
-        walk_path = walk_path.absolute()
+        walk_path = Path(walk_path).absolute()
         moved = _create(walk_path)
         try:
             with _writing(walk_path), open(moved.fileno(), "wb", closefd=False) as copy:

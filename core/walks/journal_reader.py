@@ -5,12 +5,13 @@ import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sightwalk.core.measurements import Gap, Label, Marks, Presses, Stream, Walk
+from sightwalk.core.measurements import Gap, Identity, Label, Marks, Presses, Route, Stream, Walk
 from sightwalk.core.walks.events import Story
 from sightwalk.core.walks.journal_series import JournalPackets, JournalSweeps, Source
 from sightwalk.core.walks.layout import journal_path
 from sightwalk.core.walks.records import Kind, Record, Scan
 from sightwalk.core.walks.rows import PacketForm, SweepForm
+from sightwalk.core.walks.walk_file import with_radio_inferred
 
 NOT_STORED = "could not be stored"
 
@@ -23,14 +24,15 @@ class Journal:
     source: Source
 
 
-def read_journal(walk_path: Path, *, live: bool = False) -> Journal:
+def read_journal(walk_path: Path | str, *, live: bool = False) -> Journal:
     """Index every intact record. Unless it is `live`, a journal with no end was cut short."""
+    walk_path = Path(walk_path)
     source = Source(journal_path(walk_path))
     replay, scan = _Replay(source), Scan(source.file)
     for record, end in scan:
         replay.take(record, end)
     warnings = replay.warnings(scan.damaged_bytes, live=live)
-    walk = replay.walk()
+    walk = replay.walk() if replay.story.names_radio else with_radio_inferred(replay.walk())
     info = replace(walk.info, warnings=(*walk.info.warnings, *warnings))
     return Journal(
         replace(walk, info=info, path=walk_path),
@@ -91,6 +93,7 @@ class _Replay:
         # A lost event may have been a press or a mark, so neither is trusted until the next.
         changes = [*story.standing.values(), *((when, Label.UNLABELLED) for when in self._doubts)]
         marks = story.marks and [*story.marks, *((when, math.nan) for when in self._doubts)]
+        route = story.route and [*story.route, *((t, math.nan, math.nan) for t in self._doubts)]
         gaps = [*story.gaps, *self._holes[Stream.CSI], *self._holes[Stream.SPECTRUM]]
         return Walk(
             self._clock_s,
@@ -101,6 +104,9 @@ class _Replay:
             Marks.from_rows(marks),
             tuple(sorted(gaps, key=lambda gap: gap.start_s)),
             story.info,
+            route=Route.from_rows(route),
+            notes=tuple(sorted(story.notes, key=lambda note: note.time_s)),
+            identity=Identity(self.identity),
         )
 
     def warnings(self, damaged_bytes: int, *, live: bool) -> list[str]:

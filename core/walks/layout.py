@@ -1,9 +1,7 @@
 """What a walk file holds, under which names, and up to what size."""
 
-import json
 import os
 from collections.abc import Mapping
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +9,10 @@ import numpy as np
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.limits import MAX_ANTENNAS, MAX_BINS, MAX_TABLE_ROWS, MAX_TONES
-from sightwalk.core.measurements import HEADER, WalkInfo, format_address, parse_address
+from sightwalk.core.measurements import HEADER
 
 FORMAT = "sightwalk walk"
-VERSION = 1
+VERSION = 2
 SUFFIX = ".h5"
 JOURNAL_SUFFIX = ".journal"
 
@@ -30,6 +28,8 @@ LIMITS = {
     "presses": MAX_TABLE_ROWS,
     "marks": MAX_TABLE_ROWS,
     "gaps": MAX_TABLE_ROWS,
+    "places": MAX_TABLE_ROWS,
+    "notes": MAX_TABLE_ROWS,
 }
 MAX_SECONDS = 1e9
 
@@ -61,7 +61,13 @@ DATASETS: dict[str, tuple[np.dtype[Any], Axes]] = {
     "gaps/end_s": (np.dtype("<f8"), ("gaps",)),
     "gaps/stream": (TEXT, ("gaps",)),
     "gaps/cause": (TEXT, ("gaps",)),
+    "route/time_s": (np.dtype("<f8"), ("places",)),
+    "route/x_m": (np.dtype("<f8"), ("places",)),
+    "route/y_m": (np.dtype("<f8"), ("places",)),
+    "notes/time_s": (np.dtype("<f8"), ("notes",)),
+    "notes/text": (TEXT, ("notes",)),
 }
+SINCE_VERSION_2 = [name for name in DATASETS if name.startswith(("route/", "notes/"))]
 
 # These have a row for each packet or sweep, and are never read or written whole.
 STREAMED = [name for name, (_, axes) in DATASETS.items() if axes[0] in {"packets", "sweeps"}]
@@ -91,33 +97,3 @@ def check_limits(subject: object, sizes: Mapping[str, int]) -> None:
                 f"{subject} has {size:,} {axis}, over the limit of {LIMITS[axis]:,} for a walk. "
                 "Check that it is the right file."
             )
-
-
-def info_to_attributes(info: WalkInfo) -> dict[str, str | int]:
-    """Reduce to text and whole numbers, which HDF5, MATLAB and JSON all hold alike."""
-    return {
-        "site": info.site,
-        "operator": info.operator,
-        "started_utc": info.started_utc.isoformat() if info.started_utc else "",
-        "simulated": int(info.simulated),
-        "replayed": int(info.replayed),
-        "instruments": json.dumps({name: dict(told) for name, told in info.instruments.items()}),
-        "transmitter": "" if info.transmitter is None else format_address(info.transmitter),
-        "overridden_checks": json.dumps(info.overridden_checks),
-        "warnings": json.dumps(info.warnings),
-    }
-
-
-def info_from_attributes(stored: Mapping[str, Any]) -> WalkInfo:
-    started, transmitter = stored["started_utc"], stored["transmitter"]
-    return WalkInfo(
-        site=str(stored["site"]),
-        operator=str(stored["operator"]),
-        started_utc=datetime.fromisoformat(started) if started else None,
-        simulated=bool(stored["simulated"]),
-        replayed=bool(stored["replayed"]),
-        instruments={name: dict(told) for name, told in json.loads(stored["instruments"]).items()},
-        transmitter=parse_address(transmitter) if transmitter else None,
-        overridden_checks=tuple(map(str, json.loads(stored["overridden_checks"]))),
-        warnings=tuple(map(str, json.loads(stored["warnings"]))),
-    )

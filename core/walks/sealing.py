@@ -73,7 +73,7 @@ def _seal(walk_path: Path, read: Journal, lock: FileIO) -> Path:
     remove_drafts(target)
     if not target.exists():
         check_room(target, stored_bytes(read.walk) + SPARE_BYTES)
-        write_walk(target, read.walk, identity=read.identity)
+        write_walk(target, read.walk, identity=read.walk.identity)
     read.source.file.close()
     with suppress(OSError), letting_go(lock):  # whatever stays is cleared at the next opening
         if read.damaged:

@@ -1,11 +1,13 @@
 """Reading and writing WALK.h5. It is only ever written whole, under another name first."""
 
+import json
 import math
 import os
 import shutil
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,22 @@ from numpy.typing import NDArray
 
 from sightwalk.core import __version__
 from sightwalk.core.errors import FormatError, StorageError
-from sightwalk.core.measurements import Gap, Label, Labels, Marks, Presses, Stream, Walk, blocks
+from sightwalk.core.measurements import (
+    ATHEROS,
+    Gap,
+    Identity,
+    Label,
+    Labels,
+    Marks,
+    Note,
+    Presses,
+    Route,
+    Stream,
+    Walk,
+    blocks,
+    info_from_stored,
+    info_to_attributes,
+)
 from sightwalk.core.walks import layout
 from sightwalk.core.walks.datasets import (
     Rows,
@@ -26,6 +43,7 @@ from sightwalk.core.walks.datasets import (
     stamp_of,
 )
 from sightwalk.core.walks.drafts import drafted, hdf5_writer
+from sightwalk.core.walks.identity import fingerprints_of
 from sightwalk.core.walks.stored import (
     StoredPackets,
     StoredSweeps,
@@ -62,8 +80,9 @@ def identity_of(path: Path) -> str:
         return str(attribute(file, "id"))
 
 
-def read_walk(path: Path) -> Walk:
+def read_walk(path: Path | str, *, verify: bool = True) -> Walk:
     """Read the file as it stands. `opening.open_walk` adds what is in flight beside it."""
+    path = Path(path)
     stamp = stamp_of(path.stat())
     with opened(path) as file:
         if not _is_ours(file):
@@ -73,6 +92,9 @@ def read_walk(path: Path) -> Walk:
         datasets = checked_datasets(path, file)
         rows = Rows(path, attribute(file, "id"), stamp, datasets)
         small = {n: _read_whole(n, d) for n, d in datasets.items() if n not in layout.STREAMED}
+        small = {n: np.empty(0) for n in layout.SINCE_VERSION_2} | small
+        stored = {name: attribute(file, name) for name in file.attrs}
+        prints = json.loads(stored.get("fingerprints", "{}"))
         gaps = (small[f"gaps/{name}"].tolist() for name in ("start_s", "end_s", "stream", "cause"))
         walk = Walk(
             float(file.attrs["duration_s"]),
@@ -82,17 +104,30 @@ def read_walk(path: Path) -> Walk:
             Presses(small["presses/time_s"], small["presses/los"]),
             Marks(small["marks/time_s"], small["marks/distance_m"]),
             tuple(Gap(a, b, Stream(kind), why) for a, b, kind, why in zip(*gaps, strict=True)),
-            layout.info_from_attributes({name: attribute(file, name) for name in file.attrs}),
+            info_from_stored(stored),
             path,
+            Route(small["route/time_s"], small["route/x_m"], small["route/y_m"]),
+            tuple(map(Note, small["notes/time_s"].tolist(), small["notes/text"].tolist())),
+            Identity(stored["id"], {Stream(name): str(text) for name, text in prints.items()}),
         )
     if fault := _fault(walk):
         raise damaged(path, f"its {fault} make no sense")
-    return walk
+    return walk if "radio" in stored else with_radio_inferred(walk)
 
 
-def write_walk(path: Path, walk: Walk, *, force: bool = False, identity: str = "") -> None:
-    """Stream any walk to a file, in bounded memory. Only sealing gives an `identity`."""
-    if not identity and layout.journal_path(path).exists():
+def with_radio_inferred(walk: Walk) -> Walk:
+    """Version 1 names no radio, but only an Atheros card's packets came with a channel."""
+    if not walk.packets.without_csi(slice(0, 1)).header["channel_mhz"].any():
+        return walk
+    return replace(walk, info=replace(walk.info, radio=ATHEROS))
+
+
+def write_walk(
+    path: Path | str, walk: Walk, *, force: bool = False, identity: Identity | None = None
+) -> None:
+    """Stream any walk to a file, in bounded memory. What `identity` lacks is made afresh."""
+    path, identity = Path(path), identity or Identity()
+    if not identity.id and layout.journal_path(path).exists():
         raise StorageError(f"{path} is a walk that is not yet sealed. Choose another name.")
     sizes = _sizes(walk)
     layout.check_limits(walk.path or "This walk", sizes)
@@ -105,9 +140,10 @@ def write_walk(path: Path, walk: Walk, *, force: bool = False, identity: str = "
                 format=layout.FORMAT,
                 version=layout.VERSION,
                 application_version=__version__,
-                id=identity or layout.new_identity(),
+                id=identity.id or layout.new_identity(),
+                fingerprints=json.dumps(dict(identity.fingerprints or fingerprints_of(walk))),
                 duration_s=float(walk.duration_s),
-                **layout.info_to_attributes(walk.info),
+                **info_to_attributes(walk.info),
             )
             _put(file, _editable_columns(walk) | _fixed_columns(walk))
             offsets = {name: _reserve(file, name, sizes) for name in layout.STREAMED}
@@ -119,7 +155,7 @@ def write_edits(path: Path, edited: Walk) -> None:
     with drafted(path.resolve(), path.stat().st_size + METADATA_BYTES, force=True) as draft:
         shutil.copyfile(path, draft)
         with hdf5_writer(draft, new=False) as file:
-            _set_attributes(file, **layout.info_to_attributes(edited.info))
+            _set_attributes(file, **info_to_attributes(edited.info))
             _put(file, _editable_columns(edited))
         with suppress(PermissionError):  # memory sticks have no modes
             shutil.copymode(path, draft)
@@ -175,6 +211,8 @@ def _sizes(walk: Walk) -> dict[str, int]:
         "presses": len(walk.presses),
         "marks": len(walk.marks),
         "gaps": len(walk.gaps),
+        "places": len(walk.route),
+        "notes": len(walk.notes),
     }
 
 
@@ -198,6 +236,11 @@ def _fixed_columns(walk: Walk) -> dict[str, Any]:
         "gaps/end_s": [gap.end_s for gap in walk.gaps],
         "gaps/stream": [str(gap.stream) for gap in walk.gaps],
         "gaps/cause": [gap.cause for gap in walk.gaps],
+        "route/time_s": walk.route.time_s,
+        "route/x_m": walk.route.x_m,
+        "route/y_m": walk.route.y_m,
+        "notes/time_s": [note.time_s for note in walk.notes],
+        "notes/text": [note.text for note in walk.notes],
     }
 
 

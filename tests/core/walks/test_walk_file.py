@@ -54,7 +54,7 @@ def test_a_walk_comes_back_as_it_was_written(tmp_path, walk):
 
 def test_plain_h5py_reads_the_documented_layout(original):
     with h5py.File(original) as file:
-        assert (file.attrs["format"], file.attrs["version"]) == (b"sightwalk walk", 1)
+        assert (file.attrs["format"], file.attrs["version"]) == (b"sightwalk walk", 2)
         assert file.attrs["site"].decode() == "Halle Süd <2>"
         assert file["csi/iq"].dtype == np.int16
         assert np.array_equal(file["csi/iq"], WALK.packets.iq)
@@ -133,7 +133,7 @@ def _swap(name, value=None, **options):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda file: file.attrs.update(version=2), "newer Sightwalk"),
+        (lambda file: file.attrs.update(version=3), "newer Sightwalk"),
         (lambda file: file.attrs.update(format="other"), "not a walk"),
         (lambda file: file.attrs.update(duration_s=np.nan), "times make no sense"),
         (lambda file: file.attrs.update(instruments="[1]"), "cannot be read"),
