@@ -1,7 +1,7 @@
 """Opening and planning campaigns, and getting their data out."""
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QUrl
@@ -68,6 +68,13 @@ class Errands:
                 await self.open_campaign(path.parent)
             self._screens.show_walk(walk.path or path)
         await self._workspace.refresh()
+
+    async def drop(self, paths: Sequence[Path]) -> None:
+        for path in paths:
+            await self.open(path)
+
+    async def import_folder(self) -> None:
+        await self.import_log()
 
     async def new_campaign(self) -> None:
         before = self._workspace.campaign

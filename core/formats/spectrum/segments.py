@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.dates import Timestamps, is_time
+from sightwalk.core.formats.levels import UNCALIBRATED
 from sightwalk.core.formats.limits import MAX_BINS, MAX_LEVELS, check_limit
 from sightwalk.core.formats.numbers import is_number
 from sightwalk.core.formats.spectrum.assembly import walk_of_sweeps
@@ -19,7 +20,6 @@ from sightwalk.core.measurements import Walk
 
 _FIRST_LEVEL = 6  # after the date, time, low edge, high edge, bin width and sample count
 _ACQUISITION = re.compile(r"#\s*Acquisition start:\s*(\S+)[ T](\S+)", re.IGNORECASE)
-_UNCALIBRATED = "Its levels are dB from an uncalibrated receiver, not true dBm."
 
 
 class _Mosaic:
@@ -67,7 +67,7 @@ class _Mosaic:
             power_dbm[places] = np.reshape(self._levels[low_hz], (-1, len(own_hz)))
         instrument = {"instrument": name, "calibrated": False}
         time_s = self._times.seconds()
-        return walk_of_sweeps(time_s, frequency_hz, power_dbm, instrument, [_UNCALIBRATED])
+        return walk_of_sweeps(time_s, frequency_hz, power_dbm, instrument, [UNCALIBRATED])
 
 
 def is_segments(table: Table) -> bool:
