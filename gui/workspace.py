@@ -15,7 +15,8 @@ from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.library_file import load_library, save_library
 from sightwalk.core.los.card import STARTER_PATH, ModelCard, read_card
 from sightwalk.core.storage import written_whole
-from sightwalk.core.walks.campaign import Campaign, Entry
+from sightwalk.core.walks.campaign import Campaign
+from sightwalk.core.walks.catalogue import Entry, Listing
 
 MODELS_FOLDER = "models"
 
@@ -46,7 +47,7 @@ class Workspace(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.campaign: Campaign | None = None
-        self.entries: list[Entry] = []
+        self.listing = Listing()
         self.selected: list[Path] = []  # these need not be in the campaign
         self.model_path = STARTER_PATH
         self.card: ModelCard | None = None
@@ -58,10 +59,20 @@ class Workspace(QObject):
         """Where new walks go. With no campaign open, they are kept all the same."""
         return self.campaign.folder if self.campaign else campaigns_folder() / "Unfiled"
 
+    @property
+    def entries(self) -> Sequence[Entry]:
+        return self.listing.entries
+
+    def sources(self) -> list[Path]:
+        """Give what a result is to be made from: the chosen walks, or else the whole campaign."""
+        if self.campaign and self.campaign.problem:
+            raise SightwalkError(self.campaign.problem)
+        return self.selected or [self.folder]
+
     async def open(self, folder: Path | None) -> None:
         """Take up a campaign, or the defaults for none. Its walks are listed by `refresh`."""
         self.campaign = await asyncio.to_thread(Campaign, folder) if folder else None
-        self.entries = []
+        self.listing = Listing()
         self.select([])
         self.opened.emit()
         self.campaign_changed.emit()
@@ -86,9 +97,9 @@ class Workspace(QObject):
     async def refresh(self) -> None:
         async with self._turn:
             campaign = self.campaign
-            entries = await asyncio.to_thread(campaign.entries) if campaign else []
+            listing = await asyncio.to_thread(_listed, campaign) if campaign else Listing()
             if campaign is self.campaign:
-                self.entries = entries
+                self.listing = listing
                 self.select([path for path in self.selected if path.exists() or self.entry(path)])
                 self.entries_changed.emit()
 
@@ -143,6 +154,12 @@ class Workspace(QObject):
         except (SightwalkError, OSError) as error:
             self.troubled.emit(explain(error))
         self.model_changed.emit()
+
+
+def _listed(campaign: Campaign) -> Listing:
+    listing = campaign.listing()
+    campaign.pin_remarks(listing)
+    return listing
 
 
 def _copy_in(model: Path, folder: Path) -> Path:

@@ -2,10 +2,13 @@
 
 import os
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import FileIO
 from pathlib import Path
+
+_POLL_S = 0.005
 
 if sys.platform == "win32":
     import msvcrt
@@ -75,3 +78,20 @@ def is_still_at(file: FileIO, path: Path) -> bool:
         return os.path.samestat(os.fstat(file.fileno()), path.stat())
     except OSError:
         return False
+
+
+@contextmanager
+def sole_writer(path: Path) -> Iterator[None]:
+    """Wait for the right to read a file and then replace it, among all threads and processes."""
+    real = path.resolve()
+    lock = real.with_name(f".{real.name[:50]}.lock")
+    while True:
+        file = FileIO(lock, "a")
+        if try_lock(file) and is_still_at(file, lock):
+            break
+        file.close()
+        time.sleep(_POLL_S)
+    try:
+        yield
+    finally:
+        delete_and_unlock(file, lock)

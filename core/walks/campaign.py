@@ -1,49 +1,39 @@
 """A campaign: any folder of walks, with an optional file that plans and annotates them."""
 
-import os
-from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
-from functools import cache
+from collections.abc import Iterable, Iterator, MutableMapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-from sightwalk.core.errors import NotEnoughDataError, SightwalkError, StorageError, explain
-from sightwalk.core.measurements import WalkInfo
+from sightwalk.core.errors import SightwalkError, StorageError, explain
+from sightwalk.core.measurements import Identity, WalkInfo
 from sightwalk.core.walks import names
-from sightwalk.core.walks.assessment import Assessment, assess
-from sightwalk.core.walks.companions import companions, move_walk, trash_walk
-from sightwalk.core.walks.datasets import stamp_of
+from sightwalk.core.walks.catalogue import Catalogue, Entry, Listing
+from sightwalk.core.walks.companions import move_walk, trash_walk
 from sightwalk.core.walks.layout import SUFFIX
-from sightwalk.core.walks.opening import find_walks, open_walk, walks_under
 from sightwalk.core.walks.plan import (
     CampaignFile,
     Plan,
     Remarks,
+    campaigns_above,
+    identity_text,
     put_plan,
     read_campaign_file,
     rewriting,
 )
-from sightwalk.core.walks.sealing import is_in_use
-from sightwalk.core.walks.summary import Summary, summarise, total
+from sightwalk.core.walks.remarks import (
+    UNKNOWN,
+    Remark,
+    combined,
+    identity_at,
+    match_remarks,
+    placed,
+)
+from sightwalk.core.walks.summary import Summary, total
 
-
-@dataclass(frozen=True)
-class Entry:
-    """One line of a campaign's list. It has no summary while `in_use`, or with a `problem`."""
-
-    path: Path
-    note: str = ""
-    excluded: bool = False
-    in_use: bool = False  # being recorded or sealed
-    problem: str = ""  # why it cannot be opened
-    summary: Summary | None = None
-    info: WalkInfo | None = None
-    assessment: Assessment | None = None
-
-    @property
-    def name(self) -> str:
-        return self.path.stem
+__all__ = ["Campaign", "Entry", "carry_remarks", "totals"]
 
 
 class Campaign:
@@ -52,13 +42,13 @@ class Campaign:
     It shows in `problem`, and changes to the file are refused until it is corrected.
     """
 
-    def __init__(self, folder: Path) -> None:
-        if not folder.is_dir():
+    def __init__(self, folder: Path | str) -> None:
+        if not (folder := Path(folder)).is_dir():
             raise StorageError(f"{folder} is not a folder. Choose the campaign's folder.")
         self.folder = folder.resolve()
         self.problem = ""
         self._file = CampaignFile()
-        self._read: dict[Path, tuple[object, Entry]] = {}
+        self._catalogue = Catalogue(summarised=True)
         self.reload()
 
     @property
@@ -96,29 +86,47 @@ class Campaign:
         self.reload()
         present = names.highest_number(path.name for path in self.folder.iterdir())
         number = max(present, self._file.last_walk) + 1
-        self._file = replace(self._file, last_walk=number)
         with suppress(SightwalkError, OSError), rewriting(self.folder) as document:
-            document["last_walk"] = number
+            document["last_walk"] = number = max(number, document.get("last_walk", 0) + 1)
+        self._file = replace(self._file, last_walk=number)
         return self.folder / f"{names.numbered(number)}{SUFFIX}"
 
-    def entries(self) -> list[Entry]:
-        """List the walks by name. Only those that have changed since the last call are read."""
+    def listing(self) -> Listing:
+        """List the folder. Only the walks that have changed since the last call are read."""
         self.reload()
-        self._read = {path: self._entry(path) for path in walks_under(self.folder)}
-        return [self._remarked(entry) for _, entry in self._read.values()]
+        return self._catalogue.list([self.folder])
+
+    def entries(self) -> list[Entry]:
+        return list(self.listing().entries)
 
     def entry(self, path: Path) -> Entry:
         """Read one walk, without looking through the folder."""
-        return self._remarked(self._entry(path)[1])
+        return Catalogue(summarised=True).list([path]).entries[0]
 
     def remarks(self, path: Path) -> Remarks:
-        return self._file.walks.get(self._key(path), Remarks())
+        return combined(_remarks_on(path, identity_at(path)))
 
     def annotate(self, path: Path, note: str) -> None:
-        self._remark(path, note=note.strip())
+        _remark(self.folder, path, note=note.strip())
+        self.reload()
 
     def exclude(self, path: Path, excluded: bool = True) -> None:
-        self._remark(path, excluded=excluded)
+        _remark(self.folder, path, excluded=excluded)
+        self.reload()
+
+    def pin_remarks(self, listing: Listing) -> None:
+        """Give remarks that were typed by hand their walks' identities, to follow them by."""
+        identities = {placed(e.path): e.identity for e in listing.recordings}
+        pins = {
+            remark.key: identities[found[0]]
+            for remark, paths in listing.remarks.items()
+            if remark.folder == self.folder and remark.said.identity == UNKNOWN
+            if len(found := [path for path in paths if path in identities]) == 1
+        }
+        if pins:
+            with suppress(SightwalkError, OSError), _rewriting_walks(self.folder) as walks:
+                for key in pins.keys() & walks.keys():
+                    walks[key].setdefault("identity", identity_text(pins[key]))
 
     def rename(self, path: Path, name: str) -> Path:
         """Rename a walk with all that belongs to it, and give its new path."""
@@ -128,93 +136,105 @@ class Campaign:
         target = path.with_name(stem + path.suffix)
         if target == path:
             return path
-        moved = False
-        try:
-            with rewriting(self.folder) as document:
-                self._carry_remarks(document, path, target)
-                move_walk(path, target)
-                moved = True
-        except (SightwalkError, OSError):
-            if moved:  # without its remarks, an excluded walk would be trained on
-                move_walk(target, path)
-            raise
+        self._retire_number(path)
+        identity = identity_at(path)
+        remarks = _remarks_on(path, identity)
+        # Once they hold its identity, they follow the walk even if a kill comes in between.
+        _rewrite(remarks, path, identity)
+        move_walk(path, target)
+        _rewrite(_remarks_on(path, identity), target, identity)
         self.reload()
         return target
 
     def delete(self, path: Path) -> None:
-        """Send a walk to the system's trash. Its note waits here in case it is restored."""
+        """Send a walk to the system's trash. Its remarks wait here in case it is restored."""
+        identity = identity_at(path)
+        remarks = _remarks_on(path, identity)
         trash_walk(path)
-        with suppress(SightwalkError, OSError), rewriting(self.folder) as document:
-            self._retire_number(document, path)
+        with suppress(SightwalkError, OSError):
+            self._retire_number(path)
+            _rewrite(remarks, path, identity, trashed=True)
 
-    def _remarked(self, entry: Entry) -> Entry:
-        return replace(entry, **asdict(self.remarks(entry.path)))
-
-    def _key(self, path: Path) -> str:
-        return _key(self.folder, path)
-
-    def _remark(self, path: Path, **changes: Any) -> None:
+    def _retire_number(self, path: Path) -> None:
         with rewriting(self.folder) as document:
-            walks = document.get("walks", {})
-            if self._key(path) in walks:
-                walks[self._key(path)].update(changes)
-            elif walks:
-                walks[self._key(path)] = changes
-            else:
-                document["walks"] = {self._key(path): changes}
-        self.reload()
-
-    def _carry_remarks(self, document: Any, path: Path, target: Path) -> None:
-        self._retire_number(document, path)
-        walks = document.get("walks", {})
-        walks.pop(self._key(target), None)
-        if self._key(path) in walks:
-            walks[self._key(target)] = walks.pop(self._key(path)).unwrap()
-
-    def _retire_number(self, document: Any, path: Path) -> None:
-        document["last_walk"] = max(document.get("last_walk", 0), names.highest_number([path.name]))
-
-    def _entry(self, path: Path) -> tuple[object, Entry]:
-        if is_in_use(path):
-            return None, Entry(path, in_use=True)
-        try:
-            stamp = [stamp_of(file.stat()) for file in companions(path)]
-            known_stamp, entry = self._read.get(path, (None, Entry(path)))
-            if stamp != known_stamp:
-                walk = open_walk(path)
-                summary = summarise(walk)
-                verdict = assess(summary, walk.info)
-                entry = Entry(path, summary=summary, info=walk.info, assessment=verdict)
-        except (SightwalkError, OSError) as error:
-            return None, Entry(path, problem=explain(error))
-        return stamp, entry
+            highest = names.highest_number([path.name])
+            document["last_walk"] = max(document.get("last_walk", 0), highest)
 
 
 def totals(entries: Iterable[Entry]) -> Summary:
-    return total(entry.summary for entry in entries if entry.summary)
+    return total(entry.summary for entry in entries if entry.summary and not entry.copy_of)
+
+
+def carry_remarks(source: Path, target: Path) -> None:
+    """Give a new import or export the note and exclusion of the recording that it was made from."""
+    if not campaigns_above(source):
+        return
+    identity = identity_at(source)
+    remarks = _remarks_on(source, identity)
+    if (said := combined(remarks)) == Remarks():
+        return
+    homes = campaigns_above(target)
+    if kept := [remark for remark in remarks if remark.folder in homes]:
+        _rewrite(kept, source, identity)
+    else:
+        folder = homes[0] if homes else placed(target).parent
+        _remark(folder, target, note=said.note, excluded=said.excluded)
 
 
 def find_included_walks(paths: Iterable[Path | str]) -> list[Path]:
-    """Find walks to train or score on: as `find_walks`, less those that a campaign excludes.
+    from sightwalk.core.walks.selection import select
 
-    A walk that is named itself, and not by its folder, is always taken.
-    """
-    given = [Path(path) for path in paths]
-    named = {path.resolve() for path in find_walks(path for path in given if not path.is_dir())}
-    file_in = cache(read_campaign_file)
-
-    def is_excluded(path: Path) -> bool:
-        folders = (path.parent.resolve() / path.name).parents
-        remarks = (file_in(folder).walks.get(_key(folder, path)) for folder in folders)
-        return any(each and each.excluded for each in remarks)
-
-    found = find_walks(given)
-    included = [path for path in found if path.resolve() in named or not is_excluded(path)]
-    if found and not included:
-        raise NotEnoughDataError("Every walk there is excluded from training. Include one.")
-    return included
+    return list(select(paths).inputs.used)
 
 
-def _key(folder: Path, path: Path) -> str:
-    """Name a walk as the file of the campaign in `folder` does."""
-    return Path(os.path.relpath(path.parent.resolve() / path.name, folder)).as_posix()
+def _remarks_on(path: Path, identity: Identity) -> list[Remark]:
+    """Find what the campaigns round a file say of it. A file with a mistake says nothing."""
+    remarks = []
+    for folder in campaigns_above(path):
+        with suppress(SightwalkError, OSError):
+            told = read_campaign_file(folder).walks
+            remarks += [Remark(folder, key, said) for key, said in told.items()]
+    matched = match_remarks(remarks, {placed(path): identity})
+    return [remark for remark, paths in matched.items() if paths]
+
+
+def _remark(folder: Path, path: Path, **changes: Any) -> None:
+    """Change all that is said of a recording, or else begin to, in the campaign in `folder`."""
+    identity = identity_at(path)
+    remarks = _remarks_on(path, identity)
+    if not remarks:
+        remarks = [Remark(folder, "", Remarks())]
+    _rewrite(remarks, path, identity, **changes)
+
+
+def _rewrite(remarks: Iterable[Remark], path: Path, identity: Identity, **changes: Any) -> None:
+    """Bring remarks up to date with their walk's name and identity, and make changes to them."""
+    for remark in remarks:
+        name = placed(path).relative_to(remark.folder).as_posix()
+        pinned = {} if identity == UNKNOWN else {"identity": identity_text(identity)}
+        with _rewriting_walks(remark.folder) as walks:
+            # Another process may have begun this walk's table, or another walk's may have its name.
+            free = (name if number == 1 else f"{name} ({number})" for number in count(1))
+            key = next(k for k in free if k == remark.key or _is_free(walks, k, pinned))
+            if key != remark.key and remark.key in walks and key not in walks:
+                walks[key] = walks.pop(remark.key).unwrap()
+            elif remark.key in walks:
+                key = remark.key
+            if key not in walks:
+                walks[key] = {}
+            walks[key].pop("trashed", None)
+            walks[key].update(changes | pinned)
+
+
+def _is_free(walks: MutableMapping[str, Any], key: str, pinned: dict[str, str]) -> bool:
+    return key not in walks or walks[key].get("identity") == pinned.get("identity")
+
+
+@contextmanager
+def _rewriting_walks(folder: Path) -> Iterator[MutableMapping[str, Any]]:
+    import tomlkit
+
+    with rewriting(folder) as document:
+        if "walks" not in document:
+            document["walks"] = tomlkit.table(is_super_table=True)
+        yield document["walks"]

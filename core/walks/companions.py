@@ -2,9 +2,12 @@
 
 import os
 import re
+import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
 from sightwalk.core.errors import StorageError
+from sightwalk.core.storage import written_whole
 from sightwalk.core.system.disk import rename_new, sync_folder
 from sightwalk.core.system.locks import is_locked
 from sightwalk.core.walks.layout import SUFFIX, edits_path, journal_path
@@ -16,41 +19,66 @@ _ENDINGS = re.compile(r"(\.[a-z][a-z0-9]*)*")
 
 def companions(path: Path) -> list[Path]:
     """Give those of a walk's files that exist: itself, its journals, and a log's sidecars."""
-    files = [path, journal_path(path), edits_path(path)]
-    if path.suffix != SUFFIX:
-        from sightwalk.core.formats.sidecars import KINDS, find_sidecar
+    files = [file for file in (path, journal_path(path), edits_path(path)) if os.path.lexists(file)]
+    return files if path.suffix == SUFFIX else files + sidecars_of(path)
 
-        files += filter(None, (find_sidecar(path, kind) for kind in KINDS))
-    return [file for file in files if os.path.lexists(file)]
+
+def sidecars_of(path: Path) -> list[Path]:
+    from sightwalk.core.formats.sidecars import KINDS, find_sidecar
+
+    return [sidecar for kind in KINDS if (sidecar := find_sidecar(path, kind))]
 
 
 def move_walk(path: Path, target: Path) -> None:
-    """Rename within a folder. If any file cannot be renamed, none is."""
+    """Rename within a folder. If any file cannot be renamed, none is.
+
+    Sidecars and edits are copied first and removed last, so that a kill at any moment leaves the
+    walk with them. One that another recording also reads stays.
+    """
     files = [file for file in _idle_companions(path) if file.parent.samefile(path.parent)]
-    moves = {file: file.with_name(target.stem + file.name[len(path.stem) :]) for file in files}
     _check_free(path, target, files)
-    done: list[Path] = []
-    try:
-        for source, destination in moves.items():
-            _rename(source, destination)
-            done.append(source)
-    except OSError:
-        for source in done:
-            _rename(moves[source], source)
-        raise
+    shared = _shared_sidecars(path)
+    names = {file: file.with_name(target.stem + file.name[len(path.stem) :]) for file in files}
+    names |= {own(path): own(target) for own in (journal_path, edits_path)}
+    recased = folded(path.stem) == folded(target.stem)
+    moved = [f for f in files if f in (path, journal_path(path)) or (recased and f not in shared)]
+    copied = [file for file in files if file not in moved and not names[file].exists()]
+    with ExitStack() as undo:
+        for file in copied:
+            with written_whole(names[file]) as draft:
+                shutil.copy2(file, draft)
+            undo.callback(names[file].unlink)
+        for file in moved:
+            _rename(file, names[file])
+            undo.callback(_rename, names[file], file)
+        undo.pop_all()
     sync_folder(path.parent)
+    for file in set(copied) - shared:
+        file.unlink()
 
 
 def trash_walk(path: Path) -> None:
     from send2trash import send2trash
 
-    files = _idle_companions(path)
+    shared = _shared_sidecars(path)
+    files = [file for file in _idle_companions(path) if file not in shared]
     try:
         send2trash(list(map(str, files)))
     except OSError:
         raise StorageError(
             f"{path.stem} could not be moved to the trash. Delete it in the file manager."
         ) from None
+
+
+def _shared_sidecars(path: Path) -> set[Path]:
+    """NAME.labels.csv serves every log that is called NAME."""
+    from sightwalk.core.formats.files import is_importable
+
+    start = path.name.partition(".")[0]
+    namesakes = (f for f in path.parent.iterdir() if f.name.startswith(f"{start}.") and f != path)
+    return {
+        sidecar for other in namesakes if is_importable(other) for sidecar in sidecars_of(other)
+    }
 
 
 def _idle_companions(path: Path) -> list[Path]:

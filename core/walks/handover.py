@@ -186,7 +186,10 @@ def _write_campaign(
         put_plan(document, plan)
         noted = {name: said for name, said in remarks.items() if said != Remarks()}
         if noted:
-            document["walks"] = {name.as_posix(): asdict(said) for name, said in noted.items()}
+            document["walks"] = {
+                name.as_posix(): {"note": said.note, "excluded": said.excluded}
+                for name, said in noted.items()
+            }
 
 
 def _write_checksums(draft: Path) -> None:

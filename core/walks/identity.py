@@ -1,6 +1,8 @@
 """Knowing a recording by what it holds, so that its name, place and format do not matter."""
 
 import hashlib
+from collections import defaultdict
+from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +14,40 @@ from sightwalk.core.measurements import Identity, PacketSeries, Stream, SweepSer
 _SAMPLED_CSI = 4
 _SAMPLED_RSSI = 256
 _SAMPLED_SWEEPS = 16
+
+Value = TypeVar("Value")
+
+
+def is_part_of(one: Identity, other: Identity) -> bool:
+    """Say whether `one` is the recording `other`, or one stream of it, as an Atheros log is."""
+    if one.id and one.id == other.id:
+        return True
+    return bool(one.fingerprints) and one.fingerprints.items() <= other.fingerprints.items()
+
+
+class IdentityIndex(Generic[Value]):
+    """Finds what is known about a recording without comparing it with every other."""
+
+    def __init__(self) -> None:
+        self._known: defaultdict[str, list[tuple[Identity, Value]]] = defaultdict(list)
+
+    def add(self, identity: Identity, value: Value) -> None:
+        for key in self._keys(identity):
+            self._known[key].append((identity, value))
+
+    def find(self, identity: Identity) -> list[Value]:
+        """Give the values of this recording, and of any that is part of it or holds it."""
+        found = (
+            value
+            for key in self._keys(identity)
+            for known, value in self._known.get(key, ())
+            if is_part_of(identity, known) or is_part_of(known, identity)
+        )
+        return list(dict.fromkeys(found))
+
+    @staticmethod
+    def _keys(identity: Identity) -> list[str]:
+        return [key for key in (identity.id, *identity.fingerprints.values()) if key]
 
 
 def identify(walk: Walk) -> Identity:
@@ -48,7 +84,7 @@ def _sample(rows: int, wanted: int) -> slice:
 
 def _rounded(levels: NDArray[np.float32]) -> NDArray[np.int16]:
     """An Atheros log holds whole decibels."""
-    return np.rint(np.nan_to_num(levels).clip(-1000, 1000)).astype(np.int16)
+    return np.asarray(np.rint(np.nan_to_num(levels).clip(-1000, 1000)), np.int16)
 
 
 def _digest(rows: int, *samples: NDArray[np.int16]) -> str:

@@ -10,7 +10,8 @@ class Skipped(NamedTuple):
     reason: str
 
     def __str__(self) -> str:
-        return f"Skipped {self.file}: {self.reason}"
+        named = self.file.name in self.reason
+        return f"Skipped: {self.reason}" if named else f"Skipped {self.file}: {self.reason}"
 
 
 class FileWarning(NamedTuple):

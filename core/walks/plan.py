@@ -1,24 +1,23 @@
 """A campaign's one file, which people also write by hand."""
 
-import difflib
 import math
-import threading
-import tomllib
+import os
+import re
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.measurements import format_address, parse_address
+from sightwalk.core.measurements import Identity, Stream, format_address, parse_address
 from sightwalk.core.storage import written_whole
+from sightwalk.core.system.locks import sole_writer
 
 FILE_NAME = "sightwalk-campaign.toml"
-VERSION = 1
+VERSION = 2
 MAX_FILE_BYTES = 4 * 2**20
-
-_rewriting = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,9 @@ class Remarks:
     """What the campaign says about one walk."""
 
     note: str = ""
-    excluded: bool = False  # from training and scoring
+    excluded: bool = False  # from every result
+    identity: Identity = field(default_factory=Identity, compare=False)  # none if typed by hand
+    trashed: bool = False  # by Sightwalk, so it is no surprise that the walk has gone
 
 
 @dataclass(frozen=True)
@@ -58,16 +59,26 @@ def read_campaign_file(folder: Path) -> CampaignFile:
     return _parsed(folder, _text(folder))
 
 
+def campaigns_above(path: Path) -> list[Path]:
+    """Give the folders with a campaign file that a file lies in, the nearest first."""
+    folder = path.parent.resolve()
+    return [each for each in (folder, *folder.parents) if os.path.isfile(each / FILE_NAME)]  # noqa: PTH113 - it raises nothing
+
+
+def identity_text(identity: Identity) -> str:
+    return "/".join([identity.id, *(identity.fingerprints.get(stream, "") for stream in Stream)])
+
+
 @contextmanager
 def rewriting(folder: Path) -> Iterator[MutableMapping[str, Any]]:
     """Yield the file's contents to change. Comments stay, and a file with a mistake is left be."""
     import tomlkit  # slow to import, and needed only to write
 
-    with _rewriting:
+    with sole_writer(folder / FILE_NAME):
         text = _text(folder)
         _parsed(folder, text)
         document = tomlkit.parse(text)
-        document.setdefault("version", VERSION)
+        document["version"] = VERSION
         yield document
         text = tomlkit.dumps(document)
         _parsed(folder, text)
@@ -96,7 +107,10 @@ def _text(folder: Path) -> str:
         raise FormatError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
 
 
+@lru_cache(maxsize=16)  # each walk that is opened asks for its campaign's transmitter
 def _parsed(folder: Path, text: str) -> CampaignFile:
+    import tomllib
+
     path = folder / FILE_NAME
     try:
         told = tomllib.loads(text)
@@ -122,6 +136,8 @@ def _checked(key: str, value: Any, rules: Mapping[str, Rule]) -> Any:
     if key not in rules:
         if key in _PLAN:
             raise FormatError(f"{key} is under a walk. Move it above the first [walks] line.")
+        import difflib
+
         near = difflib.get_close_matches(key.lower(), rules, n=1)
         raise FormatError(f"{key!r} is no setting. Use {near[0] if near else ', '.join(rules)}.")
     convert, wanted = rules[key]
@@ -152,6 +168,13 @@ def _points(value: Any) -> tuple[float, ...]:
     return tuple(map(_only(float, 0.01, 100_000), value))
 
 
+def _identity(value: Any) -> Identity:
+    if not re.fullmatch(r"[^/]*(/[0-9a-f]*){2}", _only(str)(value)):
+        raise ValueError
+    own, *fingerprints = value.split("/")
+    return Identity(own, {s: text for s, text in zip(Stream, fingerprints, strict=True) if text})
+
+
 def _walks(value: Any) -> dict[str, Remarks]:
     walks = {}
     for name, told in _only(dict)(value).items():
@@ -162,6 +185,7 @@ def _walks(value: Any) -> dict[str, Remarks]:
 
 
 _TEXT: Rule = (_only(str), "text in quotes")
+_FLAG: Rule = (_only(bool), "true or false")
 _HEIGHT: Rule = (_only(float, 0, 1000), "a height in metres, such as 1.5")
 _PLAN: dict[str, Rule] = {
     "site": _TEXT,
@@ -177,8 +201,13 @@ _PLAN: dict[str, Rule] = {
     "library": _TEXT,
 }
 _OWN: dict[str, Rule] = {
-    "version": (_only(int, 1), "1"),
+    "version": (_only(int, 1), f"{VERSION}"),
     "last_walk": (_only(int, 0), "a whole number"),
     "walks": (_walks, 'tables with the file name in quotes, such as [walks."walk 001.h5"]'),
 }
-_REMARKS: dict[str, Rule] = {"note": _TEXT, "excluded": (_only(bool), "true or false")}
+_REMARKS: dict[str, Rule] = {
+    "note": _TEXT,
+    "excluded": _FLAG,
+    "trashed": _FLAG,
+    "identity": (_identity, "as Sightwalk wrote it, or left out"),
+}

@@ -85,7 +85,7 @@ def test_any_note_stays_text(tmp_path_factory, note):
         (b'[walks."walk 001.h5"]\nsite = "A"', "Move it above"),
         (b"[walks.first.h5]\nexcluded = true", "file name in quotes"),
         (b'site = "S\xfcd"', "UTF-8"),
-        (b"version = 2\nnovelty = 1", "newer Sightwalk"),
+        (b"version = 3\nnovelty = 1", "newer Sightwalk"),
     ],
 )
 def test_a_mistake_is_named_and_stops_neither_listing_nor_recording(campaign, first, text, message):
