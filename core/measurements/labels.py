@@ -85,6 +85,18 @@ class Presses:
     def __len__(self) -> int:
         return len(self.los)
 
+    def repeats(self, labels: Labels) -> list[Span]:
+        """Give the stretches between two presses of one label, with no change of label in them.
+
+        The press that should have come between the two may have been missed.
+        """
+        first_s, second_s, los = self.time_s[:-1], self.time_s[1:], self.los[:-1]
+        span = np.searchsorted(labels.start_s, first_s, side="right")
+        unbroken = (labels.at(first_s) == los) & (second_s <= np.r_[-np.inf, labels.end_s][span])
+        found = unbroken & (los == self.los[1:]) & (los != Label.UNLABELLED) & (first_s < second_s)
+        edges = first_s[found].tolist(), second_s[found].tolist()
+        return list(zip(*edges, map(Label, los[found].tolist()), strict=True))
+
     def labels(self, end_s: float) -> Labels:
         """Hold each press until the next, and the last until `end_s`."""
         edges = [*self.time_s.tolist(), end_s]

@@ -36,6 +36,8 @@ class Gap:
 
     # The receiver worked and heard nothing: unlike every other cause, this is a measurement.
     NOT_HEARD = "transmitter not heard"
+    # It was recorded, but the file no longer holds it.
+    DAMAGED = "damaged in the file"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """What a walk file holds, under which names, and up to what size."""
 
 import os
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ FORMAT = "sightwalk walk"
 VERSION = 2
 SUFFIX = ".h5"
 JOURNAL_SUFFIX = ".journal"
+MAX_NAME_BYTES = 255
 
 # The largest size on each axis of a dataset.
 LIMITS = {
@@ -74,12 +76,26 @@ STREAMED = [name for name, (_, axes) in DATASETS.items() if axes[0] in {"packets
 
 
 def journal_path(walk_path: Path) -> Path:
-    return walk_path.with_name(walk_path.name + JOURNAL_SUFFIX)
+    return beside(walk_path, JOURNAL_SUFFIX)
 
 
 def edits_path(walk_path: Path) -> Path:
-    real = walk_path.resolve()
-    return real.with_name(real.name + ".edits")
+    return beside(walk_path.resolve(), ".edits")
+
+
+def beside(walk_path: Path, ending: str) -> Path:
+    """Name a file after a walk. Where there is no room, a digest replaces the end of its stem."""
+    return with_fitting_stem(walk_path, walk_path.suffix + ending)
+
+
+def with_fitting_stem(path: Path, ending: str) -> Path:
+    """Put `ending` in place of the suffix, within the file system's limit on a name."""
+    stem = path.stem
+    if len(os.fsencode(stem + ending)) > MAX_NAME_BYTES:
+        ending = f"~{zlib.crc32(os.fsencode(path.name)):08x}{ending[-MAX_NAME_BYTES // 2 :]}"
+        while stem and len(os.fsencode(stem + ending)) > MAX_NAME_BYTES:
+            stem = stem[:-1]
+    return path.with_name(stem + ending)
 
 
 def new_identity() -> str:

@@ -14,19 +14,20 @@ from sightwalk.core.system.locks import is_locked, is_still_at, letting_go, open
 from sightwalk.core.walks.drafts import check_room, remove_drafts
 from sightwalk.core.walks.journal import LOCK_POLL_S
 from sightwalk.core.walks.journal_reader import Journal, read_journal
-from sightwalk.core.walks.layout import journal_path
+from sightwalk.core.walks.layout import beside, journal_path, with_fitting_stem
 from sightwalk.core.walks.walk_file import identity_of, read_walk, stored_bytes, write_walk
 
 # Sealing must not take the last of the disk from the walk that is being recorded meanwhile.
 SPARE_BYTES = 32 * 2**20
 
 
-def seal(walk_path: Path) -> Path:
+def seal(walk_path: Path | str) -> Path:
     """Write the walk file, then delete the journal. Waits for whoever is recording or sealing.
 
     Gives the walk's path, which is another only if some other file has taken its name.
     On a StorageError the journal stays as it is, and `open_walk` reads it in place.
     """
+    walk_path = Path(walk_path)
     journal = journal_path(walk_path)
     try:
         lock = open_lockable(journal)
@@ -60,9 +61,9 @@ def open_journal(walk_path: Path, *, recover: bool) -> Walk | Path:
         return walk_path
 
 
-def is_in_use(walk_path: Path) -> bool:
+def is_in_use(walk_path: Path | str) -> bool:
     """Say whether a walk is being recorded or sealed at this moment."""
-    return is_locked(journal_path(walk_path))
+    return is_locked(journal_path(Path(walk_path)))
 
 
 def _seal(walk_path: Path, read: Journal, lock: FileIO) -> Path:
@@ -77,7 +78,7 @@ def _seal(walk_path: Path, read: Journal, lock: FileIO) -> Path:
     read.source.file.close()
     with suppress(OSError), letting_go(lock):  # whatever stays is cleared at the next opening
         if read.damaged:
-            journal.rename(target.with_name(f"{target.name}.{read.identity}.damaged"))
+            journal.rename(beside(target, f".{read.identity}.damaged"))
         else:
             journal.unlink()
     return target
@@ -87,7 +88,7 @@ def _destination(walk_path: Path, read: Journal) -> Path:
     """Find the file that an earlier attempt finished, or else a name that nothing has."""
     path, numbers = walk_path, count(1)
     while os.path.lexists(path) and not _holds(path, read):
-        path = walk_path.with_stem(f"{walk_path.stem} (recovered {next(numbers)})")
+        path = with_fitting_stem(walk_path, f" (recovered {next(numbers)}){walk_path.suffix}")
     return path
 
 

@@ -3,10 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sightwalk.core.measurements import Gap, Label, Stream, Walk, blocks_without_csi
+from sightwalk.core.measurements.labels import Span
 
 BLOCK_PACKETS = 2**15
 
@@ -31,6 +34,8 @@ class Summary:
     nlos_s: float = 0.0
     distance_m: tuple[float, float] | None = None  # the nearest and farthest marks
     gaps: tuple[Gap, ...] = ()
+    channels_mhz: tuple[int, ...] = ()  # of the usable packets that name one, rising
+    repeated_presses: tuple[Span, ...] = ()  # of one walk: see Presses.repeats
 
     @property
     def labelled_s(self) -> float:
@@ -62,19 +67,21 @@ class Summary:
             los_s=walk.labels.seconds(Label.LOS),
             nlos_s=walk.labels.seconds(Label.NLOS),
             distance_m=_extent([distances_m.tolist()]),
+            repeated_presses=tuple(walk.presses.repeats(walk.labels)),
         )
 
 
 def summarise(walk: Walk) -> Summary:
     usable = with_csi = lost = 0
     heard: Counter[int] = Counter()
+    channels: set[int] = set()
     for block in blocks_without_csi(walk.packets, BLOCK_PACKETS):
         taken = block.usable
         usable += int(np.count_nonzero(taken))
         with_csi += int(np.count_nonzero(taken & block.has_csi))
         lost += int(block.header["lost"][taken].sum())
-        addresses, counts = np.unique(block.header["transmitter"], return_counts=True)
-        heard.update(dict(zip(addresses.tolist(), counts.tolist(), strict=True)))
+        heard.update(_counted(block.header["transmitter"]))
+        channels.update(_counted(block.header["channel_mhz"][taken]))
     del heard[0]  # the address of a packet that names no transmitter
     silent_s = covered_s(gap for gap in walk.gaps if gap.stream == Stream.CSI)
     return Summary(
@@ -91,6 +98,7 @@ def summarise(walk: Walk) -> Summary:
         bins=len(walk.sweeps.frequency_hz),
         range_hz=_extent([walk.sweeps.frequency_hz.tolist()]),
         gaps=walk.gaps,
+        channels_mhz=tuple(sorted(channels - {0})),
     ).after_edit(walk)
 
 
@@ -116,6 +124,7 @@ def total(summaries: Iterable[Summary]) -> Summary:
         nlos_s=sum(part.nlos_s for part in parts),
         distance_m=_extent(part.distance_m for part in parts),
         gaps=tuple(gap for part in parts for gap in part.gaps),
+        channels_mhz=tuple(sorted({mhz for part in parts for mhz in part.channels_mhz})),
     )
 
 
@@ -126,6 +135,13 @@ def covered_s(gaps: Iterable[Gap]) -> float:
         seconds += max(0.0, gap.end_s - max(gap.start_s, reached_s))
         reached_s = max(reached_s, gap.end_s)
     return seconds
+
+
+def _counted(values: NDArray[np.integer[Any]]) -> dict[int, int]:
+    if len(values) and (values == values[0]).all():  # the usual case needs no sorting
+        return {int(values[0]): len(values)}
+    distinct, counts = np.unique(values, return_counts=True)
+    return dict(zip(distinct.tolist(), counts.tolist(), strict=True))
 
 
 def _extent(groups: Iterable[Iterable[float] | None]) -> tuple[float, float] | None:
