@@ -93,6 +93,8 @@ class Feed(ABC, Generic[Block]):
             dict(source.other_hosts),
             replayed=source.replayed,
             simulated=source.simulated,
+            radio=source.radio,
+            unit=source.unit,
         )
 
     @abstractmethod

@@ -23,6 +23,8 @@ OPENING_S = 0.3
 class CardSource(Source[Packets]):
     """The thread only finds records and notes when they came, since little can wait for it."""
 
+    radio = "atheros"
+
     def __init__(self, name: str, tap: Tap | None) -> None:
         super().__init__(name, tap)
         self._records: deque[tuple[bytes, float, bool]] = deque()  # body, arrival, is a first

@@ -36,6 +36,10 @@ class ReplaySource(Source[Block]):
             raise FormatError(f"{self.name} holds no {what}. Choose another file.")
         self.instrument = f"Replay of {Path(self.name).name}"
         self.simulated = walk.info.simulated
+        if self._kind is Packets:
+            self.radio, self.unit = walk.info.radio, walk.info.rssi_unit
+        else:
+            self.unit = walk.info.spectrum_unit
         self._has_opened()
         self._working(began := now())
         for block in blocks(series, 512):

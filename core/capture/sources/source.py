@@ -15,7 +15,7 @@ from typing import Any, Generic, TypeVar
 from sightwalk.core.capture.analyzers.driver import InterruptedStreamError
 from sightwalk.core.capture.health import State
 from sightwalk.core.errors import SightwalkError, explain
-from sightwalk.core.measurements import Packets, Sweeps
+from sightwalk.core.measurements import Packets, Sweeps, Unit
 from sightwalk.core.system.clock import now
 
 WAIT_S = 0.1  # the longest that a read holds up a stop
@@ -41,6 +41,8 @@ class Source(ABC, Generic[Block]):
     """Its thread sets the attributes, and the recorder reads them. Times are the shared clock's."""
 
     replayed = False
+    radio = ""
+    unit = Unit.DBM  # of its levels
 
     def __init__(self, name: str, tap: Tap | None) -> None:
         self.name = name
