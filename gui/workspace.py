@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, Signal
 
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.interference.library import Library
-from sightwalk.core.interference.library_file import load_library, save_library
+from sightwalk.core.interference.library_file import change_library, load_library
 from sightwalk.core.los.card import STARTER_PATH, ModelCard, read_card
 from sightwalk.core.storage import written_whole
 from sightwalk.core.walks.campaign import Campaign
@@ -139,8 +139,8 @@ class Workspace(QObject):
     async def change_library(self, change: Callable[[Library], Library]) -> None:
         """Start from the file, which `sightwalk learn` may have added to meanwhile."""
         async with self.changing() as campaign:
-            library = await asyncio.to_thread(lambda: change(self._stored_library()))
-            await asyncio.to_thread(save_library, campaign.library_path, library, force=True)
+            path = campaign.library_path
+            library = await asyncio.to_thread(change_library, path, change, self._stored_library)
         self.library = library
         self.library_changed.emit()
 

@@ -5,15 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sightwalk.core.charts import Chart, Table
+from sightwalk.core.charts import Chart
 from sightwalk.core.cli.output import Output, add_paths, add_plot, tell
-from sightwalk.core.errors import MismatchError, NotEnoughDataError, SightwalkError
-from sightwalk.core.interference.detection import FALSE_ALARM_RATE, WINDOW_S, History
+from sightwalk.core.errors import SightwalkError
+from sightwalk.core.interference.detection import FALSE_ALARM_RATE, WINDOW_S, History, devices_table
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.library_file import load_library
 from sightwalk.core.interference.methods import DEFAULT, METHODS, Method, make_method
-from sightwalk.core.interference.recordings import open_recordings
+from sightwalk.core.interference.recordings import sweeps_of
 from sightwalk.core.measurements import Walk
+from sightwalk.core.walks.selection import select
 
 MAX_FIGURES = 6
 
@@ -49,21 +50,24 @@ def run(arguments: Namespace) -> Output:
         raise SightwalkError("--last-layer needs a CNN. Add --method cnn-softmax.")
     library = load_library(arguments.library)
     methods: dict[bytes, Method] = {}
-    figures: list[Chart] = []
-    files, rows = [], []
-    for walk in open_recordings(arguments.paths):
-        try:
-            if (key := walk.sweeps.frequency_hz.tobytes()) not in methods:
-                methods[key] = _method(library, walk, arguments)
-            history = methods[key].survey(walk.sweeps)
-        except (MismatchError, NotEnoughDataError) as refusal:
-            raise type(refusal)(f"{walk.path}: {refusal}") from None
-        files.append({"file": walk.path, **_keys(history), "left_out": methods[key].left_out})
-        rows += [[str(walk.path), *row] for row in history.table().rows or [["none", "", ""]]]
+
+    def survey(walk: Walk) -> tuple[History, Method]:
+        if (key := sweeps_of(walk).frequency_hz.tobytes()) not in methods:
+            methods[key] = _method(library, walk, arguments)
+        return methods[key].survey(walk.sweeps), methods[key]
+
+    selection = select(arguments.paths)
+    files, histories, figures = [], [], list[Chart]()
+    for walk, (history, method) in selection.each(survey):
+        unit = walk.info.spectrum_unit
+        files.append(
+            {"file": walk.path, "unit": unit, **_keys(history), "left_out": method.left_out}
+        )
+        histories.append((str(walk.path), history, unit))
         if len(figures) < MAX_FIGURES:
-            figures.append(replace(history.chart(), title=walk.name))
-    table = Table(["File", *history.table().columns], rows)
-    return Output(str(table), {"method": arguments.method, "files": files}, figures)
+            figures.append(replace(history.chart(unit), title=walk.name))
+    data = {"method": arguments.method, "files": files}
+    return Output(str(devices_table(histories)), data, figures, inputs=selection.inputs)
 
 
 def _method(library: Library, walk: Walk, arguments: Namespace) -> Method:

@@ -6,9 +6,13 @@ from pathlib import Path
 from sightwalk.core.cli.output import Output, add_plot, tell
 from sightwalk.core.errors import SightwalkError, StorageError
 from sightwalk.core.interference.library import LESSON_S, Library
-from sightwalk.core.interference.library_file import load_library, save_library
-from sightwalk.core.interference.recordings import open_recordings
+from sightwalk.core.interference.library_file import change_library
+from sightwalk.core.interference.recordings import sweeps_of, with_sweeps
+from sightwalk.core.interference.signature import Signature
+from sightwalk.core.measurements import Unit, Walk
 from sightwalk.core.storage import check_writable
+from sightwalk.core.walks.selection import Selection, select
+from sightwalk.core.wording import count
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -43,53 +47,66 @@ def run(arguments: Namespace) -> Output:
 
     path: Path = arguments.library
     check_writable(path, force=True)
-    exists = path.exists()
-    before = load_library(path) if exists else Library()
-    library = before.merged(Library.generic()) if arguments.generic else before
-    if arguments.background:
-        library = _with_backgrounds(library, arguments)
-    elif arguments.words or not arguments.generic:
-        library = _with_device(library, arguments)
-    save_library(path, library, force=exists)
+    on, off = _recordings(arguments)
+    old = set[Signature]()
 
-    old = {*before.signatures, *before.backgrounds}
+    def learn(library: Library) -> Library:
+        old.update(library.signatures, library.backgrounds)
+        library = library.merged(Library.generic()) if arguments.generic else library
+        if arguments.background:
+            return _with_backgrounds(library, on)
+        return _with_device(library, on, off, arguments) if arguments.words else library
+
+    library = change_library(path, learn)
     new = [s for s in (*library.signatures, *library.backgrounds) if s not in old]
     concerned = {s.name for s in (library.signatures if arguments.background else new)}
     warnings = [w for name, said in confusable(library).items() if name in concerned for w in said]
     for warning in warnings:
         tell(warning)
     devices, backgrounds = len(library.signatures), len(library.backgrounds)
+    calibrated = all(walk.info.spectrum_unit == Unit.DBM for walk in on)
     return Output(
-        f"{path} holds {devices} device{'s' * (devices != 1)} and "
-        f"{backgrounds} background recording{'s' * (backgrounds != 1)}.",
+        f"{path} holds {count(devices, 'device')} and "
+        f"{count(backgrounds, 'background recording')}.",
         {"devices": library.names, "backgrounds": backgrounds, "warnings": warnings},
-        [signature.chart() for signature in (new or [*old])[-4:]],
+        [each.chart(Unit.DBM if calibrated else Unit.DB) for each in (new or [*old])[-4:]],
+        inputs=on.inputs + off.inputs,
     )
 
 
-def _with_backgrounds(library: Library, arguments: Namespace) -> Library:
-    if not arguments.words or arguments.off:
-        raise SightwalkError("Give --background one or more recordings, and no --off.")
-    for walk in open_recordings(arguments.words):
+def _recordings(arguments: Namespace) -> tuple[Selection, Selection]:
+    """Select what is to be learned, and the same spot with the device off."""
+    if arguments.background:
+        if not arguments.words or arguments.off:
+            raise SightwalkError("Give --background one or more recordings, and no --off.")
+        return select(arguments.words), Selection()
+    if len(arguments.words) < 2 and (arguments.words or not arguments.generic):
+        raise SightwalkError("Give the device's name and then its recording, or use --background.")
+    return select(arguments.words[1:]), select(arguments.off or [])
+
+
+def _with_backgrounds(library: Library, selection: Selection) -> Library:
+    def learned(walk: Walk) -> Library:
         simulated = walk.info.simulated
-        library = library.with_background(walk.sweeps, simulated=simulated, source=walk.name)
+        return Library().with_background(sweeps_of(walk), simulated=simulated, source=walk.name)
+
+    for _, background in selection.each(learned):
+        library = library.merged(background)
     return library
 
 
-def _with_device(library: Library, arguments: Namespace) -> Library:
-    if len(arguments.words) < 2:
-        raise SightwalkError("Give the device's name and then its recording, or use --background.")
-    name, *paths = arguments.words
+def _with_device(library: Library, on: Selection, off: Selection, arguments: Namespace) -> Library:
+    name = arguments.words[0]
     if name in library and not arguments.force:
         raise StorageError(
             f"{arguments.library} already has {name!r}. Choose another name, or pass --force to "
             "replace it."
         )
-    walks = list(open_recordings(paths))
+    walks = list(with_sweeps(on))
     return library.with_device(
         name,
         [walk.sweeps for walk in walks],
-        off=next(open_recordings([arguments.off])).sweeps if arguments.off else None,
+        off=[walk.sweeps for walk in with_sweeps(off)],
         replace_existing=True,
         simulated=any(walk.info.simulated for walk in walks),
         source=", ".join(walk.name for walk in walks),

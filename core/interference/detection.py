@@ -1,6 +1,6 @@
 """What a detector finds, in one window and over a whole walk."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from sightwalk.core.charts import Chart, Line, Points, Table
 from sightwalk.core.interference.signature import MHZ
-from sightwalk.core.measurements import Sweeps, to_dbm
+from sightwalk.core.measurements import Sweeps, Unit, to_dbm
 
 WINDOW_S = 10.0  # of the sweeps behind one verdict
 RECENT_S = 1.0  # of the sweeps behind a hot/cold reading
@@ -38,9 +38,9 @@ class Unknown:
     high_hz: float
     lesson: Sweeps  # the window with all that is known taken out, for `Library.with_device`
 
-    def __str__(self) -> str:
+    def described(self, unit: Unit = Unit.DBM) -> str:
         low, high = self.low_hz / MHZ, self.high_hz / MHZ
-        return f"{self.power_dbm:.0f} dBm at {low:.1f} to {high:.1f} MHz"
+        return f"{self.power_dbm:.0f} {unit} at {low:.1f} to {high:.1f} MHz"
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,7 @@ class Detection:
     def __getitem__(self, name: str) -> DevicePower:
         return {device.name: device for device in self.devices}[name]
 
-    def chart(self) -> Chart:
+    def chart(self, unit: Unit = Unit.DBM) -> Chart:
         mhz, measured_dbm = self.frequency_hz / MHZ, to_dbm(self.measured_mw)
         bottom = float(np.nanmin(measured_dbm)) - 4
 
@@ -86,7 +86,7 @@ class Detection:
             ),
         ]
         y_range = (bottom, float(np.nanmax(measured_dbm)) + 6)
-        return Chart("Spectrum", "Frequency (MHz)", "Mean power (dBm)", layers, y_range=y_range)
+        return Chart("Spectrum", "Frequency (MHz)", f"Mean power ({unit})", layers, y_range=y_range)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +112,7 @@ class History:
         column = [device.name for device in self.devices].index(name)
         return float(np.isfinite(self.power_dbm[:, column]).mean())
 
-    def table(self) -> Table:
+    def table(self, unit: Unit = Unit.DBM) -> Table:
         rows: list[list[str | float]] = [
             [
                 f"{device.name} (generic)" if device.generic else device.name,
@@ -125,9 +125,9 @@ class History:
             where = f"{self.unknown.low_hz / MHZ:.0f} to {self.unknown.high_hz / MHZ:.0f} MHz"
             share = f"{np.isfinite(self.unknown_dbm).mean():.0%}"
             rows.append([f"Unknown, {where}", round(self.unknown.power_dbm, 1), share])
-        return Table(["Device", "Power (dBm)", "On the air"], rows)
+        return Table(["Device", f"Power ({unit})", "On the air"], rows)
 
-    def chart(self) -> Chart:
+    def chart(self, unit: Unit = Unit.DBM) -> Chart:
         every = slice(None, None, -(-len(self.time_s) // CHART_POINTS))
         time_s = self.spans_s[every].ravel()
 
@@ -141,7 +141,17 @@ class History:
         ]
         if self.unknown:
             layers.append(Line(time_s, steps(self.unknown_dbm), "Unknown", "text", dashed=True))
-        return Chart("Power per device", "Time (s)", "NNLS power (dBm)", layers)
+        return Chart("Power per device", "Time (s)", f"NNLS power ({unit})", layers)
+
+
+def devices_table(histories: Iterable[tuple[str, History, Unit]]) -> Table:
+    """List what was found in several recordings. Each power has its own recording's unit."""
+    rows = []
+    for name, history, unit in histories:
+        found = history.table().rows
+        rows += [[name, device, f"{power} {unit}", share] for device, power, share in found]
+        rows += [] if found else [[name, "none", "", ""]]
+    return Table(["Recording", "Device", "Power", "On the air"], rows)
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,7 +20,7 @@ MIN_LESSON_SWEEPS = 5
 MIN_BINS = 8
 MIN_LESSON_HITS = 12
 MAX_SIGNATURES = 2000
-MAX_BACKGROUNDS = 24  # the oldest make way
+MAX_BACKGROUNDS = 200
 MAX_NAME = 80
 RESERVED_NAMES = {"unknown", "background", "none"}
 
@@ -35,6 +35,11 @@ class Library:
     def __post_init__(self) -> None:
         if len(self.signatures) > MAX_SIGNATURES:
             raise SightwalkError(f"A library holds at most {MAX_SIGNATURES} devices. Remove some.")
+        if len(self.backgrounds) > MAX_BACKGROUNDS:
+            raise SightwalkError(
+                f"A library holds at most {MAX_BACKGROUNDS} background recordings. "
+                "Give fewer, or forget its background first."
+            )
 
     @classmethod
     def generic(cls) -> Self:
@@ -60,7 +65,7 @@ class Library:
         name: str,
         recordings: SweepSeries | Sequence[SweepSeries],
         *,
-        off: SweepSeries | None = None,
+        off: SweepSeries | Sequence[SweepSeries] | None = None,
         replace_existing: bool = False,
         simulated: bool = False,
         source: str = "",
@@ -69,7 +74,8 @@ class Library:
         rest = self.without(name) if replace_existing and name in self else self
         name = rest.free_name(name)
         lesson = _lesson(recordings if isinstance(recordings, Sequence) else [recordings])
-        before = Sweeps.empty() if off is None or not len(off) else _lesson([off])
+        quiet = off if isinstance(off, Sequence) else [] if off is None else [off]
+        before = _lesson(quiet) if any(map(len, quiet)) else Sweeps.empty()
         if len(before) and not before.same_range(lesson):
             raise _different_ranges(before, lesson)
         signature = Signature(name, lesson, before, simulated=simulated, source=source)
@@ -115,7 +121,7 @@ class Library:
         for background in other.backgrounds:
             if not any(background.same_lesson(own) for own in backgrounds):
                 backgrounds.append(background)
-        return Library(tuple(signatures), tuple(backgrounds[-MAX_BACKGROUNDS:]))
+        return Library(tuple(signatures), tuple(backgrounds))
 
     def free_name(self, name: str) -> str:
         """Tidy a name for a new device, or say why it will not do."""

@@ -1,5 +1,6 @@
 """A library as one versioned file, with no pickle in it."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,6 @@ from numpy.typing import NDArray
 from sightwalk.core.errors import FormatError, SightwalkError
 from sightwalk.core.formats.bundle import BundleFormat
 from sightwalk.core.interference.library import (
-    MAX_BACKGROUNDS,
     MIN_BINS,
     MIN_LESSON_SWEEPS,
     Library,
@@ -17,13 +17,15 @@ from sightwalk.core.interference.library import (
 from sightwalk.core.interference.signature import Signature
 from sightwalk.core.interference.standards import generic_signature
 from sightwalk.core.measurements import Sweeps
+from sightwalk.core.storage import check_writable
+from sightwalk.core.system.locks import sole_writer
 
 SUFFIX = ".library"
 _FORMAT = BundleFormat("library", 1)
 _Arrays = dict[str, NDArray[Any]]
 
 
-def save_library(path: Path, library: Library, *, force: bool = False) -> None:
+def save_library(path: Path | str, library: Library, *, force: bool = False) -> None:
     arrays: _Arrays = {}
     details = {
         group: [_store(signature, f"{group}/{n}", arrays) for n, signature in enumerate(members)]
@@ -32,7 +34,18 @@ def save_library(path: Path, library: Library, *, force: bool = False) -> None:
             ("backgrounds", library.backgrounds),
         ]
     }
-    _FORMAT.write(path, arrays, details, force=force)
+    _FORMAT.write(Path(path), arrays, details, force=force)
+
+
+def change_library(
+    path: Path, change: Callable[[Library], Library], start: Callable[[], Library] = Library
+) -> Library:
+    """Change the library as it is now, or else `start`, and lose no other process's change."""
+    check_writable(path, force=True)
+    with sole_writer(path):
+        library = change(load_library(path) if path.exists() else start())
+        save_library(path, library, force=True)
+    return library
 
 
 def load_library(path: Path | str) -> Library:
@@ -44,7 +57,7 @@ def load_library(path: Path | str) -> Library:
         )
         if any(background.generic for background in backgrounds):
             raise ValueError("not a recording")
-        library = Library(signatures, backgrounds[-MAX_BACKGROUNDS:])
+        library = Library(signatures, backgrounds)
         if len({Library().free_name(name).casefold() for name in library.names}) < len(signatures):
             raise ValueError("two devices share a name")
     except (KeyError, TypeError, ValueError, SightwalkError):

@@ -1,23 +1,25 @@
 """From the paths that a user gives to the walks among them that hold sweeps."""
 
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 
 from sightwalk.core.errors import NotEnoughDataError
-from sightwalk.core.measurements import Walk
-from sightwalk.core.walks.opening import find_walks, open_walk
+from sightwalk.core.measurements import SweepSeries, Walk
+from sightwalk.core.walks.selection import Selection, Sources, select
 
 
-def open_recordings(paths: Iterable[Path | str]) -> Iterator[Walk]:
-    """Open them one at a time. A folder may hold walks with no sweeps too; they are passed over."""
-    opened: set[Path] = set()
-    for path in paths:
-        found = {walk.resolve(): walk for walk in find_walks([path])}
-        for resolved, walk_path in found.items():
-            if resolved not in opened and len((walk := open_walk(walk_path)).sweeps):
-                opened.add(resolved)
-                yield walk
-        if opened.isdisjoint(found):
-            raise NotEnoughDataError(
-                f"{path} holds no spectrum sweeps. Record with the analyzer connected."
-            )
+def sweeps_of(walk: Walk) -> SweepSeries:
+    if not len(walk.sweeps):
+        raise NotEnoughDataError("It holds no spectrum sweeps. Record with the analyzer connected.")
+    return walk.sweeps
+
+
+def with_sweeps(selection: Selection) -> Iterator[Walk]:
+    return (walk for walk, _ in selection.each(sweeps_of))
+
+
+def open_sweeps(sources: Sources) -> list[Walk]:
+    """Open recordings that must all be usable, such as the parts of a labelled set."""
+    walks = list(with_sweeps(selection := select(sources)))
+    if skipped := selection.inputs.skipped:
+        raise NotEnoughDataError(skipped[0].described)
+    return walks

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.charts import Chart, Line
-from sightwalk.core.measurements import Sweeps, SweepSeries, to_dbm, to_mw
+from sightwalk.core.measurements import Sweeps, SweepSeries, Unit, to_dbm, to_mw
 
 MHZ = 1e6
 # More sweeps than these teach nothing new, and would only swell the library.
@@ -41,7 +41,7 @@ class Signature:
             return self.standard == other.standard
         return np.array_equal(self.lesson.power_dbm, other.lesson.power_dbm, equal_nan=True)
 
-    def chart(self) -> Chart:
+    def chart(self, unit: Unit = Unit.DBM) -> Chart:
         mhz = self.lesson.frequency_hz / MHZ
         layers = [
             Line(mhz, np.fmax.reduce(self.lesson.power_dbm), "Peak", "muted"),
@@ -49,7 +49,7 @@ class Signature:
         ]
         if len(self.off):
             layers.append(Line(mhz, to_dbm(mean_mw(self.off)), "Device off", "text", dashed=True))
-        return Chart(f"{self.name} ({self.origin})", "Frequency (MHz)", "Power (dBm)", layers)
+        return Chart(f"{self.name} ({self.origin})", "Frequency (MHz)", f"Power ({unit})", layers)
 
 
 def mean_mw(sweeps: Sweeps) -> NDArray[np.float64]:

@@ -1,6 +1,6 @@
 """What went into a result, what was skipped and why, and what its input warns of."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,9 +9,13 @@ class Skipped(NamedTuple):
     file: Path
     reason: str
 
+    @property
+    def described(self) -> str:
+        """The reason, with the file's name before it unless it gives that itself."""
+        return self.reason if str(self.file) in self.reason else f"{self.file}: {self.reason}"
+
     def __str__(self) -> str:
-        named = self.file.name in self.reason
-        return f"Skipped: {self.reason}" if named else f"Skipped {self.file}: {self.reason}"
+        return f"Skipped. {self.described}"
 
 
 class FileWarning(NamedTuple):
@@ -29,6 +33,15 @@ class Inputs:
     used: tuple[Path, ...] = ()
     skipped: tuple[Skipped, ...] = ()
     warnings: tuple[FileWarning, ...] = ()
+
+    def __add__(self, other: "Inputs") -> "Inputs":
+        """Account for two results together, with each line once."""
+        return Inputs(
+            *(
+                tuple(dict.fromkeys(getattr(self, f.name) + getattr(other, f.name)))
+                for f in fields(self)
+            )
+        )
 
     def lines(self) -> list[str]:
         """Say what a reader of the result must know, with each warning once for all its files."""

@@ -9,6 +9,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QComboBox, QProgressBar, QWidget
 
 from sightwalk.core.interference.detection import Detection
+from sightwalk.core.measurements import Unit
 from sightwalk.gui.sounds import Sounds
 from sightwalk.gui.widgets.basics import column, label, row
 from sightwalk.gui.widgets.powers import strength
@@ -47,14 +48,14 @@ class Meter(QWidget):
         self.setLayout(column(top, row((self.power, 1), self.trend), self._bar))
         self.show_detection(None)
 
-    def show_detection(self, detection: Detection | None) -> None:
+    def show_detection(self, detection: Detection | None, unit: Unit = Unit.DBM) -> None:
         if detection:
             self._offer(detection)
         name = self.device.currentText()
         device = detection[name] if detection and name else None
         if device and isfinite(device.recent_dbm):
             self._readings_dbm.append(device.recent_dbm)
-            self.power.setText(f"{device.recent_dbm:.0f} dBm")
+            self.power.setText(f"{device.recent_dbm:.0f} {unit}")
             self.trend.setText(trend(list(self._readings_dbm)))
             self._bar.setValue(round(1000 * strength(device.recent_dbm)))
         else:

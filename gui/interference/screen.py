@@ -9,12 +9,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QSlider, QStackedWidget, QWidget
 
+from sightwalk.core.charts import Table
 from sightwalk.core.errors import NotEnoughDataError, SightwalkError, explain
 from sightwalk.core.interference.detection import WINDOW_S, Detection, History
 from sightwalk.core.interference.detector import Detector
 from sightwalk.core.interference.library import Library
-from sightwalk.core.interference.recordings import open_recordings
-from sightwalk.core.measurements import Walk, rows_between
+from sightwalk.core.interference.recordings import open_sweeps
+from sightwalk.core.measurements import Unit, Walk, rows_between
 from sightwalk.core.wording import clock
 from sightwalk.gui.interference.lesson import Lesson, Step
 from sightwalk.gui.interference.library_panel import LibraryPanel
@@ -47,7 +48,7 @@ class Survey:
 
     @classmethod
     def of(cls, path: Path, library: Library) -> "Survey":
-        walk = next(open_recordings([path]))
+        walk = open_sweeps(path)[0]
         detector = Detector(library, walk.sweeps.frequency_hz)
         return cls(walk, detector, detector.survey(walk.sweeps))
 
@@ -74,7 +75,8 @@ class InterferenceScreen(QWidget):
         self.lesson = Lesson(bench.station, workspace, sounds, tasks)
         self.pages = QStackedWidget()
         top = row(self.source, (self.moment, 100), STRETCH, self._when)
-        self.pages.addWidget(holding(column(top, (self.charts, 1))))
+        self._warnings = label("", "warning", wrap=True)
+        self.pages.addWidget(holding(column(top, (self.charts, 1), self._warnings)))
         self.pages.addWidget(self.lesson)
         self.lesson.ended.connect(lambda: self.pages.setCurrentIndex(0))
 
@@ -104,12 +106,19 @@ class InterferenceScreen(QWidget):
     def _live(self) -> bool:
         return self.source.currentIndex() == 0
 
+    @property
+    def _unit(self) -> Unit:
+        if self._survey:
+            return self._survey.walk.info.spectrum_unit
+        return self._bench.station.health.spectrum.unit
+
     def showEvent(self, event: QShowEvent) -> None:
         self._follow_source()
 
     def _follow_source(self) -> None:
         self._on_air = self._survey = None
         self.moment.hide()
+        self._warnings.hide()
         self._when.clear()
         if self.isVisible():
             self._tasks.start(self._survey_chosen(), replaces="survey")
@@ -120,7 +129,8 @@ class InterferenceScreen(QWidget):
             return
         self._on_air = on_air
         if not self.isVisible():
-            self.meter.show_detection(on_air.detection)  # its tone goes on behind other screens
+            # Its tone goes on behind other screens.
+            self.meter.show_detection(on_air.detection, self._unit)
             return
         self._show(on_air.detection, on_air.problem)
         if on_air.detection:
@@ -140,7 +150,9 @@ class InterferenceScreen(QWidget):
         except (SightwalkError, OSError) as error:
             self._show(None, explain(error))
             return
-        self.over_time.show_figure(self._survey.history.chart())
+        self.over_time.show_figure(self._survey.history.chart(self._unit))
+        self._warnings.setText(" ".join(self._survey.walk.info.warnings))
+        self._warnings.setVisible(bool(self._warnings.text()))
         self.moment.setMaximum(len(self._survey.history.time_s) - 1)
         self.moment.show()
         self._follow_moment()
@@ -159,15 +171,18 @@ class InterferenceScreen(QWidget):
 
     def _show(self, detection: Detection | None, problem: str) -> None:
         self.detection = detection
-        self.meter.show_detection(detection)
-        self.devices.show_rows(_device_rows(detection) if detection else [])
+        self.meter.show_detection(detection, self._unit)
+        rows = _device_rows(detection) if detection else []
+        self.devices.show_table(Table(["Device", self._unit, "Limit"], rows))
         unknown = detection.unknown if detection else None
-        self.unknown.setText(f"Unknown energy: {unknown}. No signature explains it.")
+        if unknown:
+            where = unknown.described(self._unit)
+            self.unknown.setText(f"Unknown energy: {where}. No signature explains it.")
         self.unknown.setVisible(unknown is not None)
         self.learn_unknown.setVisible(unknown is not None)
         if detection:
             self.charts.show_content()
-            self.spectrum.show_figure(detection.chart())
+            self.spectrum.show_figure(detection.chart(self._unit))
         else:
             self.charts.advise(problem)
 
@@ -181,7 +196,7 @@ class InterferenceScreen(QWidget):
             return
         if not self._workspace.selected:
             raise NotEnoughDataError("Choose a walk in the list to learn from.")
-        walk = await asyncio.to_thread(next, open_recordings(self._workspace.selected[:1]))
+        walk, *_ = await asyncio.to_thread(open_sweeps, self._workspace.selected[0])
         question = f"Take all of {walk.name} as normal? A device that was on in it may be missed."
         if step is not Step.BACKGROUND:
             await self.lesson.learn_from(walk.sweeps, None, walk.info.simulated)

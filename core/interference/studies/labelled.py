@@ -12,7 +12,7 @@ from sightwalk.core.errors import FormatError, MismatchError, NotEnoughDataError
 from sightwalk.core.formats.naming import reading
 from sightwalk.core.formats.tables import Table
 from sightwalk.core.interference.library import Library
-from sightwalk.core.interference.recordings import open_recordings
+from sightwalk.core.interference.recordings import open_sweeps
 from sightwalk.core.interference.windows import read_window
 from sightwalk.core.measurements import Sweeps, Walk
 
@@ -44,9 +44,9 @@ class LabelledSet:
             )
         library = Library()
         if (folder / "background").is_dir():
-            for walk in open_recordings([folder / "background"]):
+            for walk in open_sweeps(folder / "background"):
                 library = library.with_background(walk.sweeps, source=walk.name)
-        for walk in open_recordings([folder / "learn"]):
+        for walk in open_sweeps(folder / "learn"):
             library = library.with_device(walk.name, walk.sweeps, simulated=walk.info.simulated)
         if len(library.signatures) < 2:
             raise NotEnoughDataError(f"A study needs two or more lessons in {folder / 'learn'}.")
@@ -91,7 +91,7 @@ class LabelledSet:
         return frozenset(self.library[name].name for name in names if name.casefold() != "none")
 
     def _walk(self, kind: str, file: str) -> Walk:
-        walk = next(open_recordings([self.folder / kind / file.strip()]))
+        walk = open_sweeps(self.folder / kind / file.strip())[0]
         self._check_range(walk.sweeps.frequency_hz, walk.name)
         return walk
 

@@ -6,7 +6,9 @@ import pytest
 
 from sightwalk.core.interference.library_file import save_library
 from sightwalk.core.interference.published import cnn
+from sightwalk.core.measurements import Unit, Walk, WalkInfo
 from sightwalk.core.simulate.scene import Analyzer, Placed
+from sightwalk.core.walks.walk_file import write_walk
 from tests.core.interference.helpers import DEVICES, clip, saved, usual_library
 
 CAMERA = DEVICES["analog camera"]
@@ -76,3 +78,24 @@ from sightwalk.gui.main import main
 assert main(["detect", "day/a.h5", "--library", "lib"]) == 0 and "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+def test_a_recording_out_of_band_is_named_and_the_rest_are_judged(sightwalk, tmp_path):
+    sweeps = clip(seed=5)
+    saved(tmp_path / "day" / "5 GHz.h5", replace(sweeps, frequency_hz=sweeps.frequency_hz + 3e9))
+    result = sightwalk("detect", "day", "--library", "lib", "--json")
+    assert len(result.json["files"]) == 3
+    assert [each["file"] for each in result.json["skipped"]] == ["day/5 GHz.h5"]
+    assert "day/5 GHz.h5" in result.err
+
+
+def test_uncalibrated_levels_are_never_called_dbm(sightwalk):
+    info = WalkInfo(spectrum_unit=Unit.DB, warnings=("Its levels are uncalibrated.",))
+    write_walk("sdr.h5", Walk(10, sweeps=clip(Placed(CAMERA, -55)), info=info))
+    result = sightwalk("detect", "sdr.h5", "--library", "lib")
+    assert " dB " in result.out
+    assert "dBm" not in result.out
+    assert "uncalibrated" in result.err
+    assert (
+        sightwalk("detect", "sdr.h5", "--library", "lib", "--json").json["files"][0]["unit"] == "dB"
+    )

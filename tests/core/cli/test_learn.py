@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from sightwalk.core.interference.library_file import load_library
@@ -64,3 +67,19 @@ def test_a_mistake_gets_one_line_and_changes_nothing(sightwalk, tmp_path, words,
     before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
     assert cause in sightwalk("learn", *words).refusal
     assert before == {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+
+def test_every_recording_of_the_device_off_is_used(sightwalk):
+    result = sightwalk(
+        "learn", "camera", "camera.h5", "--off", "rooms", "--library", "lib", "--json"
+    )
+    assert len(load_library("lib")["camera"].off) == len(clip(seed=1)) + len(clip(seed=2))
+    assert [each["file"] for each in result.json["skipped"]] == ["rooms/no sweeps.h5"]
+
+
+def test_commands_that_learn_at_once_lose_no_device():
+    learn = [sys.executable, "-P", "-m", "sightwalk.gui", "learn", "--library", "lib"]
+    names = [f"unit {number}" for number in range(4)]
+    running = [subprocess.Popen([*learn, name, "camera.h5"]) for name in names]
+    assert [each.wait(120) for each in running] == [0] * 4
+    assert sorted(load_library("lib").names) == names

@@ -39,12 +39,14 @@ def test_merging_skips_what_is_known_and_numbers_a_clash():
     assert len(merged.backgrounds) == 1
 
 
-def test_long_lessons_are_thinned_and_old_backgrounds_make_way():
+def test_long_lessons_are_thinned_and_no_background_is_dropped_in_silence():
     library = Library().with_device("camera", [CAMERA] * 9)
     assert MAX_LESSON_SWEEPS / 2 < len(library["camera"].lesson) <= MAX_LESSON_SWEEPS
-    for seed in range(MAX_BACKGROUNDS + 1):
+    for seed in range(MAX_BACKGROUNDS):
         library = library.with_background(clip(seed=seed, seconds=1), source=str(seed))
-    assert [b.source for b in library.backgrounds] == [str(n + 1) for n in range(MAX_BACKGROUNDS)]
+    assert [b.source for b in library.backgrounds] == [str(n) for n in range(MAX_BACKGROUNDS)]
+    with pytest.raises(SightwalkError, match=f"at most {MAX_BACKGROUNDS} background"):
+        library.with_background(clip(seed=MAX_BACKGROUNDS, seconds=1))
 
 
 def test_a_lesson_that_teaches_nothing_gets_advice():
