@@ -1,17 +1,17 @@
 """`sightwalk export`: a walk to a file for other programs, or a campaign to a hand-over."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
 from pathlib import Path
 
 from sightwalk.core.cli.output import Output, add_output, tell
 from sightwalk.core.errors import SightwalkError
 from sightwalk.core.formats.atheros.record import ORDERS
 from sightwalk.core.walks.export import FORMATS, export_walk
-from sightwalk.core.walks.handover import hand_over
+from sightwalk.core.walks.handover import AddFiles, hand_over
 from sightwalk.core.walks.layout import SUFFIX
 from sightwalk.core.walks.masking import Mask
-from sightwalk.core.walks.opening import find_walks, open_walk
+from sightwalk.core.walks.selection import select
+from sightwalk.core.wording import count
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -33,43 +33,41 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
 
 
-def run(arguments: Namespace, add_files: Callable[[Path], object] = lambda folder: None) -> Output:
+def run(arguments: Namespace, add_files: AddFiles = lambda folder, missing: None) -> Output:
     output: Path = arguments.output
     # "Plant 2.1" is a folder, and "walk.xlsx" or "walk.h5" a mistake.
     is_file_name = output.suffix[1:].isalpha() or output.suffix.lower() == SUFFIX
     if output.is_dir() or not is_file_name:
-        walks = hand_over(
+        done = hand_over(
             arguments.path,
             output,
             mask_addresses=arguments.mask,
             suffix=f".{arguments.format or 'csv'}",
             byte_order=arguments.byte_order,
             add_files=add_files,
-            progress=lambda done, total: tell(f"{done} of {total} walks written"),
+            progress=lambda step, steps: tell(f"{step / steps:4.0%} written"),
             force=arguments.force,
         )
-        plural = "s" * (len(walks) != 1)
-        text = f"Wrote {output}: {len(walks)} walk{plural}, with tables and checksums."
-        return Output(text, {"folder": output, "walks": walks})
-    files = _export_one(arguments)
-    return Output("\n".join(f"Wrote {file}" for file in files), {"files": files})
+        text = f"Wrote {output}: {count(len(done.walks), 'walk')}, with tables and checksums."
+        return Output(text, {"folder": output, "walks": done.walks}, inputs=done.inputs)
+    return _export_one(arguments)
 
 
-def _export_one(arguments: Namespace) -> list[Path]:
+def _export_one(arguments: Namespace) -> Output:
     output: Path = arguments.output
-    path, *others = find_walks([arguments.path])
-    if others:
+    selection = select(arguments.path)
+    if len(selection) > 1:
         raise SightwalkError(
-            f"{arguments.path} has {len(others) + 1} walks, and a file holds one. "
+            f"{arguments.path} has {len(selection)} walks, and a file holds one. "
             "Give one walk, or a new folder as OUT with --format."
         )
     if arguments.format and output.suffix.lower() != f".{arguments.format}":
         raise SightwalkError(f"{output} is not a .{arguments.format} file. Leave out --format.")
-    walk = open_walk(path)
-    for warning in walk.info.warnings:
-        tell(warning)
+    walk = selection[0]
     if arguments.mask:
         mask = Mask()
         mask.learn(walk)
         walk = mask.walk(walk)
-    return export_walk(walk, output, force=arguments.force, byte_order=arguments.byte_order)
+    files = export_walk(walk, output, force=arguments.force, byte_order=arguments.byte_order)
+    text = "\n".join(f"Wrote {file}" for file in files)
+    return Output(text, {"files": files}, inputs=selection.inputs)

@@ -5,10 +5,12 @@ from dataclasses import asdict
 from typing import Any
 
 from sightwalk.core.cli.output import Output, add_paths
-from sightwalk.core.measurements import Walk, format_address
-from sightwalk.core.walks.assessment import assess, facts
-from sightwalk.core.walks.opening import find_walks, open_walk
-from sightwalk.core.walks.summary import Summary, summarise, total
+from sightwalk.core.measurements import format_address
+from sightwalk.core.walks.assessment import facts
+from sightwalk.core.walks.catalogue import Catalogue, Entry
+from sightwalk.core.walks.inputs import FileWarning, Inputs
+from sightwalk.core.walks.selection import inventory, why_none
+from sightwalk.core.walks.summary import Summary, total
 
 SHOWN_TRANSMITTERS = 5
 
@@ -19,14 +21,20 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> Output:
     """Give the totals under the same keys, whether for one walk or many."""
-    summaries, files = [], []
-    for walk in map(open_walk, find_walks(arguments.paths)):
-        summaries.append(summarise(walk))
-        files.append(_counts(summaries[-1]) | _particulars(walk, summaries[-1]))
+    listing = Catalogue(summarised=True).list(arguments.paths)
+    if not listing.recordings:
+        raise why_none(listing, arguments.paths)
+    summaries = [entry.summary for entry in listing.recordings if entry.summary]
+    files = [
+        _counts(summary) | _particulars(entry, summary)
+        for entry, summary in zip(listing.recordings, summaries, strict=True)
+    ]
     if len(files) == 1:
-        return Output(_walk_text(summaries[0], files[0]), {**files[0], "files": files})
-    whole = total(summaries)
-    return Output(_folder_text(whole, summaries, files), {**_counts(whole), "files": files})
+        text, totals = _walk_text(summaries[0], files[0]), files[0]
+    else:
+        whole = total(summaries)
+        text, totals = _folder_text(whole, summaries, files), _counts(whole)
+    return Output(text, {**totals, "files": files}, inputs=inventory(listing))
 
 
 def _counts(summary: Summary) -> dict[str, Any]:
@@ -53,17 +61,26 @@ def _counts(summary: Summary) -> dict[str, Any]:
     }
 
 
-def _particulars(walk: Walk, summary: Summary) -> dict[str, Any]:
-    info, assessment = walk.info, assess(summary, walk.info)
+def _particulars(entry: Entry, summary: Summary) -> dict[str, Any]:
+    info, assessment = entry.info, entry.assessment
+    assert info
+    assert assessment
     return {
-        "file": walk.path,
-        "site": walk.site,
+        "file": entry.path,
+        "site": entry.site,
+        "excluded": entry.excluded,
+        "note": entry.note,
+        "radio": info.radio or None,
+        "channels_mhz": summary.channels_mhz,
+        "rssi_unit": info.rssi_unit,
+        "spectrum_unit": info.spectrum_unit,
+        "marks_from": info.marks_from and (info.marks_from.device or "link"),
         "operator": info.operator,
         "started_utc": info.started_utc and info.started_utc.isoformat(timespec="seconds"),
         "simulated": info.simulated,
         "replayed": info.replayed,
         "instruments": info.instruments,
-        "gap_spans": [asdict(gap) for gap in walk.gaps],
+        "gap_spans": [asdict(gap) for gap in summary.gaps],
         "warnings": info.warnings,
         "health": assessment.grade.word,
         "facts": assessment.facts,
@@ -80,6 +97,10 @@ def _walk_text(summary: Summary, file: dict[str, Any]) -> str:
         shown = [f"{address} ({packets:,})" for address, packets in heard[:SHOWN_TRANSMITTERS]]
         more = f" and {len(heard) - len(shown):,} more" if len(heard) > len(shown) else ""
         lines.append(f"Heard from {', '.join(shown)}{more}.")
+    if file["note"]:
+        lines.append(f"Note: {file['note']}")
+    if file["excluded"]:
+        lines.append("The campaign excludes it from every result.")
     return "\n".join(
         [
             f"{file['file']}: {', '.join(filter(None, heading))}",
@@ -98,10 +119,13 @@ def _folder_text(whole: Summary, summaries: list[Summary], files: list[dict[str,
             str(file["file"]),
             *(f"{seconds:.1f}" for seconds in (each.seconds, each.los_s, each.nlos_s)),
             *(each.packets, each.lost, each.sweeps, len(each.gaps)),
-            file["health"],
+            file["health"] + ", excluded" * file["excluded"],
         ]
         for each, file in zip(summaries, files, strict=True)
     ]
     columns = ["Walk", "Seconds", "LOS", "NLOS", "Packets", "Lost", "Sweeps", "Gaps", "Health"]
     totals = "\n  ".join([f"{whole.walks:,} walks, {whole.seconds:,.1f} s", *facts(whole)])
-    return f"{Table(columns, rows)}\n\n{totals}"
+    warnings = (FileWarning(file["file"], text) for file in files for text in file["warnings"])
+    return "\n".join(
+        [str(Table(columns, rows)), "", totals, *Inputs(warnings=(*warnings,)).lines()]
+    )

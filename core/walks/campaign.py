@@ -14,6 +14,7 @@ from sightwalk.core.walks.catalogue import Catalogue, Entry, Listing
 from sightwalk.core.walks.companions import move_walk, trash_walk
 from sightwalk.core.walks.layout import SUFFIX
 from sightwalk.core.walks.plan import (
+    FILE_NAME,
     CampaignFile,
     Plan,
     Remarks,
@@ -50,6 +51,12 @@ class Campaign:
         self._file = CampaignFile()
         self._catalogue = Catalogue(summarised=True)
         self.reload()
+
+    @classmethod
+    def of(cls, path: Path) -> "Campaign":
+        """Give the campaign that a folder or a file is in. With no file above, it is the folder."""
+        folders = campaigns_above(path / FILE_NAME if path.is_dir() else path)
+        return cls(folders[0] if folders else path if path.is_dir() else path.parent)
 
     @property
     def name(self) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import SightwalkError, explain
-from sightwalk.core.measurements import Identity, Labels, Marks, Walk, WalkInfo
+from sightwalk.core.measurements import Gap, Identity, Labels, Marks, Walk, WalkInfo
 from sightwalk.core.walks.assessment import Assessment, assess
 from sightwalk.core.walks.companions import companions, sidecars_of
 from sightwalk.core.walks.identity import IdentityIndex, identify
@@ -25,6 +26,7 @@ from sightwalk.core.walks.recordings import (
     Found,
     open_walk,
     own_name,
+    planned_site,
     planned_transmitter,
 )
 from sightwalk.core.walks.remarks import Remark, combined, match_remarks, placed
@@ -67,6 +69,10 @@ class Entry:
         return self.path.stem
 
     @property
+    def site(self) -> str:
+        return Walk(0, info=self.info or WalkInfo(), path=self.path).site
+
+    @property
     def passed_over(self) -> str:
         """Why it is no recording of its own, to be listed, counted or handed over."""
         if self.copy_of:
@@ -95,7 +101,17 @@ class Listing:
         """Each readable recording once, excluded or not."""
         return [entry for entry in self.entries if not entry.passed_over]
 
-    def all_skipped(self, reason_of: Callable[[Entry], str]) -> list[Skipped]:
+    @property
+    def passed_over(self) -> list[Skipped]:
+        """The files that are no recording of their own."""
+        return self._skipped(attrgetter("passed_over"))
+
+    @property
+    def left_out(self) -> list[Skipped]:
+        """Those, and the recordings that no result takes."""
+        return self._skipped(attrgetter("left_out"))
+
+    def _skipped(self, reason_of: Callable[[Entry], str]) -> list[Skipped]:
         reasons = (Skipped(entry.path, reason_of(entry)) for entry in self.entries)
         return sorted([*(each for each in reasons if each.reason), *self.skipped])
 
@@ -152,7 +168,7 @@ class Catalogue:
             files = {*companions(path), *(sidecars_of(path) if has_sidecars else ())}
             statuses = [file.stat() for file in sorted(files)]
             stamps = [(s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in statuses]
-            stamp = stamps, planned_transmitter(path), named
+            stamp = stamps, planned_transmitter(path), planned_site(path), named
             if (known := self._known.get(path)) and known.stamp == stamp:
                 return known
             walk = open_walk(path)
@@ -190,7 +206,7 @@ def _merit(walk: Walk) -> Merit:
     return Merit(
         streams=sum(map(bool, rows)),
         is_walk_file=bool(walk.identity.id),
-        undamaged=not any("damaged" in warning for warning in walk.info.warnings),
+        undamaged=all(gap.cause != Gap.DAMAGED for gap in walk.gaps),
         rows=sum(rows),
         annotated=bool(len(walk.labels)) + bool(len(walk.marks)),
     )

@@ -1,7 +1,7 @@
 """Writing one walk for other programs. Whatever is exported imports again as the same walk."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,8 +15,9 @@ from sightwalk.core.formats.atheros.encoding import encode, with_atheros_header
 from sightwalk.core.formats.atheros.record import CLOCK_WRAP_US, ByteOrder, Framing
 from sightwalk.core.formats.matlab import write_mat
 from sightwalk.core.formats.recording import to_arrays
-from sightwalk.core.formats.stream_tables import packet_table, sweep_table
-from sightwalk.core.measurements import Flag, Labels, Marks, Packets, Walk, blocks
+from sightwalk.core.formats.stream_tables import is_stream_table, packet_table, sweep_table
+from sightwalk.core.formats.tables import Table
+from sightwalk.core.measurements import Flag, Labels, Note, Packets, Walk, blocks
 from sightwalk.core.storage import check_writable, written_whole
 
 FORMATS = {
@@ -34,22 +35,21 @@ def can_export(walk: Walk, suffix: str) -> bool:
 
 
 def export_walk(
-    walk: Walk, path: Path, *, force: bool = False, byte_order: ByteOrder = "little"
+    walk: Walk, path: Path | str, *, force: bool = False, byte_order: ByteOrder = "little"
 ) -> list[Path]:
     """Write the format that `path` ends in, and list the files: CSV and .dat have sidecars.
 
     The tool's C code reads a log in its own processor's byte order; its MATLAB script, big-endian.
     """
-    suffix = path.suffix.lower()
+    suffix = (path := Path(path)).suffix.lower()
     _check(walk, path, force=force)
     labelled = _from_first_packet(walk) if suffix == ".dat" else walk
     tables = _small_sidecars(labelled, path, wanted=suffix not in _ARCHIVE_WRITERS, force=force)
     beside: dict[Path, Iterable[bytes]] = {name: [content] for name, content in tables.items()}
     spectrum = sidecars.sidecar_path(path, "spectrum")
-    if suffix == ".csv":
-        check_writable(spectrum, force=force)
-        if len(walk.packets) and len(walk.sweeps):
-            beside[spectrum] = sweep_table(walk)
+    if suffix == ".csv" and len(walk.packets) and len(walk.sweeps):
+        beside[spectrum] = sweep_table(walk)
+    outdated = suffix == ".csv" and spectrum not in beside and _is_outdated(spectrum, path, walk)
 
     with ExitStack() as drafts:
         draft = drafts.enter_context(written_whole(path, force=force))
@@ -62,9 +62,28 @@ def export_walk(
             _write(draft, (packet_table if len(walk.packets) else sweep_table)(walk))
         for other, name in others.items():
             _write(other, beside[name])
-    if suffix == ".csv" and spectrum not in beside:
-        spectrum.unlink(missing_ok=True)
+    if outdated:
+        spectrum.unlink()
     return [path, *beside]
+
+
+def _is_outdated(spectrum: Path, path: Path, walk: Walk) -> bool:
+    """Say whether NAME.spectrum.csv is the other half of the export that `path` replaces."""
+    if not _is_own_table(spectrum):
+        return False
+    if _is_own_table(path) and sidecars.is_sidecar(spectrum):
+        return True
+    if len(walk.packets):
+        raise StorageError(
+            f"{spectrum.name} would be read as the sweeps of {path.name}. Choose another name."
+        )
+    return False
+
+
+def _is_own_table(path: Path) -> bool:
+    with suppress(SightwalkError):
+        return path.is_file() and is_stream_table(Table(path))
+    return False
 
 
 def _check(walk: Walk, path: Path, *, force: bool) -> None:
@@ -103,7 +122,8 @@ def _small_sidecars(walk: Walk, path: Path, *, wanted: bool, force: bool) -> dic
                 tables[sidecars.sidecar_path(path, kind)] = content
         elif present.read_bytes() != content:
             own = path.with_name(f"{path.name}.{kind}.csv")
-            tables[present if force and _is_only_owner(path) else own] = content
+            replaced = force and present.suffix.lower() == ".csv" and _is_only_owner(path)
+            tables[present if replaced else own] = content
     return tables
 
 
@@ -122,8 +142,14 @@ def _from_first_packet(walk: Walk) -> Walk:
         for gap in walk.gaps
         if gap.end_s > origin_s
     )
-    marks = Marks(walk.marks.time_s - origin_s, walk.marks.distance_m)
-    return replace(walk, labels=Labels.from_spans(spans), marks=marks, gaps=tuple(gaps))
+    return replace(
+        walk,
+        labels=Labels.from_spans(spans),
+        marks=replace(walk.marks, time_s=walk.marks.time_s - origin_s),
+        route=replace(walk.route, time_s=walk.route.time_s - origin_s),
+        notes=tuple(Note(max(0.0, time_s - origin_s), text) for time_s, text in walk.notes),
+        gaps=tuple(gaps),
+    )
 
 
 def _log(walk: Walk, order: ByteOrder) -> Iterator[bytes]:

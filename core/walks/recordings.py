@@ -14,7 +14,7 @@ from sightwalk.core.errors import FormatError, SightwalkError, explain
 from sightwalk.core.measurements import Stream, Walk, blocks_without_csi, format_address
 from sightwalk.core.walks.inputs import Skipped
 from sightwalk.core.walks.layout import JOURNAL_SUFFIX, SUFFIX, edits_path, journal_path
-from sightwalk.core.walks.plan import FILE_NAME, campaigns_above, read_campaign_file
+from sightwalk.core.walks.plan import FILE_NAME, Plan, campaigns_above, read_campaign_file
 from sightwalk.core.walks.transmitter import with_transmitter
 from sightwalk.core.walks.walk_file import is_hdf5, is_walk_file, read_walk
 
@@ -36,7 +36,10 @@ def open_walk(path: Path | str, *, recover: bool = True, verify: bool = True) ->
     off, the same walk is read in place. With `verify` off, damage is found only as it is read.
     A walk needs no closing.
     """
-    return with_planned_transmitter(_read(own_name(Path(path)), recover, verify))
+    walk = _read(path := own_name(Path(path)), recover, verify)
+    if not walk.info.site and (site := planned_site(path)):
+        walk = replace(walk, info=replace(walk.info, site=site))
+    return with_planned_transmitter(walk)
 
 
 def _read(path: Path, recover: bool, verify: bool) -> Walk:
@@ -63,13 +66,20 @@ def _read(path: Path, recover: bool, verify: bool) -> Walk:
     return with_transmitter(walk, walk.info.transmitter)
 
 
-def planned_transmitter(path: Path) -> int | None:
-    """Give the transmitter that the campaign round a file names. A mistake there names none."""
+def _plans_above(path: Path) -> Iterator[tuple[Path, Plan]]:
+    """A campaign file with a mistake in it plans nothing."""
     for folder in campaigns_above(path):
         with suppress(SightwalkError, OSError):
-            if planned := read_campaign_file(folder).plan.transmitter:
-                return planned
-    return None
+            yield folder, read_campaign_file(folder).plan
+
+
+def planned_transmitter(path: Path) -> int | None:
+    return next((plan.transmitter for _, plan in _plans_above(path) if plan.transmitter), None)
+
+
+def planned_site(path: Path) -> str:
+    """A file in a folder of its own within the campaign goes by that folder's name."""
+    return next((plan.site for at, plan in _plans_above(path) if at == path.parent.resolve()), "")
 
 
 def with_planned_transmitter(walk: Walk) -> Walk:

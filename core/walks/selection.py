@@ -127,7 +127,7 @@ class Selection(Sequence[Walk]):
                 held[path] = walk
 
         listing = Catalogue(keep=keep).list(paths)
-        self._skipped += listing.all_skipped(lambda entry: entry.left_out)
+        self._skipped += listing.left_out
         self._warnings += listing.warnings
         for entry in listing.entries:
             if entry.info and not entry.left_out:
@@ -178,7 +178,7 @@ def recordings_in(paths: Path | str | Iterable[Path | str]) -> tuple[list[Path],
 
 def inventory(listing: Listing) -> Inputs:
     """Account for a listing in which excluded walks count, as they do in what was captured."""
-    skipped = listing.all_skipped(lambda entry: entry.passed_over)
+    skipped = listing.passed_over
     skipped += [Skipped(table, NOT_A_RECORDING) for table in listing.tables]
     used = tuple(entry.path for entry in listing.recordings)
     return Inputs(used, tuple(skipped), tuple(listing.warnings))
@@ -194,12 +194,10 @@ def why_none(listing: Listing, paths: Sequence[Path]) -> SightwalkError:
     where = ", ".join(map(str, paths))
     if not (skipped := inventory(listing).skipped):
         return FormatError(f"There are no walks or logs in {where}. Choose another folder.")
-    first = _naming(FormatError(skipped[0].reason), skipped[0].file)
-    if len(skipped) == 1:
-        return first
-    return FormatError(f"None of the {len(skipped):,} files in {where} can be used. {first}")
+    others = f"None of the {len(skipped):,} files in {where} can be used. " * (len(skipped) > 1)
+    return FormatError(others + skipped[0].described)
 
 
 def _naming(error: SightwalkError | OSError, file: Path) -> SightwalkError:
     kind = type(error) if isinstance(error, SightwalkError) else FormatError
-    return kind(explain(error) if file.stem in explain(error) else f"{file}: {explain(error)}")
+    return kind(Skipped(file, explain(error)).described)

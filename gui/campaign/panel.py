@@ -1,19 +1,22 @@
 """The side panel: the campaign, its walks and totals, and what can be done to a walk."""
 
 import asyncio
+import os
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QMenu
+from PySide6.QtWidgets import QFrame, QMenu, QPlainTextEdit
 
 from sightwalk.core.walks.campaign import totals
+from sightwalk.core.walks.catalogue import IN_USE
+from sightwalk.core.walks.inputs import Inputs
 from sightwalk.core.wording import clock, count
 from sightwalk.gui.campaign.walk_list import WalkList
 from sightwalk.gui.tasks import Tasks
-from sightwalk.gui.widgets.basics import OrAdvice, column, label, menu_button, row, tooltip
-from sightwalk.gui.widgets.dialogs import ask_text, confirm
+from sightwalk.gui.widgets.basics import OrAdvice, button, column, label, menu_button, row, tooltip
+from sightwalk.gui.widgets.dialogs import Dialog, accepted, ask_text, confirm
 from sightwalk.gui.workspace import Workspace
 
 
@@ -29,6 +32,8 @@ class CampaignPanel(QFrame):
         self.setProperty("role", "card")
         self.setMinimumWidth(190)
         self.name, self.totals = label("", "title", wrap=True), label("", "muted", wrap=True)
+        self.skipped = button("", tasks.starter(self._explain_skipped))
+        self._skipped_lines: list[str] = []
         self.walks = WalkList()
         self.walks.itemSelectionChanged.connect(self._select)
         self.walks.activated.connect(lambda at: self.opened.emit(self.walks.entries[at.row()].path))
@@ -36,13 +41,14 @@ class CampaignPanel(QFrame):
         self._list = OrAdvice(self.walks, "")
         self.rename = self._action("Rename…", "F2", tasks.starter(self._rename))
         self.annotate = self._action("Note…", "Ctrl+T", tasks.starter(self._annotate))
-        self.exclude = self._action("Exclude from training", "", tasks.starter(self._exclude))
+        self.exclude = self._action("Exclude from results", "", tasks.starter(self._exclude))
         self.exclude.setCheckable(True)
         self.delete = self._action("Move to the trash…", "Del", tasks.starter(self._delete))
         self._more = menu_button("Edit", menu := QMenu(self))
         menu.addActions(self.walks.actions())
         top = row((label("CAMPAIGN", "heading"), 1), self._more)
-        self.setLayout(column(top, self.name, (self._list, 1), self.totals, margin=8, spacing=6))
+        parts = top, self.name, (self._list, 1), self.skipped, self.totals
+        self.setLayout(column(*parts, margin=8, spacing=6))
         workspace.entries_changed.connect(self._show)
         workspace.selection_changed.connect(self._show_selection)
         self._show()
@@ -63,7 +69,10 @@ class CampaignPanel(QFrame):
         campaign, entries = self._workspace.campaign, self._workspace.entries
         self.name.setText(campaign.name if campaign else "None open")
         self.name.setToolTip(tooltip(str(campaign.folder)) if campaign else "")
-        self.walks.show_entries(entries, self._workspace.selected)
+        # An export or an imported log beside its walk is no walk of its own.
+        listed = [e for e in entries if not e.copy_of or e.identity.id]
+        self.walks.show_entries(listed, self._workspace.selected)
+        self._show_skipped()
         if entries:
             self._list.show_content()
         elif campaign:
@@ -78,6 +87,22 @@ class CampaignPanel(QFrame):
             else ""
         )
         self._enable()
+
+    def _show_skipped(self) -> None:
+        listing = self._workspace.listing
+        passed_over = [each for each in listing.passed_over if each.reason != IN_USE]
+        self._skipped_lines = Inputs((), (*passed_over,), (*listing.warnings,)).lines()
+        counts = [(len(passed_over), "file", " skipped"), (len(listing.warnings), "warning", "")]
+        self.skipped.setText(", ".join(count(n, noun) + end for n, noun, end in counts if n) + "…")
+        self.skipped.setVisible(bool(self._skipped_lines))
+
+    async def _explain_skipped(self) -> None:
+        inside = f"{self._workspace.folder}{os.sep}"
+        lines = QPlainTextEdit("\n\n".join(self._skipped_lines).replace(inside, ""), readOnly=True)
+        lines.setMinimumSize(560, 260)
+        dialog = Dialog(self.window(), "Skipped files and warnings", "Close", lines)
+        dialog.cancel_button.hide()
+        await accepted(dialog)
 
     def _show_selection(self) -> None:
         self.walks.show_selection(self._workspace.selected)

@@ -19,7 +19,7 @@ from sightwalk.gui.theme import current_theme
 from sightwalk.gui.widgets.basics import tooltip
 
 if TYPE_CHECKING:
-    from sightwalk.core.walks.campaign import Entry
+    from sightwalk.core.walks.catalogue import Entry
     from sightwalk.core.walks.summary import Summary
 
 Index = QModelIndex | QPersistentModelIndex
@@ -62,7 +62,7 @@ class WalkList(QListWidget):
 def _story(entry: "Entry") -> str:
     findings = [each.text for each in entry.assessment.findings] if entry.assessment else []
     facts = entry.assessment.facts if entry.assessment else ()
-    return "\n".join(filter(None, [entry.name, entry.note, entry.problem, *facts, *findings]))
+    return "\n".join(filter(None, [entry.name, entry.note, entry.left_out, *facts, *findings]))
 
 
 class _Row(QStyledItemDelegate):
@@ -84,12 +84,12 @@ class _Row(QStyledItemDelegate):
         painter.setPen(QColor(colour))
         painter.drawText(top, Qt.AlignmentFlag.AlignRight, health)
         top.setWidth(top.width() - painter.fontMetrics().horizontalAdvance(health) - 6)
-        _write(painter, top, entry.name, theme.faint if entry.excluded else theme.text)
+        _write(painter, top, entry.name, theme.faint if entry.left_out else theme.text)
         if summary := entry.summary:
             font = QFont(painter.font())
             font.setPixelSize(11)
             painter.setFont(font)
-            details = [clock(summary.seconds), _balance(summary, entry.excluded), entry.note]
+            details = [clock(summary.seconds), _balance(summary, entry), entry.note]
             _write(painter, bottom, " · ".join(filter(None, details)), theme.muted)
             _draw_balance(painter, box.adjusted(0, box.height() - 4, 0, 0), summary)
         painter.restore()
@@ -100,14 +100,18 @@ class _Row(QStyledItemDelegate):
             return "● REC", theme.alarm
         if entry.in_use:
             return "Saving", theme.muted
+        if entry.copy_of:
+            return "Copy", theme.muted
         if entry.assessment is None:
             return "✕ Unreadable", theme.alarm
         grade = entry.assessment.grade
         return f"{'✓!✕'[grade]} {grade.word}", (theme.good, theme.warning, theme.alarm)[grade]
 
 
-def _balance(summary: "Summary", excluded: bool) -> str:
-    if excluded:
+def _balance(summary: "Summary", entry: "Entry") -> str:
+    if entry.copy_of:
+        return f"same as {entry.copy_of.name}"
+    if entry.excluded:
         return "excluded"
     return "unlabelled" if summary.los_share is None else f"{summary.los_share:.0%} LOS"
 

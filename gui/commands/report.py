@@ -16,11 +16,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> Output:
     from sightwalk.gui.report.writing import write_report
 
-    write_report(
+    inputs = write_report(
         arguments.path,
         arguments.output,
         model=arguments.model,
         library=arguments.library,
         force=arguments.force,
     )
-    return Output(f"Wrote {arguments.output}.", {"file": arguments.output})
+    return Output(f"Wrote {arguments.output}.", {"file": arguments.output}, inputs=inputs)

@@ -4,20 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from sightwalk.core.charts import Table
-from sightwalk.core.errors import MismatchError, NotEnoughDataError, explain
-from sightwalk.core.interference.detection import History
+from sightwalk.core.errors import SightwalkError, explain
+from sightwalk.core.interference.detection import History, devices_table
 from sightwalk.core.interference.detector import detectors_of
 from sightwalk.core.interference.library import Library
 from sightwalk.core.measurements import Labels, Walk
 from sightwalk.core.wording import count
-from sightwalk.gui.report.parts import Heading, Overview, Part
+from sightwalk.gui.report.parts import Caution, Heading, Overview, Part
 
 if TYPE_CHECKING:
     from sightwalk.core.los.model import Model
 
 MOST_PICTURED_WALKS = 12
-_CANNOT = (NotEnoughDataError, MismatchError)
 Surveys = list[tuple[Walk, History | str]]  # or why there is none
 
 
@@ -27,7 +25,7 @@ def survey(library: Library, walks: Sequence[Walk]) -> Surveys:
     def history(walk: Walk) -> History | str:
         try:
             return detector_for(walk.sweeps.frequency_hz).survey(walk.sweeps)
-        except _CANNOT as lack:
+        except SightwalkError as lack:
             return explain(lack)
 
     return [(walk, history(walk)) for walk in walks if len(walk.sweeps)]
@@ -38,18 +36,19 @@ def interferers(surveys: Surveys) -> Iterator[Part]:
     if not surveys:
         yield "No walk has sweeps from an analyzer."
         return
-    rows: list[list[str]] = []
-    for walk, history in surveys:
-        found = [[history, "", ""]] if isinstance(history, str) else history.table().cells()[1:]
-        rows += [[walk.name, *cells] for cells in found or [["None found", "", ""]]]
-    yield Table(["Walk", "Device", "Power (dBm)", "On the air"], rows)
+    found = [(w.name, h, w.info.spectrum_unit) for w, h in surveys if not isinstance(h, str)]
+    if found:
+        yield devices_table(found)
+    yield from (
+        Caution(f"{w.name} is left out. {why}") for w, why in surveys if isinstance(why, str)
+    )
     yield (
         "Each power is from NNLS: the mean over the walk, at the device's strongest bin. Unknown "
         "is energy that no signature explains. A generic signature is computed from a standard."
     )
-    for walk, history in surveys[:MOST_PICTURED_WALKS]:
-        if not isinstance(history, str) and (history.present or history.unknown):
-            yield replace(history.chart(), title=f"Power per device in {walk.name}")
+    for name, history, unit in found[:MOST_PICTURED_WALKS]:
+        if history.present or history.unknown:
+            yield replace(history.chart(unit), title=f"Power per device in {name}")
 
 
 def overviews(model: "Model | None", walks: Sequence[Walk]) -> Iterator[Part]:
@@ -65,5 +64,5 @@ def _verdicts(model: "Model", walk: Walk) -> Labels:
 
     try:
         return predict(model, walk, hop=10).as_labels()
-    except _CANNOT:
+    except SightwalkError:
         return Labels()

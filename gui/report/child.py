@@ -2,32 +2,34 @@
 
 import asyncio
 import multiprocessing
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+from sightwalk.core.walks.inputs import Inputs, Skipped
 
-async def in_child(work: Callable[..., None], *arguments: object) -> None:
+
+async def in_child(work: Callable[..., Inputs], *arguments: object) -> Inputs:
     from sightwalk.core.system.priority import become_background_child
 
     pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), become_background_child)
     try:
-        await asyncio.wrap_future(pool.submit(work, *arguments))
+        return await asyncio.wrap_future(pool.submit(work, *arguments))
     finally:
         pool.shutdown(wait=False)
 
 
-def write_report_of(folder: Path, path: Path) -> None:
+def write_report_of(folder: Path, path: Path, missing: Sequence[Skipped] = ()) -> Inputs:
     from sightwalk.gui.report.writing import write_report
 
-    write_report(folder, path, force=True)
+    return write_report(folder, path, missing=missing, force=True)
 
 
-def add_report(folder: Path) -> None:
-    write_report_of(folder, folder / "report.html")
+def add_report(folder: Path, missing: Sequence[Skipped]) -> None:
+    write_report_of(folder, folder / "report.html", missing)
 
 
-def write_hand_over(source: Path, target: Path, masked: bool) -> None:
+def write_hand_over(source: Path, target: Path, masked: bool) -> Inputs:
     from sightwalk.core.walks.handover import hand_over
 
-    hand_over(source, target, mask_addresses=masked, add_files=add_report)
+    return hand_over(source, target, mask_addresses=masked, add_files=add_report).inputs

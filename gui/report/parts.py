@@ -1,5 +1,6 @@
 """What a report is made of, before it is drawn."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from sightwalk.core.charts import Figure, Table
@@ -29,3 +30,16 @@ class Overview:
 
 # A string is a paragraph. Every piece of text is plain, whoever wrote it.
 Part = Heading | str | Caution | Table | Figure | Overview
+
+
+def reworded(part: Part, change: Callable[[str], str]) -> Part:
+    """Change the text of a paragraph or of a table's cells."""
+    match part:
+        case str():
+            return change(part)
+        case Caution(text):
+            return Caution(change(text))
+        case Table(columns):
+            return Table(columns, [list(map(change, row)) for row in part.cells()[1:]])
+        case _:
+            return part

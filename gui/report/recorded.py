@@ -7,7 +7,8 @@ from sightwalk.core import __version__
 from sightwalk.core.charts import Table
 from sightwalk.core.measurements import Stream, format_address
 from sightwalk.core.walks.assessment import facts
-from sightwalk.core.walks.campaign import Entry, totals
+from sightwalk.core.walks.campaign import totals
+from sightwalk.core.walks.catalogue import Entry, Listing
 from sightwalk.core.walks.plan import Plan
 from sightwalk.core.walks.summary import Summary
 from sightwalk.core.wording import clock, count
@@ -17,11 +18,14 @@ MOST_GAPS = 50
 _INSTRUMENTS = {Stream.CSI: "Wi-Fi card", Stream.SPECTRUM: "Analyzer"}
 
 
-def opening(title: str, entries: Sequence[Entry]) -> Iterator[Part]:
+def opening(title: str, listing: Listing) -> Iterator[Part]:
+    entries = listing.recordings
     total = totals(entries)
     yield Heading(title, level=1)
     yield f"Made by Sightwalk {__version__} on {datetime.now(UTC):%Y-%m-%d at %H:%M} UTC."
     yield " ".join([f"{count(total.walks, 'walk')}, {clock(total.seconds)} in all.", *facts(total)])
+    if left_out := listing.left_out:
+        yield Caution(f"No result takes {count(len(left_out), 'file')}: see Data quality.")
     infos = [entry.info for entry in entries if entry.info]
     if simulated := sum(info.simulated for info in infos):
         yield Caution(f"Simulated, not measured: {simulated} of {count(len(infos), 'walk')}.")
@@ -57,17 +61,18 @@ def set_up(plan: Plan, entries: Sequence[Entry]) -> Iterator[Part]:
     )
 
 
-def quality(entries: Sequence[Entry]) -> Iterator[Part]:
+def quality(listing: Listing) -> Iterator[Part]:
+    entries = [entry for entry in listing.entries if not entry.copy_of]
     yield Heading("Data quality")
     columns = ["Walk", "Length", "Packets", "Rate", "Lost", "Sweeps", "Gaps", "Verdict"]
     yield Table(columns, [_quality_row(entry) for entry in entries])
+    if left_out := listing.left_out:
+        yield Table(["Left out of every result", "Why"], [[str(f), why] for f, why in left_out])
+    yield from (Caution(str(warning)) for warning in listing.warnings)
     remarks = [
         [entry.name, text]
         for entry in entries
         for text in [
-            entry.problem,
-            "It was still being recorded, and is left out." * entry.in_use,
-            "Excluded from training, scores and fits." * entry.excluded,
             entry.note and f"Note: {entry.note}",
             *(finding.text for finding in (entry.assessment.findings if entry.assessment else ())),
         ]

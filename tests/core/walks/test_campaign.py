@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -10,12 +11,13 @@ from hypothesis import strategies as st
 from sightwalk.core.errors import FormatError, NotEnoughDataError, StorageError
 from sightwalk.core.measurements import Label
 from sightwalk.core.walks.assessment import Grade
-from sightwalk.core.walks.campaign import Campaign, find_included_walks, totals
+from sightwalk.core.walks.campaign import Campaign, totals
 from sightwalk.core.walks.editor import Editor
 from sightwalk.core.walks.journal import JournalWriter
-from sightwalk.core.walks.opening import open_walk
+from sightwalk.core.walks.opening import open_walk, open_walks
 from sightwalk.core.walks.plan import FILE_NAME, Plan, Remarks
 from sightwalk.core.walks.walk_file import write_walk
+from tests.core.formats.helpers import cumulative_csv, saved
 from tests.core.walks.helpers import INFO, ROUTER, names_in, some_walk, write_log
 
 DELETE = """
@@ -97,7 +99,7 @@ def test_a_mistake_is_named_and_stops_neither_listing_nor_recording(campaign, fi
     with pytest.raises(FormatError, match=message):
         campaign.annotate(first, "lost?")
     with pytest.raises(FormatError, match=message):
-        find_included_walks([campaign.folder])
+        open_walks(campaign.folder)
     assert (campaign.folder / FILE_NAME).read_bytes() == text
 
 
@@ -190,10 +192,112 @@ def test_training_leaves_out_excluded_walks_unless_they_are_named(campaign, firs
     write_walk(inner, some_walk(1))
     campaign.exclude(first)
     campaign.exclude(inner)
-    assert find_included_walks([campaign.folder]) == [second]
-    assert find_included_walks([campaign.folder, first]) == [first, second]
+    assert used(campaign.folder) == [second]
+    assert used([campaign.folder, first]) == [first, second]
     monkeypatch.chdir(inner.parent)
     with pytest.raises(NotEnoughDataError, match="excluded"):
-        find_included_walks(["."])
+        used(".")
     campaign.exclude(inner, False)
-    assert find_included_walks(["."]) == [Path("a.h5")]
+    assert used(".") == [Path("a.h5")]
+
+
+def used(sources):
+    return [walk.path for walk in open_walks(sources)]
+
+
+@pytest.mark.parametrize("key", ["walk 001.h5", "walk 001", "Walk 001.H5", "./walk 001.h5 "])
+def test_an_exclusion_may_be_typed_as_the_window_shows_the_name(campaign, key):
+    (campaign.folder / FILE_NAME).write_text(f'[walks."{key}"]\nexcluded = true\n')
+    assert used(campaign.folder) == [campaign.folder / "walk 002.h5"]
+
+
+def test_a_typed_exclusion_follows_its_walk_once_the_window_has_listed_it(campaign, first):
+    file = campaign.folder / FILE_NAME
+    file.write_text('[walks."walk 001"]  # the door\nexcluded = true\n')
+    campaign.pin_remarks(campaign.listing())
+    first.rename(campaign.folder / "other.h5")
+    assert used(campaign.folder) == [campaign.folder / "walk 002.h5"]
+    assert "# the door" in file.read_text()
+
+
+def test_remarks_stay_with_the_recording_when_another_takes_its_name(campaign, first):
+    campaign.exclude(first)
+    (campaign.folder / "old").mkdir()
+    moved = first.rename(campaign.folder / "old" / "x.h5")
+    (campaign.folder / "walk 002.h5").rename(first)
+    campaign.annotate(first, "the good one")
+    assert campaign.remarks(first) == Remarks("the good one")
+    assert campaign.remarks(moved) == Remarks(excluded=True)
+    assert used(campaign.folder) == [first]
+
+
+def test_a_remark_that_matches_nothing_is_reported_unless_its_walk_was_trashed(campaign, first):
+    campaign.exclude(first)
+    subprocess.run([sys.executable, "-c", DELETE, first], check=True)
+    assert not open_walks(campaign.folder).inputs.warnings
+    with (campaign.folder / FILE_NAME).open("a") as file:
+        file.write('[walks."wlak 002.h5"]\nexcluded = true\n')
+    ((file, warning),) = open_walks(campaign.folder).inputs.warnings
+    assert (file.name, '"wlak 002.h5" matches no recording' in warning) == (FILE_NAME, True)
+
+
+RENAME_AND_DIE = """
+import os, sys, pathlib
+from sightwalk.core.walks.campaign import Campaign
+log, steps = pathlib.Path(sys.argv[1]), [int(sys.argv[2])]
+def die(event, arguments):
+    if event in {"os.rename", "os.link", "os.remove"}:
+        steps[0] -= 1
+        if not steps[0]:
+            os._exit(9)
+sys.addaudithook(die)
+Campaign(log.parent).rename(log, "new")
+"""
+
+
+def test_a_kill_at_any_step_of_a_rename_keeps_the_exclusion_and_the_labels(tmp_path):
+    for step in count(1):
+        (folder := tmp_path / str(step)).mkdir()
+        log = write_log(folder / "old.npz")
+        (folder / "old.labels.csv").write_text("start_s,end_s,label\n0,0.5,NLOS\n")
+        (folder / FILE_NAME).write_text('[walks."old.npz"]\nexcluded = true\n')
+        ended = subprocess.run([sys.executable, "-c", RENAME_AND_DIE, log, str(step)])
+        (entry,) = Campaign(folder).listing().recordings
+        assert (entry.excluded, entry.summary.nlos_s) == (True, 0.5), step
+        if ended.returncode != 9:
+            break
+    assert (ended.returncode, step > 5) == (0, True)
+    assert names_in(folder) == ["new.labels.csv", "new.npz", FILE_NAME]
+
+
+def test_a_sidecar_that_two_logs_share_stays_with_both(campaign):
+    log = write_log(campaign.folder / "hall.npz")
+    sweeps = saved(campaign.folder, cumulative_csv(), "hall.csv")
+    (campaign.folder / "hall.distance.csv").write_text("time_s,distance_m\n0,2\n0.1,3\n")
+    renamed = campaign.rename(log, "hall csi")
+    assert [list(open_walk(path).marks) for path in (renamed, sweeps)] == [[(0, 2), (0.1, 3)]] * 2
+
+
+EXCLUDE = """
+import sys, pathlib
+from sightwalk.core.walks.campaign import Campaign
+campaign = Campaign(sys.argv[1])
+sys.stdin.read()
+for number in range(15):
+    campaign.exclude(campaign.folder / f"{sys.argv[2]}{number}.h5")
+    print(campaign.next_walk_path().name)
+"""
+
+
+def test_two_processes_lose_none_of_each_others_changes(tmp_path):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with (
+        subprocess.Popen([sys.executable, "-c", EXCLUDE, tmp_path, "a"], **pipes) as one,
+        subprocess.Popen([sys.executable, "-c", EXCLUDE, tmp_path, "b"], **pipes) as other,
+    ):
+        one.stdin.close()
+        other.stdin.close()
+        given = one.stdout.readlines() + other.stdout.readlines()
+    assert len(set(given)) == 30
+    assert (tmp_path / FILE_NAME).read_text().count("excluded = true") == 30
+    assert names_in(tmp_path) == [FILE_NAME]

@@ -11,9 +11,19 @@ from sightwalk.core.errors import MismatchError, SightwalkError, StorageError
 from sightwalk.core.formats.files import read_file
 from sightwalk.core.measurements import Flag, Gap, Label, Labels, Marks, Packets, Stream, Sweeps
 from sightwalk.core.walks.export import FORMATS, export_walk
-from sightwalk.core.walks.opening import find_walks, open_walk
+from sightwalk.core.walks.opening import open_walk
+from sightwalk.core.walks.selection import open_walk, recordings_in
 from sightwalk.core.walks.walk_file import write_walk
-from tests.core.formats.helpers import log, opened, packed, record, saved, some_iq, steady_records
+from tests.core.formats.helpers import (
+    cumulative_csv,
+    log,
+    opened,
+    packed,
+    record,
+    saved,
+    some_iq,
+    steady_records,
+)
 from tests.core.walks.helpers import (
     assert_same,
     assert_same_walk,
@@ -51,7 +61,7 @@ def test_tables_come_back_as_the_same_measurements(tmp_path, kind):
     for part in ("packets", "sweeps", "labels", "marks"):
         assert_same(getattr(again, part), getattr(walk, part))
     assert (again.gaps, again.info.simulated, again.info.warnings) == (walk.gaps, True, ())
-    assert find_walks([tmp_path]) == [tmp_path / "a.csv"]
+    assert recordings_in(tmp_path) == ([tmp_path / "a.csv"], [])
 
 
 def test_other_programs_read_the_exports(tmp_path):
@@ -172,3 +182,21 @@ def test_memory_does_not_grow_with_the_walk(tmp_path, suffix, few_blocks_s):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.2 * peaks[0]
+
+
+def test_force_removes_only_the_sweeps_of_the_export_that_it_replaces(tmp_path):
+    packets_only = some_walk(1, sweeps=Sweeps.empty())
+    theirs = saved(tmp_path, cumulative_csv(), "d.spectrum.csv")
+    for _ in range(2):
+        export_walk(packets_only, tmp_path / "d.csv", force=True)
+    assert len(read_file(theirs).sweeps)
+    assert not len(read_file(tmp_path / "d.csv").sweeps)
+
+    export_walk(some_walk(1, packets=Packets.empty()), tmp_path / "e.spectrum.csv")
+    with pytest.raises(StorageError, match="would be read as the sweeps"):
+        export_walk(packets_only, tmp_path / "e.csv", force=True)
+    assert (tmp_path / "e.spectrum.csv").exists()
+
+    export_walk(some_walk(1), tmp_path / "f.csv")
+    export_walk(packets_only, tmp_path / "f.csv", force=True)
+    assert not (tmp_path / "f.spectrum.csv").exists()
