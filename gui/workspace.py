@@ -97,7 +97,7 @@ class Workspace(QObject):
     async def refresh(self) -> None:
         async with self._turn:
             campaign = self.campaign
-            listing = await asyncio.to_thread(_listed, campaign) if campaign else Listing()
+            listing = await asyncio.to_thread(campaign.listing) if campaign else Listing()
             if campaign is self.campaign:
                 self.listing = listing
                 self.select([path for path in self.selected if path.exists() or self.entry(path)])
@@ -154,12 +154,6 @@ class Workspace(QObject):
         except (SightwalkError, OSError) as error:
             self.troubled.emit(explain(error))
         self.model_changed.emit()
-
-
-def _listed(campaign: Campaign) -> Listing:
-    listing = campaign.listing()
-    campaign.pin_remarks(listing)
-    return listing
 
 
 def _copy_in(model: Path, folder: Path) -> Path:

@@ -1,14 +1,13 @@
 """A campaign: any folder of walks, with an optional file that plans and annotates them."""
 
-from collections.abc import Iterable, Iterator, MutableMapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from sightwalk.core.errors import SightwalkError, StorageError, explain
-from sightwalk.core.measurements import Identity, WalkInfo
+from sightwalk.core.measurements import WalkInfo
 from sightwalk.core.walks import names
 from sightwalk.core.walks.catalogue import Catalogue, Entry, Listing
 from sightwalk.core.walks.companions import move_walk, trash_walk
@@ -19,18 +18,16 @@ from sightwalk.core.walks.plan import (
     Plan,
     Remarks,
     campaigns_above,
-    identity_text,
     put_plan,
     read_campaign_file,
     rewriting,
 )
 from sightwalk.core.walks.remarks import (
-    UNKNOWN,
     Remark,
     combined,
     identity_at,
-    match_remarks,
     placed,
+    remarks_on,
 )
 from sightwalk.core.walks.summary import Summary, total
 
@@ -111,7 +108,7 @@ class Campaign:
         return Catalogue(summarised=True).list([path]).entries[0]
 
     def remarks(self, path: Path) -> Remarks:
-        return combined(_remarks_on(path, identity_at(path)))
+        return combined(remarks_on(path, identity_at(path)))
 
     def annotate(self, path: Path, note: str) -> None:
         _remark(self.folder, path, note=note.strip())
@@ -120,20 +117,6 @@ class Campaign:
     def exclude(self, path: Path, excluded: bool = True) -> None:
         _remark(self.folder, path, excluded=excluded)
         self.reload()
-
-    def pin_remarks(self, listing: Listing) -> None:
-        """Give remarks that were typed by hand their walks' identities, to follow them by."""
-        identities = {placed(e.path): e.identity for e in listing.recordings}
-        pins = {
-            remark.key: identities[found[0]]
-            for remark, paths in listing.remarks.items()
-            if remark.folder == self.folder and remark.said.identity == UNKNOWN
-            if len(found := [path for path in paths if path in identities]) == 1
-        }
-        if pins:
-            with suppress(SightwalkError, OSError), _rewriting_walks(self.folder) as walks:
-                for key in pins.keys() & walks.keys():
-                    walks[key].setdefault("identity", identity_text(pins[key]))
 
     def rename(self, path: Path, name: str) -> Path:
         """Rename a walk with all that belongs to it, and give its new path."""
@@ -145,22 +128,24 @@ class Campaign:
             return path
         self._retire_number(path)
         identity = identity_at(path)
-        remarks = _remarks_on(path, identity)
         # Once they hold its identity, they follow the walk even if a kill comes in between.
-        _rewrite(remarks, path, identity)
+        for remark in remarks_on(path, identity):
+            remark.rewrite(path, identity)
         move_walk(path, target)
-        _rewrite(_remarks_on(path, identity), target, identity)
+        for remark in remarks_on(path, identity):
+            remark.rewrite(target, identity)
         self.reload()
         return target
 
     def delete(self, path: Path) -> None:
         """Send a walk to the system's trash. Its remarks wait here in case it is restored."""
         identity = identity_at(path)
-        remarks = _remarks_on(path, identity)
+        remarks = remarks_on(path, identity)
         trash_walk(path)
         with suppress(SightwalkError, OSError):
             self._retire_number(path)
-            _rewrite(remarks, path, identity, trashed=True)
+            for remark in remarks:
+                remark.rewrite(path, identity, trashed=True)
 
     def _retire_number(self, path: Path) -> None:
         with rewriting(self.folder) as document:
@@ -177,13 +162,14 @@ def carry_remarks(source: Path, target: Path) -> None:
     if not campaigns_above(source):
         return
     identity = identity_at(source)
-    remarks = _remarks_on(source, identity)
+    remarks = remarks_on(source, identity)
     if (said := combined(remarks)) == Remarks():
         return
     homes = campaigns_above(target)
-    if kept := [remark for remark in remarks if remark.folder in homes]:
-        _rewrite(kept, source, identity)
-    else:
+    kept = [remark for remark in remarks if remark.folder in homes]
+    for remark in kept:
+        remark.rewrite(source, identity)
+    if not kept:
         folder = homes[0] if homes else placed(target).parent
         _remark(folder, target, note=said.note, excluded=said.excluded)
 
@@ -194,54 +180,8 @@ def find_included_walks(paths: Iterable[Path | str]) -> list[Path]:
     return list(select(paths).inputs.used)
 
 
-def _remarks_on(path: Path, identity: Identity) -> list[Remark]:
-    """Find what the campaigns round a file say of it. A file with a mistake says nothing."""
-    remarks = []
-    for folder in campaigns_above(path):
-        with suppress(SightwalkError, OSError):
-            told = read_campaign_file(folder).walks
-            remarks += [Remark(folder, key, said) for key, said in told.items()]
-    matched = match_remarks(remarks, {placed(path): identity})
-    return [remark for remark, paths in matched.items() if paths]
-
-
 def _remark(folder: Path, path: Path, **changes: Any) -> None:
     """Change all that is said of a recording, or else begin to, in the campaign in `folder`."""
     identity = identity_at(path)
-    remarks = _remarks_on(path, identity)
-    if not remarks:
-        remarks = [Remark(folder, "", Remarks())]
-    _rewrite(remarks, path, identity, **changes)
-
-
-def _rewrite(remarks: Iterable[Remark], path: Path, identity: Identity, **changes: Any) -> None:
-    """Bring remarks up to date with their walk's name and identity, and make changes to them."""
-    for remark in remarks:
-        name = placed(path).relative_to(remark.folder).as_posix()
-        pinned = {} if identity == UNKNOWN else {"identity": identity_text(identity)}
-        with _rewriting_walks(remark.folder) as walks:
-            # Another process may have begun this walk's table, or another walk's may have its name.
-            free = (name if number == 1 else f"{name} ({number})" for number in count(1))
-            key = next(k for k in free if k == remark.key or _is_free(walks, k, pinned))
-            if key != remark.key and remark.key in walks and key not in walks:
-                walks[key] = walks.pop(remark.key).unwrap()
-            elif remark.key in walks:
-                key = remark.key
-            if key not in walks:
-                walks[key] = {}
-            walks[key].pop("trashed", None)
-            walks[key].update(changes | pinned)
-
-
-def _is_free(walks: MutableMapping[str, Any], key: str, pinned: dict[str, str]) -> bool:
-    return key not in walks or walks[key].get("identity") == pinned.get("identity")
-
-
-@contextmanager
-def _rewriting_walks(folder: Path) -> Iterator[MutableMapping[str, Any]]:
-    import tomlkit
-
-    with rewriting(folder) as document:
-        if "walks" not in document:
-            document["walks"] = tomlkit.table(is_super_table=True)
-        yield document["walks"]
+    for remark in remarks_on(path, identity) or [Remark(folder, "", Remarks())]:
+        remark.rewrite(path, identity, **changes)

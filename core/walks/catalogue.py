@@ -20,7 +20,7 @@ from sightwalk.core.walks.companions import companions, sidecars_of
 from sightwalk.core.walks.identity import IdentityIndex, identify
 from sightwalk.core.walks.inputs import FileWarning, Skipped
 from sightwalk.core.walks.layout import SUFFIX, journal_path
-from sightwalk.core.walks.plan import FILE_NAME, campaigns_above, read_campaign_file
+from sightwalk.core.walks.plan import FILE_NAME, campaigns_above
 from sightwalk.core.walks.recordings import (
     CHECKSUMS,
     Found,
@@ -29,7 +29,7 @@ from sightwalk.core.walks.recordings import (
     planned_site,
     planned_transmitter,
 )
-from sightwalk.core.walks.remarks import Remark, combined, match_remarks, placed
+from sightwalk.core.walks.remarks import Remark, combined, match_remarks, pin, placed, read_remarks
 from sightwalk.core.walks.summary import Summary, summarise
 
 IN_USE = "It is still being recorded or saved."
@@ -94,7 +94,6 @@ class Listing:
     tables: Sequence[Path] = ()  # of power against distance
     skipped: Sequence[Skipped] = ()  # files that look like recordings, and have no entry
     warnings: Sequence[FileWarning] = ()  # about campaign files
-    remarks: dict[Remark, list[Path]] = field(default_factory=dict)  # and the files they are about
 
     @property
     def recordings(self) -> list[Entry]:
@@ -250,11 +249,11 @@ def _with_remarks(listing: Listing, inside: Iterable[Path], searched: Sequence[P
     remarks, problems = [], {}
     for folder in dict.fromkeys([*inside, *(each for its in above.values() for each in its)]):
         try:
-            told = read_campaign_file(folder).walks
-            remarks += [Remark(folder, key, said) for key, said in told.items()]
+            remarks += read_remarks(folder)
         except (SightwalkError, OSError) as error:
             problems[folder] = explain(error)
     matched = match_remarks(remarks, {places[e.path]: e.identity for e in listing.entries})
+    pin(matched, {places[entry.path]: entry.identity for entry in listing.recordings})
     about: dict[Path, list[Remark]] = {}
     warnings = [FileWarning(folder / FILE_NAME, problem) for folder, problem in problems.items()]
     for remark, paths in matched.items():
@@ -273,7 +272,7 @@ def _with_remarks(listing: Listing, inside: Iterable[Path], searched: Sequence[P
         return replace(entry, note=said.note, excluded=said.excluded, campaign_problem=problem)
 
     entries = list(map(remarked, listing.entries))
-    return replace(listing, entries=entries, warnings=warnings, remarks=matched)
+    return replace(listing, entries=entries, warnings=warnings)
 
 
 def _distinct_tables(tables: Iterable[Path]) -> tuple[list[Path], list[Skipped]]:

@@ -193,7 +193,7 @@ class _Draft:
             name.as_posix(): {
                 "note": entry.note,
                 "excluded": entry.excluded,
-                "identity": identity_text(entry.identity),
+                "identity": identity_text(entry.identity, name.as_posix()),
             }
             for name, entry in self.walks.items()
             if entry.note or entry.excluded

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import zlib
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -65,8 +66,10 @@ def campaigns_above(path: Path) -> list[Path]:
     return [each for each in (folder, *folder.parents) if os.path.isfile(each / FILE_NAME)]  # noqa: PTH113 - it raises nothing
 
 
-def identity_text(identity: Identity) -> str:
-    return "/".join([identity.id, *(identity.fingerprints.get(stream, "") for stream in Stream)])
+def identity_text(identity: Identity, key: str) -> str:
+    """It ends in a checksum of the table's name, which shows if someone has typed another."""
+    fingerprints = (identity.fingerprints.get(stream, "") for stream in Stream)
+    return "/".join([identity.id, *fingerprints, f"{zlib.crc32(os.fsencode(key)):x}"])
 
 
 @contextmanager
@@ -169,9 +172,9 @@ def _points(value: Any) -> tuple[float, ...]:
 
 
 def _identity(value: Any) -> Identity:
-    if not re.fullmatch(r"[^/]*(/[0-9a-f]*){2}", _only(str)(value)):
+    if not re.fullmatch(r"[^/]*(/[0-9a-f]*){3}", _only(str)(value)):
         raise ValueError
-    own, *fingerprints = value.split("/")
+    own, *fingerprints, _ = value.split("/")
     return Identity(own, {s: text for s, text in zip(Stream, fingerprints, strict=True) if text})
 
 
@@ -180,7 +183,9 @@ def _walks(value: Any) -> dict[str, Remarks]:
     for name, told in _only(dict)(value).items():
         if any(isinstance(inner, dict) for inner in _only(dict)(told).values()):
             raise ValueError
-        walks[name] = Remarks(**{key: _checked(key, told[key], _REMARKS) for key in told})
+        said = Remarks(**{key: _checked(key, told[key], _REMARKS) for key in told})
+        as_written = told.get("identity") == identity_text(said.identity, name)
+        walks[name] = said if as_written else Remarks(said.note, said.excluded)
     return walks
 
 

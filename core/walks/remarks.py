@@ -4,14 +4,21 @@ import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 from sightwalk.core.errors import SightwalkError
 from sightwalk.core.measurements import Identity
 from sightwalk.core.walks.identity import IdentityIndex, identify
 from sightwalk.core.walks.names import folded
-from sightwalk.core.walks.plan import Remarks
-from sightwalk.core.walks.recordings import open_walk
+from sightwalk.core.walks.plan import (
+    Remarks,
+    campaigns_above,
+    identity_text,
+    read_campaign_file,
+    rewriting,
+)
+from sightwalk.core.walks.recordings import CHECKSUMS, open_walk
 
 UNKNOWN = Identity()
 
@@ -28,6 +35,56 @@ class Remark:
     def path(self) -> Path:
         """Where its walk was when it was written."""
         return Path(os.path.normpath(self.folder / self.key.strip().replace("\\", "/")))
+
+    def rewrite(self, path: Path, identity: Identity, **changes: object) -> None:
+        """Bring it up to date with its walk's name and identity. With no key, it is a new one."""
+        import tomlkit
+
+        name = placed(path).relative_to(self.folder).as_posix()
+        with rewriting(self.folder) as document:
+            walks = document.setdefault("walks", tomlkit.table(is_super_table=True))
+            own = self.key if self.key in walks else None
+            # Another recording may have had this name, and another process may have begun the table.
+            for key in (name if number == 1 else f"{name} ({number})" for number in count(1)):
+                pinned = None if identity == UNKNOWN else identity_text(identity, key)
+                begun = own is None and key in walks and walks[key].get("identity") == pinned
+                if key == own or key not in walks or begun:
+                    break
+            if key not in walks:
+                walks[key] = walks.pop(own).unwrap() if own is not None else {}
+            known = self.said.identity if identity == UNKNOWN else identity
+            walks[key].pop("trashed", None)
+            walks[key].update(changes)
+            if known != UNKNOWN:
+                walks[key]["identity"] = identity_text(known, key)
+
+
+def read_remarks(folder: Path) -> list[Remark]:
+    return [Remark(folder, key, said) for key, said in read_campaign_file(folder).walks.items()]
+
+
+def remarks_on(path: Path, identity: Identity) -> list[Remark]:
+    """Find what the campaigns round a file say of it. A file with a mistake says nothing."""
+    remarks = []
+    for folder in campaigns_above(path):
+        with suppress(SightwalkError, OSError):
+            remarks += read_remarks(folder)
+    matched = match_remarks(remarks, {placed(path): identity})
+    return [remark for remark, paths in matched.items() if paths]
+
+
+def pin(matched: Mapping[Remark, list[Path]], originals: Mapping[Path, Identity]) -> None:
+    """Give remarks that were typed by hand the identities to follow their walks by."""
+    pins: dict[Path, dict[str, str]] = {}
+    for remark, paths in matched.items():
+        found = [originals[path] for path in paths if path in originals]
+        if remark.said.identity == UNKNOWN and len(found) == 1:
+            pins.setdefault(remark.folder, {})[remark.key] = identity_text(found[0], remark.key)
+    for folder, texts in pins.items():
+        if not (folder / CHECKSUMS).exists():  # which a change would break
+            with suppress(SightwalkError, OSError), rewriting(folder) as document:
+                for key in texts.keys() & document.get("walks", {}).keys():
+                    document["walks"][key]["identity"] = texts[key]
 
 
 def match_remarks(

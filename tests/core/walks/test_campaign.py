@@ -211,13 +211,20 @@ def test_an_exclusion_may_be_typed_as_the_window_shows_the_name(campaign, key):
     assert used(campaign.folder) == [campaign.folder / "walk 002.h5"]
 
 
-def test_a_typed_exclusion_follows_its_walk_once_the_window_has_listed_it(campaign, first):
+def test_a_typed_exclusion_follows_its_walk_once_it_has_been_seen(campaign, first):
     file = campaign.folder / FILE_NAME
     file.write_text('[walks."walk 001"]  # the door\nexcluded = true\n')
-    campaign.pin_remarks(campaign.listing())
+    used(campaign.folder)
     first.rename(campaign.folder / "other.h5")
     assert used(campaign.folder) == [campaign.folder / "walk 002.h5"]
     assert "# the door" in file.read_text()
+
+
+def test_an_entry_whose_name_is_retyped_is_about_the_walk_now_named(campaign, first):
+    campaign.exclude(first)
+    file = campaign.folder / FILE_NAME
+    file.write_text(file.read_text().replace("walk 001", "walk 002"))
+    assert used(campaign.folder) == used(campaign.folder) == [first]
 
 
 def test_remarks_stay_with_the_recording_when_another_takes_its_name(campaign, first):
