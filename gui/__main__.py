@@ -7,4 +7,9 @@ from sightwalk.gui.main import main
 
 if __name__ == "__main__":
     freeze_support()
-    sys.exit(main())
+    if sys.argv[1:] == ["--read-matlab"]:  # the frozen program has no `python -m` for this child
+        from sightwalk.core.formats.matlab_child import serve
+
+        serve()
+    else:
+        sys.exit(main())

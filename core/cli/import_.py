@@ -1,41 +1,71 @@
-"""`sightwalk import`: convert a log or a spectrum file to a walk."""
+"""`sightwalk import`: convert logs and spectrum files to walks."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from sightwalk.core.cli.output import Output, add_output, tell
 from sightwalk.core.errors import SightwalkError
-from sightwalk.core.formats.files import read_file
-from sightwalk.core.storage import check_writable
-from sightwalk.core.walks.walk_file import write_walk
+from sightwalk.core.measurements import MarksFrom
+from sightwalk.core.walks.importing import Imported, Stated, import_file, import_files
+from sightwalk.core.walks.layout import SUFFIX
+from sightwalk.core.wording import count
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE", help="a CSI log or a spectrum file")
-    add_output(parser, "WALK", "the walk to write, such as walk.h5")
+    parser.add_argument(
+        "paths",
+        nargs="+",
+        type=Path,
+        metavar="PATH",
+        help="a CSI log or a spectrum file, or a folder of them",
+    )
+    add_output(parser, "OUT", "the walk to write, such as walk.h5; or a folder for many")
     parser.add_argument("--site", default="", help="where it was recorded")
+    parser.add_argument(
+        "--marks-from",
+        type=lambda text: MarksFrom("" if text.strip().lower() == "link" else text.strip()),
+        metavar="link|DEVICE",
+        help="what its distances are measured from",
+    )
 
 
 def run(arguments: Namespace) -> Output:
+    paths: list[Path] = arguments.paths
     output: Path = arguments.output
-    check_writable(output, force=arguments.force)
-    if output.suffix.lower() in {".csv", ".npz", ".mat", ".dat"}:
-        raise SightwalkError(f"Cannot import to {output}. End its name with .h5, or use export.")
-    walk = read_file(arguments.file)
-    if arguments.site:
-        walk = replace(walk, info=replace(walk.info, site=arguments.site))
-    write_walk(output, walk, force=arguments.force)
-    for warning in walk.info.warnings:
-        tell(warning)
-    packets, sweeps = len(walk.packets), len(walk.sweeps)
-    return Output(
-        f"Wrote {output}: {walk.duration_s:.1f} s, {packets:,} packets, {sweeps:,} sweeps.",
-        {
-            "walk": output,
-            "seconds": walk.duration_s,
-            "csi": {"packets": packets},
-            "spectrum": {"sweeps": sweeps},
-            "warnings": walk.info.warnings,
-        },
+    stated = Stated(arguments.site, arguments.marks_from)
+    if len(paths) == 1 and not paths[0].is_dir() and not output.is_dir():
+        made = import_file(paths[0], output, stated, force=arguments.force)
+        for warning in made.warnings:
+            tell(warning)
+        return Output(_said(made), {**_keys(made), "skipped": []})
+    if not output.is_dir() and (output.exists() or output.suffix.lower() == SUFFIX):
+        raise SightwalkError(f"Each file becomes a walk of its own. Give a folder, not {output}.")
+    walks, inputs = import_files(
+        paths,
+        output,
+        stated,
+        force=arguments.force,
+        progress=lambda done, total, file: tell(f"{done + 1} of {total}: {file}"),
     )
+    total = f"Imported {count(len(walks), 'walk')} into {output}; skipped {len(inputs.skipped):,}."
+    return Output(
+        "\n".join([*map(_said, walks), total]),
+        {"folder": output, "walks": [{"file": walk.source, **_keys(walk)} for walk in walks]},
+        inputs=inputs,
+    )
+
+
+def _said(made: Imported) -> str:
+    held = f"{made.packets:,} packets, {made.sweeps:,} sweeps"
+    return f"Wrote {made.path}: {made.seconds:.1f} s, {held}."
+
+
+def _keys(made: Imported) -> dict[str, Any]:
+    return {
+        "walk": made.path,
+        "seconds": made.seconds,
+        "csi": {"packets": made.packets},
+        "spectrum": {"sweeps": made.sweeps},
+        "warnings": made.warnings,
+    }

@@ -1,30 +1,31 @@
 """Named arrays in .npy and .npz files. Sizes are checked before anything is unpacked."""
 
+import errno
 import math
 import struct
 import zipfile
 import zlib
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tokenize import TokenError
-from typing import IO, Any
+from typing import IO, Any, Self
 
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.formats.limits import MAX_ARRAY_BYTES, check_limit
+from sightwalk.core.formats.compression import check_unpacked, open_plain
+from sightwalk.core.formats.limits import MAX_ARRAY_BYTES, MAX_UNPACKED_BYTES, check_limit
+from sightwalk.core.formats.spool import Spool, row_blocks
 
 NPY_SIGNATURE = b"\x93NUMPY"
 NPZ_SIGNATURE = b"PK\x03\x04"
-# Measurements pack to a tenth at best, and zeros to a thousandth.
-_MAX_PACKING_RATIO = 200
-_SMALL_BYTES = 2**26
+DAMAGED = "it is damaged, or holds objects other than plain arrays. Copy or save it again."
 
-Arrays = dict[str, NDArray[Any]]
+Wanted = Callable[[str, np.dtype[Any]], bool]  # picks arrays by their names and types
 
 
 @dataclass(frozen=True)
@@ -46,34 +47,99 @@ class Column:
 Contents = Mapping[str, Column | NDArray[Any]]
 
 
-def npy_layout(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
+@dataclass(frozen=True, eq=False)
+class SavedArray:
+    """An array that was read from a file, and may be larger than memory."""
+
+    shape: tuple[int, ...]
+    fortran_order: bool
+    _values: Spool
+
+    @classmethod
+    def read(cls, file: IO[bytes]) -> Self:
+        """Take one array in the .npy format from a stream, which need not seek."""
+        shape, fortran_order, dtype = npy_layout(file)
+        if dtype.hasobject:
+            raise ValueError
+        values = Spool(dtype)
+        for rows in row_blocks(math.prod(shape), dtype.itemsize):
+            count = rows.stop - rows.start
+            values.add(np.frombuffer(file.read(count * dtype.itemsize), dtype, count))
+        return cls(shape, fortran_order, values)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._values.dtype
+
+    @property
+    def size(self) -> int:
+        return len(self._values)
+
+    def whole(self) -> NDArray[Any]:
+        check_limit(self.size * self.dtype.itemsize, MAX_ARRAY_BYTES, "bytes in an array")
+        return self._values[:].reshape(self.shape, order="F" if self.fortran_order else "C")
+
+    def blocks(self, axis: int = 0) -> Iterator[tuple[slice, NDArray[Any]]]:
+        """Yield runs along one axis, each with the whole of every other axis."""
+        if self._values.is_small:
+            yield slice(0, self.shape[axis]), self.whole()
+            return
+        shape = self.shape[::-1] if self.fortran_order else self.shape
+        at = len(shape) - 1 - axis if self.fortran_order else axis
+        length, inner = shape[at], math.prod(shape[at + 1 :])
+        for rows in row_blocks(length, self.size // length * self.dtype.itemsize):
+            starts = range(0, self.size, length * inner)
+            runs = [self._values[s + rows.start * inner : s + rows.stop * inner] for s in starts]
+            block = np.concatenate(runs).reshape(*shape[:at], -1, *shape[at + 1 :])
+            yield rows, block.T if self.fortran_order else block
+
+
+Arrays = dict[str, SavedArray]
+
+
+def npy_layout(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    """Give the shape, whether the first axis changes fastest, and the type."""
     with damage_reported():
         version = npy.read_magic(file)
         read = npy.read_array_header_1_0 if version == (1, 0) else npy.read_array_header_2_0
-        shape, _, dtype = read(file)
-    check_limit(math.prod(shape) * dtype.itemsize, MAX_ARRAY_BYTES, "bytes of arrays")
-    return shape, dtype
+        shape, fortran_order, dtype = read(file)
+        if min(shape, default=0) < 0:
+            raise ValueError
+    check_limit(math.prod(shape) * dtype.itemsize, MAX_UNPACKED_BYTES, "bytes of arrays")
+    return shape, fortran_order, dtype
 
 
-def read_npy(path: Path) -> NDArray[Any]:
+def read_npy(path: Path) -> SavedArray:
     with damage_reported(), path.open("rb") as file:
-        return _read_array(file, path.stat().st_size)
+        return SavedArray.read(file)
 
 
-def npz_names(path: Path) -> set[str]:
-    with damage_reported(), zipfile.ZipFile(path) as archive:
-        return {name.removesuffix(".npy") for name in archive.namelist()}
+def npz_names(path: Path, wanted: Wanted) -> list[str]:
+    with open_plain(path) as file, damage_reported(), zipfile.ZipFile(file) as archive:
+        return list(_members(archive, wanted))
 
 
-def read_npz(path: Path, wanted: Collection[str]) -> Arrays:
+def read_npz(path: Path, wanted: Wanted) -> Arrays:
     arrays = {}
     with damage_reported(), zipfile.ZipFile(path) as archive:
-        members = [m for m in archive.infolist() if m.filename.removesuffix(".npy") in wanted]
-        check_unpacked(sum(member.file_size for member in members), path)
-        for member in members:
+        members = _members(archive, wanted)
+        check_unpacked(sum(member.file_size for member in members.values()), path)
+        for name, member in members.items():
             with archive.open(member) as file:
-                arrays[member.filename.removesuffix(".npy")] = _read_array(file, member.file_size)
+                arrays[name] = SavedArray.read(file)
+                file.read(1)  # at its end, zipfile compares the checksum
     return arrays
+
+
+def _members(archive: zipfile.ZipFile, wanted: Wanted) -> dict[str, zipfile.ZipInfo]:
+    members = {}
+    for member in archive.infolist():
+        if (name := member.filename.removesuffix(".npy")) != member.filename:
+            with archive.open(member) as file:
+                _, _, dtype = npy_layout(file)
+            if wanted(name, dtype):
+                members[name] = member
+    return members
 
 
 def write_npz(path: Path, contents: Contents) -> None:
@@ -88,23 +154,6 @@ def write_npz(path: Path, contents: Contents) -> None:
                 npy.write_array_header_1_0(file, heading)
                 for block in values.blocks():
                     file.write(block.tobytes())
-
-
-def _read_array(file: IO[bytes], size_bytes: int) -> NDArray[Any]:
-    shape, dtype = npy_layout(file)
-    if math.prod(shape) * dtype.itemsize > size_bytes:
-        raise EOFError
-    file.seek(0)
-    return npy.read_array(file)
-
-
-def check_unpacked(size_bytes: int, path: Path) -> None:
-    check_limit(size_bytes, MAX_ARRAY_BYTES, "bytes of arrays")
-    if size_bytes > max(_SMALL_BYTES, _MAX_PACKING_RATIO * path.stat().st_size):
-        raise FormatError(
-            f"it unpacks to over {_MAX_PACKING_RATIO} times its size, which no measurements do. "
-            "Check that it is the right file."
-        )
 
 
 @contextmanager
@@ -127,7 +176,7 @@ def damage_reported() -> Iterator[None]:
         struct.error,
         zipfile.BadZipFile,
         zlib.error,
-    ):
-        raise FormatError(
-            "it is damaged, or holds objects other than plain arrays. Copy or save it again."
-        ) from None
+    ) as error:
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:  # of temporary files
+            raise
+        raise FormatError(DAMAGED) from None

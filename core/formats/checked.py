@@ -1,6 +1,6 @@
 """Turning arrays that anyone may have made into measurements, or saying what is wrong."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -8,19 +8,31 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from sightwalk.core.errors import FormatError
+from sightwalk.core.formats.archives import SavedArray
 from sightwalk.core.formats.limits import MAX_ANTENNAS, MAX_PACKETS, MAX_TONES, check_limit
+from sightwalk.core.formats.spool import spooled_packets
 from sightwalk.core.formats.timeline import check_times
-from sightwalk.core.measurements import ATHEROS_SUBCARRIERS, Label, Labels, Packets, Presses
+from sightwalk.core.measurements import (
+    ATHEROS_SUBCARRIERS,
+    Label,
+    Labels,
+    Packets,
+    PacketSeries,
+    Presses,
+)
 
 
 def checked_array(
-    arrays: Mapping[str, NDArray[Any]], name: str, dtype: DTypeLike, axes: tuple[str | int, ...]
+    arrays: Mapping[str, SavedArray | NDArray[Any]],
+    name: str,
+    dtype: DTypeLike,
+    axes: tuple[str | int, ...],
 ) -> NDArray[Any]:
     """Convert without changing a whole number. An axis is a size, or a name if any size will do."""
     wanted = f"[{', '.join(map(str, axes))}]"
     if name not in arrays:
         raise FormatError(f"it has no {name} array. Add one of shape {wanted}.")
-    values = arrays[name]
+    values = saved.whole() if isinstance(saved := arrays[name], SavedArray) else saved
     sizes = [axis for axis in axes if isinstance(axis, int)]
     if len(sizes) == len(axes) and _is_vector(values, sizes):
         values = values.reshape(sizes)
@@ -39,12 +51,24 @@ def checked_array(
     return converted
 
 
-def checked_packets(packets: Packets) -> Packets:
+def checked_packets(blocks: Iterable[Packets]) -> PacketSeries:
+    """Join blocks of one shape, with their tones in order."""
+
+    def checked() -> Iterator[Packets]:
+        count = 0
+        for block in blocks:
+            check_limit(count := count + len(block), MAX_PACKETS, "packets")
+            yield _checked_block(block)
+
+    packets = spooled_packets(checked())
+    check_times(packets.times())
+    return packets
+
+
+def _checked_block(packets: Packets) -> Packets:
     tones, rx, streams = packets.largest_shape
-    check_limit(len(packets), MAX_PACKETS, "packets")
     check_limit(tones, MAX_TONES, "tones")
     check_limit(max(rx, streams), MAX_ANTENNAS, "antennas")
-    check_times(packets.time_s)
     shape = packets.shape
     known = np.isin(shape[:, 0], [0, tones, *ATHEROS_SUBCARRIERS]) & (
         shape.any(axis=1) == shape.all(axis=1)

@@ -19,11 +19,20 @@ def small_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> byt
     return content.encode("ascii" if content.isascii() else "utf-8-sig", errors="replace")
 
 
-def numeric_rows(columns: Iterable[NDArray[Any]]) -> bytes:
+def text_cells(texts: Iterable[str]) -> bytes:
+    """Give each text, on one line, with a comma before it: an ending for `numeric_rows`."""
+    row = StringIO()
+    if cells := [_cell(" ".join(text.splitlines())) for text in texts]:
+        csv.writer(row, lineterminator="").writerow(["", *cells])
+    return row.getvalue().encode(errors="replace")
+
+
+def numeric_rows(columns: Iterable[NDArray[Any]], ending: bytes = b"") -> bytes:
     """Format arrays of one length side by side, each distinct value only once. NaN is blank."""
     fields = [_fields(values.reshape(len(values), -1)) for values in columns if values.size]
-    padded = np.concatenate([*fields, np.full((len(fields[0]), 1), ord("\n"), np.uint8)], axis=1)
-    padded[:, -2] = ord("\r")  # in place of the last comma
+    fields[-1] = fields[-1][:, :-1]  # less its comma
+    endings = np.tile(np.frombuffer(ending + b"\r\n", np.uint8), (len(fields[0]), 1))
+    padded = np.concatenate([*fields, endings], axis=1)
     return padded.tobytes().translate(None, b"\0")
 
 

@@ -42,6 +42,8 @@ class Timestamps:
         self._date_of_row.append(self._dates.setdefault(day.strip(), len(self._dates)))
 
     def seconds(self) -> NDArray[np.float64]:
+        if not self._dates:
+            return np.empty(0)
         days = np.array(_days_from_first(list(self._dates)))[self._date_of_row]
         time_s = days * DAY_S + np.array(self._time_of_day_s)
         return np.asarray(np.round(time_s - time_s[0], 6))

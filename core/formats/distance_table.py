@@ -1,38 +1,107 @@
-"""Tables of received power against distance, for a path-loss fit."""
+"""Tables of received power, or of path loss, against distance."""
 
 import math
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
+from sightwalk.core.formats.columns import DISTANCE, METRES, Columns, Quantity, find_columns
+from sightwalk.core.formats.levels import LEVEL_UNITS
 from sightwalk.core.formats.naming import reading
-from sightwalk.core.formats.tables import Row, Table
+from sightwalk.core.formats.numbers import is_number
+from sightwalk.core.formats.tables import Row, Table, tables_in
+from sightwalk.core.measurements import Unit
 
-_COLUMNS = ("distance_m", "power_dbm")
+_POWER = Quantity(
+    "power_dbm",
+    (
+        *("power", "rxpower", "receivedpower", "receivepower", "prx", "pr", "rssi", "rss", "rsrp"),
+        *("level", "rxlevel", "signallevel", "signal", "signalstrength", "receivedsignalstrength"),
+    ),
+    LEVEL_UNITS,
+)
+_LOSS = Quantity("path_loss_db", ("pathloss", "loss", "pl", "attenuation"), {"db"})
+_NO_HEADER = Row(0, [DISTANCE.name, _POWER.name])
+_ROWS_THAT_SHOW_A_FALL = 2000
+_FEWEST_ANALYZER_POINTS = 51
+
+
+@dataclass(frozen=True, eq=False)
+class DistanceTable:
+    distance_m: NDArray[np.float64]
+    power_dbm: NDArray[np.float64]  # a loss is negated; NaN where blank or infinite
+    unit: Unit = Unit.DBM
+    is_loss: bool = False
+    warnings: tuple[str, ...] = ()  # what was assumed
 
 
 def is_distance_table(path: Path) -> bool:
     try:
-        return path.is_file() and Table(path).find_header(*_COLUMNS) is not None
+        return path.is_file() and any(map(distance_columns, tables_in(path)))
     except (FormatError, OSError):
         return False
 
 
-def read_distance_table(path: Path) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Give the distances and the powers. A power that is blank or infinite is NaN."""
+def distance_columns(table: Table) -> Columns | None:
+    found = find_columns(table, (DISTANCE, _POWER)) or find_columns(table, (DISTANCE, _LOSS))
+    if not found and _falls_with_distance(table):
+        return Columns(table, _NO_HEADER, (DISTANCE, _POWER))
+    return found
+
+
+def read_distance_table(path: Path) -> DistanceTable:
     with reading(path):
-        table = Table(path)
-        points = [_point(table, row) for row in table.columns(*_COLUMNS)]
-        if all(math.isnan(power_dbm) for _, power_dbm in points):
-            raise FormatError("it has a header but no powers. Add a row for each reading.")
-    distance_m, power_dbm = np.array(points).T
-    return distance_m, power_dbm
+        sheets = list(filter(None, map(distance_columns, tables_in(path))))
+        if not sheets:
+            raise FormatError("it has no header row. Put distance_m,power_dbm above the values.")
+        found = _read(sheets[0])
+    if len(sheets) > 1:
+        first, *others = (repr(columns.table.sheet) for columns in sheets)
+        passed = f"Only the sheet {first} was read. Save {', '.join(others)} apart to fit them."
+        found = replace(found, warnings=(*found.warnings, passed))
+    return found
 
 
-def _point(table: Table, row: Row) -> tuple[float, float]:
-    distance_m, power_dbm = table.numbers(row)
-    if not 0 <= distance_m < math.inf:
+def _read(columns: Columns) -> DistanceTable:
+    _, (length_unit, level_unit) = columns.located()
+    distances, levels = columns.numbers().T
+    if len(wrong := np.flatnonzero(~((distances >= 0) & (distances < math.inf)))):
+        row = next(islice(columns.rows(), int(wrong[0]), None))
         raise row.fault("the distance is missing or negative. Correct or remove the row.")
-    return distance_m, power_dbm if math.isfinite(power_dbm) else math.nan
+    is_loss = _LOSS in columns.quantities
+    # With no unit, levels above zero are a card's own scale, as dBm never is at a receiver.
+    level = LEVEL_UNITS[level_unit or ("db" if is_loss or (levels > 0).all() else "dbm")]
+    power_dbm = level.converted(levels).astype(np.float64)
+    if np.isnan(power_dbm).all():
+        raise FormatError("it has a header but no powers. Add a row for each reading.")
+    if is_loss and np.nanmedian(power_dbm) > 0:  # some write a loss as a gain, below zero
+        power_dbm = -power_dbm
+    warnings = [level.warning] if level.warning and not is_loss else []
+    if columns.header is _NO_HEADER:
+        warnings.append("It has no header, so its columns are taken as metres and dBm.")
+    elif not length_unit:
+        warnings.append("Its distances have no unit in their heading, so they are taken as metres.")
+    distance_m = distances * METRES[length_unit or "m"]
+    return DistanceTable(distance_m, power_dbm, level.unit, is_loss, tuple(warnings))
+
+
+def _falls_with_distance(table: Table) -> bool:
+    """Tell two bare columns of distance and power from a sweep, which is also two bare columns."""
+    if not table.head or any(len(r.cells) > 2 or not is_number(r.cells[0]) for r in table.head):
+        return False
+    with suppress(FormatError):
+        rows = map(table.numbers, islice(table.rows(), _ROWS_THAT_SHOW_A_FALL))
+        points = np.array([row for row in rows if len(row) == 2]).reshape(-1, 2)
+        distance_m, power_dbm = points[np.isfinite(points).all(axis=1) & (points[:, 0] > 0)].T
+        if len(distance_m) < 3 or not 2 * distance_m.min() <= distance_m.max() <= 10_000:
+            return False
+        steps = np.diff(distance_m)
+        is_sweep = len(distance_m) >= _FEWEST_ANALYZER_POINTS and 0 < steps.max() < 2 * steps.min()
+        if not is_sweep and -200 < power_dbm.min() < power_dbm.max() < 0:
+            return bool(np.corrcoef(np.log(distance_m), power_dbm)[0, 1] < -0.6)
+    return False

@@ -1,6 +1,6 @@
 """Opening any file that Sightwalk can import. Formats are known by content, never by name."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -8,112 +8,136 @@ from typing import NamedTuple
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats import archives, matlab, recording
-from sightwalk.core.formats.atheros.log import is_log, read_log
-from sightwalk.core.formats.distance_table import is_distance_table
+from sightwalk.core.formats.atheros.log import LogPackets, is_log, read_log
+from sightwalk.core.formats.compression import is_gzipped, open_plain, unpacked
+from sightwalk.core.formats.csi_arrays import walk_of_csi
+from sightwalk.core.formats.distance_table import distance_columns, is_distance_table
 from sightwalk.core.formats.naming import reading
-from sightwalk.core.formats.sidecars import find_sidecar, is_sidecar, with_sidecars
+from sightwalk.core.formats.sidecars import find_sidecar, is_sidecar, is_sweep_table, with_sidecars
 from sightwalk.core.formats.spectrum import segments
 from sightwalk.core.formats.spectrum.cumulative import is_cumulative, read_cumulative
 from sightwalk.core.formats.spectrum.qttinysa import is_qttinysa, read_qttinysa
 from sightwalk.core.formats.spectrum.rfe import is_rfe, read_rfe
 from sightwalk.core.formats.spectrum.traces import is_traces, read_traces
+from sightwalk.core.formats.spool import spooled_packets
 from sightwalk.core.formats.stream_tables import is_stream_table, read_stream_table
-from sightwalk.core.formats.tables import Table
-from sightwalk.core.measurements import Stream, Walk
+from sightwalk.core.formats.tables import Table, tables_in
+from sightwalk.core.formats.workbooks import is_workbook
+from sightwalk.core.measurements import Walk, blocks
 
 _HEAD_BYTES = 8192
 _FIRST_RECORD_BYTES = 32
-_TABLES = (
-    (is_cumulative, read_cumulative, Stream.SPECTRUM),
-    (is_stream_table, read_stream_table, None),
-    (segments.is_segments, segments.read_segments, Stream.SPECTRUM),
-    (segments.is_pairs, segments.read_pairs, Stream.SPECTRUM),
-    (is_traces, read_traces, Stream.SPECTRUM),
-)
-_ARCHIVES = (
-    (archives.NPZ_SIGNATURE, archives.npz_names, archives.read_npz),
-    (matlab.SIGNATURE, matlab.mat_names, matlab.read_mat),
-)
 # Files that people are likely to offer by mistake, by how they begin.
 _MISTAKES = {
-    b"\x89HDF": "it is HDF5. If it is a walk, it opens as it is and needs no import.",
-    b"MATLAB 7.3": "it is a version 7.3 .mat file. Save it from MATLAB with -v7.",
-    b"\x1f\x8b": "it is compressed. Unpack it first.",
-    b"\xd0\xcf\x11\xe0": "it is a workbook. Save it as CSV.",
-    archives.NPZ_SIGNATURE: "it is an archive or workbook with no iq array. Unpack it, or use CSV.",
-    matlab.SIGNATURE: "it has no iq array. Save iq, subcarriers, rssi_dbm and time_s in it.",
+    b"\x89HDF": "it is HDF5. If it is a walk, unpack it: it then opens as it is.",
+    b"\x1f\x8b": "it is compressed twice. Unpack it first.",
+    b"\xd0\xcf\x11\xe0": "it is an old Excel workbook. Save it as .xlsx or CSV.",
+    archives.NPZ_SIGNATURE: "it is an archive with no CSI array. Name the array csi, or unpack it.",
+    archives.NPY_SIGNATURE: "its array is not complex CSI, nor a recording of QtTinySA. "
+    "Save CSI as complex [packet, tone, rx, stream].",
 }
 
 
 class _Reader(NamedTuple):
     read: Callable[[], Walk]
-    stream: Stream | None  # None for a format that may hold either, or both
+    is_own_table: bool = False  # an export to CSV, whose sidecars complete it
 
 
-def is_importable(path: Path, held: Collection[Stream] = ()) -> bool:
-    """Tell whether a search of a folder should take this file as a recording of its own.
-
-    A sidecar is not one. Nor is a file whose stream is `held` by the walk of the same name: it
-    was imported to that walk or exported from it, and would count twice.
-    """
-    if not path.is_file() or is_sidecar(path):
-        return False
+def is_importable(path: Path) -> bool:
+    """Tell from its start whether a file is a recording of its own. A sidecar is not."""
     try:
-        reader = _reader(path)
-    except FormatError:  # a damaged recording is to be reported, not passed over
-        return path.suffix.lower() == ".npz" and not held
-    except OSError:
+        return path.is_file() and not is_sidecar(path) and _reader(path) is not None
+    except (FormatError, OSError):
         return False
-    if reader is None:
-        return False
-    return reader.stream not in held if reader.stream else not held
 
 
 def read_file(path: Path) -> Walk:
     """Read a log, a recording or a spectrum file, with its sidecars."""
-    walk = _read_alone(path)
-    if (
-        path.suffix.lower() == ".csv"
-        and not len(walk.sweeps)
-        and (sidecar := find_sidecar(path, "spectrum"))
-    ):
-        other = _read_alone(sidecar)
-        walk = replace(walk, sweeps=other.sweeps, duration_s=max(walk.duration_s, other.duration_s))
-    return replace(with_sidecars(walk, path), path=path)
+    walk, is_own_table = _read_alone(path)
+    sidecar = find_sidecar(path, "spectrum") if is_own_table and len(walk.packets) else None
+    if sidecar and is_sweep_table(sidecar):
+        other, _ = _read_alone(sidecar)
+        warnings = tuple(dict.fromkeys(walk.info.warnings + other.info.warnings))
+        info = replace(walk.info, spectrum_unit=other.info.spectrum_unit, warnings=warnings)
+        duration_s = max(walk.duration_s, other.duration_s)
+        walk = replace(walk, sweeps=other.sweeps, duration_s=duration_s, info=info)
+    return replace(with_sidecars(walk, path, lengthen=is_own_table), path=path)
 
 
-def _read_alone(path: Path) -> Walk:
+def _read_alone(path: Path) -> tuple[Walk, bool]:
     with reading(path):
         if path.exists() and not path.is_file():
             raise FormatError("it is a folder or a device. Give one file.")
-        if (reader := _reader(path)) is None:
-            raise FormatError(_mistake(path))
-        return reader.read()
+        if not is_gzipped(path):
+            return _read_plain(path, path)
+        with unpacked(path) as (plain, warnings):
+            walk, is_own_table = _read_plain(plain, path)
+            if isinstance(walk.packets, LogPackets):  # they would outlive their file
+                walk = replace(walk, packets=spooled_packets(blocks(walk.packets, 1024)))
+        info = replace(walk.info, warnings=warnings + walk.info.warnings)
+        return replace(walk, info=info), is_own_table
+
+
+def _read_plain(plain: Path, given: Path) -> tuple[Walk, bool]:
+    if (plain != given and is_gzipped(plain)) or (reader := _reader(plain)) is None:
+        raise FormatError(_mistake(given))
+    return reader.read(), reader.is_own_table
 
 
 def _reader(path: Path) -> _Reader | None:
     head = _head(path)
+    if segments.is_binary_segments(head):
+        return _Reader(partial(segments.read_binary_segments, path))
     if is_log(head[:_FIRST_RECORD_BYTES]):  # a log's first bytes may spell any signature
-        return _Reader(partial(read_log, path), Stream.CSI)
-    for signature, names, read_arrays in _ARCHIVES:
-        if head.startswith(signature) and recording.is_recording(names(path)):
-            arrays = partial(read_arrays, path, recording.NAMES)
-            return _Reader(partial(_read_recording, arrays), None)
-    if head.startswith(archives.NPY_SIGNATURE):
-        return _Reader(partial(read_qttinysa, path), Stream.SPECTRUM) if is_qttinysa(path) else None
+        return _Reader(partial(read_log, path))
+    if head.startswith(matlab.SIGNATURE) and b"MAT-file" in head[:32]:
+        return _Reader(lambda: recording.from_arrays(matlab.read_mat(path)))
+    if is_workbook(head):
+        return _table_reader(path)
     if head.startswith(tuple(_MISTAKES)):
-        return None
+        return _array_reader(path, head)
     if is_rfe(head):
-        return _Reader(partial(read_rfe, path), Stream.SPECTRUM)
+        return _Reader(partial(read_rfe, path))
     if is_log(head):
-        return _Reader(partial(read_log, path), Stream.CSI)
-    table = Table(path)
-    found = (_Reader(partial(read, table), stream) for fits, read, stream in _TABLES if fits(table))
-    return next(found, None)
+        return _Reader(partial(read_log, path))
+    return _table_reader(path)
 
 
-def _read_recording(read_arrays: Callable[[], archives.Arrays]) -> Walk:
-    return recording.from_arrays(read_arrays())
+def _array_reader(path: Path, head: bytes) -> _Reader | None:
+    if head.startswith(archives.NPZ_SIGNATURE):
+        if archives.npz_names(path, recording.marks_recording):
+            return _Reader(
+                lambda: recording.from_arrays(archives.read_npz(path, recording.is_wanted))
+            )
+    elif head.startswith(archives.NPY_SIGNATURE):
+        with open_plain(path) as file:
+            shape, _, dtype = archives.npy_layout(file)
+        if dtype.kind == "c" or (len(shape) > 2 and shape[-1] == 2):
+            return _Reader(lambda: walk_of_csi({"csi": archives.read_npy(path)}))
+        if is_qttinysa(path):
+            return _Reader(partial(read_qttinysa, path))
+    return None
+
+
+def _is_sweep(table: Table) -> bool:
+    return is_traces(table) and not distance_columns(table)
+
+
+_TABLES = (
+    (is_cumulative, read_cumulative),
+    (is_stream_table, read_stream_table),
+    (segments.is_segments, segments.read_segments),
+    (segments.is_pairs, segments.read_pairs),
+    (_is_sweep, read_traces),
+)
+
+
+def _table_reader(path: Path) -> _Reader | None:
+    for table in tables_in(path):
+        for fits, read in _TABLES:
+            if fits(table):
+                return _Reader(partial(read, table), is_own_table=read is read_stream_table)
+    return None
 
 
 def _mistake(path: Path) -> str:
@@ -125,9 +149,12 @@ def _mistake(path: Path) -> str:
     if is_sidecar(path):
         return "it is a sidecar. Give the file that it lies beside."
     known = (advice for start, advice in _MISTAKES.items() if head.startswith(start))
-    return next(known, "it is not a CSI log, a recording or a spectrum file. Choose another file.")
+    return (not is_workbook(head) and next(known, "")) or (
+        "it is not a CSI log, a recording or a spectrum file, nor a table headed like "
+        "distance_m,power_dbm. Choose another file."
+    )
 
 
 def _head(path: Path) -> bytes:
-    with path.open("rb") as file:
+    with open_plain(path) as file:
         return file.read(_HEAD_BYTES)

@@ -45,3 +45,8 @@ LEVEL_UNITS = {
     "db": LevelUnit(unit=Unit.DB, warning=UNCALIBRATED),
     "dbfs": LevelUnit(unit=Unit.DB, warning=UNCALIBRATED),
 }
+
+
+def spelled_plainly(text: str) -> str:
+    """Put a unit, or a heading with one, in lower case with u for micro."""
+    return text.lower().replace("\N{MICRO SIGN}", "u").replace("\N{GREEK SMALL LETTER MU}", "u")

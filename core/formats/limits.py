@@ -2,7 +2,8 @@
 
 from sightwalk.core.errors import FormatError
 
-MAX_ARRAY_BYTES = 4 * 2**30  # of one file's arrays, once unpacked, where they must fit in memory
+MAX_UNPACKED_BYTES = 64 * 2**30  # of one file, in temporary files
+MAX_ARRAY_BYTES = 4 * 2**30  # of an array that must fit in memory
 MAX_LEVELS = 2**28  # sweeps times bins
 MAX_BINS = 2**21
 MAX_PACKETS = 50_000_000

@@ -1,58 +1,111 @@
-"""MATLAB's version 5 files. scipy writes them; a damaged one crashes its reader, so this reads.
+"""MATLAB files. scipy and h5py read them in a child process, since a damaged one can crash both.
 
-The layout is that of MathWorks' "MAT-File Format". Only plain, little-endian arrays are taken.
+The child is started on the first file and kept for the next. It is a plain subprocess because
+multiprocessing would run a user's script again, and is barred to the capture process.
 """
 
+import atexit
+import json
 import math
+import os
 import struct
-import zlib
-from collections.abc import Collection, Iterator
+import subprocess
+import sys
+from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from threading import Lock
+from typing import IO
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sightwalk.core.errors import MismatchError
+from sightwalk.core.errors import FormatError, MismatchError
 from sightwalk.core.formats.archives import (
+    DAMAGED,
     Arrays,
     Column,
     Contents,
-    check_unpacked,
+    SavedArray,
     damage_reported,
 )
 
-SIGNATURE = b"MATLAB 5.0"
-_HEADER_BYTES = 128
-_MAX_VARIABLE_BYTES = 2**31 - 1024  # MATLAB reads no larger variable from this version
-_DESCRIPTION_BYTES = 2048  # enough for a variable's flags, shape and name, even compressed
-_MATRIX, _COMPRESSED = 14, 15
-_TEXT_CLASS, _NUMBER_CLASSES, _COMPLEX_FLAG = 4, range(6, 16), 0x800
-_TYPES = {1: "i1", 2: "u1", 3: "<i2", 4: "<u2", 5: "<i4", 6: "<u4", 7: "<f4", 9: "<f8"}
-_TYPES |= {12: "<i8", 13: "<u8", 16: "u1", 17: "<u2"}
+SIGNATURE = b"MATLAB "
+_MAX_VARIABLE_BYTES = 2**31 - 1024  # MATLAB reads no larger variable from version 5
+# From MathWorks' "MAT-File Format": the class and the type of the only arrays that grow large.
+_CLASS_AND_TYPE = {np.dtype(np.int16): (10, 3), np.dtype(np.float32): (7, 7)}
+_INT8, _INT32, _UINT32, _MATRIX = 1, 5, 6, 14
 
 
-class _Variable(NamedTuple):
-    name: str
-    offset: int  # of its tag
-    unpacked_bytes: int
+class _Child:
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._turn = Lock()
+        atexit.register(self._stop)
+
+    def read(self, path: Path) -> Arrays:
+        with self._turn:
+            if self._process is None or self._process.poll() is not None:
+                self._stop()
+                self._process = _started()
+            try:
+                with damage_reported():
+                    arrays, refusal = _ask(self._process, path)
+            except BaseException:  # it died, or was left in the middle of its answer
+                self._stop()
+                raise
+        if refusal:
+            raise FormatError(refusal)
+        return arrays
+
+    def _stop(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            with suppress(OSError), process:
+                process.kill()
 
 
-def mat_names(path: Path) -> set[str]:
-    with damage_reported(), path.open("rb") as file:
-        return {variable.name for variable in _variables(file)}
+_child = _Child()
 
 
-def read_mat(path: Path, wanted: Collection[str]) -> Arrays:
-    """Every array of numbers comes back with two axes or more, as MATLAB keeps it."""
-    with damage_reported(), path.open("rb") as file:
-        variables = [variable for variable in _variables(file) if variable.name in wanted]
-        check_unpacked(sum(variable.unpacked_bytes for variable in variables), path)
-        return {name: _array(_content(file, offset, size)) for name, offset, size in variables}
+def read_mat(path: Path) -> Arrays:
+    """Give the arrays that a recording may use. Numbers have two axes or more, as in MATLAB."""
+    return _child.read(path)
+
+
+def _started() -> subprocess.Popen[bytes]:
+    if getattr(sys, "frozen", False):
+        command = [sys.executable, "--read-matlab"]
+    else:  # -P keeps the current folder's scripts from standing in for modules
+        command = [sys.executable, "-P", "-m", "sightwalk.core.formats.matlab_child"]
+    process = subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+    assert process.stdout
+    if not process.stdout.readline():
+        with process:
+            raise FormatError("the reader of MATLAB files did not start. Install Sightwalk again.")
+    return process
+
+
+def _ask(process: subprocess.Popen[bytes], path: Path) -> tuple[Arrays, str]:
+    assert process.stdin
+    assert process.stdout
+    process.stdin.write(json.dumps(str(path.absolute())).encode() + b"\n")
+    process.stdin.flush()
+    arrays = {}
+    while line := process.stdout.readline():
+        if "array" not in (told := json.loads(line)):
+            return arrays, told["refusal"]
+        arrays[told["array"]] = SavedArray.read(process.stdout)
+    raise FormatError(DAMAGED)
 
 
 def write_mat(path: Path, contents: Contents) -> None:
-    """MATLAB stores columns first, so each array is held whole, one at a time."""
+    """Write version 5, which MATLAB, Octave and scipy all read."""
     from scipy.io import savemat
 
     layouts = [values.layout() for values in contents.values() if isinstance(values, Column)]
@@ -62,63 +115,39 @@ def write_mat(path: Path, contents: Contents) -> None:
             "Open its .h5 file in MATLAB with h5read, or export .npz."
         )
     with path.open("xb") as file:
+        savemat(file, {})
         for name, values in contents.items():
-            whole = _whole(values) if isinstance(values, Column) else values
-            savemat(file, {name: whole}, oned_as="column")
+            if not isinstance(values, Column):
+                savemat(file, {name: values}, oned_as="column")
+            elif len((layout := values.layout())[0]) > 1 and layout[1] in _CLASS_AND_TYPE:
+                _write_by_blocks(file, name, values)
+            else:
+                savemat(file, {name: np.concatenate(list(values.blocks()))}, oned_as="column")
 
 
-def _whole(column: Column) -> NDArray[Any]:
-    whole = np.empty(*column.layout(), order="F")
-    filled = 0
+def _write_by_blocks(file: IO[bytes], name: str, column: Column) -> None:
+    """savemat needs an array whole, twice over. Here each block goes straight to its places."""
+    shape, dtype = column.layout()
+    array_class, value_type = _CLASS_AND_TYPE[dtype]
+    size = math.prod(shape) * dtype.itemsize
+    description = (
+        _element(_UINT32, struct.pack("=II", array_class, 0))
+        + _element(_INT32, struct.pack(f"={len(shape)}i", *shape))
+        + _element(_INT8, name.encode())
+        + struct.pack("=II", value_type, size)
+    )
+    padding = bytes(-size % 8)
+    file.write(struct.pack("=II", _MATRIX, len(description) + size + len(padding)) + description)
+    start, done = file.tell(), 0
     for block in column.blocks():
-        whole[filled : filled + len(block)] = block
-        filled += len(block)
-    return whole
+        # MATLAB's first axis changes fastest.
+        for place, run in enumerate(np.ascontiguousarray(block.T).reshape(-1, len(block))):
+            file.seek(start + (place * column.length + done) * dtype.itemsize)
+            file.write(run.data)
+        done += len(block)
+    file.seek(start + size)
+    file.write(padding)
 
 
-def _variables(file: IO[bytes]) -> Iterator[_Variable]:
-    offset, end = _HEADER_BYTES, file.seek(0, 2)
-    while offset < end:
-        start = _content(file, offset, _DESCRIPTION_BYTES)
-        kind, size = struct.unpack_from("<II", start)
-        parts = _parts(start)
-        flags, _, name = next(parts), next(parts), next(parts)
-        if kind != _MATRIX:
-            raise ValueError
-        if int(flags[0]) & 0xFF in (_TEXT_CLASS, *_NUMBER_CLASSES):
-            yield _Variable(name.tobytes().decode(), offset, 8 + size)
-        file.seek(offset)
-        offset += 8 + struct.unpack("<II", file.read(8))[1]
-
-
-def _content(file: IO[bytes], offset: int, most_bytes: int) -> bytes:
-    """Give the start of a variable, from its own tag."""
-    file.seek(offset)
-    kind, size = struct.unpack("<II", file.read(8))
-    if kind == _COMPRESSED:
-        packed = file.read(min(size, 2 * most_bytes + 1024))
-        return zlib.decompressobj().decompress(packed, most_bytes + 1)
-    file.seek(offset)
-    return file.read(min(8 + size, most_bytes))
-
-
-def _parts(content: bytes) -> Iterator[NDArray[Any]]:
-    """Yield the flags, the shape, the name, and the real and imaginary parts."""
-    at = 8
-    while True:
-        kind, size = struct.unpack_from("<II", content, at)
-        start, at = at + 8, at + 8 + -(-size // 8) * 8
-        if kind >> 16:  # up to four bytes, packed into the tag
-            kind, size, start, at = kind & 0xFFFF, kind >> 16, start - 4, start
-        dtype = np.dtype(_TYPES[kind])
-        yield np.frombuffer(content, dtype, size // dtype.itemsize, start)
-
-
-def _array(content: bytes) -> NDArray[Any]:
-    parts = _parts(content)
-    flags, shape, _, values = (next(parts) for _ in range(4))
-    if int(flags[0]) & 0xFF == _TEXT_CLASS:
-        return np.array("".join(map(chr, values.tolist())))
-    if int(flags[0]) & _COMPLEX_FLAG:
-        values = values.astype(np.complex64)  # for the caller to refuse in its own words
-    return values.reshape(shape.tolist(), order="F").copy()
+def _element(kind: int, content: bytes) -> bytes:
+    return struct.pack("=II", kind, len(content)) + content + bytes(-len(content) % 8)

@@ -1,13 +1,8 @@
-"""A walk as named arrays: the layout of .npz and .mat files, and the way in for any radio.
-
-CSI needs only `iq`, `subcarriers`, `rssi_dbm` and `time_s`. The rest is optional, and is what
-lets an export come back as the same walk.
-"""
+"""A walk as named arrays: the layout of .npz and .mat exports, which come back as the same walk."""
 
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import replace
-from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -16,6 +11,7 @@ from numpy.typing import NDArray
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.archives import Arrays, Column, Contents
 from sightwalk.core.formats.checked import checked_array, checked_packets, labels_of_rows
+from sightwalk.core.formats.csi_arrays import is_csi, is_csi_part, walk_of_csi
 from sightwalk.core.formats.spectrum.assembly import checked_sweeps
 from sightwalk.core.formats.timeline import check_times, duration_of
 from sightwalk.core.measurements import (
@@ -23,12 +19,16 @@ from sightwalk.core.measurements import (
     Gap,
     Labels,
     Marks,
+    Note,
     Packets,
+    PacketSeries,
     Presses,
+    Route,
     Stream,
-    Sweeps,
+    SweepSeries,
     Walk,
-    WalkInfo,
+    info_from_stored,
+    info_to_json,
 )
 
 VERSION = 1
@@ -37,16 +37,21 @@ _SMALL = {
     "labels": ("start_s", "end_s", "los"),
     "presses": ("time_s", "los"),
     "marks": ("time_s", "distance_m"),
+    "route": ("time_s", "x_m", "y_m"),
 }
-NAMES = {
+_NAMES = {
     *("iq", "subcarriers", "rssi_dbm", "time_s", "los", "shape", "sightwalk", *_HEADER_NAMES),
     *(f"spectrum_{name}" for name in ("time_s", "frequency_hz", "power_dbm")),
     *(f"{part}_{name}" for part, names in _SMALL.items() for name in names),
 }
 
 
-def is_recording(names: Collection[str]) -> bool:
-    return "iq" in names or "spectrum_power_dbm" in names
+def marks_recording(name: str, dtype: np.dtype[Any]) -> bool:
+    return name == "spectrum_power_dbm" or is_csi(name, dtype)
+
+
+def is_wanted(name: str, dtype: np.dtype[Any]) -> bool:
+    return (name in _NAMES and not dtype.hasobject) or is_csi_part(name, dtype)
 
 
 def to_arrays(walk: Walk) -> Contents:
@@ -82,53 +87,72 @@ def to_arrays(walk: Walk) -> Contents:
 
 
 def from_arrays(arrays: Arrays) -> Walk:
-    """Times count from the first row, unless the arrays are an export and so count from 0."""
-    own = _read_description(arrays["sightwalk"]) if "sightwalk" in arrays else None
-    packets = _packets(arrays, from_first=own is None) if "iq" in arrays else Packets.empty()
-    sweeps = _sweeps(arrays) if "spectrum_power_dbm" in arrays else Sweeps.empty()
-    if not own and not len(packets) + len(sweeps):
-        raise FormatError("it holds no packets. Record some, and save it again.")
-    ends_s = duration_of(packets.time_s), duration_of(sweeps.time_s)
-    walk = replace(own or Walk(max(ends_s)), packets=packets, sweeps=sweeps)
+    """An export says what it is. Other arrays are anyone's CSI, with or without sweeps."""
+    if "sightwalk" in arrays:
+        walk = _read_description(arrays["sightwalk"].whole())
+        walk = replace(walk, packets=_packets(arrays)) if "iq" in arrays else walk
+    elif "spectrum_power_dbm" in arrays and not any(is_csi(n, a.dtype) for n, a in arrays.items()):
+        walk = Walk(0)
+    else:
+        walk = walk_of_csi({name: a for name, a in arrays.items() if is_csi_part(name, a.dtype)})
+    if "spectrum_power_dbm" in arrays:
+        walk = replace(walk, sweeps=_sweeps(arrays))
+    if "sightwalk" not in arrays:
+        walk = replace(walk, duration_s=max(walk.duration_s, duration_of(walk.sweeps.times())))
+        if not walk.duration_s:
+            raise FormatError("it holds no sweeps. Record some, and save it again.")
+    presses, marks = Presses(*_small(arrays, "presses")), Marks(*_small(arrays, "marks"))
+    check_times(presses.time_s)
+    route = Route.from_rows(Route(*_small(arrays, "route")))
+    labels = _labels(arrays, walk)
+    return replace(walk, labels=labels, presses=presses, marks=Marks.from_rows(marks), route=route)
+
+
+def _labels(arrays: Arrays, walk: Walk) -> Labels:
     labels = Labels(*_small(arrays, "labels"))
     if not (np.diff(np.c_[labels.start_s, labels.end_s].ravel()) >= 0).all():
         raise FormatError("its labels overlap or are out of order. Correct them.")
-    if "los" in arrays:
-        los = checked_array(arrays, "los", np.int8, (len(packets),))
-        if (los != labels.at(packets.time_s)).any():  # it is all there is, or it was edited
-            labels = labels_of_rows(packets.time_s, los, walk.duration_s)
-    presses, marks = Presses(*_small(arrays, "presses")), Marks(*_small(arrays, "marks"))
-    check_times(presses.time_s)
-    return replace(walk, labels=labels, presses=presses, marks=Marks.from_rows(marks))
+    if "sightwalk" in arrays and "los" in arrays:
+        time_s = walk.packets.times()
+        los = checked_array(arrays, "los", np.int8, (len(time_s),))
+        if (los != labels.at(time_s)).any():  # it was edited
+            return labels_of_rows(time_s, los, walk.duration_s)
+    return walk.labels if len(walk.labels) else labels
 
 
-def _packets(arrays: Arrays, *, from_first: bool) -> Packets:
-    iq = checked_array(arrays, "iq", np.int16, ("packet", "tone", "rx", "stream", 2))
+def _packets(arrays: Arrays) -> PacketSeries:
+    """Read an export's packets, whose arrays are known exactly."""
+    axes = ("packet", "tone", "rx", "stream", 2)
+    iq = arrays["iq"]
+    if iq.shape[4:] != (2,):
+        raise FormatError(
+            f"iq is {list(iq.shape)}. Save it as int16 [packet, tone, rx, stream, 2]."
+        )
     count, tones, rx, _, _ = iq.shape
     time_s = checked_array(arrays, "time_s", np.float64, (count,))
-    if from_first and count and np.isfinite(time_s[0]):
-        time_s = time_s - time_s[0]
-    packets = Packets.of(
-        time_s,
-        iq,
-        checked_array(arrays, "rssi_dbm", np.float32, (count, rx)),
-        checked_array(arrays, "subcarriers", np.int16, (tones,)),
+    shape = checked_array(arrays, "shape", np.uint16, (count, 3))
+    rssi_dbm = checked_array(arrays, "rssi_dbm", np.float32, (count, rx))
+    subcarriers = checked_array(arrays, "subcarriers", np.int16, (tones,))
+    header = np.zeros(count, HEADER)
+    for name in _HEADER_NAMES:
+        field = HEADER[name]
+        header[name] = checked_array(arrays, name, field.base, (count, *field.shape))
+    blocks = ((at, checked_array({"iq": block}, "iq", np.int16, axes)) for at, block in iq.blocks())
+    return checked_packets(
+        Packets(time_s[at], block, shape[at], rssi_dbm[at], subcarriers, header[at])
+        for at, block in blocks
     )
-    # Other people's archives may use these plain names for something else.
-    if not from_first:
-        packets.shape[:] = checked_array(arrays, "shape", np.uint16, (count, 3))
-        for name in _HEADER_NAMES:
-            field = HEADER[name]
-            packets.header[name] = checked_array(arrays, name, field.base, (count, *field.shape))
-    return checked_packets(packets)
 
 
-def _sweeps(arrays: Arrays) -> Sweeps:
-    power_dbm = checked_array(arrays, "spectrum_power_dbm", np.float32, ("sweep", "bin"))
+def _sweeps(arrays: Arrays) -> SweepSeries:
+    name = "spectrum_power_dbm"
+    if len(shape := arrays[name].shape) != 2:
+        raise FormatError(f"{name} is {list(shape)}. Save it as float32 [sweep, bin].")
+    blocks = (block for _, block in arrays[name].blocks())
     return checked_sweeps(
-        checked_array(arrays, "spectrum_time_s", np.float64, power_dbm.shape[:1]),
-        checked_array(arrays, "spectrum_frequency_hz", np.float64, power_dbm.shape[1:]),
-        power_dbm,
+        checked_array(arrays, "spectrum_time_s", np.float64, shape[:1]),
+        checked_array(arrays, "spectrum_frequency_hz", np.float64, shape[1:]),
+        (checked_array({name: block}, name, np.float32, ("sweep", "bin")) for block in blocks),
     )
 
 
@@ -141,26 +165,19 @@ def _small(arrays: Arrays, part: str) -> list[NDArray[Any]]:
         checked_array(arrays, name, np.int8 if name.endswith("los") else np.float64, rows)
         for name in names
     ]
-    if not np.isfinite(columns[0]).all() or (columns[-1] < -1).any():
+    if not np.isfinite(columns[0]).all() or (part != "route" and (columns[-1] < -1).any()):
         raise FormatError(f"its {part} make no sense. Correct them.")
     return columns
 
 
 def _described(walk: Walk) -> str:
-    info = walk.info
     return json.dumps(
         {
             "version": VERSION,
             "duration_s": walk.duration_s,
-            "site": info.site,
-            "operator": info.operator,
-            "started_utc": info.started_utc and info.started_utc.isoformat(),
-            "simulated": info.simulated,
-            "replayed": info.replayed,
-            "instruments": {name: dict(told) for name, told in info.instruments.items()},
-            "overridden_checks": info.overridden_checks,
-            "warnings": info.warnings,
+            **info_to_json(walk.info),
             "gaps": [(gap.start_s, gap.end_s, gap.stream, gap.cause) for gap in walk.gaps],
+            "notes": walk.notes,
         }
     )
 
@@ -171,20 +188,11 @@ def _read_description(text: NDArray[Any]) -> Walk:
         told = json.loads(text.item())
         if told["version"] > VERSION:
             raise FormatError("it is from a newer Sightwalk. Upgrade to open it.")
-        info = WalkInfo(
-            site=str(told["site"]),
-            operator=str(told["operator"]),
-            started_utc=datetime.fromisoformat(start) if (start := told["started_utc"]) else None,
-            simulated=bool(told["simulated"]),
-            replayed=bool(told["replayed"]),
-            instruments={name: dict(settings) for name, settings in told["instruments"].items()},
-            overridden_checks=tuple(map(str, told["overridden_checks"])),
-            warnings=tuple(map(str, told["warnings"])),
-        )
         gaps = tuple(
             Gap(float(a), float(b), Stream(kind), str(why)) for a, b, kind, why in told["gaps"]
         )
+        notes = tuple(Note(float(time_s), str(words)) for time_s, words in told.get("notes", ()))
         check_times(np.array([duration_s := float(told["duration_s"])]))
+        return Walk(duration_s, gaps=gaps, info=info_from_stored(told), notes=notes)
     except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
         raise FormatError("its description is damaged. Export it again.") from None
-    return Walk(duration_s, gaps=gaps, info=info)

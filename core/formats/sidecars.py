@@ -1,22 +1,39 @@
-"""The small tables beside a file that give its labels, marks and gaps."""
+"""The small tables beside a file that give its labels, marks, gaps, route and notes."""
 
 import math
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sightwalk.core.errors import FormatError
+from sightwalk.core.formats.columns import DISTANCE, METRES, SECONDS, Quantity, columns_in
 from sightwalk.core.formats.csv_writing import small_table
 from sightwalk.core.formats.limits import MAX_SECONDS
 from sightwalk.core.formats.naming import reading
 from sightwalk.core.formats.tables import Row, Table, heading
-from sightwalk.core.measurements import Gap, Label, Labels, Marks, Stream, Walk
+from sightwalk.core.measurements import Gap, Label, Labels, Marks, Note, Route, Stream, Walk
 
-COLUMNS = {
-    "labels": ("start_s", "end_s", "label"),
-    "distance": ("time_s", "distance_m"),
-    "gaps": ("start_s", "end_s", "stream", "cause"),
+_TIME = Quantity("time_s", ("time", "elapsed", "elapsedtime", "timestamp", "t"), SECONDS)
+_START = Quantity("start_s", ("start", "starttime", "begin", "from"), SECONDS)
+_END = Quantity("end_s", ("end", "endtime", "stop", "stoptime", "until", "to"), SECONDS)
+_COLUMNS = {
+    "labels": (_START, _END, Quantity("label", ("label", "los", "losnlos", "class", "condition"))),
+    "distance": (_TIME, DISTANCE),
+    "gaps": (_START, _END, Quantity("stream", ("stream",)), Quantity("cause", ("cause",))),
+    "route": (_TIME, Quantity("x_m", ("x",), METRES), Quantity("y_m", ("y",), METRES)),
+    "notes": (_TIME, Quantity("text", ("text", "note", "notes", "comment", "remark"))),
 }
-KINDS = (*COLUMNS, "spectrum")
+KINDS = (*_COLUMNS, "spectrum")
+STREAM_COLUMNS = ("time_s", "label", "distance_m", "simulated")  # begin each exported table
+_FORMATS = ("csv", "xlsx", "csv.gz")
+_FACTORS = {"": 1.0, **SECONDS, **METRES}
+# Milliseconds overrun a recording a thousandfold, and packet numbers a hundredfold. The sidecar of
+# a recording that was cut short overruns it too, but seldom by this much.
+_FAR_PAST_FACTOR, _FAR_PAST_S = 20, 30
 _LABEL_WORDS = {
     "los": Label.LOS,
     "lineofsight": Label.LOS,
@@ -28,57 +45,81 @@ _LABEL_WORDS = {
 }
 
 
+def stem_of(path: Path) -> str:
+    """Give the NAME of NAME.ext, and of NAME.ext.gz."""
+    return _unzipped(path).stem
+
+
 def sidecar_path(path: Path, kind: str) -> Path:
-    return path.with_name(f"{path.stem}.{kind}.csv")
+    return path.with_name(f"{stem_of(path)}.{kind}.csv")
 
 
 def find_sidecar(path: Path, kind: str) -> Path | None:
     """NAME.ext.labels.csv, for that file alone, comes before NAME.labels.csv."""
-    endings = (f"{kind}.csv", f"{kind}.CSV", f"{kind.title()}.csv", f"{kind.upper()}.CSV")
-    places = (path.with_name(f"{stem}.{end}") for stem in (path.name, path.stem) for end in endings)
-    return next((place for place in places if place.is_file()), None)
+    folder = f"{path.parent}{os.sep}"
+    for stem in dict.fromkeys((path.name, _unzipped(path).name, stem_of(path))):
+        for form in _FORMATS:
+            ending = f"{kind}.{form}"
+            for spelled in (ending, f"{kind}.{form.upper()}", ending.capitalize(), ending.upper()):
+                # Unlike Path.is_file, this takes a name too long to exist for one that does not.
+                if os.path.isfile(place := f"{folder}{stem}.{spelled}"):  # noqa: PTH113
+                    return Path(place)
+    return None
 
 
 def is_sidecar(path: Path) -> bool:
-    """A user's own NAME.spectrum.csv is a sidecar only beside the table NAME.csv."""
-    stem, _, kind = path.stem.rpartition(".")
+    """NAME.spectrum.csv is one only where both it and NAME.csv are Sightwalk's own tables."""
+    stem, _, kind = stem_of(path).rpartition(".")
     if kind.lower() == "spectrum":
-        return path.with_name(f"{stem}.csv").exists()
-    return bool(stem) and kind.lower() in COLUMNS and path.suffix.lower() == ".csv"
+        others = (path.with_name(f"{stem}.{form}") for form in ("csv", "csv.gz"))
+        return any(map(is_packet_table, others)) and is_sweep_table(path)
+    return (
+        bool(stem) and kind.lower() in _COLUMNS and _unzipped(path).suffix.lower()[1:] in _FORMATS
+    )
 
 
-def sidecars_end_s(path: Path) -> float:
-    """Give the end of the last label or gap, which may come after the last measurement."""
-    labels, gaps = find_sidecar(path, "labels"), find_sidecar(path, "gaps")
-    ends_s = read_labels(labels).end_s.tolist() if labels else []
-    return max([0, *ends_s, *(gap.end_s for gap in (read_gaps(gaps) if gaps else ()))])
+def is_packet_table(path: Path) -> bool:
+    return _has_header(path, *STREAM_COLUMNS, "transmitter")
 
 
-def with_sidecars(walk: Walk, path: Path) -> Walk:
-    """Let the tables beside `path` replace the walk's own labels, marks and gaps."""
+def is_sweep_table(path: Path) -> bool:
+    return _has_header(path, *STREAM_COLUMNS) and not is_packet_table(path)
+
+
+def with_sidecars(walk: Walk, path: Path, *, lengthen: bool = False) -> Walk:
+    """Let the tables beside `path` replace the walk's own labels, marks, gaps, route and notes.
+
+    With `lengthen`, the file does not say when the walk ended, and a label or gap may.
+    """
+    found = {kind: sidecar for kind in _COLUMNS if (sidecar := find_sidecar(path, kind))}
+    own = walk
+    for kind, sidecar in found.items():
+        with reading(sidecar):
+            walk = _with_sidecar(walk, kind, sidecar)
+    if lengthen:
+        ends_s = [walk.duration_s, *walk.labels.end_s[-1:], *(gap.end_s for gap in walk.gaps)]
+        walk = replace(walk, duration_s=float(max(ends_s)))
     warnings = list(walk.info.warnings)
-    if sidecar := find_sidecar(path, "labels"):
-        labels = read_labels(sidecar)
-        kept = labels.relabelled(walk.duration_s, math.inf, Label.UNLABELLED)
-        if _disagree(walk, kept):
-            warnings.append(f"{sidecar.name} overrides the different labels in {path.name}.")
+    for kind, sidecar in found.items():
+        if kind != "gaps" and (np.asarray(_times(walk, kind)) > walk.duration_s + 1).any():
+            warnings.append(
+                f"{sidecar.name} has rows after the end of the walk ({walk.duration_s:.1f} s). "
+                "Its times should be seconds from the start."
+            )
+    if "labels" in found:
+        kept = walk.labels.relabelled(walk.duration_s, math.inf, Label.UNLABELLED)
+        if _disagree(own, kept):
+            warnings.append(
+                f"{found['labels'].name} overrides the different labels in {path.name}."
+            )
         walk = replace(walk, labels=kept)
-        if len(kept) < len(labels):
-            warnings.append(_too_late(sidecar, "labels", walk))
-    if sidecar := find_sidecar(path, "distance"):
-        walk = replace(walk, marks=read_marks(sidecar))
-        if (walk.marks.time_s > walk.duration_s + 1).any():
-            warnings.append(_too_late(sidecar, "marks", walk))
-    if sidecar := find_sidecar(path, "gaps"):
-        walk = replace(walk, gaps=read_gaps(sidecar))
     return replace(walk, info=replace(walk.info, warnings=tuple(warnings)))
 
 
 def read_labels(path: Path) -> Labels:
     with reading(path):
-        table = Table(path)
-        rows = table.columns(*COLUMNS["labels"])
-        spans = sorted((*_span(table, row), label_of(table, row, 2), row) for row in rows)
+        rows = _rows(path, "labels")
+        spans = sorted((*_span(row, at), label_of(table, row, 2), row) for table, row, at in rows)
         kept: list[tuple[float, float, Label]] = []
         for start_s, end_s, label, row in spans:
             if kept and start_s < min(end_s, kept[-1][1]):
@@ -92,14 +133,7 @@ def read_labels(path: Path) -> Labels:
 
 def read_marks(path: Path) -> Marks:
     with reading(path):
-        table = Table(path)
-        return Marks.from_rows(_mark(table, row) for row in table.columns(*COLUMNS["distance"]))
-
-
-def read_gaps(path: Path) -> tuple[Gap, ...]:
-    with reading(path):
-        table = Table(path)
-        return tuple(_gap(table, row) for row in table.columns(*COLUMNS["gaps"]))
+        return Marks.from_rows(_mark(row, *values) for _, row, values in _rows(path, "distance"))
 
 
 def label_of(table: Table, row: Row, column: int) -> Label:
@@ -120,28 +154,110 @@ def sidecar_contents(walk: Walk) -> dict[str, bytes]:
         "labels": [(start_s, end_s, label.name) for start_s, end_s, label in walk.labels],
         "distance": list(walk.marks),
         "gaps": [(gap.start_s, gap.end_s, gap.stream, gap.cause) for gap in walk.gaps],
+        "route": list(walk.route),
+        "notes": list(walk.notes),
     }
-    return {kind: small_table(COLUMNS[kind], rows[kind]) for kind in COLUMNS}
+    return {kind: small_table([q.name for q in _COLUMNS[kind]], rows[kind]) for kind in _COLUMNS}
 
 
-def _span(table: Table, row: Row) -> tuple[float, float]:
-    start_s, end_s = table.numbers(row, slice(2))
+def _has_header(path: Path, *names: str) -> bool:
+    try:
+        return path.is_file() and Table(path).find_header(*names) is not None
+    except (FormatError, OSError):
+        return False
+
+
+def _unzipped(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
+def _with_sidecar(walk: Walk, kind: str, path: Path) -> Walk:
+    if kind == "labels":
+        walk = replace(walk, labels=read_labels(path))
+    elif kind == "distance":
+        walk = replace(walk, marks=read_marks(path))
+    elif kind == "gaps":
+        walk = replace(walk, gaps=tuple(_gap(row, span) for _, row, span in _rows(path, kind)))
+    elif kind == "route":
+        places = (_place(row, *values) for _, row, values in _rows(path, kind))
+        walk = replace(walk, route=Route.from_rows(places))
+    else:
+        notes = (_note(row, *values) for _, row, values in _rows(path, kind))
+        walk = replace(walk, notes=tuple(sorted(notes, key=lambda note: note.time_s)))
+    _check_belongs(walk, kind)
+    return walk
+
+
+def _times(walk: Walk, kind: str) -> ArrayLike:
+    """Give the time at which each row begins."""
+    times: dict[str, ArrayLike] = {
+        "labels": walk.labels.start_s,
+        "distance": walk.marks.time_s,
+        "gaps": [gap.start_s for gap in walk.gaps],
+        "route": walk.route.time_s,
+        "notes": [note.time_s for note in walk.notes],
+    }
+    return times[kind]
+
+
+def _check_belongs(walk: Walk, kind: str) -> None:
+    """Refuse times on another clock, or in another unit. A last label may be left open-ended."""
+    time_s = np.asarray(_times(walk, kind))
+    if not len(time_s):
+        return
+    last_s = np.abs(time_s).max()
+    if kind == "labels" and not last_s and 0.1 < walk.labels.end_s[0] / 1000 / walk.duration_s < 2:
+        last_s = walk.labels.end_s[0]  # one label from the start: only its end shows the unit
+    starts_late = (
+        kind in {"labels", "distance"} and time_s.min() > 2 * walk.duration_s + _FAR_PAST_S
+    )
+    if starts_late or last_s > _FAR_PAST_FACTOR * walk.duration_s + _FAR_PAST_S:
+        raise FormatError(
+            f"its times run to {last_s:,.0f}, but the recording lasts {walk.duration_s:.1f} s. "
+            "Give seconds from the recording's start, or put (ms) in the headings of milliseconds."
+        )
+
+
+def _rows(path: Path, kind: str) -> Iterator[tuple[Table, Row, list[float]]]:
+    """Yield each row with its numbers, which come first, in seconds and metres."""
+    columns = columns_in(path, _COLUMNS[kind])
+    stated = zip(_COLUMNS[kind], columns.located()[1], strict=True)
+    factors = [_FACTORS[unit] for quantity, unit in stated if quantity.units]
+    for row in columns.rows():
+        values = columns.table.numbers(row, slice(len(factors)))
+        yield columns.table, row, [v * factor for v, factor in zip(values, factors, strict=True)]
+
+
+def _span(row: Row, values: list[float]) -> tuple[float, float]:
+    start_s, end_s = values
     if not 0 <= start_s <= end_s <= MAX_SECONDS:
         raise row.fault("a span needs a start and a later end, in seconds from the walk's start.")
     return start_s, end_s
 
 
-def _mark(table: Table, row: Row) -> tuple[float, float]:
-    time_s, distance_m = table.numbers(row)
+def _mark(row: Row, time_s: float, distance_m: float) -> tuple[float, float]:
     if not math.isfinite(time_s) or distance_m < 0 or distance_m == math.inf:
         raise row.fault("a mark needs a time, and a distance that is blank or not negative.")
     return time_s, distance_m
 
 
-def _gap(table: Table, row: Row) -> Gap:
+def _place(row: Row, time_s: float, x_m: float, y_m: float) -> tuple[float, float, float]:
+    is_break = math.isnan(x_m) and math.isnan(y_m)
+    if not (math.isfinite(time_s) and (is_break or math.isfinite(x_m + y_m))):
+        raise row.fault("a place needs a time, and both x and y or neither.")
+    return time_s, x_m, y_m
+
+
+def _note(row: Row, time_s: float) -> Note:
+    if not math.isfinite(time_s):
+        raise row.fault("a note needs a time, in seconds from the walk's start.")
+    return Note(time_s, row.cells[1].removeprefix("'"))
+
+
+def _gap(row: Row, span: list[float]) -> Gap:
     if heading(row.cells[2]) not in set(Stream):
         raise row.fault(f"{row.cells[2][:40]!r} is not a stream. Write csi or spectrum.")
-    return Gap(*_span(table, row), Stream(heading(row.cells[2])), row.cells[3].removeprefix("'"))
+    return Gap(*_span(row, span), Stream(heading(row.cells[2])), row.cells[3].removeprefix("'"))
 
 
 def _disagree(walk: Walk, labels: Labels) -> bool:
@@ -149,10 +265,3 @@ def _disagree(walk: Walk, labels: Labels) -> bool:
         return False
     time_s = (walk.packets if len(walk.packets) else walk.sweeps).times()
     return bool((walk.labels.at(time_s) != labels.at(time_s)).any())
-
-
-def _too_late(sidecar: Path, what: str, walk: Walk) -> str:
-    return (
-        f"{sidecar.name} has {what} after the end of the walk ({walk.duration_s:.1f} s). "
-        "Its times should be seconds from the start."
-    )

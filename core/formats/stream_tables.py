@@ -1,8 +1,8 @@
 """Sightwalk's own CSV: a row for each packet, or a row for each sweep."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 from itertools import islice, product
 from typing import Any
@@ -12,27 +12,31 @@ from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.checked import checked_array, checked_packets, labels_of_rows
-from sightwalk.core.formats.csv_writing import numeric_rows, small_table
-from sightwalk.core.formats.limits import MAX_ANTENNAS, MAX_ARRAY_BYTES, check_limit
-from sightwalk.core.formats.sidecars import label_of, sidecars_end_s
-from sightwalk.core.formats.spectrum.assembly import checked_sweeps
+from sightwalk.core.formats.csv_writing import numeric_rows, small_table, text_cells
+from sightwalk.core.formats.levels import UNCALIBRATED
+from sightwalk.core.formats.limits import MAX_ANTENNAS, check_limit
+from sightwalk.core.formats.sidecars import STREAM_COLUMNS, label_of
+from sightwalk.core.formats.spectrum.assembly import checked_sweeps, spooled_levels
 from sightwalk.core.formats.tables import Row, Table, heading, places_of
 from sightwalk.core.formats.timeline import duration_of
 from sightwalk.core.measurements import (
     HEADER,
     Packets,
+    PacketSeries,
+    Sweeps,
+    Unit,
     Walk,
-    WalkInfo,
     blocks,
     format_address,
+    info_from_stored,
+    info_to_attributes,
     parse_address,
 )
 
-_COMMON = ("time_s", "label", "distance_m", "simulated")
 _LABEL_WORDS = np.array([b"NLOS", b"LOS", b""])
 _NUMBERS_IN_HEADER = [name for name in HEADER.names or () if name != "transmitter"]
 _PACKET_COLUMNS = (
-    *_COMMON,
+    *STREAM_COLUMNS,
     "transmitter",
     *(
         f"{name}_{part}" if HEADER[name].shape else name
@@ -41,13 +45,17 @@ _PACKET_COLUMNS = (
     ),
     *("tones", "rx", "streams"),
 )
+# Columns that come last, where the walk has a value for them, and their fields of WalkInfo.
+_ABOUT = {name: name for name in ("radio", "marks_from", "floor")}
+_ABOUT |= {"chosen_transmitter": "transmitter"}
 _CELLS_AT_ONCE = 2**18
 
 
 def packet_table(walk: Walk) -> Iterator[bytes]:
     _, rx, streams = walk.packets.largest_shape
-    columns = _packet_columns(walk.packets.subcarriers.tolist(), rx, streams)
-    yield small_table(columns, [])
+    columns = _packet_columns(walk.packets.subcarriers.tolist(), rx, streams, walk.info.rssi_unit)
+    header, about = _framing(walk, columns)
+    yield header
     for block in blocks(walk.packets, _CELLS_AT_ONCE // len(columns) + 1):
         addresses, sender = np.unique(block.header["transmitter"], return_inverse=True)
         yield numeric_rows(
@@ -56,56 +64,83 @@ def packet_table(walk: Walk) -> Iterator[bytes]:
                 np.array(list(map(format_address, addresses)), "S")[sender],
                 *(block.header[name] for name in _NUMBERS_IN_HEADER),
                 *(block.shape, block.rssi_dbm, block.iq),
-            ]
+            ],
+            about,
         )
 
 
 def sweep_table(walk: Walk) -> Iterator[bytes]:
     listed = (np.format_float_positional(hz, trim="-") for hz in walk.sweeps.frequency_hz)
-    columns = [*_COMMON, *(f"dbm_at_{hz}_hz" for hz in listed)]
-    yield small_table(columns, [])
+    columns = [*STREAM_COLUMNS, *(f"{walk.info.spectrum_unit.lower()}_at_{hz}_hz" for hz in listed)]
+    header, about = _framing(walk, columns)
+    yield header
     for block in blocks(walk.sweeps, _CELLS_AT_ONCE // len(columns) + 1):
-        yield numeric_rows([*_common(walk, block.time_s), block.power_dbm])
+        yield numeric_rows([*_common(walk, block.time_s), block.power_dbm], about)
 
 
 def is_stream_table(table: Table) -> bool:
-    return table.find_header(*_COMMON) is not None
+    return table.find_header(*STREAM_COLUMNS) is not None
 
 
 def read_stream_table(table: Table) -> Walk:
-    header = table.find_header(*_COMMON)
+    header = table.find_header(*STREAM_COLUMNS)
     assert header is not None
     bins = _bins(header)
     subcarriers, rx, streams = _layout(header)
-    names = _COMMON if bins else _packet_columns(subcarriers, rx, streams)
+    is_uncalibrated = any(heading(cell).startswith(("dbat", "rssidbrx")) for cell in header.cells)
+    unit = Unit.DB if is_uncalibrated else Unit.DBM
+    names = STREAM_COLUMNS if bins else _packet_columns(subcarriers, rx, streams, unit)
     places = places_of(header, names) + list(bins.values())
     commons = []
-    parts: list[Any] = []
-    size_bytes = 0
-    for values in _numeric_blocks(table, header, places, of_packets=not bins):
-        commons.append(values[:, : len(_COMMON)].copy())
-        parts.append(_levels(values) if bins else _packets(values, subcarriers, rx, streams))
-        size_bytes += values.size * (4 if bins else 2)
-        check_limit(size_bytes, MAX_ARRAY_BYTES, "bytes of arrays")
-    if not parts:
+
+    def values() -> Iterator[NDArray[np.float64]]:
+        for block in _numeric_blocks(table, header, places, of_packets=not bins):
+            commons.append(block[:, : len(STREAM_COLUMNS)].copy())
+            yield block
+
+    packets: PacketSeries = Packets.empty()
+    if bins:
+        levels = spooled_levels((block[:, len(STREAM_COLUMNS) :] for block in values()), len(bins))
+    else:
+        packets = checked_packets(_packets(block, subcarriers, rx, streams) for block in values())
+    if not commons:
         raise FormatError("it has a header but no values. Export it again.")
     time_s, los, _, simulated = np.concatenate(commons).T.copy()
-    walk = Walk(0, info=WalkInfo(simulated=bool((simulated == 1).any())))
-    if bins:
-        walk = replace(walk, sweeps=checked_sweeps(time_s, list(bins), np.concatenate(parts)))
-    else:
-        walk = replace(walk, packets=checked_packets(Packets.join(parts)))
-    end_s = max(duration_of(time_s), sidecars_end_s(table.path))
-    return replace(walk, duration_s=end_s, labels=labels_of_rows(time_s, los.astype("i1"), end_s))
+    about = _about(table, header) | {"spectrum_unit" if bins else "rssi_unit": unit}
+    about |= {"simulated": (simulated == 1).any(), "warnings": [UNCALIBRATED] * is_uncalibrated}
+    try:
+        info = info_from_stored(about)
+    except ValueError as error:
+        raise FormatError(f"its marks_from or chosen_transmitter is wrong: {error}") from None
+    sweeps = checked_sweeps(time_s, list(bins), levels.blocks()) if bins else Sweeps.empty()
+    end_s = duration_of(time_s)
+    return Walk(end_s, packets, sweeps, labels_of_rows(time_s, los.astype("i1"), end_s), info=info)
 
 
-def _packet_columns(subcarriers: Sequence[int], rx: int, streams: int) -> list[str]:
+def _framing(walk: Walk, columns: list[str]) -> tuple[bytes, bytes]:
+    """Give the header, and the cells that end every row: what the walk says of itself."""
+    told = info_to_attributes(walk.info)
+    about = {column: str(told[field]) for column, field in _ABOUT.items() if told[field]}
+    cells = text_cells(about.values())
+    header = small_table([*columns, *about], [])
+    return header if cells.isascii() else BOM_UTF8 + header, cells
+
+
+def _about(table: Table, header: Row) -> dict[str, Any]:
+    first = next(table.rows(header))
+    cells = dict(zip(map(heading, header.cells), first.cells, strict=False))
+    return {
+        field: cells.get(heading(c), "").strip().removeprefix("'") for c, field in _ABOUT.items()
+    }
+
+
+def _packet_columns(subcarriers: Sequence[int], rx: int, streams: int, unit: Unit) -> list[str]:
     """Subcarrier -27 is m27 and +27 is p27, so that every heading is a name in R and MATLAB."""
     tones = [f"m{-tone}" if tone < 0 else f"p{tone}" for tone in subcarriers]
     samples = product(tones, range(rx), range(streams), ("re", "im"))
     return [
         *_PACKET_COLUMNS,
-        *(f"rssi_dbm_rx{chain}" for chain in range(rx)),
+        *(f"rssi_{unit.lower()}_rx{chain}" for chain in range(rx)),
         *(f"{part}_{tone}_rx{chain}_s{stream}" for tone, chain, stream, part in samples),
     ]
 
@@ -124,11 +159,11 @@ def _numeric_blocks(
     address_of = cache(parse_address)
 
     def numbers(row: Row) -> list[float]:
-        if len(row.cells) < len(_COMMON) + of_packets:
+        if len(row.cells) < len(STREAM_COLUMNS) + of_packets:
             raise row.fault("the row ends too soon. Correct or remove it.")
         row.cells[1] = str(label_of(table, row, 1).value)
         if of_packets:
-            row.cells[len(_COMMON)] = str(address_of(row.cells[len(_COMMON)]))
+            row.cells[len(STREAM_COLUMNS)] = str(address_of(row.cells[len(STREAM_COLUMNS)]))
         return table.numbers(row) + [np.nan] * (width - len(row.cells))
 
     rows = (row for row in table.arranged(header, places) if row.cells)
@@ -136,21 +171,16 @@ def _numeric_blocks(
         yield np.array(block)
 
 
-def _levels(values: NDArray[np.float64]) -> NDArray[np.float32]:
-    with np.errstate(over="ignore"):
-        return values[:, len(_COMMON) :].astype(np.float32)
-
-
 def _bins(header: Row) -> dict[float, int]:
     """Give the column of each frequency, lowest first."""
-    pattern = re.compile(r"\s*dbm.?at.?(\d{1,15}(?:\.\d+)?)\W*_?hz\W*", re.I | re.A)
+    pattern = re.compile(r"\s*dbm?.?at.?(\d{1,15}(?:\.\d+)?)\W*_?hz\W*", re.I | re.A)
     found = enumerate(map(pattern.fullmatch, header.cells))
     return dict(sorted((float(match[1]), place) for place, match in found if match))
 
 
 def _packets(values: NDArray[np.float64], subcarriers: list[int], rx: int, streams: int) -> Packets:
     count = len(values)
-    at = len(_COMMON)
+    at = len(STREAM_COLUMNS)
 
     def take(name: str, dtype: Any, *shape: int) -> NDArray[Any]:
         nonlocal at
@@ -171,6 +201,6 @@ def _layout(header: Row) -> tuple[list[int], int, int]:
     headings = " ".join(map(heading, header.cells))
     samples = re.findall(r"\bre([mp]\d{1,4})rx\d{1,2}s(\d{1,2})\b", headings)
     subcarriers = sorted({int(tone.replace("m", "-").replace("p", "")) for tone, _ in samples})
-    rx, streams = len(re.findall(r"\brssidbmrx\d+\b", headings)), len({s for _, s in samples})
+    rx, streams = len(re.findall(r"\brssidbm?rx\d+\b", headings)), len({s for _, s in samples})
     check_limit(max(rx, streams), MAX_ANTENNAS, "antennas")
     return subcarriers, rx, streams

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
 from itertools import chain, islice, repeat
 from pathlib import Path
@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from webencodings import iter_decode
 
 from sightwalk.core.errors import FormatError
+from sightwalk.core.formats import workbooks
+from sightwalk.core.formats.compression import open_plain
 from sightwalk.core.formats.limits import MAX_LINE_CHARACTERS, MAX_TABLE_ROWS, check_limit
 from sightwalk.core.formats.numbers import Numbers, is_number, marks_in
 
@@ -22,7 +24,6 @@ if TYPE_CHECKING:
 _DELIMITERS = ";\t|, "
 _HEAD_ROWS = 60
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]|#+$)")  # a spreadsheet's errors begin so too
-_UNITS = ("s", "m", "dbm")
 _LINES_THAT_SHOW_QUOTES = 2000
 _CELLS_THAT_SHOW_MARKS = 200_000
 
@@ -37,6 +38,8 @@ class Row(NamedTuple):
 
 class Table:
     """A delimited text file, read a row at a time. Blank rows and # comments are passed over."""
+
+    sheet = ""  # its name, in a workbook
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -54,7 +57,7 @@ class Table:
         return list(islice(self._rows(), _HEAD_ROWS))
 
     def lines(self) -> Iterator[str]:
-        with self.path.open("rb") as file:
+        with open_plain(self.path) as file:
             chunks, _ = iter_decode(iter(partial(file.read, 2**16), b""), "utf-8")
             rest = ""
             for chunk in chunks:
@@ -86,19 +89,28 @@ class Table:
     def find_header(self, *names: str) -> Row | None:
         """Find the row that has these headings, in any order, letter case or punctuation."""
         wanted = set(map(heading, names))
-        words = [re.sub("[^a-z]", "", name) for name in wanted]
-        rows = (row for row, letters in self._lettered if all(word in letters for word in words))
+        rows = self.rows_with_words([[re.sub("[^a-z]", "", name)] for name in wanted])
         return next((row for row in rows if wanted <= set(map(heading, row.cells))), None)
+
+    def rows_with_words(self, choices: Sequence[Collection[str]]) -> Iterator[Row]:
+        """Yield the first rows whose letters spell one word of each choice: likely headers."""
+        for row, letters in self._lettered:
+            if all(any(word in letters for word in words) for words in choices):
+                yield row
 
     def columns(self, *names: str) -> Iterator[Row]:
         """Yield the rows under a header, cut down to the named columns in the order given."""
         header = self.find_header(*names)
         if header is None:
             raise FormatError(f"it has no header row. Put {','.join(names)} above the values.")
-        for count, row in enumerate(self.arranged(header, places_of(header, names))):
+        return self.cells_under(header, places_of(header, names), [""] * len(names))
+
+    def cells_under(self, header: Row, places: list[int], units: list[str]) -> Iterator[Row]:
+        """Yield a trimmed cell for each place, less its column's unit if it repeats that."""
+        for count, row in enumerate(self.arranged(header, places)):
             check_limit(count, MAX_TABLE_ROWS, "rows")
-            given = (cell.strip() for cell in chain(row.cells, repeat("")))
-            if any(cells := list(map(_without_unit, given, names))):
+            given = map(str.strip, chain(row.cells, repeat("")))
+            if any(cells := list(map(_without_unit, given, units))):
                 yield Row(row.line, cells)
 
     def arranged(
@@ -158,6 +170,36 @@ class Table:
             raise row.fault("a quote is not closed. Close or remove it.")
 
 
+class _Sheet(Table):
+    """One sheet of a workbook."""
+
+    delimiter = "\t"
+
+    def __init__(self, path: Path, sheet: str) -> None:
+        super().__init__(path)
+        self.sheet = sheet
+
+    def lines(self) -> Iterator[str]:
+        return ("\t".join(row.cells) for row in self._rows())
+
+    def _rows(self) -> Iterator[Row]:
+        for line, cells in enumerate(workbooks.sheet_rows(self.path, self.sheet), 1):
+            if _trimmed(cells):
+                yield Row(line, cells)
+
+    def _decimal_mark(self, seen: str) -> str:
+        """A workbook keeps numbers as numbers, so only text that looks like one is in doubt."""
+        return seen if seen == "." else super()._decimal_mark(seen)
+
+
+def tables_in(path: Path) -> list[Table]:
+    """Give a text file's one table, or each visible sheet of a workbook."""
+    with open_plain(path) as file:
+        if not workbooks.is_workbook(file.read(64)):
+            return [Table(path)]
+    return [_Sheet(path, name) for name in workbooks.sheet_names(path)]
+
+
 def heading(cell: str) -> str:
     """Reduce a heading so that `start_s`, `Start (s)` and `START S` are one."""
     return re.sub(r"[^a-z0-9]", "", cell.lower())
@@ -187,10 +229,9 @@ def _trimmed(cells: list[str]) -> list[str]:
     return cells
 
 
-def _without_unit(cell: str, name: str) -> str:
+def _without_unit(cell: str, unit: str) -> str:
     """Drop the column's own unit, so that `12 m` is 12 and a row of units is blank."""
-    unit = name.rpartition("_")[2]
-    if unit not in _UNITS or not cell or cell[-1].isdigit():
+    if not unit or not cell or cell[-1].isdigit():
         return cell
     return re.sub(rf"(?<![a-z])\s*[(\[]?{unit}[)\]]?$", "", cell, flags=re.IGNORECASE)
 

@@ -62,7 +62,8 @@ def _files_under(folder: Path) -> list[Path]:
 
 
 def _table_readings(path: Path, warn: Warn) -> Readings:
-    distance_m, power_dbm = read_distance_table(path)
+    table = read_distance_table(path)
+    distance_m, power_dbm = table.distance_m, table.power_dbm
     readings = Readings.of(distance_m, power_dbm)
     if unusable := len(distance_m) - len(readings):
         warn(f"Left out of {path}: {unusable} rows with no power, or a distance of zero.")

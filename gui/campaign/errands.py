@@ -1,23 +1,26 @@
 """Opening and planning campaigns, and getting their data out."""
 
 import asyncio
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
+from threading import Event
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QWidget
 
 from sightwalk.core.errors import NotEnoughDataError, SightwalkError
 from sightwalk.core.walks.campaign import Campaign
+from sightwalk.core.walks.inputs import Inputs
 from sightwalk.core.walks.layout import SUFFIX
 from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.plan import FILE_NAME, Plan
-from sightwalk.core.walks.walk_file import write_walk
+from sightwalk.core.wording import count
 from sightwalk.gui.campaign.plan_dialog import PlanDialog
 from sightwalk.gui.report.child import in_child, write_hand_over, write_report_of
 from sightwalk.gui.screens import PATH_LOSS, Screens
 from sightwalk.gui.settings import Settings
+from sightwalk.gui.tasks import Tasks
 from sightwalk.gui.widgets.banners import Banners, Message
 from sightwalk.gui.widgets.basics import label
 from sightwalk.gui.widgets.dialogs import (
@@ -25,6 +28,7 @@ from sightwalk.gui.widgets.dialogs import (
     accepted,
     ask_folder,
     ask_open,
+    ask_open_many,
     ask_save,
 )
 from sightwalk.gui.widgets.path_field import PathField
@@ -59,7 +63,7 @@ class Errands:
         path = path.resolve()
         if path.is_dir():
             await self.open_campaign(path)
-        elif is_distance_table(path):
+        elif await asyncio.to_thread(is_distance_table, path):
             self._workspace.select([path])
             self._screens.setCurrentIndex(PATH_LOSS)
         else:
@@ -70,11 +74,20 @@ class Errands:
         await self._workspace.refresh()
 
     async def drop(self, paths: Sequence[Path]) -> None:
-        for path in paths:
-            await self.open(path)
+        """Open one file or folder. Of many, fit tables and choose walks, or else import them."""
+        from sightwalk.core.formats.distance_table import is_distance_table
+        from sightwalk.core.formats.sidecars import is_sidecar
 
-    async def import_folder(self) -> None:
-        await self.import_log()
+        paths = [path.resolve() for path in paths if not is_sidecar(path)] or paths
+        if len(paths) == 1:
+            await self.open(paths[0])
+        elif await asyncio.to_thread(lambda: all(map(is_distance_table, paths))):
+            self._workspace.select(paths)
+            self._screens.setCurrentIndex(PATH_LOSS)
+        elif all(path.suffix == SUFFIX for path in paths):
+            self._workspace.select(paths)
+        else:
+            await self._import(paths)
 
     async def new_campaign(self) -> None:
         before = self._workspace.campaign
@@ -98,16 +111,48 @@ class Errands:
             await self.open(path)
 
     async def import_log(self) -> None:
-        """Make a walk in the campaign from the chosen log, or else ask for one."""
+        """Make walks in the campaign from the chosen logs, or else ask for some."""
         logs = [path for path in self._workspace.selected if path.suffix != SUFFIX]
-        log = logs[0] if logs else await ask_open(self._window, "Import a log", Path.home())
-        if log:
+        if logs := logs or await ask_open_many(self._window, "Import files", Path.home()):
+            await self._import(logs)
+
+    async def import_folder(self) -> None:
+        if folder := await ask_folder(self._window, "Import a folder", Path.home()):
+            await self._import([folder])
+
+    async def _import(self, paths: Sequence[Path]) -> None:
+        from sightwalk.core.walks.importing import import_files
+
+        loop, stopping = asyncio.get_running_loop(), Event()
+
+        def show(text: str) -> None:
+            if not stopping.is_set():
+                stop = {"Stop": stopping.set}
+                self._banners.post("import", Message(text, offers=stop, dismissible=False))
+
+        def progress(done: int, total: int, file: Path) -> None:
+            if stopping.is_set():
+                raise SightwalkError(f"The import was stopped after {done:,} of {total:,} files.")
+            loop.call_soon_threadsafe(show, f"Importing {done + 1:,} of {total:,}: {file.name}")
+
+        self._banners.clear("failure")
+        show("Reading the files…")
+        try:
             async with self._workspace.changing() as campaign:
-                path = campaign.folder / log.with_suffix(SUFFIX).name
-                if path.exists():
-                    raise SightwalkError(f"This campaign has a walk named {path.stem}. Rename it.")
-                await asyncio.to_thread(lambda: write_walk(path, open_walk(log)))
-            self._screens.show_walk(path)
+                # A folder's name is the site of its walks, so it stays a folder.
+                alone = len(paths) == 1 and paths[0].is_dir()
+                is_apart = alone and not paths[0].resolve().is_relative_to(campaign.folder)
+                target = campaign.folder / paths[0].name if is_apart else campaign.folder
+                made, inputs = await asyncio.to_thread(
+                    import_files, paths, target, progress=progress
+                )
+        finally:
+            stopping.set()  # also if the window is closing
+            self._banners.post("import", None)
+        imported = f"Imported {count(len(made), 'walk')}."
+        self._banners.post("import", _accounted(self._window, imported, inputs, {}))
+        if len(made) == 1:
+            self._screens.show_walk(made[0].path)
 
     async def edit_plan(self) -> None:
         dialog = PlanDialog(self._window, (await self._workspace.some_campaign()).plan)
@@ -152,12 +197,39 @@ class Errands:
         self._banners.clear("failure")
         self._banners.post(what, Message(f"Writing {what}…", dismissible=False))
         try:
-            await work
+            made = await work
         finally:
             self._banners.post(what, None)
         shown = QUrl.fromLocalFile(path if path.suffix in {".html", ".pdf"} else path.parent)
         offers = {"Open": lambda: QDesktopServices.openUrl(shown)}
-        self._banners.post(what, Message(f"Saved {what} as {path}.", offers=offers))
+        inputs = made if isinstance(made, Inputs) else Inputs()
+        self._banners.post(
+            what, _accounted(self._window, f"Saved {what} as {path}.", inputs, offers)
+        )
+
+
+def _accounted(
+    window: QWidget, text: str, inputs: Inputs, offers: Mapping[str, Callable[[], object]]
+) -> Message:
+    """Add what was skipped, with the first reason, and a button that lists all and the warnings."""
+    if inputs.skipped:
+        first, *rest = inputs.skipped
+        more = f" and {len(rest):,} more" if rest else ""
+        text += f" Skipped {first.file.name}{more}: {first.reason.replace(str(first.file), 'it')}"
+
+    async def list_all() -> None:
+        listing = QPlainTextEdit("\n\n".join(inputs.lines()), readOnly=True)
+        dialog = Dialog(window, "Skipped files and warnings", "Close", listing)
+        dialog.cancel_button.hide()
+        dialog.resize(760, 420)
+        await accepted(dialog)
+
+    if inputs.lines():
+        offers = {
+            **offers,
+            "Details" if inputs.skipped else "Warnings": Tasks.of(window).starter(list_all),
+        }
+    return Message(text, problem=bool(inputs.skipped), offers=offers)
 
 
 class HandOverDialog(Dialog):

@@ -83,6 +83,12 @@ async def ask_open(parent: QWidget, title: str, start: Path, kinds: str = "") ->
     return await _chosen(dialog)
 
 
+async def ask_open_many(parent: QWidget, title: str, start: Path) -> list[Path]:
+    dialog = QFileDialog(parent, title, str(start))
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
+    return list(map(Path, dialog.selectedFiles())) if await accepted(dialog) else []
+
+
 async def ask_save(parent: QWidget, title: str, start: Path, kinds: dict[str, str]) -> Path | None:
     """Ask where to save; `kinds` names each suffix. The dialog confirms any overwriting."""
     suffixes = {f"{name} (*{suffix})": suffix for suffix, name in kinds.items()}

@@ -25,7 +25,7 @@ from sightwalk.core.formats.atheros.flags import Flagger
 from sightwalk.core.formats.atheros.record import STATUS_BYTES, find_record
 from sightwalk.core.formats.limits import MAX_PACKETS, check_limit
 from sightwalk.core.formats.timeline import duration_of
-from sightwalk.core.measurements import HEADER, Flag, Packets, Stream, Walk, WalkInfo
+from sightwalk.core.measurements import ATHEROS, HEADER, Flag, Packets, Stream, Walk, WalkInfo
 
 _READ_BYTES = 2**21
 _HEADERS_AT_ONCE = 4096
@@ -118,6 +118,7 @@ def read_log(path: Path) -> Walk:
     info = WalkInfo(
         instruments={Stream.CSI.value: {"instrument": "Atheros CSI Tool log"}},
         warnings=tuple(warnings),
+        radio=ATHEROS,
     )
     return Walk(duration_of(time_s), packets, gaps=gaps, info=info)
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.dates import Timestamps
-from sightwalk.core.formats.spectrum.assembly import LevelRows, walk_of_sweeps
+from sightwalk.core.formats.spectrum.assembly import padded_blocks, spooled_levels, walk_of_sweeps
 from sightwalk.core.formats.tables import Row, Table, heading, places_of
 from sightwalk.core.measurements import Walk
 
@@ -32,23 +32,31 @@ def read_cumulative(table: Table) -> Walk:
     bins, listed_mhz = _bins(table, header)
     frequency_hz = _frequencies(listed_mhz, settings)
 
-    times, levels, widths = Timestamps(), LevelRows(len(frequency_hz)), []
-    for row in table.arranged(header, places_of(header, _COLUMNS) + bins, rows):
-        if len(row.cells) > first:
-            times.add(row, row.cells[1], row.cells[2], _fraction_s(table, row, 3))
-            levels.add(table.numbers(row, slice(first, None)))
-        widths.append(len(row.cells) - first)
-    if max(widths, default=0) < 1:
-        raise FormatError("it holds no sweeps. Record some, and save it again.")
+    times, widths = Timestamps(), []
 
-    # The vendor's Python library writes one level fewer on each row than its header names.
-    power_dbm = levels.matrix()[:, : max(widths)]
-    if 0 < widths[-1] < max(widths):
-        power_dbm[-1, widths[-1] - 1] = np.nan  # the file may be cut inside this number
+    def sweeps() -> Iterator[list[float]]:
+        for row in table.arranged(header, places_of(header, _COLUMNS) + bins, rows):
+            widths.append(len(row.cells) - first)
+            if len(row.cells) > first:
+                times.add(row, row.cells[1], row.cells[2], _fraction_s(table, row, 3))
+                yield table.numbers(row, slice(first, None))
+
+    levels = spooled_levels(padded_blocks(sweeps(), len(bins)), len(bins))
+    if not len(levels):
+        raise FormatError("it holds no sweeps. Record some, and save it again.")
+    widest = max(widths)  # the vendor's Python library writes one level fewer than it names
+
+    def blocks() -> Iterator[NDArray[np.float32]]:
+        left = len(levels)
+        for block in levels.blocks():
+            if not (left := left - len(block)) and 0 < widths[-1] < widest:
+                block[-1, widths[-1] - 1] = np.nan  # the file may be cut inside this number
+            yield block[:, :widest]
+
     return walk_of_sweeps(
         times.seconds(),
-        frequency_hz[: max(widths)],
-        power_dbm,
+        frequency_hz[:widest],
+        blocks(),
         {"instrument": "RF Explorer cumulative CSV"},
         _warnings(widths, _stated(settings, r"entries\W+(\d+)")),
     )

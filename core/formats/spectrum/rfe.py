@@ -60,7 +60,9 @@ def _read(file: IO[bytes]) -> Walk:
     if len(power_dbm) < count:
         warnings.append(f"The file is cut: it lists {count} sweeps but holds {len(power_dbm)}.")
     frequency_hz = np.round((start_mhz + step_mhz * np.arange(bins)) * 1e6)
-    return walk_of_sweeps(time_s, frequency_hz, power_dbm, instrument, warnings, started_utc)
+    return walk_of_sweeps(
+        time_s, frequency_hz, [power_dbm], instrument, warnings, started_utc=started_utc
+    )
 
 
 def _sweeps(

@@ -2,72 +2,45 @@
 
 import math
 import re
-from array import array
+import struct
 from collections.abc import Iterator
-from itertools import islice
+from dataclasses import replace
+from datetime import UTC, datetime
+from itertools import chain, islice, pairwise
+from pathlib import Path
+from typing import IO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.dates import Timestamps, is_time
-from sightwalk.core.formats.levels import UNCALIBRATED
-from sightwalk.core.formats.limits import MAX_BINS, MAX_LEVELS, check_limit
+from sightwalk.core.formats.limits import MAX_BINS, check_limit
 from sightwalk.core.formats.numbers import is_number
-from sightwalk.core.formats.spectrum.assembly import walk_of_sweeps
+from sightwalk.core.formats.spectrum.assembly import assumed_times
+from sightwalk.core.formats.spectrum.mosaic import Mosaic
 from sightwalk.core.formats.tables import Row, Table
 from sightwalk.core.measurements import Walk
 
 _FIRST_LEVEL = 6  # after the date, time, low edge, high edge, bin width and sample count
 _ACQUISITION = re.compile(r"#\s*Acquisition start:\s*(\S+)[ T](\S+)", re.IGNORECASE)
+_PRINTED_HZ = 0.005  # how far off a bin width with two decimals may be
+_HACKRF_SEGMENT_HZ = 5_000_000
+_HACKRF_HZ_PER_S = 8e9  # as its makers state it
+_HACKRF_RECORD = struct.Struct("<IQQ")  # the bytes that follow the first field, and the edges
+_SOAPY_RECORD = struct.Struct("<6sdddddQQ2x")  # mark, two times, edges, bin width, samples, bytes
+_SOAPY_MARK = b"SDRFF\x02"
+_NO_SENSE = "the frequencies make no sense. If a spreadsheet rounded them, use the original file."
 
 
-class _Mosaic:
-    """Lays segments side by side. A new sweep begins when a segment comes round again."""
+class _Layout(NamedTuple):
+    """Where a program puts the levels of a row."""
 
-    def __init__(self) -> None:
-        self._times = Timestamps()
-        self._frequencies: dict[float, NDArray[np.float64]] = {}  # of each segment, by low edge
-        self._levels: dict[float, array[float]] = {}
-        self._sweeps: dict[float, list[int]] = {}
-        self._sweep = -1
-        self._bins = 0
-
-    def add(
-        self,
-        row: Row,
-        low_hz: float,
-        step_hz: float,
-        bins: int,
-        levels: list[float],
-    ) -> None:
-        """Add a segment, whose row begins with its date and time."""
-        if low_hz not in self._frequencies:
-            self._bins += bins
-            check_limit(self._bins, MAX_BINS, "bins")
-            self._frequencies[low_hz] = low_hz + step_hz * np.arange(bins)
-            self._levels[low_hz], self._sweeps[low_hz] = array("f"), []
-        if len(self._frequencies[low_hz]) != bins:
-            raise row.fault("the bins change. Split the file where its settings change.")
-        if self._sweep < 0 or self._sweeps[low_hz][-1:] == [self._sweep]:
-            self._sweep += 1
-            self._times.add(row, row.cells[0], row.cells[1])
-        check_limit((self._sweep + 1) * self._bins, MAX_LEVELS, "levels")
-        self._levels[low_hz].fromlist(levels[:bins] + [math.nan] * (bins - len(levels)))
-        self._sweeps[low_hz].append(self._sweep)
-
-    def walk(self, name: str) -> Walk:
-        if self._sweep < 0:
-            raise FormatError("it holds no sweeps. Record some, and save it again.")
-        frequency_hz = np.unique(np.round(np.concatenate(list(self._frequencies.values()))))
-        power_dbm = np.full((self._sweep + 1, len(frequency_hz)), np.nan, np.float32)
-        for low_hz, own_hz in self._frequencies.items():
-            columns = np.searchsorted(frequency_hz, np.round(own_hz))
-            places = np.ix_(np.array(self._sweeps[low_hz]), columns)
-            power_dbm[places] = np.reshape(self._levels[low_hz], (-1, len(own_hz)))
-        instrument = {"instrument": name, "calibrated": False}
-        time_s = self._times.seconds()
-        return walk_of_sweeps(time_s, frequency_hz, power_dbm, instrument, [UNCALIBRATED])
+    program: str
+    offset_hz: float  # from the low edge to the centre of the first bin
+    step_hz: float
+    bins: int
+    spare: int = 0  # levels after the last bin
 
 
 def is_segments(table: Table) -> bool:
@@ -75,18 +48,32 @@ def is_segments(table: Table) -> bool:
 
 
 def read_segments(table: Table) -> Walk:
-    mosaic = _Mosaic()
+    mosaic, times = Mosaic(), Timestamps()
+    layouts: dict[tuple[float, float], _Layout] = {}  # by span and bin width
     first = next(filter(_is_segment, table.head))
-    rows = table.rows(Row(first.line - 1, []))
-    row: Row | None = next(rows)
-    while row:
-        following = next(rows, None)
-        if len(row.cells) > _FIRST_LEVEL:
-            _add_row(mosaic, table, row, is_last=following is None)
-        elif following and not any(map(is_number, row.cells[2:])):
-            raise row.fault("the row is not a segment of a sweep. Remove it.")
-        row = following
-    return mosaic.walk("rtl_power CSV")
+    for row, following in pairwise(chain(table.rows(Row(first.line - 1, [])), [None])):
+        assert row
+        if len(row.cells) <= _FIRST_LEVEL:
+            if following and not any(map(is_number, row.cells[2:])):
+                raise row.fault("the row is not a segment of a sweep. Remove it.")
+            continue
+        low_hz, high_hz, step_hz, samples, *levels = table.numbers(row, slice(2, None))
+        if (layout := layouts.get(size := (high_hz - low_hz, step_hz))) is None:
+            layout = layouts[size] = _layout(row, *size, samples, levels)
+        if not (bins := mosaic.bins_of(low_hz)):
+            if not _is_sensible(low_hz, high_hz, step_hz):
+                raise row.fault(_NO_SENSE)
+            mosaic.place(low_hz, low_hz + layout.offset_hz, layout.step_hz, bins := layout.bins)
+        if bins != layout.bins:
+            raise row.fault("the bins change. Split the file where its settings change.")
+        if len(levels) > bins + 1:
+            raise row.fault("there are more levels than the range holds. Check the decimal marks.")
+        if following is None and len(levels) < bins + layout.spare:
+            levels.pop()  # the file may be cut inside this number
+        if mosaic.add(low_hz, levels):
+            times.add(row, row.cells[0], row.cells[1])
+    program = next((layout.program for layout in layouts.values()), "")
+    return mosaic.walk(_spread(times.seconds()), f"{program} CSV")
 
 
 def is_pairs(table: Table) -> bool:
@@ -94,18 +81,73 @@ def is_pairs(table: Table) -> bool:
 
 
 def read_pairs(table: Table) -> Walk:
-    """Read blocks of comments, each followed by lines of a frequency and a level."""
-    mosaic = _Mosaic()
-    blocks = list(_acquisitions(table))
-    for place, (row, values) in enumerate(blocks):
+    """Read blocks of comments, each followed by lines of a bin's centre and its level."""
+    mosaic, times = Mosaic(), Timestamps()
+    for row, values in _acquisitions(table):
         frequencies, levels = values[::2], values[1::2]
-        if len(frequencies) > 1:
-            step_hz = (frequencies[-1] - frequencies[0]) / (len(frequencies) - 1)
-            _check_edges(row, frequencies[0], frequencies[-1], step_hz)
-            is_cut = 0 < place == len(blocks) - 1 and len(values) < len(blocks[place - 1][1])
-            bins = len(blocks[place - 1][1]) // 2 if is_cut else len(levels)
-            mosaic.add(row, frequencies[0], step_hz, bins, levels.tolist())
-    return mosaic.walk("soapy_power")
+        if len(frequencies) < 2:
+            continue
+        low_hz, high_hz = frequencies[0], frequencies[-1]
+        if not mosaic.bins_of(low_hz):
+            if not _is_sensible(low_hz, high_hz, step_hz := (high_hz - low_hz) / (len(levels) - 1)):
+                raise row.fault(_NO_SENSE)
+            mosaic.place(low_hz, low_hz, step_hz, len(levels))
+        if len(levels) > mosaic.bins_of(low_hz):
+            raise row.fault("the bins change. Split the file where its settings change.")
+        if mosaic.add(low_hz, levels):
+            times.add(row, *row.cells)
+    return mosaic.walk(times.seconds(), "soapy_power")
+
+
+def is_binary_segments(head: bytes) -> bool:
+    if len(head) < _HACKRF_RECORD.size:
+        return False
+    size, low_hz, high_hz = _HACKRF_RECORD.unpack_from(head)
+    return head.startswith(_SOAPY_MARK) or (high_hz - low_hz == _HACKRF_SEGMENT_HZ and size < 2**16)
+
+
+def read_binary_segments(path: Path) -> Walk:
+    """Read what `hackrf_sweep -B` and `soapy_power -F soapy_power_bin` write."""
+    mosaic, starts_s, warnings = Mosaic(), [], []
+    with path.open("rb") as file:
+        is_soapy = file.read(len(_SOAPY_MARK)) == _SOAPY_MARK
+        end, _ = file.seek(0, 2), file.seek(0)
+        while (start := file.tell()) < end:
+            try:
+                time_s, low_hz, first_hz, step_hz, levels = _record(file, is_soapy=is_soapy)
+            except (ValueError, struct.error):
+                warnings.append(f"Its last {end - start:,} bytes are cut or damaged, and left out.")
+                break
+            if not mosaic.bins_of(low_hz):
+                mosaic.place(low_hz, first_hz, step_hz, len(levels))
+            if mosaic.bins_of(low_hz) != len(levels):
+                raise FormatError("its bins change. Record each setting in a file of its own.")
+            if mosaic.add(low_hz, levels):
+                starts_s.append(time_s)
+    if not is_soapy:
+        times, assumed = assumed_times(mosaic.sweeps, mosaic.span_hz / _HACKRF_HZ_PER_S)
+        return mosaic.walk(times, "hackrf_sweep binary", warnings + assumed)
+    walk = mosaic.walk(np.subtract(starts_s, starts_s[:1]), "soapy_power binary", warnings)
+    return replace(
+        walk, info=replace(walk.info, started_utc=datetime.fromtimestamp(starts_s[0], UTC))
+    )
+
+
+def _record(file: IO[bytes], *, is_soapy: bool) -> tuple[float, float, float, float, list[float]]:
+    """Give a segment's time, low edge, first centre, bin width and levels."""
+    if is_soapy:
+        fields = _SOAPY_RECORD.unpack(file.read(_SOAPY_RECORD.size))
+        mark, time_s, _, low_hz, high_hz, step_hz, _, size = fields
+        first_hz, is_sound = low_hz, mark == _SOAPY_MARK and 0 <= time_s < 1e10
+    else:
+        size, low_hz, high_hz = _HACKRF_RECORD.unpack(file.read(_HACKRF_RECORD.size))
+        size -= 16
+        step_hz = _HACKRF_SEGMENT_HZ / max(size // 4, 1)
+        time_s, first_hz, is_sound = 0, low_hz + step_hz / 2, high_hz - low_hz == _HACKRF_SEGMENT_HZ
+    if not (is_sound and 4 <= size <= 4 * MAX_BINS and _is_sensible(low_hz, high_hz, step_hz)):
+        raise ValueError
+    levels = struct.unpack(f"<{size // 4}f", file.read(size))
+    return time_s, low_hz, first_hz, step_hz, list(levels)
 
 
 def _is_segment(row: Row) -> bool:
@@ -113,43 +155,69 @@ def _is_segment(row: Row) -> bool:
     return len(cells) > _FIRST_LEVEL and is_time(cells[1]) and any(map(is_number, cells[2:4]))
 
 
-def _add_row(mosaic: _Mosaic, table: Table, row: Row, *, is_last: bool) -> None:
-    if not (re.search(r"\d", row.cells[0]) and is_time(row.cells[1])):
-        raise row.fault("the row does not begin with a date and a time. Correct or remove it.")
-    low_hz, high_hz, step_hz, _, *levels = table.numbers(row, slice(2, None))
-    _check_edges(row, low_hz, high_hz, step_hz)
-    bins = round((high_hz - low_hz) / step_hz)
-    if len(levels) > bins + 1:  # rtl_power writes its last level twice
-        raise row.fault("there are more levels than the range holds. Check the decimal marks.")
-    if is_last and len(levels) < bins:
-        levels.pop()  # the file may be cut inside this number
-    mosaic.add(row, low_hz, step_hz, bins, levels)
+def _is_sensible(low_hz: float, high_hz: float, step_hz: float) -> bool:
+    return 0 <= low_hz < high_hz < 1e12 and 0.01 <= step_hz <= 1.5 * (high_hz - low_hz)
 
 
-def _check_edges(row: Row, low_hz: float, high_hz: float, step_hz: float) -> None:
-    if not (0 <= low_hz < high_hz < 1e12 and 1 <= step_hz <= 1.5 * (high_hz - low_hz)):
-        raise row.fault(
-            "the frequencies make no sense. If a spreadsheet rounded them, use the original file."
-        )
+def _layout(
+    row: Row, span_hz: float, step_hz: float, samples: float, levels: list[float]
+) -> _Layout:
+    """Three programs share these columns, and each means something else by the edges."""
+    if not _is_sensible(0, span_hz, step_hz):
+        raise row.fault(_NO_SENSE)
+
+    def spans(bins: int) -> bool:
+        return bins > 0 and abs(span_hz - bins * step_hz) <= _PRINTED_HZ * bins + 2
+
+    # rtl_power writes its last level twice. With -c it rounds the range inward and the bins
+    # outward, so there are up to two more than the range holds. The middle one is at the tuning.
+    bins = len(levels) - 1
+    in_range = next(filter(spans, (bins, bins - 1, bins - 2)), 0)
+    if in_range and (row.cells[-1].strip() == row.cells[-2].strip() or not spans(len(levels))):
+        step_hz = min(max(span_hz / in_range, step_hz - _PRINTED_HZ), step_hz + _PRINTED_HZ)
+        below_hz = bins / 2 * step_hz if bins > 1 else 0  # a lone bin is the whole band's power
+        return _Layout("rtl_power", span_hz / 2 - below_hz, step_hz, bins, spare=1)
+    bins = len(levels) if spans(len(levels)) else round(span_hz / step_hz)
+    check_limit(bins, MAX_BINS, "bins")
+    step_hz = span_hz / bins if spans(bins) else step_hz
+    # hackrf_sweep takes a quarter of an FFT, whose size it gives as the count of samples.
+    has_fraction = bool(re.search(r":\d\d[.,]\d", row.cells[1]))
+    if span_hz == _HACKRF_SEGMENT_HZ and (samples == 4 * bins or has_fraction):
+        return _Layout("hackrf_sweep", step_hz / 2, step_hz, bins)
+    return _Layout("soapy_power", 0, step_hz, bins)
 
 
-def _acquisitions(table: Table) -> Iterator[tuple[Row, "array[float]"]]:
+def _spread(time_s: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Where times are whole seconds, space the sweeps of each second evenly through it."""
+    if (time_s % 1).any():
+        return time_s
+    firsts = np.flatnonzero(np.diff(time_s, prepend=math.nan))
+    counts = np.diff(firsts, append=len(time_s))
+    places = np.arange(len(time_s)) - firsts.repeat(counts)
+    # The first and last seconds are only partly filled, at the pace of the others.
+    paces = counts.copy()
+    if len(counts) > 1:
+        paces[[0, -1]] = np.maximum(counts[[0, -1]], counts[[1, -2]])
+        places[: counts[0]] += paces[0] - counts[0]
+    spread_s = time_s + places / paces.repeat(counts)
+    return np.asarray(spread_s - spread_s[:1])
+
+
+def _acquisitions(table: Table) -> Iterator[tuple[Row, list[float]]]:
     """Yield each block's date and time, with its frequencies and levels in turn."""
     start: Row | None = None
-    values = array("d")
-    count = 0
+    values: list[float] = []
     for line, text in enumerate(table.lines(), 1):
-        if found := _ACQUISITION.match(text):
-            if start:
-                yield start, values
-            start, values = Row(line, list(found.groups())), array("d")
-        elif start and not text.startswith("#") and len(cells := text.split()) > 1:
+        if text.startswith("#"):
+            if found := _ACQUISITION.match(text):
+                if start:
+                    yield start, values
+                start, values = Row(line, list(found.groups())), []
+        elif start and len(cells := text.split()) > 1:
+            row = Row(line, cells)
             if len(cells) > 2:
-                raise Row(line, cells).fault(
-                    "there is more than a frequency and a level. Check it."
-                )
-            values.fromlist(table.numbers(Row(line, cells)))
-            count += 1
-            check_limit(count, MAX_LEVELS, "levels")
+                raise row.fault("there is more than a frequency and a level. Check it.")
+            values += table.numbers(row)
+            check_limit(len(values) // 2, MAX_BINS, "bins")
     if start:
         yield start, values

@@ -1,16 +1,24 @@
 """Files with a row for each frequency: RF Explorer's single CSV, tinySA's, and QtTinySA's."""
 
+import math
 import re
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.formats.limits import MAX_BINS, check_limit
+from sightwalk.core.formats.levels import LEVEL_UNITS, LevelUnit, spelled_plainly
+from sightwalk.core.formats.limits import MAX_BINS, MAX_LEVELS, check_limit
 from sightwalk.core.formats.numbers import is_number
-from sightwalk.core.formats.spectrum.assembly import LevelRows, assumed_times, walk_of_sweeps
+from sightwalk.core.formats.spectrum.assembly import (
+    assumed_times,
+    merged_repeats,
+    padded_blocks,
+    walk_of_sweeps,
+)
 from sightwalk.core.formats.tables import Row, Table, heading
-from sightwalk.core.measurements import Walk
+from sightwalk.core.measurements import Unit, Walk
 
 _FEWEST_BINS = 8
 POINT_S = 0.44 / 600  # measured on QtTinySA recordings at a resolution of 300 kHz
@@ -18,6 +26,9 @@ _UNITS_HZ = {"ghz": 1e9, "mhz": 1e6, "khz": 1e3, "hz": 1.0}
 _HIGHEST_MHZ = 20_000  # and no analyzer's range ends below this many Hz
 _NEGATIVE = re.compile(r"\s*[-\N{MINUS SIGN}\N{EN DASH}]\d")
 _FREQUENCY = re.compile(r"^f?$|freq|hz")
+_DECIBELS = re.compile(r"(?<![a-z])(dB[^\W\d_]{0,3}(?:/\w+)?)(?![a-z])", re.IGNORECASE)
+_BRACKETED = re.compile(r"[(\[]\s*([^\W\d_]{0,2}[VWA]|%)\s*[)\]]")
+_SETTING = re.compile(r"gain|antenna|atten|offset", re.IGNORECASE)
 _OTHER_QUANTITIES = re.compile(r"time|dist|start|index|sweep|sample|channel")
 
 
@@ -29,38 +40,83 @@ def is_traces(table: Table) -> bool:
         return False
     frequencies = np.array([table.numbers(row, slice(1))[0] for row in rows])
     steps = np.abs(np.diff(np.clip(frequencies, -1e15, 1e15)))
-    usual = np.median(steps)
-    is_even = usual > 0 and np.mean(np.abs(steps - usual) <= usual / 2) > 0.7
-    return bool(is_even) and any(map(_has_level, rows))
+    if steps.any():  # QtTinySA repeats a frequency where the span is zero or very narrow
+        usual = np.median(steps := steps[steps != 0])
+        is_even = np.mean(np.abs(steps - usual) <= usual / 2) > 0.7
+    else:
+        is_even = frequencies[0] > _HIGHEST_MHZ
+    names_unit = any(_DECIBELS.search(" ".join(row.cells)) for row in above[-1:])
+    return bool(is_even) and (any(map(_has_level, rows)) or names_unit)
 
 
 def read_traces(table: Table) -> Walk:
     above, head = _head(table)
     width = max(len(_cells(row)) for row in head) - 1
-    frequencies, levels = [], LevelRows(width)
-    for row in table.rows(above[-1] if above else None):
-        frequency, *values = table.numbers(Row(row.line, _cells(row)))
-        if not np.isfinite(frequency):
-            raise row.fault("the frequency is missing. Correct or remove the row.")
-        if len(values) > width:
-            raise row.fault("there are more levels than on the rows before. Check the row.")
-        frequencies.append(frequency)
-        levels.add(values)
-        check_limit(len(frequencies), MAX_BINS, "bins")
-    power_dbm = np.ascontiguousarray(levels.matrix().T)
-    if (power_dbm > 0).sum() * 5 > power_dbm.size:
+
+    def points() -> Iterator[list[float]]:
+        for count, row in enumerate(table.rows(above[-1] if above else None), 1):
+            values = table.numbers(Row(row.line, _cells(row)))
+            if not math.isfinite(values[0]):
+                raise row.fault("the frequency is missing. Correct or remove the row.")
+            if len(values) > width + 1:
+                raise row.fault("there are more levels than on the rows before. Check the row.")
+            check_limit(count, MAX_BINS, "bins")
+            check_limit(count * width, MAX_LEVELS, "levels")
+            yield values
+
+    level = _level_unit(above)
+    with np.errstate(over="ignore"):
+        parts = [
+            (block[:, 0].copy(), level.converted(block[:, 1:]).astype(np.float32))
+            for block in padded_blocks(points(), width + 1)
+        ]
+    frequencies, power_dbm = (np.concatenate(column).T for column in zip(*parts, strict=True))
+    if level.unit is Unit.DBM and (power_dbm > 0).sum() * 5 > power_dbm.size:
         raise FormatError(
             "many of its levels are above zero, so they are not dBm, or commas serve as both "
             "decimal marks and separators. Save it in dBm, with decimal points."
         )
-    name, warnings = "QtTinySA CSV" if width > 1 else "single-sweep CSV", []
+    name, warnings = "single-sweep CSV", [level.warning] if level.warning else []
     if width > len(head[0].cells) - 1 and len(head[0].cells) == 2:
         name, power_dbm = "tinySA CSV", power_dbm[:1]
         warnings.append(f"Only the first of its {width} traces was read.")
+    elif width > 1:
+        name, power_dbm = "QtTinySA CSV", power_dbm[::-1]  # it saves the newest sweep first
     power_dbm = power_dbm[~np.isnan(power_dbm).all(axis=1)]  # QtTinySA's unfilled memory
     time_s, assumed = assumed_times(len(power_dbm), POINT_S * len(frequencies))
-    frequency_hz = _in_hz(np.array(frequencies), above)
-    return walk_of_sweeps(time_s, frequency_hz, power_dbm, {"instrument": name}, warnings + assumed)
+    frequency_hz = _in_hz(frequencies, above)
+    if not _is_rounded(frequency_hz, head):
+        frequency_hz, power_dbm = merged_repeats(frequency_hz, power_dbm)
+    instrument = {"instrument": name}
+    return walk_of_sweeps(
+        time_s, frequency_hz, [power_dbm], instrument, warnings + assumed, unit=level.unit
+    )
+
+
+def _is_rounded(frequency_hz: NDArray[np.float64], head: list[Row]) -> bool:
+    """Tell repeats that QtTinySA writes from those that a spreadsheet's rounding leaves."""
+    distinct_hz = np.unique(frequency_hz)
+    if 10 * len(distinct_hz) >= 9 * len(frequency_hz):  # seams between analyzers
+        return False
+    return "e" in head[0].cells[0].lower() or bool((np.diff(distinct_hz) >= 1000).any())
+
+
+def _level_unit(above: list[Row]) -> LevelUnit:
+    """Take the unit from the heading of the levels, or else from the nearest title."""
+    if above and len(above[-1].cells) > 1 and _FREQUENCY.search(heading(above[-1].cells[0])):
+        header = above[-1]
+        found = _DECIBELS.search(header.cells[1]) or _BRACKETED.search(header.cells[1])
+    else:
+        found = None
+    for row in reversed(above):
+        if not found and not _SETTING.search(text := " ".join(row.cells)):
+            found, header = _DECIBELS.search(text), row
+            found = None if found and found[1].lower() == "db" else found  # a gain, most likely
+    if not found:
+        return LEVEL_UNITS["dbm"]
+    if (unit := spelled_plainly(found[1])) not in LEVEL_UNITS:
+        raise header.fault(f"levels in {found[1]} cannot be converted. Save them in dBm.")
+    return LEVEL_UNITS[unit]
 
 
 def _head(table: Table) -> tuple[list[Row], list[Row]]:

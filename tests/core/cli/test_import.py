@@ -5,7 +5,7 @@ from collections import Counter
 import h5py
 import pytest
 
-from sightwalk.core.walks.opening import find_walks, open_walk
+from sightwalk.core.walks.opening import open_walk, open_walks
 from tests.core.formats.helpers import cumulative_csv, log, saved, steady_records
 from tests.core.walks.helpers import names_in
 
@@ -36,7 +36,7 @@ def test_sidecars_come_along_and_no_traffic_does(sightwalk, tmp_path):
     assert sightwalk("info", tmp_path / "a.h5", "--json").json["labels"]["los_s"] == 0.25
     assert open_walk(tmp_path / "a.h5").site == "Plant 2"
     assert b"secret" not in (tmp_path / "a.h5").read_bytes()
-    assert find_walks([tmp_path]) == [tmp_path / "a.h5"]
+    assert open_walks(tmp_path).inputs.used == (tmp_path / "a.h5",)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_sidecars_come_along_and_no_traffic_does(sightwalk, tmp_path):
         (b"Dear diary", "not a CSI log"),
         (bytes(range(256)) * 99, "not a CSI log"),
         (b"x" * 2**25, "over the limit"),
-        (b"\x1f\x8b\x08", "compressed"),
+        (b"\x1f\x8b\x08", "gzipped, and damaged"),
         (b"\x89HDF\r\n\x1a\n", "needs no import"),
         (b"distance_m,power_dbm\n1,-40\n", "pathloss"),
         (cumulative_csv().split("\r\n0,")[0], "no sweeps"),

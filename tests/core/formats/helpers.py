@@ -1,10 +1,12 @@
 """Files and records built from their specifications, with none of the product's code."""
 
+import csv
 import gzip
 import struct
 from datetime import datetime, timedelta
 
 import numpy as np
+import openpyxl
 import pytest
 
 from sightwalk.core.errors import FormatError
@@ -109,6 +111,23 @@ def rfe(version, count=3):
 def saved(folder, content, name="file.csv"):
     path = folder / name
     path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def saved_table(path, rows, **other_sheets):
+    """Write rows as the name says: .xlsx, .csv or .csv.gz."""
+    if path.suffix == ".xlsx":
+        book = openpyxl.Workbook()
+        book.remove(book.active)
+        for name, own_rows in (other_sheets | {"Readings": rows}).items():
+            sheet = book.create_sheet(name)
+            for row in own_rows:
+                sheet.append(row)
+        book.save(path)
+    else:
+        opener = gzip.open if path.suffix == ".gz" else open
+        with opener(path, "wt", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows(rows)
     return path
 
 

@@ -110,12 +110,12 @@ def test_damaged_sidecars(samples, kind, changes):
 def test_damaged_distance_tables(samples, changes):
     path = saved(samples, damaged(b"distance_m;power_dbm\n1,5;-40\n2;-45,5\n", changes))
     try:
-        distance_m, power_dbm = read_distance_table(path)
+        table = read_distance_table(path)
     except FormatError:
         return
     assert is_distance_table(path)
-    assert np.isfinite(distance_m).all()
-    assert not np.isinf(power_dbm).any()
+    assert np.isfinite(table.distance_m).all()
+    assert not np.isinf(table.power_dbm).any()
 
 
 @given(st.binary(max_size=300))

@@ -1,13 +1,22 @@
+import gzip
+
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from sightwalk.core.formats.distance_table import is_distance_table, read_distance_table
-from sightwalk.core.formats.files import is_importable
+from sightwalk.core.formats.files import is_importable, read_file
 from sightwalk.core.formats.sidecars import read_labels, read_marks
-from sightwalk.core.measurements import Label
-from tests.core.formats.helpers import log, opened, refusal, saved, steady_records
+from sightwalk.core.measurements import Label, Sweeps
+from sightwalk.core.walks.export import export_walk
+from tests.core.formats.helpers import (
+    cumulative_csv,
+    log,
+    opened,
+    refusal,
+    saved,
+    saved_table,
+    steady_records,
+)
+from tests.core.walks.helpers import some_walk
 
 LABELS = "start_s,end_s,label\n0,1.5,LOS\n1.5,1234.25,NLOS\n"
 
@@ -96,30 +105,69 @@ def test_sidecars_join_their_file(tmp_path):
     assert [path.name for path in tmp_path.iterdir() if is_importable(path)] == ["a.b.dat"]
 
 
-def test_labels_on_another_clock_are_pointed_out(tmp_path):
-    saved(tmp_path, "start_s,end_s,label\n5000,6000,LOS\n", "a.labels.csv")
-    (warning,) = opened(tmp_path, log(steady_records(100)), "a.dat").info.warnings
-    assert "after the end of the walk" in warning
+def with_sidecar(folder, name, content):
+    """Open a log of 10 s."""
+    saved(folder, content, name)
+    return opened(folder, log(steady_records(1000)), "a.dat")
 
 
-@given(
-    st.lists(st.tuples(st.integers(1, 10**5), st.integers(-12_000, 0)), min_size=1, max_size=20),
-    st.sampled_from([(",", "."), (";", ","), (";", "."), ("\t", ","), ("|", "."), (" ", ",")]),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
-    st.sampled_from(["\n", "\r\n", "\r", "\n\n"]),
-    st.sampled_from(["", "Büro, 2. Stock", "Room 1; 2; 3 radios"]),
+@pytest.mark.parametrize(
+    ("kind", "content"),
+    [
+        ("labels", "start_s,end_s,label\n0,4000,LOS\n4000,10000,NLOS\n"),
+        ("labels", "start_s,end_s,label\n0,4000,LOS\n"),
+        ("labels", "start_s,end_s,label\n1800000000,1800000004,LOS\n"),
+        ("labels", "start_s,end_s,label\n100,104,LOS\n"),
+        ("labels", "start_s,end_s,label\n0,400,LOS\n400,1000,NLOS\n"),
+        ("distance", "time_s,distance_m\n0,1\n10000,30\n"),
+        ("distance", "time_s,distance_m\n1800000000,1\n1800000010,30\n"),
+        ("route", "time_s,x_m,y_m\n0,1,1\n9000,2,2\n"),
+        ("notes", "time_s,text\n5000,door\n"),
+    ],
 )
-def test_distance_tables_in_any_dialect(tmp_path_factory, points, marks, encoding, ending, title):
-    delimiter, decimal = marks
-    rows = [f"{d / 100}{delimiter}{p / 100}".replace(".", decimal) for d, p in points]
-    text = ending.join([title, f"Distance_m{delimiter}POWER_DBM", *rows])
-    path = saved(tmp_path_factory.getbasetemp(), text.encode(encoding), "distances.csv")
-    assert is_distance_table(path)
-    assert np.array_equal(np.transpose(read_distance_table(path)), np.array(points) / 100)
+def test_a_sidecar_that_cannot_belong_is_refused(tmp_path, kind, content):
+    message = refusal(with_sidecar, tmp_path, f"a.{kind}.csv", content)
+    assert f"a.{kind}.csv" in message
+    assert "seconds from" in message
 
 
-def test_a_reading_that_was_not_heard_is_nan(tmp_path):
-    _, power_dbm = read_distance_table(
-        saved(tmp_path, "distance_m,power_dbm\n1,\u221240\n2,\n3,-inf\n")
-    )
-    np.testing.assert_array_equal(power_dbm, [-40, np.nan, np.nan])
+@pytest.mark.parametrize("end", [10.5, 13, 99, 10**6])
+def test_a_last_label_may_run_past_the_end(tmp_path, end):
+    walk = with_sidecar(tmp_path, "a.labels.csv", f"start_s,end_s,label\n0,4,LOS\n4,{end},NLOS\n")
+    assert list(walk.labels) == [(0, 4, Label.LOS), (4, walk.duration_s, Label.NLOS)]
+    assert not walk.info.warnings
+
+
+def test_marks_of_a_recording_that_was_cut_short_still_serve(tmp_path):
+    walk = with_sidecar(tmp_path, "a.distance.csv", "time_s,distance_m\n0,0\n30,30\n")
+    assert walk.marks.distance_at(5) == 5
+    assert "after the end of the walk" in walk.info.warnings[0]
+
+
+@pytest.mark.parametrize("form", ["csv", "xlsx", "csv.gz"])
+def test_every_sidecar_in_the_units_that_it_states(tmp_path, form):
+    tables = {
+        "labels": [["From (ms)", "To (ms)", "LOS/NLOS"], [0, 1234, "LOS"], [1234, 9000, 0]],
+        "distance": [["Time [s]", "Distance from AP (ft)"], [0, 10], [1.234, 100]],
+        "route": [["time_s", "X (cm)", "Y (cm)"], [2, 300, -50], [1, 100, 200], [3, None, None]],
+        "notes": [["Time (min)", "Note"], [0.1, "door, shut"], [0.05, "Süd"]],
+    }
+    for kind, rows in tables.items():
+        saved_table(tmp_path / f"a.{kind}.{form}", [["Plant 2"], [], *rows])
+    walk = opened(tmp_path, gzip.compress(log(steady_records(1000))), "a.dat.gz")
+    assert list(walk.labels) == [(0, 1.234, Label.LOS), (1.234, 9, Label.NLOS)]
+    np.testing.assert_allclose(list(walk.marks), [(0, 3.048), (1.234, 30.48)])
+    np.testing.assert_allclose(list(walk.route), [(1, 1, 2), (2, 3, -0.5), (3, np.nan, np.nan)])
+    assert walk.notes == ((3, "Süd"), (6, "door, shut"))
+    assert [path.name for path in tmp_path.iterdir() if is_importable(path)] == ["a.dat.gz"]
+
+
+def test_a_name_with_no_room_for_a_sidecar(tmp_path):
+    assert len(opened(tmp_path, log(steady_records(5)), "x" * 251 + ".dat").packets) == 5
+
+
+def test_someone_elses_spectrum_file_is_no_sidecar(tmp_path):
+    export_walk(some_walk(1, sweeps=Sweeps.empty()), tmp_path / "a.csv")
+    theirs = saved(tmp_path, cumulative_csv(), "a.spectrum.csv")
+    assert is_importable(theirs)
+    assert not len(read_file(tmp_path / "a.csv").sweeps)

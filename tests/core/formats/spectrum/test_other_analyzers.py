@@ -36,9 +36,9 @@ def test_one_sweep_in_a_column(tmp_path, content):
     assert np.array_equal(sweeps.power_dbm, [LEVELS])
 
 
-def test_qttinysa_csv_has_a_sweep_a_column(tmp_path):
+def test_qttinysa_csv_has_a_sweep_a_column_and_the_newest_first(tmp_path):
     sweeps = opened(tmp_path, traces("{hz}.00,{dbm},-50.00,nan\n").replace("-100.25", "nan")).sweeps
-    np.testing.assert_array_equal(sweeps.power_dbm, [[NAN, *LEVELS[1:]], [-50] * 10])
+    np.testing.assert_array_equal(sweeps.power_dbm, [[-50] * 10, [NAN, *LEVELS[1:]]])
 
 
 def test_a_damaged_first_row_is_not_taken_for_a_title(tmp_path):
@@ -127,8 +127,8 @@ REAL_FILES = {
     "SignalGenerator_CW_1400MHz.rfe": (98, 112, 1375, 1424.554, -100.5),
     "Simple_Format_CW_1400MHz_FM.csv": (1, 112, 1388.8, 1411, -102.08),
     "WIFI_activity.rfe": (700, 112, 2400, 2484.241, -103),
-    "hackrf_sweep.csv": (1, 2040, 2300, 2499.902, -58.75),
-    "rtl_power_tiny.csv": (1, 3, 24, 26, -24.14),
+    "hackrf_sweep.csv": (1, 2040, 2300.049, 2499.951, -58.75),
+    "rtl_power_tiny.csv": (1, 3, 24.5, 26.5, -24.14),
 }
 
 
