@@ -12,8 +12,8 @@ from sightwalk.core.cli.train import (
 )
 from sightwalk.core.errors import SightwalkError
 from sightwalk.core.los.card import STARTER_PATH, read_card
-from sightwalk.core.walks.campaign import find_included_walks
-from sightwalk.core.walks.opening import open_walks
+from sightwalk.core.los.results import Evaluation, Unscored
+from sightwalk.core.walks.selection import select
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -39,15 +39,16 @@ def run(arguments: Namespace) -> Output:
                 "--arch, --window and --effort are for training. Add --cross-validate."
             )
         read_card(arguments.model)  # refuses a bad file before the slow imports
-    walks = open_walks(find_included_walks(arguments.paths))
+    walks = select(arguments.paths)
 
     from sightwalk.core.los.evaluation import cross_validate, evaluate
     from sightwalk.core.los.model import load_model
 
     report, plotted = progress_teller(), bool(arguments.plot)
+    result: Evaluation | Unscored
     if by := arguments.cross_validate:
         result = cross_validate(walks, by, options, with_state_map=plotted, report=report)
     else:
         model, guard_s = load_model(arguments.model), options.guard_s
         result = evaluate(model, walks, guard_s=guard_s, with_state_map=plotted, report=report)
-    return Output(str(result), evaluation_data(result), result.figures())
+    return Output(str(result), evaluation_data(result), result.figures(), inputs=result.inputs)

@@ -1,6 +1,7 @@
 """Write a model's verdict for each window of a walk: time_s, p_los and decision (LOS or NLOS)."""
 
 import csv
+import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from itertools import repeat
@@ -10,12 +11,13 @@ import numpy as np
 
 from sightwalk.core.cli.output import Output, add_output, positive, tell
 from sightwalk.core.cli.train import model_path
-from sightwalk.core.errors import MismatchError, NotEnoughDataError
 from sightwalk.core.los.card import STARTER_PATH, read_card
-from sightwalk.core.los.familiarity import Doubt
+from sightwalk.core.los.familiarity import Doubt, doubt_notes
 from sightwalk.core.los.predictions import Predictions
 from sightwalk.core.storage import check_writable, written_whole
-from sightwalk.core.walks.opening import find_walks, open_walk
+from sightwalk.core.walks.selection import select
+
+_BLOCK_ROWS = 4096
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,8 +36,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> Output:
     check_writable(arguments.output, force=arguments.force)
     card = read_card(arguments.model)
-    paths = find_walks([arguments.path])
-    named = len(paths) > 1
+    selection, named = select(arguments.path), arguments.path.is_dir()
+
+    from sightwalk.core.los.model import load_model
+    from sightwalk.core.los.scoring import predict_each
+
+    model = load_model(arguments.model)
     doubts, los = np.zeros(len(Doubt), int), 0
     with (
         written_whole(arguments.output, force=arguments.force) as draft,
@@ -43,40 +49,33 @@ def run(arguments: Namespace) -> Output:
     ):
         table = csv.writer(file, lineterminator="\n")
         table.writerow(["time_s", "p_los", "decision", *["walk"] * named])
-        for path, block in _predictions(paths, arguments.model, arguments.hop):
-            numbers = (np.round(v.astype(float), 7).tolist() for v in (block.time_s, block.p_los))
-            decisions = np.where(block.los, "LOS", "NLOS").tolist()
+        for walk, found in predict_each(model, selection, arguments.hop):
             # The leading ./ keeps a spreadsheet from taking any name for a formula.
-            names = [repeat(f"./{path.relative_to(arguments.path)}")] if named else []
-            table.writerows(zip(*numbers, decisions, *names, strict=False))
-            doubts += np.bincount(block.doubt, minlength=len(Doubt))
-            los += int(block.los.sum())
-        if not (windows := int(doubts.sum())):
-            raise NotEnoughDataError(f"No walk in {arguments.path} can be scored. See above.")
+            names = [f"./{os.path.relpath(walk.path or '', arguments.path)}"] if named else []
+            table.writerows(_rows(found, names))
+            doubts += np.bincount(found.doubt, minlength=len(Doubt))
+            los += int(found.los.sum())
 
+    windows, notes = int(doubts.sum()), doubt_notes(doubts)
     if card.simulated:
         tell("This model has seen only simulation. Train one on your walks before relying on it.")
-    for doubt in Doubt:
-        if doubt and doubts[doubt]:
-            tell(f"{doubts[doubt]:,} of {windows:,} windows: {doubt.note}.")
+    for note in notes:
+        tell(note)
     return Output(
         f"Wrote {windows:,} windows to {arguments.output}: {los / windows:.0%} LOS.",
-        {"output": arguments.output, "windows": windows, "los_share": los / windows},
+        {
+            "output": arguments.output,
+            "windows": windows,
+            "los_share": los / windows,
+            "notes": notes,
+        },
+        inputs=selection.inputs,
     )
 
 
-def _predictions(
-    paths: list[Path], model_file: Path, hop: int
-) -> Iterator[tuple[Path, Predictions]]:
-    """Among several walks, one that cannot be scored is passed over with a warning."""
-    from sightwalk.core.los.model import load_model
-    from sightwalk.core.los.scoring import predict_blocks
-
-    model = load_model(model_file)
-    for path in paths:
-        try:
-            yield from zip(repeat(path), predict_blocks(model, open_walk(path), hop))
-        except (MismatchError, NotEnoughDataError) as error:
-            if len(paths) == 1:
-                raise
-            tell(f"Left out: {error}")
+def _rows(found: Predictions, names: list[str]) -> Iterator[tuple[object, ...]]:
+    for start in range(0, len(found), _BLOCK_ROWS):
+        block = found[start : start + _BLOCK_ROWS]
+        numbers = (np.round(v.astype(float), 7).tolist() for v in (block.time_s, block.p_los))
+        decisions = np.where(block.los, "LOS", "NLOS").tolist()
+        yield from zip(*numbers, decisions, *map(repeat, names), strict=False)

@@ -9,8 +9,8 @@ from sightwalk.core.cli.output import Output, add_plot, tell
 from sightwalk.core.cli.train import add_training_options, progress_teller, training_options
 from sightwalk.core.errors import SightwalkError
 from sightwalk.core.interference.methods import METHODS
-from sightwalk.core.walks.campaign import find_included_walks
-from sightwalk.core.walks.opening import open_walks
+from sightwalk.core.walks.inputs import Inputs
+from sightwalk.core.walks.selection import select
 
 # Named rather than imported, since each brings in scipy or torch.
 OF_WALKS = {
@@ -54,23 +54,26 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Output:
-    study = _of_walks(arguments) if arguments.name in OF_WALKS else _of_sweeps(arguments)
+    study, inputs = (
+        _of_walks(arguments) if arguments.name in OF_WALKS else (_of_sweeps(arguments), None)
+    )
     table = study.table
     data = {
         "study": arguments.name,
         "rows": [dict(zip(table.columns, row, strict=True)) for row in table.rows],
         "notes": list(study.notes),
     }
-    return Output("\n".join([study.title, str(table), *study.notes]), data, study.figures)
+    text = "\n".join([study.title, str(table), *study.notes])
+    return Output(text, data, study.figures, inputs=inputs)
 
 
-def _of_walks(arguments: Namespace) -> Study:
+def _of_walks(arguments: Namespace) -> tuple[Study, Inputs]:
     if arguments.method:
         raise SightwalkError("--method is for the studies of interferers. Use --arch here.")
-    options, walks = training_options(arguments), open_walks(find_included_walks(arguments.paths))
+    options, walks = training_options(arguments), select(arguments.paths)
     compare = resolve_name(f"sightwalk.core.{OF_WALKS[arguments.name]}")
-    study: Study = compare(walks, options, report=progress_teller())
-    return study
+    study = compare(walks, options, report=progress_teller())
+    return study, study.inputs
 
 
 def _of_sweeps(arguments: Namespace) -> Study:

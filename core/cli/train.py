@@ -2,19 +2,19 @@
 
 import time
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
 from sightwalk.core.cli.output import Output, add_output, add_paths, add_plot, positive, tell
 from sightwalk.core.errors import MismatchError
 from sightwalk.core.los.card import STARTER_PATH, read_card
+from sightwalk.core.los.metrics import Scores
 from sightwalk.core.los.options import ARCHITECTURES, TrainingOptions
 from sightwalk.core.los.progress import Progress, Report
-from sightwalk.core.los.results import Evaluation
+from sightwalk.core.los.results import Evaluation, SameWindows, Unscored
 from sightwalk.core.storage import check_writable
-from sightwalk.core.walks.campaign import find_included_walks
-from sightwalk.core.walks.opening import open_walks
+from sightwalk.core.walks.selection import select
 
 _TELL_EVERY_S = 2
 
@@ -38,7 +38,7 @@ def run(arguments: Namespace) -> Output:
     options = training_options(arguments)
     if arguments.start_from:
         _check_start(arguments)
-    walks = open_walks(find_included_walks(arguments.paths))
+    walks = select(arguments.paths)
 
     from sightwalk.core.los.model import load_model
     from sightwalk.core.los.training import train
@@ -58,6 +58,7 @@ def run(arguments: Namespace) -> Output:
         f"{evaluation}\nWrote {arguments.output}: {card.summary}.",
         data | evaluation_data(evaluation),
         [*trained.curves, *evaluation.figures()],
+        inputs=trained.inputs,
     )
 
 
@@ -120,12 +121,27 @@ def progress_teller() -> Report:
     return report
 
 
-def evaluation_data(evaluation: Evaluation) -> dict[str, Any]:
+def evaluation_data(evaluation: Evaluation | Unscored) -> dict[str, Any]:
+    if isinstance(evaluation, Unscored):
+        card, lacking = evaluation.card, [field.name for field in fields(Scores)]
+        held_out = {"baseline": _scores_data(card.baseline), "split": card.split}
+        return {
+            **dict.fromkeys([*lacking, "baseline", "model_in_use", "calibration_error", "split"]),
+            "windows": 0,
+            "when_trained": asdict(card.scores) | held_out if card.scores else None,
+            "notes": [evaluation.scope],
+        }
     return {
         **asdict(evaluation.scores),
-        "baseline": asdict(evaluation.baseline),
-        "model_in_use": asdict(evaluation.rival) if evaluation.rival else None,
+        "baseline": _scores_data(evaluation.baseline, evaluation.beside_baseline),
+        "model_in_use": _scores_data(evaluation.rival, evaluation.beside_rival),
         "calibration_error": evaluation.calibration_error,
         "split": evaluation.split,
         "notes": evaluation.notes,
     }
+
+
+def _scores_data(scores: Scores | None, beside: SameWindows | None = None) -> dict[str, Any] | None:
+    if not scores:
+        return None
+    return asdict(scores) | ({"this_model": asdict(beside.scores)} if beside else {})

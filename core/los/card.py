@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sightwalk.core.errors import FormatError
+from sightwalk.core.errors import FormatError, MismatchError
 from sightwalk.core.formats.bundle import BundleFormat
 from sightwalk.core.los.familiarity import Familiar
 from sightwalk.core.los.metrics import Scores
@@ -33,6 +33,7 @@ class TrainedWalk:
     site: str
     fingerprint: str
     simulated: bool
+    digests: tuple[str, ...] = ()  # of a sample of the packets that were trained on
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class ModelCard:
     layouts: tuple[Layout, ...]  # that it was trained on
     threshold: float  # the logit from which a window is LOS
     confidence_scale: float  # the chance of LOS is sigmoid(scale * (logit - threshold))
-    rssi_threshold_dbm: float  # of the baseline, fitted to the same walks
+    rssi_threshold_dbm: float | None  # of the baseline, where the same walks had RSSI
     familiar: Familiar
     walks: tuple[TrainedWalk, ...]  # with those of any model that it started from
     created_utc: datetime
@@ -50,6 +51,7 @@ class ModelCard:
     scores: Scores | None = None  # on data kept out of training
     baseline: Scores | None = None  # the RSSI threshold's, on the same data
     split: str = ""  # how that data was kept out
+    summed_rssi: bool = False  # its RSSI figures are of the antennas together, not of their mean
 
     @property
     def simulated(self) -> bool:
@@ -63,14 +65,25 @@ class ModelCard:
         window = f"{self.rule.packets} packets at {self.rule.rate_hz:g}/s"
         return f"{self.architecture}, {window}, trained on {source}{held_out}"
 
+    def mismatch(self, layout: Layout, subject: str) -> MismatchError:
+        def describe(tones: Layout) -> str:
+            return f"{len(tones)} tones ({tones[0]} to {tones[-1]})"
 
-def write_model(path: Path, card: ModelCard, weights: Weights, *, force: bool = False) -> None:
+        return MismatchError(
+            f"The model was trained on {' and '.join(map(describe, self.layouts))}, and "
+            f"{subject} has {describe(layout)}. Choose or train a model that fits it."
+        )
+
+
+def write_model(
+    path: Path | str, card: ModelCard, weights: Weights, *, force: bool = False
+) -> None:
     details = asdict(card) | {"created_utc": card.created_utc.isoformat()}
-    _FORMAT.write(path, weights, details, force=force)
+    _FORMAT.write(Path(path), weights, details, force=force)
 
 
-def read_card(path: Path) -> ModelCard:
-    return read_model(path)[0]
+def read_card(path: Path | str) -> ModelCard:
+    return read_model(Path(path))[0]
 
 
 def read_model(path: Path) -> tuple[ModelCard, Weights]:
@@ -92,24 +105,30 @@ def damaged(path: Path) -> FormatError:
 
 
 def _parse(details: Mapping[str, Any]) -> ModelCard:
+    rssi_threshold_dbm = details["rssi_threshold_dbm"]
     return ModelCard(
         architecture=str(details["architecture"]),
         rule=WindowRule(int(details["rule"]["packets"]), _number(details["rule"]["rate_hz"])),
         layouts=tuple(tuple(map(int, layout)) for layout in details["layouts"]),
         threshold=_number(details["threshold"]),
         confidence_scale=_number(details["confidence_scale"]),
-        rssi_threshold_dbm=_number(details["rssi_threshold_dbm"]),
+        rssi_threshold_dbm=None if rssi_threshold_dbm is None else _number(rssi_threshold_dbm),
         familiar=Familiar(**{name: _number(v) for name, v in dict(details["familiar"]).items()}),
-        walks=tuple(
-            TrainedWalk(str(w["name"]), str(w["site"]), str(w["fingerprint"]), bool(w["simulated"]))
-            for w in details["walks"]
-        ),
+        walks=tuple(map(_parse_walk, details["walks"])),
         created_utc=datetime.fromisoformat(details["created_utc"]),
         seed=int(details["seed"]),
         scores=_parse_scores(details["scores"]),
         baseline=_parse_scores(details["baseline"]),
         split=str(details["split"]),
+        # A card that does not say took the sum over its walks' antennas. The starter has no walks.
+        summed_rssi=bool(details.get("summed_rssi", details["walks"])),
     )
+
+
+def _parse_walk(details: Any) -> TrainedWalk:
+    name, site, fingerprint = (str(details[key]) for key in ("name", "site", "fingerprint"))
+    digests = tuple(f"{int(digest, 16) % 2**64:016x}" for digest in details.get("digests", ()))
+    return TrainedWalk(name, site, fingerprint, bool(details["simulated"]), digests)
 
 
 def _parse_scores(details: Mapping[str, Any] | None) -> Scores | None:

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.los import links
-from sightwalk.core.los.stretches import Stretch
+from sightwalk.core.los.stretches import Stretch, count_windows
 from sightwalk.core.los.windows import Layout
 from sightwalk.core.measurements import Label
 
@@ -23,32 +24,47 @@ class Examples:
     first_row: NDArray[np.intp]  # [run]
     windows: NDArray[np.intp]  # [run], at least one
     los: NDArray[np.bool_]  # [run]
+    stands_for: NDArray[np.float64]  # [run], so many windows, where the runs are a sample
+    links: int  # counting each once in a walk, under each label
 
 
-def read_examples(stretches: Sequence[Stretch]) -> dict[Layout, Examples]:
-    runs: dict[Layout, list[tuple[NDArray[np.int16], NDArray[np.float32], Stretch]]] = {}
+class _Run(NamedTuple):
+    iq: NDArray[np.int16]
+    rssi_dbm: NDArray[np.float32]
+    stretch: Stretch
+    link: int
+
+
+def read_examples(
+    stretches: Sequence[Stretch], sample_of: Sequence[Stretch] = ()
+) -> dict[Layout, Examples]:
+    runs: dict[Layout, list[_Run]] = {}
     for stretch in stretches:
         packets = stretch.read()
         for found in links.by_layout(packets, links.alive(packets)):
-            for start, end in pairwise(np.r_[0, found.where.sum(axis=1).cumsum()]):
+            for link, (start, end) in enumerate(
+                pairwise(np.r_[0, found.where.sum(axis=1).cumsum()])
+            ):
                 if end - start >= stretch.window:
-                    run = found.iq[start:end], found.rssi_dbm[start:end], stretch
+                    run = _Run(found.iq[start:end], found.rssi_dbm[start:end], stretch, link)
                     runs.setdefault(found.layout, []).append(run)
-    return {layout: _joined(layout, *zip(*found, strict=True)) for layout, found in runs.items()}
+    thinning = {
+        label: count_windows(sample_of or stretches, label) / count_windows(stretches, label)
+        for label in {stretch.label for stretch in stretches}
+    }
+    return {layout: _joined(layout, found, thinning) for layout, found in runs.items()}
 
 
-def _joined(
-    layout: Layout,
-    iq: Sequence[NDArray[np.int16]],
-    rssi_dbm: Sequence[NDArray[np.float32]],
-    stretches: Sequence[Stretch],
-) -> Examples:
-    lengths = np.array([len(run) for run in iq])
+def _joined(layout: Layout, runs: Sequence[_Run], thinning: dict[Label, float]) -> Examples:
+    lengths = np.array([len(run.iq) for run in runs])
+    windows = lengths - runs[0].stretch.window + 1
     return Examples(
         layout,
-        np.concatenate(iq),
-        np.concatenate(rssi_dbm),
+        np.concatenate([run.iq for run in runs]),
+        np.concatenate([run.rssi_dbm for run in runs]),
         lengths.cumsum() - lengths,
-        lengths - stretches[0].window + 1,
-        np.array([stretch.label == Label.LOS for stretch in stretches]),
+        windows,
+        np.array([run.stretch.label == Label.LOS for run in runs]),
+        windows * np.array([thinning[run.stretch.label] for run in runs]),
+        len({(run.stretch.walk, run.stretch.label, run.link) for run in runs}),
     )

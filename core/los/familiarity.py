@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from sightwalk.core.los import links
 from sightwalk.core.los.windows import WindowRule
 from sightwalk.core.measurements import Packets, to_dbm, to_mw
 
@@ -24,6 +25,7 @@ class Doubt(IntEnum):
     WEAK = 3
     STRONG = 4
     TONES = 5
+    MIRRORED = 6
 
     @property
     def note(self) -> str:
@@ -35,7 +37,14 @@ class Doubt(IntEnum):
             f"{unlike}: a weaker signal",
             f"{unlike}: a stronger signal",
             f"{unlike}: another bandwidth or radio",
+            f"{unlike}: a mirrored delay profile, so re and im were swapped back",
         ][self]
+
+
+def doubt_notes(windows: NDArray[np.intp]) -> list[str]:
+    """Put into words how many windows [Doubt] have each doubt."""
+    doubted = (doubt for doubt in Doubt if doubt and windows[doubt])
+    return [f"{windows[doubt]:,} of {windows.sum():,} windows: {doubt.note}." for doubt in doubted]
 
 
 @dataclass(frozen=True)
@@ -46,13 +55,13 @@ class Traits:
     roughness: NDArray[np.float64]  # from one tone to the next: near 0 for a channel, 1 for noise
 
     @classmethod
-    def of(cls, packets: Packets, window: int) -> Self:
+    def of(cls, packets: Packets, window: int, *, summed_rssi: bool = False) -> Self:
         strongest = np.nan_to_num(packets.rssi_dbm, nan=-np.inf).argmax(axis=1)
         iq = packets.iq[np.arange(len(packets)), :, strongest, 0]
         csi = np.ascontiguousarray(iq, np.float32).view(np.complex64)[..., 0]
         alike, power = np.abs(np.vecdot(csi[:, 1:], csi[:, :-1])), np.vecdot(csi, csi).real
         smoothness = window_sums(alike / np.maximum(power, 1), window) / window
-        return cls(window_rssi_dbm(packets, window), 1 - smoothness)
+        return cls(window_rssi_dbm(packets, window, summed=summed_rssi), 1 - smoothness)
 
 
 @dataclass(frozen=True)
@@ -84,13 +93,21 @@ class Familiar:
         return np.select(list(found.values()), list(found), otherwise).astype(np.uint8)
 
 
-def window_rssi_dbm(packets: Packets, window: int) -> NDArray[np.float64]:
-    """Average over each window the power that the antennas had together. NaN if none reported."""
-    heard = np.isfinite(packets.rssi_dbm)
-    total_mw = np.where(heard, to_mw(packets.rssi_dbm), 0).sum(axis=1)
-    any_heard = total_mw > 0
+def window_rssi_dbm(packets: Packets, window: int, *, summed: bool = False) -> NDArray[np.float64]:
+    """Average over each window, and over the antennas that hear the signal. NaN if none reported.
+
+    The mean does not depend on how many antennas there are, as the power `summed` over them does.
+    """
+    rssi_dbm = packets.rssi_dbm
     with np.errstate(invalid="ignore"):
-        sums = window_sums(np.where(any_heard, to_dbm(total_mw), 0), window)
+        if summed:
+            heard = np.isfinite(rssi_dbm)
+            level_dbm = to_dbm(np.where(heard, to_mw(rssi_dbm), 0).sum(axis=1))
+        else:
+            heard = np.isfinite(rssi_dbm) & links.hearing(packets)
+            level_dbm = np.where(heard, rssi_dbm, 0).sum(axis=1) / heard.sum(axis=1)
+        any_heard = heard.any(axis=1)
+        sums = window_sums(np.where(any_heard, level_dbm, 0), window)
         return sums / window_sums(any_heard, window)
 
 

@@ -3,7 +3,7 @@
 import logging
 import multiprocessing
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
@@ -14,7 +14,7 @@ from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.los.card import ModelCard, Weights, write_model
 from sightwalk.core.los.options import USUAL_OPTIONS, TrainingOptions
 from sightwalk.core.los.progress import Progress
-from sightwalk.core.los.results import Evaluation
+from sightwalk.core.los.results import Evaluation, Unscored
 from sightwalk.core.storage import check_writable
 from sightwalk.core.system.priority import become_background_child
 
@@ -23,7 +23,7 @@ from sightwalk.core.system.priority import become_background_child
 class Finished:
     path: Path
     card: ModelCard
-    evaluation: Evaluation
+    evaluation: Evaluation | Unscored
     figures: tuple[Figure, ...]  # the training curves, the ROC and the confusion matrix
 
 
@@ -46,17 +46,18 @@ class TrainingJob:
     @classmethod
     def start(
         cls,
-        paths: Sequence[Path],
-        output: Path,
+        paths: Path | str | Iterable[Path | str],
+        output: Path | str,
         options: TrainingOptions = USUAL_OPTIONS,
         *,
-        rival: Path | None = None,
-        start_from: Path | None = None,
+        rival: Path | str | None = None,
+        start_from: Path | str | None = None,
     ) -> "TrainingJob":
-        check_writable(output)
+        check_writable(output := Path(output))
         context = multiprocessing.get_context("spawn")
         receiver, sender = context.Pipe(duplex=False)
-        order = _Order(tuple(paths), output, options, rival, start_from)
+        given = (paths,) if isinstance(paths, str | Path) else tuple(paths)
+        order = _Order(given, output, options, rival, start_from)
         process = context.Process(target=_work, args=(order, sender), name="training", daemon=True)
         process.start()
         sender.close()
@@ -101,11 +102,11 @@ class TrainingJob:
 
 @dataclass(frozen=True)
 class _Order:
-    paths: tuple[Path, ...]
+    paths: tuple[Path | str, ...]
     output: Path
     options: TrainingOptions
-    rival: Path | None
-    start_from: Path | None
+    rival: Path | str | None
+    start_from: Path | str | None
 
 
 def _work(order: _Order, events: Connection) -> None:
@@ -121,10 +122,9 @@ def _work(order: _Order, events: Connection) -> None:
 
 
 def _train(order: _Order, events: Connection) -> tuple[Finished, Weights]:
-    from sightwalk.core.walks.campaign import find_included_walks
-    from sightwalk.core.walks.opening import open_walks
+    from sightwalk.core.walks.selection import select
 
-    walks = open_walks(find_included_walks(order.paths))  # may refuse before torch has loaded
+    walks = select(order.paths)  # may refuse before torch has loaded
 
     from sightwalk.core.los.model import load_model
     from sightwalk.core.los.training import train

@@ -1,18 +1,27 @@
 """Turning a model's output on labelled stretches into an evaluation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.charts import Chart, Points
-from sightwalk.core.los.familiarity import window_rssi_dbm
-from sightwalk.core.los.metrics import Scores, Truth, Values, balancing_weights, score, sigmoid
+from sightwalk.core.los.familiarity import Doubt, doubt_notes, window_rssi_dbm
+from sightwalk.core.los.metrics import (
+    Scores,
+    Truth,
+    Values,
+    balancing_weights,
+    best_threshold,
+    score,
+    sigmoid,
+)
 from sightwalk.core.los.model import Model
 from sightwalk.core.los.progress import Meter
-from sightwalk.core.los.results import Curve, Evaluation
+from sightwalk.core.los.results import Curve, Evaluation, SameWindows
 from sightwalk.core.los.stretches import Stretch, in_blocks, los_by_window, thin_out, walks_of
+from sightwalk.core.walks.inputs import Inputs
 
 _FEWEST_WALKS = 5  # that an interval is drawn from
 _GROUP_S = 10  # with fewer walks, stretches of this length stand in for them
@@ -25,21 +34,24 @@ class Judged:
 
     stretches: list[Stretch]
     margin: Values
-    rssi_margin_db: Values
+    rssi_margin_db: Values  # NaN where there is no RSSI
+    doubt: NDArray[np.uint8]
 
     @classmethod
     def by(cls, model: Model, stretches: Sequence[Stretch], meter: Meter) -> "Judged":
-        pieces = in_blocks(stretches)
-        logits, rssi_dbm = [], []
+        card, pieces = model.card, in_blocks(stretches)
+        logits, rssi_dbm, doubts = [], [], []
         for done, piece in enumerate(pieces):
             meter.show(done / len(pieces))
             packets = piece.read()
             logits.append(model.network.judge(packets)[0])
             rssi_dbm.append(window_rssi_dbm(packets, piece.window).astype(np.float32))
+            doubts.append(model.doubts(packets, was_mirrored=piece.mirrored))
         return cls(
             list(stretches),
-            np.concatenate(logits) - np.float32(model.card.threshold),
-            np.nan_to_num(np.concatenate(rssi_dbm) - np.float32(model.card.rssi_threshold_dbm)),
+            np.concatenate(logits) - np.float32(card.threshold),
+            np.concatenate(rssi_dbm) - np.float32(card.rssi_threshold_dbm or 0),
+            np.concatenate(doubts),
         )
 
     @classmethod
@@ -48,7 +60,27 @@ class Judged:
             [stretch for part in parts for stretch in part.stretches],
             np.concatenate([part.margin for part in parts]),
             np.concatenate([part.rssi_margin_db for part in parts]),
+            np.concatenate([part.doubt for part in parts]),
         )
+
+    def last_windows(self, counts: Sequence[int]) -> "Judged":
+        """Keep so many windows at the end of each stretch."""
+        pairs = list(zip(self.stretches, counts, strict=True))
+        kept = np.concatenate([np.arange(s.windows) >= s.windows - count for s, count in pairs])
+        stretches = [s[s.windows - count :] for s, count in pairs if count]
+        return Judged(stretches, self.margin[kept], self.rssi_margin_db[kept], self.doubt[kept])
+
+    @property
+    def has_rssi(self) -> Truth:
+        return np.isfinite(self.rssi_margin_db)
+
+    @property
+    def has_baseline(self) -> bool:
+        return len(np.unique(self.los[self.has_rssi])) == 2
+
+    def with_best_rssi_threshold(self) -> "Judged":
+        best_db = best_threshold(self.rssi_margin_db[self.has_rssi], self.los[self.has_rssi])
+        return replace(self, rssi_margin_db=self.rssi_margin_db - best_db)
 
     @property
     def los(self) -> Truth:
@@ -72,26 +104,40 @@ class Judged:
         return score(self.margin, self.los, self.groups())
 
     def evaluation(
-        self, split: str, notes: Sequence[str], confidence_scale: float | None = None
+        self,
+        split: str,
+        inputs: Inputs,
+        notes: Sequence[str] = (),
+        confidence_scale: float | None = None,
     ) -> Evaluation:
-        los = self.los
+        notes = [*notes, *doubt_notes(np.bincount(self.doubt, minlength=len(Doubt)))]
         if self.few_walks:
-            notes = [
-                *notes,
+            notes.append(
                 f"With under {_FEWEST_WALKS} walks scored, the interval resamples stretches of "
-                f"{_GROUP_S} s. Expect another walk to differ by more.",
-            ]
+                f"{_GROUP_S} s. Expect another walk to differ by more."
+            )
+        baseline = baseline_curve = beside_baseline = None
+        if self.has_baseline:
+            kept = self.has_rssi
+            los, groups = self.los[kept], np.unique(self.groups()[kept], return_inverse=True)[1]
+            baseline = score(self.rssi_margin_db[kept], los, groups)
+            baseline_curve = Curve.of(self.rssi_margin_db[kept], los)
+            if not kept.all():
+                beside_baseline = SameWindows("with RSSI", score(self.margin[kept], los, groups))
+        else:
+            notes.append("A threshold on RSSI was not scored: it needs RSSI under both labels.")
         return Evaluation(
             scores=self.scores(),
-            baseline=score(self.rssi_margin_db, los, self.groups()),
-            rival=None,
+            baseline=baseline,
             split=split,
             notes=tuple(notes),
+            inputs=inputs,
             calibration_error=self.calibration_error(confidence_scale)
             if confidence_scale
             else None,
-            curve=Curve.of(self.margin, los),
-            baseline_curve=Curve.of(self.rssi_margin_db, los),
+            curve=Curve.of(self.margin, self.los),
+            baseline_curve=baseline_curve,
+            beside_baseline=beside_baseline,
         )
 
     def calibration_error(self, confidence_scale: float) -> float:

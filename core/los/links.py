@@ -30,10 +30,15 @@ def present(packets: Packets) -> NDArray[np.bool_]:
     return np.asarray((chain < packets.shape[:, 1]) & (stream < packets.shape[:, 2]))
 
 
+def hearing(packets: Packets) -> NDArray[np.bool_]:
+    """Say which chains [packet, rx] hear the signal. With no RSSI, all are taken to."""
+    rssi_dbm = np.nan_to_num(packets.rssi_dbm, nan=-1000)
+    return np.asarray(rssi_dbm >= rssi_dbm.max(axis=1, keepdims=True) - _DEAD_CHAIN_DB)
+
+
 def alive(packets: Packets) -> NDArray[np.bool_]:
     """Say which links [link, packet] are present, and on a chain that hears the signal."""
-    rssi_dbm = np.nan_to_num(_link_rssi_dbm(packets), nan=-1000)
-    return np.asarray(present(packets) & (rssi_dbm >= rssi_dbm.max(axis=0) - _DEAD_CHAIN_DB))
+    return present(packets) & np.repeat(hearing(packets).T, packets.largest_shape[2], axis=0)
 
 
 def by_layout(packets: Packets, chosen: NDArray[np.bool_]) -> Iterator[Links]:
@@ -41,12 +46,8 @@ def by_layout(packets: Packets, chosen: NDArray[np.bool_]) -> Iterator[Links]:
     # Each (re, im) pair moves as one 32-bit word, which is several times faster.
     pairs = np.ascontiguousarray(packets.iq).view(np.int32)
     by_link = pairs.reshape(len(packets), pairs.shape[1], -1).transpose(2, 0, 1)
-    rssi_dbm = _link_rssi_dbm(packets)
+    rssi_dbm = np.repeat(packets.rssi_dbm.T, packets.largest_shape[2], axis=0)
     for tones in np.unique(packets.shape[:, 0]).tolist():
         where = chosen & (packets.shape[:, 0] == tones)
         iq = np.ascontiguousarray(by_link[:, :, :tones][where]).view(np.int16)
         yield Links(layout_at(packets, tones), where, iq.reshape(-1, tones, 2), rssi_dbm[where])
-
-
-def _link_rssi_dbm(packets: Packets) -> NDArray[np.float32]:
-    return np.repeat(packets.rssi_dbm.T, packets.largest_shape[2], axis=0)

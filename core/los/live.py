@@ -6,6 +6,7 @@ from threading import Lock
 import numpy as np
 
 from sightwalk.core.los.familiarity import Doubt
+from sightwalk.core.los.faults import Echoes, FreezeWatch, unmirrored
 from sightwalk.core.los.model import Model
 from sightwalk.core.los.predictions import SURE, Predictions
 from sightwalk.core.los.verdict import State, Verdict
@@ -16,6 +17,7 @@ _STILL_SURE = 0.6  # a verdict that is shown stays until its confidence falls un
 _DWELL_S = 0.5  # the least time for which LOS or NLOS is shown
 _UNSURE_AFTER_S = 0.4  # longer than the doubt on the way from one verdict to the other
 _DELIVERY_S = 0.5  # allowed for packets to get here, on top of the longest silence in a window
+_FROZEN = "the CSI is frozen: restart the radio"
 
 
 class LiveDetector:
@@ -32,6 +34,8 @@ class LiveDetector:
             self._intake = Intake(self.model.card.rule.rate_hz, self.model.network.fits)
             self._window = Packets.empty()  # the newest, with no gap in it
             self._newest = Packets.empty()  # the last packet heard, whether or not it was picked
+            self._watch, self._frozen = FreezeWatch(self.model.card.rule.packets), False
+            self._echoes = Echoes()  # of the whole stream so far
             self._slow = False
             self._steady = _Steady()
 
@@ -43,7 +47,8 @@ class LiveDetector:
             self.reset()
         rule = self.model.card.rule
         with self._lock:
-            picked = packets[self._intake.pick(packets)[-rule.packets :]]
+            picked = self._thawed(packets[self._intake.pick(packets)])[-rule.packets :]
+            self._echoes += Echoes.of(picked)
             earlier = [self._window] if _same_radio(self._window, picked) else []
             window = Packets.join([*earlier, picked])[-rule.packets :]
             gaps = np.flatnonzero(np.diff(window.time_s) > rule.gap_s)
@@ -53,18 +58,32 @@ class LiveDetector:
             self._window = window[gaps[-1] + 1 :] if len(gaps) else window
             self._newest = packets[heard[-1:]]
 
+    def _thawed(self, picked: Packets) -> Packets:
+        """Keep what follows the last frozen packet, which ends the window as a gap does."""
+        frozen = self._watch.frozen(picked)
+        if len(picked):
+            self._frozen = bool(frozen[-1])
+        if not frozen.any():
+            return picked
+        self._window = Packets.empty()
+        return picked[np.flatnonzero(frozen)[-1] + 1 :]
+
     def verdict(self, now_s: float) -> Verdict:
         """Score the newest window. `now_s` is on the packets' clock."""
         with self._lock:
             window, newest, slow, steady = self._window, self._newest, self._slow, self._steady
+            frozen, mirrored = self._frozen, self._echoes.mirrored
         rule = self.model.card.rule
         oldest_s = now_s - rule.gap_s - _DELIVERY_S
         if len(window) == rule.packets and window.time_s[-1] >= oldest_s:
-            return steady.verdict(self.model.score(window), now_s)
+            window = unmirrored(window) if mirrored else window
+            return steady.verdict(self.model.score(window, was_mirrored=mirrored), now_s)
         steady.clear()
         slow_note = Doubt.SLOW.note if slow else ""
         if not len(newest) or newest.time_s[0] < oldest_s:
             return Verdict(State.NO_SIGNAL, note=slow_note)
+        if frozen:
+            return Verdict(State.NO_SIGNAL, note=_FROZEN)
         if len(window) and window.time_s[-1] >= oldest_s:
             return Verdict(State.UNSURE, note=slow_note or "filling the first window")
         if not newest.has_csi[0]:
@@ -72,7 +91,7 @@ class LiveDetector:
         layout = layout_at(newest, newest.shape[0, 0])
         if self.model.network.fits(layout):  # it was thinned out, just as the stream stopped
             return Verdict(State.NO_SIGNAL)
-        return Verdict(State.NO_MODEL, note=str(self.model.mismatch(layout, "this stream")))
+        return Verdict(State.NO_MODEL, note=str(self.model.card.mismatch(layout, "this stream")))
 
 
 def _same_radio(window: Packets, new: Packets) -> bool:

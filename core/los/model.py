@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from sightwalk.core.errors import MismatchError
 from sightwalk.core.los.card import (
@@ -15,12 +16,12 @@ from sightwalk.core.los.card import (
     read_model,
     write_model,
 )
-from sightwalk.core.los.familiarity import Traits
+from sightwalk.core.los.familiarity import Doubt, Traits
 from sightwalk.core.los.metrics import sigmoid
 from sightwalk.core.los.network import Network
 from sightwalk.core.los.predictions import Predictions
 from sightwalk.core.los.recipes import RECIPES
-from sightwalk.core.los.windows import Layout, layout_at
+from sightwalk.core.los.windows import layout_at
 from sightwalk.core.measurements import Packets
 
 
@@ -29,29 +30,28 @@ class Model:
     card: ModelCard
     network: Network
 
-    def score(self, packets: Packets) -> Predictions:
+    def score(self, packets: Packets, *, was_mirrored: bool = False) -> Predictions:
         """Score every window of packets that an `Intake` picked, with no gap among them."""
         card = self.card
         logits, _ = self.network.judge(packets)
         margin = logits - np.float32(card.threshold)
-        known_tones = layout_at(packets, packets.shape[-1, 0]) in card.layouts
-        traits = Traits.of(packets, card.rule.packets)
         return Predictions(
             time_s=packets.time_s[card.rule.packets - 1 :],
             p_los=sigmoid(logits).astype(np.float32),
             los=margin >= 0,
             confidence=sigmoid(card.confidence_scale * np.abs(margin)).astype(np.float32),
-            doubt=card.familiar.doubts(traits, packets.time_s, card.rule, known_tones),
+            doubt=self.doubts(packets, was_mirrored=was_mirrored),
         )
 
-    def mismatch(self, layout: Layout, subject: str) -> MismatchError:
-        def describe(tones: Layout) -> str:
-            return f"{len(tones)} tones ({tones[0]} to {tones[-1]})"
-
-        return MismatchError(
-            f"The model was trained on {' and '.join(map(describe, self.card.layouts))}, and "
-            f"{subject} has {describe(layout)}. Choose or train a model that fits it."
-        )
+    def doubts(self, packets: Packets, *, was_mirrored: bool) -> NDArray[np.uint8]:
+        """Give the gravest `Doubt` about each window."""
+        card = self.card
+        known_tones = layout_at(packets, packets.shape[-1, 0]) in card.layouts
+        traits = Traits.of(packets, card.rule.packets, summed_rssi=card.summed_rssi)
+        doubts = card.familiar.doubts(traits, packets.time_s, card.rule, known_tones)
+        if was_mirrored:
+            doubts[doubts != Doubt.NOISY] = Doubt.MIRRORED
+        return doubts
 
     def weights(self) -> Weights:
         state = self.network.state_dict()

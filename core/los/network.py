@@ -18,6 +18,9 @@ from sightwalk.core.los.stretches import Stretch
 from sightwalk.core.los.windows import Layout
 from sightwalk.core.measurements import Packets
 
+# Dividing by this makes RSSI count for nothing, in a network whose training walks had none.
+UNKNOWN_SPREAD_DB = 1e6
+
 
 class Network(nn.Module, ABC):
     """Judges one link. Windows overlap, so what is done to a packet is done once, in `encode`."""

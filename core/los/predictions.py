@@ -1,13 +1,15 @@
 """A model's output along a walk."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.los.familiarity import Doubt
 from sightwalk.core.measurements import Label, Labels
+from sightwalk.core.walks.inputs import Inputs
 
 SURE = 0.7  # the confidence from which a verdict is shown as LOS or NLOS
 _LONGEST_STEP_S = 1.0
@@ -23,17 +25,23 @@ class Predictions:
     los: NDArray[np.bool_] = field(default_factory=lambda: np.empty(0, np.bool_))
     confidence: NDArray[np.float32] = field(default_factory=lambda: np.empty(0, np.float32))
     doubt: NDArray[np.uint8] = field(default_factory=lambda: np.empty(0, np.uint8))  # of Doubt
+    inputs: Inputs = field(default_factory=Inputs)
 
     @classmethod
     def join(cls, parts: Sequence["Predictions"]) -> "Predictions":
-        parts = [cls(), *parts]
-        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+        columns = zip(*(part._columns() for part in [cls(), *parts]), strict=True)
+        time_s, p_los, los, confidence, doubt = map(np.concatenate, columns)
+        return cls(time_s, p_los, los, confidence, doubt)
+
+    def _columns(self) -> list[NDArray[Any]]:
+        return [self.time_s, self.p_los, self.los, self.confidence, self.doubt]
 
     def __len__(self) -> int:
         return len(self.time_s)
 
     def __getitem__(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "Predictions":
-        return Predictions(*(getattr(self, f.name)[rows] for f in fields(self)))
+        time_s, p_los, los, confidence, doubt = (column[rows] for column in self._columns())
+        return Predictions(time_s, p_los, los, confidence, doubt, self.inputs)
 
     def as_labels(self) -> Labels:
         """Give the sure decisions as spans, for drawing. They are never stored as labels."""

@@ -1,29 +1,51 @@
 """Running a model along a walk, in bounded memory."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from math import ceil
 
-from sightwalk.core.errors import NotEnoughDataError, SightwalkError
+from sightwalk.core.errors import SightwalkError
 from sightwalk.core.los.model import Model
 from sightwalk.core.los.predictions import Predictions
-from sightwalk.core.los.stretches import BLOCK_WINDOWS, Stretch, find_fragments
-from sightwalk.core.los.survey import Survey
+from sightwalk.core.los.stretches import BLOCK_WINDOWS, Stretch, Warn, find_fragments, unheeded
+from sightwalk.core.los.survey import why_no_window
 from sightwalk.core.measurements import Walk
+from sightwalk.core.walks.selection import Selection, Source, select
 
 
-def predict(model: Model, walk: Walk, hop: int = 1) -> Predictions:
-    """Score one window in every `hop`."""
-    return Predictions.join(list(predict_blocks(model, walk, hop)))
+def predict(model: Model, source: Source, hop: int = 1) -> Predictions:
+    """Score one window in every `hop` of one walk."""
+    selection = select(source)
+    if len(selection) > 1:
+        raise SightwalkError(f"{source} holds {len(selection):,} walks. Choose one of them.")
+    ((_, found),) = predict_each(model, selection, hop)
+    return replace(found, inputs=selection.inputs)
 
 
-def predict_blocks(model: Model, walk: Walk, hop: int = 1) -> Iterator[Predictions]:
+def predict_each(
+    model: Model, selection: Selection, hop: int = 1
+) -> Iterator[tuple[Walk, Predictions]]:
+    """Do as `predict` for each walk, and skip those that cannot be scored."""
+
+    def whole(walk: Walk) -> Predictions:
+        return Predictions.join(
+            list(predict_blocks(model, walk, hop, partial(selection.warn, walk)))
+        )
+
+    return selection.each(whole)
+
+
+def predict_blocks(
+    model: Model, walk: Walk, hop: int = 1, warn: Warn = unheeded
+) -> Iterator[Predictions]:
     """Do as `predict`, a few seconds of the walk at a time."""
-    scored = False
-    for piece in _pieces(find_fragments(walk, model.card.rule, model.network.fits), hop):
+    rule, fits, scored = model.card.rule, model.network.fits, False
+    for piece in _pieces(find_fragments(walk, rule, fits, warn), hop):
         scored = True
-        yield model.score(piece.read())[::hop]
+        yield model.score(piece.read(), was_mirrored=piece.mirrored)[::hop]
     if not scored:
-        raise why_no_window(model, walk)
+        raise why_no_window(walk, rule, fits, model.card.mismatch)
 
 
 def _pieces(fragments: Iterator[tuple[Stretch, bool]], hop: int) -> Iterator[Stretch]:
@@ -39,17 +61,3 @@ def _pieces(fragments: Iterator[tuple[Stretch, bool]], hop: int) -> Iterator[Str
         yield from due.pieces(step - hop + 1, step)
         next_start += ceil(due.windows / hop) * hop
         left, next_start = [held[next_start:]], max(0, next_start - len(held.rows))
-
-
-def why_no_window(model: Model, walk: Walk) -> SightwalkError:
-    survey, rule = Survey.of(walk), model.card.rule
-    if not survey.layouts:
-        return NotEnoughDataError(
-            f"{walk.name} has no packets with CSI. Check that the transmitter has the CSI driver."
-        )
-    if not any(map(model.network.fits, survey.layouts)):
-        return model.mismatch(max(survey.layouts, key=survey.layouts.__getitem__), walk.name)
-    return NotEnoughDataError(
-        f"{walk.name} never has {rule.packets} packets with CSI in a row, which one window takes. "
-        f"Record for longer, at about {rule.rate_hz:.0f} packets a second."
-    )

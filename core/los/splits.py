@@ -10,6 +10,7 @@ import numpy as np
 from sightwalk.core.errors import NotEnoughDataError
 from sightwalk.core.los.stretches import Stretch, count_windows
 from sightwalk.core.measurements import Label
+from sightwalk.core.wording import count as counted
 
 By = Literal["walk", "site"]
 CLASSES = (Label.LOS, Label.NLOS)
@@ -29,6 +30,13 @@ class Split:
     description: str
     folds: list[Fold]
 
+    def also_training_on(self, stretches: Sequence[Stretch]) -> "Split":
+        return Split(self.description, [Fold([*stretches, *f.train], f.test) for f in self.folds])
+
+
+def has_both_labels(stretches: Sequence[Stretch]) -> bool:
+    return all(count_windows(stretches, label) for label in CLASSES)
+
 
 def split_by_site(stretches: Sequence[Stretch]) -> Split:
     parts = _grouped(stretches, lambda stretch: stretch.walk.site)
@@ -40,16 +48,22 @@ def split_by_site(stretches: Sequence[Stretch]) -> Split:
     return Split(f"each of {len(parts)} sites left out", _folds(parts))
 
 
-def split_by_walk(stretches: Sequence[Stretch], count: int, seed: int) -> Split:
-    """Deal walks into `count` folds. With too few of them, fall back on stretches of time."""
-    walks = _grouped(stretches, lambda stretch: stretch.walk)
+def split_by_walk(
+    stretches: Sequence[Stretch], count: int, seed: int, untested: Sequence[Stretch] = ()
+) -> Split:
+    """Deal walks into `count` folds. With too few of them, fall back on stretches of time.
+
+    Every fold also trains on `untested`.
+    """
+    walks = grouped_by_walk(stretches)
     walks = [walks[index] for index in np.random.default_rng(seed).permutation(len(walks))]
     # Dealt in order of their LOS share, so that each fold gets its part of each label.
     walks.sort(key=lambda walk: count_windows(walk, Label.LOS) / sum(s.windows for s in walk))
     parts = [list(chain(*walks[first::count])) for first in range(min(count, len(walks)))]
-    if _trains_on_both(parts):
-        return Split(f"{len(parts)} folds of {len(walks)} walks", _folds(parts))
-    return _split_by_time(stretches, count)
+    if has_both_labels(stretches) and _trains_on_both([*parts, untested]):
+        description = f"{counted(len(parts), 'fold')} of {counted(len(walks), 'walk')}"
+        return Split(description, _folds(parts)).also_training_on(untested)
+    return _split_by_time(stretches, count).also_training_on(untested)
 
 
 def _split_by_time(stretches: Sequence[Stretch], count: int) -> Split:
@@ -86,6 +100,10 @@ def _cut(stretches: Sequence[Stretch], count: int) -> list[list[Stretch]]:
     return parts
 
 
+def grouped_by_walk(stretches: Sequence[Stretch]) -> list[list[Stretch]]:
+    return _grouped(stretches, lambda stretch: stretch.walk)
+
+
 def _grouped(
     stretches: Sequence[Stretch], key: Callable[[Stretch], Hashable]
 ) -> list[list[Stretch]]:
@@ -106,7 +124,7 @@ def _folds(parts: Sequence[list[Stretch]]) -> list[Fold]:
 def hold_out(stretches: Sequence[Stretch], share: float, seed: int) -> Split:
     """Keep back about `share`, with both labels in it."""
     split = split_by_walk(stretches, round(1 / share), seed)
-    kept = [fold for fold in split.folds if all(count_windows(fold.test, c) for c in CLASSES)]
+    kept = [fold for fold in split.folds if has_both_labels(fold.test)]
     if not kept and len(split.folds) > 2:
         return hold_out(stretches, 1 / (len(split.folds) - 1), seed)
     return Split(f"one of {split.description}", kept[:1])

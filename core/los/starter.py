@@ -27,6 +27,7 @@ from sightwalk.core.los.windows import USUAL_RATE_HZ, Layout, WindowRule
 from sightwalk.core.simulate.card import NOISE_FLOOR_DBM
 from sightwalk.core.simulate.channel import simulate_walk
 from sightwalk.core.simulate.rooms import Glimpses, draw_glimpses
+from sightwalk.core.walks.selection import select
 
 _SEED = 0
 _STEPS = 6000
@@ -74,9 +75,11 @@ def tried_on_walks(model: Model, count: int) -> Model:
         simulate_walk(20, seed=seed, tones=(56, 114)[seed % 2], rx=1, streams=1)
         for seed in range(count)
     ]
-    stretches = Material.for_model(walks, model, GUARD_S).stretches
+    selection = select(walks)
+    stretches = Material.for_model(selection, model, GUARD_S).stretches
     judged = Judged.by(model, stretches, Meter.reporting_to(ignore))
-    card = with_results(model, judged, judged.evaluation(f"{count} simulated walks", ())).card
+    evaluation = judged.evaluation(f"{count} simulated walks", selection.inputs)
+    card = with_results(model, judged, evaluation).card
     # The rooms, which are harder than these walks, call for a scale of 1. With no real building
     # to choose between them, it takes the middle.
     return Model(replace(card, confidence_scale=card.confidence_scale**0.5), model.network)

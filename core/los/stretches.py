@@ -1,6 +1,6 @@
-"""Unbroken runs of a walk's packets, found from the headers and read only when needed."""
+"""Unbroken runs of a walk's packets, found in one pass and read again when needed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import ceil, prod
@@ -8,16 +8,24 @@ from math import ceil, prod
 import numpy as np
 from numpy.typing import NDArray
 
-from sightwalk.core.los.windows import (
-    Fits,
-    Intake,
-    WindowRule,
-)
+from sightwalk.core.errors import NotEnoughDataError
+from sightwalk.core.los.faults import Echoes, FreezeWatch, unmirrored
+from sightwalk.core.los.windows import Fits, Intake, WindowRule
 from sightwalk.core.measurements import Label, Packets, Stream, Walk
 
 BLOCK_WINDOWS = 2048  # scored at once
-_HEADER_BLOCK = 16_384
+_SEARCH_BLOCK = 4096
 _READ_BLOCK = 8192
+_MIRRORED = (
+    "Its delay profile is mirrored, as when re and im are swapped or the CSI is conjugated, so "
+    "they were swapped back for the model. Check the program that wrote it."
+)
+
+Warn = Callable[[str], None]
+
+
+def unheeded(warning: str) -> None:
+    """Warn nobody."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +37,7 @@ class Stretch:
     rows: NDArray[np.intp]  # [packet], in the walk
     time_s: NDArray[np.float64]  # [packet]
     label: Label = Label.UNLABELLED
+    mirrored: bool = False  # as the walk stores it; `read` puts that right
 
     @classmethod
     def join(cls, parts: Sequence["Stretch"]) -> "Stretch":
@@ -55,35 +64,64 @@ class Stretch:
         cuts = np.flatnonzero(np.diff((self.rows - self.rows[0]) // _READ_BLOCK)) + 1
         parts = np.split(self.rows, cuts)
         series = self.walk.packets
-        return Packets.join([series[int(p[0]) : int(p[-1]) + 1][p - p[0]] for p in parts])
+        packets = Packets.join([series[int(p[0]) : int(p[-1]) + 1][p - p[0]] for p in parts])
+        return unmirrored(packets) if self.mirrored else packets
 
 
-def find_stretches(walk: Walk, rule: WindowRule, fits: Fits) -> list[Stretch]:
+def find_stretches(
+    walk: Walk, rule: WindowRule, fits: Fits, warn: Warn = unheeded
+) -> list[Stretch]:
     """Find all that a model would score, labelled or not."""
     found: list[list[Stretch]] = []
-    for fragment, continues in find_fragments(walk, rule, fits):
+    for fragment, continues in find_fragments(walk, rule, fits, warn):
         if not continues:
             found.append([])
         found[-1].append(fragment)
     return [stretch for stretch in map(Stretch.join, found) if stretch.windows]
 
 
-def find_fragments(walk: Walk, rule: WindowRule, fits: Fits) -> Iterator[tuple[Stretch, bool]]:
-    """Find the stretches a block at a time, saying whether each part continues the last."""
-    intake = Intake(rule.rate_hz, fits)
+def find_fragments(
+    walk: Walk, rule: WindowRule, fits: Fits, warn: Warn
+) -> Iterator[tuple[Stretch, bool]]:
+    """Find the stretches a block at a time, saying whether each part continues the last.
+
+    Frozen CSI is left out like a gap. A walk in which that leaves no window is refused.
+    """
+    if mirrored := Echoes.along(walk.packets).mirrored:
+        warn(_MIRRORED)
     gaps_s = sorted((g.start_s + g.end_s) / 2 for g in walk.gaps if g.stream == Stream.CSI)
-    last_s = -np.inf
-    for start in range(0, len(walk.packets), _HEADER_BLOCK):
-        headers = walk.packets.without_csi(slice(start, start + _HEADER_BLOCK))
-        picked = intake.pick(headers)
-        if not len(picked):
-            continue
-        block = Stretch(walk, rule.packets, start + picked, headers.time_s[picked])
-        time_s, last_s = np.r_[last_s, block.time_s], block.time_s[-1]
+    last_s, last_frozen = -np.inf, False
+    picked = frozen_packets = length = longest = 0
+    for rows, new_s, frozen in _picked(walk, rule, fits):
+        picked, frozen_packets = picked + len(rows), frozen_packets + int(frozen.sum())
+        block = Stretch(walk, rule.packets, rows, new_s, mirrored=mirrored)
+        time_s, last_s = np.r_[last_s, new_s], new_s[-1]
         gaps_passed = np.searchsorted(gaps_s, time_s, side="right")
         broken = (np.diff(time_s) > rule.gap_s) | (np.diff(gaps_passed) > 0)
-        for first, end in pairwise(np.union1d([0, len(picked)], np.flatnonzero(broken))):
-            yield block[first:end], not broken[first]
+        broken, last_frozen = broken | np.diff(np.r_[last_frozen, frozen]), frozen[-1]
+        for first, end in pairwise(np.union1d([0, len(rows)], np.flatnonzero(broken))):
+            if not frozen[first]:
+                length = end - first + (0 if broken[first] else length)
+                longest = max(longest, length)
+                yield block[first:end], not broken[first]
+    if frozen_packets:
+        how_much = f"frozen in {frozen_packets:,} of {picked:,} packets, which repeat a measurement"
+        if longest < rule.packets:
+            raise NotEnoughDataError(
+                f"The CSI of {walk.name} is {how_much}. Restart the radio, and record it again."
+            )
+        warn(f"Its CSI is {how_much}. They were left out.")
+
+
+def _picked(
+    walk: Walk, rule: WindowRule, fits: Fits
+) -> Iterator[tuple[NDArray[np.intp], NDArray[np.float64], NDArray[np.bool_]]]:
+    """Give the rows that a model takes, their times, and which of them are frozen."""
+    intake, watch = Intake(rule.rate_hz, fits), FreezeWatch(rule.packets)
+    for start in range(0, len(walk.packets), _SEARCH_BLOCK):
+        packets = walk.packets[start : start + _SEARCH_BLOCK]
+        if len(rows := intake.pick(packets)):
+            yield start + rows, packets.time_s[rows], watch.frozen(packets[rows])
 
 
 def labelled(stretches: Sequence[Stretch], guard_s: float) -> list[Stretch]:

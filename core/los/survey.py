@@ -1,13 +1,19 @@
-"""What kind of stream a walk holds, and which recording it is."""
+"""What kind of stream a walk holds."""
 
-import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from sightwalk.core.errors import NotEnoughDataError
-from sightwalk.core.los.windows import THINNED_ABOVE, USUAL_RATE_HZ, Layout, layout_at
+from sightwalk.core.errors import NotEnoughDataError, SightwalkError
+from sightwalk.core.los.windows import (
+    THINNED_ABOVE,
+    USUAL_RATE_HZ,
+    Fits,
+    Layout,
+    WindowRule,
+    layout_at,
+)
 from sightwalk.core.measurements import Walk
 
 _SAMPLE = 8192  # packets in a row
@@ -37,6 +43,27 @@ class Survey:
         usual_s = step_s[step_s <= max(0.5, 3 * np.median(step_s))] if len(step_s) else step_s
         return cls(layouts, len(usual_s) / usual_s.sum() if usual_s.sum() else 0.0)
 
+    @classmethod
+    def with_csi(cls, walk: Walk) -> "Survey":
+        if not (survey := cls.of(walk)).layouts:
+            raise NotEnoughDataError(
+                f"{walk.name} has no packets with CSI. Check that the card is connected, and that "
+                "the transmitter has the CSI driver."
+            )
+        return survey
+
+
+def why_no_window(
+    walk: Walk, rule: WindowRule, fits: Fits, mismatch: Callable[[Layout, str], SightwalkError]
+) -> SightwalkError:
+    layouts = Survey.with_csi(walk).layouts
+    if not any(map(fits, layouts)):
+        return mismatch(max(layouts, key=layouts.__getitem__), walk.name)
+    return NotEnoughDataError(
+        f"{walk.name} never has {rule.packets} packets with CSI in a row, which one window takes. "
+        f"Record for longer, at about {rule.rate_hz:.0f} packets a second."
+    )
+
 
 def training_rate_hz(surveys: Sequence[Survey]) -> float:
     """Take the walks' own rate, unless it is so fast that a window would see no movement."""
@@ -47,12 +74,3 @@ def training_rate_hz(surveys: Sequence[Survey]) -> float:
             f"Record with the transmitter sending about {USUAL_RATE_HZ:.0f}."
         )
     return USUAL_RATE_HZ if rate_hz > THINNED_ABOVE * USUAL_RATE_HZ else round(rate_hz, 1)
-
-
-def fingerprint(walk: Walk) -> str:
-    """Identify a recording by its measurements, which no renaming, edit or conversion changes."""
-    middle = len(walk.packets) // 2
-    sample = walk.packets[middle : middle + 64]
-    content = [str(len(walk.packets)).encode(), sample.iq.tobytes()]
-    content.append(np.nan_to_num(sample.rssi_dbm).tobytes())
-    return hashlib.sha256(b"".join(content)).hexdigest()[:16]

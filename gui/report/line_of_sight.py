@@ -1,11 +1,13 @@
 """The report's section on how well the model tells line of sight."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from sightwalk.core.charts import Table
 from sightwalk.core.errors import MismatchError, NotEnoughDataError, explain
-from sightwalk.core.measurements import Walk
+from sightwalk.core.los.results import Unscored, card_table
+from sightwalk.core.walks.inputs import Inputs
+from sightwalk.core.walks.selection import Sources, select
 from sightwalk.gui.report.parts import Caution, Heading, Part
 
 if TYPE_CHECKING:
@@ -14,27 +16,39 @@ if TYPE_CHECKING:
 _CANNOT = (NotEnoughDataError, MismatchError)
 
 
-def line_of_sight(model: "Model", walks: Sequence[Walk]) -> Iterator[Part]:
+def line_of_sight(model: "Model", walks: Sources) -> Iterator[Part]:
     from sightwalk.core.los.evaluation import evaluate
-    from sightwalk.core.los.results import SCORE_COLUMNS, score_cells
 
-    card = model.card
+    card, selection = model.card, select(walks)
     yield Heading("Line of sight")
     yield f"The model: {card.summary}."
     if card.simulated:
         yield Caution("This model was trained on simulation only.")
-    if card.scores and card.baseline:
+    if card.scores:
         yield Heading("When it was trained", level=3)
-        scores = {"This model": card.scores, "RSSI threshold": card.baseline}
-        yield Table(["Method", *SCORE_COLUMNS], [[n, *score_cells(s)] for n, s in scores.items()])
+        yield card_table(card, "This model")
         yield f"{card.scores.windows:,} windows: {card.split}."
     yield Heading("On these walks", level=3)
     try:
-        evaluation = evaluate(model, [walk for walk in walks if len(walk.packets)])
+        evaluation = evaluate(model, selection)
     except _CANNOT as lack:
         yield f"No score. {explain(lack)}"
         return
-    yield evaluation.table()
-    yield f"{evaluation.scores.windows:,} windows: {evaluation.split}."
-    yield from map(Caution, evaluation.notes)
+    if isinstance(evaluation, Unscored):
+        yield evaluation.scope
+    else:
+        yield evaluation.table()
+        yield evaluation.scope
+        yield from map(Caution, evaluation.notes)
+    yield from _not_scored(evaluation.inputs, selection.inputs)
     yield from evaluation.figures()
+
+
+def _not_scored(inputs: Inputs, whole_report: Inputs) -> Iterator[Part]:
+    """Add to what the report says of all its sections' input."""
+    skipped = [each for each in inputs.skipped if each not in whole_report.skipped]
+    if skipped:
+        yield Table(["Not scored", "Why"], [[file.name, reason] for file, reason in skipped])
+    for each in inputs.warnings:
+        if each not in whole_report.warnings:
+            yield Caution(f"{each.file.name}: {each.warning}")

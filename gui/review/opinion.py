@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -11,6 +12,7 @@ from PySide6.QtCore import QObject, Signal
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.los.predictions import Predictions
 from sightwalk.core.measurements import Label, Labels, Walk
+from sightwalk.core.wording import count
 from sightwalk.gui.review.reading import View
 
 HOP_PACKETS = 10
@@ -35,7 +37,7 @@ class Opinion(QObject):
         batches = _batches(model_path, walk, self._stand_aside)
         try:
             while await self._wanted.wait() and (batch := await asyncio.to_thread(_next, batches)):
-                self.predictions, self.verdicts, self.simulated = batch
+                self.predictions, self.verdicts, self.simulated, self._seen, self._warnings = batch
                 await self.compare(self._labels)
         except (SightwalkError, OSError) as error:
             self.problem = explain(error)
@@ -52,6 +54,16 @@ class Opinion(QObject):
     def hold(self) -> None:
         """Leave the processor to the drawing for a moment."""
         self._held_until = time.perf_counter() + HOLD_S
+
+    @property
+    def summary(self) -> str:
+        """Say how the labels compare. A model agrees with those that it learned, right or wrong."""
+        found = len(self.disagreements)
+        model = "a simulation-trained model" if self.simulated else "the model"
+        said = f"{count(found, 'disagreement') if found else 'No disagreement'} with {model}"
+        if self._seen:
+            said += ", which was trained on this walk and so is no check of it"
+        return f"{said}. {' '.join(self._warnings)}" if self._warnings else said
 
     def words_at(self, time_s: float) -> str:
         """Give the verdict for that time, if there is one."""
@@ -70,34 +82,41 @@ class Opinion(QObject):
     def _begin(self, problem: str, *, busy: bool) -> None:
         self.problem, self.busy, self.simulated = problem, busy, False
         self.predictions, self.verdicts = Predictions(), Labels()
-        self.disagreements = []
+        self._seen, self.disagreements = False, []
+        self._warnings: tuple[str, ...] = ()
         self.changed.emit()
 
 
-# All the predictions so far, their sure spans, and whether the model has seen only simulation.
-_Batch = tuple[Predictions, Labels, bool]
+class _Batch(NamedTuple):
+    predictions: Predictions  # all of them so far
+    sure_spans: Labels
+    simulated: bool  # the model has seen only simulation
+    seen: bool  # it was trained on this walk; known only at the end
+    warnings: tuple[str, ...]
 
 
 def _batches(model_path: Path, walk: Walk, stand_aside: Callable[[], None]) -> Iterator[_Batch]:
     # These bring in torch, which takes seconds, so they are imported off the window's thread.
     from sightwalk.core.los.model import load_model
     from sightwalk.core.los.scoring import predict_blocks
+    from sightwalk.core.los.seen import has_seen
 
     model = load_model(model_path)
     parts: list[Predictions] = []
+    warnings: list[str] = []
 
-    def so_far() -> _Batch:
+    def so_far(*, seen: bool = False) -> _Batch:
         parts[:] = [Predictions.join(parts)]
-        return parts[0], parts[0].as_labels(), model.card.simulated
+        return _Batch(parts[0], parts[0].as_labels(), model.card.simulated, seen, tuple(warnings))
 
     due = time.perf_counter() + BATCH_S
-    for part in predict_blocks(model, walk, HOP_PACKETS):
+    for part in predict_blocks(model, walk, HOP_PACKETS, warnings.append):
         parts.append(part)
         stand_aside()
         if time.perf_counter() > due:
             yield so_far()
             due = time.perf_counter() + BATCH_S
-    yield so_far()
+    yield so_far(seen=has_seen(model.card, walk))
 
 
 def _next(batches: Iterator[_Batch]) -> _Batch | None:

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 
 from sightwalk.core.los.options import ARCHITECTURES, USUAL_OPTIONS, TrainingOptions
 from sightwalk.core.los.windows import MAX_WINDOW_PACKETS
-from sightwalk.core.walks.campaign import Entry
+from sightwalk.core.walks.catalogue import Entry
 from sightwalk.core.wording import clock
 from sightwalk.gui.widgets.basics import OrAdvice, column, tooltip
 from sightwalk.gui.widgets.number_field import NumberField
@@ -65,17 +65,19 @@ class Choices(QWidget):
         return [(e, s == Qt.CheckState.Checked) for e, s in zip(self._entries, states, strict=True)]
 
     def _show_walks(self) -> None:
-        """Keep the user's ticks, except on a walk that has since been excluded or included."""
-        before = {(entry.path, entry.excluded): ticked for entry, ticked in self._ticks()}
+        """Keep the user's ticks, except on a walk that has since been left out or taken in."""
+        before = {(entry.path, entry.left_out): ticked for entry, ticked in self._ticks()}
         self.walks.blockSignals(True)
         self.walks.clear()
         self._entries = []
         for entry in self._workspace.entries:
             if (told := entry.summary) and told.with_csi and told.labelled_s:
                 text = f"{entry.name}:  LOS {clock(told.los_s)}, NLOS {clock(told.nlos_s)}"
-                item = QListWidgetItem(text, self.walks)
-                item.setToolTip(tooltip(entry.note))
-                ticked = before.get((entry.path, entry.excluded), not entry.excluded)
+                item = QListWidgetItem(
+                    f"{entry.name}:  {entry.left_out}" if entry.left_out else text, self.walks
+                )
+                item.setToolTip(tooltip(" ".join(filter(None, [entry.left_out, entry.note]))))
+                ticked = before.get((entry.path, entry.left_out), not entry.left_out)
                 item.setCheckState(Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
                 self._entries.append(entry)
         self.walks.blockSignals(False)

@@ -1,15 +1,17 @@
 """Tick walks, train, compare the result with what it has to beat, and adopt it."""
 
 import asyncio
+import os
 from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
 from pathlib import Path
 
-from PySide6.QtWidgets import QGridLayout, QProgressBar, QSizePolicy, QWidget
+from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QProgressBar, QSizePolicy, QWidget
 
 from sightwalk.core.charts import Figure
 from sightwalk.core.los.job import Failed, Finished, TrainingJob
 from sightwalk.core.los.progress import Progress
+from sightwalk.core.los.results import Evaluation, Unscored
 from sightwalk.core.wording import time_left
 from sightwalk.gui.plots.figure_view import FigureView
 from sightwalk.gui.tasks import Tasks
@@ -28,6 +30,7 @@ from sightwalk.gui.widgets.basics import (
 from sightwalk.gui.widgets.table import TextTable
 from sightwalk.gui.workspace import MODELS_FOLDER, Workspace
 
+_NOTES_HEIGHT = 84
 _ADVICE = (
     "Tick the walks to learn from, and press Train.\n"
     "Some are kept out of training, to score the model on what it has not seen."
@@ -48,12 +51,13 @@ class TrainScreen(QWidget):
         self.cancel = button("Cancel", self._cancel)
         self.adopt = button("Use this model", tasks.starter(self._adopt), "primary")
         self.stage = label("", "muted", wrap=True)
+        self.problem = label("", "alarm", wrap=True)  # with the campaign's file
         self._bar = QProgressBar(maximum=1000, textVisible=False)
         self.scores = TextTable()
-        self.scores.setFixedHeight(106)
-        self._notes = label("", "muted", wrap=True)
+        self.notes = QPlainTextEdit(readOnly=True)
+        self.notes.setFixedHeight(_NOTES_HEIGHT)
         self._result = card(
-            "Result on data held out", self.scores, row((self._notes, 1), self.adopt)
+            "Result on data held out", self.scores, row((self.notes, 1), self.adopt)
         )
         self._result.hide()
         self.views = [FigureView() for _ in range(4)]
@@ -64,12 +68,13 @@ class TrainScreen(QWidget):
         self._figures = OrAdvice(holding(grid), _ADVICE)
 
         actions = row((self.train, 1), self.cancel)
-        left = card("Walks", (self.choices, 1), actions, self._bar, self.stage)
+        left = card("Walks", (self.choices, 1), self.problem, actions, self._bar, self.stage)
         side = holding(column((left, 1), card("Models", self.models)))
         side.setFixedWidth(320)
         self.setLayout(row(side, (column(self._result, (card("", self._figures), 1)), 1)))
         self.choices.changed.connect(self._enable)
         workspace.model_changed.connect(self._enable)
+        workspace.campaign_changed.connect(self._enable)
         workspace.opened.connect(self._start_afresh)
         self._enable()
 
@@ -118,12 +123,19 @@ class TrainScreen(QWidget):
             case Finished(evaluation=evaluation):
                 self.finished = event
                 self._say(f"Saved as {event.path.stem}.")
-                self.scores.show_table(evaluation.table())
-                scope = f"{evaluation.scores.windows:,} windows: {evaluation.split}."
-                self._notes.setText(" ".join([scope, *evaluation.notes]))
-                self._result.show()
+                self._show_result(evaluation)
                 self._show_figures(event.figures)
                 self.models.look()
+
+    def _show_result(self, evaluation: Evaluation | Unscored) -> None:
+        self.scores.show_table(evaluation.table())
+        self.scores.setVisible(bool(self.scores.rows))
+        rows_height = len(self.scores.rows) * self.scores.sizeHintForRow(0)
+        self.scores.setFixedHeight(self.scores.header().sizeHint().height() + rows_height + 4)
+        folder = f"{self._workspace.folder}{os.sep}"
+        inputs = (line.replace(folder, "") for line in evaluation.inputs.lines())
+        self.notes.setPlainText("\n".join([evaluation.scope, *inputs, *evaluation.notes]))
+        self._result.show()
 
     def _show_figures(self, figures: Sequence[Figure]) -> None:
         if figures:
@@ -157,7 +169,10 @@ class TrainScreen(QWidget):
 
     def _enable(self) -> None:
         running = self._job is not None
-        self.train.setEnabled(not running and bool(self.choices.ticked()))
+        problem = self._workspace.campaign.problem if self._workspace.campaign else ""
+        self.problem.setText(problem)
+        self.problem.setVisible(bool(problem))
+        self.train.setEnabled(not running and not problem and bool(self.choices.ticked()))
         self.choices.setEnabled(not running)
         self.cancel.setEnabled(running)
         self._bar.setVisible(running)

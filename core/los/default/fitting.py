@@ -17,7 +17,7 @@ from sightwalk.core.los.default.descent import Mixture, Pool, descend
 from sightwalk.core.los.default.networks import Default
 from sightwalk.core.los.default.recorded import Levels, Recorded
 from sightwalk.core.los.examples import Examples, read_examples
-from sightwalk.core.los.network import Lesson, training_device
+from sightwalk.core.los.network import UNKNOWN_SPREAD_DB, Lesson, training_device
 from sightwalk.core.los.stretches import thin_out
 from sightwalk.core.los.windows import USUAL_RATE_HZ, Layout
 from sightwalk.core.measurements import ATHEROS_SUBCARRIERS
@@ -43,7 +43,10 @@ def fit(lesson: Lesson) -> tuple[Default, float]:
     samples = [Recorded.sample(network, examples, size // 2, rng) for examples in found]
     levels = Levels.of(samples[0])
     network.rssi_centre_dbm.fill_(levels.centre_dbm)
-    network.rssi_spread_db.fill_(hypot(levels.spread_db, levels.los_excess_db))
+    spread_db = hypot(levels.spread_db, levels.los_excess_db)
+    network.rssi_spread_db.fill_(
+        UNKNOWN_SPREAD_DB if samples[0].rssi_dbm.isnan().all() else spread_db
+    )
 
     mixtures, weights = [], []
     for examples, sample in zip(found, samples, strict=True):
@@ -68,7 +71,8 @@ def fit(lesson: Lesson) -> tuple[Default, float]:
 def _examples(lesson: Lesson) -> list[Examples]:
     """Read each layout that has both labels, the commonest first."""
     sample = thin_out(lesson.stretches, _HELD_LINK_PACKETS, lesson.options.window)
-    found = [each for each in read_examples(sample).values() if 0 < each.los.mean() < 1]
+    by_layout = read_examples(sample, sample_of=lesson.stretches)
+    found = [each for each in by_layout.values() if 0 < each.los.mean() < 1]
     if not found:
         raise NotEnoughDataError(
             "No bandwidth has both LOS and NLOS in these walks. Record both at one bandwidth."

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from sightwalk.core.los.default.cleaning import band_of, power, unit_power
@@ -36,13 +37,34 @@ class Recorded:
         band = band_of(examples.layout, network.device)
         csi = band.csi(network.tensor(examples.iq[rows]))
         rssi_dbm = network.tensor(examples.rssi_dbm[rows])
-
-        # A receiver that stands still gets one look however long it records.
-        kept = power((band.smooth(csi[:, 0]) * band.smooth(csi[:, -1]).conj()).mean(dim=1)).mean()
-        looks = len(examples.windows) + examples.windows.sum() / network.window * (1 - float(kept))
+        looks = _looks(network, examples, first, examples.los[run])
         receiver = network.receiver(examples.layout)
         receiver.learn(band, csi, rssi_dbm, looks)
         return cls(*receiver.correct(csi, rssi_dbm), network.tensor(examples.los[run]), looks)
+
+
+def _looks(
+    network: Default, examples: Examples, first: NDArray[np.intp], los: NDArray[np.bool_]
+) -> float:
+    """Count a look for each link, and for each window's time in which the channel wholly changed.
+
+    A receiver that stands still gets one however long it records. Noise makes a packet as unlike
+    the next as one a window later, so only the change beyond that counts.
+    """
+    band, last = band_of(examples.layout, network.device), network.window - 1
+    start, soon, later = (
+        band.smooth(band.csi(network.tensor(examples.iq[first + lag])))
+        for lag in (0, min(1, last), last)
+    )
+    alike_soon, alike_later = (power((start * then.conj()).mean(dim=1)) for then in (soon, later))
+    looks = float(examples.links)
+    for label in (False, True):
+        drawn = torch.from_numpy(los == label)
+        kept = float(alike_later[drawn].sum() / (alike_soon[drawn].sum() + 1e-9))
+        looks += (
+            examples.stands_for[examples.los == label].sum() / network.window * max(0, 1 - kept)
+        )
+    return looks
 
 
 @dataclass(frozen=True)

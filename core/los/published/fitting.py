@@ -12,7 +12,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from sightwalk.core.charts import Chart, Line
 from sightwalk.core.los.examples import Examples, read_examples
 from sightwalk.core.los.metrics import best_threshold
-from sightwalk.core.los.network import Lesson, training_device
+from sightwalk.core.los.network import UNKNOWN_SPREAD_DB, Lesson, training_device
 from sightwalk.core.los.published.networks import Published
 from sightwalk.core.los.splits import hold_out
 from sightwalk.core.los.stretches import Stretch, in_blocks, los_by_window, thin_out
@@ -67,6 +67,8 @@ def set_scaling(network: Published, examples: Examples) -> None:
     if len(heard_dbm):
         network.rssi_mean_dbm.fill_(float(heard_dbm.mean()))
         network.rssi_spread_db.fill_(max(1.0, float(heard_dbm.std())))
+    else:
+        network.rssi_spread_db.fill_(UNKNOWN_SPREAD_DB)
 
 
 def train_epoch(

@@ -73,11 +73,12 @@ def test_predicting_a_folder_names_each_walk_as_text(sightwalk, campaign, tmp_pa
 
 
 def test_predicting_a_folder_passes_over_a_walk_that_is_too_short(sightwalk, tmp_path):
-    for name, seconds in [("short", 0.2), ("long", 1), ("longer", 2)]:
-        write_walk(tmp_path / f"{name}.h5", small_walk(0, seconds))
+    for seed, (name, seconds) in enumerate([("short", 0.2), ("long", 1), ("longer", 2)]):
+        write_walk(tmp_path / f"{name}.h5", small_walk(seed, seconds))
     result = sightwalk("predict", tmp_path, "-o", tmp_path / "all.csv", "--json")
     assert result.json["windows"] == 51 + 151
-    assert "Left out: short never has 50 packets" in result.err
+    ((file, reason),) = (each.values() for each in result.json["skipped"])
+    assert (file, reason[:26]) == (str(tmp_path / "short.h5"), "short never has 50 packets")
 
 
 def test_bad_input_is_one_line_and_nothing_is_written(sightwalk, campaign, tmp_path):

@@ -7,17 +7,30 @@ import torch
 from sightwalk.core.errors import MismatchError, NotEnoughDataError
 from sightwalk.core.los.default.cleaning import band_of
 from sightwalk.core.los.default.fitting import ATHEROS_LAYOUTS
+from sightwalk.core.los.default.networks import Default
 from sightwalk.core.los.default.receiver import Receiver
+from sightwalk.core.los.default.recorded import Recorded
 from sightwalk.core.los.evaluation import evaluate
+from sightwalk.core.los.examples import read_examples
 from sightwalk.core.los.familiarity import Doubt
+from sightwalk.core.los.material import Material
 from sightwalk.core.los.model import load_model
 from sightwalk.core.los.scoring import predict
 from sightwalk.core.los.starter import make_starter
+from sightwalk.core.los.stretches import thin_out
 from sightwalk.core.los.training import train
 from sightwalk.core.measurements import Label
 from sightwalk.core.simulate.rooms import draw_glimpses
 from sightwalk.core.walks.opening import open_walks
-from tests.core.los.helpers import all_of, quick, small_walk, small_walks, trained, with_packets
+from tests.core.los.helpers import (
+    all_of,
+    quick,
+    small_walk,
+    small_walks,
+    still,
+    trained,
+    with_packets,
+)
 
 WIDE = ATHEROS_LAYOUTS[1]
 BAND = band_of(WIDE, torch.device("cpu"))
@@ -96,6 +109,26 @@ def test_training_adapts_to_a_radio_with_another_rssi_or_none(offset_db):
 @pytest.mark.parametrize("window", [1, 7])
 def test_any_window_trains(window):
     assert train(small_walks(2), quick(window=window)).evaluation.scores.auc > 0.8
+
+
+def looks_in(walks):
+    material = Material.for_training(walks, quick())
+    sample = thin_out(material.stretches, 3000, 50)
+    (examples,) = read_examples(sample, sample_of=material.stretches).values()
+    network = Default(50, material.layouts)
+    return Recorded.sample(network, examples, 1024, np.random.default_rng(0)).looks
+
+
+@pytest.mark.parametrize("seconds", [10, 60])
+def test_two_still_links_are_two_looks_however_long_and_noisy(seconds):
+    walks = [all_of(still(seed, seconds, noise=0.2), Label(seed)) for seed in (0, 1)]
+    assert 2 <= looks_in(walks) < 3
+
+
+def test_looks_grow_with_the_time_spent_walking_though_it_is_thinned():
+    short, long = (looks_in([small_walk(seed, s) for seed in (0, 1)]) for s in (20, 80))
+    assert short > 10
+    assert long / short == pytest.approx(4, rel=0.3)
 
 
 def test_the_starter_is_rebuilt_from_simulation_alone():

@@ -8,23 +8,13 @@ from sightwalk.core.los.live import LiveDetector
 from sightwalk.core.los.model import load_model
 from sightwalk.core.los.scoring import predict
 from sightwalk.core.los.verdict import State
-from sightwalk.core.measurements import Label, Packets, rows_between
-from tests.core.los.helpers import small_walk, trained, with_packets, without_csi
+from sightwalk.core.measurements import Label, Packets
+from tests.core.los.helpers import small_walk, trained, watch, with_packets, without_csi
 
 
 @pytest.fixture
 def detector():
     return LiveDetector(load_model())
-
-
-def watch(detector, walk, start_s=0.0, end_s=None):
-    """Feed a walk as the window does, and give the time and verdict of each tenth of a second."""
-    ticks_s = np.arange(start_s, (end_s or walk.duration_s) + 0.01, 0.1)
-    verdicts = []
-    for last_s, now_s in pairwise(ticks_s):
-        detector.feed(walk.packets[rows_between(walk.packets, last_s, now_s)])
-        verdicts.append((now_s, detector.verdict(now_s)))
-    return verdicts
 
 
 def changes(verdicts):

@@ -31,7 +31,7 @@ def test_the_starter_follows_simulated_walks_at_any_bandwidth_and_antenna_count(
 @pytest.mark.parametrize("hop", [2, 49, 700, 5000])
 def test_a_hop_gives_the_same_windows_and_fewer(starter, hop, monkeypatch):
     every = predict(starter, small_walk(0))
-    monkeypatch.setattr("sightwalk.core.los.stretches._HEADER_BLOCK", 333)
+    monkeypatch.setattr("sightwalk.core.los.stretches._SEARCH_BLOCK", 333)
     some = predict(starter, small_walk(0), hop)
     assert np.array_equal(every.time_s, small_walk(0).packets.time_s[49:])
     assert np.array_equal(some.time_s, every.time_s[::hop])
@@ -87,7 +87,6 @@ def test_a_radio_with_no_rssi_is_judged_by_its_channel(starter):
     ("change", "doubt"),
     [
         (lambda p: {}, Doubt.NONE),
-        (lambda p: {"iq": p.iq * 0}, Doubt.NOISY),
         (lambda p: {"iq": np.random.default_rng(0).permuted(p.iq, axis=1)}, Doubt.NOISY),
         (lambda p: {"time_s": p.time_s * 5}, Doubt.SLOW),
         (lambda p: {"rssi_dbm": p.rssi_dbm - 60}, Doubt.WEAK),

@@ -5,13 +5,24 @@ import pytest
 
 from sightwalk.core.errors import MismatchError, NotEnoughDataError, SightwalkError
 from sightwalk.core.los.evaluation import cross_validate, evaluate
+from sightwalk.core.los.familiarity import Doubt
 from sightwalk.core.los.model import load_model
 from sightwalk.core.los.options import ARCHITECTURES, TrainingOptions
 from sightwalk.core.los.scoring import predict
 from sightwalk.core.los.studies import compare_architectures, compare_windows
 from sightwalk.core.los.training import train
 from sightwalk.core.measurements import Label, Labels, WalkInfo
-from tests.core.los.helpers import all_of, quick, small_walk, small_walks, trained, without_csi
+from sightwalk.core.walks.walk_file import write_walk
+from tests.core.los.helpers import (
+    all_of,
+    frozen,
+    quick,
+    small_walk,
+    small_walks,
+    trained,
+    with_packets,
+    without_csi,
+)
 
 
 def flipped(walk):
@@ -65,19 +76,42 @@ def test_walks_whose_labels_mean_nothing_score_as_chance():
 def test_a_copy_of_a_walk_is_left_out():
     result = evaluate(load_model(), [small_walk(0), replace(small_walk(0), path=None)])
     assert result.split == "1 walk"
-    assert "Left out 1 walk: the same recording as another." in result.notes
+    assert "same recording" in result.inputs.skipped[0].reason
 
 
-def test_scoring_on_training_walks_is_owned_up_to():
-    result = evaluate(trained().model, [small_walk(2), small_walk(3)])
-    assert "The model was trained on 1 of these walks, which flatters its score." in result.notes
+def test_each_walk_that_cannot_be_used_is_named_and_the_rest_are_trained_on(tmp_path):
+    bad = {
+        "no labels": replace(small_walk(4), labels=Labels()),
+        "no packets with CSI": without_csi(small_walk(5), slice(None)),
+        "never has 50 packets": small_walk(6, seconds=0.3),
+        "no whole window under one label": replace(
+            small_walk(7), labels=Labels.from_spans([(3, 4, Label.LOS)])
+        ),
+        "do not fit": with_packets(
+            small_walk(8), subcarriers=small_walk(8).packets.subcarriers * 4
+        ),
+        "is frozen": frozen(small_walk(9)),
+    }
+    for walk in [*small_walks(), *bad.values()]:
+        write_walk(tmp_path / walk.path.name, walk)
+    (tmp_path / "cut.h5").write_bytes((tmp_path / "walk 0.h5").read_bytes()[:3000])
+    result = train(str(tmp_path), quick())
+    reasons = {file.name: reason for file, reason in result.inputs.skipped}
+    assert reasons.pop("cut.h5")
+    assert len(reasons) == len(bad)
+    assert all(words in reasons[walk.path.name] for words, walk in bad.items())
+    assert [file.stem for file in result.inputs.used] == [w.name for w in result.model.card.walks]
+    assert result.evaluation.scores == trained().evaluation.scores
 
 
-def test_the_model_in_use_is_scored_on_the_same_windows():
-    result = train(small_walks(4)[1:], quick(), rival=trained().model).evaluation
-    assert result.rival.windows == result.scores.windows == result.baseline.windows
-    assert any("The model in use was trained on 2" in note for note in result.notes)
-    assert [row[0] for row in result.table().rows][-1] == "Model in use"
+def test_train_and_evaluate_give_the_doubts_that_predict_does():
+    loud = with_packets(small_walk(7), rssi_dbm=small_walk(7).packets.rssi_dbm + 95)
+    assert set(predict(trained().model, loud).doubt) == {Doubt.STRONG}
+    result = evaluate(trained().model, loud)
+    windows = f"{result.scores.windows:,}"
+    assert f"{windows} of {windows} windows: {Doubt.STRONG.note}." in result.notes
+    notes = train([*small_walks(), loud], quick()).evaluation.notes
+    assert any(note.startswith(f"{windows} of") and Doubt.STRONG.note in note for note in notes)
 
 
 def test_a_model_in_use_that_does_not_fit_is_not_scored():

@@ -5,13 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sightwalk.core.los.seen import fingerprint
 from sightwalk.core.los.stretches import (
     count_windows,
     find_stretches,
     labelled,
     thin_out,
 )
-from sightwalk.core.los.survey import Survey, fingerprint, training_rate_hz
+from sightwalk.core.los.survey import Survey, training_rate_hz
 from sightwalk.core.los.windows import Intake, WindowRule
 from sightwalk.core.measurements import Flag, Gap, Label, Labels, Packets, Stream
 from sightwalk.core.walks.opening import open_walk

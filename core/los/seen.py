@@ -1,0 +1,46 @@
+"""Knowing, by its content, a walk that a model was trained on."""
+
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from sightwalk.core.los.card import ModelCard, TrainedWalk
+from sightwalk.core.los.digests import packet_digests
+from sightwalk.core.los.stretches import Stretch
+from sightwalk.core.measurements import Packets, Walk, blocks
+
+_SAMPLED_PACKETS = 16
+_BLOCK_PACKETS = 4096
+
+
+def trained_walk(stretches: Sequence[Stretch]) -> TrainedWalk:
+    """Describe, for a card, the one walk that these stretches are of."""
+    whole = Stretch.join(stretches)
+    walk = whole.walk
+    rows = whole.rows[np.linspace(0, len(whole.rows) - 1, _SAMPLED_PACKETS).astype(int)].tolist()
+    sample = Packets.join([walk.packets[row : row + 1] for row in rows])
+    digests = tuple(f"{digest:016x}" for digest in packet_digests(sample).tolist() if digest)
+    return TrainedWalk(walk.name, walk.site, fingerprint(walk), walk.info.simulated, digests)
+
+
+def has_seen(card: ModelCard, walk: Walk) -> bool:
+    """One sampled packet is enough, so a walk is still known when it is cut or damaged."""
+    if not card.walks:
+        return False
+    if fingerprint(walk) in {known.fingerprint for known in card.walks}:
+        return True
+    sampled = np.array([int(d, 16) for known in card.walks for d in known.digests], np.uint64)
+    return len(sampled) > 0 and any(
+        np.isin(packet_digests(block), sampled).any()
+        for block in blocks(walk.packets, _BLOCK_PACKETS)
+    )
+
+
+def fingerprint(walk: Walk) -> str:
+    """Older cards know their walks by this alone, so the way it is worked out must never change."""
+    middle = len(walk.packets) // 2
+    sample = walk.packets[middle : middle + 64]
+    content = [str(len(walk.packets)).encode(), sample.iq.tobytes()]
+    content.append(np.nan_to_num(sample.rssi_dbm).tobytes())
+    return hashlib.sha256(b"".join(content)).hexdigest()[:16]
