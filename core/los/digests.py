@@ -28,4 +28,5 @@ def _weights(tones: int, rx: int, streams: int) -> NDArray[np.uint64]:
     by_link = [
         hashlib.shake_128(b"%d %d" % link).digest(8 * tones) for link in np.ndindex(rx, streams)
     ]
-    return np.frombuffer(b"".join(by_link), "<u8").reshape(rx * streams, tones).T | np.uint64(1)
+    weights = np.frombuffer(b"".join(by_link), "<u8").reshape(rx * streams, tones)
+    return np.asarray(weights.T | np.uint64(1))

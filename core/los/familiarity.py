@@ -106,7 +106,7 @@ def window_rssi_dbm(packets: Packets, window: int, *, summed: bool = False) -> N
         else:
             heard = np.isfinite(rssi_dbm) & links.hearing(packets)
             level_dbm = np.where(heard, rssi_dbm, 0).sum(axis=1) / heard.sum(axis=1)
-        any_heard = heard.any(axis=1)
+        any_heard = np.asarray(heard.any(axis=1))
         sums = window_sums(np.where(any_heard, level_dbm, 0), window)
         return sums / window_sums(any_heard, window)
 

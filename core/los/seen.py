@@ -8,7 +8,8 @@ import numpy as np
 from sightwalk.core.los.card import ModelCard, TrainedWalk
 from sightwalk.core.los.digests import packet_digests
 from sightwalk.core.los.stretches import Stretch
-from sightwalk.core.measurements import Packets, Walk, blocks
+from sightwalk.core.measurements import Gap, Packets, Walk, blocks
+from sightwalk.core.walks.opening import open_walk
 
 _SAMPLED_PACKETS = 16
 _BLOCK_PACKETS = 4096
@@ -30,11 +31,27 @@ def has_seen(card: ModelCard, walk: Walk) -> bool:
         return False
     if fingerprint(walk) in {known.fingerprint for known in card.walks}:
         return True
+    if any(gap.cause == Gap.DAMAGED for gap in walk.gaps) and _was_seen_undamaged(card, walk):
+        return True
     sampled = np.array([int(d, 16) for known in card.walks for d in known.digests], np.uint64)
     return len(sampled) > 0 and any(
         np.isin(packet_digests(block), sampled).any()
         for block in blocks(walk.packets, _BLOCK_PACKETS)
     )
+
+
+def _was_seen_undamaged(card: ModelCard, walk: Walk) -> bool:
+    """Leaving damage out renumbers the packets, which is all that a card with no digests goes by.
+
+    Where the damage lies in the fingerprint's own packets, only the name is left, and is believed.
+    """
+    older = [known for known in card.walks if not known.digests]
+    if any((known.name, known.site) == (walk.name, walk.site) for known in older):
+        return True
+    if not (older and walk.path and walk.path.exists()):
+        return False
+    as_numbered = open_walk(walk.path, recover=False, verify=False)
+    return fingerprint(as_numbered) in {known.fingerprint for known in older}
 
 
 def fingerprint(walk: Walk) -> str:

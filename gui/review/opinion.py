@@ -29,6 +29,7 @@ class Opinion(QObject):
         self._wanted = wanted
         self._held_until = 0.0
         self._labels = Labels()
+        self._warnings: tuple[str, ...] = ()
         self.disagreements: list[View] = []
         self._begin("No model is in use.", busy=False)
 
@@ -83,7 +84,7 @@ class Opinion(QObject):
         self.problem, self.busy, self.simulated = problem, busy, False
         self.predictions, self.verdicts = Predictions(), Labels()
         self._seen, self.disagreements = False, []
-        self._warnings: tuple[str, ...] = ()
+        self._warnings = ()
         self.changed.emit()
 
 

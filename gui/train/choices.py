@@ -72,10 +72,9 @@ class Choices(QWidget):
         self._entries = []
         for entry in self._workspace.entries:
             if (told := entry.summary) and told.with_csi and told.labelled_s:
-                text = f"{entry.name}:  LOS {clock(told.los_s)}, NLOS {clock(told.nlos_s)}"
-                item = QListWidgetItem(
-                    f"{entry.name}:  {entry.left_out}" if entry.left_out else text, self.walks
-                )
+                times = f"LOS {clock(told.los_s)}, NLOS {clock(told.nlos_s)}"
+                why = "a copy" if entry.copy_of else "excluded" * entry.excluded
+                item = QListWidgetItem(f"{entry.name}:  {why or times}", self.walks)
                 item.setToolTip(tooltip(" ".join(filter(None, [entry.left_out, entry.note]))))
                 ticked = before.get((entry.path, entry.left_out), not entry.left_out)
                 item.setCheckState(Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)

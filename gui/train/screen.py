@@ -45,6 +45,7 @@ class TrainScreen(QWidget):
         super().__init__()
         self._workspace, self._release = workspace, release
         self._job: TrainingJob | None = None
+        self._busy = False
         self.finished: Finished | None = None
         self.choices, self.models = Choices(workspace), Models(workspace, tasks)
         self.train = button("Train", tasks.starter(self._train), "primary")
@@ -79,11 +80,14 @@ class TrainScreen(QWidget):
         self._enable()
 
     async def _train(self) -> None:
-        paths, options = self.choices.ticked(), self.choices.options()
-        in_use = self._workspace.model_path
-        self.train.setEnabled(False)
+        self._busy = True
+        self._enable()
         try:
             await self._release()
+            await self._workspace.refresh()  # the campaign's file may have been edited by hand
+            if self._campaign_problem or not (paths := self.choices.ticked()):
+                return
+            options, in_use = self.choices.options(), self._workspace.model_path
             start_from = in_use if self.choices.adapt.isChecked() else None
             job = TrainingJob.start(
                 paths, self._new_path(), options, rival=in_use, start_from=start_from
@@ -92,7 +96,7 @@ class TrainScreen(QWidget):
         finally:
             if self._job:
                 self._job.cancel()
-            self._job = None
+            self._job, self._busy = None, False
             self._enable()
 
     async def _follow(self, job: TrainingJob) -> None:
@@ -167,13 +171,16 @@ class TrainScreen(QWidget):
         if self.finished:
             await self._workspace.adopt(self.finished.path)
 
+    @property
+    def _campaign_problem(self) -> str:
+        return self._workspace.campaign.problem if self._workspace.campaign else ""
+
     def _enable(self) -> None:
-        running = self._job is not None
-        problem = self._workspace.campaign.problem if self._workspace.campaign else ""
+        running, problem = self._job is not None, self._campaign_problem
         self.problem.setText(problem)
         self.problem.setVisible(bool(problem))
-        self.train.setEnabled(not running and not problem and bool(self.choices.ticked()))
-        self.choices.setEnabled(not running)
+        self.train.setEnabled(not (self._busy or problem) and bool(self.choices.ticked()))
+        self.choices.setEnabled(not self._busy)
         self.cancel.setEnabled(running)
         self._bar.setVisible(running)
         adopted = bool(self.finished and self.finished.path == self._workspace.model_path)

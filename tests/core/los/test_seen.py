@@ -86,6 +86,18 @@ def test_a_walk_is_known_once_rounded_cut_damaged_or_added_to(change):
     assert not has_seen(trained().model.card, change(small_walk(3)))
 
 
+@pytest.mark.parametrize("seed", [1, 3])
+def test_a_renamed_file_is_known_after_a_block_of_it_is_zeroed(seed, tmp_path):
+    write_walk(path := tmp_path / "other.h5", small_walk(seed))
+    content = bytearray(path.read_bytes())
+    start = content.index(small_walk(seed).packets.iq[200].tobytes())
+    content[start : start + 4096] = bytes(4096)
+    path.write_bytes(content)
+    card, walk = trained().model.card, open_walk(path)
+    assert len(walk.packets) < 2000
+    assert has_seen(card, walk) == has_seen(older(card), walk) == (seed == 1)
+
+
 def test_what_cards_store_of_a_walk_never_changes():
     iq = (np.arange(2 * 56 * 2 * 2).reshape(2, 56, 2, 1, 2) * 37 % 1001 - 500).astype(np.int16)
     packets = Packets.of(np.arange(2), iq, np.full((2, 2), -50), np.arange(56))
