@@ -1,8 +1,9 @@
 """Finding columns by what people call them, in the unit that their headings state."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.levels import spelled_plainly
+from sightwalk.core.formats.limits import MAX_TABLE_ROWS, check_limit
 from sightwalk.core.formats.tables import Row, Table, heading, tables_in
 
 METRES = {
@@ -72,6 +74,7 @@ class Columns:
     header: Row
     quantities: Sequence[Quantity]
 
+    @cached_property
     def located(self) -> tuple[list[int], list[str]]:
         """Give each quantity's place, and the unit that its heading states, if any."""
         places, units = [], []
@@ -94,16 +97,21 @@ class Columns:
             units.append(unit)
         return places, units
 
-    def rows(self) -> Iterator[Row]:
-        places, units = self.located()
+    def rows(self, among: Iterable[Row] | None = None) -> Iterator[Row]:
+        places, units = self.located
         own = (q.name.rpartition("_")[2] if q.units else "" for q in self.quantities)
         units = [unit or default for unit, default in zip(units, own, strict=True)]
-        return self.table.cells_under(self.header, places, units)
+        return self.table.cells_under(self.header, places, units, among)
 
     def numbers(self) -> NDArray[np.float64]:
         """Give [row, quantity] as written, where every quantity is a number."""
-        values = (value for row in self.rows() for value in self.table.numbers(row))
-        return np.fromiter(values, np.float64).reshape(-1, len(self.quantities))
+        blocks, count = [np.empty((0, len(self.quantities)))], 0
+        for run in self.table.runs(self.header):
+            if (block := run.numbers(len(self.header.cells), self.located[0])) is None:
+                block = np.array(list(map(self.table.numbers, self.rows(run.rows))))
+            blocks.append(block.reshape(-1, len(self.quantities)))
+            check_limit(count := count + len(block), MAX_TABLE_ROWS, "rows")
+        return np.concatenate(blocks)
 
 
 def find_columns(table: Table, quantities: Sequence[Quantity]) -> Columns | None:

@@ -68,7 +68,7 @@ def read_distance_table(path: Path) -> DistanceTable:
 
 
 def _read(columns: Columns) -> DistanceTable:
-    _, (length_unit, level_unit) = columns.located()
+    _, (length_unit, level_unit) = columns.located
     distances, levels = columns.numbers().T
     if len(wrong := np.flatnonzero(~((distances >= 0) & (distances < math.inf)))):
         row = next(islice(columns.rows(), int(wrong[0]), None))

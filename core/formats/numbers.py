@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 
 _NOTHING = {"", "nan", "-nan", "-nan(ind)", "na", "n/a", "#n/a", "null", "none", "-", "-1.#j"}
 _PLAIN = re.compile(r"[+-]?(inf(inity)?|(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?)", re.ASCII)
+_UNMISTAKABLE = re.compile(r"-?\d+(\.(\d{1,2}|\d{4,}))?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '])\d{3}(\1\d{3})*((?!\1)[.,]\d*)?", re.ASCII)
 _SPELLINGS = str.maketrans(
     {
@@ -37,6 +38,8 @@ class Numbers(dict[str, float]):
         return value
 
     def _parse(self, cell: str) -> float:
+        if _UNMISTAKABLE.fullmatch(cell):
+            return float(cell)
         text = _tidy(cell)
         if text in _NOTHING:
             return math.nan

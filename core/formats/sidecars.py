@@ -221,7 +221,7 @@ def _check_belongs(walk: Walk, kind: str) -> None:
 def _rows(path: Path, kind: str) -> Iterator[tuple[Table, Row, list[float]]]:
     """Yield each row with its numbers, which come first, in seconds and metres."""
     columns = columns_in(path, _COLUMNS[kind])
-    stated = zip(_COLUMNS[kind], columns.located()[1], strict=True)
+    stated = zip(_COLUMNS[kind], columns.located[1], strict=True)
     factors = [_FACTORS[unit] for quantity, unit in stated if quantity.units]
     for row in columns.rows():
         values = columns.table.numbers(row, slice(len(factors)))

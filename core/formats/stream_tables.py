@@ -2,9 +2,9 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import islice, product
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -34,6 +34,7 @@ from sightwalk.core.measurements import (
 )
 
 _LABEL_WORDS = np.array([b"NLOS", b"LOS", b""])
+_LABELS = {"NLOS": 0, "LOS": 1, "nan": -1}
 _NUMBERS_IN_HEADER = [name for name in HEADER.names or () if name != "transmitter"]
 _PACKET_COLUMNS = (
     *STREAM_COLUMNS,
@@ -166,9 +167,15 @@ def _numeric_blocks(
             row.cells[len(STREAM_COLUMNS)] = str(address_of(row.cells[len(STREAM_COLUMNS)]))
         return table.numbers(row) + [np.nan] * (width - len(row.cells))
 
-    rows = (row for row in table.arranged(header, places) if row.cells)
-    while block := list(map(numbers, islice(rows, _CELLS_AT_ONCE // width + 1))):
-        yield np.array(block)
+    converters: dict[int, Callable[[str], float]] = {places[1]: _LABELS.__getitem__}
+    if of_packets:
+        converters[places[len(STREAM_COLUMNS)]] = address_of
+    for run in table.runs(header):
+        if (block := run.numbers(len(header.cells), places, converters)) is None:
+            rows = (row for row in table.arranged(header, places, run.rows) if row.cells)
+            block = np.array(list(map(numbers, rows)))
+        if len(block):
+            yield block
 
 
 def _bins(header: Row) -> dict[float, int]:

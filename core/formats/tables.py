@@ -3,12 +3,14 @@
 import csv
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
 from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from webencodings import iter_decode
 
 from sightwalk.core.errors import FormatError
@@ -23,7 +25,9 @@ if TYPE_CHECKING:
 # A comma is also a decimal mark and a space also pads, so in a tie they come last.
 _DELIMITERS = ";\t|, "
 _HEAD_ROWS = 60
+_CELLS_AT_ONCE = 2**16
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]|#+$)")  # a spreadsheet's errors begin so too
+_NOT_LETTERS = bytes(code for code in range(128) if not chr(code).islower())
 _LINES_THAT_SHOW_QUOTES = 2000
 _CELLS_THAT_SHOW_MARKS = 200_000
 
@@ -34,6 +38,40 @@ class Row(NamedTuple):
 
     def fault(self, reason: object) -> FormatError:
         return FormatError(f"on line {self.line}, {reason}")
+
+
+class Run(NamedTuple):
+    """Some rows of a table. Take them by `numbers` where that gives any, and else one by one."""
+
+    rows: Iterator[Row]
+    lines: Sequence[str] = ()  # their text, if it has commas between cells and no quotes
+    first_line: int = 0
+
+    def numbers(
+        self,
+        width: int,
+        places: Sequence[int],
+        converters: Mapping[int, Callable[[str], float]] | None = None,
+    ) -> NDArray[np.float64] | None:
+        """Give [row, place] through numpy's own parser, or None if anything is out of the way."""
+        if set(map(str.count, self.lines, repeat(","))) != {width - 1}:
+            return None
+        lines = self.lines
+        if any(map(str.startswith, lines, repeat("#"))):
+            return None
+        if converters:  # Sightwalk's own tables leave what is unknown blank
+            lines = [line.replace(",,", ",nan,").replace(",,", ",nan,") for line in lines]
+        try:
+            return np.loadtxt(
+                lines, delimiter=",", comments=None, usecols=places, converters=converters, ndmin=2
+            )
+        except ValueError:
+            return None
+
+    def starts(self, cells: int) -> Iterator[Row]:
+        """Yield the first cells of each row that `numbers` gave."""
+        for line, text in enumerate(self.lines, self.first_line):
+            yield Row(line, text.split(",", cells)[:cells])
 
 
 class Table:
@@ -57,28 +95,50 @@ class Table:
         return list(islice(self._rows(), _HEAD_ROWS))
 
     def lines(self) -> Iterator[str]:
-        with open_plain(self.path) as file:
-            chunks, _ = iter_decode(iter(partial(file.read, 2**16), b""), "utf-8")
-            rest = ""
-            for chunk in chunks:
-                rest += chunk
-                if len(chunk.splitlines()) > 1:
-                    *whole, rest = rest.splitlines(keepends=True)
-                    yield from whole
-                check_limit(len(rest), MAX_LINE_CHARACTERS, "characters on a line")
-            yield from rest.rstrip("\x1a").splitlines(keepends=True)  # DOS ends a file with Ctrl+Z
+        return chain.from_iterable(self._chunks())
 
     def rows(self, after: Row | None = None) -> Iterator[Row]:
         last = after.line if after else 0
         return (row for row in self._rows() if row.line > last and not _COMMENT.match(row.cells[0]))
 
+    def runs(self, after: Row) -> Iterator["Run"]:
+        """Cut the rows into runs, so that those which are plain numbers can be read at once."""
+        done = after.line
+        if self.delimiter == "," and not any("\n" in cell for cell in after.cells):
+            lines = islice(self.lines(), done, None)
+            size = _CELLS_AT_ONCE // max(len(row.cells) for row in self.head) + 1
+            while (some := list(islice(lines, size))) and '"' not in "".join(some):
+                rows = self._parsed(some, done)
+                yield Run((row for row in rows if not _COMMENT.match(row.cells[0])), some, done + 1)
+                done += len(some)
+            if not some:
+                return
+        rest = self.rows(Row(done, []))  # a quoted cell may span lines, and so runs
+        for row in rest:
+            yield Run(chain([row], islice(rest, _CELLS_AT_ONCE // len(row.cells))))
+
+    def _chunks(self) -> Iterator[list[str]]:
+        with open_plain(self.path) as file:
+            chunks, _ = iter_decode(iter(partial(file.read, 2**16), b""), "utf-8")
+            rest = ""
+            for chunk in chunks:
+                rest += chunk
+                if "\n" in chunk or "\r" in chunk:
+                    *whole, rest = rest.splitlines(keepends=True)
+                    yield whole
+                check_limit(len(rest), MAX_LINE_CHARACTERS, "characters on a line")
+            yield rest.rstrip("\x1a").splitlines(keepends=True)  # DOS ends a file with Ctrl+Z
+
     def _rows(self) -> Iterator[Row]:
-        reader = _split(self.lines(), self.delimiter)
-        line = 0
+        return self._parsed(self.lines(), 0)
+
+    def _parsed(self, lines: Iterable[str], lines_before: int) -> Iterator[Row]:
+        reader = _split(lines, self.delimiter)
+        line = lines_before
         try:
             for cells in reader:
                 row = Row(line + 1, cells)
-                line = reader.line_num
+                line = lines_before + reader.line_num
                 if line > row.line:
                     self._check_quotes(row)
                 if _trimmed(cells):
@@ -105,9 +165,11 @@ class Table:
             raise FormatError(f"it has no header row. Put {','.join(names)} above the values.")
         return self.cells_under(header, places_of(header, names), [""] * len(names))
 
-    def cells_under(self, header: Row, places: list[int], units: list[str]) -> Iterator[Row]:
+    def cells_under(
+        self, header: Row, places: list[int], units: list[str], rows: Iterable[Row] | None = None
+    ) -> Iterator[Row]:
         """Yield a trimmed cell for each place, less its column's unit if it repeats that."""
-        for count, row in enumerate(self.arranged(header, places)):
+        for count, row in enumerate(self.arranged(header, places, rows)):
             check_limit(count, MAX_TABLE_ROWS, "rows")
             given = map(str.strip, chain(row.cells, repeat("")))
             if any(cells := list(map(_without_unit, given, units))):
@@ -139,9 +201,9 @@ class Table:
     @cached_property
     def _lettered(self) -> list[tuple[Row, str]]:
         """Rule most rows out as headers without going through their cells."""
-        return [
-            (row, "".join(re.findall("[a-z]+", "".join(row.cells).lower()))) for row in self.head
-        ]
+        texts = ("".join(row.cells).lower().encode("ascii", "ignore") for row in self.head)
+        letters = (text.translate(None, _NOT_LETTERS).decode() for text in texts)
+        return list(zip(self.head, letters, strict=True))
 
     def _overflows(self, row: Row, width: int) -> bool:
         """A remark with no heading is harmless, unless a split number may have pushed it there."""

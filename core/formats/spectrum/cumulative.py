@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.dates import Timestamps
 from sightwalk.core.formats.spectrum.assembly import padded_blocks, spooled_levels, walk_of_sweeps
-from sightwalk.core.formats.tables import Row, Table, heading, places_of
+from sightwalk.core.formats.tables import Row, Run, Table, heading, places_of
 from sightwalk.core.measurements import Walk
 
 _COLUMNS = ("sweep", "date", "time", "milliseconds")
@@ -24,24 +24,17 @@ def read_cumulative(table: Table) -> Walk:
     if (header := table.find_header(*_COLUMNS)) is None:
         raise FormatError("its Sweep,Date,Time,Milliseconds row is missing. Use the original file.")
     settings = "\n".join(table.delimiter.join(row.cells) for row in table.head if row < header)
-    rows = table.rows(header)
+    runs = table.runs(header)
     first = len(_COLUMNS)
     stated_bins = _stated(settings, r"entry\W+(\d+)")
     if table.delimiter == "," and len(header.cells) - first == 2 * stated_bins:
-        header, rows = _rejoined(header, rows, first)
+        header, mended = _rejoined(header, table.rows(header), first)
+        runs = iter([Run(mended)])
     bins, listed_mhz = _bins(table, header)
     frequency_hz = _frequencies(listed_mhz, settings)
 
-    times, widths = Timestamps(), []
-
-    def sweeps() -> Iterator[list[float]]:
-        for row in table.arranged(header, places_of(header, _COLUMNS) + bins, rows):
-            widths.append(len(row.cells) - first)
-            if len(row.cells) > first:
-                times.add(row, row.cells[1], row.cells[2], _fraction_s(table, row, 3))
-                yield table.numbers(row, slice(first, None))
-
-    levels = spooled_levels(padded_blocks(sweeps(), len(bins)), len(bins))
+    times, widths = Timestamps(), list[int]()
+    levels = spooled_levels(_sweeps(table, header, bins, runs, times, widths), len(bins))
     if not len(levels):
         raise FormatError("it holds no sweeps. Record some, and save it again.")
     widest = max(widths)  # the vendor's Python library writes one level fewer than it names
@@ -60,6 +53,34 @@ def read_cumulative(table: Table) -> Walk:
         {"instrument": "RF Explorer cumulative CSV"},
         _warnings(widths, _stated(settings, r"entries\W+(\d+)")),
     )
+
+
+def _sweeps(
+    table: Table,
+    header: Row,
+    bins: list[int],
+    runs: Iterator[Run],
+    times: Timestamps,
+    widths: list[int],
+) -> Iterator[NDArray[np.float64]]:
+    """Yield [sweep, bin], adding each row's time to `times` and its count of levels to `widths`."""
+    first, places = len(_COLUMNS), places_of(header, _COLUMNS)
+
+    def levels(rows: Iterator[Row]) -> Iterator[list[float]]:
+        for row in table.arranged(header, places + bins, rows):
+            widths.append(len(row.cells) - first)
+            if len(row.cells) > first:
+                times.add(row, row.cells[1], row.cells[2], _fraction_s(table, row, 3))
+                yield table.numbers(row, slice(first, None))
+
+    for run in runs:
+        if places != list(range(first)) or (block := run.numbers(len(header.cells), bins)) is None:
+            yield from padded_blocks(levels(run.rows), len(bins))
+        else:
+            for row in run.starts(first):
+                times.add(row, row.cells[1], row.cells[2], _fraction_s(table, row, 3))
+            widths += [len(bins)] * len(block)
+            yield block
 
 
 def _stated(settings: str, pattern: str) -> float:

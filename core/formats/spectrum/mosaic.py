@@ -25,7 +25,8 @@ class Mosaic:
         self._in_sweep: set[int] = set()
         self._segments = array("i")  # the number of each one added
         self._firsts = array("q")  # the place among those at which each sweep begins
-        self._levels, self._pending = Spool(np.float32), array("f")
+        self._levels = Spool(np.float32)
+        self._pending: list[NDArray[np.floating]] = []
         self._bins = 0
 
     @property
@@ -49,7 +50,7 @@ class Mosaic:
             np.round(first_hz + step_hz * np.arange(bins), 2 * (step_hz < 100))
         )
 
-    def add(self, low_hz: float, levels: list[float]) -> bool:
+    def add(self, low_hz: float, levels: NDArray[np.floating]) -> bool:
         """Add a placed segment, with holes if it is short. Tell whether it begins a sweep."""
         number = self._numbers[low_hz]
         if begins := number in self._in_sweep or not self._firsts:
@@ -59,8 +60,10 @@ class Mosaic:
         self._in_sweep.add(number)
         self._segments.append(number)
         bins = len(self._frequencies[number])
-        self._pending.fromlist(levels[:bins] + [np.nan] * (bins - len(levels)))
-        if len(self._pending) > _LEVELS_AT_ONCE:
+        self._pending.append(levels[:bins])
+        if len(levels) < bins:
+            self._pending.append(np.full(bins - len(levels), np.nan))
+        if len(self._pending) * bins > _LEVELS_AT_ONCE:
             self._flush()
         return begins
 
@@ -80,8 +83,9 @@ class Mosaic:
         )
 
     def _flush(self) -> None:
-        self._levels.add(np.array(self._pending, np.float32))
-        del self._pending[:]
+        with np.errstate(over="ignore", invalid="ignore"):
+            self._levels.add(np.concatenate([[], *self._pending]))
+        self._pending.clear()
 
     def _is_linear(self) -> bool:
         """As with soapy_power --linear: no spectrum in dB lies wholly between 0 and 1."""

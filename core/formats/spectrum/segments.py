@@ -50,14 +50,10 @@ def is_segments(table: Table) -> bool:
 def read_segments(table: Table) -> Walk:
     mosaic, times = Mosaic(), Timestamps()
     layouts: dict[tuple[float, float], _Layout] = {}  # by span and bin width
-    first = next(filter(_is_segment, table.head))
-    for row, following in pairwise(chain(table.rows(Row(first.line - 1, [])), [None])):
-        assert row
-        if len(row.cells) <= _FIRST_LEVEL:
-            if following and not any(map(is_number, row.cells[2:])):
-                raise row.fault("the row is not a segment of a sweep. Remove it.")
-            continue
-        low_hz, high_hz, step_hz, samples, *levels = table.numbers(row, slice(2, None))
+    for segment, following in pairwise(chain(_segments(table), [None])):
+        assert segment
+        row, values = segment
+        (low_hz, high_hz, step_hz, samples), levels = values[:4].tolist(), values[4:]
         if (layout := layouts.get(size := (high_hz - low_hz, step_hz))) is None:
             layout = layouts[size] = _layout(row, *size, samples, levels)
         if not (bins := mosaic.bins_of(low_hz)):
@@ -69,7 +65,7 @@ def read_segments(table: Table) -> Walk:
         if len(levels) > bins + 1:
             raise row.fault("there are more levels than the range holds. Check the decimal marks.")
         if following is None and len(levels) < bins + layout.spare:
-            levels.pop()  # the file may be cut inside this number
+            levels = levels[:-1]  # the file may be cut inside this number
         if mosaic.add(low_hz, levels):
             times.add(row, row.cells[0], row.cells[1])
     program = next((layout.program for layout in layouts.values()), "")
@@ -94,7 +90,7 @@ def read_pairs(table: Table) -> Walk:
             mosaic.place(low_hz, low_hz, step_hz, len(levels))
         if len(levels) > mosaic.bins_of(low_hz):
             raise row.fault("the bins change. Split the file where its settings change.")
-        if mosaic.add(low_hz, levels):
+        if mosaic.add(low_hz, np.array(levels)):
             times.add(row, *row.cells)
     return mosaic.walk(times.seconds(), "soapy_power")
 
@@ -133,7 +129,9 @@ def read_binary_segments(path: Path) -> Walk:
     )
 
 
-def _record(file: IO[bytes], *, is_soapy: bool) -> tuple[float, float, float, float, list[float]]:
+def _record(
+    file: IO[bytes], *, is_soapy: bool
+) -> tuple[float, float, float, float, NDArray[np.floating]]:
     """Give a segment's time, low edge, first centre, bin width and levels."""
     if is_soapy:
         fields = _SOAPY_RECORD.unpack(file.read(_SOAPY_RECORD.size))
@@ -146,8 +144,24 @@ def _record(file: IO[bytes], *, is_soapy: bool) -> tuple[float, float, float, fl
         time_s, first_hz, is_sound = 0, low_hz + step_hz / 2, high_hz - low_hz == _HACKRF_SEGMENT_HZ
     if not (is_sound and 4 <= size <= 4 * MAX_BINS and _is_sensible(low_hz, high_hz, step_hz)):
         raise ValueError
-    levels = struct.unpack(f"<{size // 4}f", file.read(size))
-    return time_s, low_hz, first_hz, step_hz, list(levels)
+    return time_s, low_hz, first_hz, step_hz, np.frombuffer(file.read(size), "<f4", size // 4)
+
+
+def _segments(table: Table) -> Iterator[tuple[Row, NDArray[np.float64]]]:
+    """Yield each row, whose first cells are its date and time, with the numbers after them."""
+    first = next(filter(_is_segment, table.head))
+    width, stray = len(first.cells), None
+    for run in table.runs(Row(first.line - 1, [])):
+        if not stray and (block := run.numbers(width, range(2, width))) is not None:
+            yield from zip(run.starts(2), block, strict=True)
+            continue
+        for row in run.rows:
+            if stray:  # only the last row may be cut so short
+                raise stray.fault("the row is not a segment of a sweep. Remove it.")
+            if len(row.cells) > _FIRST_LEVEL:
+                yield row, np.array(table.numbers(row, slice(2, None)))
+            elif not any(map(is_number, row.cells[2:])):
+                stray = row
 
 
 def _is_segment(row: Row) -> bool:
@@ -160,7 +174,7 @@ def _is_sensible(low_hz: float, high_hz: float, step_hz: float) -> bool:
 
 
 def _layout(
-    row: Row, span_hz: float, step_hz: float, samples: float, levels: list[float]
+    row: Row, span_hz: float, step_hz: float, samples: float, levels: NDArray[np.float64]
 ) -> _Layout:
     """Three programs share these columns, and each means something else by the edges."""
     if not _is_sensible(0, span_hz, step_hz):
@@ -173,7 +187,8 @@ def _layout(
     # outward, so there are up to two more than the range holds. The middle one is at the tuning.
     bins = len(levels) - 1
     in_range = next(filter(spans, (bins, bins - 1, bins - 2)), 0)
-    if in_range and (row.cells[-1].strip() == row.cells[-2].strip() or not spans(len(levels))):
+    ends_twice = np.array_equal(levels[-1:], levels[-2:-1], equal_nan=True)
+    if in_range and (ends_twice or not spans(len(levels))):
         step_hz = min(max(span_hz / in_range, step_hz - _PRINTED_HZ), step_hz + _PRINTED_HZ)
         below_hz = bins / 2 * step_hz if bins > 1 else 0  # a lone bin is the whole band's power
         return _Layout("rtl_power", span_hz / 2 - below_hz, step_hz, bins, spare=1)

@@ -45,7 +45,7 @@ def is_traces(table: Table) -> bool:
         is_even = np.mean(np.abs(steps - usual) <= usual / 2) > 0.7
     else:
         is_even = frequencies[0] > _HIGHEST_MHZ
-    names_unit = any(_DECIBELS.search(" ".join(row.cells)) for row in above[-1:])
+    names_unit = any(_DECIBELS.search(c) or _BRACKETED.search(c) for r in above for c in r.cells)
     return bool(is_even) and (any(map(_has_level, rows)) or names_unit)
 
 

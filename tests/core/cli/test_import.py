@@ -1,12 +1,16 @@
+import gzip
 import hashlib
 import json
 from collections import Counter
+from pathlib import Path
 
 import h5py
 import pytest
 
+from sightwalk.core.measurements import MarksFrom
+from sightwalk.core.walks.campaign import Campaign
 from sightwalk.core.walks.opening import open_walk, open_walks
-from tests.core.formats.helpers import cumulative_csv, log, saved, steady_records
+from tests.core.formats.helpers import SENDER, cumulative_csv, log, saved, some_iq, steady_records
 from tests.core.walks.helpers import names_in
 
 
@@ -79,3 +83,63 @@ def test_nothing_is_overwritten_unasked_and_the_source_never(sightwalk, tmp_path
     assert "being read" in sightwalk("import", source, "-o", source, "--force").refusal
     assert sightwalk("import", source, "-o", output, "--force").status == 0
     assert len(open_walk(output).sweeps) == 3
+
+
+def some_log(seed):
+    return log(steady_records(10, iq=some_iq(seed)))
+
+
+@pytest.fixture
+def logs(tmp_path):
+    (folder := tmp_path / "logs" / "cellar").mkdir(parents=True)
+    saved(folder, gzip.compress(some_log(1)), "a.dat.gz")
+    saved(folder, "start_s,end_s,label\n0,0.05,LOS\n", "a.labels.csv")
+    saved(folder.parent, some_log(2), "hall.dat")
+    saved(folder.parent, cumulative_csv(), "hall.csv")
+    saved(folder.parent, b"MATLAB 5.0 MAT-file" + bytes(200), "broken.mat")
+    return folder.parent
+
+
+def test_a_folder_is_imported_past_a_bad_file_and_no_namesake_is_lost(sightwalk, logs, tmp_path):
+    out = tmp_path / "walks"
+    result = sightwalk("import", logs, "-o", out, "--marks-from", "camera", "--json")
+    assert [Path(each["file"]).name for each in result.json["skipped"]] == ["broken.mat"]
+    made = {Path(each["walk"]).relative_to(out).as_posix() for each in result.json["walks"]}
+    assert made == {"hall.h5", "hall (2).h5", "cellar/a.h5"}
+    assert "3 of 3" in result.err
+    walk = open_walk(out / "cellar" / "a.h5")
+    assert (walk.site, len(walk.labels), walk.info.marks_from) == ("cellar", 1, MarksFrom("camera"))
+
+
+def test_importing_again_adds_nothing_and_force_replaces_only_the_same(sightwalk, logs, tmp_path):
+    (out := tmp_path / "walks").mkdir()
+    saved(out, "mine", "a.h5")
+    files = sorted((logs / "cellar").iterdir())
+    assert sightwalk("import", *files, "-o", out).status == 0
+    (skipped,) = sightwalk("import", *files, "-o", out, "--json").json["skipped"]
+    assert "imported already" in skipped["reason"]
+    saved(logs / "cellar", "start_s,end_s,label\n0,0.05,NLOS\n", "a.labels.csv")
+    assert sightwalk("import", *files, "-o", out, "--force", "--marks-from", "link").status == 0
+    assert (names_in(out), (out / "a.h5").read_text()) == (["a (2).h5", "a.h5"], "mine")
+    walk = open_walk(out / "a (2).h5")
+    assert (walk.labels.los.tolist(), walk.info.marks_from) == ([0], MarksFrom())
+
+
+def test_many_files_need_a_folder(sightwalk, logs, tmp_path):
+    assert "Give a folder" in sightwalk("import", logs, "-o", tmp_path / "a.h5").refusal
+
+
+def test_an_import_takes_its_campaigns_transmitter_and_exclusion(sightwalk, tmp_path):
+    (folder := tmp_path / "campaign").mkdir()
+    busier = steady_records(20, iq=some_iq(), sender=7)
+    source = saved(folder, log(busier + steady_records(5, 5_200_000, iq=some_iq(1))), "a.dat")
+    saved(
+        folder,
+        'transmitter = "04:f0:21:0a:1b:2c"\n[walks."a.dat"]\nexcluded = true\n',
+        "sightwalk-campaign.toml",
+    )
+    assert sightwalk("import", source, "-o", tmp_path / "a.h5").status == 0
+    assert sightwalk("import", folder, "-o", tmp_path / "all").status == 0
+    packets = open_walk(tmp_path / "a.h5").packets[:]
+    assert set(packets.header["transmitter"][packets.usable]) == {SENDER}
+    assert [entry.excluded for entry in Campaign(tmp_path / "all").listing().entries] == [True]

@@ -5,6 +5,7 @@ import gzip
 import struct
 from datetime import datetime, timedelta
 
+import h5py
 import numpy as np
 import openpyxl
 import pytest
@@ -128,6 +129,22 @@ def saved_table(path, rows, **other_sheets):
         opener = gzip.open if path.suffix == ".gz" else open
         with opener(path, "wt", newline="", encoding="utf-8") as file:
             csv.writer(file).writerows(rows)
+    return path
+
+
+def saved_as_7_3(path, **arrays):
+    """Write as MATLAB's -v7.3 does: HDF5 after 512 bytes of its own, with the axes reversed."""
+    with h5py.File(path, "w", userblock_size=512) as file:
+        for name, given in arrays.items():
+            values = np.atleast_2d(given).T
+            if values.dtype.kind == "c":
+                pairs = np.empty(values.shape, [("real", "f8"), ("imag", "f8")])
+                pairs["real"], pairs["imag"] = values.real, values.imag
+                values = pairs
+            dataset = file.create_dataset(name, data=values, compression="gzip", compression_opts=1)
+            dataset.attrs["MATLAB_class"] = np.bytes_("double")
+    with path.open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file, Platform: GLNXA64".ljust(124) + b"\x00\x02IM")
     return path
 
 

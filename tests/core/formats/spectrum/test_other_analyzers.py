@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from sightwalk.core.formats.files import is_importable, read_file
+from sightwalk.core.measurements import Unit
 from tests.core.formats.helpers import opened, refusal, saved
 
 FREQUENCIES_HZ = 2_400_000_000 + 250_000 * np.arange(10)
@@ -140,3 +141,55 @@ def test_real_files(data, name):
     assert found == pytest.approx(REAL_FILES[name], abs=0.001)
     assert np.isfinite(sweeps.power_dbm).all()
     assert is_importable(path)
+
+
+def test_qttinysa_may_repeat_a_frequency(tmp_path):
+    """Two analyzers that share a span both measure the seam."""
+    frequencies, levels = (
+        np.insert(FREQUENCIES_HZ, 4, FREQUENCIES_HZ[4]),
+        np.insert(LEVELS, 4, -120),
+    )
+    np.savetxt(tmp_path / "a.CSV", np.c_[frequencies, levels, levels], "%.2f", ",")
+    np.save(tmp_path / "a.npy", [[7, *frequencies], [1.8e9, *levels], [1.8e9 + 1, *levels]])
+    for name in ("a.CSV", "a.npy"):
+        sweeps = read_file(tmp_path / name).sweeps
+        assert np.array_equal(sweeps.frequency_hz, FREQUENCIES_HZ)
+        assert np.array_equal(sweeps.power_dbm, [LEVELS] * 2)
+
+
+@pytest.mark.parametrize(("span_hz", "bins"), [(0, 1), (1000, 5)])
+def test_qttinysa_on_a_span_too_narrow_for_its_numbers(tmp_path, span_hz, bins):
+    frequencies, levels = np.float32(np.linspace(2.4e9, 2.4e9 + span_hz, 30)), [-90.0] * 30
+    np.save(tmp_path / "a.npy", np.float32([[0, *frequencies], [1, *levels]]))
+    np.savetxt(tmp_path / "a.CSV", np.c_[frequencies, levels, levels], "%.2f", ",")
+    for name in ("a.CSV", "a.npy"):
+        assert read_file(tmp_path / name).sweeps.power_dbm[0].tolist() == [-90] * bins
+
+
+def test_frequencies_that_a_spreadsheet_rounded_are_not_merged(tmp_path):
+    assert "rounded" in refusal(opened, tmp_path, traces("{hz:.3E},{dbm}\n"))
+
+
+@pytest.mark.parametrize(
+    ("header", "levels", "unit"),
+    [
+        ("Frequency (MHz),Level (dBmV)", LEVELS + 46.9897, Unit.DBM),
+        ("Frequency [MHz],Level [dBµV]", LEVELS + 106.9897, Unit.DBM),
+        ("freq_mhz,level_dbuv", LEVELS + 106.9897, Unit.DBM),
+        ("Unit: dBuV\nAntenna gain: 3 dBi", LEVELS + 106.9897, Unit.DBM),
+        ("Frequency (MHz),Power (dBW)", LEVELS - 30, Unit.DBM),
+        ("Frequency (MHz),Power (mW)", 10 ** (LEVELS / 10), Unit.DBM),
+        ("Frequency (MHz),Level (dBFS)", LEVELS, Unit.DB),
+    ],
+)
+def test_levels_are_converted_as_the_heading_says(tmp_path, header, levels, unit):
+    rows = "".join(f"{2400 + n},{level:.9g}\n" for n, level in enumerate(levels))
+    walk = opened(tmp_path, f"{header}\n{rows}")
+    np.testing.assert_allclose(walk.sweeps.power_dbm, [LEVELS], atol=1e-3)
+    assert walk.info.spectrum_unit is unit
+
+
+@pytest.mark.parametrize("unit", ["dBuV/m", "dBm/Hz", "dBc", "mV"])
+def test_levels_in_any_other_unit_are_refused(tmp_path, unit):
+    content = f"Frequency (MHz),Level ({unit})\n" + traces("{mhz},{dbm}\n")
+    assert f"levels in {unit} cannot be converted" in refusal(opened, tmp_path, content)
