@@ -24,6 +24,7 @@ TRANSMITTERS_SHOWN = 16
 
 class Feed(ABC, Generic[Block]):
     STREAM: ClassVar[Stream]
+    LIVE_ONCE_UP: ClassVar[bool] = False  # before its first block
 
     def __init__(self, edge: Edge) -> None:
         self.source: Source[Block] | None = None
@@ -67,6 +68,8 @@ class Feed(ABC, Generic[Block]):
         if len(heard):
             self._live_at = at
             self._recent.append((float(heard[-1]), len(heard)))
+        if self.LIVE_ONCE_UP and not trouble and self._live_at < (up := source.up_since) <= at:
+            heard, self._live_at = np.union1d(heard, [up]), at
         for each in troubles:
             self.gaps.hear(heard[heard <= each.at])
             heard = heard[heard > each.at]
@@ -122,6 +125,7 @@ class Feed(ABC, Generic[Block]):
 
 class SweepFeed(Feed[Sweeps]):
     STREAM = Stream.SPECTRUM
+    LIVE_ONCE_UP = True  # an analyzer is up as soon as it begins a slow sweep
 
     def _examine(self, block: Sweeps, recording: bool) -> tuple[Sweeps, NDArray[np.float64]]:
         return block, block.time_s

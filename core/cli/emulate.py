@@ -19,14 +19,13 @@ from sightwalk.core.simulate.scene import Placed, office, simulate_sweeps
 from sightwalk.core.simulate.standins.cards import DeviceCard, TcpCard, UdpCard
 from sightwalk.core.simulate.standins.habits import with_habits
 from sightwalk.core.simulate.standins.playback import Playing, StandIn
-from sightwalk.core.simulate.standins.rfexplorer import RfExplorer
+from sightwalk.core.simulate.standins.rfexplorer import MODELS, RfExplorer
 from sightwalk.core.simulate.standins.tinysa import TinySa
 from sightwalk.core.system.clock import now
 from sightwalk.core.system.network import Address
 from sightwalk.core.system.signals import when_asked_to_end
 from sightwalk.core.walks.opening import open_walk
 
-ANALYZERS = {"rfexplorer": RfExplorer, "tinysa": TinySa}
 SIMULATED_S = 120
 WAIT_FOR_BOTH_S = 5.0
 LINGER_S = 0.5  # closing a pseudo-terminal discards what has not been read
@@ -42,6 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="udp://HOST:PORT or tcp://HOST:PORT to send to, or a path to make a device at",
     )
     add("--analyzer", metavar="MAKE[:PATH]", help="rfexplorer or tinysa, and its port's path")
+    add("--model", choices=MODELS, help="of RF Explorer (default: one that suits the sweeps)")
     add("--loop", action="store_true", help="start again at the end, as the simulator does")
     add("--speed", type=positive(float), default=1.0, metavar="X", help="times real time")
     add("--seconds", type=positive(float), default=inf, metavar="N", help="stop after this long")
@@ -58,7 +58,8 @@ def run(arguments: Namespace) -> Output:
         if arguments.csi or (everything and len(walk.packets)):
             players["csi"] = stack.enter_context(_card(walk, arguments.csi, playing))
         if arguments.analyzer or (everything and (len(walk.sweeps) or not players)):
-            players["analyzer"] = stack.enter_context(_analyzer(walk, arguments.analyzer, playing))
+            analyzer = _analyzer(walk, arguments.analyzer, arguments.model, playing)
+            players["analyzer"] = stack.enter_context(analyzer)
         options = " ".join(f"--{name} {shlex.quote(each.source)}" for name, each in players.items())
         tell(f"Playing starts when you run: sightwalk {options}")
         _play(list(players.values()), now() + arguments.seconds, ending)
@@ -82,11 +83,16 @@ def _card(walk: Walk, target: str | None, playing: Playing) -> StandIn[Any]:
     return (TcpCard if address and address.scheme == "tcp" else UdpCard)(walk, address, **playing)
 
 
-def _analyzer(walk: Walk, target: str | None, playing: Playing) -> StandIn[Any]:
-    make, _, path = (target or "rfexplorer").partition(":")
-    if make.lower() not in ANALYZERS:
+def _analyzer(walk: Walk, target: str | None, model: str | None, playing: Playing) -> StandIn[Any]:
+    make, _, port = (target or "rfexplorer").partition(":")
+    path = Path(port) if port else None
+    if make.lower() == "rfexplorer":
+        return RfExplorer(walk, path, model=model, **playing)
+    if make.lower() != "tinysa":
         raise InstrumentError(f"No analyzer is called {make!r}. Give rfexplorer or tinysa.")
-    return ANALYZERS[make.lower()](walk, Path(path) if path else None, **playing)
+    if model:
+        raise InstrumentError("--model is an RF Explorer's. Leave it out for a tinySA.")
+    return TinySa(walk, path, **playing)
 
 
 def _play(players: list[StandIn[Any]], end: float, ending: Event) -> None:

@@ -11,9 +11,13 @@ EARLY_END = b"\xff\xfe\xff\xfe\x00"  # replaces the rest of an abandoned sweep
 MAX_OTHER_FRAME_BYTES = 4200
 
 _BANNER = b"(C) Ariel Rocholl "
-_FRAME_START = re.compile(rb"[#$(]")
+_FRAME_START = re.compile(rb"[#$(D]")
 _NOT_TEXT = re.compile(rb"[^ -~\r\n]")
-_LINE = re.compile(rb"#C\+.|[#(][^#$(\x00-\x1f\x7f-\xff]{0,128}", re.DOTALL)
+_LINE = re.compile(rb"#C\+.|[#(D][^#$(\x00-\x1f\x7f-\xff]{0,128}", re.DOTALL)
+# A sweep that stalls, as for a menu, may be followed by a report with no early end between.
+_INTERRUPTION = re.compile(re.escape(EARLY_END) + rb"|#C2-[MFf]:|\(C\) Ariel")
+_INPUT_STAGES = (("direct", 0), ("30 dB attenuator", 30), ("LNA", -25), ("60 dB attenuator", 60))
+_DSP_MODES = ("auto", "filter", "fast", "no image")
 _IDENTITY = re.compile(rb"#C([23])-M:(\d{3}),(\d{3}),([\w.]+).*")
 _CONFIG = re.compile(rb"#C2-[Ff]:((?:-?\d{1,8},){9,}-?\d{1,8})")
 
@@ -86,7 +90,13 @@ class Calculator:
 
 @dataclass(frozen=True)
 class InputStage:
-    gain_db: int  # to add, on the boards that do not add it themselves
+    name: str
+    gain_db: int | None  # to add, on the boards that do not add it themselves; None if unknown
+
+
+@dataclass(frozen=True)
+class Dsp:
+    mode: str
 
 
 @dataclass(frozen=True)
@@ -100,7 +110,7 @@ class Rebooted:
     pass
 
 
-Frame = Identity | Config | Sweep | Calculator | InputStage | Calibration | Rebooted
+Frame = Identity | Config | Sweep | Calculator | InputStage | Dsp | Calibration | Rebooted
 
 
 class _IncompleteError(Exception):
@@ -116,12 +126,15 @@ class Parser:
 
     def __init__(self) -> None:
         self.rejects = 0
+        self.sweeps_ended = 0  # whole, abandoned or spoilt
+        self.in_sweep = False  # the latest bytes left one unfinished
         self._buffer = bytearray()
         self._points: int | None = None
         self._in_junk = False
 
     def feed(self, data: bytes) -> list[Frame]:
         self._buffer += data
+        self.in_sweep = False
         frames = []
         while self._skip_to_frame():
             try:
@@ -174,15 +187,22 @@ class Parser:
             return size, None
         start, points = sweep_layouts[kind]
         if points != self._points:
+            self.sweeps_ended += self._points is None  # with no config, a start is the only sign
             raise _JunkError
         return self._sweep(start, start + points)
 
     def _sweep(self, start: int, end: int) -> tuple[int, Frame | None]:
-        if self._buffer[end : end + 2] == b"\r\n" and EARLY_END not in self._buffer[start:end]:
+        cut = _INTERRUPTION.search(self._buffer, start, end + len(EARLY_END))
+        whole = self._buffer[end : end + 2] == b"\r\n" and not cut
+        if not (whole or cut) and len(self._buffer) < end + len(EARLY_END):
+            self.in_sweep = True
+            raise _IncompleteError
+        self.sweeps_ended += 1
+        if whole:
             return end + 2, Sweep(bytes(self._buffer[start:end]))
-        if (cut := self._buffer.find(EARLY_END, start, end + len(EARLY_END))) >= 0:
-            return cut + len(EARLY_END), None
-        raise _IncompleteError if len(self._buffer) < end + len(EARLY_END) else _JunkError
+        if cut and cut[0] == EARLY_END:
+            return cut.end(), None
+        raise _JunkError
 
     def _expect_line_end(self, at: int) -> None:
         ending = self._buffer[at : at + 2]
@@ -215,8 +235,12 @@ def _parse_line(line: bytes) -> Frame | None:
         return _parse_config([int(field) for field in found[1].split(b",")])
     if found := re.fullmatch(rb"#C\+([0-5\x00-\x05])", line):  # as a digit, or as a raw byte
         return Calculator(found[1][0] & 0x0F)
-    if found := re.fullmatch(rb"#a([0-3])", line):
-        return InputStage((0, 30, -25, 60)[int(found[1])])
+    if found := re.fullmatch(rb"#a(\d)", line):
+        stage = int(found[1])
+        known = stage < len(_INPUT_STAGES)
+        return InputStage(*_INPUT_STAGES[stage]) if known else InputStage(f"stage {stage}", None)
+    if found := re.fullmatch(rb"DSP:([0-3])", line):
+        return Dsp(_DSP_MODES[int(found[1])])
     if found := re.fullmatch(rb"#CAL:(\d)(\d)", line):
         return Calibration(found[1] == b"1", found[2] == b"1")
     return None

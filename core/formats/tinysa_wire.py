@@ -12,6 +12,7 @@ MAX_SCAN_POINTS = 1 << 16
 
 _END_OF_TEXT = re.compile(rb"ch> |\r\n\{")
 _POINTS = re.compile(rb"(?:x..)*+", re.DOTALL)
+_SOME_POINTS = re.compile(rb"(?:x.[\x00-\x1f]){4}", re.DOTALL)
 _POINT = np.dtype([("x", "u1"), ("level", "<i2")])  # signed: a level under -zero wraps
 
 
@@ -21,6 +22,11 @@ def command(text: str) -> bytes:
 
 def scan_command(start_hz: int, stop_hz: int, points: int) -> str:
     return f"scanraw {start_hz} {stop_hz} {points}"
+
+
+def holds_points(data: bytes) -> bool:
+    """Whether these bytes seem to be from the middle of a scan."""
+    return bool(_SOME_POINTS.search(data))
 
 
 def scan_frequency_hz(start_hz: int, stop_hz: int, points: int) -> NDArray[np.float64]:
@@ -33,6 +39,12 @@ class Reply:
     """The text before a prompt. It starts with the echo of the command, unless it ends a scan."""
 
     lines: tuple[str, ...]
+
+    def answer_to(self, command: str) -> tuple[str, ...] | None:
+        """Give the lines after this command's echo. A scan that has lost its brace is none."""
+        echo, *answer = self.lines or ("",)
+        is_text = all(line.isascii() and line.isprintable() for line in answer)
+        return tuple(answer) if echo.endswith(command) and is_text else None
 
 
 @dataclass(frozen=True)
@@ -74,7 +86,7 @@ class Parser:
             return False
         if found[0] == PROMPT:
             text = self._buffer[: found.start()][-MAX_REPLY_BYTES:].decode("ascii", "replace")
-            frames.append(Reply(tuple(line for line in text.split("\r\n") if line)))
+            frames.append(Reply(tuple(line for line in re.split("\r?\n", text) if line)))
         else:
             self._scanned = 0
         del self._buffer[: found.end()]

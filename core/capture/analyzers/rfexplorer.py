@@ -1,38 +1,56 @@
 """Drives an RF Explorer.
 
-The unit takes about one command a sweep, and does not echo a config that has not changed. So the
-driver compares each config with what is wanted, sends one correction, and asks again.
+A classic unit takes one command at the end of each sweep. A Plus takes it at once, and abandons
+the sweep. Neither echoes a config that has not changed. So the driver compares each config with
+what is wanted, sends one correction, and asks again; and it never interrupts a sweep that is
+arriving and is wanted.
 """
 
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from math import inf
+from typing import Any
 
 from sightwalk.core.capture.analyzers.driver import (
+    MAX_SPOILT_SWEEPS,
     SILENCE_S,
     Driver,
+    Forecast,
     InterruptedStreamError,
     WrongDriverError,
 )
-from sightwalk.core.capture.analyzers.rfexplorer_boards import adds_own_input_gain, board_of
+from sightwalk.core.capture.analyzers.rfexplorer_boards import Board, board_of, unknown_board
 from sightwalk.core.capture.setup import MAX_POINTS, SweepSettings
 from sightwalk.core.errors import InstrumentError
 from sightwalk.core.formats import rfexplorer_wire as wire
 
 ECHO_S = 0.5  # the maker's library waits this long after a command
-ANSWER_S = 2.0  # a 600 MHz sweep takes 1.6 s, and a command waits for its end
+ANSWER_S = 2.0  # a 600 MHz sweep takes 1.6 s, and a command may wait for its end
 FIRST_SWEEP_S = 5.0
-MAX_PATIENCE_S = 20.0
+LONGEST_SWEEP_S = 20.0
+MAX_PATIENCE_S = 60.0
+RESUMED_S = 0.5  # levels that keep coming for this long are no stray reply
 TRIES = 3
 MIN_POINTS = 112
 ANALYZER_MODE, WIFI_MODE = 0, 2
+NOT_REPORTED = "not reported"
+
+
+@dataclass
+class _Question:
+    """A command that no config has yet followed."""
+
+    sent_at: float
+    echo_s: float  # how long its answer may take, once the unit has finished a sweep
+    taken_at: float = inf
 
 
 class RfExplorerDriver(Driver):
     MAKE = "RF Explorer"
     USB_ID = (0x10C4, 0xEA60)
     BAUD = wire.BAUD
-    FAREWELL = wire.HOLD
+    FAREWELL = (wire.HOLD,)
 
     def __init__(self, settings: SweepSettings | None) -> None:
         super().__init__(settings)
@@ -41,13 +59,35 @@ class RfExplorerDriver(Driver):
         self._config: wire.Config | None = None
         self._settled: wire.Config | None = None  # sweeps count only while this is the config
         self._calibration = wire.Calibration(main=False, expansion=False)
-        self._input_gain_db = 0
+        self._input_stage = wire.InputStage(NOT_REPORTED, 0)
+        self._dsp = wire.Dsp(NOT_REPORTED)
         self._tries: Counter[bytes] = Counter()
-        self._ask_at = -inf  # when to ask for a report, if no config has come by then
+        self._dumps_stopped = False
+        self._question: _Question | None = None
         self._unanswered = 0
-        self._swept_at = inf
-        self._patience_s = FIRST_SWEEP_S
-        self._has_swept = self._dumps_stopped = False
+        self._reported = False  # a config has come, and has not yet been acted on
+        self._busy_until = -inf
+        self._began_at = inf
+        self._heard_at = -inf  # the latest levels
+        self._patience_s = ANSWER_S  # for the next
+        self._longest_pause_s = 0.0  # between levels, since the last whole sweep
+        self._spoilt = 0
+        self._wake_at, self._wake_every_s = -inf, 0.0  # when to ask a unit that does not sweep
+
+    @classmethod
+    def forecast(
+        cls, settings: SweepSettings | None, details: Mapping[str, Any]
+    ) -> Forecast | None:
+        points = details.get("points", MIN_POINTS)
+        if settings:
+            board = replace(unknown_board(""), any_points=details.get("any_points", True))
+            if board.any_points and settings.points:
+                points = max(settings.points, MIN_POINTS)
+            seconds = board.sweep_s(points, settings.stop_hz - settings.start_hz)
+        elif not (seconds := details.get("expected_sweep_s", 0.0)):
+            return None
+        cure = "fewer points" if points > MIN_POINTS else "a narrower band"
+        return Forecast(seconds, f"on an {cls.MAKE} at {points:,} points", cure)
 
     @property
     def rejects(self) -> int:
@@ -56,92 +96,164 @@ class RfExplorerDriver(Driver):
     def step(self, received: bytes, at: float) -> bytes:
         if not self._identity and received.startswith(b"#C0"):
             raise WrongDriverError("The port echoes, as a shell does and an RF Explorer does not.")
-        frames = self._parser.feed(received)
-        for frame in frames:
-            self._note(frame, at)
-        self.silent = at - self._swept_at > self._patience_s
-        if any(isinstance(frame, wire.Config | wire.Calculator) for frame in frames):
-            return self._reconcile(at)
-        if at >= self._ask_at or (self.silent and self._ask_at == inf):
+        if self._began_at == inf:
+            self._began_at = at
             return self._ask(at)
-        return b""
+        frames = self._read(received, at)
+        for frame in frames:
+            if isinstance(frame, wire.Sweep):
+                self._swept(frame, at)
+            else:
+                self._note(frame, at)
+        self._reported |= any(isinstance(frame, wire.Config | wire.Calculator) for frame in frames)
+        if self._reported and at >= self._busy_until:
+            self._reported = False
+            return self._reconcile(at)
+        return self._wait(at)
+
+    def _read(self, received: bytes, at: float) -> list[wire.Frame]:
+        """Parse, and take any part of a sweep as a sign of life."""
+        ended_before = self._parser.sweeps_ended
+        frames = self._parser.feed(received)
+        ended = self._parser.sweeps_ended - ended_before
+        whole = any(isinstance(frame, wire.Sweep) for frame in frames)
+        self._spoilt = 0 if whole else self._spoilt + ended
+        if ended and self._question:
+            self._question.taken_at = min(self._question.taken_at, at)
+        if self._config:
+            arriving = whole or (self._parser.in_sweep and self._spoilt <= MAX_SPOILT_SWEEPS)
+        else:  # the port was opened inside a sweep, of any length
+            arriving = at - self._began_at < LONGEST_SWEEP_S
+        if received and arriving:
+            self._hear(at)
+        return frames
+
+    def _hear(self, at: float) -> None:
+        pause_s, self._heard_at = at - self._heard_at, at
+        self._longest_pause_s = max(self._longest_pause_s, pause_s)
+        if self.alarm and pause_s > self._patience_s:
+            self.sweeping_since = at
+        elif at - self.sweeping_since > RESUMED_S and not self._question:
+            self.alarm = ""
 
     def _note(self, frame: wire.Frame, at: float) -> None:
         match frame:
-            case wire.Sweep():
-                self._swept(frame, at)
             case wire.Identity(is_analyzer=False):
                 raise InstrumentError("This is a signal generator. Choose an analyzer's port.")
             case wire.Identity():
                 self._identity = frame
             case wire.Config():
-                self._config = frame
+                self._configured(frame, at)
             case wire.Calculator() if self._config and self._config.calculator is not None:
                 self._config = replace(self._config, calculator=frame.mode)
             case wire.InputStage():
-                self._input_gain_db = frame.gain_db
+                self._input_stage = frame
+            case wire.Dsp():
+                self._dsp = frame
             case wire.Calibration():
                 self._calibration = frame
             case wire.Rebooted() if self._settled:
                 raise InterruptedStreamError("The RF Explorer restarted, and is being set again.")
-        if isinstance(frame, wire.Config | wire.Calculator) and self._identity and self._config:
-            self._settle_if_right(self._identity, self._config, at)
+        if self._identity and self._config:
+            if isinstance(frame, wire.Config | wire.Calculator):
+                self._question, self._unanswered = None, 0
+                self._settle_if_right(self._identity, self._config, at)
+            if self._config == self._settled:
+                self._describe_unit(self._identity, self._config)
+
+    def _configured(self, config: wire.Config, at: float) -> None:
+        if self._config and config.points != self._config.points:
+            self._busy_until = at + ECHO_S  # a command that comes sooner may be lost
+        if config != self._config:
+            self._heard_at, self._longest_pause_s = at, 0.0
+            self._patience_s = self._first_sweep_s(config)
+        self._config, self._spoilt = config, 0
+
+    def _first_sweep_s(self, config: wire.Config) -> float:
+        """Allow for a unit that sends nothing until it has measured every point."""
+        expected_s = unknown_board("").sweep_s(config.points, config.points * config.step_hz)
+        return min(max(FIRST_SWEEP_S, SILENCE_S + 2 * expected_s), MAX_PATIENCE_S)
 
     def _swept(self, sweep: wire.Sweep, at: float) -> None:
-        if self._settled and self._config == self._settled:
-            self._keep(at, self._settled.frequency_hz, sweep.power_dbm(self._offset_db()))
-            if self._has_swept:
-                self._patience_s = min(max(SILENCE_S, 2 * (at - self._swept_at)), MAX_PATIENCE_S)
-            self._swept_at, self._has_swept = at, True
-            self._ask_at, self._unanswered = inf, 0
+        """After a silence its keypad may have changed anything, so wait for its answer."""
+        self._patience_s = min(max(SILENCE_S, 2 * self._longest_pause_s), MAX_PATIENCE_S)
+        self._longest_pause_s, self._wake_at, self._wake_every_s = 0.0, -inf, 0.0
+        if self._settled and self._config == self._settled and not self._question:
+            self._keep(at, self._settled.frequency_hz, sweep.power_dbm(self.details["offset_db"]))
 
-    def _offset_db(self) -> int:
-        """Add what the maker's libraries add."""
-        assert self._identity
-        assert self._settled
-        expansion = self._settled.expansion_active
-        calibrated = self._calibration.expansion if expansion else self._calibration.main
-        uncompensated = calibrated and not adds_own_input_gain(self._identity, expansion)
-        return self._settled.offset_db + (self._input_gain_db if uncompensated else 0)
+    def _wait(self, at: float) -> bytes:
+        silent = self._settled is not None and at - self._heard_at > self._patience_s
+        if silent:
+            self._raise_alarm()
+        if question := self._question:
+            quiet_s = at - max(question.sent_at, self._heard_at)
+            passed_over = at > question.taken_at + question.echo_s
+            overdue = passed_over or quiet_s > max(ANSWER_S, self._patience_s)
+        else:
+            overdue = silent and at >= self._wake_at
+        return self._ask(at) if overdue else b""
 
     def _ask(self, at: float) -> bytes:
         if self._unanswered == 2:
             if not self._identity:
                 raise WrongDriverError("Nothing answers as an RF Explorer does.")
             raise InterruptedStreamError(
-                "The RF Explorer has stopped answering. Is it switched on?"
+                "The RF Explorer has stopped answering. Leave any menu on it, or switch it on."
             )
         self._unanswered += 1
-        self._ask_at = at + max(ANSWER_S, self._patience_s if self._settled else 0)
+        self._question = _Question(at, ANSWER_S)
         return wire.REPORT
 
     def _reconcile(self, at: float) -> bytes:
         if not (self._identity and self._config):
             return b""
-        self._unanswered = 0
-        if self._config == self._settled:
-            self._tries.clear()
-            self._ask_at = at + ANSWER_S if self.silent else inf
-            stopped, self._dumps_stopped = self._dumps_stopped, True
-            return b"" if stopped else wire.NO_SCREEN_DUMPS
-        correction = self._correction(self._identity, self._config)
-        self._tries[correction] += 1
-        self._ask_at = at + ECHO_S
-        return correction
+        if self._config != self._settled:
+            correction = self._correction(self._identity, self._config)
+            self._tries[correction] += 1
+            self._question = _Question(at, ECHO_S)
+            return correction
+        self._tries.clear()
+        if self.alarm:  # each question may cost a sweep, so leave ever longer for one
+            longer_s = max(2 * self._wake_every_s, self._first_sweep_s(self._config))
+            self._wake_every_s = min(longer_s, MAX_PATIENCE_S)
+            self._wake_at = at + self._wake_every_s
+        stopped, self._dumps_stopped = self._dumps_stopped, True
+        return b"" if stopped else wire.NO_SCREEN_DUMPS
 
     def _settle_if_right(self, identity: wire.Identity, config: wire.Config, at: float) -> None:
         if config == self._settled or self._correction(identity, config):
             return
-        self._settled = config
-        self._swept_at, self._patience_s, self._has_swept = at, FIRST_SWEEP_S, False
+        self._settled, self.sweeping_since = config, at
         self.settings = self.settings or _settings_that_give(config)
-        self.instrument = f"{self.MAKE} {board_of(identity, config.expansion_active).name}"
-        self.details = {
+        board = board_of(identity, config.expansion_active)
+        self.sweep_s = board.sweep_s(config.points, config.points * config.step_hz)
+
+    def _describe_unit(self, identity: wire.Identity, config: wire.Config) -> None:
+        """The input stage and the DSP mode come after the config, and may change at any time."""
+        board = board_of(identity, config.expansion_active)
+        details = {
             "firmware": identity.firmware,
+            "points": config.points,
+            "any_points": board.any_points,
             "resolution_khz": config.resolution_khz,
-            "offset_db": self._offset_db(),
-            "calculator": "not reported" if config.calculator is None else "normal",
+            "input_stage": self._input_stage.name,
+            "offset_db": config.offset_db + self._input_gain_db(board, config),
+            "dsp": self._dsp.mode,
+            "calculator": NOT_REPORTED if config.calculator is None else "normal",
         }
+        self._describe(f"{self.MAKE} {board.name}", details)
+
+    def _input_gain_db(self, board: Board, config: wire.Config) -> int:
+        """Add what the maker's libraries add."""
+        calibration = self._calibration
+        calibrated = calibration.expansion if config.expansion_active else calibration.main
+        if board.adds_input_gain or not calibrated:
+            return 0
+        if self._input_stage.gain_db is None:
+            raise InstrumentError(
+                "The gain of the RF Explorer's input stage is not known. Set its input to Direct."
+            )
+        return self._input_stage.gain_db
 
     def _correction(self, identity: wire.Identity, config: wire.Config) -> bytes:
         """Give the next command that is needed, or nothing. Points reset the range, so go first."""

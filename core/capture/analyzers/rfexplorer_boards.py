@@ -6,7 +6,9 @@ from sightwalk.core.formats.rfexplorer_wire import Identity
 
 NO_BOARD = 255
 _WSUB3G = 5
-_PLUS_2400 = 12
+_POINT_S = 3.3e-3  # reported of the IoT module and of a WSUB1G+
+_CLASSIC_POINT_S = 1.7e-3  # a WSUB3G's recordings: 188 ms for 112 points,
+_HERTZ_S = 1.6 / 600e6  # and 1.6 s over 600 MHz
 
 
 @dataclass(frozen=True)
@@ -15,9 +17,13 @@ class Board:
     min_mhz: float
     max_mhz: float
     any_points: bool = False  # or else fixed at 112
+    adds_input_gain: bool = False  # its levels already allow for its attenuator or LNA
 
     def reaches(self, frequency_hz: float) -> bool:
         return self.min_mhz <= frequency_hz / 1e6 <= self.max_mhz
+
+    def sweep_s(self, points: int, span_hz: float) -> float:
+        return max(points * (_POINT_S if self.any_points else _CLASSIC_POINT_S), span_hz * _HERTZ_S)
 
 
 _BOARDS = {
@@ -29,28 +35,22 @@ _BOARDS = {
     _WSUB3G: Board("WSUB3G", 15, 2700),
     6: Board("6G", 4850, 6100),
     10: Board("WSUB1G+", 0.05, 960, any_points=True),
-    11: Board("ProAudio", 15, 2700, any_points=True),
-    _PLUS_2400: Board("2.4G+", 2350, 2550),
+    11: Board("ProAudio", 15, 2700, any_points=True, adds_input_gain=True),
+    12: Board("2.4G+", 2350, 2550, adds_input_gain=True),
     13: Board("4G+", 240, 4000, any_points=True),
     14: Board("6G+", 240, 6100, any_points=True),
     NO_BOARD: Board("none", 0, 0),
 }
+_IOT_MODULE = Board("WSUB3G", 15, 2700, any_points=True, adds_input_gain=True)
 
 
 def board_of(identity: Identity, expansion: bool) -> Board:
-    if _is_iot_module(identity) and not expansion:
-        return Board("WSUB3G", 15, 2700, any_points=True)
-    model = _model(identity, expansion)
-    return _BOARDS.get(model, Board(f"model {model}", 0, 10_000, any_points=True))
+    if (identity.main_model, identity.expansion_model) == (_WSUB3G, NO_BOARD) and not expansion:
+        return _IOT_MODULE
+    model = identity.expansion_model if expansion else identity.main_model
+    return _BOARDS.get(model) or unknown_board(f"model {model}")
 
 
-def adds_own_input_gain(identity: Identity, expansion: bool) -> bool:
-    return _is_iot_module(identity) or _model(identity, expansion) == _PLUS_2400
-
-
-def _model(identity: Identity, expansion: bool) -> int:
-    return identity.expansion_model if expansion else identity.main_model
-
-
-def _is_iot_module(identity: Identity) -> bool:
-    return (identity.main_model, identity.expansion_model) == (_WSUB3G, NO_BOARD)
+def unknown_board(name: str) -> Board:
+    """Take it to be like the Plus models."""
+    return Board(name, 0, 10_000, any_points=True)

@@ -1,16 +1,21 @@
 """An analyzer on a serial port. Only a port that the user has chosen is ever written to."""
 
+import os
 import sys
+import time
 from collections import deque
+from collections.abc import Mapping
 from contextlib import suppress
 from math import inf
-from pathlib import Path
+from typing import Any
 
 import serial
 from serial.tools.list_ports import comports
 
 from sightwalk.core.capture.analyzers.driver import (
+    SLOW_SWEEP_S,
     Driver,
+    Forecast,
     InterruptedStreamError,
     WrongDriverError,
 )
@@ -26,15 +31,38 @@ from sightwalk.core.system.devices import explain_refusal
 
 DRIVERS: dict[str, type[Driver]] = {"rfexplorer": RfExplorerDriver, "tinysa": TinySaDriver}
 READ_S = 0.05
+FAREWELL_PAUSE_S = 0.05  # a unit may lose a command that comes while it obeys the last
+
+
+def forecasts(
+    name: str, settings: SweepSettings | None, details: Mapping[str, Any]
+) -> list[Forecast]:
+    """Foresee the sweeps of each analyzer that this source may be, without opening it.
+
+    `details` are those that it has already given, if it is connected.
+    """
+    named, port = _make_and_port(name)
+    connected = [kind for kind in DRIVERS.values() if details.get("make") == kind.MAKE]
+    kinds = named or connected or _with_its_usb_id(port) or DRIVERS.values()
+    return [each for kind in kinds if (each := kind.forecast(settings, details))]
+
+
+def _make_and_port(name: str) -> tuple[list[type[Driver]], str]:
+    prefix, _, port = name.partition(":")
+    named = DRIVERS.get(prefix.lower())
+    return ([named], port) if named else ([], name)
+
+
+def _with_its_usb_id(port: str) -> list[type[Driver]]:
+    names = (port, os.path.realpath(port))
+    ids = {(each.vid, each.pid) for each in comports() if each.device in names}
+    return [kind for kind in DRIVERS.values() if kind.USB_ID in ids]
 
 
 class AnalyzerSource(Source[Sweeps]):
     def __init__(self, name: str, tap: Tap | None, settings: SweepSettings | None) -> None:
         super().__init__(name, tap)
-        prefix, _, port = name.partition(":")
-        named = DRIVERS.get(prefix.lower())
-        self._port = port if named else name
-        self._drivers = [named] if named else []
+        self._drivers, self._port = _make_and_port(name)
         self._settings = settings
         self._sweeps: deque[Sweeps] = deque()
 
@@ -56,13 +84,12 @@ class AnalyzerSource(Source[Sweeps]):
         failure = InterruptedStreamError if self.up_since < inf else InstrumentError
         raise failure(
             f"No {makes} answers on {self._port}. "
-            "Switch it off and on, check the port, and set an RF Explorer to 500 kbps."
+            "Leave any menu on it, check the port, and set an RF Explorer to 500 kbps."
         )
 
     def _likeliest_first(self) -> list[type[Driver]]:
-        device = str(Path(self._port).resolve())
-        ids = {(port.vid, port.pid) for port in comports() if port.device in (device, self._port)}
-        return sorted(DRIVERS.values(), key=lambda kind: kind.USB_ID not in ids)
+        likely = _with_its_usb_id(self._port)
+        return sorted(DRIVERS.values(), key=lambda kind: kind not in likely)
 
     def _open(self, kind: type[Driver]) -> serial.Serial:
         port = serial.Serial(self._port, kind.BAUD, timeout=READ_S, write_timeout=1, exclusive=True)
@@ -87,18 +114,21 @@ class AnalyzerSource(Source[Sweeps]):
         except OSError:
             raise InterruptedStreamError(f"{self._port} has gone. Check its cable.") from None
         with suppress(OSError):
-            port.write(driver.FAREWELL)
+            for command in driver.FAREWELL:
+                port.write(command)
+                time.sleep(FAREWELL_PAUSE_S)
 
     def _follow(self, driver: Driver) -> None:
         if driver.instrument:
             self._drivers, self._settings = [type(driver)], driver.settings
             self.details, self.instrument = driver.details, driver.instrument
         if sweeps := driver.take():
-            self._working(float(sweeps[0].time_s[0]))
             self._sweeps.extend(sweeps)
-        elif driver.silent:
-            cure = "Leave any menu on it, and check its battery."
-            self._report(Trouble(State.GONE, f"The {driver.MAKE} has stopped sweeping. {cure}"))
+            self._working(float(sweeps[0].time_s[0]))
+        elif driver.alarm:
+            self._report(Trouble(State.GONE, driver.alarm))
+        elif driver.sweep_s > SLOW_SWEEP_S:
+            self._working(driver.sweeping_since)
 
     def _explain(self, error: OSError) -> str:
         return explain_refusal(self._port, error.errno)

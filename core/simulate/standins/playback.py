@@ -1,7 +1,7 @@
 """What every stand-in is: a thread that plays a walk, and that can be pulled out and restarted."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count
 from math import inf
 from pathlib import Path
@@ -24,6 +24,7 @@ class Playing(TypedDict, total=False):
     loop: bool  # start again at the end
     speed: float  # above 1, the reader is waited for, so that nothing is missed
     hold: bool  # play nothing until `play` is called
+    clock: Callable[[], float]  # in place of the shared clock
 
 
 class StandIn(ABC, Generic[Item]):
@@ -36,6 +37,7 @@ class StandIn(ABC, Generic[Item]):
         self.sent = 0
         self._walk = walk
         self._speed = playing.get("speed", 1.0)
+        self._clock = playing.get("clock", now)
         self._hold = playing.get("hold", False)
         self._items = self._laps(playing.get("loop", False))
         self._next = next(self._items, None)
@@ -63,7 +65,7 @@ class StandIn(ABC, Generic[Item]):
         return True
 
     def play(self) -> None:
-        self.began = now()
+        self.began = self._clock()
 
     def wait(self, timeout_s: float | None = None) -> bool:
         """Wait until all has been played, and say whether it has."""
@@ -85,7 +87,7 @@ class StandIn(ABC, Generic[Item]):
         """Fall silent for a moment, and come back as from a power cut."""
         with self._lock:
             self._power_off()
-            self._booted_at = now() + BOOT_S
+            self._booted_at = self._clock() + BOOT_S
 
     @abstractmethod
     def _lap(self, number: int) -> Iterator[tuple[float, Item]]:
@@ -123,7 +125,7 @@ class StandIn(ABC, Generic[Item]):
     def _seconds_to_next(self) -> float:
         if self._next is None or self.began is None:
             return inf
-        return self.began + self._next[0] / self._speed - now()
+        return self.began + self._next[0] / self._speed - self._clock()
 
     def _laps(self, loop: bool) -> Iterator[tuple[float, Item]]:
         for number in count() if loop and self._walk.duration_s else [0]:
@@ -134,7 +136,7 @@ class StandIn(ABC, Generic[Item]):
         wait_s = 0.0
         while not self._closing.wait(wait_s):
             with self._lock:
-                if now() >= self._booted_at:
+                if self._clock() >= self._booted_at:
                     self._booted_at = inf
                     self._power_on()
                 running = self._plugged and self._booted_at == inf

@@ -21,7 +21,7 @@ SKIPPED = [
     b"$Z" + b"\xff" * 101 + b"\r\n",
     b"$S\x70\xc8\r\n\xff\xfe\xff\xfe\x00",
     b"$S\x70" + LEVELS[:111] + b"\xff\xfe\xff\xfe\x00",
-    b"#Sn0123456789ABCDEF\r\n#QA:1\r\n#ACK\r\nDSP:0\r\nRF Explorer 01.16 18-Jan-18 02.01.01\r\n",
+    b"#Sn0123456789ABCDEF\r\n#QA:1\r\n#ACK\r\nRF Explorer 01.16 18-Dec-18 02.01.01\r\n",
 ]
 CUTS = st.lists(st.integers(0, 10_000))
 JUNK = st.lists(
@@ -46,7 +46,7 @@ def test_commands_are_bytes_with_their_own_length():
 
 def test_lines():
     frames, _ = parse(
-        b"#C2-M:005,255,01.16\r\n" + CONFIG + b"#C+\x04\r\n#C+0\r\n#a2\r\n#CAL:10\r\n",
+        b"#C2-M:005,255,01.16\r\n" + CONFIG + b"#C+\x04\r\n#C+0\r\n#a2\r\nDSP:2\r\n#CAL:10\r\n",
         b"\x00\xff(C) Ariel Rocholl 2010-2014\r\n",
     )
     assert frames == [
@@ -54,7 +54,8 @@ def test_lines():
         wire.Config(2400 * 10**6, 855854, 112, True, 0, 15e6, 2700e6, 600e6, 510, 0, 0),
         wire.Calculator(4),
         wire.Calculator(0),
-        wire.InputStage(-25),
+        wire.InputStage("LNA", -25),
+        wire.Dsp("fast"),
         wire.Calibration(main=True, expansion=False),
         wire.Rebooted(),
     ]
@@ -97,6 +98,13 @@ def test_it_resynchronises_after_any_junk(junk, cuts):
 def test_an_absurd_length_holds_nothing_up(claim):
     frames, rejects = parse(CONFIG, claim, SWEEP)
     assert (frames[1:], rejects) == ([wire.Sweep(LEVELS)], 1)
+
+
+@given(st.integers(0, 111), CUTS)
+def test_a_report_after_a_stalled_sweep_is_never_taken_for_its_levels(sent, cuts):
+    stream = CONFIG + b"$S\x70" + b"\xc8" * sent + CONFIG + SWEEP
+    frames, _ = parse(*pieces(stream, cuts))
+    assert frames[1:] == [frames[0], wire.Sweep(LEVELS)]
 
 
 @given(st.lists(JUNK, max_size=5))

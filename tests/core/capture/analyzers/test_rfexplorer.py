@@ -1,5 +1,6 @@
 from contextlib import suppress
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -35,9 +36,10 @@ def test_a_6g_combo_is_moved_to_its_other_board_and_out_of_max_hold():
             (0.4, AT_1_GHZ, SET_BAND),
             (0.5, SWEEP + b"$S\x70\xc8\xff\xfe\xff\xfe\x00", b""),
             (0.6, HOLDING + SWEEP, NORMAL),
-            (1.0, SWEEP, b""),
-            (1.2, b"", ASK),
-            (1.3, COMBO + RIGHT, NO_DUMPS),
+            (0.8, SWEEP, b""),
+            (1.2, SWEEP, b""),
+            (1.4, b"", ASK),
+            (1.45, COMBO + RIGHT, NO_DUMPS),
             (1.5, SWEEP, b""),
         ],
     )
@@ -55,9 +57,10 @@ def test_a_plus_model_gets_its_points_first_and_its_attenuator_added_back():
             (0.0, b"", ASK),
             (0.1, b"#C2-M:013,255,03.20\r\n#CAL:10\r\n#a1\r\n", b""),
             (0.2, config % (b"2400000,0758928", b"0112"), b"#\x05CJ\x09"),
-            (0.3, config % (b"0240000,0100000", b"0160"), SET_BAND),
-            (0.4, config % (b"2400000,0534591", b"0160"), NO_DUMPS),
-            (0.5, b"$S\xa0" + b"\xc8" * 160 + b"\r\n", b""),
+            (0.3, config % (b"0240000,0100000", b"0160"), b""),  # still busy with the points
+            (0.9, b"", SET_BAND),
+            (1.0, config % (b"2400000,0534591", b"0160"), NO_DUMPS),
+            (1.5, b"$S\xa0" + b"\xc8" * 160 + b"\r\n", b""),
         ],
     )
     assert sweep.power_dbm[0, 0] == -70
@@ -72,15 +75,12 @@ def test_a_classic_board_leaves_wifi_mode_and_gets_the_span_that_fits():
         [
             (0.0, b"", ASK),
             (0.1, identity + config % (b"2402000,5000000", b"0013,0,002"), b"#\x05CW0"),
-            (
-                0.2,
-                config % (b"2350000,0100000", b"0112,0,000"),
-                b"#\x20C2-F:2407500,2492500,-010,-120",
-            ),
-            (0.3, fitted, NORMAL),  # this firmware does not say whether it is in max hold
-            (0.5, SWEEP, b""),
-            (0.9, b"", ASK),
-            (1.0, identity + fitted + SWEEP, NO_DUMPS),
+            (0.2, config % (b"2350000,0100000", b"0112,0,000"), b""),
+            (0.8, b"", b"#\x20C2-F:2407500,2492500,-010,-120"),
+            (0.9, fitted, NORMAL),  # this firmware does not say whether it is in max hold
+            (1.0, SWEEP, b""),
+            (1.6, b"", ASK),
+            (1.7, identity + fitted + SWEEP, NO_DUMPS),
         ],
     )
     assert len(sweeps) == 1
@@ -108,7 +108,7 @@ def test_max_hold_is_put_right_however_often_it_is_chosen():
 def test_silence_is_noticed_within_two_seconds_and_then_given_up_on():
     driver = RfExplorerDriver(None)
     converse(driver, [*SETTLING, (1.9, b"", b""), (2.1, b"", ASK)])
-    assert driver.silent
+    assert "stopped sweeping" in driver.alarm
     converse(driver, [(4.2, b"", ASK)])
     with pytest.raises(InterruptedStreamError, match="stopped answering"):
         driver.step(b"", 6.3)
@@ -119,15 +119,44 @@ def test_a_slow_sweep_is_not_silence():
     converse(driver, SETTLING[:2])
     for tenth in range(2, 100):
         driver.step(b"" if tenth % 16 else SWEEP, tenth / 10)
-        assert not driver.silent
+        assert not driver.alarm
 
 
 def test_a_sweep_that_has_become_slow_is_silence_only_once():
     driver = RfExplorerDriver(None)
     converse(driver, SETTLING)
-    for tenth in range(6, 100):
-        driver.step(b"" if tenth % 24 else SWEEP, tenth / 10)
-        assert tenth < 24 or not driver.silent
+    converse(driver, [(2.1, b"", ASK), (2.4, SWEEP + COMBO + RIGHT, b"")])
+    for tenth in range(25, 100):
+        assert not driver.step(b"" if tenth % 24 else SWEEP, tenth / 10)
+        assert tenth < 48 or not driver.alarm
+
+
+def test_a_unit_that_answers_and_does_not_sweep_is_left_ever_longer_to_finish_one():
+    driver = RfExplorerDriver(None)
+    converse(driver, SETTLING)
+    asked_at = []
+    for tenth in range(6, 800):
+        if driver.step(b"", tenth / 10):
+            asked_at.append(tenth / 10)
+            driver.step(COMBO + RIGHT, tenth / 10)
+    assert np.diff(asked_at) == pytest.approx([5, 10, 20, 40], abs=0.11)
+    assert "Leave any menu" in driver.alarm
+
+
+@pytest.mark.parametrize(
+    ("models", "level_dbm"),
+    [(b"011,255", -40), (b"005,255", -40), (b"012,255", -40), (b"014,255", -10)],
+)
+def test_an_attenuator_is_added_as_the_maker_adds_it_though_it_is_reported_last(models, level_dbm):
+    driver = RfExplorerDriver(None)
+    report = b"#CAL:10\r\n#C2-M:%b,03.39\r\n" % models + RIGHT.replace(b",1,000,", b",0,000,")
+    transcript = [
+        (0.0, b"", ASK),
+        (0.1, report.replace(b"-010,000", b"0000,000"), NO_DUMPS),
+        (0.2, b"#a1\r\n$S\x70" + b"\x50" * 112 + b"\r\n", b""),
+    ]
+    (sweep,) = converse(driver, transcript)
+    assert sweep.power_dbm[0, 0] == level_dbm == driver.details["offset_db"] - 40
 
 
 @pytest.mark.parametrize(
@@ -138,6 +167,7 @@ def test_a_sweep_that_has_become_slow_is_silence_only_once():
         ([COMBO + RIGHT.replace(b",1,000,", b",1,006,")], InstrumentError, "keypad"),
         ([COMBO + HOLDING] * 4, InstrumentError, "will not leave max hold"),
         ([COMBO + RIGHT, b"(C) Ariel Rocholl 2010\r\n"], InterruptedStreamError, "restarted"),
+        ([b"#CAL:11\r\n" + COMBO + RIGHT, b"#a7\r\n"], InstrumentError, "input to Direct"),
         ([b"#C0"], WrongDriverError, "echoes"),
     ],
 )

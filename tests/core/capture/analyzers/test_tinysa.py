@@ -1,5 +1,6 @@
 from contextlib import suppress
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -18,10 +19,7 @@ GREETING = [
     (0, b"\r\ntinySA Shell\r\nch> ", b"version\r"),
     (0, b"\r\nch> abort\r\nabort?\r\nch> ", b""),
 ]
-SETTLING = [
-    *GREETING,
-    (0, b"version\r\ntinySA4_v1.4-143-g864bb27\r\nHW Version:V0.4.5.1\r\nch> ", b"info\r"),
-    (0, b"info\r\ntinySA ULTRA+ ZS407\r\nKernel: 4.0.0\r\nch> ", b"mode low input\r"),
+SETTING = [
     (0, b"mode low input\r\nch> ", b"ultra on\r"),
     (0, b"ultra on\r\nch> ", b"pause\r"),
     (0, b"pause\r\nch> ", b"spur off\r"),
@@ -30,11 +28,25 @@ SETTLING = [
     (0, b"attenuate 0\r\nch> ", b"repeat 1\r"),
     (0, b"repeat 1\r\nch> ", b"sweep normal\r"),
     (0, b"sweep normal\r\nch> ", b"rbw 300\r"),
-    (0, b"rbw 300\r\nch> ", b"zero\r"),
+    (0, b"rbw 300\r\nch> ", b"ext_gain 0\r"),
+    (0, b"ext_gain 0\r\nch> ", b"agc auto\r"),
+    (0, b"agc auto\r\nagc?\r\nch> ", b"lna2 auto\r"),
+    (0, b"lna2 auto\r\nch> ", b"correction on\r"),
+    (0, b"correction on\r\ncorrection on\r\nch> ", b"zero\r"),
     (0, b"zero\r\nusage: zero {level}\r\n170dBm\r\nch> ", SCAN),
+]
+SETTLING = [
+    *GREETING,
+    (0, b"version\r\ntinySA4_v1.4-143-g864bb27\r\nHW Version:V0.4.5.1\r\nch> ", b"info\r"),
+    (0, b"info\r\ntinySA ULTRA+ ZS407\r\nKernel: 4.0.0\r\nch> ", b"leveloffset\r"),
+    (0, b"leveloffset\r\nleveloffset ultra -1.5\r\nch> ", b"correction low\r"),
+    (0, b"correction low\r\ncorrection low 0 10000 12.2\r\nch> ", b"correction ultra\r"),
+    (0, b"correction ultra\r\nindex frequency value\r\nch> ", b"correction harm\r"),
+    (0, b"correction harm\r\nusage: correction low|lna\r\nch> ", b"abort on\r"),
+    (0, b"abort on\r\nabort?\r\nch> ", b"mode low input\r"),
+    *SETTING,
     (0.1, SCAN + b"\n" + POINTS[:5], b""),
-    (0.2, POINTS[5:] + b"}ch> ", b"rbw\r"),
-    (0.2, b"rbw\r\nusage: rbw 0.2..850|auto\r\n300.0kHz\r\nch> ", SCAN),
+    (0.2, POINTS[5:] + b"}ch> ", SCAN),
 ]
 
 
@@ -51,15 +63,19 @@ def test_an_ultra_is_set_and_read_with_its_own_zero():
     assert sweep.power_dbm.tolist() == [[-89.59375, -110.09375, -74.0]]
     assert driver.instrument == "tinySA ULTRA+ ZS407"
     assert driver.details["resolution_khz"] == 300
+    assert driver.details["corrections_mhz_db"] == {"low": [[0.01, 12.2]]}
+    assert driver.details["resets"][-3:] == ["ext_gain 0", "lna2 auto", "correction on"]
 
 
 @pytest.mark.parametrize("spoilt", [POINTS[:4] + b"}", POINTS[:5] + POINTS[6:] + b"x}"])
-def test_a_cut_or_broken_scan_is_dropped_and_the_prompt_asked_for(spoilt):
+def test_a_cut_or_broken_scan_is_dropped_and_the_unit_set_again(spoilt):
     driver = settled()
     transcript = [
         (1.0, SCAN + b"\n" + spoilt, b""),
-        (1.4, b"", b"\r"),
-        (1.5, b"\r\nch> ", SCAN),
+        (1.4, b"", b"\rabort\r"),
+        (1.45, b"\r\nch> ", b""),
+        (1.5, b"", b"mode low input\r"),
+        *((1.5, received, sent) for _, received, sent in SETTING),
         (1.6, SCAN + b"\n" + POINTS + b"}ch> ", SCAN),
     ]
     assert [sweep.time_s[0] for sweep in converse(driver, transcript)] == [1.6]
@@ -77,11 +93,12 @@ def test_silence_is_timed_between_bytes_and_not_over_the_sweep():
     driver.step(SCAN + b"\n", 0.3)
     for second, byte in enumerate(POINTS, start=1):
         converse(driver, [(second - 0.1, b"", b""), (second, bytes([byte]), b"")])
-        assert not driver.silent
+        assert not driver.alarm
     driver.step(b"", second + 1.9)
-    assert driver.silent
+    assert "stopped sweeping" in driver.alarm
+    converse(driver, [(second + 3, b"", b"\rabort\r"), (second + 4, b"", b"\rabort\r")])
     with pytest.raises(InterruptedStreamError, match="stopped answering"):
-        driver.step(b"", second + 5)
+        driver.step(b"", second + 10)
 
 
 @pytest.mark.parametrize(
@@ -89,7 +106,7 @@ def test_silence_is_timed_between_bytes_and_not_over_the_sweep():
     [
         (GREETING, b"version\r\ntinySA_v1.4-104\r\nch> ", InstrumentError, "Basic stops at 960"),
         (GREETING, b"version\r\n1.2.14\r\nch> ", WrongDriverError, "not a tinySA"),
-        (SETTLING[:6], b"ultra on\r\nultra?\r\nch> ", InstrumentError, "refuses 'ultra on'"),
+        (SETTLING[:11], b"ultra on\r\nultra?\r\nch> ", InstrumentError, "refuses 'ultra on'"),
         (SETTLING, SCAN + b"\nscan point count is invalid\r\nch> ", InstrumentError, "invalid"),
         (SETTLING, b"\r\ntinySA Shell\r\nch> ", InterruptedStreamError, "restarted"),
     ],
@@ -104,10 +121,8 @@ def test_refusals(before, answer, error, words):
 def test_a_port_that_chatters_and_never_answers_is_given_up_on():
     driver = TinySaDriver(SETTINGS)
     converse(driver, SETTLING[:4])
-    for tenth in range(40):
-        driver.step(b"noise", tenth / 10)
     with pytest.raises(InterruptedStreamError):
-        driver.step(b"noise", 9.0)
+        list(map(driver.step, [b"noise"] * 45, np.arange(45) / 10))
 
 
 @given(

@@ -1,12 +1,13 @@
 import random
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 
-from sightwalk.core.capture.health import State
-from sightwalk.core.capture.setup import Setup, SweepSettings
+from sightwalk.core.capture.health import Health, State
+from sightwalk.core.capture.setup import BANDS, Setup, SweepSettings
 from sightwalk.core.measurements import Sweeps
 from sightwalk.core.simulate.standins.rfexplorer import RfExplorer
 from sightwalk.core.simulate.standins.tinysa import TinySa
@@ -32,7 +33,7 @@ def test_an_analyzer_is_identified_and_gives_every_level(recorder, make, name):
 
 def test_points_are_set_on_a_plus_model(recorder):
     with RfExplorer(replace(played_walk(), sweeps=some_sweeps(50, bins=240)), loop=True) as plus:
-        recorder.connect(Setup(analyzer=plus.source, sweep=SweepSettings(2420e6, 2465e6, 450)))
+        recorder.connect(Setup(analyzer=plus.source, sweep=SweepSettings(2420e6, 2464.9e6, 450)))
         assert np.array_equal(recorder.next(Sweeps).frequency_hz, 2420e6 + 1e5 * np.arange(450))
 
 
@@ -48,6 +49,54 @@ def test_junk_on_the_wire_is_counted_and_survived(recorder, make):
         recorder.until_more("spectrum", 10)
     levels = Sweeps.join(recorder.seen(Sweeps)).power_dbm
     assert set(np.unique(levels)) <= set(np.unique(played_walk().sweeps.power_dbm))
+
+
+@pytest.mark.parametrize(
+    ("make", "slow"),
+    [(partial(RfExplorer, model="6G+"), {"points": 1024}), (TinySa, {"resolution_khz": 30})],
+)
+def test_a_slow_sweep_is_live_while_it_arrives_and_leaves_no_gap(recorder, tmp_path, make, slow):
+    with make(played_walk(), loop=True) as analyzer:
+        recorder.connect(Setup(analyzer=analyzer.source, sweep=replace(BANDS["2.4 GHz"], **slow)))
+        recorder.until_state("spectrum")
+        assert not recorder.latest.spectrum.received
+        recorder.begin(tmp_path / "walk.h5")
+        recorder.until_more("spectrum", 1)
+        walk = recorder.end()
+    assert not any(health.spectrum.state.alarming for health in recorder.seen(Health))
+    assert not walk.gaps
+    assert walk.info.instruments["spectrum"]["expected_sweep_s"] == pytest.approx(3.45, abs=0.1)
+
+
+@pytest.mark.parametrize("old_firmware", [False, True])
+def test_a_tinysa_stopped_in_a_long_scan_is_connected_again(recorder, old_firmware):
+    with TinySa(played_walk(), loop=True, old_firmware=old_firmware) as analyzer:
+        slow = replace(BANDS["2.4 GHz"], resolution_khz=3)
+        recorder.connect(Setup(analyzer=analyzer.source, sweep=slow))
+        recorder.until(lambda: analyzer.resolution_khz == 3)
+        recorder.connect(Setup(analyzer=analyzer.source))
+        recorder.until_more("spectrum", 2)
+    assert not any(health.spectrum.state.alarming for health in recorder.seen(Health))
+    assert recorder.health().spectrum.details["resolution_khz"] == analyzer.resolution_khz == 600
+
+
+@pytest.mark.parametrize("make", [RfExplorer, TinySa])
+def test_a_visit_to_the_menu_is_a_gap_in_the_same_walk(recorder, tmp_path, make):
+    with make(played_walk(), loop=True) as analyzer:
+        recorder.connect(Setup(analyzer=analyzer.source))
+        recorder.until_state("spectrum")
+        recorder.begin(tmp_path / "walk.h5")
+        recorder.until_more("spectrum", 1)
+        analyzer.open_menu()
+        recorder.until_state("spectrum", State.GONE)
+        assert "Leave any menu" in recorder.latest.spectrum.message
+        analyzer.close_menu()
+        recorder.until_more("spectrum", 2)
+        walk = recorder.end()
+    (gap,) = walk.gaps
+    times = walk.sweeps.times()
+    longest = np.diff(times).argmax()
+    assert (gap.start_s, gap.end_s) == pytest.approx(times[longest : longest + 2])
 
 
 def test_a_busy_port_is_refused(recorder):
