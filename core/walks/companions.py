@@ -35,10 +35,14 @@ def move_walk(path: Path, target: Path) -> None:
     Sidecars and edits are copied first and removed last, so that a kill at any moment leaves the
     walk with them. One that another recording also reads stays.
     """
+    from sightwalk.core.formats.sidecars import stem_of
+
     files = [file for file in _idle_companions(path) if file.parent.samefile(path.parent)]
     _check_free(path, target, files)
     shared = _shared_sidecars(path)
-    names = {file: file.with_name(target.stem + file.name[len(path.stem) :]) for file in files}
+    names = {
+        file: file.with_name(stem_of(target) + file.name[len(stem_of(path)) :]) for file in files
+    }
     names |= {own(path): own(target) for own in (journal_path, edits_path)}
     recased = folded(path.stem) == folded(target.stem)
     moved = [f for f in files if f in (path, journal_path(path)) or (recased and f not in shared)]

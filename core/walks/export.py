@@ -1,7 +1,7 @@
 """Writing one walk for other programs. Whatever is exported imports again as the same walk."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,8 +15,7 @@ from sightwalk.core.formats.atheros.encoding import encode, with_atheros_header
 from sightwalk.core.formats.atheros.record import CLOCK_WRAP_US, ByteOrder, Framing
 from sightwalk.core.formats.matlab import write_mat
 from sightwalk.core.formats.recording import to_arrays
-from sightwalk.core.formats.stream_tables import is_stream_table, packet_table, sweep_table
-from sightwalk.core.formats.tables import Table
+from sightwalk.core.formats.stream_tables import packet_table, sweep_table
 from sightwalk.core.measurements import Flag, Labels, Note, Packets, Walk, blocks
 from sightwalk.core.storage import check_writable, written_whole
 
@@ -69,20 +68,14 @@ def export_walk(
 
 def _is_outdated(spectrum: Path, path: Path, walk: Walk) -> bool:
     """Say whether NAME.spectrum.csv is the other half of the export that `path` replaces."""
-    if not _is_own_table(spectrum):
+    if not sidecars.is_sweep_table(spectrum):
         return False
-    if _is_own_table(path) and sidecars.is_sidecar(spectrum):
+    if sidecars.is_sidecar(spectrum):
         return True
     if len(walk.packets):
         raise StorageError(
             f"{spectrum.name} would be read as the sweeps of {path.name}. Choose another name."
         )
-    return False
-
-
-def _is_own_table(path: Path) -> bool:
-    with suppress(SightwalkError):
-        return path.is_file() and is_stream_table(Table(path))
     return False
 
 

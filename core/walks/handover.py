@@ -21,7 +21,7 @@ from safetensors.numpy import save
 from sightwalk.core.errors import FormatError, SightwalkError, StorageError, explain
 from sightwalk.core.formats.atheros.record import ByteOrder
 from sightwalk.core.formats.csv_writing import small_table
-from sightwalk.core.formats.sidecars import KINDS
+from sightwalk.core.formats.sidecars import KINDS, stem_of
 from sightwalk.core.measurements import Walk
 from sightwalk.core.storage import check_writable
 from sightwalk.core.system.disk import sync_file, sync_folder
@@ -159,7 +159,7 @@ class _Draft:
         content = table.read_bytes()
         if self._mask:
             content = self._text(content.decode("latin-1")).encode("latin-1")
-        ending = table.name.removeprefix(table.stem)
+        ending = table.name.removeprefix(stem_of(table))
         (self._path / self._place(table, ending)).write_bytes(content)
         self.used.append(table)
 
@@ -211,7 +211,7 @@ class _Draft:
 
     def _place(self, file: Path, ending: str) -> Path:
         """Find a name whose walk, tables and sidecars clash with no others, on any system."""
-        wanted = self._text(file.relative_to(self._top).with_name(file.stem).as_posix())
+        wanted = self._text(file.relative_to(self._top).with_name(stem_of(file)).as_posix())
         parts = (_NOT_PORTABLE.sub("_", part).encode() for part in wanted.split("/"))
         stem = "/".join(part[:MAX_NAME_BYTES].decode(errors="ignore") for part in parts)
         for number in count(1):

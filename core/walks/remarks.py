@@ -44,7 +44,7 @@ class Remark:
         with rewriting(self.folder) as document:
             walks = document.setdefault("walks", tomlkit.table(is_super_table=True))
             own = self.key if self.key in walks else None
-            # Another recording may have had this name, and another process may have begun the table.
+            # Another recording may have had this name, or another process have begun the table.
             for key in (name if number == 1 else f"{name} ({number})" for number in count(1)):
                 pinned = None if identity == UNKNOWN else identity_text(identity, key)
                 begun = own is None and key in walks and walks[key].get("identity") == pinned

@@ -31,7 +31,7 @@ def survey(library: Library, walks: Sequence[Walk]) -> Surveys:
     return [(walk, history(walk)) for walk in walks if len(walk.sweeps)]
 
 
-def interferers(surveys: Surveys) -> Iterator[Part]:
+def interferers(library: Library, surveys: Surveys) -> Iterator[Part]:
     yield Heading("Interferers")
     if not surveys:
         yield "No walk has sweeps from an analyzer."
@@ -42,6 +42,7 @@ def interferers(surveys: Surveys) -> Iterator[Part]:
     yield from (
         Caution(f"{w.name} is left out. {why}") for w, why in surveys if isinstance(why, str)
     )
+    yield from _not_looked_for(library, surveys)
     yield (
         "Each power is from NNLS: the mean over the walk, at the device's strongest bin. Unknown "
         "is energy that no signature explains. A generic signature is computed from a standard."
@@ -49,6 +50,18 @@ def interferers(surveys: Surveys) -> Iterator[Part]:
     for name, history, unit in found[:MOST_PICTURED_WALKS]:
         if history.present or history.unknown:
             yield replace(history.chart(unit), title=f"Power per device in {name}")
+
+
+def _not_looked_for(library: Library, surveys: Surveys) -> Iterator[Part]:
+    """A device that a sweep's range leaves out must not pass for absent."""
+    walks: dict[str, list[str]] = {each.name: [] for each in library.signatures if not each.generic}
+    for walk, history in surveys:
+        if not isinstance(history, str):
+            for name in walks.keys() - {device.name for device in history.devices}:
+                walks[name].append(walk.name)
+    for name, names in walks.items():
+        if names:
+            yield Caution(f"{name} could not be looked for in the sweeps of {', '.join(names)}.")
 
 
 def overviews(model: "Model | None", walks: Sequence[Walk]) -> Iterator[Part]:

@@ -93,7 +93,7 @@ def _parts(
     if model:
         yield from line_of_sight(model, selection)
     surveys = analysed.survey(library, selection)
-    yield from analysed.interferers(surveys)
+    yield from analysed.interferers(library, surveys)
     yield from path_loss(library, selection, surveys)
     yield from analysed.overviews(model, selection)
 

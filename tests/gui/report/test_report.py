@@ -6,6 +6,7 @@ import pytest
 
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.library_file import save_library
+from sightwalk.core.measurements import Sweeps, Walk
 from sightwalk.core.simulate.emitters import EMITTERS
 from sightwalk.core.simulate.scene import Placed, simulate_sweeps
 from sightwalk.core.walks.campaign import Campaign
@@ -97,3 +98,17 @@ def test_refusals(sightwalk, campaign, tmp_path):
     assert ".html or .pdf" in sightwalk("report", campaign, "-o", tmp_path / "r.doc").refusal
     assert "kept.html" in sightwalk("report", kept, "-o", tmp_path / "r.html").refusal
     assert not (tmp_path / "r.html").exists()
+
+
+def test_a_device_outside_the_sweeps_range_does_not_pass_for_absent(sightwalk, tmp_path):
+    library = Library()
+    for name, hz in [("low camera", 2410e6), ("high camera", 2470e6)]:
+        camera = Placed(replace(CAMERA, channels_hz=(hz,)), -45)
+        library = library.with_device(name, simulate_sweeps([camera], 10, seed=0))
+    save_library(tmp_path / "devices.library", library)
+    wide = simulate_sweeps([], 10, seed=1)
+    upper = Sweeps(wide.time_s, wide.frequency_hz[56:], wide.power_dbm[:, 56:])
+    write_walk(tmp_path / "upper.h5", Walk(10, sweeps=upper))
+    assert not sightwalk("report", tmp_path, "-o", tmp_path / "r.html").status
+    said = [text for text in Page(tmp_path / "r.html").texts if "could not be looked for" in text]
+    assert said == ["low camera could not be looked for in the sweeps of upper."]
