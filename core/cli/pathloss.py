@@ -1,6 +1,7 @@
-"""`pathloss`: one fit of power against distance over all the paths."""
+"""`pathloss`: a fit of power against distance for each group of like readings."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,10 @@ from sightwalk.core.cli.output import Output, add_paths, add_plot, tell
 from sightwalk.core.errors import SightwalkError
 from sightwalk.core.interference.library_file import load_library
 from sightwalk.core.pathloss.figures import fit_chart, residual_chart
-from sightwalk.core.pathloss.gathering import path_readings
-from sightwalk.core.pathloss.law import Fit
+from sightwalk.core.pathloss.law import DEFAULT_COVERAGE, Fit
+from sightwalk.core.pathloss.results import Group, Requirement
+
+_FIT_KEYS = ("exponent", "exponent_ci", "power_at_1m_dbm", "shadowing_db", "points", "censored")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,6 +22,19 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_paths(parser)
     parser.add_argument("--library", type=Path, metavar="LIB", help="the signatures to measure by")
     parser.add_argument("--device", metavar="NAME", help="the device whose power to fit")
+    parser.add_argument(
+        "--target",
+        type=float,
+        metavar="DBM",
+        help="the level to give the reach for (default: that at which the signal is lost)",
+    )
+    parser.add_argument(
+        "--coverage",
+        type=_share,
+        default=DEFAULT_COVERAGE,
+        metavar="P",
+        help="the share of places that must have that level, like 0.9 (default: %(default)s)",
+    )
     add_plot(parser)
 
 
@@ -27,16 +43,52 @@ def run(arguments: Namespace) -> Output:
 
     if bool(arguments.library) != bool(arguments.device):
         raise SightwalkError("Give both --library and --device for a device, or neither for RSSI.")
-    library = load_library(arguments.library) if arguments.library else None
-    result = fit_path_loss(path_readings(arguments.paths, library, arguments.device, tell))
-    for advice in result.advice.values():
+    result = fit_path_loss(
+        arguments.paths,
+        load_library(arguments.library) if arguments.library else None,
+        arguments.device or "",
+        target_dbm=arguments.target,
+        coverage=arguments.coverage,
+    )
+    for advice in result.advice:
         tell(advice)
-    apart = {label.word.lower(): _keys(fit) for label, fit in result.apart.items()}
-    title = f"Path loss of {arguments.device}" if library else "Path loss"
-    figures = [fit_chart(result, title), residual_chart(result)]
-    return Output(str(result.table()), _keys(result.together) | apart, figures)
+    fits = [_group_keys(group, result.wanted) for group in result.groups]
+    title = f"Path loss of {arguments.device}" if arguments.device else "Path loss"
+    return Output(
+        f"{result.table()}\n{result.scope}",
+        fits[0] | {"fits": fits, "advice": result.advice},
+        [fit_chart(result, title), residual_chart(result)],
+        inputs=result.inputs,
+    )
 
 
-def _keys(fit: Fit) -> dict[str, Any]:
-    keys = "exponent exponent_ci power_at_1m_dbm shadowing_db points censored lost_dbm range_m"
-    return {key: getattr(fit, key) for key in keys.split()}
+def _share(text: str) -> float:
+    share = float(text.removesuffix("%"))
+    if text.endswith("%") or share >= 50:
+        share /= 100
+    if not 0 < share < 1:
+        raise ArgumentTypeError(f"{text} is not a share between 0 and 1, like 0.9 or 90%")
+    return share
+
+
+def _group_keys(group: Group, wanted: Requirement) -> dict[str, Any]:
+    def keys(fit: Fit) -> dict[str, Any]:
+        reach = group.reach(fit, wanted)
+        return {key: getattr(fit, key) for key in _FIT_KEYS} | {
+            "span_m": fit.span_m,
+            "lost_dbm": group.lost_dbm,
+            "range_m": reach.range_m,
+            "range_ci": reach.range_ci,
+            "range_beyond_m": reach.beyond_m,
+            "reach": reach.words,
+        }
+
+    return {
+        "name": group.name,
+        **{key: value or None for key, value in asdict(group.conditions).items()},
+        "files": group.files,
+        "target_dbm": group.target_dbm(wanted),
+        "coverage": wanted.coverage,
+        **keys(group.together),
+        **{label.word.lower(): keys(fit) for label, fit in group.apart.items()},
+    }

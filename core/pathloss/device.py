@@ -1,11 +1,21 @@
 """Readings of one device, from its NNLS power."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from sightwalk.core.interference.detection import WINDOW_S
 from sightwalk.core.interference.detector import Detector
 from sightwalk.core.interference.windows import window_end, windows
-from sightwalk.core.measurements import Labels, Marks, Sweeps, Walk
+from sightwalk.core.measurements import Labels, Marks, Sweeps, Unit, Walk, rows_between
+from sightwalk.core.pathloss.conditions import Conditions, Origin
+from sightwalk.core.pathloss.law import design
 from sightwalk.core.pathloss.readings import Readings, Spans
+from sightwalk.core.pathloss.silence import fades, heard_or_faded, spread_of
+
+LISTEN_S = 30.0  # to each side of a device's strongest reading, to make sure that it is there
+OUTLYING = 3.0  # deviations under the line
+MIN_SPREAD_DB = 1.5
 
 
 class DeviceMeter:
@@ -24,16 +34,54 @@ class DeviceMeter:
             waiting = waiting[stop:]
         self._waiting = waiting
 
-    def readings(self, marks: Marks, labels: Labels) -> Readings:
+    def readings(self, marks: Marks, labels: Labels, unit: Unit = Unit.DBM) -> Readings:
         newest = [_measure(self._detector, self.name, part) for part in windows(self._waiting)]
-        return Spans.join([*self._done, *newest]).placed(marks, labels)
+        return _placed(Spans.join([*self._done, *newest]), marks, labels, unit)
 
 
 def device_readings(walk: Walk, detector: Detector, name: str) -> Readings:
     detector.index(name)
     marked = (w for w in windows(walk.sweeps) if (walk.marks.distance_at(w.time_s) > 0).any())
     spans = Spans.join([_measure(detector, name, window) for window in marked])
-    return spans.placed(walk.marks, walk.labels)
+    return _placed(spans, walk.marks, walk.labels, walk.info.spectrum_unit)
+
+
+def is_heard(walk: Walk, detector: Detector, name: str, readings: Readings) -> bool:
+    """Ask the detector, since readings take the device to be on and may be of something else."""
+    heard = readings[~readings.censored]
+    if not len(heard):
+        return False
+    best_s = float(heard.time_s[np.argmax(heard.power_dbm - heard.weakest_dbm)])
+    sweeps = walk.sweeps[rows_between(walk.sweeps, best_s - LISTEN_S, best_s + LISTEN_S)]
+    return any(device.name == name for device in detector.survey(sweeps).present)
+
+
+def _placed(spans: Spans, marks: Marks, labels: Labels, unit: Unit) -> Readings:
+    spans = _without_false_powers(spans, marks)
+    faded = [fade.rows for fade in fades(spans, marks, labels)]
+    readings = spans[heard_or_faded(spans, faded)].placed(marks, labels)
+    return replace(readings, origins=(Origin(Conditions(unit=unit)),))
+
+
+def _without_false_powers(spans: Spans, marks: Marks) -> Spans:
+    """Take for silence the powers far under the line that lie within a window of a silence.
+
+    NNLS credits a device with what Wi-Fi bursts may have hidden of it, at its level over the whole
+    window. So for some seconds after it is switched off it may still read 10 to 20 dB down.
+    """
+    distance_m, silent_s = spans.distance_m(marks), spans.start_s[spans.silent]
+    heard = ~spans.silent & np.isfinite(distance_m) & np.isfinite(spans.power_dbm)
+    first, stop = np.searchsorted(silent_s, [spans.start_s - WINDOW_S, spans.start_s + WINDOW_S])
+    suspect, false = heard & (first < stop), np.zeros_like(heard)
+    if not suspect.any():
+        return spans
+    rows = design(distance_m)
+    for _ in range(4):
+        true = heard & ~false
+        off_db = spans.power_dbm - rows @ np.linalg.lstsq(rows[true], spans.power_dbm[true])[0]
+        off_db -= np.median(off_db[true])
+        false = suspect & (off_db < -OUTLYING * max(spread_of(off_db[true]), MIN_SPREAD_DB))
+    return replace(spans, power_dbm=np.where(false, -np.inf, spans.power_dbm))
 
 
 def _measure(detector: Detector, name: str, window: Sweeps) -> Spans:

@@ -1,93 +1,173 @@
-"""Readings from walks and tables, as the commands and the screens ask for them."""
+"""Readings from the selected walks and tables, each with what it is a reading of."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
-from sightwalk.core.errors import MismatchError, NotEnoughDataError
-from sightwalk.core.formats.distance_table import is_distance_table, read_distance_table
+import numpy as np
+
+from sightwalk.core.errors import (
+    FormatError,
+    MismatchError,
+    NotEnoughDataError,
+    SightwalkError,
+    explain,
+)
+from sightwalk.core.formats.distance_table import read_distance_table
 from sightwalk.core.interference.library import Library
-from sightwalk.core.measurements import Walk
+from sightwalk.core.measurements import Stream, Walk
+from sightwalk.core.pathloss.conditions import TABLE, Conditions, Origin, analyzer_of
+from sightwalk.core.pathloss.estimation import MIN_SPAN
+from sightwalk.core.pathloss.law import design
 from sightwalk.core.pathloss.link import link_readings
 from sightwalk.core.pathloss.readings import Readings
-from sightwalk.core.walks.opening import find_walks, open_walk, walks_under
+from sightwalk.core.walks.selection import Selection, Sources, select
+from sightwalk.core.wording import LINK, count
 
-Warn = Callable[[str], None]
-
-
-def walk_readings(
-    walks: Iterable[Walk],
-    library: Library | None = None,
-    device: str = "",
-    warn: Warn | None = None,
-) -> Readings:
-    """Read a device's NNLS power if there is a library, or else the link's RSSI."""
-    read = link_readings if library is None else _device_reader(library, device)
-    parts, lacks = [], []
-    for walk in walks:
-        if lack := _lack(walk, of_device=library is not None):
-            lacks.append(lack)
-        else:
-            parts.append(read(walk))
-    if lacks and not parts:
-        raise NotEnoughDataError(lacks[0])
-    if warn:
-        for lack in lacks:
-            warn(f"Left out: {lack}")
-    return Readings.join(parts)
+NO_MARKS = (
+    "It has no distance marks. Add them in Review, or put NAME.distance.csv (time_s,distance_m) "
+    "beside an imported file."
+)
 
 
-def path_readings(
-    paths: Sequence[Path], library: Library | None, device: str, warn: Warn
-) -> Readings:
-    """Read walks, logs and `distance_m,power_dbm` tables, and the folders that hold them."""
-    tables: dict[Path, Path] = {}
-    walks = []
-    for path in paths:
-        inside = _files_under(path) if path.is_dir() and library is None else [path]
-        found = {table.resolve(): table for table in inside if is_distance_table(table)}
-        if found and library is not None:
-            raise MismatchError(f"{path} holds no sweeps. Fit a table with no library or device.")
-        tables |= found
-        if not found or (path.is_dir() and any(walks_under(path))):
-            walks.append(path)
-    parts = [_table_readings(table, warn) for table in tables.values()]
-    if walks:
-        parts.append(walk_readings(map(open_walk, find_walks(walks)), library, device, warn))
-    return Readings.join(parts)
+def walk_readings(sources: Sources, library: Library | None = None, device: str = "") -> Readings:
+    """Read a device's NNLS power if there is a library, or else the link's RSSI and any tables."""
+    if device and library is None:
+        raise SightwalkError(f"Give the library that holds {device}, to measure its power by.")
+    selection = select(sources, tables=True)
+    if library is None:
+        parts = _each_table(selection, _table_readings)
+        parts += [readings for _, readings in selection.each(_link_readings)]
+    else:
+        name = library[device].name
+        _each_table(selection, _refuse_table)
+        parts = _device_parts(selection, library, name)
+    return replace(Readings.join(parts), inputs=selection.inputs)
 
 
-def _files_under(folder: Path) -> list[Path]:
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
-    return [f for f in files if not any(p.startswith(".") for p in f.relative_to(folder).parts)]
+def not_heard(device: str) -> str:
+    return f"{device} is not heard in it at any marked distance."
 
 
-def _table_readings(path: Path, warn: Warn) -> Readings:
-    table = read_distance_table(path)
-    distance_m, power_dbm = table.distance_m, table.power_dbm
-    readings = Readings.of(distance_m, power_dbm)
-    if unusable := len(distance_m) - len(readings):
-        warn(f"Left out of {path}: {unusable} rows with no power, or a distance of zero.")
-    return readings
+def _link_readings(walk: Walk) -> Readings:
+    if not len(walk.packets):
+        raise NotEnoughDataError(
+            "It holds no Wi-Fi packets. To fit its sweeps, give a library and a device."
+        )
+    _check_marks(walk, "")
+    if not len(readings := link_readings(walk)):
+        raise NotEnoughDataError("The transmitter is not heard in it at any marked distance.")
+    return _described(readings, walk, Stream.CSI, Conditions(LINK, receiver=walk.info.radio))
 
 
-def _device_reader(library: Library, device: str) -> Callable[[Walk], Readings]:
+def _device_parts(selection: Selection, library: Library, name: str) -> list[Readings]:
     # The detector takes a while to import, and a fit of RSSI or of a table never needs it.
     from sightwalk.core.interference.detector import detectors_of
-    from sightwalk.core.pathloss.device import device_readings
+    from sightwalk.core.pathloss.device import device_readings, is_heard
 
-    name, detector_for = library[device].name, detectors_of(library)
-    return lambda walk: device_readings(walk, detector_for(walk.sweeps.frequency_hz), name)
+    detector_for = detectors_of(library)
+
+    def read(walk: Walk) -> Readings:
+        detector = detector_for(walk.sweeps.frequency_hz)
+        readings = device_readings(walk, detector, name)
+        if not is_heard(walk, detector, name, readings):
+            raise NotEnoughDataError(not_heard(name))
+        receiver = analyzer_of(_instrument(walk, Stream.SPECTRUM))
+        return _described(readings, walk, Stream.SPECTRUM, Conditions(name, receiver=receiver))
+
+    def about_the_device(walk: Walk) -> Readings | None:
+        if not len(walk.sweeps):
+            raise NotEnoughDataError(
+                "It holds no spectrum sweeps. Record with the analyzer connected."
+            )
+        _check_marks(walk, name)
+        return None if _presumably_of_link(walk) else read(walk)
+
+    parts = [readings for _, readings in selection.each(about_the_device) if readings is not None]
+
+    def as_last_resort(walk: Walk) -> Readings | None:
+        if not _presumably_of_link(walk):
+            return None
+        if parts:
+            raise MismatchError(
+                "It has CSI, so its marks are taken to be from the link's transmitter. If they are "
+                f"from {name}, say so in Review."
+            )
+        selection.warn(walk, f"Its marks are assumed to be from {name}. Say in Review if they are.")
+        return read(walk)
+
+    return parts + [found for _, found in selection.each(as_last_resort) if found is not None]
 
 
-def _lack(walk: Walk, *, of_device: bool) -> str:
-    name = walk.path or walk.name
-    if of_device and not len(walk.sweeps):
-        return f"{name} holds no spectrum sweeps. Record with the analyzer connected."
-    if not of_device and not len(walk.packets):
-        return f"{name} holds no Wi-Fi packets. To fit its sweeps, give a library and a device."
+def _presumably_of_link(walk: Walk) -> bool:
+    return walk.info.marks_from is None and len(walk.packets) > 0
+
+
+def _check_marks(walk: Walk, device: str) -> None:
     if not (walk.marks.distance_m > 0).any():
-        return (
-            f"{name} has no distance marks. Add them in Review, or put {walk.name}.distance.csv "
-            "(time_s,distance_m) beside an imported file."
+        raise NotEnoughDataError(NO_MARKS)
+    stated = walk.info.marks_from
+    if stated and stated.device.casefold().split() != device.casefold().split():
+        raise MismatchError(f"Its marks are measured from {stated}. If not, correct it in Review.")
+
+
+def _described(readings: Readings, walk: Walk, stream: Stream, known: Conditions) -> Readings:
+    known = replace(known, site=walk.info.site.strip())
+    folder = walk.path.absolute().parent if walk.path and not known.site else None
+    origins = (
+        Origin(origin.conditions.completed_by(known), walk.path, folder, _instrument(walk, stream))
+        for origin in readings.origins
+    )
+    return replace(readings, origins=tuple(origins))
+
+
+def _instrument(walk: Walk, stream: Stream) -> str:
+    return str(walk.info.instruments.get(stream, {}).get("instrument", ""))
+
+
+def _each_table(
+    selection: Selection, read: Callable[[Selection, Path], Readings]
+) -> list[Readings]:
+    """Skip a table that `read` refuses. If that leaves nothing, raise the first refusal."""
+    parts, refusals = [], []
+    for path in selection.tables:
+        try:
+            parts.append(read(selection, path))
+        except (SightwalkError, OSError) as error:
+            refusals.append(error)
+            selection.skip(path, explain(error))
+    if refusals and not selection.inputs.used:
+        raise refusals[0]
+    return parts
+
+
+def _refuse_table(selection: Selection, path: Path) -> Readings:
+    raise MismatchError(f"{path} holds no sweeps. Fit a table with no library or device.")
+
+
+def _table_readings(selection: Selection, path: Path) -> Readings:
+    table = read_distance_table(path)
+    readings = Readings.of(table.distance_m, table.power_dbm)
+    if not len(readings):
+        raise NotEnoughDataError(f"{path} has no row with a power and a distance above zero.")
+    if _rises(readings):
+        cause = (
+            "loss falls with distance. If the column is received power, head it power_dbm."
+            if table.is_loss
+            else "power rises with distance. If the column is loss, head it loss_db; if it is "
+            "power, check its sign."
         )
-    return ""
+        raise FormatError(f"In {path}, {cause}")
+    for warning in table.warnings:
+        selection.warn(path, warning)
+    if unusable := len(table.distance_m) - len(readings):
+        selection.warn(path, f"Left out {count(unusable, 'row')} with no power, or no distance.")
+    origin = Origin(Conditions(TABLE, unit=table.unit), path, path.absolute())
+    return replace(readings, origins=(origin,))
+
+
+def _rises(readings: Readings) -> bool:
+    """Over a short span, shadowing alone may tilt the line either way."""
+    if readings.distance_m.max() < MIN_SPAN * readings.distance_m.min():
+        return False
+    return bool(np.linalg.lstsq(design(readings.distance_m), readings.power_dbm)[0][1] < -1e-6)

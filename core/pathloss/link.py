@@ -1,8 +1,11 @@
 """Readings of the Wi-Fi link, from the card's RSSI."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from math import inf
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sightwalk.core.measurements import (
     Gap,
@@ -10,66 +13,130 @@ from sightwalk.core.measurements import (
     Marks,
     Packets,
     Stream,
+    Unit,
     Walk,
     blocks_without_csi,
     to_dbm,
     to_mw,
 )
+from sightwalk.core.pathloss.conditions import Conditions, Origin, link_conditions
 from sightwalk.core.pathloss.readings import Readings, Spans
+from sightwalk.core.pathloss.silence import LIKELY, fades, heard_or_faded
 
 SPAN_S = 0.5  # at a walking pace, a few wavelengths: enough to average fast fading
 # Near the card's limit only the packets that fading lifts get through, so their mean reads high.
 FRINGE_DB = 3.0
 LINK_LOST_DBM = -82.0  # the sensitivity that IEEE 802.11 asks for at the slowest OFDM rate
+HIGHEST_FLOOR_DBM = -78.0  # a link that stops once at a stronger level was not lost in the noise
+MIN_DROPOUTS = 3  # so many at one level show a floor, however strong that level is
+MIN_MISSED_PACKETS = 5  # fewer are a slow transmitter's usual pause
+MAX_SILENCE_S = 600.0  # longer is no walk out of range
+
+# By span: the sum of the packets' mean powers over their antennas, and the number of packets.
+_Totals = dict[int, tuple[float, int]]
 
 
 class LinkMeter:
     """Gathers RSSI block by block. Marks and labels may come, or change, at any time after."""
 
     def __init__(self) -> None:
-        self._totals: dict[int, tuple[float, float]] = {}  # milliwatts and values, by span
+        self._totals: dict[Conditions, _Totals] = {}
+        self.latest = Conditions()  # those of the newest packet
 
     def add(self, packets: Packets) -> None:
-        rssi_dbm = packets.rssi_dbm[packets.usable]
-        reported = np.isfinite(rssi_dbm)
-        spans, span = np.unique(packets.time_s[packets.usable] // SPAN_S, return_inverse=True)
-        power_mw = np.bincount(span, to_mw(rssi_dbm).sum(axis=1, where=reported))
-        values = np.bincount(span, reported.sum(axis=1))
-        for key, more_mw, more in zip(spans.astype(int).tolist(), power_mw, values, strict=True):
-            if more:
-                total_mw, total = self._totals.get(key, (0.0, 0.0))
-                self._totals[key] = (total_mw + more_mw, total + more)
+        reported = np.isfinite(packets.rssi_dbm)
+        read = packets.usable & reported.any(axis=1)
+        if not read.any():
+            return
+        power_mw = to_mw(packets.rssi_dbm[read]).mean(axis=1, where=reported[read])
+        # An address has 48 bits, which leaves 16 for the channel.
+        link = (packets.header["transmitter"] << 16 | packets.header["channel_mhz"])[read]
+        span = (packets.time_s[read] // SPAN_S).astype(np.int64)
+        for each in np.unique(link).tolist():
+            totals = self._totals.setdefault(link_conditions(*divmod(each, 2**16)), {})
+            own = link == each
+            spans, place, packets_in = np.unique(span[own], return_inverse=True, return_counts=True)
+            sums_mw = np.bincount(place, power_mw[own])
+            for key, more_mw, more in zip(spans.tolist(), sums_mw, packets_in, strict=True):
+                total_mw, total = totals.get(key, (0.0, 0))
+                totals[key] = (total_mw + more_mw, total + more)
+        self.latest = link_conditions(*divmod(int(link[-1]), 2**16))
 
     @property
     def latest_dbm(self) -> float:
         """The power in the newest span; NaN before the first packet."""
-        total_mw, total = next(reversed(self._totals.values()), (np.nan, 1))
-        return float(to_dbm(total_mw / total))
+        totals = self._totals.get(self.latest)
+        return float(to_dbm(np.divide(*totals[max(totals)]))) if totals else np.nan
 
-    def readings(self, marks: Marks, labels: Labels, gaps: Iterable[Gap] = ()) -> Readings:
-        """Silence while the receiver worked counts as "weaker than anything that it heard"."""
-        if not self._totals:
+    def readings(
+        self,
+        marks: Marks,
+        labels: Labels,
+        gaps: Iterable[Gap] = (),
+        end_s: float = inf,
+        unit: Unit = Unit.DBM,
+    ) -> Readings:
+        """Give each transmitter and band its own origin. The receiver listened until `end_s`."""
+        if not len(marks):
             return Readings.join([])
-        total_mw, total = np.array(list(self._totals.values())).T
-        heard_dbm = to_dbm(total_mw / total)
-        silent = sorted(
-            {
-                span
-                for gap in gaps
-                if gap.stream == Stream.CSI and gap.cause == Gap.NOT_HEARD
-                for span in range(int(np.ceil(gap.start_s / SPAN_S)), int(gap.end_s // SPAN_S))
-            }.difference(self._totals)
-        )
-        start_s = SPAN_S * np.array([*self._totals, *silent], np.float64)
-        power_dbm = np.r_[heard_dbm, np.full(len(silent), -np.inf)]
-        lowest_dbm = heard_dbm.min()
-        weakest_dbm = lowest_dbm + FRINGE_DB if silent else min(lowest_dbm, LINK_LOST_DBM)
-        spans = Spans(start_s, start_s + SPAN_S, power_dbm, np.full(len(start_s), weakest_dbm))
-        return spans.placed(marks, labels)
+        deaf = [gap for gap in gaps if gap.stream == Stream.CSI and gap.cause != Gap.NOT_HEARD]
+        marked_s = max(marks.time_s[0], 0), min(marks.time_s[-1], end_s)
+        any_heard = np.unique([span for totals in self._totals.values() for span in totals])
+        parts = []
+        for conditions, totals in self._totals.items():
+            heard = np.array(sorted(totals))
+            total_mw, packets = np.array([totals[span] for span in heard.tolist()]).T
+            rate = np.median(packets) / np.median(np.diff(heard) if len(heard) > 1 else 1)
+            silent = _silent_spans(heard, any_heard, MIN_MISSED_PACKETS / rate, marked_s, deaf)
+            heard_dbm = to_dbm(total_mw / packets)
+            start_s = SPAN_S * np.r_[heard, silent]
+            power_dbm = np.r_[heard_dbm, np.full(len(silent), -inf)]
+            floor_dbm = np.full(len(start_s), heard_dbm.min())
+            spans = Spans(start_s, start_s + SPAN_S, power_dbm, floor_dbm)[np.argsort(start_s)]
+            readings = _with_limit(spans, marks, labels, unit).placed(marks, labels)
+            parts.append(replace(readings, origins=(Origin(replace(conditions, unit=unit)),)))
+        return Readings.join(parts)
 
 
 def link_readings(walk: Walk) -> Readings:
     meter = LinkMeter()
     for block in blocks_without_csi(walk.packets):
         meter.add(block)
-    return meter.readings(walk.marks, walk.labels, walk.gaps)
+    return meter.readings(walk.marks, walk.labels, walk.gaps, walk.duration_s, walk.info.rssi_unit)
+
+
+def _silent_spans(
+    heard: NDArray[np.int64],
+    any_heard: NDArray[np.int64],
+    fewest: float,
+    marked_s: tuple[float, float],
+    deaf: Sequence[Gap],
+) -> NDArray[np.float64]:
+    """Number the marked spans in which the receiver listened for one link and heard none."""
+    first, stop = np.r_[-inf, heard + 1], np.r_[heard, inf]
+    # A silence in which another link turns up is a change of band or of transmitter.
+    alone = np.searchsorted(any_heard, first) == np.searchsorted(any_heard, stop)
+    first, stop = (
+        np.fmax(first, np.ceil(marked_s[0] / SPAN_S)),
+        np.fmin(stop, marked_s[1] // SPAN_S),
+    )
+    taken = alone & (stop - first >= fewest) & (stop - first <= MAX_SILENCE_S / SPAN_S)
+    silent = np.concatenate([[], *map(np.arange, first[taken], stop[taken])])
+    listened = np.ones(len(silent), np.bool_)
+    for gap in deaf:
+        ends = np.searchsorted(silent, [gap.start_s // SPAN_S, gap.end_s / SPAN_S])
+        listened[slice(*ends)] = False
+    return silent[listened]
+
+
+def _with_limit(spans: Spans, marks: Marks, labels: Labels, unit: Unit) -> Spans:
+    """Take the weakest reading as the receiver's floor, but only if the link faded out there."""
+    lowest_dbm, calibrated = float(spans.weakest_dbm[0]), unit is Unit.DBM
+    faded = fades(spans, marks, labels)
+    in_the_noise = calibrated and lowest_dbm <= HIGHEST_FLOOR_DBM
+    if sum(fade.log_chance > LIKELY for fade in faded) >= (1 if in_the_noise else MIN_DROPOUTS):
+        limit_dbm = lowest_dbm + FRINGE_DB
+    else:
+        faded, limit_dbm = [], min(lowest_dbm, LINK_LOST_DBM) if calibrated else np.nan
+    spans = spans[heard_or_faded(spans, (fade.rows for fade in faded))]
+    return replace(spans, weakest_dbm=np.full(len(spans.start_s), limit_dbm))

@@ -1,13 +1,17 @@
 """Powers at known distances, whatever measured them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sightwalk.core.measurements import Label, Labels, Marks
+from sightwalk.core.pathloss.conditions import Origin
+from sightwalk.core.walks.inputs import Inputs
+
+_COLUMNS = ("distance_m", "power_dbm", "censored", "weakest_dbm", "label", "time_s", "walk")
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +22,9 @@ class Readings:
     weakest_dbm: NDArray[np.float64]  # that could have been read; NaN if that is not known
     label: NDArray[np.int8]
     time_s: NDArray[np.float64]  # NaN in a table
-    walk: NDArray[np.intp]  # tells apart the walks or tables that were joined
+    walk: NDArray[np.intp]  # the index of each reading's origin
+    origins: tuple[Origin, ...] = (Origin(),)
+    inputs: Inputs = field(default_factory=Inputs)
 
     @classmethod
     def of(cls, distance_m: ArrayLike, power_dbm: ArrayLike, censored: ArrayLike = False) -> Self:
@@ -42,20 +48,28 @@ class Readings:
         """Put together the readings of separate walks."""
         if not parts:
             return cls.of([], [])
-        first = np.cumsum([0, *(part.walk.max(initial=-1) + 1 for part in parts[:-1])])
+        first = np.cumsum([0, *(len(part.origins) for part in parts[:-1])])
         parts = [replace(part, walk=part.walk + n) for part, n in zip(parts, first, strict=True)]
-        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+        columns = {name: np.concatenate([getattr(p, name) for p in parts]) for name in _COLUMNS}
+        return cls(**columns, origins=tuple(origin for p in parts for origin in p.origins))
 
     def __len__(self) -> int:
         return len(self.distance_m)
 
     def __getitem__(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp]) -> Self:
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return replace(self, **{name: getattr(self, name)[rows] for name in _COLUMNS})
+
+    def of_walks(self, walks: Iterable[int]) -> Self:
+        return self[np.isin(self.walk, list(walks))]
+
+    def origins_read(self) -> dict[int, Origin]:
+        """Give the origins that have a reading here, by their index."""
+        return {walk: self.origins[walk] for walk in np.unique(self.walk).tolist()}
 
 
 @dataclass(frozen=True, eq=False)
 class Spans:
-    """Powers over short spans of time, before any distance is put to them."""
+    """Powers over short spans of time, in order, before any distance is put to them."""
 
     start_s: NDArray[np.float64]
     end_s: NDArray[np.float64]
@@ -68,21 +82,35 @@ class Spans:
             *(np.concatenate([[], *(getattr(p, f.name) for p in parts)]) for f in fields(cls))
         )
 
+    def __getitem__(self, rows: NDArray[np.bool_] | NDArray[np.intp]) -> Self:
+        return type(self)(*(getattr(self, each.name)[rows] for each in fields(self)))
+
+    @property
+    def silent(self) -> NDArray[np.bool_]:
+        return self.power_dbm < self.weakest_dbm
+
+    def distance_m(self, marks: Marks) -> NDArray[np.float64]:
+        """Give each span's mean distance, or NaN unless that is known throughout."""
+        distance_m = marks.distance_at(self._moments_s())
+        known = np.isfinite(distance_m) & (distance_m > 0)
+        return np.asarray(np.exp(np.log(np.where(known, distance_m, np.nan)).mean(axis=0)))
+
+    def label(self, labels: Labels) -> NDArray[np.int8]:
+        label = labels.at(self._moments_s())
+        return np.where((label == label[0]).all(axis=0), label[0], Label.UNLABELLED).astype(np.int8)
+
     def placed(self, marks: Marks, labels: Labels) -> Readings:
-        """Keep the spans whose distance is known throughout."""
-        time_s = np.linspace(self.start_s, self.end_s, 5)
-        distance_m = marks.distance_at(time_s)
-        known = (distance_m > 0).all(axis=0) & np.isfinite(distance_m).all(axis=0)
-        label = labels.at(time_s)
-        censored = self.power_dbm < self.weakest_dbm
-        power_dbm = np.where(censored, self.weakest_dbm, self.power_dbm)
+        """Keep the spans that have a distance, and censor the silent ones."""
         readings = Readings(
-            np.exp(np.log(np.where(known, distance_m, 1)).mean(axis=0)),
-            power_dbm,
-            censored,
+            self.distance_m(marks),
+            np.where(self.silent, self.weakest_dbm, self.power_dbm),
+            self.silent,
             self.weakest_dbm,
-            np.where((label == label[0]).all(axis=0), label[0], Label.UNLABELLED).astype(np.int8),
-            time_s[2],
-            np.zeros(len(power_dbm), np.intp),
+            self.label(labels),
+            (self.start_s + self.end_s) / 2,
+            np.zeros(len(self.start_s), np.intp),
         )
-        return readings[known & np.isfinite(power_dbm)]
+        return readings[np.isfinite(readings.distance_m) & np.isfinite(readings.power_dbm)]
+
+    def _moments_s(self) -> NDArray[np.float64]:
+        return np.linspace(self.start_s, self.end_s, 5)

@@ -6,11 +6,12 @@ length down, so every length and strength is weighed by its restricted likelihoo
 """
 
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import brentq
-from scipy.special import softmax, stdtr
+from scipy.special import ndtri, softmax, stdtr
 
 from sightwalk.core.pathloss.censored import Line, Vector
 from sightwalk.core.pathloss.readings import Readings
@@ -24,8 +25,12 @@ OWN_SHARES = np.array([0.02, 0.1, 0.3, 0.6, 0.9, 1])  # of a place's variance th
 ROUTE_SHARES = (0.0, 0.7, 0.98)  # of the shadowing that all walks have in common
 
 
-def margin(readings: Readings, design: Vector, line: Line) -> Vector:
-    """Give the line's covariance, scaled so that one deviation of its slope is the 95% interval."""
+class Margins(NamedTuple):
+    line: Vector  # its covariance, scaled so that one deviation of the slope is the 95% interval
+    spread_ci: tuple[float, float]
+
+
+def margins(readings: Readings, design: Vector, line: Line) -> Margins:
     place, walk = _places(readings)
     weight = np.bincount(place, line.weight)
     informative = weight > 1e-3
@@ -43,7 +48,7 @@ def margin(readings: Readings, design: Vector, line: Line) -> Vector:
     apart = np.abs(distance_m[:, None] - distance_m) / np.ptp(distance_m)
     freedom = len(value) - design.shape[1]
 
-    scores, covariances = [], []
+    scores, covariances, squares = [], [], []
     for length, shared in product(LENGTHS, ROUTE_SHARES if np.ptp(walk) else [0.0]):
         alike = np.exp(-apart / length) * np.where(walk[:, None] == walk, 1, shared)
         strengths, basis = np.linalg.eigh(alike * np.outer(root, root))
@@ -56,6 +61,7 @@ def margin(readings: Readings, design: Vector, line: Line) -> Vector:
             size = np.log(variance).sum() + np.linalg.slogdet(information)[1]
             scores.append(-(size + freedom * np.log(scale)) / 2)
             covariances.append(scale * (taken * variance) @ taken.T)
+            squares.append(scale**2 * (variance**2).sum())
 
     belief = softmax(scores)
     errors = np.sqrt(np.array(covariances)[:, -1, -1])
@@ -64,9 +70,14 @@ def margin(readings: Readings, design: Vector, line: Line) -> Vector:
         return float(belief @ (2 * stdtr(freedom, half_width / errors) - 1) - CONFIDENCE)
 
     covariance = np.tensordot(belief, covariances, 1)
-    return np.asarray(
-        covariance * brentq(shortfall, 0, 20 * errors.max()) ** 2 / covariance[-1, -1]
-    )
+    stretch = brentq(shortfall, 0, 20 * errors.max()) ** 2 / covariance[-1, -1]
+    share = np.median(weight) / weight.sum()  # of all the readings, in a place of weight 1
+    # The line follows some of the shadowing, which is then missing from the spread about it.
+    variance = line.spread**2 + share * np.trace(covariance @ rows.T @ rows)
+    trials = min(variance**2 / (share**2 * (belief @ squares)), weight.sum())
+    factor = np.exp(ndtri((1 + CONFIDENCE) / 2) / np.sqrt(2 * max(trials, 1)))
+    low, high = np.sqrt(variance) / factor, np.sqrt(variance) * factor
+    return Margins(covariance * stretch, (float(min(low, line.spread)), float(high)))
 
 
 def _places(readings: Readings) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -75,4 +86,8 @@ def _places(readings: Readings) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     count = min(PLACES_PER_WALK, MAX_PLACES // (int(walk.max()) + 1))
     root = np.sqrt(readings.distance_m)
     step = np.minimum((root - root.min()) / np.ptp(root) * count, count - 1).astype(np.intp)
+    heard = ~readings.censored
+    if len(np.unique(step[heard])) < 3:  # as with 1, 1.5 and 300 m; two places leave no residual
+        cuts_m = np.unique(readings.distance_m[heard])[[1, -1]]
+        step, count = step + np.searchsorted(cuts_m, readings.distance_m, "right"), count + 2
     return np.unique(walk * count + step, return_inverse=True)[1], walk

@@ -28,7 +28,7 @@ def study_distance(bench: Bench) -> Study:
             title = f"{name}: {route.device}, true n = {route.exponent:.2f}"
             try:
                 result = fit_path_loss(readings)
-                errors.append(abs(result.together.exponent - route.exponent))
+                errors.append(abs(result.exponent - route.exponent))
                 spreads.append(result.together.shadowing_db)
                 chart = fit_chart(result, title, apart=False)
             except NotEnoughDataError:

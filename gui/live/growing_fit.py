@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from sightwalk.core.charts import Chart
 from sightwalk.core.errors import SightwalkError, explain
-from sightwalk.core.measurements import Gap, Labels, Marks, Packets, Sweeps
+from sightwalk.core.measurements import Gap, Labels, Marks, Packets, Stream, Sweeps, Unit
 from sightwalk.core.pathloss.link import LinkMeter
 from sightwalk.core.pathloss.readings import Readings
 from sightwalk.core.wording import LINK
@@ -13,6 +13,7 @@ from sightwalk.gui.live.interferers import Interferers
 
 if TYPE_CHECKING:
     from sightwalk.core.pathloss.device import DeviceMeter
+    from sightwalk.core.pathloss.results import Group
 
 
 @dataclass(frozen=True)
@@ -38,15 +39,14 @@ class GrowingFit:
         self.so_far = FitSoFar()
         self.said: Said | None = None  # set by the window while a walk is recorded
         self.source = LINK  # or a device's name; set by the window
+        self.units = dict.fromkeys(Stream, Unit.DBM)  # set by the window
         self._interferers = interferers
-        self._last_said: Said | None = None  # so that a finished walk can show another source
         self._link = LinkMeter()
         self._sweeps: list[Sweeps] = []  # so that another device can be chosen halfway
         self._device: tuple[DeviceMeter, int] | None = None  # with how many blocks it has had
 
     def restart(self, step_s: float) -> None:
         self.so_far, self._link, self._sweeps, self._device = FitSoFar(), LinkMeter(), [], None
-        self._last_said = None
 
     def add(self, block: Packets | Sweeps) -> None:
         if self.said and isinstance(block, Packets):
@@ -55,30 +55,30 @@ class GrowingFit:
             self._sweeps.append(block)
 
     def update(self, now_s: float) -> None:
-        said, source = self.said or self._last_said, self.source
-        unchanged = not self.said and self.so_far.source == source
-        self._last_said = said
-        if not said or not len(said.marks) or unchanged:
+        said, source = self.said, self.source
+        if not said or not len(said.marks):
             return
         from sightwalk.core.pathloss.figures import fit_chart, readings_chart
         from sightwalk.core.pathloss.fitting import fit_path_loss  # brings scipy with it
 
         readings = Readings.join([])
         try:
-            readings = self._readings(said, source)
+            readings = self._readings(said, source, now_s)
             result = fit_path_loss(readings)
         except SightwalkError as lack:
             some = FitSoFar(source, readings_chart(readings), "more points needed")
             self.so_far = some if len(readings) else FitSoFar(source, words=explain(lack))
         else:
-            fit, (low, high) = result.together, result.together.exponent_ci
-            words = f"n = {fit.exponent:.2f} ({low:.1f} to {high:.1f})"
-            self.so_far = FitSoFar(source, fit_chart(result, apart=False), words)
+            group = max(result.groups, key=lambda group: group.readings.time_s.max())
+            words = ", ".join(filter(None, [_words(group), group.name]))
+            self.so_far = FitSoFar(source, fit_chart(result), words)
 
-    def _readings(self, said: Said, source: str) -> Readings:
+    def _readings(self, said: Said, source: str, now_s: float) -> Readings:
         detector = self._interferers.detector
         if source == LINK:
-            return self._link.readings(said.marks, said.labels, said.gaps)
+            return self._link.readings(
+                said.marks, said.labels, said.gaps, now_s, self.units[Stream.CSI]
+            )
         if detector is None:
             raise SightwalkError(self._interferers.on_air.problem)
         from sightwalk.core.pathloss.device import DeviceMeter
@@ -88,4 +88,13 @@ class GrowingFit:
         meter, had = self._device
         self._device = meter, len(self._sweeps)
         meter.add(Sweeps.join(self._sweeps[had:]))
-        return meter.readings(said.marks, said.labels)
+        return meter.readings(said.marks, said.labels, self.units[Stream.SPECTRUM])
+
+
+def _words(group: "Group") -> str:
+    if len(group.apart) > 1:
+        each = (f"{fit.exponent:.2f} {label.word}" for label, fit in group.apart.items())
+        return f"n = {', '.join(each)}"
+    (fit,) = group.leading.values()
+    words = "n = {:.2f} ({:.1f} to {:.1f})".format(fit.exponent, *fit.exponent_ci)
+    return " ".join([words, *(label.word for label in group.apart)])

@@ -1,50 +1,101 @@
 """The report's section on path loss."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 
-from sightwalk.core.errors import MismatchError, NotEnoughDataError, explain
+from sightwalk.core.charts import Table
+from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.interference.library import Library
-from sightwalk.core.measurements import Walk
 from sightwalk.core.pathloss.figures import fit_chart
 from sightwalk.core.pathloss.fitting import fit_path_loss
-from sightwalk.core.pathloss.gathering import walk_readings
-from sightwalk.core.pathloss.law import MIN_EXPONENT
+from sightwalk.core.pathloss.gathering import not_heard
+from sightwalk.core.pathloss.law import MAX_EXTRAPOLATION, MIN_EXPONENT
+from sightwalk.core.pathloss.results import PathLoss
+from sightwalk.core.walks.inputs import Inputs
+from sightwalk.core.walks.selection import Selection, Sources, select
 from sightwalk.core.wording import LINK
 from sightwalk.gui.report.analysed import Surveys
-from sightwalk.gui.report.parts import Heading, Part
+from sightwalk.gui.report.parts import Caution, Heading, Part
 
-_CANNOT = (NotEnoughDataError, MismatchError)
+COVERAGES = (0.5, 0.9, 0.95)
 
 
-def path_loss(library: Library, walks: Sequence[Walk], surveys: Surveys) -> Iterator[Part]:
+def path_loss(library: Library, walks: Sources, surveys: Surveys) -> Iterator[Part]:
     yield Heading("Path loss")
-    marked = [walk for walk in walks if len(walk.marks)]
-    if not marked:
+    selection = select(walks, tables=True)
+    marked = [(walk.info.marks_from, len(walk.packets)) for walk in selection if len(walk.marks)]
+    if not marked and not selection.tables:
         yield "No walk has distance marks."
         return
-    if any(len(walk.packets) for walk in marked):
-        yield from _fit(LINK, marked, None, "")
-    heard: dict[str, list[Walk]] = {}
+    yield (
+        "Reach is the distance at which a share of places still has the level at which the signal "
+        f"is lost, with its 95% interval. Past {MAX_EXTRAPOLATION:.0f} times the farthest reading "
+        "there is no figure. Readings are fitted together only if they are of one transmitter, "
+        "band, receiver and site."
+    )
+    of_link = any(packets and not (stated and stated.device) for stated, packets in marked)
+    if of_link or selection.tables:
+        yield from _section(LINK if of_link else "Tables", selection, None, "")
+    stated_devices = {stated.device for stated, _ in marked if stated and stated.device}
+    named = {library[name].name if name in library else name for name in stated_devices}
+    for name in sorted(named | _heard_unasked(surveys)):
+        yield from _section(name, _where_heard(name, selection, surveys), library, name)
+
+
+def _heard_unasked(surveys: Surveys) -> set[str]:
+    """Name the learned devices in walks that do not say what their marks are measured from."""
+    return {
+        device.name
+        for walk, history in surveys
+        if len(walk.marks) and walk.info.marks_from is None and not isinstance(history, str)
+        for device in history.present
+        if not device.generic
+    }
+
+
+def _where_heard(name: str, selection: Selection, surveys: Surveys) -> Selection:
+    """Spare the time of measuring a device through walks that are known not to hold it."""
+    selection = select(selection, tables=True)
     for walk, history in surveys:
-        for device in history.present if walk in marked and not isinstance(history, str) else ():
-            if not device.generic:
-                heard.setdefault(device.name, []).append(walk)
-    if heard:
-        yield "A device's fit holds only if the marks are distances from that device."
-    for name, its_walks in heard.items():
-        yield from _fit(name, its_walks, library, name)
+        if walk.info.marks_from or isinstance(history, str):
+            continue
+        if all(device.name != name for device in history.present):
+            selection.skip(walk, not_heard(name))
+    return selection
 
 
-def _fit(title: str, walks: Sequence[Walk], library: Library | None, device: str) -> Iterator[Part]:
+def _section(
+    title: str, selection: Selection, library: Library | None, device: str
+) -> Iterator[Part]:
     yield Heading(title, level=3)
     try:
-        result = fit_path_loss(walk_readings(walks, library, device))
-    except _CANNOT as lack:
+        result = fit_path_loss(selection, library, device)
+    except SightwalkError as lack:
         yield f"No fit. {explain(lack)}"
         return
-    if device and result.together.exponent_ci[0] < MIN_EXPONENT:
+    if device and all(group.together.exponent_ci[0] < MIN_EXPONENT for group in result.groups):
         yield "Its power does not fall clearly with the marked distance, so no fit is given."
-        return
-    yield result.table()
-    yield from result.advice.values()
+    else:
+        yield from _fits(title, result)
+    yield _account(result.inputs)
+
+
+def _fits(title: str, result: PathLoss) -> Iterator[Part]:
+    yield result.table(reach=False)
+    yield result.reach_table(COVERAGES)
+    yield from map(Caution, result.advice)
     yield fit_chart(result, title)
+    if len(result.groups) > 1:
+        for group in result.groups:
+            if group.apart:
+                yield fit_chart(replace(result, groups=[group]), group.name)
+
+
+def _account(inputs: Inputs) -> Table:
+    """List the files, with those that have the same thing said of them in one row."""
+    names = {"Fitted": [file.name for file in inputs.used]}
+    for file, reason in inputs.skipped:
+        names.setdefault(f"Skipped: {reason}", []).append(file.name)
+    for file, warning in inputs.warnings:
+        names.setdefault(warning, []).append(file.name)
+    return Table(["Files", "Use"], [[", ".join(some), said] for said, some in names.items()])

@@ -17,7 +17,7 @@ from sightwalk.core.interference.library_file import save_library
 from sightwalk.core.interference.nnls import Solver
 from sightwalk.core.interference.signature import Signature, mean_mw
 from sightwalk.core.interference.windows import newest
-from sightwalk.core.pathloss.fitting import fit_law
+from sightwalk.core.pathloss.estimation import fit_law
 from sightwalk.core.pathloss.readings import Readings
 from sightwalk.core.simulate.scene import Analyzer, Placed
 from tests.core.interference.helpers import DEVICES, clip, invented, lesson, saved, usual_library

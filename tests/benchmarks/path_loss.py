@@ -8,10 +8,11 @@ from sightwalk.core.interference.methods import make_method
 from sightwalk.core.interference.studies.labelled import LabelledSet
 from sightwalk.core.measurements import Marks
 from sightwalk.core.pathloss.device import device_readings
-from sightwalk.core.pathloss.fitting import fit_law
+from sightwalk.core.pathloss.estimation import fit_law
 from sightwalk.core.pathloss.law import design
 from sightwalk.core.pathloss.study import output_readings
 from tests.core.interference.helpers import FREQUENCY_HZ, invented, learned, walk_past
+from tests.core.pathloss.planted import intervals_hold
 from tests.shared_data import DATA
 
 
@@ -68,8 +69,23 @@ def simulated_walks():
     ]
 
 
+def troubled_walks():
+    """Walk along links that start late, pause, fade out and change band."""
+    held = intervals_hold(range(50_000, 52_000))
+    names = {"exponent": "the exponent", 0.5: "the reach at 50%", 0.9: "the reach at 90%"}
+    return [
+        [
+            f"95% intervals that hold {name}, {len(held[key]):,} fits of troubled link walks",
+            f"{np.mean(held[key]):.1%}",
+            "90 to 98%",
+        ]
+        for key, name in names.items()
+    ]
+
+
 def main():
-    print(Table(["Work", "Measured", "Target"], [*office_walks(), *simulated_walks()]))
+    rows = [*office_walks(), *simulated_walks(), *troubled_walks()]
+    print(Table(["Work", "Measured", "Target"], rows))
 
 
 if __name__ == "__main__":

@@ -184,6 +184,6 @@ def learn_a_device(day):
 def fit_path_loss(day):
     screen = day.go_to("Path loss")
     day.click(screen.all_walks)
-    day.until(lambda: screen.result and screen.scope.text() == "3 walks with marks")
+    day.until(lambda: screen.result and screen.scope.text().startswith("3 files fitted"))
     assert screen.result.together.span_m == pytest.approx((2, 16))
     return screen.result.together.exponent

@@ -14,6 +14,7 @@ from sightwalk.core.simulate.scene import Placed, office, simulate_sweeps
 from sightwalk.core.simulate.standins.rfexplorer import RfExplorer
 from sightwalk.core.walks.walk_file import write_walk
 from sightwalk.gui.interference.meter import trend
+from tests.core.pathloss.planted import Law, link_walk
 from tests.gui.technician import office_walk
 
 CAMERA = EMITTERS["analog camera"]
@@ -127,11 +128,48 @@ def test_link_fits_apart_and_together_and_advice_for_a_narrow_span(technician):
     screen = technician.go_to("Path loss")
     assert screen.result is None
     assert not screen.fits.rows
-    assert "distances" in screen.advice.text() or "span too little" in screen.advice.text()
+    assert "distances" in screen.notes.toPlainText() or "span too" in screen.notes.toPlainText()
 
     walks = technician.window.panel.walks
     for name in "narrow", "a", "b":
         walks.findItems(name, Qt.MatchFlag.MatchExactly)[0].setSelected(name != "narrow")
     technician.settle()
-    assert [row[0] for row in screen.fits.rows] == ["All", "LOS", "NLOS"]
-    assert float(screen.fits.rows[1][1]) == pytest.approx(LOS_EXPONENT, abs=0.3)
+    assert [row[0] for row in screen.fits.rows] == ["LOS", "NLOS", "All"]
+    assert float(screen.fits.rows[0][1]) == pytest.approx(LOS_EXPONENT, abs=0.3)
+
+
+def two_bands():
+    """The simulated card's own link, and a longer walk along another that is 20 dB stronger."""
+    own = office_walk(60, 1)
+    far = link_walk(Law(2, -5, 0), marks=Marks.from_rows([(0, 1), (200, 40)]), address=1, mhz=5180)
+    return {"own": own, "far": far, "unmarked": replace(office_walk(seed=2), marks=Marks())}
+
+
+def test_unlike_links_stand_side_by_side_and_the_controls_set_the_reach(technician):
+    start_with(technician, **two_bands())
+    screen = technician.go_to("Path loss")
+    assert screen.scope.text() == "2 files fitted, 1 skipped"
+    assert "unmarked.h5: It has no distance marks" in screen.notes.toPlainText()
+    assert [row[0].split()[-1] for row in screen.fits.rows] == ["GHz", "LOS", "NLOS", "All"]
+    assert screen.fits.rows[0][-1] == "beyond 120 m"
+
+    screen.until_lost.click()
+    screen.target.setValue(-30)
+    screen.coverage.setValue(90)
+    reach_m = float(screen.fits.rows[0][-1].split()[0])
+    assert reach_m == pytest.approx(Law(2, -5, 0).reach_m(-30, 0.9), abs=1)
+
+    screen.group.setCurrentIndex(2)
+    assert screen.fit.figure.title == screen.result.groups[1].name
+
+
+def test_distance_now_uses_the_fit_that_is_like_the_live_signal(technician):
+    technician.folder.mkdir()
+    for name, walk in two_bands().items():
+        write_walk(technician.folder / f"{name}.h5", walk)
+    technician.start_with_card()
+    screen = technician.go_to("Path loss")
+    technician.until(lambda: screen.implied.text().startswith("about"))
+    assert screen.result.groups[1].name in screen.implied_note.text()
+    technician.choose_walk("far")
+    technician.until(lambda: screen.implied_note.text().startswith("No one fit"))

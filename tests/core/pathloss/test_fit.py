@@ -10,9 +10,11 @@ from scipy.optimize import minimize
 from sightwalk.core.charts import Band, Line, Points
 from sightwalk.core.errors import NotEnoughDataError
 from sightwalk.core.measurements import Label
+from sightwalk.core.pathloss.estimation import fit_law
 from sightwalk.core.pathloss.figures import MAX_POINTS, fit_chart, residual_chart
-from sightwalk.core.pathloss.fitting import fit_law, fit_path_loss
+from sightwalk.core.pathloss.fitting import fit_path_loss
 from sightwalk.core.pathloss.readings import Readings
+from tests.core.pathloss.planted import intervals_hold
 
 
 def planted(exponent=3.0, *, count=2000, limit_dbm=-np.inf, length_m=0.0, seed=0, sigma_db=4):
@@ -32,7 +34,7 @@ def test_censoring_keeps_the_slope_that_dropping_far_readings_flattens():
     assert (fit.exponent, fit.shadowing_db) == pytest.approx((3, 4), abs=0.15)
     assert fit.power_at_1m_dbm == pytest.approx(-40, abs=1)
     assert fit_law(readings[~readings.censored]).exponent < 2.6
-    assert fit.range_m == pytest.approx(10 ** (38 / 30), rel=0.05)
+    assert fit_path_loss(readings).reach.range_m == pytest.approx(10 ** (38 / 30), rel=0.05)
 
 
 def test_the_censored_fit_is_the_maximum_that_a_general_optimiser_finds():
@@ -66,7 +68,7 @@ def test_more_walks_narrow_the_interval_and_repeating_one_route_does_not():
     assert same > one / 2
 
 
-def test_labels_are_fitted_apart_and_together():
+def test_labels_are_fitted_apart_and_lead():
     los, nlos = (
         replace(planted(exponent, seed=seed), label=np.full(2000, label, np.int8))
         for seed, (exponent, label) in enumerate([(2, Label.LOS), (3.6, Label.NLOS)])
@@ -74,11 +76,11 @@ def test_labels_are_fitted_apart_and_together():
     result = fit_path_loss(Readings.join([los, nlos]))
     exponents = [fit.exponent for fit in (*result.apart.values(), result.together)]
     assert exponents == pytest.approx([2, 3.6, 2.8], abs=0.1)
-    assert [row[0] for row in result.table().rows] == ["All", "LOS", "NLOS"]
+    assert [row[0] for row in result.table().rows] == ["LOS", "NLOS", "All"]
 
     layers = fit_chart(result).layers
     assert sum(len(layer.x) for layer in layers if isinstance(layer, Points)) <= MAX_POINTS
-    assert sum(isinstance(layer, Band) for layer in layers) == 3
+    assert sum(isinstance(layer, Band) for layer in layers) == 2
     (free,) = (layer for layer in layers if isinstance(layer, Line) and layer.dashed)
     assert free.y[0] - free.y[-1] == pytest.approx(20 * np.log10(40))
     residuals = np.concatenate([layer.y for layer in residual_chart(result).layers[:-1]])
@@ -86,16 +88,73 @@ def test_labels_are_fitted_apart_and_together():
 
     lopsided = fit_path_loss(Readings.join([los, nlos[-300:]]))
     assert list(lopsided.apart) == [Label.LOS]
-    assert lopsided.advice[Label.NLOS].startswith("No NLOS fit.")
+    assert lopsided.advice[0].startswith("No NLOS fit.")
+    assert [row[0] for row in fit_path_loss(los).table().rows] == ["LOS"]
 
 
 def test_a_power_gives_a_distance_unless_the_line_is_flat():
     fit = fit_law(planted(sigma_db=0))
     assert fit.distance_m(-70) == pytest.approx(10)
-    near_m, far_m = fit_law(planted()).distances_m(-70)
-    assert (near_m, far_m) == pytest.approx((7.4, 13.6), rel=0.05)
-    assert np.isnan(fit.range_m)
     assert np.isnan(fit_law(planted(0)).distance_m(-70))
+
+
+@pytest.mark.parametrize("coverage", [0.1, 0.5, 0.9, 0.99])
+def test_reach_is_where_that_share_of_places_has_the_level(coverage):
+    reach = fit_path_loss(planted(), target_dbm=-75, coverage=coverage).reach
+    places_dbm = -40 - 30 * np.log10(reach.range_m) + np.random.default_rng(1).normal(0, 4, 20_000)
+    assert np.mean(places_dbm > -75) == pytest.approx(coverage, abs=0.025)
+    assert reach.range_ci[0] < reach.range_m < reach.range_ci[1] < 1.2 * reach.range_ci[0]
+
+
+@pytest.mark.parametrize(
+    ("exponent", "target_dbm", "words"),
+    [
+        (3, -130, "beyond 120 m"),
+        (3, -1e6, "beyond 120 m"),
+        (3, 0, "under 0.3 m"),
+        (0, -70, "not known: no clear slope"),
+        (3, None, "needs a target"),
+    ],
+)
+def test_a_reach_without_grounds_has_no_figure(exponent, target_dbm, words):
+    reach = fit_path_loss(planted(exponent), target_dbm=target_dbm).reach
+    assert (reach.words, reach.range_ci) == (words, None)
+    assert np.isnan(reach.range_m)
+
+
+def test_beyond_claims_no_more_than_the_interval_does():
+    fit = fit_law(planted(count=160, length_m=5, sigma_db=6))
+    reach = fit.reach(fit.power_dbm(121)[0])
+    assert reach.beyond_m == pytest.approx(fit.reach(fit.power_dbm(119)[0]).range_ci[0], rel=0.03)
+    assert reach.beyond_m < 100
+
+
+def test_a_mixture_never_outreaches_los_and_is_not_extrapolated():
+    clear = replace(planted(2, sigma_db=1), label=np.full(2000, Label.LOS, np.int8))
+    blocked = replace(clear, power_dbm=clear.power_dbm - 12, label=0 * clear.label)
+    readings = Readings.join([clear, blocked[:400]])  # blocked only close in, which flattens it
+    result = fit_path_loss(readings, target_dbm=-69.5)
+    los = result.apart[Label.LOS].reach(-69.5)
+    assert result.together.distance_m(-69.5) > los.range_m == pytest.approx(30, rel=0.03)
+    for target_dbm in np.arange(-90, -50):
+        mixed = fit_path_loss(readings, target_dbm=target_dbm).reach
+        assert not mixed.range_m > min(result.apart[Label.LOS].distance_m(target_dbm), 40)
+    assert fit_path_loss(readings, target_dbm=-60).reach.range_m < 10
+    assert fit_path_loss(readings, target_dbm=-76).reach.words == "not known for a mixture"
+
+
+@pytest.mark.parametrize("distance_m", [[1, 1.5, 300], [1, 1.2, 1e4], [1, 290, 340, 340]])
+def test_crowded_distances_beside_a_far_one_give_a_fit(distance_m):
+    power_dbm = -40 - 25 * np.log10(distance_m) + np.resize([0.3, -0.3], len(distance_m))
+    fit = fit_law(Readings.of(distance_m, power_dbm))
+    assert fit.exponent == pytest.approx(2.5, abs=0.03)
+    assert fit.exponent_ci[0] < 2.5 < fit.exponent_ci[1]
+
+
+def test_intervals_hold_on_walks_with_pauses_late_starts_and_band_changes():
+    for held in intervals_hold(range(300)).values():
+        assert len(held) > 300
+        assert 0.9 <= np.mean(held) <= 0.98
 
 
 @pytest.mark.parametrize(
@@ -122,3 +181,5 @@ def test_any_table_gets_a_finite_fit_or_advice(rows):
     low, high = fit.exponent_ci
     assert np.isfinite([low, high, fit.shadowing_db, *np.ravel(fit.band_dbm([1, 10]))]).all()
     assert low <= fit.exponent <= high
+    if ends := (reach := fit.reach(-80, 0.9)).range_ci:
+        assert ends[0] <= reach.range_m <= ends[1] < np.inf

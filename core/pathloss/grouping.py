@@ -1,0 +1,103 @@
+"""Sorts readings into groups that are of one source, on one band, through one receiver."""
+
+from collections import defaultdict
+from contextlib import suppress
+from os.path import commonpath
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from sightwalk.core.errors import NotEnoughDataError
+from sightwalk.core.measurements import Label
+from sightwalk.core.pathloss.conditions import Conditions, Origin
+from sightwalk.core.pathloss.estimation import fit_law
+from sightwalk.core.pathloss.law import Fit
+from sightwalk.core.pathloss.readings import Readings
+
+# Two lines differ where they part by this many of their joint 95% half-widths, and this much more.
+DISAGREEING_BANDS = 1.5
+DISAGREEING_DB = 2.0
+
+
+class Alike(NamedTuple):
+    origin: Origin  # what the readings have in common
+    readings: Readings
+
+
+def like_readings(readings: Readings) -> list[Alike]:
+    """Split by what is stated, and where nothing tells readings apart, by whether they agree.
+
+    The group with most readings comes first.
+    """
+    groups = []
+    for conditions, walks in _by_conditions(readings).items():
+        batches = defaultdict(list)
+        for walk in walks:
+            origin = readings.origins[walk]
+            own = conditions if origin.conditions.stated == conditions.stated else origin.conditions
+            batches[Origin(own, None, origin.place, origin.instrument)].append(walk)
+        parts = [Alike(origin, readings.of_walks(some)) for origin, some in batches.items()]
+        if len(parts) > 1 and _disagree([part.readings for part in parts]):
+            groups += parts
+        else:
+            groups.append(Alike(Origin(conditions), readings.of_walks(walks)))
+    return sorted(groups, key=lambda group: -len(group.readings))
+
+
+def names_of(origins: list[Origin]) -> list[str]:
+    """Name each group by the fewest words that tell it from the others."""
+    places = [origin.place for origin in origins if origin.place]
+    root = Path(commonpath([place.parent for place in places])) if places else Path()
+    words = [origin.conditions.words() for origin in origins]
+    for origin, own in zip(origins, words, strict=True):
+        own += [
+            origin.place.relative_to(root).as_posix() if origin.place else "",
+            origin.instrument,
+        ]
+    names = []
+    for own in words:
+        # A table states nothing but its unit, so its lack of a band tells it from no walk.
+        peers = [other for other in words if other[0] == own[0]]
+        twins = [other for other in peers if other[:-2] == own[:-2]]
+        rivals = [words, *[peers] * (len(own) - 3), twins, twins]
+        told = [word for n, word in enumerate(own) if any(o[n] != word for o in rivals[n])]
+        names.append(", ".join(filter(None, told)))
+    return names
+
+
+def _by_conditions(readings: Readings) -> dict[Conditions, list[int]]:
+    """Put what is not stated with the one group that it could belong to, if there is only one."""
+    groups: dict[Conditions, list[int]] = {}
+    origins = readings.origins_read()
+    for walk in sorted(origins, key=lambda walk: -origins[walk].conditions.stated):
+        own = origins[walk].conditions
+        possible = [group for group in groups if group.admits(own)]
+        same = [group for group in possible if own.stated == own.completed_by(group).stated]
+        if len(found := same or possible) == 1:
+            walks = groups.pop(found[0])
+            groups[found[0].completed_by(own)] = [*walks, walk]
+        else:
+            groups[own] = [walk]
+    return groups
+
+
+def _disagree(parts: list[Readings]) -> bool:
+    """Hold each part's line against that of the largest, label by label."""
+    for label in Label:
+        fits: list[Fit] = []
+        for part in parts:
+            with suppress(NotEnoughDataError):
+                fits.append(fit_law(part[part.label == label]))
+        fits.sort(key=lambda fit: -fit.points)
+        if any(_differ(fits[0], fit) for fit in fits[1:]):
+            return True
+    return False
+
+
+def _differ(one: Fit, other: Fit) -> bool:
+    ends_m = [*one.span_m, *other.span_m]
+    distance_m = np.geomspace(min(ends_m), max(ends_m), 20)
+    apart_db = np.abs(one.power_dbm(distance_m) - other.power_dbm(distance_m))
+    doubt_db = np.hypot(one.half_band_db(distance_m), other.half_band_db(distance_m))
+    return bool((apart_db > DISAGREEING_BANDS * doubt_db + DISAGREEING_DB).any())
