@@ -30,7 +30,8 @@ class Menus(QObject):
         self._recent.aboutToShow.connect(self._list_recent)
         self._between_walks.append(self._recent.menuAction())
         self._add(campaign, "Open a &walk or log…", "Ctrl+Shift+O", errands.choose_walk)
-        self._add(campaign, "&Import a log…", "Ctrl+I", errands.import_log)
+        self._add(campaign, "&Import files…", "Ctrl+I", errands.import_log)
+        self._add(campaign, "Import a &folder…", "", errands.import_folder)
         self._add(campaign, "&Details…", "Ctrl+D", errands.edit_plan)
         campaign.addSeparator()
         self._add(campaign, "Re&port…", "Ctrl+P", errands.report)
@@ -41,6 +42,10 @@ class Menus(QObject):
 
         walk = bar.addMenu("&Walk")
         self._add(walk, "&Connect…", "Ctrl+K", window.choose_instruments)
+        release = window.recording.disconnect_or_reconnect
+        self._between_walks.append(
+            walk.addAction("&Disconnect or reconnect", "Ctrl+Shift+K", release)
+        )
         preflight = walk.addAction("&Pre-flight…", "Ctrl+F", window.recording.check_and_record)
         self._between_walks.append(preflight)
         walk.addAction("&Record or stop", "Ctrl+R", window.recording.record_or_stop).setAutoRepeat(

@@ -9,7 +9,7 @@ from pathlib import Path
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.interference.library import LESSON_S, Library
 from sightwalk.core.interference.library_file import save_library
-from sightwalk.core.measurements import Walk
+from sightwalk.core.measurements import MarksFrom, Walk
 from sightwalk.core.simulate.channel import simulate_walk
 from sightwalk.core.simulate.emitters import EMITTERS
 from sightwalk.core.simulate.scene import Placed, office, simulate_sweeps
@@ -23,10 +23,13 @@ from sightwalk.gui.window import Window
 
 _WELCOME = (
     "A simulated technician is walking. Press Record, then Space to label and B now and then to "
-    "mark the distance, which here fills itself in."
+    "mark the distance, which here fills itself in. The camera stands by the transmitter, so "
+    "distances can be from either."
 )
 _SITE = "Demo office"
-_WALKS, _WALK_S, _LIVE_S = 4, 60, 120
+_WALK_S, _LIVE_S = 60, 120
+# A walk is fitted for one source, even where two stand together.
+_MARKS_FROM = (MarksFrom(),) * 3 + (MarksFrom("Analog camera"),) * 3
 _LEARNED = ("analog camera", "bluetooth", "microwave oven")
 
 
@@ -57,8 +60,10 @@ def make_campaign(folder: Path) -> None:
         receiver_height_m=1.2,
         nlos_rule="NLOS when a wall or my own body is between the two antennas.",
     )
-    for seed in range(1, _WALKS + 1):
-        write_walk(campaign.next_walk_path(), sample_walk(_WALK_S, seed))
+    for seed, marks_from in enumerate(_MARKS_FROM, 1):
+        walk = sample_walk(_WALK_S, seed)
+        info = replace(walk.info, marks_from=marks_from)
+        write_walk(campaign.next_walk_path(), replace(walk, info=info))
     background = simulate_sweeps(office(), LESSON_S, seed=0)
     library = Library().with_background(background, simulated=True)
     for seed, name in enumerate(_LEARNED):

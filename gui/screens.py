@@ -12,6 +12,7 @@ from sightwalk.gui.live.screen import LiveScreen
 from sightwalk.gui.sounds import Sounds
 from sightwalk.gui.tasks import Tasks
 from sightwalk.gui.widgets.basics import column, holding
+from sightwalk.gui.widgets.marks_from import device_names
 from sightwalk.gui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -48,6 +49,12 @@ class Screens(QTabWidget):
         screen.edited.connect(lambda: self._tasks.start(self._workspace.refresh()))
         self._workspace.model_changed.connect(lambda: screen.set_model(self._workspace.model_path))
         screen.set_model(self._workspace.model_path)
+
+        def list_devices() -> None:
+            screen.set_devices(device_names(self._workspace.library))
+
+        self._workspace.library_changed.connect(list_devices)
+        list_devices()
         return self._placed(REVIEW, screen)
 
     @cached_property

@@ -1,6 +1,7 @@
 """The health of both streams, the disk and the battery, whichever screen is showing."""
 
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
 from math import isfinite
 
@@ -14,6 +15,7 @@ from sightwalk.core.capture.health import (
     seconds_left,
 )
 from sightwalk.core.system.battery import Battery
+from sightwalk.core.walks.assessment import Reception
 from sightwalk.core.wording import clock, count, time_left
 from sightwalk.gui.live.bench import Bench
 from sightwalk.gui.live.station import Phase
@@ -27,7 +29,11 @@ class StatusBar(QStatusBar):
         self._bench, self._workspace = bench, workspace
         self.setSizeGripEnabled(False)
         self.csi, self.analyzer, self.walk, self.disk, self.battery = (label() for _ in range(5))
-        for field in (self.csi, self.analyzer):
+        self.skipped = label("", "warning")
+        self.skipped.setToolTip(
+            "Packets and sweeps that the window was too busy for. A walk has them all."
+        )
+        for field in (self.csi, self.analyzer, self.skipped):
             self.addWidget(field)
         for field in (self.walk, self.disk, self.battery):
             self.addPermanentWidget(field)
@@ -44,11 +50,12 @@ class StatusBar(QStatusBar):
             counts.append(f"{count(len(csi.transmitters), 'transmitter')} heard")
         if csi.other_hosts:
             counts.append(f"{count(len(csi.other_hosts), 'other host')} ignored")
-        if station.skipped:
-            counts.append(f"{station.skipped:,} not drawn")
-        _show_stream(self.csi, "CSI", csi, counts)
+        _show_stream(self.csi, "CSI", csi, counts, _faults(station.reception(), csi))
+        pace = spectrum.pace or f"{spectrum.rate_hz:.1f} sweeps/s"
         name = spectrum.instrument or "Analyzer"
-        _show_stream(self.analyzer, name, spectrum, [f"{spectrum.rate_hz:.1f} sweeps/s"])
+        _show_stream(self.analyzer, name, spectrum, [pace])
+        skipped = self._bench.skipped
+        self.skipped.setText(f"▲ {skipped:,} not analysed live" if skipped else "")
         self._show_walk()
         self._show_disk(station.health.storage)
 
@@ -74,10 +81,24 @@ class StatusBar(QStatusBar):
             set_role(self.battery, "alarm" if battery.low else "muted")
 
 
-def _show_stream(field: QLabel, name: str, health: StreamHealth, counts: list[str]) -> None:
+def _faults(recent: Reception, health: StreamHealth) -> list[str]:
+    """Name what pre-flight would fail now, and a loss that is heavy over all that is counted."""
+    so_far = Reception(usable=health.received, lost=health.lost)
+    faults = {
+        "low rate": recent.slow,
+        f"heavy loss ({max(recent.loss, so_far.loss):.0%})": recent.lossy or so_far.lossy,
+        f"CSI in only {recent.csi_share:.0%}": recent.usable and recent.short_of_csi,
+    }
+    return [fault for fault, applies in faults.items() if applies]
+
+
+def _show_stream(
+    field: QLabel, name: str, health: StreamHealth, counts: list[str], faults: Sequence[str] = ()
+) -> None:
     if health.state is State.LIVE:
         rejected = [f"{health.rejects:,} rejected"] if health.rejects else []
-        text, role = f"● {name}: {', '.join(counts + rejected)}", "good"
+        sign, role = ("▲", "warning") if faults else ("●", "good")
+        text = f"{sign} {name}: {', '.join([*faults, *counts, *rejected])}"
     elif health.state.alarming:
         text, role = f"✕ {name}: {health.state}", "alarm"
     else:

@@ -43,7 +43,7 @@ class Window(QMainWindow):
         self.settings, self.sounds, self.tasks = settings, Sounds(), Tasks(self)
         self.closing = asyncio.Event()
         self.workspace, self.banners = Workspace(self), Banners()
-        self.bench = bench = Bench(self.workspace, self.sounds, self)
+        self.bench = bench = Bench(self.workspace, settings, self.sounds, self)
         self.keys = Keys(settings, self._wants_walk_keys, self)
         self.recording = Recording(bench, self.workspace, self.banners, self.sounds, self.tasks)
         other_folders = {
@@ -56,9 +56,7 @@ class Window(QMainWindow):
         self.panel = CampaignPanel(self.workspace, self.tasks, screens.release)
         self.errands = Errands(self.workspace, settings, self.banners, screens)
         self.connect_bar = ConnectBar(
-            bench.station,
-            self.tasks.starter(self.choose_instruments),
-            self.recording.check_and_record,
+            bench.station, self.recording, self.tasks.starter(self.choose_instruments)
         )
         self.status = StatusBar(bench, self.workspace)
         self._lay_out()
@@ -126,11 +124,10 @@ class Window(QMainWindow):
             self.bench.set_seen(not self.isMinimized())
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        urls = event.mimeData().urls()
-        event.setAccepted(bool(urls) and urls[0].isLocalFile() and not self.bench.station.walking)
+        event.setAccepted(bool(_files_in(event)) and not self.bench.station.walking)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.tasks.start(self.errands.open(Path(event.mimeData().urls()[0].toLocalFile())))
+        self.tasks.start(self.errands.drop(_files_in(event)))
 
     def _lay_out(self) -> None:
         self.setWindowIcon(QIcon(str(resource("sightwalk.svg"))))
@@ -224,3 +221,7 @@ class Window(QMainWindow):
     def _show_title(self) -> None:
         campaign = self.workspace.campaign
         self.setWindowTitle(f"{campaign.name} – Sightwalk" if campaign else "Sightwalk")
+
+
+def _files_in(event: QDropEvent) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]

@@ -14,7 +14,7 @@ from sightwalk.core.capture import orders
 from sightwalk.core.capture.events import CaptureDied, CaptureError, Event
 from sightwalk.core.capture.mailbox import Mailbox
 from sightwalk.core.capture.setup import Setup
-from sightwalk.core.measurements import Label, WalkInfo
+from sightwalk.core.measurements import Label, MarksFrom, WalkInfo
 from sightwalk.core.system.signals import endings_held
 
 
@@ -23,6 +23,7 @@ class Capture:
 
     def __init__(self) -> None:
         self._mailbox = Mailbox()
+        self._walks = 0
         self._link = _Link(self._mailbox)
 
     def __enter__(self) -> Self:
@@ -47,9 +48,14 @@ class Capture:
             self._link = _Link(self._mailbox)
         self._link.send(setup)
 
-    def start(self, path: Path, info: WalkInfo) -> None:
-        """Begin a walk, Unlabelled. Its start time and instruments are filled in."""
-        self._link.send(orders.Start(path, info))
+    def start(self, path: Path, info: WalkInfo) -> int:
+        """Begin a walk, Unlabelled, and give the number that its events will bear.
+
+        Its start time and instruments are filled in.
+        """
+        self._walks += 1
+        self._link.send(orders.Start(path, info, self._walks))
+        return self._walks
 
     def stop(self) -> None:
         self._link.send(orders.Stop())
@@ -69,8 +75,12 @@ class Capture:
         """Take back the marks from this time on."""
         self._link.send(orders.Unmark(since))
 
+    def set_marks_from(self, marks_from: MarksFrom | None) -> None:
+        """Correct what all of the walk's marks are measured from."""
+        self._link.send(orders.SetMarksFrom(marks_from))
+
     def move(self, path: Path) -> None:
-        """Carry the whole walk to this new path, and go on there."""
+        """Carry the whole walk whose disk has failed to this new path, and go on there."""
         self._link.send(orders.Move(path))
 
     def poll(self) -> list[Event]:

@@ -1,11 +1,14 @@
-"""What capture reports, in the order in which it happened."""
+"""What capture reports, in the order in which it happened.
+
+A walk is closed and sealed in the background, so news of it can come after the next has begun.
+"""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sightwalk.core.capture.health import Health
-from sightwalk.core.measurements import Packets, Sweeps
+from sightwalk.core.measurements import Gap, Packets, Stream, Sweeps
 
 
 @dataclass(frozen=True)
@@ -16,7 +19,12 @@ class Origin:
 
 
 @dataclass(frozen=True)
-class WalkStarted:
+class WalkEvent:
+    walk: int  # the number that it was started under, which outlasts any move
+
+
+@dataclass(frozen=True)
+class WalkStarted(WalkEvent):
     """Later blocks are in this walk, and count their seconds from `origin` on the shared clock."""
 
     path: Path
@@ -24,25 +32,25 @@ class WalkStarted:
 
 
 @dataclass(frozen=True)
-class WalkMoved:
-    """All of the walk is now at `path`, and later events call it that."""
+class WalkMoved(WalkEvent):
+    """All of the walk is now at `path`."""
 
     path: Path
 
 
 @dataclass(frozen=True)
-class WalkStopped:
+class WalkStopped(WalkEvent):
     path: Path
     duration_s: float
 
 
 @dataclass(frozen=True)
-class WalkSealed:
+class WalkSealed(WalkEvent):
     path: Path
 
 
 @dataclass(frozen=True)
-class WalkFailed:
+class WalkFailed(WalkEvent):
     """A walk could not be started, or could not be sealed. One that was recorded still opens."""
 
     path: Path
@@ -50,7 +58,7 @@ class WalkFailed:
 
 
 @dataclass(frozen=True)
-class LabelReset:
+class LabelReset(WalkEvent):
     """The computer slept, so Unlabelled was pressed at the time when it went to sleep."""
 
     time_s: float
@@ -58,10 +66,28 @@ class LabelReset:
 
 @dataclass(frozen=True)
 class Skipped:
-    """Blocks that were not collected in time. A walk still has them."""
+    """Stands in the place of blocks that were not collected in time. A walk still has them."""
 
-    packets: int
-    sweeps: int
+    packets: int = 0
+    sweeps: int = 0
+    gaps: tuple[Gap, ...] = ()  # when they were measured: at most one for each stream
+
+    CAUSE = "not analysed live"
+
+    @classmethod
+    def of(cls, block: Packets | Sweeps) -> "Skipped":
+        if not len(block):
+            return cls()
+        first_s, last_s = block.time_s[[0, -1]].tolist()
+        if isinstance(block, Packets):
+            return cls(len(block), 0, (Gap(first_s, last_s, Stream.CSI, cls.CAUSE),))
+        return cls(0, len(block), (Gap(first_s, last_s, Stream.SPECTRUM, cls.CAUSE),))
+
+    def followed_by(self, later: "Skipped") -> "Skipped":
+        gaps = {gap.stream: gap for gap in self.gaps}
+        for gap in later.gaps:
+            gaps[gap.stream] = replace(gaps.get(gap.stream, gap), end_s=gap.end_s)
+        return Skipped(self.packets + later.packets, self.sweeps + later.sweeps, (*gaps.values(),))
 
 
 @dataclass(frozen=True)

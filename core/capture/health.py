@@ -10,6 +10,7 @@ from typing import Any
 from sightwalk.core.measurements import Gap, Unit
 
 LOW_DISK_S = 600.0
+SLOW_SWEEP_S = 1.5
 
 
 class State(StrEnum):
@@ -46,6 +47,20 @@ class StreamHealth:
     simulated: bool = False
     radio: str = ""  # the kind that gives the packets, where that is known
     unit: Unit = Unit.DBM
+
+    @property
+    def sweep_s(self) -> float:
+        """How long an analyzer should take over a sweep; 0 where that is not known."""
+        return float(self.details.get("expected_sweep_s", 0))
+
+    @property
+    def description(self) -> str:
+        return ", ".join(filter(None, [self.instrument, self.pace]))
+
+    @property
+    def pace(self) -> str:
+        """Say how long a sweep takes, if that is long enough to be mistaken for a fault."""
+        return f"a sweep every {self.sweep_s:.0f} s" if self.sweep_s >= SLOW_SWEEP_S else ""
 
 
 @dataclass(frozen=True)

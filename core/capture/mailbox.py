@@ -44,19 +44,16 @@ class Mailbox:
             self.changed.notify()
 
     def _drop_blocks(self) -> None:
+        """Each run of blocks is counted where it stood, and so in its own walk and its time."""
         kept: list[Event] = []
-        packets = sweeps = 0
         for event in self.take():
-            match event:
-                case Packets():
-                    packets += len(event)
-                case Sweeps():
-                    sweeps += len(event)
-                case Skipped():
-                    packets, sweeps = packets + event.packets, sweeps + event.sweeps
-                case _ if not isinstance(event, Health):
-                    kept.append(event)
-        self._events = [*kept, Skipped(packets, sweeps)]
+            if isinstance(event, Packets | Sweeps):
+                event = Skipped.of(event)
+            if isinstance(event, Skipped) and kept and isinstance(kept[-1], Skipped):
+                kept[-1] = kept[-1].followed_by(event)
+            elif not isinstance(event, Health):
+                kept.append(event)
+        self._events = kept
 
 
 def _size_bytes(event: Event) -> int:

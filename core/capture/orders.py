@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sightwalk.core.capture.setup import Setup
-from sightwalk.core.measurements import Label, WalkInfo
+from sightwalk.core.measurements import Label, MarksFrom, WalkInfo
 
 
 @dataclass(frozen=True)
 class Start:
     path: Path
     info: WalkInfo
+    walk: int
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,11 @@ class Unmark:
 
 
 @dataclass(frozen=True)
+class SetMarksFrom:
+    marks_from: MarksFrom | None
+
+
+@dataclass(frozen=True)
 class Move:
     path: Path
 
@@ -50,4 +56,4 @@ class Finish:
     pass
 
 
-Order = Setup | Start | Stop | Press | Undo | Mark | Unmark | Move | Finish
+Order = Setup | Start | Stop | Press | Undo | Mark | Unmark | SetMarksFrom | Move | Finish

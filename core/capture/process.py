@@ -69,8 +69,8 @@ def _obey(recorder: Recorder, order: orders.Order, ending: Event) -> None:
     match order:
         case Setup():
             recorder.connect(order)
-        case orders.Start(path, info):
-            recorder.start(path, info)
+        case orders.Start(path, info, walk):
+            recorder.start(path, info, walk)
         case orders.Stop():
             recorder.stop()
         case orders.Press(label, at):
@@ -81,6 +81,8 @@ def _obey(recorder: Recorder, order: orders.Order, ending: Event) -> None:
             recorder.mark(distance_m, at)
         case orders.Unmark(since):
             recorder.unmark(since)
+        case orders.SetMarksFrom(marks_from):
+            recorder.set_marks_from(marks_from)
         case orders.Move(path):
             recorder.move(path)
         case orders.Finish():

@@ -16,7 +16,7 @@ from sightwalk.core.capture.sources.choosing import packet_source, sweep_source
 from sightwalk.core.capture.sources.source import Tap
 from sightwalk.core.capture.walk_notes import WalkNotes
 from sightwalk.core.errors import InstrumentError, SightwalkError, explain
-from sightwalk.core.measurements import Label, Packets, Stream, Sweeps, WalkInfo
+from sightwalk.core.measurements import Label, MarksFrom, Packets, Stream, Sweeps, WalkInfo
 from sightwalk.core.system.clock import now
 
 TICK_S = 0.03
@@ -62,17 +62,17 @@ class Recorder:
                 raise InstrumentError(source.trouble.message)
         self._awake_at = now()
 
-    def start(self, path: Path, info: WalkInfo) -> None:
-        """Begin a walk with all that has come since the last tick."""
+    def start(self, path: Path, info: WalkInfo, walk: int = 0) -> None:
+        """Begin a walk with all that has come since the last tick. Its events bear its number."""
         self.stop()
         if now() - self._awake_at > ASLEEP_S:
             self.tick()
         origin = self._ticked_at
         info = replace(info, started_utc=datetime.now(UTC))
         try:
-            self._recording = Recording(path, info, origin, self._emit, self._seal)
+            self._recording = Recording(walk, path, info, origin, self._emit, self._seal)
         except (SightwalkError, OSError) as error:
-            self._emit(events.WalkFailed(path, explain(error)))
+            self._emit(events.WalkFailed(walk, path, explain(error)))
             return
         finally:
             self._awake_at = now()
@@ -81,7 +81,7 @@ class Recorder:
             feed.restart_counts()
             if feed.source and feed.state is not State.ENDED and feed.gaps.cause:
                 self._gap_edge(feed.STREAM, origin, feed.gaps.cause)
-        self._emit(events.WalkStarted(path, origin))
+        self._emit(events.WalkStarted(walk, path, origin))
 
     def stop(self) -> None:
         """End the walk. It is closed and sealed in the background."""
@@ -91,7 +91,7 @@ class Recorder:
             self._recording = None
             self._stopped.append(recording)
             end_s = now() - recording.origin
-            self._emit(events.WalkStopped(recording.path, end_s))
+            self._emit(events.WalkStopped(recording.walk, recording.path, end_s))
             recording.stop(end_s)
             self.connect(self._asked)
 
@@ -110,9 +110,14 @@ class Recorder:
         since_s = since - self._origin
         self._enter(lambda journal: journal.unmark(since_s))
 
+    def set_marks_from(self, marks_from: MarksFrom | None) -> None:
+        self._notes.update(marks_from=marks_from)
+
     def move(self, path: Path) -> None:
-        if recording := self._recording or self._unsaved():
-            recording.move(path)
+        """Move the walk whose failure `health` tells of, which may be one that has stopped."""
+        unsaved = [each for each in (self._recording, self._unsaved()) if each]
+        if unsaved:
+            next((each for each in unsaved if each.failure), unsaved[0]).move(path)
 
     def tick(self) -> None:
         at = now()
@@ -192,7 +197,7 @@ class Recorder:
         if self._recording:
             self._recording.woke()
             self.press(Label.UNLABELLED, start)
-            self._emit(events.LabelReset(start - self._origin))
+            self._emit(events.LabelReset(self._recording.walk, start - self._origin))
 
     def _alarms(self) -> tuple[object, ...]:
         recording = self._recording or self._unsaved()

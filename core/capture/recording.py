@@ -49,9 +49,10 @@ class Recording:
     """While the disk refuses, the journal holds what is new in memory, and is tried again."""
 
     def __init__(
-        self, path: Path, info: WalkInfo, origin: float, emit: events.Emit, seal: Seal
+        self, walk: int, path: Path, info: WalkInfo, origin: float, emit: events.Emit, seal: Seal
     ) -> None:
         check_writable(path, force=True)  # the journal refuses a name that is taken
+        self.walk = walk
         self.path = path
         self.origin = origin
         self.free_bytes = inf
@@ -125,12 +126,12 @@ class Recording:
         self._syncer.join()
         if whole:
             try:
-                self._emit(events.WalkSealed(self._seal(self.path)))
+                self._emit(events.WalkSealed(self.walk, self._seal(self.path)))
             except (SightwalkError, OSError) as error:
                 message = explain(error)
                 if os.path.lexists(journal_path(self.path)):
                     message += f" Nothing is lost: {self.path.name} opens as it is."
-                self._emit(events.WalkFailed(self.path, message))
+                self._emit(events.WalkFailed(self.walk, self.path, message))
 
     def _elapsed_s(self) -> float:
         elapsed_s = now() - self.origin
@@ -159,7 +160,7 @@ class Recording:
             self._closed.set()
             self._journal.abandon()
         message = f"{self._failures['write']} What was written before that is kept."
-        self._emit(events.WalkFailed(self.path, message))
+        self._emit(events.WalkFailed(self.walk, self.path, message))
         return False
 
     def _sync(self) -> None:
@@ -204,7 +205,7 @@ class Recording:
             self._journal.move_to(path, keep_old=keep_old)
             self.path = path
             self._failures = dict.fromkeys(self._failures, "")
-        self._emit(events.WalkMoved(path))
+        self._emit(events.WalkMoved(self.walk, path))
 
     def _attempt(self, what: str, action: Callable[[], None]) -> bool:
         try:

@@ -1,6 +1,6 @@
 """Keeps one walk consistent with itself while its instruments come, go and change."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +12,12 @@ from sightwalk.core.capture.recording import Entry
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.measurements import Stream, Sweeps, WalkInfo, format_address
 from sightwalk.core.measurements.retuning import sweeps_at
+
+_LEVEL_SETTINGS = {
+    "offset_db": "offset in dB",
+    "input_stage": "input stage",
+    "resolution_khz": "resolution in kHz",
+}
 
 
 class WalkNotes:
@@ -36,7 +42,7 @@ class WalkNotes:
         if transmitter is None:
             return
         if self._transmitter not in (None, transmitter):
-            self._update(transmitter=transmitter)
+            self.update(transmitter=transmitter)
             self._warn(f"The transmitter changed to {format_address(transmitter)} during the walk.")
         self._transmitter = transmitter
 
@@ -60,14 +66,26 @@ class WalkNotes:
         ):
             if status.state is not State.OFF:
                 found = {"instrument": status.instrument, "source": source, **status.details}
+                self._warn_of_changes(instruments.get(stream, {}), found)
                 instruments[stream] = {**instruments.get(stream, {}), **found}
                 simulated, replayed = simulated or status.simulated, replayed or status.replayed
-        self._update(instruments=instruments, simulated=simulated, replayed=replayed)
+        self.update(instruments=instruments, simulated=simulated, replayed=replayed)
+        if health.csi.received:
+            self.update(radio=health.csi.radio, rssi_unit=health.csi.unit)
+        if health.spectrum.received:
+            self.update(spectrum_unit=health.spectrum.unit)
 
-    def _update(self, **changes: Any) -> None:
+    def update(self, **changes: Any) -> None:
         if (info := replace(self._info, **changes)) != self._info:
             self._info = info
             self._enter(lambda journal: journal.update_info(**changes))
+
+    def _warn_of_changes(self, before: Mapping[str, Any], after: Mapping[str, Any]) -> None:
+        """Only the last settings are stored, so name any earlier one that bore on the levels."""
+        for key, name in _LEVEL_SETTINGS.items():
+            old, new = before.get(key), after.get(key)
+            if self.has_sweeps and None not in (old, new) and old != new:
+                self._warn(f"The analyzer's {name} changed from {old} to {new} during the walk.")
 
     def _warn(self, warning: str) -> None:
         self._enter(lambda journal: journal.warn(warning))

@@ -1,14 +1,17 @@
 """`sightwalk record`: a walk with no window and no pre-flight."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
+from dataclasses import replace
 from math import inf
 
 from sightwalk.core.capture.console import ConsoleRecording
+from sightwalk.core.capture.marks_from import is_measured, named
 from sightwalk.core.cli.instruments import add_instruments, chosen_setup
 from sightwalk.core.cli.output import Output, add_output, positive, tell
 from sightwalk.core.errors import InstrumentError
-from sightwalk.core.measurements import WalkInfo
+from sightwalk.core.measurements import MarksFrom, WalkInfo
+from sightwalk.core.walks.recordings import planned_transmitter
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,6 +20,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--seconds", type=positive(float), default=inf, metavar="N", help="default: until Ctrl+C"
     )
     parser.add_argument("--site", default="", help="where the walk is made")
+    parser.add_argument(
+        "--marks-from",
+        type=_marks_from,
+        metavar="link|DEVICE",
+        help="what its distances are measured from: the link's transmitter, or a device's name",
+    )
     add_output(parser, "WALK", "the walk to write")
 
 
@@ -24,10 +33,15 @@ def run(arguments: Namespace) -> Output:
     setup = chosen_setup(arguments)
     if not (setup.csi or setup.analyzer):
         raise InstrumentError("There is nothing to record. Give --csi, --analyzer or both.")
+    setup = replace(setup, transmitter=setup.transmitter or planned_transmitter(arguments.output))
+    marks_from: MarksFrom | None = arguments.marks_from
+    if marks_from and not is_measured(marks_from, setup):
+        needed = "--analyzer" if marks_from.device else "--csi"
+        raise InstrumentError(f"Nothing here measures {marks_from}. Give {needed} too.")
     recorded = ConsoleRecording(_tell_if_heard).run(
         setup,
         arguments.output,
-        WalkInfo(site=arguments.site),
+        WalkInfo(site=arguments.site, marks_from=marks_from),
         arguments.seconds,
         force=arguments.force,
     )
@@ -51,6 +65,12 @@ def run(arguments: Namespace) -> Output:
         "spectrum": {"sweeps": spectrum.received, "rejects": spectrum.rejects},
     }
     return Output(text, data)
+
+
+def _marks_from(text: str) -> MarksFrom:
+    if not text.strip():
+        raise ArgumentTypeError("give link, or the name of a device")
+    return named(text)
 
 
 def _tell_if_heard(message: str) -> None:

@@ -1,22 +1,70 @@
 """Whether a walk is good enough to leave the site with, in plain sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-from sightwalk.core.measurements import Gap, Stream, WalkInfo
+from sightwalk.core.measurements import Gap, MarksFrom, Packets, Stream, WalkInfo
 from sightwalk.core.walks.summary import Summary, covered_s
-from sightwalk.core.wording import count
+from sightwalk.core.wording import clock, count
 
 # Judgements of what is worth a technician's attention, not measured limits.
-MAX_LOSS = 0.1
-MIN_RATE_HZ = 20.0
+MAX_LOSS = 0.2
+MIN_RATE_HZ = 50.0
 MIN_CSI_SHARE = 0.5
 MAX_UNLABELLED_SHARE = 0.5
 REDO_GAP_SHARE = 0.25
 MIN_DISTANCE_RATIO = 2.0
+DOUBLE_PRESS_S = 1.5  # the same key again within this leaves no room for a missed press
+SUSTAINED_S = 3.0  # of disagreement: well over a late press and the model's window together
+MAX_PLACES = 3  # named in one finding
 
 _SOURCES = {Stream.CSI: "Wi-Fi card", Stream.SPECTRUM: "analyzer"}
+
+
+@dataclass(frozen=True)
+class Reception:
+    """How well packets arrive. Pre-flight, the status bar and Stop all judge by this."""
+
+    rate_hz: float = 0.0
+    usable: int = 0
+    with_csi: int = 0  # of the usable
+    lost: int = 0
+
+    @classmethod
+    def of(cls, packets: Packets, rate_hz: float = 0.0) -> "Reception":
+        usable = packets.usable
+        counts = usable, usable & packets.has_csi, packets.header["lost"][usable]
+        return cls(rate_hz, *(int(each.sum()) for each in counts))
+
+    def followed_by(self, later: "Reception") -> "Reception":
+        """Add up the counts, and take the later rate."""
+        return Reception(
+            later.rate_hz,
+            self.usable + later.usable,
+            self.with_csi + later.with_csi,
+            self.lost + later.lost,
+        )
+
+    @property
+    def loss(self) -> float:
+        return self.lost / max(self.lost + self.usable, 1)
+
+    @property
+    def csi_share(self) -> float:
+        return self.with_csi / max(self.usable, 1)
+
+    @property
+    def slow(self) -> bool:
+        return round(self.rate_hz) < MIN_RATE_HZ  # as it is shown
+
+    @property
+    def lossy(self) -> bool:
+        return self.loss > MAX_LOSS
+
+    @property
+    def short_of_csi(self) -> bool:
+        return self.csi_share < MIN_CSI_SHARE
 
 
 class Grade(IntEnum):
@@ -49,10 +97,14 @@ class Assessment:
         return ("Nothing to redo.", "Check this walk.", "Redo this walk.")[self.grade]
 
 
-def assess(summary: Summary, info: WalkInfo) -> Assessment:
+def assess(
+    summary: Summary, info: WalkInfo, disagreements: Sequence[tuple[float, float]] = ()
+) -> Assessment:
+    """Take the stretches in which a model was sure of the opposite of the label, if one ran."""
     findings = [
         *_missing(summary, info),
         *_gaps(summary),
+        *_missed_presses(summary, disagreements),
         *_reception(summary),
         *_annotation(summary),
         *(Finding(Grade.CHECK, warning) for warning in info.warnings),
@@ -62,12 +114,15 @@ def assess(summary: Summary, info: WalkInfo) -> Assessment:
         findings.append(Finding(Grade.CHECK, f"Recorded despite failed checks: {checks}."))
     origins = {"The input was simulated.": info.simulated, "The input was a replay.": info.replayed}
     return Assessment(
-        (*facts(summary), *(origin for origin, applies in origins.items() if applies)),
+        (
+            *facts(summary, info.marks_from),
+            *(origin for origin, applies in origins.items() if applies),
+        ),
         tuple(sorted(findings, key=lambda finding: -finding.grade)),
     )
 
 
-def facts(summary: Summary) -> Iterator[str]:
+def facts(summary: Summary, marks_from: MarksFrom | None = None) -> Iterator[str]:
     """Say what one walk, or a campaign, holds."""
     if summary.packets:
         left_out = summary.packets - summary.usable
@@ -84,7 +139,9 @@ def facts(summary: Summary) -> Iterator[str]:
             f"unlabelled {_seconds(summary.unlabelled_s)}."
         )
     if summary.distance_m:
-        yield "Marks from {:.3g} to {:.3g} m.".format(*summary.distance_m)
+        nearest_m, farthest_m = summary.distance_m
+        source = f", measured from {marks_from}" if marks_from else ""
+        yield f"Marks from {nearest_m:.3g} to {farthest_m:.3g} m{source}."
     yield f"{count(len(summary.gaps), 'gap')}." if summary.gaps else "No gaps."
     if unheard_s := sum(g.end_s - g.start_s for g in summary.gaps if g.cause == Gap.NOT_HEARD):
         yield f"The transmitter was not heard for {_seconds(unheard_s)}."
@@ -110,12 +167,11 @@ def _gaps(summary: Summary) -> Iterator[Finding]:
             continue
         lost_s, longest = covered_s(gaps), max(gaps, key=lambda gap: gap.end_s - gap.start_s)
         redo = lost_s > REDO_GAP_SHARE * summary.seconds
-        minute, second = divmod(int(longest.start_s), 60)
         yield Finding(
             Grade.REDO if redo else Grade.CHECK,
             f"The {source}'s data is missing for {_seconds(lost_s)}"
             + (f" in {len(gaps):,} gaps, the longest" if len(gaps) > 1 else ",")
-            + f" at {minute}:{second:02} ({longest.cause}). "
+            + f" at {clock(longest.start_s)} ({longest.cause}). "
             + ("Walk again." if redo else "Walk that part again if it matters."),
         )
 
@@ -123,18 +179,43 @@ def _gaps(summary: Summary) -> Iterator[Finding]:
 def _reception(summary: Summary) -> Iterator[Finding]:
     if not summary.usable:
         return
-    if summary.with_csi < MIN_CSI_SHARE * summary.usable:
+    reception = Reception(summary.rate_hz, summary.usable, summary.with_csi, summary.lost)
+    if reception.short_of_csi:
         yield Finding(
             Grade.CHECK if summary.with_csi else Grade.REDO,
-            f"{summary.with_csi / summary.usable:.0%} of the packets carry CSI. "
+            f"{reception.csi_share:.0%} of the packets carry CSI. "
             "The transmitter must send 802.11n packets.",
         )
-    if summary.loss > MAX_LOSS:
-        text = f"{summary.loss:.0%} of the packets were lost. Try a quieter channel."
+    if reception.lossy:
+        text = f"{reception.loss:.0%} of the packets were lost. Try a quieter channel."
         yield Finding(Grade.CHECK, text)
-    if summary.heard_s and summary.rate_hz < MIN_RATE_HZ:
+    if summary.heard_s and reception.slow:
         text = f"Only {summary.rate_hz:.3g} packets/s arrived. Set the transmitter to about 100."
         yield Finding(Grade.CHECK, text)
+
+
+def _missed_presses(
+    summary: Summary, disagreements: Sequence[tuple[float, float]]
+) -> Iterator[Finding]:
+    repeats = [
+        f"{label.word} at {clock(first_s)} and {clock(second_s)}"
+        for first_s, second_s, label in summary.repeated_presses
+        if second_s - first_s > DOUBLE_PRESS_S
+    ]
+    if repeats:
+        yield Finding(
+            Grade.CHECK,
+            f"The same label was pressed twice in a row: {_first_few(repeats)}. "
+            "If a press was missed in between, correct it in Review.",
+        )
+    sustained = [(start, end) for start, end in disagreements if end - start >= SUSTAINED_S]
+    if sustained:
+        where = _first_few([f"from {clock(start)} to {clock(end)}" for start, end in sustained])
+        yield Finding(
+            Grade.CHECK,
+            f"The model disagreed with your label {where}. "
+            "Either may be wrong: press D in Review to look.",
+        )
 
 
 def _annotation(summary: Summary) -> Iterator[Finding]:
@@ -150,6 +231,11 @@ def _annotation(summary: Summary) -> Iterator[Finding]:
             "The marks are too close together for a path-loss fit of this walk alone. "
             "Add points nearer and farther.",
         )
+
+
+def _first_few(places: Sequence[str]) -> str:
+    more = len(places) - MAX_PLACES
+    return ", ".join(places[:MAX_PLACES]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def _seconds(seconds: float) -> str:

@@ -13,6 +13,7 @@ from sightwalk.gui.live.bench import Bench
 from sightwalk.gui.sounds import Sound, Sounds
 from sightwalk.gui.widgets.basics import STRETCH, button, label, row, set_role
 from sightwalk.gui.widgets.dialogs import Dialog, accepted
+from sightwalk.gui.widgets.marks_from import MarksFromChoice
 from sightwalk.gui.workspace import Workspace
 
 
@@ -24,18 +25,21 @@ class Preflight:
         """Check what the recording itself depends on. A failure here has to be overridden."""
         campaign, station = await self._workspace.some_campaign(), self._bench.station
         recent = station.health, station.recent_packets(), station.recent_sweeps()
-        checks = await asyncio.to_thread(run_checks, *recent, campaign.folder)
+        checks = await asyncio.to_thread(
+            run_checks, *recent, campaign.folder, campaign.plan.channel
+        )
         if battery := read_battery():
             checks.append(Check("Battery", not battery.low, battery.charge, "Plug the laptop in."))
         return checks
 
     def comforts(self) -> list[Check]:
-        """Check what helps the technician, but does not change what is recorded."""
+        """Check what helps the technician, but is no reason to hold up a walk."""
         verdict = self._bench.line_of_sight.verdict_at(self._bench.station.now_s)
         fits = verdict.state not in (State.NO_MODEL, State.NO_SIGNAL) and not verdict.note
         pressed, audible = self._bench.labeller.ever_pressed, self._sounds.available
         awake = can_keep_awake()
         return [
+            self._check_marks_from(),
             Check(
                 "Model",
                 fits,
@@ -62,12 +66,21 @@ class Preflight:
             ),
         ]
 
+    def _check_marks_from(self) -> Check:
+        if not (marks_from := self._bench.marks_from.value):
+            fix = "If you will mark any, choose the device below."
+            return Check("Distances", False, "What they are from is not stated.", fix)
+        if marks_from.device and marks_from.device not in self._workspace.library:
+            fix = "Learn it under that name, before or after the walk."
+            return Check("Distances", False, f"From {marks_from}, which is not learned.", fix)
+        return Check("Distances", True, f"From {marks_from}.")
+
     async def clear_to_record(self, parent: QWidget, *, always_show: bool) -> list[str] | None:
         """Give the names of the failures that were overridden, or None to go no further."""
         checks = await self.essentials()
         if not always_show and all(check.passed for check in checks):
             return []
-        dialog = PreflightDialog(parent, self._sounds)
+        dialog = PreflightDialog(parent, self._sounds, self._bench.marks_from.new_choice())
         dialog.show_checks(checks, self.comforts())
         answer = asyncio.ensure_future(accepted(dialog))
         try:
@@ -81,15 +94,17 @@ class Preflight:
 
 
 class PreflightDialog(Dialog):
-    def __init__(self, parent: QWidget, sounds: Sounds) -> None:
+    def __init__(self, parent: QWidget, sounds: Sounds, marks_from: MarksFromChoice) -> None:
+        self.marks_from = marks_from
         self._grid = QGridLayout()
         self._grid.setColumnStretch(1, 1)
         self._grid.setHorizontalSpacing(16)
         self.rows: list[tuple[QLabel, QLabel]] = []
         test = button("Test the alarm", lambda: sounds.play(Sound.ALARM))
         about = label("Checked again every second.", "muted")
-        super().__init__(parent, "Pre-flight", "Record", self._grid, row(test, STRETCH, about))
-        self.setMinimumWidth(680)
+        below = row(label("Distances from"), (marks_from, 1), test, STRETCH, about)
+        super().__init__(parent, "Pre-flight", "Record", self._grid, below)
+        self.setMinimumWidth(760)
         self.setProperty("walk_keys", True)
         self.cancel_button.setText("Close")
 
@@ -109,6 +124,7 @@ class PreflightDialog(Dialog):
             set_role(name, role)
             finding.setText(check.finding if check.passed else f"{check.finding} {check.fix}")
             set_role(finding, "muted" if check.passed else "")
+        self.setMinimumHeight(self.heightForWidth(max(self.width(), self.minimumWidth())))
         ready = all(check.passed for check in essentials)
         self.accept_button.setText("Record" if ready else "Record anyway")
         set_role(self.accept_button, "primary" if ready else "")

@@ -16,7 +16,11 @@ _REPEAT_S = {Sound.ALARM: 2.5, Sound.NOT_HEARD: 10.0, Sound.WARNING: 60.0}
 
 
 class Alarms(QObject):
-    """Alarms last as long as their causes. They sound only during a walk."""
+    """Alarms last as long as their causes. They sound only during a walk.
+
+    That of an instrument which no walk is getting data from can be dismissed. It is back when a
+    walk starts, or when the instrument has worked and fails again.
+    """
 
     def __init__(
         self,
@@ -30,13 +34,21 @@ class Alarms(QObject):
         self._other_folders = other_folders
         self._last: tuple[Sound | None, float] = (None, 0.0)
         self.battery: Battery | None = None
+        self._dismissed: set[str] = set()
+        banners.dismissed.connect(lambda topic: self._dismissed.add(topic))
+        station.origin_moved.connect(lambda: self._dismissed.clear())
         station.health_changed.connect(self._review)
 
     def _review(self) -> None:
         health, storage = self._station.health, self._station.health.storage
         alarms: dict[str, tuple[str, Sound]] = {}
+        unused = set()
         for topic, stream in {"Wi-Fi card": health.csi, "Analyzer": health.spectrum}.items():
-            if stream.state.alarming:
+            if not (self._station.walking and stream.received):
+                unused.add(topic)
+            if not stream.state.alarming or topic not in unused:
+                self._dismissed.discard(topic)
+            if stream.state.alarming and topic not in self._dismissed:
                 sound = Sound.NOT_HEARD if stream.state is State.NOT_HEARD else Sound.ALARM
                 alarms[topic] = f"{topic}: {stream.state}. {stream.message}", sound
         if storage.failure:
@@ -50,7 +62,11 @@ class Alarms(QObject):
             alarms["Battery"] = f"The battery is at {self.battery.charge}. Plug in.", Sound.WARNING
         for topic in ("Wi-Fi card", "Analyzer", "Disk", "Battery"):
             offers = self._other_folders if topic == "Disk" else {}
-            message = Message(alarms[topic][0], True, offers, False) if topic in alarms else None
+            message = (
+                Message(alarms[topic][0], True, offers, topic in unused)
+                if topic in alarms
+                else None
+            )
             self._banners.post(topic, message)
         self._sound({sound for _, sound in alarms.values()} if self._station.walking else set())
 

@@ -13,7 +13,7 @@ from typing import Protocol
 from sightwalk.core.measurements import Packets, Sweeps
 from sightwalk.core.system.clock import now
 
-_MOST_WAITING = 4000  # blocks: over a minute's worth
+MOST_WAITING = 4000  # blocks: over a minute's worth
 _REST_PER_WORK, _LONGEST_REST_S = 2, 0.5  # so that a slow analysis leaves time for drawing
 
 
@@ -52,13 +52,19 @@ class Analyst:
         """Have the worker do something, after all that it was given before."""
         self._orders.put(partial(work, *arguments))
 
-    def feed(self, block: Packets | Sweeps) -> None:
-        if self._orders.qsize() < _MOST_WAITING:
-            for analysis in self._due:
-                self.ask(analysis.add, block)
+    def feed(self, block: Packets | Sweeps) -> bool:
+        """Say whether the block was taken. None is while the worker is far behind."""
+        taken = self._orders.qsize() < MOST_WAITING
+        if taken:
+            self.ask(self._add, block)
+        return taken
 
     def move_origin(self, step_s: float) -> None:
         self.ask(self._restart, step_s)
+
+    def _add(self, block: Packets | Sweeps) -> None:
+        for analysis in self._due:
+            analysis.add(block)
 
     def _restart(self, step_s: float) -> None:
         self._origin += step_s

@@ -1,20 +1,23 @@
 """Wires capture, the technician's presses and the worker threads together."""
 
 import asyncio
-from dataclasses import replace
-from math import inf
 
 from PySide6.QtCore import QObject
 
-from sightwalk.core.measurements import Gap, Stream
+from sightwalk.core.capture.events import Skipped
+from sightwalk.core.capture.live_gaps import LiveGaps
+from sightwalk.core.measurements import Gap, Marks, Packets, Sweeps
+from sightwalk.core.wording import LINK
 from sightwalk.gui.live.analyst import Analyst
 from sightwalk.gui.live.growing_fit import GrowingFit, Said
 from sightwalk.gui.live.interferers import Interferers
 from sightwalk.gui.live.labeller import Labeller
 from sightwalk.gui.live.line_of_sight import LineOfSight
+from sightwalk.gui.live.marks_from import MarksFromSetting
 from sightwalk.gui.live.points import Points
 from sightwalk.gui.live.station import Phase, Station
 from sightwalk.gui.live.undo import Undo
+from sightwalk.gui.settings import Settings
 from sightwalk.gui.sounds import Sounds
 from sightwalk.gui.workspace import Workspace
 
@@ -22,14 +25,18 @@ from sightwalk.gui.workspace import Workspace
 class Bench(QObject):
     """Everything live. It works whichever screen is showing."""
 
-    def __init__(self, workspace: Workspace, sounds: Sounds, parent: QObject) -> None:
+    def __init__(
+        self, workspace: Workspace, settings: Settings, sounds: Sounds, parent: QObject
+    ) -> None:
         super().__init__(parent)
         self._workspace = workspace
-        self._gaps: list[Gap] = []  # the last may still be open
+        self._gaps = LiveGaps()
+        self.skipped = 0  # packets and sweeps that were recorded, but not analysed live
         self.station = station = Station(self)
         self.undo = Undo(station, sounds)
         self.labeller = Labeller(station, sounds, self.undo)
         self.points = Points(station, sounds, self.undo)
+        self.marks_from = MarksFromSetting(station, workspace, settings)
         self.line_of_sight, self.interferers = LineOfSight(), Interferers()
         self.fit = GrowingFit(self.interferers)
         # Two threads, so that a slow spectrum never holds up the indicator.
@@ -37,20 +44,22 @@ class Bench(QObject):
         self._power_analyst = Analyst(station.origin, self.interferers, self.fit)
         self._analysts = self._csi_analyst, self._power_analyst
         for analyst in self._analysts:
-            station.packets_came.connect(analyst.feed)
-            station.sweeps_came.connect(analyst.feed)
             station.origin_moved.connect(analyst.move_origin)
-        station.phase_changed.connect(self._gaps.clear)
+        station.packets_came.connect(self._feed)
+        station.sweeps_came.connect(self._feed)
+        station.skipped.connect(self._skip)
+        station.origin_moved.connect(self._begin_afresh)
         station.phase_changed.connect(self._tell_fit)
-        station.health_changed.connect(self._follow_gaps)
+        station.health_changed.connect(self._follow_health)
         station.health_changed.connect(self._tell_fit)
         workspace.campaign_changed.connect(self._follow_plan)
         workspace.model_changed.connect(self._follow_model)
         workspace.library_changed.connect(self._follow_library)
 
     def gaps(self) -> tuple[Gap, ...]:
-        """Give this walk's gaps in the CSI as they were noticed. The file has their exact ends."""
-        return tuple(replace(gap, end_s=min(gap.end_s, self.station.now_s)) for gap in self._gaps)
+        """Give this walk's gaps in the CSI as they were noticed."""
+        recording = self.station.phase is Phase.RECORDING
+        return self._gaps.of_card(self.station.now_s) if recording else ()
 
     def set_seen(self, seen: bool) -> None:
         self.station.set_seen(seen)
@@ -71,24 +80,37 @@ class Bench(QObject):
             await asyncio.sleep(0.02)
         self.station.close()
 
-    def _follow_gaps(self) -> None:
-        state, trace = self.station.health.csi.state, self.station.trace
-        is_open = bool(self._gaps) and self._gaps[-1].end_s == inf
-        if is_open and self._gaps[-1].cause == state:
-            return
-        start_s = self.station.now_s
-        if is_open:
-            self._gaps[-1] = replace(self._gaps[-1], end_s=start_s)
-        elif len(trace.time_s):
-            start_s = float(trace.time_s[-1])
-        if state.alarming and self.station.phase is Phase.RECORDING:
-            self._gaps.append(Gap(max(0, start_s), inf, Stream.CSI, state))
+    def _feed(self, block: Packets | Sweeps) -> None:
+        taken = [self._power_analyst.feed(block)]
+        if isinstance(block, Packets):
+            taken.append(self._csi_analyst.feed(block))
+            self._gaps.hear(block)
+        if not taken[0]:
+            self._skip(Skipped.of(block))
+        elif not all(taken):  # the fit has it, so it leaves no gap there
+            self.skipped += len(block)
+
+    def _skip(self, skipped: Skipped) -> None:
+        self.skipped += skipped.packets + skipped.sweeps
+        self._gaps.skip(skipped)
+
+    def _begin_afresh(self) -> None:
+        self._gaps, self.skipped = LiveGaps(), 0
+
+    def _follow_health(self) -> None:
+        self.interferers.sweep_s = self.station.health.spectrum.sweep_s
+        if self.station.phase is Phase.RECORDING:
+            self._gaps.follow(self.station.health.csi.state, self.station.now_s)
 
     def _tell_fit(self) -> None:
-        if self.station.phase is Phase.RECORDING:
-            self.fit.said = Said(self.points.marks(), self.labeller.labels(), self.gaps())
-        else:
+        if self.station.phase is not Phase.RECORDING:
             self.fit.said = None
+            return
+        marks_from = self.marks_from.value
+        marks = self.points.marks() if marks_from else Marks()  # from nowhere, they fit nothing
+        gaps = self._gaps.of_analysis(self.station.now_s)
+        self.fit.source = (marks_from and marks_from.device) or LINK
+        self.fit.said = Said(marks, self.labeller.labels(), gaps)
 
     def _follow_plan(self) -> None:
         if campaign := self._workspace.campaign:

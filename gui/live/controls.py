@@ -1,4 +1,4 @@
-"""Record and Stop, the time recorded, and the next distance point."""
+"""Record and Stop, the time recorded, the next distance point and what it is measured from."""
 
 from collections.abc import Callable
 
@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout, QPushButton
 
 from sightwalk.core.system.clock import now
 from sightwalk.core.wording import clock
-from sightwalk.gui.live.points import Points
-from sightwalk.gui.live.station import Phase, Station
+from sightwalk.gui.live.bench import Bench
+from sightwalk.gui.live.station import Phase
 from sightwalk.gui.widgets.basics import button, label, row, set_role
 from sightwalk.gui.widgets.number_field import NumberField
 
@@ -20,10 +20,9 @@ class _OneClickButton(QPushButton):
 
 
 class Controls(QFrame):
-    def __init__(
-        self, station: Station, points: Points, record_or_stop: Callable[[], None]
-    ) -> None:
+    def __init__(self, bench: Bench, record_or_stop: Callable[[], None]) -> None:
         super().__init__()
+        station, points = bench.station, bench.points
         self._station, self._points = station, points
         self.setProperty("role", "card")
         self.setFixedWidth(372)
@@ -34,7 +33,7 @@ class Controls(QFrame):
         self.next_point = button("", lambda: points.take(now()))
         self.next_point.setFixedWidth(132)
         self.distance = NumberField(None, 9999, unit="m", decimals=2, unset="Distance")
-        self.distance.setToolTip("From the transmitter to the next point")
+        self.distance.setToolTip("To the next point")
         self.distance.valueChanged.connect(self._typed)
         self.distance.editingFinished.connect(self.distance.clearFocus)
         self.distance.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -42,6 +41,7 @@ class Controls(QFrame):
         self.pace.addItems(["Dwell", "Steady"])
         self.pace.setToolTip("Stand at each point, or walk past the points at an even pace")
         self.pace.activated.connect(lambda index: points.set_steady(index == 1))
+        self.marks_from = bench.marks_from.new_choice()
         for unfocused in (self.record, self.next_point, self.pace):  # no stray key may press them
             unfocused.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
@@ -54,6 +54,8 @@ class Controls(QFrame):
         grid.setRowMinimumHeight(2, 6)
         grid.addLayout(row((self.distance, 1), (self.pace, 1), spacing=6), 3, 0)
         grid.addWidget(self.next_point, 3, 1)
+        grid.setRowMinimumHeight(4, 6)
+        grid.addLayout(row(label("Distances from", "muted"), (self.marks_from, 1)), 5, 0, 1, 2)
 
         station.ticked.connect(self._show_time)
         station.phase_changed.connect(self._show_phase)

@@ -8,14 +8,14 @@ from sightwalk.core.charts import Chart, Line
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.interference.detection import WINDOW_S, Detection
 from sightwalk.core.interference.library import Library
-from sightwalk.core.measurements import Packets, Sweeps
+from sightwalk.core.measurements import Packets, Sweeps, Unit
 from sightwalk.gui.plots.traces import recent
 
 if TYPE_CHECKING:
     from sightwalk.core.interference.detector import Detector
 
 _CHARTED_S = 120.0
-_STALE_S = 5.0  # longer than the slowest sweep
+_STALE_S, _STALE_SWEEPS = 5.0, 2.5  # whichever is the longer
 _WAITING = "Waiting for sweeps from the analyzer."
 
 
@@ -27,7 +27,7 @@ class OnAir:
     problem: str = _WAITING
     earlier: tuple[tuple[float, Detection], ...] = ()  # each with its age in seconds
 
-    def chart(self) -> Chart:
+    def chart(self, unit: Unit = Unit.DBM) -> Chart:
         """Draw the power of every device that was on the air in the last while."""
         time_s = [-age_s for age_s, _ in self.earlier]
         found = [detection for _, detection in self.earlier]
@@ -39,7 +39,7 @@ class OnAir:
         if any(each.unknown for each in found):
             unknown_dbm = [each.unknown.power_dbm if each.unknown else nan for each in found]
             layers.append(Line(time_s, unknown_dbm, "Unknown", "text", dashed=True))
-        return Chart("Power per device", "Time before now (s)", "NNLS power (dBm)", layers)
+        return Chart("Power per device", "Time before now (s)", f"NNLS power ({unit})", layers)
 
 
 class Interferers:
@@ -47,6 +47,7 @@ class Interferers:
 
     def __init__(self) -> None:
         self.on_air = OnAir()
+        self.sweep_s = 0.0  # as the analyzer expects it; set by the window
         self.detector: Detector | None = None
         self._library = Library()
         self._refusal = ""  # of this library for this sweep range
@@ -69,7 +70,7 @@ class Interferers:
 
     def update(self, now_s: float) -> None:
         self._found = [each for each in self._found if each[0] > now_s - _CHARTED_S]
-        if not len(self._sweeps) or now_s - self._sweeps.time_s[-1] > _STALE_S:
+        if self._is_stale(now_s):
             self.on_air = OnAir()
             return
         try:
@@ -80,6 +81,10 @@ class Interferers:
         self._found.append((now_s, detection))
         earlier = tuple((now_s - time_s, found) for time_s, found in self._found)
         self.on_air = OnAir(detection, "", earlier)
+
+    def _is_stale(self, now_s: float) -> bool:
+        time_s, stale_s = self._sweeps.time_s, max(_STALE_S, _STALE_SWEEPS * self.sweep_s)
+        return not len(time_s) or now_s - time_s[-1] > stale_s
 
     def _ready_detector(self) -> "Detector":
         from sightwalk.core.interference.detector import Detector  # brings scipy with it

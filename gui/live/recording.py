@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QWidget
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.errors import InstrumentError
 from sightwalk.core.system.clock import now
-from sightwalk.core.walks.assessment import Grade
+from sightwalk.core.walks.assessment import Grade, assess
 from sightwalk.core.walks.campaign import Campaign
 from sightwalk.gui.connect.preflight import Preflight
 from sightwalk.gui.live.bench import Bench
+from sightwalk.gui.live.second_opinion import SecondOpinion
 from sightwalk.gui.live.station import Phase
 from sightwalk.gui.sounds import Sound, Sounds
 from sightwalk.gui.tasks import Tasks
@@ -22,6 +23,7 @@ from sightwalk.gui.widgets.dialogs import ask_folder
 from sightwalk.gui.workspace import Workspace, campaigns_folder
 
 _RESTART_S = 1.0
+_MOST_FINDINGS = 4  # on the banner; Review lists them all
 
 
 class Recording(QObject):
@@ -36,21 +38,31 @@ class Recording(QObject):
         self._banners, self._sounds, self._tasks = banners, sounds, tasks
         self._preflight = Preflight(bench, workspace, sounds)
         self.setup = Setup()  # as chosen, before the campaign's transmitter fills in
+        self.disconnected = False  # for now: the set-up is kept
+        self._second_opinion = SecondOpinion(bench)
         station = bench.station
         station.phase_changed.connect(self._follow_phase)
-        station.walk_sealed.connect(lambda path: tasks.start(self._give_verdict(path)))
+        station.walk_sealed.connect(lambda walk, path: tasks.start(self._give_verdict(walk, path)))
         station.walk_failed.connect(self._fail)
         station.died.connect(lambda was_walking: tasks.start(self._restart(was_walking)))
-        workspace.campaign_changed.connect(lambda: self.connect_to(self.setup))
+        workspace.campaign_changed.connect(self._follow_campaign)
 
     def connect_to(self, setup: Setup) -> None:
-        self.setup, campaign = setup, self._workspace.campaign
+        self.setup, self.disconnected, campaign = setup, False, self._workspace.campaign
         planned = campaign.plan.transmitter if campaign else None
         setup = replace(setup, transmitter=setup.transmitter or planned)
         if setup != self._station.setup and (
             setup.csi or setup.analyzer or self._station.capture_pid
         ):
             self._station.use(setup)
+
+    def disconnect_or_reconnect(self) -> None:
+        """Let go of the instruments, so that other programs can open them; or take them again."""
+        if self.disconnected:
+            self.connect_to(self.setup)
+        elif (self.setup.csi or self.setup.analyzer) and not self._station.walking:
+            self.disconnected = True
+            self._station.use(Setup())
 
     def record_or_stop(self) -> None:
         if self._station.walking:
@@ -72,12 +84,15 @@ class Recording(QObject):
     async def record(self, overridden_checks: tuple[str, ...] = ()) -> None:
         self._need_instrument()
         campaign = await self._workspace.some_campaign()
+        path = await asyncio.to_thread(campaign.next_walk_path)
+        marks_from = self._bench.marks_from.value
         info = replace(campaign.walk_info(), overridden_checks=overridden_checks)
-        self._station.start(await asyncio.to_thread(campaign.next_walk_path), info)
+        self._station.start(path, replace(info, marks_from=marks_from))
 
     def stop(self) -> None:
         if self._station.walking:
             self._bench.points.end_stretch(now())
+            self._second_opinion.compare()
             self._station.stop()
             self._sounds.play(Sound.STOPPED)
 
@@ -99,7 +114,13 @@ class Recording(QObject):
     def _window(self) -> QWidget:
         return self._banners.window()
 
+    def _follow_campaign(self) -> None:
+        if not self.disconnected:
+            self.connect_to(self.setup)
+
     def _need_instrument(self) -> None:
+        if self.disconnected:
+            raise InstrumentError("The instruments are disconnected. Press Reconnect.")
         if not self._station.setup.csi and not self._station.setup.analyzer:
             raise InstrumentError("There is nothing to record. Press Connect, and choose a source.")
 
@@ -118,16 +139,20 @@ class Recording(QObject):
         self._banners.post("failure", Message(message, problem=True))
         self._sounds.play(Sound.ALARM)
 
-    async def _give_verdict(self, path: Path) -> None:
+    async def _give_verdict(self, walk: int, path: Path) -> None:
         await self._list_walks()
         entry = self._workspace.entry(path)
         if not (entry and entry.assessment):  # it was moved out of the campaign
             entry = await asyncio.to_thread(lambda: Campaign(path.parent).entry(path))
-        if not (verdict := entry.assessment):
+        if not (entry.summary and entry.info):
             return
+        verdict = assess(entry.summary, entry.info, self._second_opinion.take_disagreements(walk))
         moved = path.parent != self._workspace.folder
         saved = f"{entry.name} is saved{f' in {path.parent}' * moved}."
-        text = " ".join([saved, verdict.headline, *(each.text for each in verdict.findings[:3])])
+        findings = [each.text for each in verdict.findings[:_MOST_FINDINGS]]
+        if entry.summary.distance_m and not entry.info.marks_from:
+            findings.append("Say in Review what its distances are from.")
+        text = " ".join([saved, verdict.headline, *findings])
         offers = {"Review": lambda: self.review_wanted.emit(path)}
         if moved:
             offers["Record there from now on"] = lambda: self.campaign_wanted.emit(path.parent)

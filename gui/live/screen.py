@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import cached_property
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from sightwalk.core.capture.health import State, StreamHealth
@@ -21,12 +20,14 @@ from sightwalk.gui.plots.timeline import Timeline
 from sightwalk.gui.widgets.basics import OrAdvice, card, column, label, row
 from sightwalk.gui.widgets.powers import PowerBars
 from sightwalk.gui.widgets.shapes import Shape
-from sightwalk.gui.widgets.source_choice import SourceChoice
 from sightwalk.gui.widgets.tile import Face, Tile
 from sightwalk.gui.workspace import Workspace
 
 _SPECTRUM_EVERY_S = 0.2
-_NO_MARKS = "While recording, press Next point at each known distance. The fit grows here."
+_NO_MARKS = (
+    "Choose what the distances are from. While recording, press Next point at each known "
+    "distance, and the fit grows here."
+)
 
 
 class LiveScreen(QWidget):
@@ -41,17 +42,15 @@ class LiveScreen(QWidget):
         self.my_label, self.verdict = Tile(), Tile()
         self.my_label.pressed_ago.connect(lambda age_s: bench.labeller.toggle(now() - age_s))
         self.verdict.setCheckable(True)  # checked is hidden
-        self.controls = Controls(bench.station, bench.points, record_or_stop)
+        self.controls = Controls(bench, record_or_stop)
 
         self.powers = PowerBars()
-        self.fit_words = label()
-        source = SourceChoice(workspace)
-        source.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        source.currentTextChanged.connect(lambda name: setattr(bench.fit, "source", name))
+        self.fit_words, self.fit_source = label(), label("", "muted")
+        self.fit_source.setMaximumWidth(140)
         self.csi_pane, self.spectrum_pane = OrAdvice(None, ""), OrAdvice(None, "")
         self.powers_pane, self.fit_pane = OrAdvice(self.powers, ""), OrAdvice(None, _NO_MARKS)
 
-        fit_heading = row(label("PATH LOSS", "heading"), (self.fit_words, 1), source)
+        fit_heading = row(label("PATH LOSS", "heading"), (self.fit_words, 1), self.fit_source)
         right = column(
             (card("", self.spectrum_pane, margin=4), 10),
             (card("Devices on the air", (self.powers_pane, 1), margin=8, spacing=2), 4),
@@ -120,7 +119,7 @@ class LiveScreen(QWidget):
             return
         self.timeline.origin_s = now_s
         self.csi_pane.show_content()
-        self.timeline.show_csi(station.trace)
+        self.timeline.show_csi(station.trace, station.health.csi.unit)
         self.timeline.show_labels(bench.labeller.labels(), bench.gaps())
         verdicts = () if self.verdict.isChecked() else bench.line_of_sight.verdicts
         self.timeline.show_verdicts(indicator.bars_of(verdicts, now_s))
@@ -128,7 +127,7 @@ class LiveScreen(QWidget):
     def _draw_spectrum(self, now_s: float) -> None:
         station = self._bench.station
         if len(station.sweeps) and station.health.spectrum.state is not State.OFF:
-            self.spectrum.show_sweeps(station.sweeps, now_s)
+            self.spectrum.show_sweeps(station.sweeps, now_s, station.health.spectrum.unit)
             self.spectrum_pane.show_content()
         else:
             self.spectrum_pane.advise(_advice("spectrum analyzer", station.health.spectrum))
@@ -137,13 +136,14 @@ class LiveScreen(QWidget):
         self._on_air = on_air = self._bench.interferers.on_air
         if on_air.detection:
             self.powers_pane.show_content()
-            self.powers.show_detection(on_air.detection)
+            self.powers.show_detection(on_air.detection, self._bench.station.health.spectrum.unit)
         else:
             self.powers_pane.advise(on_air.problem)
 
     def _draw_fit(self) -> None:
         self._fit = fit = self._bench.fit.so_far
         self.fit_words.setText(fit.words if fit.chart else "")
+        self.fit_source.setText(fit.source if fit.chart else "")
         if fit.chart:
             self.fit.show_figure(fit.chart)
             self.fit_pane.show_content()
@@ -154,4 +154,5 @@ class LiveScreen(QWidget):
 def _advice(instrument: str, health: StreamHealth) -> str:
     if health.state is State.OFF:
         return f"No {instrument} is connected.\nPress Connect to choose one, or a file to replay."
-    return health.message or f"Waiting for the {instrument}…"
+    pace = f", which gives {health.pace}" if health.pace else ""
+    return health.message or f"Waiting for the {instrument}{pace}…"

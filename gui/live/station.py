@@ -4,17 +4,20 @@ from collections import deque
 from contextlib import ExitStack
 from dataclasses import replace
 from enum import Enum, auto
+from functools import reduce
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from sightwalk.core.capture import events
 from sightwalk.core.capture.client import Capture
-from sightwalk.core.capture.health import Health
+from sightwalk.core.capture.health import Health, State
+from sightwalk.core.capture.preflight import MIN_SWEEPS
 from sightwalk.core.capture.setup import Setup
-from sightwalk.core.measurements import Label, Packets, Sweeps, WalkInfo
+from sightwalk.core.measurements import Label, MarksFrom, Packets, Sweeps, WalkInfo
 from sightwalk.core.system.clock import now
 from sightwalk.core.system.desktop import kept_awake
+from sightwalk.core.walks.assessment import Reception
 from sightwalk.gui.plots.traces import CsiTrace, recent, thinned
 
 HISTORY_S = 30.0
@@ -36,11 +39,13 @@ class Station(QObject):
     ticked = Signal()  # once a frame, after all that came in
     packets_came = Signal(Packets)
     sweeps_came = Signal(Sweeps)
+    skipped = Signal(events.Skipped)  # blocks that were recorded, but never came here
+    setup_changed = Signal()
     health_changed = Signal()
     phase_changed = Signal()
     origin_moved = Signal(float)  # by this many seconds
     woke = Signal(float)  # from a suspend that began at this time on the shared clock
-    walk_sealed = Signal(Path)
+    walk_sealed = Signal(int, Path)  # with its number
     walk_failed = Signal(str)
     died = Signal(bool)  # and whether a walk was being recorded
 
@@ -49,12 +54,12 @@ class Station(QObject):
         self.setup = Setup()
         self.health = Health()
         self.phase = Phase.IDLE
+        self.walk = 0  # the number of the latest walk
         self.path: Path | None = None  # of the latest walk
         self.origin = now()
         self.trace = CsiTrace.of(Packets.empty())
         self.sweeps = Sweeps.empty()
-        self.skipped = 0  # packets and sweeps that were recorded but not shown
-        self._recent: deque[tuple[float, Packets]] = deque()
+        self._recent: deque[tuple[float, Packets, Reception]] = deque()
         self._capture: Capture | None = None
         self._finishing = False
         self._awake = ExitStack()
@@ -79,10 +84,20 @@ class Station(QObject):
         return self._capture is None or self._capture.finished
 
     def recent_packets(self, seconds: float = _CHECKED_S) -> Packets:
-        return Packets.join([block for at, block in self._recent if now() - at < seconds])
+        return Packets.join([block for at, block, _ in self._recent if now() - at < seconds])
+
+    def reception(self) -> Reception:
+        """Count the packets that pre-flight would look at."""
+        counts = (each for at, _, each in self._recent if now() - at < _CHECKED_S)
+        counted = reduce(Reception.followed_by, counts, Reception())
+        return replace(counted, rate_hz=self.health.csi.rate_hz)
 
     def recent_sweeps(self) -> Sweeps:
-        return self.sweeps[self.sweeps.time_s > self.now_s - 2 * _CHECKED_S]
+        """From a live analyzer, give enough for pre-flight however slowly it sweeps."""
+        fresh = self.sweeps.time_s > self.now_s - 2 * _CHECKED_S
+        if self.health.spectrum.state is State.LIVE:
+            fresh[-MIN_SWEEPS:] = True
+        return self.sweeps[fresh]
 
     def set_seen(self, seen: bool) -> None:
         """Slow down while nobody can see the window."""
@@ -94,11 +109,11 @@ class Station(QObject):
         self.setup = setup
         self._capture = self._capture or Capture()
         self._capture.connect(setup)
+        self.setup_changed.emit()
 
     def start(self, path: Path, info: WalkInfo) -> None:
         if self._capture and not self.walking and not self._finishing:
-            self._capture.start(path, info)
-            self.path = path
+            self.walk, self.path = self._capture.start(path, info), path
             self._enter(Phase.STARTING)
 
     def stop(self) -> None:
@@ -125,6 +140,10 @@ class Station(QObject):
     def unmark(self, since: float) -> None:
         if self._capture and self.walking:
             self._capture.unmark(since)
+
+    def set_marks_from(self, marks_from: MarksFrom | None) -> None:
+        if self._capture and self.walking:
+            self._capture.set_marks_from(marks_from)
 
     def finish(self) -> None:
         """Ask capture to seal what it has and exit. Wait for `finished`, then `close`."""
@@ -157,45 +176,46 @@ class Station(QObject):
             case Packets():
                 self._take_packets(event)
             case Sweeps():
-                self.sweeps = recent(self.sweeps, event, HISTORY_S + 1)
+                self.sweeps = recent(self.sweeps, event, HISTORY_S + 1, MIN_SWEEPS)
                 self.sweeps_came.emit(event)
             case Health():
                 self.health = event
                 self.health_changed.emit()
             case events.Origin(at):
                 self._move_origin(at)
-            case events.Skipped(packets, sweeps):
-                self.skipped += packets + sweeps
-            case events.LabelReset(time_s):
-                self.woke.emit(self.origin + time_s)
+            case events.Skipped():
+                self.skipped.emit(event)
             case events.CaptureDied():
                 was_walking, self.health = self.phase is Phase.RECORDING, Health()
                 self._enter(Phase.IDLE)
                 self.health_changed.emit()
                 self.died.emit(was_walking)
-            case _:
+            case events.WalkEvent():
                 self._follow_walk(event)
 
-    def _follow_walk(self, event: events.Event) -> None:
+    def _follow_walk(self, event: events.WalkEvent) -> None:
+        """News of an earlier walk is passed on, and changes nothing about the latest."""
+        latest = event.walk == self.walk
         match event:
-            case events.WalkStarted(path, origin):
-                self.skipped = 0
+            case events.WalkStarted(origin=origin):
                 self._move_origin(origin)
-                if path == self.path and self.phase is Phase.STARTING:
+                if latest and self.phase is Phase.STARTING:
                     self._enter(Phase.RECORDING)
-            case events.WalkMoved(path):
+            case events.LabelReset(time_s=time_s) if latest:
+                self.woke.emit(self.origin + time_s)
+            case events.WalkMoved(path=path) if latest:
                 self.path = path
-            case events.WalkStopped(path) if path == self.path:
+            case events.WalkStopped() if latest:
                 self._enter(Phase.IDLE)
-            case events.WalkSealed(path):
-                self.walk_sealed.emit(path)
-            case events.WalkFailed(path, message):
-                if path == self.path:
+            case events.WalkSealed(walk, path):
+                self.walk_sealed.emit(walk, path)
+            case events.WalkFailed(message=message):
+                if latest:
                     self._enter(Phase.IDLE)
                 self.walk_failed.emit(message)
 
     def _take_packets(self, packets: Packets) -> None:
-        self._recent.append((now(), packets))
+        self._recent.append((now(), packets, Reception.of(packets)))
         while now() - self._recent[0][0] > _CHECKED_S:
             self._recent.popleft()
         newer = CsiTrace.of(thinned(packets, HISTORY_S / 900))
@@ -207,6 +227,7 @@ class Station(QObject):
         self.trace = replace(self.trace, time_s=self.trace.time_s - step_s)
         self.sweeps = replace(self.sweeps, time_s=self.sweeps.time_s - step_s)
         self._recent = deque(
-            (at, replace(block, time_s=block.time_s - step_s)) for at, block in self._recent
+            (at, replace(block, time_s=block.time_s - step_s), counts)
+            for at, block, counts in self._recent
         )
         self.origin_moved.emit(step_s)

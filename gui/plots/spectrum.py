@@ -4,7 +4,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 
-from sightwalk.core.measurements import Sweeps
+from sightwalk.core.measurements import Sweeps, Unit
 from sightwalk.gui.plots.canvas import AXIS_HEIGHT, Canvas
 from sightwalk.gui.plots.legend import Legend
 from sightwalk.gui.plots.traces import gathered, rows_on_grid, steady_range
@@ -16,13 +16,13 @@ class SpectrumView(Canvas):
         super().__init__()
         self._history_s = history_s
         self._power_range = (-105.0, -60.0)
-        self._trace = self.add_plot(0, y_name="dBm")
+        self._trace = self.add_plot(0)
         self._trace.hideAxis("bottom")
         self._peak, self.newest = pg.PlotCurveItem(), pg.PlotCurveItem()
         self._legend = Legend(self.theme)
         self._falls = self.add_plot(1, x_name="Frequency (MHz)", y_name="Time (s)")
         self._falls.setYRange(-history_s, 0, padding=0)
-        self.picture, self._scale = Picture(self.theme), ColourScale(self.theme, "dBm")
+        self.picture, self._scale = Picture(self.theme), ColourScale(self.theme)
         self._scale.setContentsMargins(0, 0, 0, AXIS_HEIGHT)
         self._trace.addItem(self._peak)
         self._trace.addItem(self.newest)
@@ -43,9 +43,11 @@ class SpectrumView(Canvas):
         curves = {"Now": self.newest, "Peak": self._peak}
         self._legend.show_entries([(name, c.opts["pen"], None) for name, c in curves.items()])
 
-    def show_sweeps(self, sweeps: Sweeps, now_s: float) -> None:
+    def show_sweeps(self, sweeps: Sweeps, now_s: float, unit: Unit) -> None:
         """Draw the last `history_s` before `now_s`. A stale sweep is not drawn as new."""
         rows, edges_s = rows_on_grid(sweeps.time_s, now_s - self._history_s, now_s, 160)
+        self._trace.set_names("", unit)
+        self._scale.set_name(unit)
         mhz = sweeps.frequency_hz / 1e6
         self._power_range = steady_range(sweeps.power_dbm, self._power_range, (2, 100))
         self._scale.set_levels(steady_range(sweeps.power_dbm, self._scale.levels, (10, 99.9)))

@@ -6,7 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 
-from sightwalk.core.measurements import Gap, Labels, Sweeps
+from sightwalk.core.measurements import Gap, Labels, Sweeps, Unit
 from sightwalk.gui.plots.canvas import Canvas, Plot
 from sightwalk.gui.plots.legend import Legend
 from sightwalk.gui.plots.strips import Bar, Fill, Strip, label_bars
@@ -38,7 +38,7 @@ class Timeline(Canvas):
         self._rssi_range = (-80.0, -40.0)
         self._subcarrier_range = (0, 0)
 
-        self.rssi_plot = self.add_row(_RSSI_ROW, "RSSI (dBm)", stretch=5)
+        self.rssi_plot = self.add_row(_RSSI_ROW, "RSSI", stretch=5)
         self.rssi_plot.setYRange(*self._rssi_range, padding=0)
         self._legend = Legend(self.theme)
         self.ci.addItem(self._legend, _RSSI_ROW, 1)
@@ -73,11 +73,13 @@ class Timeline(Canvas):
         for plot in self.plots:
             plot.setXRange(start_s, end_s, padding=0)
 
-    def show_csi(self, trace: CsiTrace) -> None:
+    def show_csi(self, trace: CsiTrace, unit: Unit = Unit.DBM) -> None:
+        self.rssi_plot.set_names("", f"RSSI ({unit})")
         antennas = min(trace.rssi_dbm.shape[1], MAX_ANTENNAS)
         self._add_antennas(antennas)
         if self._csi_scale is None:
             return
+        self._csi_scale.set_name(f"{unit} per tone")
         rows, edges_s = self._grid(trace.time_s)
         levels = steady_range(trace.level_dbm, self._csi_scale.levels, (2, 99.8))
         self._csi_scale.set_levels(levels)
@@ -94,13 +96,14 @@ class Timeline(Canvas):
             picture.show_values(gathered(trace.level_dbm[:, rx], rows).T, levels, box)
             curve.setData(edges_s[1:], gathered(trace.rssi_dbm[:, rx], rows), connect="finite")
 
-    def show_sweeps(self, sweeps: Sweeps) -> None:
+    def show_sweeps(self, sweeps: Sweeps, unit: Unit = Unit.DBM) -> None:
         """Draw the spectrum's waterfall. Its row appears with the first sweeps."""
         if not len(sweeps):
             if self._spectrum:
                 self._spectrum[1].clear()
             return
         plot, picture, scale = self._spectrum or self._add_spectrum()
+        scale.set_name(unit)
         rows, edges_s = self._grid(sweeps.time_s)
         low, high = sweeps.frequency_hz[[0, -1]] / 1e6
         scale.set_levels(steady_range(sweeps.power_dbm, scale.levels, (10, 99.9)))
@@ -138,7 +141,7 @@ class Timeline(Canvas):
             self._waterfalls.append((plot, picture, curve))
         if self._csi_scale:
             self.ci.removeItem(self._csi_scale)
-        self._csi_scale = self._csi_scale or ColourScale(self.theme, "dBm per tone")
+        self._csi_scale = self._csi_scale or ColourScale(self.theme)
         self._csi_scale.setPreferredHeight(0)
         self.ci.addItem(self._csi_scale, 0, 1, rowspan=antennas)
         self._subcarrier_range = (0, 0)
@@ -163,7 +166,7 @@ class Timeline(Canvas):
 
     def _add_spectrum(self) -> tuple[Plot, Picture, ColourScale]:
         plot = self.add_row(_SPECTRUM_ROW, "MHz", stretch=6)
-        picture, scale = Picture(self.theme), ColourScale(self.theme, "dBm")
+        picture, scale = Picture(self.theme), ColourScale(self.theme)
         plot.addItem(picture, ignoreBounds=True)
         scale.setPreferredHeight(0)
         self.ci.addItem(scale, _SPECTRUM_ROW, 1)

@@ -63,10 +63,13 @@ def thinned(packets: Packets, step_s: float) -> Packets:
     return packets[rows[first]]
 
 
-def recent(earlier: Sweeps, newer: Sweeps, keep_s: float) -> Sweeps:
-    """Add newer sweeps, and forget those older than `keep_s` or of another range."""
+def recent(earlier: Sweeps, newer: Sweeps, keep_s: float, at_least: int = 1) -> Sweeps:
+    """Add newer sweeps, and forget those of another range, or older than `keep_s` and spare."""
     joined = Sweeps.join([earlier, newer]) if earlier.same_range(newer) else newer
-    return joined[joined.time_s >= joined.time_s[-1] - keep_s] if len(joined) else joined
+    if len(joined) <= at_least:
+        return joined
+    first = int(np.searchsorted(joined.time_s, joined.time_s[-1] - keep_s))
+    return joined[min(first, len(joined) - at_least) :]
 
 
 def rows_on_grid(

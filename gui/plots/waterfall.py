@@ -43,7 +43,7 @@ class Picture(pg.ImageItem):
 
 
 class ColourScale(pg.PlotItem):
-    def __init__(self, theme: Theme, name: str) -> None:
+    def __init__(self, theme: Theme, name: str = "") -> None:
         super().__init__(enableMenu=False)
         self._name = name
         self._bar = Picture(theme)
@@ -59,7 +59,13 @@ class ColourScale(pg.PlotItem):
         self.set_levels((-100.0, -60.0))
 
     def set_theme(self, theme: Theme) -> None:
+        self._theme = theme
         colour_axis(self.getAxis("right"), theme, self._name)
+
+    def set_name(self, name: str) -> None:
+        if name != self._name:
+            self._name = name
+            self.set_theme(self._theme)
 
     def set_levels(self, levels: tuple[float, float]) -> None:
         if levels != self.levels:

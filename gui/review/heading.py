@@ -1,17 +1,19 @@
-"""The line above the timeline: which walk this is, how sound it is, and whose packets show."""
+"""The line above the timeline: which walk this is, how sound it is, and what it measured."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QLabel, QWidget
 
-from sightwalk.core.measurements import format_address
+from sightwalk.core.measurements import MarksFrom, Walk, format_address
 from sightwalk.core.walks.assessment import Grade, assess
 from sightwalk.core.walks.editor import Editor
 from sightwalk.core.wording import clock
 from sightwalk.gui.review.controls import Line, keyed
 from sightwalk.gui.review.document import Document, Edit
 from sightwalk.gui.widgets.basics import button, column, label, row, set_role
+from sightwalk.gui.widgets.marks_from import MarksFromChoice
 
 MAX_TRANSMITTERS = 20
 _ROLES = {Grade.GOOD: "muted", Grade.CHECK: "warning", Grade.REDO: "alarm"}
@@ -21,6 +23,7 @@ class Heading(QWidget):
     def __init__(self, document: Document, edit: Callable[[Edit], None]) -> None:
         super().__init__()
         self._document, self._edit = document, edit
+        self._devices: Sequence[str] = ()
         walk = document.walk
         self.title = label(walk.name, "title")
         self.title.setMaximumWidth(320)
@@ -35,10 +38,21 @@ class Heading(QWidget):
         self.redo = keyed("Redo", "Redo", lambda: edit(Editor.redo), "Ctrl+Y", "Ctrl+Shift+Z")
         tools = self.transmitter, self.restore, self.undo, self.redo
         top = row(self.title, (self.details, 1), *badges, *tools)
-        self.setLayout(column(top, self.health, spacing=2))
+        self.marks_from = MarksFromChoice()
+        self.marks_from.setEnabled(not document.read_only)
+        self.marks_from.chosen.connect(self._choose_marks_from)
+        below = row((self.health, 1), label("Distances from", "muted"), self.marks_from)
+        self.setLayout(column(top, below, spacing=2))
         self.transmitter.setVisible(len(document.summary.transmitters) > 1)
         document.changed.connect(self._refresh)
         self._refresh()
+
+    def offer_devices(self, names: Sequence[str]) -> None:
+        self._devices = names
+        self._refresh()
+
+    def _choose_marks_from(self, marks_from: MarksFrom) -> None:
+        self._edit(lambda editor: editor.set_marks_from(marks_from))
 
     def _transmitter_choice(self) -> QComboBox:
         choice = QComboBox()
@@ -78,11 +92,17 @@ class Heading(QWidget):
 
         chosen = "" if walk.info.transmitter is None else str(walk.info.transmitter)
         self.transmitter.setCurrentIndex(self.transmitter.findData(chosen))
+        self.marks_from.show_choice(walk.info.marks_from, self._devices, partial(_holds, walk))
         pressed = walk.presses.labels(walk.duration_s)
         differs = bool(len(walk.presses)) and list(pressed) != list(walk.labels)
         self.restore.setEnabled(differs and not document.read_only)
         self.undo.setEnabled(document.can_undo)
         self.redo.setEnabled(document.can_redo)
+
+
+def _holds(walk: Walk, marks_from: MarksFrom) -> bool:
+    """Say whether a walk has the stream that gives this source's power."""
+    return bool(len(walk.sweeps if marks_from.device else walk.packets))
 
 
 def _badge(word: str) -> QLabel:

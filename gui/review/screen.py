@@ -1,6 +1,7 @@
 """The Review tab, which shows one walk at a time."""
 
 import asyncio
+from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QTimer, Signal
@@ -24,6 +25,7 @@ class ReviewScreen(QWidget):
         self.page: Page | None = None
         self._tasks = tasks
         self._model: Path | None = None
+        self._devices: Sequence[str] = ()
         self._turn = asyncio.Lock()
         self._folding: asyncio.Future[None] | None = None
         self._holder = column()
@@ -47,6 +49,7 @@ class ReviewScreen(QWidget):
             document.edited.connect(self.edited)
             self.page = Page(document, self._tasks)
             self.page.use_model(self._model)
+            self.page.heading.offer_devices(self._devices)
             self._holder.addWidget(self.page)
             self.advice.show_content()
             if document.read_only:
@@ -61,6 +64,12 @@ class ReviewScreen(QWidget):
         self._model = path
         if self.page:
             self.page.use_model(path)
+
+    def set_devices(self, names: Sequence[str]) -> None:
+        """Name the devices that a walk's distances may be said to be from."""
+        self._devices = names
+        if self.page:
+            self.page.heading.offer_devices(names)
 
     def _reopen_if_outdated(self) -> None:
         if self.page and self.page.document.outdated:

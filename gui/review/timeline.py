@@ -126,8 +126,8 @@ class ReviewTimeline(Timeline):
         view = self.place.view
         self.set_view(*view)
         if self.excerpt:
-            self.show_csi(self.excerpt.csi)
-            self.show_sweeps(self.excerpt.sweeps)
+            self.show_csi(self.excerpt.csi, self.walk.info.rssi_unit)
+            self.show_sweeps(self.excerpt.sweeps, self.walk.info.spectrum_unit)
             if len(self.excerpt.sweeps) and not len(self.walk.packets):
                 self._hide_rssi()
         self._crowded.clear()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
 from sightwalk.gui.widgets.basics import button, column, label, row
@@ -18,6 +19,8 @@ class Message:
 
 class Banners(QWidget):
     """Holds one message for each topic."""
+
+    dismissed = Signal(str)  # by the user; with the topic
 
     def __init__(self) -> None:
         super().__init__()
@@ -48,10 +51,14 @@ class Banners(QWidget):
         for topic in topics:
             self.post(topic, None)
 
+    def _dismiss(self, topic: str) -> None:
+        self.post(topic, None)
+        self.dismissed.emit(topic)
+
     def _frame(self, topic: str, message: Message) -> QFrame:
         buttons = [button(verb, action) for verb, action in message.offers.items()]
         if message.dismissible:
-            buttons.append(button("Dismiss", lambda: self.post(topic, None)))
+            buttons.append(button("Dismiss", lambda: self._dismiss(topic)))
         text = label(f"⚠  {message.text}" if message.problem else message.text, wrap=True)
         text.setIndent(6)
         frame = QFrame()

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from sightwalk.core.charts import Ink
 from sightwalk.core.interference.detection import Detection
+from sightwalk.core.measurements import Unit
 from sightwalk.gui.theme import current_theme
 
 WEAKEST_DBM, STRONGEST_DBM = -105.0, -25.0
@@ -32,6 +33,7 @@ class PowerBars(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.rows: list[PowerRow] = []
+        self._unit = Unit.DBM
 
     def sizeHint(self) -> QSize:
         return QSize(240, 4 * _ROW_HEIGHT)
@@ -39,7 +41,8 @@ class PowerBars(QWidget):
     def minimumSizeHint(self) -> QSize:
         return QSize(160, 3 * _ROW_HEIGHT)
 
-    def show_detection(self, detection: Detection) -> None:
+    def show_detection(self, detection: Detection, unit: Unit = Unit.DBM) -> None:
+        self._unit = unit
         rows = [
             PowerRow(
                 f"{device.name} (generic)" if device.generic else device.name, device.power_dbm, ink
@@ -65,7 +68,7 @@ class PowerBars(QWidget):
                 metrics = painter.fontMetrics()
                 name = metrics.elidedText(row.name, Qt.TextElideMode.ElideRight, names_width - 6)
                 painter.drawText(line, middle, name)
-                figure = f"{row.power_dbm:.0f} dBm"
+                figure = f"{row.power_dbm:.0f} {self._unit}"
                 painter.drawText(line, middle | Qt.AlignmentFlag.AlignRight, figure)
                 bar = line.adjusted(names_width, 6, -_FIGURE_WIDTH, -6)
                 painter.fillRect(bar, QColor(theme.window))

@@ -131,6 +131,13 @@ class Technician:
         QTest.keySequence(field, QKeySequence.StandardKey.SelectAll)
         QTest.keyClicks(field, str(text))
 
+    def pick(self, choice, text):
+        """Open a drop-down list, and take an entry with the keyboard."""
+        choice.showPopup()
+        choice.view().setCurrentIndex(choice.model().index(choice.findText(text), 0))
+        QTest.keyClick(choice.view(), Qt.Key.Key_Return)
+        choice.hidePopup()
+
     def dialog(self):
         dialog = self.until(QApplication.activeModalWidget)
         self.focus(dialog)

@@ -92,7 +92,7 @@ def test_the_demo_makes_its_campaign_once_and_ends_cleanly(tmp_path):
         assert "Traceback" not in demo.communicate(timeout=60)[1]
 
     assert demo.returncode == 0
-    assert [open_walk(path).info.simulated for path in folder.glob("*.h5")] == [True] * 4
+    assert [open_walk(path).info.simulated for path in folder.glob("*.h5")] == [True] * 6
 
 
 def test_with_no_display_it_says_so(sightwalk, monkeypatch):

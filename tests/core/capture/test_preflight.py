@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sightwalk.core.capture.health import Health, State, StorageHealth, StreamHealth
-from sightwalk.core.capture.preflight import run_checks
+from sightwalk.core.capture.preflight import channel_number, run_checks
 from sightwalk.core.measurements import Packets, Sweeps
 from sightwalk.core.simulate.card import TRANSMITTER
 from sightwalk.core.walks.opening import open_walk
@@ -15,9 +15,17 @@ LIVE = StreamHealth(State.LIVE, rate_hz=100, received=300, transmitter=TRANSMITT
 PACKETS, SWEEPS = played_walk().packets[:300], played_walk().sweeps[:15]
 
 
-def failures(csi=LIVE, spectrum=LIVE, packets=PACKETS, sweeps=SWEEPS, folder=None, bytes_per_s=1.0):
+def failures(
+    csi=LIVE,
+    spectrum=LIVE,
+    packets=PACKETS,
+    sweeps=SWEEPS,
+    folder=None,
+    bytes_per_s=1.0,
+    channel=None,
+):
     health = Health(csi, spectrum, StorageHealth(bytes_per_s=bytes_per_s))
-    checks = run_checks(health, packets, sweeps, folder)
+    checks = run_checks(health, packets, sweeps, folder, channel)
     assert all(check.finding and bool(check.fix) != check.passed for check in checks)
     return [check.name for check in checks if not check.passed]
 
@@ -49,6 +57,11 @@ def test_a_good_set_up_passes_and_leaves_nothing_behind(tmp_path):
         ({"csi": replace(LIVE, rate_hz=10)}, ["Packet rate"]),
         ({"csi": replace(LIVE, lost=200)}, []),
         ({"packets": every_other_lost()}, ["Packet rate"]),
+        ({"sweeps": SWEEPS[:1]}, ["Max hold"]),
+        ({"sweeps": SWEEPS[:1], "spectrum": replace(LIVE, details={"calculator": "normal"})}, []),
+        ({"channel": 6}, []),
+        ({"channel": 11}, ["Channel"]),
+        ({"channel": 11, "csi": StreamHealth(), "packets": Packets.empty()}, []),
         ({"packets": shared_with_a_neighbour()}, ["Transmitter"]),
         ({"packets": shared_with_a_neighbour(), "csi": replace(LIVE, transmitter_chosen=True)}, []),
         ({"packets": replace(PACKETS, shape=0 * PACKETS.shape)}, ["CSI"]),
@@ -63,6 +76,11 @@ def test_a_good_set_up_passes_and_leaves_nothing_behind(tmp_path):
 )
 def test_each_fault_fails_its_own_check(changes, expected):
     assert failures(**changes) == expected
+
+
+def test_channels_have_their_standard_numbers():
+    numbers = {2412: 1, 2472: 13, 2484: 14, 4920: 184, 5180: 36, 5825: 165, 5955: 1, 7115: 233}
+    assert {mhz: channel_number(mhz) for mhz in numbers} == numbers
 
 
 def test_real_sweeps_are_not_taken_for_max_hold(data):

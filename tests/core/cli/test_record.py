@@ -6,13 +6,14 @@ import subprocess
 import numpy as np
 import pytest
 
-from sightwalk.core.measurements import Label
+from sightwalk.core.measurements import Label, MarksFrom, Unit, WalkInfo
 from sightwalk.core.simulate.standins.cards import UdpCard
 from sightwalk.core.simulate.standins.tinysa import TinySa
+from sightwalk.core.walks.campaign import Campaign
 from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.walk_file import write_walk
 from tests.core.capture.helpers import PATIENCE_S, SIGHTWALK, played_walk, running, wait_until
-from tests.core.walks.helpers import some_walk
+from tests.core.walks.helpers import NEIGHBOUR, some_walk
 
 
 def test_it_records_for_as_long_as_it_is_told(sightwalk, tmp_path):
@@ -39,6 +40,29 @@ def test_a_replay_is_recorded_whole_and_ends_the_walk(sightwalk, tmp_path):
     assert np.array_equal(walk.packets[:].iq, open_walk(played).packets[:].iq)
     assert (len(walk.sweeps), walk.gaps) == (3, ())
     assert (walk.info.replayed, walk.info.simulated) == (True, True)
+
+
+def test_a_walk_says_what_it_measured(sightwalk, tmp_path):
+    (path := tmp_path / "site" / "card.h5").parent.mkdir()
+    Campaign(path.parent).update(transmitter=NEIGHBOUR)
+    with UdpCard(played_walk(), loop=True) as card:
+        record = ["record", "--csi", card.source, "--seconds", 1, "--marks-from"]
+        assert "Give --analyzer" in sightwalk(*record, "Oven", "-o", tmp_path / "no.h5").refusal
+        assert sightwalk(*record, "link", "-o", path).status == 0
+    walk = open_walk(path)
+    assert (walk.info.radio, walk.info.marks_from) == ("atheros", MarksFrom())
+    assert len(walk.packets)
+    assert not walk.packets[:].usable.any()  # none is from the campaign's transmitter
+
+
+def test_a_replay_keeps_its_radio_and_its_units(sightwalk, tmp_path):
+    info = WalkInfo(radio="esp32", spectrum_unit=Unit.DB)
+    write_walk(played := tmp_path / "played.h5", some_walk(0.6, info=info))
+    sources = ["--csi", played, "--analyzer", played, "--marks-from", "Door camera"]
+    assert sightwalk("record", *sources, "-o", tmp_path / "walk.h5").status == 0
+    info = open_walk(tmp_path / "walk.h5").info
+    assert (info.radio, info.rssi_unit, info.spectrum_unit) == ("esp32", Unit.DBM, Unit.DB)
+    assert info.marks_from == MarksFrom("Door camera")
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])

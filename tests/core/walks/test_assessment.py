@@ -2,7 +2,18 @@ from dataclasses import replace
 
 import pytest
 
-from sightwalk.core.measurements import Flag, Gap, Labels, Marks, Packets, Stream, Sweeps, WalkInfo
+from sightwalk.core.measurements import (
+    Flag,
+    Gap,
+    Label,
+    Labels,
+    Marks,
+    Packets,
+    Presses,
+    Stream,
+    Sweeps,
+    WalkInfo,
+)
 from sightwalk.core.walks.assessment import Grade, assess
 from sightwalk.core.walks.summary import summarise, total
 from sightwalk.core.walks.transmitter import with_transmitter
@@ -75,3 +86,29 @@ def test_each_fault_gets_one_finding(changes, grade, words):
     (finding,) = assessed(replace(GOOD, **changes)).findings
     assert finding.grade is grade
     assert words in finding.text
+
+
+def pressed(*rows):
+    presses = Presses.from_rows((time_s, Label[word]) for time_s, word in rows)
+    return replace(GOOD, presses=presses, labels=presses.labels(GOOD.duration_s))
+
+
+def test_the_same_label_twice_in_a_row_is_placed_until_it_is_corrected():
+    walk = pressed((0, "LOS"), (2, "NLOS"), (8, "NLOS"))
+    assessment = assessed(walk)
+    assert assessment.headline == "Check this walk."
+    assert "twice in a row: NLOS at 0:02 and 0:08." in assessment.findings[0].text
+    assert not assessed(replace(walk, labels=walk.labels.relabelled(5, 8, Label.LOS))).findings
+
+
+def test_a_double_click_or_a_pause_is_no_missed_press():
+    assert not assessed(pressed((0, "LOS"), (0.3, "LOS"), (5, "NLOS"))).findings
+    assert not assessed(pressed((0, "LOS"), (3, "UNLABELLED"), (5, "LOS"))).findings
+
+
+def test_only_sustained_disagreement_is_flagged_and_the_first_few_are_placed():
+    summary = summarise(GOOD)
+    assert not assess(summary, GOOD.info, [(1, 3)]).findings
+    long_ones = [(start_s, start_s + 5) for start_s in range(60, 110, 10)]
+    (finding,) = assess(summary, GOOD.info, [(1, 3), *long_ones]).findings
+    assert "from 1:00 to 1:05, from 1:10 to 1:15, from 1:20 to 1:25 and 2 more." in finding.text

@@ -1,0 +1,222 @@
+"""What the window says of a walk's soundness, and how it lets go of instruments."""
+
+import socket
+from dataclasses import replace
+from threading import Event
+
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication
+
+from sightwalk.core.capture import events
+from sightwalk.core.capture.health import State
+from sightwalk.core.capture.setup import Setup
+from sightwalk.core.measurements import Gap, Label, Unit
+from sightwalk.core.simulate.channel import simulate_walk
+from sightwalk.core.simulate.standins.cards import UdpCard
+from sightwalk.core.walks.campaign import Campaign
+from sightwalk.core.walks.walk_file import write_walk
+from sightwalk.gui.live import analyst
+from sightwalk.gui.live.station import Phase
+from tests.gui.technician import office_walk
+
+
+def axis_names(canvas):
+    return {item.labelText for item in canvas.scene().items() if hasattr(item, "labelText")}
+
+
+def test_stop_says_where_a_press_was_missed_and_where_the_model_disagreed(technician):
+    walk = simulate_walk(120, seed=1)
+    start_s, end_s, _ = max(
+        (s for s in walk.labels if s[2] is Label.LOS), key=lambda s: s[1] - s[0]
+    )
+    clear = walk.packets[:]
+    clear = clear[(clear.time_s >= start_s) & (clear.time_s < end_s)]
+    clear = replace(
+        walk, duration_s=end_s - start_s, packets=replace(clear, time_s=clear.time_s - start_s)
+    )
+    card = technician.kit.enter_context(UdpCard(clear, loop=True))
+    technician.start_campaign(Setup(card.source))
+    technician.until(lambda: technician.live.verdict.face.word == "LOS")
+    technician.record()
+    for _ in range(2):
+        technician.press("PgDown")
+        technician.wait(4)
+
+    recorded = technician.stop()
+    said = technician.banner("notice")
+    assert "Nothing to redo" not in said
+    assert "twice in a row: NLOS at 0:0" in said
+    assert "The model disagreed with your label from 0:0" in said
+    assert [label for _, _, label in recorded.labels] == [Label.NLOS]
+
+
+@pytest.mark.parametrize(
+    ("rate_hz", "step", "shown", "role"),
+    [
+        (100, 1, "● CSI: ", "good"),
+        (5, 1, "▲ CSI: low rate, ", "warning"),
+        (200, 2, "▲ CSI: heavy loss (50%), ", "warning"),
+    ],
+)
+def test_the_status_bar_agrees_with_pre_flight(technician, rate_hz, step, shown, role):
+    walk = simulate_walk(30, seed=1, rate_hz=rate_hz)
+    card = technician.kit.enter_context(
+        UdpCard(replace(walk, packets=walk.packets[::step]), loop=True)
+    )
+    technician.start_campaign(Setup(card.source))
+    field = technician.window.status.csi
+    technician.until(lambda: technician.station.health.csi.received > 2 * rate_hz / step)
+    technician.until(lambda: field.text().startswith(shown))
+    assert field.property("role") == role
+
+    technician.click_button("Pre-flight…")
+    dialog = technician.dialog()
+    wanted = f"{'✓' if role == 'good' else '✕'}  Packet rate"
+    technician.until(lambda: wanted in [name.text() for name, _ in dialog.rows])
+    technician.click(dialog.cancel_button)
+
+
+def test_record_stops_to_ask_when_the_card_is_on_another_channel(technician):
+    technician.folder.mkdir()
+    Campaign(technician.folder).update(channel=11)
+    technician.start_with_card()
+    technician.click(technician.live.controls.record)
+    dialog = technician.dialog()
+    findings = {name.text(): finding.text() for name, finding in dialog.rows}
+    assert "on 6 (2437 MHz), and the campaign on 11" in findings["✕  Channel"]
+    technician.click(dialog.cancel_button)
+
+
+def test_late_news_of_the_last_walk_leaves_this_one_alone(technician, tmp_path):
+    technician.start_with_card()
+    station = technician.station
+    technician.record()
+    earlier = station.walk
+    technician.stop()
+    technician.record()
+    technician.press("PgUp")
+    path = station.path
+    for late in [
+        events.WalkMoved(earlier, tmp_path / "rescued.h5"),
+        events.LabelReset(earlier, 1.0),
+        events.WalkStopped(earlier, path, 1.0),
+        events.WalkFailed(earlier, path, "Its disk has gone."),
+    ]:
+        station._capture._mailbox.put(late)
+
+    technician.until(lambda: "Its disk has gone" in technician.banner("failure"))
+    assert (station.path, station.phase) == (path, Phase.RECORDING)
+    assert technician.window.bench.labeller.label is Label.LOS
+    technician.stop()
+    assert station.phase is Phase.IDLE
+
+
+def test_what_a_busy_worker_misses_is_counted_and_is_no_silence(technician, monkeypatch):
+    monkeypatch.setattr(analyst, "MOST_WAITING", 20)
+    technician.start_with_card()
+    bench, free = technician.window.bench, Event()
+    technician.kit.callback(free.set)
+    technician.record()
+    technician.card.mute()
+    technician.until(lambda: technician.station.health.csi.state is State.NOT_HEARD)
+    bench._power_analyst.ask(free.wait, 60)
+    technician.card.mute(False)
+    technician.until(lambda: bench.skipped > 150)
+    free.set()
+
+    technician.until(lambda: "not analysed live" in technician.window.status.skipped.text())
+    silence, *missed = bench.fit.said.gaps
+    assert silence.cause == Gap.NOT_HEARD
+    assert {gap.cause for gap in missed} == {events.Skipped.CAUSE}
+    assert silence.end_s <= missed[0].start_s
+    assert len(technician.stop().packets) > bench.skipped
+
+
+def test_disconnect_frees_the_port_and_one_click_connects_again(technician):
+    technician.start_with_card(analyzer=True)
+    station = technician.station
+    setup = station.setup
+    technician.click_button("Disconnect")
+    technician.until(lambda: station.health.csi.state is station.health.spectrum.state is State.OFF)
+
+    def port_is_free():
+        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as other:
+            try:
+                other.bind(("127.0.0.1", int(setup.csi.rpartition(":")[2])))
+            except OSError:
+                return False
+        return True
+
+    technician.until(port_is_free)
+    technician.finish(technician.window.errands.open_campaign(technician.folder))
+    technician.click(technician.live.controls.record)
+    technician.until(lambda: "Press Reconnect" in technician.banner("failure"))
+    assert station.setup == Setup()
+
+    technician.click_button("Reconnect")
+    technician.wait_for_data()
+    assert station.setup == setup
+
+
+def test_an_idle_instrument_s_alarm_can_be_dismissed_until_it_matters(technician):
+    technician.start_with_card(analyzer=True)
+    station, banners = technician.station, technician.window.banners
+
+    def dismiss():
+        technician.until(lambda: technician.banner("Analyzer"))
+        technician.click_button("Dismiss", banners)
+        technician.wait(0.6)
+        assert not technician.banner("Analyzer")
+
+    technician.analyzer.unplug()
+    dismiss()
+    technician.record()
+    dismiss()
+    technician.analyzer.plug_in()
+    technician.until(lambda: station.health.spectrum.received)
+    technician.analyzer.unplug()
+    technician.until(lambda: technician.banner("Analyzer"))
+    with pytest.raises(ValueError, match="not enough values"):
+        technician.click_button("Dismiss", banners)
+
+
+def test_uncalibrated_levels_are_in_db_live_and_in_review(technician):
+    technician.folder.mkdir()
+    info = replace(office_walk().info, rssi_unit=Unit.DB, spectrum_unit=Unit.DB)
+    write_walk(path := technician.folder / "raw.h5", replace(office_walk(), info=info))
+    technician.start_campaign(Setup(str(path), str(path)))
+    live = technician.live
+    technician.until(
+        lambda: (
+            not live.csi_pane.advice + live.spectrum_pane.advice
+            and len(technician.station.sweeps) > 9
+        )
+    )
+    technician.choose_walk("raw")
+    review = technician.go_to("Review").page.timeline
+    technician.until(lambda: "dB" in axis_names(review))
+
+    assert "dB" in axis_names(live.spectrum)
+    assert "dB per tone" in axis_names(live.timeline) & axis_names(review)
+    for canvas in (live.spectrum, live.timeline, review):
+        assert not any("dBm" in name for name in axis_names(canvas))
+
+
+def test_every_dropped_file_is_taken(technician, tmp_path):
+    window = technician.start_campaign()
+    paths = [tmp_path / f"{name}.h5" for name in ("east", "west")]
+    for seed, path in enumerate(paths):
+        write_walk(path, simulate_walk(2, seed=seed))
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(path) for path in paths])
+    for kind in (QDragEnterEvent, QDropEvent):
+        how = (
+            Qt.DropAction.CopyAction,
+            data,
+            Qt.MouseButton.LeftButton,
+            Qt.KeyboardModifier.NoModifier,
+        )
+        QApplication.sendEvent(window, kind(QPointF(600, 300), *how))
+    technician.until(lambda: [entry.name for entry in window.workspace.entries] == ["east", "west"])
