@@ -8,7 +8,6 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from sightwalk.core.walks.corrections import boundaries
-from sightwalk.core.wording import count
 from sightwalk.gui.review.controls import Line, fine_clock, keyed
 from sightwalk.gui.review.document import Document
 from sightwalk.gui.review.opinion import Opinion
@@ -125,6 +124,4 @@ class Transport(QWidget):
             return f"The model is reading the walk: {reached_s / self._place.duration_s:.0%}"
         if not len(self._document.walk.labels):
             return "There are no labels to compare with the model."
-        model = "a simulation-trained model" if opinion.simulated else "the model"
-        found = len(opinion.disagreements)
-        return f"{count(found, 'disagreement') if found else 'No disagreement'} with {model}"
+        return opinion.summary

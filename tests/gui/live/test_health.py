@@ -219,4 +219,4 @@ def test_every_dropped_file_is_taken(technician, tmp_path):
             Qt.KeyboardModifier.NoModifier,
         )
         QApplication.sendEvent(window, kind(QPointF(600, 300), *how))
-    technician.until(lambda: [entry.name for entry in window.workspace.entries] == ["east", "west"])
+    technician.until(lambda: window.workspace.selected == paths)
