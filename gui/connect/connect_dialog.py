@@ -4,18 +4,25 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
 from sightwalk.core.capture.discovery import Found, discover
 from sightwalk.core.capture.health import Health
 from sightwalk.core.capture.setup import BANDS, MAX_POINTS, RESOLUTIONS_KHZ, Setup, SweepSettings
+from sightwalk.core.capture.sources.analyzer import forecasts
+from sightwalk.core.capture.sources.choosing import is_stored
+from sightwalk.core.errors import InstrumentError
 from sightwalk.core.measurements import Stream, format_address
+from sightwalk.core.wording import metres
 from sightwalk.gui.tasks import Tasks
 from sightwalk.gui.widgets.basics import STRETCH, button, card, column, label, row, set_role
 from sightwalk.gui.widgets.dialogs import Dialog, ask_open
 from sightwalk.gui.widgets.number_field import NumberField
 
 _OWN_RANGE, _CUSTOM = "As the analyzer is set", "Custom"
+_WALKING_M_PER_S = 1.2
+_TOO_SLOW_TO_WALK_S = 2.0
 _HINTS = {
     Stream.CSI: "You can type udp://ADDRESS:PORT or tcp://ADDRESS:6767 with this computer's "
     "address, to listen for a card in another machine.",
@@ -58,9 +65,11 @@ class SourceField(QWidget):
 
     def _describe(self) -> None:
         chosen = self._found.get(self.source)
-        names = "; ".join(f"{each.name} on {source}" for source, each in self._found.items())
+        names = "; ".join(each.name for each in self._found.values())
         listing = f"Found: {names}." if names else "None was found on this computer."
-        about = (chosen.problem or chosen.name) if chosen else f"{listing} {_HINTS[self._stream]}"
+        about = f"{listing} {_HINTS[self._stream]}"
+        if chosen:
+            about = f"{chosen.name}. {chosen.problem}" if chosen.problem else chosen.name
         self.about.setText(about)
         set_role(self.about, "alarm" if chosen and chosen.problem else "muted")
 
@@ -68,6 +77,7 @@ class SourceField(QWidget):
 class ConnectDialog(Dialog):
     def __init__(self, parent: QWidget, setup: Setup, health: Health) -> None:
         self._before = setup
+        self._connected = health.spectrum.details
         self.csi = SourceField(Stream.CSI, setup.csi)
         self.analyzer = SourceField(Stream.SPECTRUM, setup.analyzer)
         self.transmitter = _transmitters(setup.transmitter, health)
@@ -87,22 +97,55 @@ class ConnectDialog(Dialog):
         )
         self.setMinimumWidth(620)
         self._look()
+        for changed in (
+            self.analyzer.choice.editTextChanged,
+            self.band.currentTextChanged,
+            self.resolution.currentTextChanged,
+            *(field.valueChanged for field in (self.start, self.stop, self.points)),
+        ):
+            changed.connect(self._show_sweep_time)
+        self._show_sweep_time()
 
     def setup(self) -> Setup:
-        sweep = None
-        if self.band.currentText() != _OWN_RANGE:
-            start_hz, stop_hz = self.start.value() * 1e6, self.stop.value() * 1e6
-            points = int(self.points.value()) or None
-            sweep = SweepSettings(start_hz, stop_hz, points, self.resolution.currentData())
         sources = self.csi.source, self.analyzer.source
         # A walk is marked as simulated for as long as either stand-in is in it.
         simulated = self._before.simulated and any(
             source and source in (self._before.csi, self._before.analyzer) for source in sources
         )
-        return Setup(*sources, sweep, self.transmitter.currentData(), simulated)
+        return Setup(*sources, self._sweep(), self.transmitter.currentData(), simulated)
 
     def check(self) -> None:
         self.setup()
+
+    def _sweep(self) -> SweepSettings | None:
+        if self.band.currentText() == _OWN_RANGE:
+            return None
+        start_hz, stop_hz = self.start.value() * 1e6, self.stop.value() * 1e6
+        points = int(self.points.value()) or None
+        return SweepSettings(start_hz, stop_hz, points, self.resolution.currentData())
+
+    def _show_sweep_time(self) -> None:
+        try:
+            text, role = self._sweep_time()
+        except InstrumentError as error:
+            text, role = str(error), "alarm"
+        self.sweep_time.setText(text)
+        set_role(self.sweep_time, role)
+
+    def _sweep_time(self) -> tuple[str, str]:
+        source = self.analyzer.source
+        if is_stored(source):
+            return "A replay keeps the file's own range and pace.", "muted"
+        details = self._connected if source == self._before.analyzer else {}
+        if not (foreseen := forecasts(source, self._sweep(), details)):
+            return "That follows its own settings, and shows once it is connected.", "muted"
+        text = f"A sweep will take {', or '.join(map(str, foreseen))}."
+        slowest = max(foreseen, key=lambda each: each.seconds)
+        if slowest.seconds <= _TOO_SLOW_TO_WALK_S:
+            return text, "muted"
+        apart = metres(slowest.seconds * _WALKING_M_PER_S)
+        advice = f"Slow: up to {apart} between sweeps at walking pace. Choose {slowest.cure}."
+        return f"{text} {advice}", "warning"
 
     def _add_sweep_fields(self, form: QFormLayout, sweep: SweepSettings | None) -> None:
         self.band = QComboBox()
@@ -116,6 +159,10 @@ class ConnectDialog(Dialog):
         form.addRow("Band", self.band)
         form.addRow("Range", row((self.start, 1), label("to"), (self.stop, 1)))
         form.addRow("Points", row((self.points, 1), label("Resolution"), (self.resolution, 1)))
+        self.sweep_time = label("", "muted", wrap=True)
+        self.sweep_time.setMinimumHeight(52)
+        self.sweep_time.setAlignment(Qt.AlignmentFlag.AlignTop)
+        form.addRow("Sweep time", self.sweep_time)
         shown = sweep or next(iter(BANDS.values()))
         self._show_range(shown)
         self.points.setValue(shown.points or 0)

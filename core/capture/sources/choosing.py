@@ -14,12 +14,12 @@ from sightwalk.core.measurements import Packets, Sweeps
 def packet_source(name: str, tap: Tap | None) -> Source[Packets]:
     if "://" in name:
         return (TcpSource if name.lower().startswith("tcp:") else UdpSource)(name, tap)
-    return ReplaySource(name, Packets) if _is_stored(name) else DeviceSource(name, tap)
+    return ReplaySource(name, Packets) if is_stored(name) else DeviceSource(name, tap)
 
 
 def sweep_source(name: str, tap: Tap | None, settings: SweepSettings | None) -> Source[Sweeps]:
-    return ReplaySource(name, Sweeps) if _is_stored(name) else AnalyzerSource(name, tap, settings)
+    return ReplaySource(name, Sweeps) if is_stored(name) else AnalyzerSource(name, tap, settings)
 
 
-def _is_stored(name: str) -> bool:
+def is_stored(name: str) -> bool:
     return os.path.isfile(name)  # noqa: PTH113 (Path raises where a folder may not be entered)

@@ -176,7 +176,8 @@ class RfExplorer(AnalyzerStandIn):
 
     def _begin_next(self) -> None:
         settings, own = self._settings, self._own
-        frequency_hz = settings.start_khz * 1e3 + settings.step_hz * np.arange(settings.points)
+        steps = np.arange(settings.points, dtype=np.float64)
+        frequency_hz = settings.start_khz * 1e3 + settings.step_hz * steps
         point_s = 3.3e-3 if self._model.any_points else 188e-3 / CLASSIC_POINTS
         seconds = max(settings.points * point_s, 1.6 * settings.points * settings.step_hz / 600e6)
         recorded = settings.points == own.points and settings.step_hz <= 1.01 * own.step_hz
