@@ -7,13 +7,20 @@ from serial.tools.list_ports import comports
 
 from sightwalk.core.capture.sources.analyzer import DRIVERS
 from sightwalk.core.measurements import Stream
-from sightwalk.core.system.devices import CSI_DEVICE, explain_refusal, lasting_name, may_open
+from sightwalk.core.system.devices import (
+    CSI_DEVICE,
+    explain_no_port,
+    explain_refusal,
+    lacks_port,
+    lasting_name,
+    may_open,
+)
 
 
 @dataclass(frozen=True)
 class Found:
     stream: Stream
-    source: str
+    source: str  # empty if it has no port
     name: str
     problem: str = ""  # why it cannot be opened, and the cure
 
@@ -32,6 +39,10 @@ def discover() -> list[Found]:
                 found.append(
                     Found(Stream.SPECTRUM, source, name, _problem(port.device, writing=True))
                 )
+    for driver in DRIVERS.values():
+        if lacks_port(driver.USB_ID):
+            problem = explain_no_port(driver.USB_ID)
+            found.append(Found(Stream.SPECTRUM, "", f"{driver.MAKE}, probably", problem))
     return found
 
 

@@ -5,11 +5,13 @@ import platform
 import time
 import zipfile
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from sightwalk.core import __version__
+from sightwalk.core.capture.analyzers.driver import SLOW_SWEEP_S, about
 from sightwalk.core.capture.events import Event
 from sightwalk.core.capture.health import Health, State
 from sightwalk.core.capture.preflight import MIN_SWEEPS, Check, run_checks
@@ -19,9 +21,11 @@ from sightwalk.core.formats.atheros.record import STATUS_BYTES, find_record
 from sightwalk.core.measurements import Packets, Sweeps
 from sightwalk.core.storage import written_whole
 from sightwalk.core.system.clock import now
+from sightwalk.core.walks.campaign import Campaign
 from sightwalk.core.walks.sealing import seal
 
-PATIENCE_S = 15.0  # more than it takes to try every driver
+CARD_PATIENCE_S = 15.0
+ANALYZER_PATIENCE_S = 45.0  # to try every driver, or to set a unit that is found in a slow sweep
 MAX_RAW_BYTES = 8 * 2**20
 MAX_BLOCKS = 300
 MAX_FRAMING_BYTES = 8
@@ -55,8 +59,10 @@ class Examination:
         }
 
 
-def examine(setup: Setup, seconds: float, folder: Path | None) -> Examination:
-    """Listen for this long, and longer for an instrument that is slow to start."""
+def examine(
+    setup: Setup, seconds: float, folder: Path | None, tell: Callable[[str], None]
+) -> Examination:
+    """Listen for this long, and longer for an instrument that is slow to start or to sweep."""
     packets: list[Packets] = []
     sweeps: list[Sweeps] = []
     raw: defaultdict[str, bytearray] = defaultdict(bytearray)
@@ -73,13 +79,17 @@ def examine(setup: Setup, seconds: float, folder: Path | None) -> Examination:
     recorder = Recorder(keep, seal, tap)
     try:
         recorder.connect(setup)
-        began = now()
+        began, told = now(), False
         while not _heard_enough(health := recorder.health(), now() - began, seconds):
+            if not told and (sweep_s := health.spectrum.sweep_s) > SLOW_SWEEP_S:
+                told = True
+                tell(f"A sweep takes {about(sweep_s)} at these settings. Waiting for one.")
             time.sleep(TICK_S)
             recorder.tick()
     finally:
         recorder.close()
-    checks = run_checks(health, Packets.join(packets), Sweeps.join(sweeps), folder)
+    channel = Campaign.of(folder).plan.channel if folder and folder.is_dir() else None
+    checks = run_checks(health, Packets.join(packets), Sweeps.join(sweeps), folder, channel)
     saved = {
         way: without_payloads(bytes(d)) if way == "csi" else bytes(d) for way, d in raw.items()
     }
@@ -88,9 +98,15 @@ def examine(setup: Setup, seconds: float, folder: Path | None) -> Examination:
 
 def _heard_enough(health: Health, elapsed_s: float, seconds: float) -> bool:
     states = {health.csi.state, health.spectrum.state}
-    few_sweeps = health.spectrum.state is State.LIVE and health.spectrum.received < MIN_SWEEPS
-    starting = State.CONNECTING in states or few_sweeps
-    return states <= {State.OFF, State.FAILED} or elapsed_s > seconds + PATIENCE_S * starting
+    spectrum = health.spectrum
+    one_will_do = spectrum.sweep_s > SLOW_SWEEP_S and spectrum.details["calculator"] == "normal"
+    wanted = 1 if one_will_do else MIN_SWEEPS
+    waits_s = [0.0]
+    if health.csi.state is State.CONNECTING:
+        waits_s.append(CARD_PATIENCE_S)
+    if spectrum.state in (State.CONNECTING, State.LIVE) and spectrum.received < wanted:
+        waits_s.append(ANALYZER_PATIENCE_S + 2 * wanted * spectrum.sweep_s)
+    return states <= {State.OFF, State.FAILED} or elapsed_s > seconds + max(waits_s)
 
 
 def without_payloads(data: bytes) -> bytes:

@@ -33,7 +33,7 @@ def run(arguments: Namespace) -> Output:
         return _listing()
     if arguments.save:
         check_writable(arguments.save, force=arguments.force)
-    examination = examine(setup, arguments.seconds, arguments.folder)
+    examination = examine(setup, arguments.seconds, arguments.folder, tell)
     if arguments.save:
         examination.save(arguments.save, force=arguments.force)
         tell(f"Saved {arguments.save}.")
@@ -46,7 +46,10 @@ def run(arguments: Namespace) -> Output:
 
 def _listing() -> Output:
     found = discover()
-    rows = [[each.name, f"{OPTIONS[each.stream]} {each.source}", each.problem] for each in found]
+    rows = [
+        [each.name, each.source and f"{OPTIONS[each.stream]} {each.source}", each.problem]
+        for each in found
+    ]
     text = (
         str(Table(["Found", "Check it with", "Problem"], rows))
         if found

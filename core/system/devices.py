@@ -14,12 +14,45 @@ from sightwalk.core.errors import InstrumentError
 
 CSI_DEVICE = Path("/dev/CSI_dev")
 SERIAL_BY_ID = Path("/dev/serial/by-id")
+USB_DEVICES = Path("/sys/bus/usb/devices")
+PROCESSES = Path("/proc")
+CP2102 = (0x10C4, 0xEA60)  # a serial bridge, of RF Explorers and of some braille displays
 
 
 def lasting_name(port: str) -> str:
     """Prefer the name that a port keeps when it is plugged in again, which ttyUSB0 may not."""
     links = (link for link in SERIAL_BY_ID.glob("*") if link.resolve() == Path(port).resolve())
     return str(next(links, port))
+
+
+def lacks_port(usb_id: tuple[int, int]) -> bool:
+    """Whether such a device is plugged in, and Linux has no serial port for it."""
+    wanted = [f"{number:04x}" for number in usb_id]
+    return any(
+        [_read(device / "idVendor"), _read(device / "idProduct")] == wanted
+        and not any(device.glob("*:*/tty*"))
+        for device in USB_DEVICES.glob("*")
+    )
+
+
+def explain_no_port(usb_id: tuple[int, int]) -> str:
+    if any(_read(name) == "brltty" for name in PROCESSES.glob("[0-9]*/comm")):
+        return (
+            "brltty, the braille service, is running and seems to have seized its port. Unless "
+            "you use a braille display, run sudo apt remove brltty, then plug it in again."
+        )
+    module = "cp210x" if usb_id == CP2102 else "cdc_acm"
+    return (
+        f"It has no serial port. Run sudo modprobe {module} and plug it in again. "
+        "If sudo dmesg then names brltty, remove that."
+    )
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text(errors="replace").strip()
+    except OSError:  # devices and processes come and go
+        return ""
 
 
 def may_open(path: str, *, writing: bool) -> bool:
@@ -31,6 +64,8 @@ def explain_refusal(path: str, number: int | None) -> str:
     if number in (errno.ENOENT, errno.ENODEV, errno.ENXIO):
         if Path(path) == CSI_DEVICE:
             return f"{path} does not exist. Load the CSI Tool's driver: sudo modprobe ar9003_csi"
+        if ("ttyUSB" in path or "CP210" in path) and lacks_port(CP2102):
+            return f"{path} does not exist, yet a CP2102 is plugged in. {explain_no_port(CP2102)}"
         return f"{path} does not exist. Plug the instrument in, or check the name."
     if number in (errno.EBUSY, errno.EAGAIN):
         return f"{path} is in use by another program. Close that program."

@@ -11,6 +11,8 @@ from sightwalk.core.formats.atheros.deframer import Deframer
 from sightwalk.core.formats.atheros.record import Framing
 from sightwalk.core.simulate.standins.cards import UdpCard
 from sightwalk.core.simulate.standins.rfexplorer import RfExplorer
+from sightwalk.core.simulate.standins.tinysa import TinySa
+from sightwalk.core.walks.campaign import Campaign
 from tests.core.capture.helpers import played_walk, records
 
 
@@ -27,6 +29,22 @@ def test_working_instruments_pass_and_their_bytes_are_saved(sightwalk, tmp_path)
         packets = decode(Deframer().feed(archive.read("csi.bin")))
     assert not packets.header["transmitter"].any()
     assert any(np.array_equal(packets.iq[0], iq) for iq in played.packets.iq)
+
+
+def test_the_channel_is_checked_against_the_folders_campaign(sightwalk, tmp_path):
+    Campaign(tmp_path).update(channel=149)
+    with UdpCard(played_walk(), loop=True) as card:
+        result = sightwalk("doctor", "--csi", card.source, "--seconds", 1, "--folder", tmp_path)
+    assert result.status == 1
+    assert "the campaign on 149" in result.out
+
+
+def test_a_slow_sweep_is_announced_and_waited_for(sightwalk):
+    with TinySa(played_walk(), loop=True) as analyzer:
+        options = ["--resolution", 30, "--seconds", 0.5, "--json"]
+        result = sightwalk("doctor", "--analyzer", analyzer.source, *options)
+    assert "A sweep takes about 3.5 s" in result.err
+    assert result.json["passed"]
 
 
 def test_a_failure_comes_with_its_fix_and_a_status(sightwalk, tmp_path):

@@ -43,6 +43,7 @@ def test_with_no_file_the_simulator_plays_both_streams(recorder):  # noqa: F811
     ("words", "refusal"),
     [
         (["--analyzer", "tinysa"], "holds no sweeps"),
+        (["--analyzer", "tinysa", "--model", "6G+"], "Leave it out"),
         (["--analyzer", "hackrf"], "Give rfexplorer or tinysa"),
         (["--csi", "udp://127.0.0.1"], "not an address"),
         (["--csi", "log.npz"], "already exists"),
