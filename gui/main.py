@@ -1,6 +1,8 @@
 """The `sightwalk` entry point. Child processes import it too, so it loads neither Qt nor torch."""
 
 import os
+import platform
+import re
 import sys
 from argparse import RawDescriptionHelpFormatter
 from collections.abc import Sequence
@@ -10,9 +12,12 @@ from typing import TYPE_CHECKING
 from sightwalk.core import __version__
 from sightwalk.core.cli import dispatch
 from sightwalk.core.cli.dispatch import Command, Parser, run_command
+from sightwalk.core.cli.output import tell
 
 if TYPE_CHECKING:
     from sightwalk.core.charts import Figure
+
+QT_KERNEL = (4, 11)  # in its libraries' ELF note
 
 COMMANDS = {
     "demo": Command("sightwalk.gui.commands.demo", "Open the window on simulated instruments"),
@@ -25,7 +30,29 @@ COMMANDS = {
 def main(words: Sequence[str] | None = None) -> int:
     """Run the command that `words` names, or else open the window."""
     limit_blas_threads()
-    words = sys.argv[1:] if words is None else words
+    try:
+        return _run(sys.argv[1:] if words is None else words)
+    except ImportError as error:
+        if not re.search("PySide6|shiboken6|libQt6", f"{error.name} {error.path} {error}"):
+            raise
+        tell(f"sightwalk: {_explain_no_qt(error)}")
+        return 1
+
+
+def _explain_no_qt(error: ImportError) -> str:
+    """To glibc before 2.36, a library for a newer kernel is a library that is not there."""
+    kernel = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
+    if sys.platform == "linux" and kernel < QT_KERNEL:
+        return (
+            f"Linux {platform.release()} is too old for Qt 6, which needs 4.11, so no window, plot "
+            "or report can be made here. Use `sightwalk record`, or send the card's packets to "
+            "another computer with forward_csi.py."
+        )
+    cause = " ".join(str(error).split())
+    return f"Qt cannot be loaded: {cause}. Install what is missing, or use `sightwalk record`."
+
+
+def _run(words: Sequence[str]) -> int:
     if words and (command := COMMANDS.get(words[0])):
         parser = Parser(prog=f"sightwalk {words[0]}", description=f"{command.summary}.")
         return run_command(parser, command.module, words[1:], _draw)
