@@ -1,6 +1,7 @@
 """Tests of what `start.py package` built. They run only when this file is named to pytest."""
 
 import json
+import math
 import os
 import shlex
 import shutil
@@ -15,6 +16,7 @@ from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
+import openpyxl
 import psutil
 import pytest
 
@@ -24,7 +26,7 @@ from sightwalk.core.measurements import Walk
 from sightwalk.core.simulate.channel import LOS_EXPONENT, simulate_walk
 from sightwalk.core.simulate.emitters import EMITTERS
 from sightwalk.core.simulate.scene import Placed, simulate_sweeps
-from sightwalk.core.walks.opening import find_walks, open_walk
+from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.walk_file import write_walk
 from sightwalk.gui.main import COMMANDS
 
@@ -137,7 +139,7 @@ def test_the_window_records_both_stand_ins_and_the_walk_reopens(frozen, tmp_path
 
     def has_both_streams():
         with suppress(SightwalkError, OSError):
-            walk = open_walk(find_walks([folder])[0], recover=False)
+            walk = open_walk(folder / "walk 001.h5", recover=False)
             return len(walk.packets) >= 300 and len(walk.sweeps) >= 10
         return False
 
@@ -184,6 +186,15 @@ def test_it_learns_detects_and_fits(frozen, campaign, tmp_path):
     fit = frozen.json("pathloss", campaign, *library, "--device", "camera", "--plot", "fit.svg")
     assert fit["exponent"] == pytest.approx(Placed(CAMERA, 0).exponent, abs=1)
     assert frozen.json("pathloss", campaign)["exponent"] > LOS_EXPONENT - 1
+
+
+def test_it_reads_a_workbook(frozen, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Distance (m)", "RSSI (dBm)"])
+    for metres in range(1, 41):
+        book.active.append([metres, -40 - 30 * math.log10(metres) + (-1) ** metres])
+    book.save(tmp_path / "table.xlsx")
+    assert frozen.json("pathloss", "table.xlsx")["exponent"] == pytest.approx(3, abs=0.1)
 
 
 def test_it_reports_and_exports(frozen, campaign, tmp_path):
