@@ -17,6 +17,7 @@ _STILL_SURE = 0.6  # a verdict that is shown stays until its confidence falls un
 _DWELL_S = 0.5  # the least time for which LOS or NLOS is shown
 _UNSURE_AFTER_S = 0.4  # longer than the doubt on the way from one verdict to the other
 _DELIVERY_S = 0.5  # allowed for packets to get here, on top of the longest silence in a window
+_ECHO_PACKETS = 10  # of each window, to tell whether the stream is mirrored
 _FROZEN = "the CSI is frozen: restart the radio"
 
 
@@ -35,7 +36,7 @@ class LiveDetector:
             self._window = Packets.empty()  # the newest, with no gap in it
             self._newest = Packets.empty()  # the last packet heard, whether or not it was picked
             self._watch, self._frozen = FreezeWatch(self.model.card.rule.packets), False
-            self._echoes = Echoes()  # of the whole stream so far
+            self._echoes = Echoes()  # of the windows so far
             self._slow = False
             self._steady = _Steady()
 
@@ -48,7 +49,6 @@ class LiveDetector:
         rule = self.model.card.rule
         with self._lock:
             picked = self._thawed(packets[self._intake.pick(packets)])[-rule.packets :]
-            self._echoes += Echoes.of(picked)
             earlier = [self._window] if _same_radio(self._window, picked) else []
             window = Packets.join([*earlier, picked])[-rule.packets :]
             gaps = np.flatnonzero(np.diff(window.time_s) > rule.gap_s)
@@ -68,14 +68,21 @@ class LiveDetector:
         self._window = Packets.empty()
         return picked[np.flatnonzero(frozen)[-1] + 1 :]
 
+    def _is_mirrored(self, window: Packets) -> bool:
+        echoes = Echoes.of(window[:: 1 + len(window) // _ECHO_PACKETS])
+        with self._lock:
+            self._echoes += echoes
+            return self._echoes.mirrored
+
     def verdict(self, now_s: float) -> Verdict:
         """Score the newest window. `now_s` is on the packets' clock."""
         with self._lock:
             window, newest, slow, steady = self._window, self._newest, self._slow, self._steady
-            frozen, mirrored = self._frozen, self._echoes.mirrored
+            frozen = self._frozen
         rule = self.model.card.rule
         oldest_s = now_s - rule.gap_s - _DELIVERY_S
         if len(window) == rule.packets and window.time_s[-1] >= oldest_s:
+            mirrored = self._is_mirrored(window)
             window = unmirrored(window) if mirrored else window
             return steady.verdict(self.model.score(window, was_mirrored=mirrored), now_s)
         steady.clear()

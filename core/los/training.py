@@ -148,7 +148,7 @@ def _with_rival(
     """Score both models on windows that end at the same packets, in walks new to the rival."""
 
     def noting(note: str) -> Evaluation:
-        return replace(evaluation, notes=(*evaluation.notes, note))
+        return replace(evaluation, notes=(note, *evaluation.notes))
 
     card, unfit = rival.card, "The model in use does not fit these walks, so it was not scored."
     too_fast = material.rule.rate_hz > THINNED_ABOVE * card.rule.rate_hz
@@ -159,7 +159,7 @@ def _with_rival(
     own = judged.last_windows(
         [0 if s.walk in seen else max(0, s.windows - max(0, longer)) for s in judged.stretches]
     )
-    names = ", ".join(walk.name for walk in seen[:_NAMED_WALKS])
+    names = ", ".join(sorted(walk.name for walk in seen)[:_NAMED_WALKS])
     names += f" and {len(seen) - _NAMED_WALKS:,} more" * (len(seen) > _NAMED_WALKS)
     if not has_both_labels(own.stretches):
         held_out = f" When it was trained, it scored {card.scores} held out." * bool(card.scores)

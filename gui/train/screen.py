@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
 from pathlib import Path
 
+from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QProgressBar, QSizePolicy, QWidget
 
 from sightwalk.core.charts import Figure
@@ -43,7 +44,7 @@ class TrainScreen(QWidget):
     ) -> None:
         """`release` lets go of any walk that is open for editing."""
         super().__init__()
-        self._workspace, self._release = workspace, release
+        self._workspace, self._tasks, self._release = workspace, tasks, release
         self._job: TrainingJob | None = None
         self._busy = False
         self.finished: Finished | None = None
@@ -78,6 +79,15 @@ class TrainScreen(QWidget):
         workspace.campaign_changed.connect(self._enable)
         workspace.opened.connect(self._start_afresh)
         self._enable()
+
+    def event(self, event: QEvent) -> bool:
+        """Someone who comes back to this screen may have corrected the campaign's file."""
+        if (
+            event.type() in (QEvent.Type.Show, QEvent.Type.WindowActivate)
+            and self._campaign_problem
+        ):
+            self._tasks.start(self._workspace.refresh())
+        return super().event(event)
 
     async def _train(self) -> None:
         self._busy = True
@@ -136,10 +146,12 @@ class TrainScreen(QWidget):
         self.scores.setVisible(bool(self.scores.rows))
         rows_height = len(self.scores.rows) * self.scores.sizeHintForRow(0)
         self.scores.setFixedHeight(self.scores.header().sizeHint().height() + rows_height + 4)
-        folder = f"{self._workspace.folder}{os.sep}"
-        inputs = (line.replace(folder, "") for line in evaluation.inputs.lines())
-        self.notes.setPlainText("\n".join([evaluation.scope, *inputs, *evaluation.notes]))
+        lines = [evaluation.scope, *evaluation.inputs.lines(), *evaluation.notes]
+        self.notes.setPlainText(self._shortened("\n".join(lines)))
         self._result.show()
+
+    def _shortened(self, text: str) -> str:
+        return text.replace(f"{self._workspace.folder}{os.sep}", "")
 
     def _show_figures(self, figures: Sequence[Figure]) -> None:
         if figures:
@@ -177,7 +189,7 @@ class TrainScreen(QWidget):
 
     def _enable(self) -> None:
         running, problem = self._job is not None, self._campaign_problem
-        self.problem.setText(problem)
+        self.problem.setText(self._shortened(problem))
         self.problem.setVisible(bool(problem))
         self.train.setEnabled(not (self._busy or problem) and bool(self.choices.ticked()))
         self.choices.setEnabled(not self._busy)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 
@@ -90,7 +91,8 @@ def test_a_walk_is_known_once_rounded_cut_damaged_or_added_to(change):
 def test_a_renamed_file_is_known_after_a_block_of_it_is_zeroed(seed, tmp_path):
     write_walk(path := tmp_path / "other.h5", small_walk(seed))
     content = bytearray(path.read_bytes())
-    start = content.index(small_walk(seed).packets.iq[200].tobytes())
+    with h5py.File(path) as file:
+        start = file["csi/iq"].id.get_chunk_info(0).byte_offset
     content[start : start + 4096] = bytes(4096)
     path.write_bytes(content)
     card, walk = trained().model.card, open_walk(path)
@@ -135,7 +137,7 @@ def test_the_model_in_use_is_compared_on_the_same_unseen_windows(window):
         "This model, 1 new walk",
         "Model in use, the same",
     ]
-    assert "trained on walk" in result.notes[-1]
+    assert "trained on walk" in result.notes[0]
 
 
 def test_a_model_in_use_that_has_seen_every_walk_has_no_score():
@@ -143,7 +145,7 @@ def test_a_model_in_use_that_has_seen_every_walk_has_no_score():
     renamed = [replace(walk, path=Path(f"hall {n}.h5")) for n, walk in enumerate(small_walks())]
     result = train(renamed, quick(seed=1), rival=rival).evaluation
     assert result.rival is None
-    assert f"it scored {rival.card.scores} held out" in result.notes[-1]
+    assert f"it scored {rival.card.scores} held out" in result.notes[0]
 
 
 @pytest.mark.parametrize("name", ["default.model", "published.model"])

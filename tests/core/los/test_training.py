@@ -118,7 +118,7 @@ def test_a_model_in_use_that_does_not_fit_is_not_scored():
     walks = [small_walk(seed, tones=114) for seed in range(2)]
     result = train(walks, quick(), rival=trained("lstm").model).evaluation
     assert result.rival is None
-    assert "does not fit" in result.notes[-1]
+    assert "does not fit" in result.notes[0]
 
 
 @pytest.mark.parametrize("architecture", ["sightwalk", "lstm"])

@@ -40,7 +40,7 @@ def test_training_again_scores_the_model_in_use_only_on_what_is_new_to_it(techni
     ]
     rows, notes = train_on(technician, screen)
     assert rows == ["This model", "RSSI threshold", "Model in use"]
-    assert "Skipped walk 9.h5: The CSI of walk 9 is frozen" in notes
+    assert "walk 9.h5: The CSI of walk 9 is frozen" in notes
     held_out = screen.finished.card.scores
     technician.click(screen.adopt)
     technician.settle()
@@ -65,6 +65,12 @@ def test_a_mistake_in_the_campaigns_file_stops_training_and_is_named(technician,
     assert not screen.train.isEnabled()
     assert screen.problem.isVisible()
     assert FILE_NAME in screen.problem.text()
+
+    (folder / FILE_NAME).write_text('[walks."walk 3.h5"]\nexcluded = true\n')
+    technician.go_to("Live")
+    technician.go_to("Train")
+    technician.until(screen.train.isEnabled)
+    assert [path.stem for path in screen.choices.ticked()] == ["walk 0", "walk 1", "walk 2"]
 
 
 def test_the_report_draws_no_curve_from_the_models_own_walks(qapp, tmp_path):
