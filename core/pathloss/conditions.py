@@ -1,6 +1,6 @@
 """What readings are of, and so which of them may share a fit."""
 
-from dataclasses import astuple, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Self
 
@@ -24,11 +24,11 @@ class Conditions:
 
     @property
     def stated(self) -> int:
-        return sum(map(bool, astuple(self)))
+        return sum(map(bool, vars(self).values()))
 
     def admits(self, other: "Conditions") -> bool:
         """Tell whether nothing that both state differs."""
-        pairs = zip(astuple(self), astuple(other), strict=True)
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         return all(a.casefold() == b.casefold() for a, b in pairs if a and b)
 
     def completed_by(self, other: "Conditions") -> Self:
@@ -36,10 +36,10 @@ class Conditions:
         return replace(self, **{name: getattr(other, name) for name in unstated})
 
     def words(self) -> list[str]:
-        """Give a phrase for each field, whether it is stated or not."""
-        unit = self.unit.value if self.unit is Unit.DBM else "uncalibrated"
-        phrases = [getattr(self, f.name) or f"{f.name} not stated" for f in fields(self)]
-        return [*phrases[:-1], unit]
+        """Give a phrase for all that can differ between readings of one source."""
+        names = ("transmitter", "band", "receiver", "site")
+        phrases = [getattr(self, name) or f"{name} not stated" for name in names]
+        return [*phrases, "dBm" if self.unit is Unit.DBM else "uncalibrated"]
 
 
 @dataclass(frozen=True)

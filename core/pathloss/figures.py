@@ -81,7 +81,7 @@ def _drawn(group: Group, apart: bool) -> dict[Label, Fit]:
 def _power_axis(units: set[Unit]) -> str:
     if Unit.DB not in units:
         return "Power (dBm)"
-    return "Level (dB, uncalibrated)" if len(units) == 1 else "Level (dBm, or uncalibrated dB)"
+    return "Level (dB, uncalibrated)" if len(units) == 1 else "Level (dBm or dB)"
 
 
 def _law(fit: Fit, name: str, ink: Ink, *, dashed: bool = False) -> _Layers:

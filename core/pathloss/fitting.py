@@ -36,7 +36,7 @@ def fit_path_loss(
         check_enough(readings)
     alike = like_readings(readings)
     groups, advice, unfitted = [], [], []
-    for name, each in zip(names_of([each.origin for each in alike]), alike, strict=True):
+    for name, each in zip(names_of(alike), alike, strict=True):
         try:
             group, remarks = _fit_group(name, each)
             groups.append(group)
@@ -46,7 +46,7 @@ def fit_path_loss(
         advice += [f"{name}: {remark}" if name else remark for remark in remarks]
     if not groups:
         raise NotEnoughDataError(advice[0].replace("No fit. ", "", 1))
-    if any(each.origin.place or each.origin.instrument for each in alike):
+    if any(each.disagreed for each in alike):
         advice.append(
             "Some files do not say what they measured, and their readings disagree, so they are "
             "fitted apart."

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from contextlib import suppress
+from itertools import compress
 from os.path import commonpath
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 
 from sightwalk.core.errors import NotEnoughDataError
 from sightwalk.core.measurements import Label
-from sightwalk.core.pathloss.conditions import Conditions, Origin
+from sightwalk.core.pathloss.conditions import TABLE, Conditions, Origin
 from sightwalk.core.pathloss.estimation import fit_law
 from sightwalk.core.pathloss.law import Fit
 from sightwalk.core.pathloss.readings import Readings
@@ -23,6 +24,7 @@ DISAGREEING_DB = 2.0
 class Alike(NamedTuple):
     origin: Origin  # what the readings have in common
     readings: Readings
+    disagreed: bool = False  # nothing stated sets them apart, but their line does
 
 
 def like_readings(readings: Readings) -> list[Alike]:
@@ -37,33 +39,38 @@ def like_readings(readings: Readings) -> list[Alike]:
             origin = readings.origins[walk]
             own = conditions if origin.conditions.stated == conditions.stated else origin.conditions
             batches[Origin(own, None, origin.place, origin.instrument)].append(walk)
-        parts = [Alike(origin, readings.of_walks(some)) for origin, some in batches.items()]
-        if len(parts) > 1 and _disagree([part.readings for part in parts]):
+        parts = [Alike(origin, readings.of_walks(some), True) for origin, some in batches.items()]
+        if len(parts) == 1:
+            groups.append(parts[0]._replace(disagreed=False))
+        elif _disagree([part.readings for part in parts]):
             groups += parts
         else:
             groups.append(Alike(Origin(conditions), readings.of_walks(walks)))
     return sorted(groups, key=lambda group: -len(group.readings))
 
 
-def names_of(origins: list[Origin]) -> list[str]:
-    """Name each group by the fewest words that tell it from the others."""
+def names_of(groups: list[Alike]) -> list[str]:
+    """Name each group by what tells it from the others. A table goes by its file's name."""
+    origins = [group.origin for group in groups]
     places = [origin.place for origin in origins if origin.place]
     root = Path(commonpath([place.parent for place in places])) if places else Path()
-    words = [origin.conditions.words() for origin in origins]
-    for origin, own in zip(origins, words, strict=True):
-        own += [
-            origin.place.relative_to(root).as_posix() if origin.place else "",
-            origin.instrument,
-        ]
-    names = []
-    for own in words:
-        # A table states nothing but its unit, so its lack of a band tells it from no walk.
-        peers = [other for other in words if other[0] == own[0]]
-        twins = [other for other in peers if other[:-2] == own[:-2]]
-        rivals = [words, *[peers] * (len(own) - 3), twins, twins]
-        told = [word for n, word in enumerate(own) if any(o[n] != word for o in rivals[n])]
-        names.append(", ".join(filter(None, told)))
-    return names
+    walks = [origin.conditions.words() for origin in origins if origin.conditions.source != TABLE]
+    differing = [len(set(words)) > 1 for words in zip(*walks, strict=True)]
+    disagreed = [group.origin for group in groups if group.disagreed]
+    by_place = len({origin.place for origin in disagreed}) > 1
+    by_instrument = len({origin.instrument for origin in disagreed}) > 1
+
+    def name(group: Alike) -> str:
+        origin = group.origin
+        place = origin.place.relative_to(root).as_posix() if origin.place else ""
+        if origin.conditions.source == TABLE:
+            return place or "Tables"
+        words = list(compress(origin.conditions.words(), differing))
+        if group.disagreed:
+            words += compress([place, origin.instrument], [by_place, by_instrument])
+        return ", ".join(filter(None, words)) or origin.conditions.site or "Walks"
+
+    return list(map(name, groups)) if len(groups) > 1 else [""]
 
 
 def _by_conditions(readings: Readings) -> dict[Conditions, list[int]]:

@@ -51,7 +51,8 @@ class Readings:
         first = np.cumsum([0, *(len(part.origins) for part in parts[:-1])])
         parts = [replace(part, walk=part.walk + n) for part, n in zip(parts, first, strict=True)]
         columns = {name: np.concatenate([getattr(p, name) for p in parts]) for name in _COLUMNS}
-        return cls(**columns, origins=tuple(origin for p in parts for origin in p.origins))
+        origins = tuple(origin for part in parts for origin in part.origins)
+        return replace(cls.of([], []), **columns, origins=origins)
 
     def __len__(self) -> int:
         return len(self.distance_m)
