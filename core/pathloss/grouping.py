@@ -52,7 +52,8 @@ def like_readings(readings: Readings) -> list[Alike]:
 def names_of(groups: list[Alike]) -> list[str]:
     """Name each group by what tells it from the others. A table goes by its file's name."""
     origins = [group.origin for group in groups]
-    places = [origin.place for origin in origins if origin.place]
+    placed = (g.origin for g in groups if g.disagreed or g.origin.conditions.source == TABLE)
+    places = [origin.place for origin in placed if origin.place]
     root = Path(commonpath([place.parent for place in places])) if places else Path()
     walks = [origin.conditions.words() for origin in origins if origin.conditions.source != TABLE]
     differing = [len(set(words)) > 1 for words in zip(*walks, strict=True)]
@@ -62,7 +63,11 @@ def names_of(groups: list[Alike]) -> list[str]:
 
     def name(group: Alike) -> str:
         origin = group.origin
-        place = origin.place.relative_to(root).as_posix() if origin.place else ""
+        place = (
+            origin.place.relative_to(root).as_posix()
+            if origin.place and origin.place in places
+            else ""
+        )
         if origin.conditions.source == TABLE:
             return place or "Tables"
         words = list(compress(origin.conditions.words(), differing))

@@ -1,6 +1,7 @@
 """Power against distance over the chosen walks, and what follows from the fit."""
 
 import asyncio
+import os
 from dataclasses import replace
 from math import isfinite, nan
 
@@ -20,6 +21,7 @@ from sightwalk.core.pathloss.results import PathLoss, Requirement
 from sightwalk.core.walks.inputs import Inputs
 from sightwalk.core.wording import LINK, metres
 from sightwalk.gui.live.bench import Bench
+from sightwalk.gui.pathloss.source_choice import SourceChoice
 from sightwalk.gui.plots.figure_view import FigureView
 from sightwalk.gui.tasks import Tasks
 from sightwalk.gui.widgets.basics import (
@@ -32,7 +34,6 @@ from sightwalk.gui.widgets.basics import (
     label,
     row,
 )
-from sightwalk.gui.widgets.source_choice import SourceChoice
 from sightwalk.gui.widgets.table import TextTable
 from sightwalk.gui.workspace import Workspace
 
@@ -146,10 +147,9 @@ class PathLossScreen(QWidget):
         self.group.blockSignals(False)
         self.group.setVisible(len(groups) > 1)
         self.scope.setText(result.scope if result else "")
-        said = [f"Skipped {file.name}: {reason}" for file, reason in inputs.skipped]
-        said += [f"{file.name}: {warning}" for file, warning in inputs.warnings]
-        used = [f"Read from {', '.join(file.name for file in inputs.used)}."] if inputs.used else []
-        self.notes.setPlainText("\n".join([*advice, *said, *used]))
+        used = [f"Read from {', '.join(map(str, inputs.used))}."] if inputs.used else []
+        notes = "\n".join([*advice, *inputs.lines(), *used])
+        self.notes.setPlainText(notes.replace(f"{self._workspace.folder}{os.sep}", ""))
         self.residuals.setVisible(result is not None)
         self._show_fits()
         self._show_distance()

@@ -35,11 +35,12 @@ def path_loss(library: Library, walks: Sources, surveys: Surveys) -> Iterator[Pa
     )
     of_link = any(packets and not (stated and stated.device) for stated, packets in marked)
     if of_link or selection.tables:
-        yield from _section(LINK if of_link else "Tables", selection, None, "")
+        yield from _section(LINK if of_link else "Tables", selection)
     stated_devices = {stated.device for stated, _ in marked if stated and stated.device}
     named = {library[name].name if name in library else name for name in stated_devices}
     for name in sorted(named | _heard_unasked(surveys)):
-        yield from _section(name, _where_heard(name, selection, surveys), library, name)
+        heard = _where_heard(name, selection, surveys)
+        yield from _section(name, heard, library, assumed=name not in named)
 
 
 def _heard_unasked(surveys: Surveys) -> set[str]:
@@ -65,15 +66,16 @@ def _where_heard(name: str, selection: Selection, surveys: Surveys) -> Selection
 
 
 def _section(
-    title: str, selection: Selection, library: Library | None, device: str
+    title: str, selection: Selection, library: Library | None = None, *, assumed: bool = False
 ) -> Iterator[Part]:
+    """Fit the link or, given a library, the device of the title, which marks may not be from."""
     yield Heading(title, level=3)
     try:
-        result = fit_path_loss(selection, library, device)
+        result = fit_path_loss(selection, library, "" if library is None else title)
     except SightwalkError as lack:
         yield f"No fit. {explain(lack)}"
         return
-    if device and all(group.together.exponent_ci[0] < MIN_EXPONENT for group in result.groups):
+    if assumed and all(group.together.exponent_ci[0] < MIN_EXPONENT for group in result.groups):
         yield "Its power does not fall clearly with the marked distance, so no fit is given."
     else:
         yield from _fits(title, result)
@@ -93,9 +95,9 @@ def _fits(title: str, result: PathLoss) -> Iterator[Part]:
 
 def _account(inputs: Inputs) -> Table:
     """List the files, with those that have the same thing said of them in one row."""
-    names = {"Fitted": [file.name for file in inputs.used]}
+    names = {"Fitted": list(map(str, inputs.used))}
     for file, reason in inputs.skipped:
-        names.setdefault(f"Skipped: {reason}", []).append(file.name)
+        names.setdefault(f"Skipped: {reason}", []).append(str(file))
     for file, warning in inputs.warnings:
-        names.setdefault(warning, []).append(file.name)
+        names.setdefault(warning, []).append(str(file))
     return Table(["Files", "Use"], [[", ".join(some), said] for said, some in names.items()])
