@@ -138,7 +138,7 @@ class ConsoleRecording:
         low = "Less than ten minutes of disk are left." if health.storage.low else ""
         news = {"Disk": (health.storage.failure or low, True)}
         for name, stream in (("CSI", health.csi), ("Analyzer", health.spectrum)):
-            pace = f", with {stream.pace}" if stream.pace else ""
+            pace = f", at {stream.pace}" if stream.pace else ""
             live = f"{stream.instrument} is live{pace}." if stream.state is State.LIVE else ""
             news[name] = (live or stream.message, stream.state.alarming)
         for name, (text, alarming) in news.items():

@@ -7,10 +7,10 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
+from sightwalk.core.capture.analyzers.driver import SLOW_SWEEP_S, about
 from sightwalk.core.measurements import Gap, Unit
 
 LOW_DISK_S = 600.0
-SLOW_SWEEP_S = 1.5
 
 
 class State(StrEnum):
@@ -60,7 +60,7 @@ class StreamHealth:
     @property
     def pace(self) -> str:
         """Say how long a sweep takes, if that is long enough to be mistaken for a fault."""
-        return f"a sweep every {self.sweep_s:.0f} s" if self.sweep_s >= SLOW_SWEEP_S else ""
+        return f"{about(self.sweep_s)} a sweep" if self.sweep_s > SLOW_SWEEP_S else ""
 
 
 @dataclass(frozen=True)

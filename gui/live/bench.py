@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject
 
 from sightwalk.core.capture.events import Skipped
 from sightwalk.core.capture.live_gaps import LiveGaps
-from sightwalk.core.measurements import Gap, Marks, Packets, Sweeps
+from sightwalk.core.measurements import Gap, Marks, Packets, Stream, Sweeps
 from sightwalk.core.wording import LINK
 from sightwalk.gui.live.analyst import Analyst
 from sightwalk.gui.live.growing_fit import GrowingFit, Said
@@ -98,9 +98,11 @@ class Bench(QObject):
         self._gaps, self.skipped = LiveGaps(), 0
 
     def _follow_health(self) -> None:
-        self.interferers.sweep_s = self.station.health.spectrum.sweep_s
+        health = self.station.health
+        self.interferers.sweep_s = health.spectrum.sweep_s
+        self.fit.units = {Stream.CSI: health.csi.unit, Stream.SPECTRUM: health.spectrum.unit}
         if self.station.phase is Phase.RECORDING:
-            self._gaps.follow(self.station.health.csi.state, self.station.now_s)
+            self._gaps.follow(health.csi.state, self.station.now_s)
 
     def _tell_fit(self) -> None:
         if self.station.phase is not Phase.RECORDING:

@@ -154,5 +154,5 @@ class LiveScreen(QWidget):
 def _advice(instrument: str, health: StreamHealth) -> str:
     if health.state is State.OFF:
         return f"No {instrument} is connected.\nPress Connect to choose one, or a file to replay."
-    pace = f", which gives {health.pace}" if health.pace else ""
+    pace = f", which takes {health.pace}" if health.pace else ""
     return health.message or f"Waiting for the {instrument}{pace}…"

@@ -97,6 +97,19 @@ def test_with_no_room_anywhere_what_was_written_is_kept(recorder, card, tmp_path
     assert walk.labels.los.tolist() == [Label.LOS]
 
 
+def test_a_move_is_for_the_walk_that_failed_though_another_has_begun(recorder, card, tmp_path):
+    with disk_refusing_past(400_000):
+        begin(recorder, card, tmp_path / "first.h5")
+        recorder.until(lambda: recorder.latest.storage.failure)
+        card.mute()
+        recorder.until(lambda: recorder.latest.csi.received == card.sent)
+        recorder.begin(tmp_path / "second.h5")
+        recorder.move(tmp_path / "nowhere/first.h5")
+        recorder.until(lambda: "does not exist" in recorder.latest.storage.failure)
+        recorder.move(tmp_path / "moved.h5")
+        assert recorder.end().path == tmp_path / "second.h5"
+
+
 def test_a_removed_folder_loses_nothing(recorder, card, tmp_path):
     (folder := tmp_path / "campaign").mkdir()
     begin(recorder, card, folder / "walk.h5")

@@ -1,5 +1,6 @@
 """What the window says of a walk's soundness, and how it lets go of instruments."""
 
+import re
 import socket
 from dataclasses import replace
 from threading import Event
@@ -11,10 +12,11 @@ from PySide6.QtWidgets import QApplication
 
 from sightwalk.core.capture import events
 from sightwalk.core.capture.health import State
-from sightwalk.core.capture.setup import Setup
+from sightwalk.core.capture.setup import Setup, SweepSettings
 from sightwalk.core.measurements import Gap, Label, Unit
 from sightwalk.core.simulate.channel import simulate_walk
 from sightwalk.core.simulate.standins.cards import UdpCard
+from sightwalk.core.simulate.standins.rfexplorer import RfExplorer
 from sightwalk.core.walks.campaign import Campaign
 from sightwalk.core.walks.walk_file import write_walk
 from sightwalk.gui.live import analyst
@@ -87,6 +89,16 @@ def test_record_stops_to_ask_when_the_card_is_on_another_channel(technician):
     findings = {name.text(): finding.text() for name, finding in dialog.rows}
     assert "on 6 (2437 MHz), and the campaign on 11" in findings["✕  Channel"]
     technician.click(dialog.cancel_button)
+
+
+def test_a_slow_sweep_is_explained_and_passes_pre_flight(technician):
+    analyzer = technician.kit.enter_context(RfExplorer(office_walk(), loop=True, model="6G+"))
+    technician.start_campaign(Setup("", analyzer.source, SweepSettings(2400e6, 2485e6, 1024)))
+    technician.until(lambda: len(technician.station.sweeps))
+    assert re.fullmatch(r"● .*: about 3\.\d s a sweep", technician.window.status.analyzer.text())
+    technician.record()
+    assert not technician.banner("Analyzer")
+    assert technician.stop().info.overridden_checks == ()
 
 
 def test_late_news_of_the_last_walk_leaves_this_one_alone(technician, tmp_path):
