@@ -95,15 +95,21 @@ def _by_conditions(readings: Readings) -> dict[Conditions, list[int]]:
 
 
 def _disagree(parts: list[Readings]) -> bool:
-    """Hold each part's line against that of the largest, label by label."""
-    for label in Label:
+    """Hold each part's line against that of the largest, under the first label that two have.
+
+    LOS comes first, since NLOS also differs with the walls that each route happened to pass.
+    """
+    for label in Label.LOS, Label.UNLABELLED, Label.NLOS:
         fits: list[Fit] = []
         for part in parts:
             with suppress(NotEnoughDataError):
-                fits.append(fit_law(part[part.label == label]))
+                own = part[part.label == label]
+                # The few spans that straddle a press are no sample of a labelled walk.
+                if label is not Label.UNLABELLED or 2 * len(own) > len(part):
+                    fits.append(fit_law(own))
         fits.sort(key=lambda fit: -fit.points)
-        if any(_differ(fits[0], fit) for fit in fits[1:]):
-            return True
+        if len(fits) > 1:
+            return any(_differ(fits[0], fit) for fit in fits[1:])
     return False
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -50,9 +50,11 @@ class Readings:
             return cls.of([], [])
         first = np.cumsum([0, *(len(part.origins) for part in parts[:-1])])
         parts = [replace(part, walk=part.walk + n) for part, n in zip(parts, first, strict=True)]
-        columns = {name: np.concatenate([getattr(p, name) for p in parts]) for name in _COLUMNS}
+        columns: dict[str, Any] = {
+            name: np.concatenate([getattr(p, name) for p in parts]) for name in _COLUMNS
+        }
         origins = tuple(origin for part in parts for origin in part.origins)
-        return replace(cls.of([], []), **columns, origins=origins)
+        return cls(**columns, origins=origins)
 
     def __len__(self) -> int:
         return len(self.distance_m)

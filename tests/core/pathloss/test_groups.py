@@ -11,6 +11,7 @@ from sightwalk.core.measurements import Marks, MarksFrom, Stream, Unit, Walk, Wa
 from sightwalk.core.pathloss.conditions import Conditions
 from sightwalk.core.pathloss.figures import fit_chart
 from sightwalk.core.pathloss.fitting import fit_path_loss
+from sightwalk.core.simulate.channel import simulate_walk
 from sightwalk.core.simulate.scene import Analyzer, Placed
 from sightwalk.core.walks.walk_file import write_walk
 from sightwalk.core.wording import LINK
@@ -82,6 +83,13 @@ def test_folders_are_one_site_unless_their_readings_disagree(tmp_path):
     result = fit_path_loss(tmp_path)
     assert names(result) == ["day 1", "day 2", "yard"]
     assert "disagree" in result.advice[0]
+
+
+def test_two_days_are_not_split_by_the_walls_that_each_happened_to_pass(tmp_path):
+    walks = [simulate_walk(40, seed=seed, rate_hz=20, rx=1, streams=1) for seed in range(30)]
+    for pair in zip(walks[::2], walks[1::2], strict=True):
+        days = [replace(w, path=tmp_path / f"day {n}" / "a.h5") for n, w in enumerate(pair)]
+        assert len(fit_path_loss(days).groups) == 1
 
 
 @pytest.mark.parametrize("change", [{"mhz": 5180}, {"address": ADDRESS + 1}])
