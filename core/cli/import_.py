@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
+from sightwalk.core.capture.marks_from import named
 from sightwalk.core.cli.output import Output, add_output, tell
 from sightwalk.core.errors import SightwalkError
-from sightwalk.core.measurements import MarksFrom
 from sightwalk.core.walks.importing import Imported, Stated, import_file, import_files
 from sightwalk.core.walks.layout import SUFFIX
 from sightwalk.core.wording import count
@@ -24,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--site", default="", help="where it was recorded")
     parser.add_argument(
         "--marks-from",
-        type=lambda text: MarksFrom("" if text.strip().lower() == "link" else text.strip()),
+        type=named,
         metavar="link|DEVICE",
         help="what its distances are measured from",
     )

@@ -47,7 +47,7 @@ _ORDER = "[packet, tone, rx, stream]"
 def is_csi_part(name: str, dtype: np.dtype[Any]) -> bool:
     """Tell whether an array may be of use to `walk_of_csi`."""
     key = _key(name)
-    return dtype.kind == "c" or key in _CSI[:2] or (key in _NAMES and dtype.kind in "biuf")
+    return dtype.kind == "c" or key == "iq" or (key in _NAMES and dtype.kind in "biuf")
 
 
 def is_csi(name: str, dtype: np.dtype[Any]) -> bool:
@@ -64,7 +64,7 @@ def walk_of_csi(arrays: Arrays) -> Walk:
         tones = ""  # a count, not a list
     csi = _Csi.found(arrays, *(arrays.get(name) for name in (time, rssi, tones)))
     count, _, rx, _ = csi.shape
-    if not count:
+    if 0 in csi.shape:
         raise FormatError("it holds no packets. Record some, and save it again.")
     time_s = _times(arrays, time, count, warnings)
     rssi_dbm, rssi_unit = _rssi(arrays, rssi, count, rx, warnings)
@@ -147,7 +147,7 @@ def _csi_names(arrays: Arrays) -> list[str]:
     named = [
         name for choice in _CSI if (name := _named(arrays, [choice])) and arrays[name].size != 1
     ]
-    if named and (named[0] in complex_names or not complex_names):
+    if named and (_key(named[0]) != "h" or named[0] in complex_names or not complex_names):
         return named[:1]
     for pair in _PARTS:
         names = [_named(arrays, [part]) for part in pair]
@@ -156,7 +156,9 @@ def _csi_names(arrays: Arrays) -> list[str]:
     if len(complex_names) > 1:
         raise FormatError(f"{' and '.join(complex_names[:2])} could each be its CSI. Name one csi.")
     if not complex_names:
-        raise FormatError(f"it has no CSI. Save a complex array named csi, of {_ORDER}.")
+        raise FormatError(
+            f"it has no CSI, unless in cells or objects. Save one complex array, csi, of {_ORDER}."
+        )
     return complex_names
 
 
@@ -211,7 +213,7 @@ def _times(arrays: Arrays, name: str, count: int, warnings: list[str]) -> NDArra
         unit = _TIMES[_key(name)] or _time_unit(name, float(given[0]), elapsed, warnings)
         if unit == "us":  # cards count microseconds in 32 bits
             elapsed[1:] += 2**32 * np.cumsum(np.diff(elapsed) < -(2**31))
-    return elapsed * _TIME_UNITS_S[unit]
+    return np.asarray(elapsed * _TIME_UNITS_S[unit])
 
 
 def _time_unit(name: str, first: float, elapsed: NDArray[np.float64], warnings: list[str]) -> str:
@@ -264,7 +266,7 @@ def _subcarriers(arrays: Arrays, name: str, csi: _Csi, warnings: list[str]) -> N
         f"It has no subcarriers, so its {tones} tones are taken as "
         f"{numbers.min(initial=0)} to {numbers.max(initial=0)}{order}."
     )
-    return numbers.astype(np.int16)
+    return np.asarray(numbers, np.int16)
 
 
 def _scales(csi: _Csi, warnings: list[str]) -> NDArray[np.float64] | None:

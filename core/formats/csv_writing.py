@@ -27,6 +27,11 @@ def text_cells(texts: Iterable[str]) -> bytes:
     return row.getvalue().encode(errors="replace")
 
 
+def text_of(cell: str) -> str:
+    """Undo the guard against formulas, and drop the padding of fixed-width exports."""
+    return cell.replace("\0", "").strip().removeprefix("'")
+
+
 def numeric_rows(columns: Iterable[NDArray[Any]], ending: bytes = b"") -> bytes:
     """Format arrays of one length side by side, each distinct value only once. NaN is blank."""
     fields = [_fields(values.reshape(len(values), -1)) for values in columns if values.size]

@@ -14,7 +14,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 from threading import Lock
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -31,8 +31,8 @@ from sightwalk.core.formats.archives import (
 SIGNATURE = b"MATLAB "
 _MAX_VARIABLE_BYTES = 2**31 - 1024  # MATLAB reads no larger variable from version 5
 # From MathWorks' "MAT-File Format": the class and the type of the only arrays that grow large.
-_CLASS_AND_TYPE = {np.dtype(np.int16): (10, 3), np.dtype(np.float32): (7, 7)}
-_INT8, _INT32, _UINT32, _MATRIX = 1, 5, 6, 14
+_CLASS_AND_TYPE = {"int16": (10, 3), "float32": (7, 7), "float64": (6, 9)}
+_INT8, _INT32, _UINT32, _MATRIX, _COMPLEX = 1, 5, 6, 14, 0x800
 
 
 class _Child:
@@ -96,7 +96,7 @@ def _ask(process: subprocess.Popen[bytes], path: Path) -> tuple[Arrays, str]:
     assert process.stdout
     process.stdin.write(json.dumps(str(path.absolute())).encode() + b"\n")
     process.stdin.flush()
-    arrays = {}
+    arrays: Arrays = {}
     while line := process.stdout.readline():
         if "array" not in (told := json.loads(line)):
             return arrays, told["refusal"]
@@ -119,7 +119,7 @@ def write_mat(path: Path, contents: Contents) -> None:
         for name, values in contents.items():
             if not isinstance(values, Column):
                 savemat(file, {name: values}, oned_as="column")
-            elif len((layout := values.layout())[0]) > 1 and layout[1] in _CLASS_AND_TYPE:
+            elif len((layout := values.layout())[0]) > 1 and layout[1].name in _CLASS_AND_TYPE:
                 _write_by_blocks(file, name, values)
             else:
                 savemat(file, {name: np.concatenate(list(values.blocks()))}, oned_as="column")
@@ -128,14 +128,7 @@ def write_mat(path: Path, contents: Contents) -> None:
 def _write_by_blocks(file: IO[bytes], name: str, column: Column) -> None:
     """savemat needs an array whole, twice over. Here each block goes straight to its places."""
     shape, dtype = column.layout()
-    array_class, value_type = _CLASS_AND_TYPE[dtype]
-    size = math.prod(shape) * dtype.itemsize
-    description = (
-        _element(_UINT32, struct.pack("=II", array_class, 0))
-        + _element(_INT32, struct.pack(f"={len(shape)}i", *shape))
-        + _element(_INT8, name.encode())
-        + struct.pack("=II", value_type, size)
-    )
+    description, size = described(name, shape, dtype), math.prod(shape) * dtype.itemsize
     padding = bytes(-size % 8)
     file.write(struct.pack("=II", _MATRIX, len(description) + size + len(padding)) + description)
     start, done = file.tell(), 0
@@ -149,5 +142,20 @@ def _write_by_blocks(file: IO[bytes], name: str, column: Column) -> None:
     file.write(padding)
 
 
+def described(
+    name: str, shape: tuple[int, ...], dtype: np.dtype[Any], *, is_complex: bool = False
+) -> bytes:
+    """Give all that lies between an uncompressed array's own tag and its values."""
+    array_class, value_type = _CLASS_AND_TYPE[dtype.name]
+    return (
+        _element(_UINT32, struct.pack("=II", array_class | _COMPLEX * is_complex, 0))
+        + _element(_INT32, struct.pack(f"={len(shape)}i", *shape))
+        + _element(_INT8, name.encode())
+        + struct.pack("=II", value_type, math.prod(shape) * dtype.itemsize)
+    )
+
+
 def _element(kind: int, content: bytes) -> bytes:
+    if len(content) <= 4:  # it shares eight bytes with its tag
+        return struct.pack("=I4s", len(content) << 16 | kind, content)
     return struct.pack("=II", kind, len(content)) + content + bytes(-len(content) % 8)

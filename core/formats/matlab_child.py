@@ -9,6 +9,7 @@ import json
 import math
 import os
 import signal
+import struct
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -20,14 +21,13 @@ from numpy.typing import NDArray
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.archives import DAMAGED
 from sightwalk.core.formats.compression import check_unpacked
+from sightwalk.core.formats.matlab import described
 from sightwalk.core.formats.recording import is_wanted
 from sightwalk.core.formats.spool import BLOCK_BYTES, row_blocks
 
 _PATIENCE_S, _SLOWEST_BYTES_PER_S = 30, 2**20  # damage can also send a reader round in circles
-_IN_CELLS = (
-    "its CSI is in cells or in an array of structs. Save it as one complex array, csi, "
-    "of [packet, tone, rx, stream]."
-)
+_HEADER_BYTES = 128
+_LARGE_VALUES = 2**18
 
 
 class _Variable(NamedTuple):
@@ -83,16 +83,46 @@ def _of_version_5(path: Path) -> Iterator[_Variable]:
     listed = [entry for entry in whosmat(path, appendmat=False) if entry[2] != "sparse"]
     check_unpacked(sum(math.prod(shape) for _, shape, _ in listed), path)
     for name, shape, kind in listed:
-        if kind in {"cell", "struct"} and math.prod(shape) > 1:
-            if name.lower().startswith("csi"):
-                raise FormatError(_IN_CELLS)
-        elif kind != "cell":
+        if variable := _in_place(path, name, shape, kind):
+            if is_wanted(name, variable.dtype):
+                yield variable
+        elif kind != "cell" and (kind != "struct" or math.prod(shape) == 1):
             values = loadmat(path, appendmat=False, variable_names=[name])[name]
             fields = {field: values[field].item() for field in values.dtype.names or ()}
             for own_name, array in (fields or {name: values}).items():
                 is_plain = type(array) is np.ndarray and not array.dtype.hasobject
                 if is_plain and is_wanted(own_name, array.dtype):
                     yield _Variable(own_name, array.shape, array.dtype, _runs(array))
+
+
+def _in_place(path: Path, name: str, shape: tuple[int, ...], kind: str) -> _Variable | None:
+    """loadmat holds an array whole. One that is large and not compressed need not be."""
+    if kind not in {"int16", "single", "double"} or (count := math.prod(shape)) < _LARGE_VALUES:
+        return None
+    dtype = np.dtype(kind)
+    size = count * dtype.itemsize
+
+    def runs(starts: list[int]) -> Iterator[NDArray[Any]]:
+        for rows in row_blocks(count, dtype.itemsize):
+            length, skipped = rows.stop - rows.start, rows.start * dtype.itemsize
+            real, *imag = (np.fromfile(path, dtype, length, offset=at + skipped) for at in starts)
+            yield real + np.complex64(1j) * imag[0] if imag else real
+
+    with path.open("rb") as file:
+        offset, end = _HEADER_BYTES, file.seek(0, 2)
+        while offset + size < end:
+            file.seek(offset)
+            tag, start = file.read(8), file.read(1024)
+            following = offset + 8 + struct.unpack("=II", tag)[1]
+            for parts in (1, 2):
+                description = described(name, shape, dtype, is_complex=parts == 2)
+                first = offset + 8 + len(description)
+                starts = [first, first + size + -size % 8 + 8][:parts]
+                if start.startswith(description) and starts[-1] + size <= following <= end:
+                    whole = np.result_type(dtype, np.complex64) if parts == 2 else dtype
+                    return _Variable(name, shape, whole, runs(starts))
+            offset = following
+    return None
 
 
 def _runs(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
@@ -107,12 +137,10 @@ def _of_hdf5(path: Path) -> Iterator[_Variable]:
     file = h5py.File(path, "r", locking=False)
     groups = [file, *(v for k, v in file.items() if isinstance(v, h5py.Group) and k[0] != "#")]
     for name, dataset in (item for group in groups for item in group.items()):
-        if not isinstance(dataset, h5py.Dataset) or dataset.attrs.get("MATLAB_empty"):
+        is_array = isinstance(dataset, h5py.Dataset) and not dataset.dtype.hasobject
+        if not is_array or dataset.attrs.get("MATLAB_empty"):
             continue
-        if dataset.dtype.hasobject:
-            if name.lower().startswith("csi"):
-                raise FormatError(_IN_CELLS)
-        elif dataset.attrs.get("MATLAB_class") in {b"char", "char"}:
+        if dataset.attrs.get("MATLAB_class") in {b"char", "char"}:
             if is_wanted(name, np.dtype(str)):
                 text = np.array(dataset[()].astype("<u2").tobytes().decode("utf-16-le"))
                 yield _Variable(name, (), text.dtype, [text])

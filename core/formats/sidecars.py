@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.columns import DISTANCE, METRES, SECONDS, Quantity, columns_in
-from sightwalk.core.formats.csv_writing import small_table
+from sightwalk.core.formats.csv_writing import small_table, text_of
 from sightwalk.core.formats.limits import MAX_SECONDS
 from sightwalk.core.formats.naming import reading
 from sightwalk.core.formats.tables import Row, Table, heading
@@ -251,13 +251,13 @@ def _place(row: Row, time_s: float, x_m: float, y_m: float) -> tuple[float, floa
 def _note(row: Row, time_s: float) -> Note:
     if not math.isfinite(time_s):
         raise row.fault("a note needs a time, in seconds from the walk's start.")
-    return Note(time_s, row.cells[1].removeprefix("'"))
+    return Note(time_s, text_of(row.cells[1]))
 
 
 def _gap(row: Row, span: list[float]) -> Gap:
     if heading(row.cells[2]) not in set(Stream):
         raise row.fault(f"{row.cells[2][:40]!r} is not a stream. Write csi or spectrum.")
-    return Gap(*_span(row, span), Stream(heading(row.cells[2])), row.cells[3].removeprefix("'"))
+    return Gap(*_span(row, span), Stream(heading(row.cells[2])), text_of(row.cells[3]))
 
 
 def _disagree(walk: Walk, labels: Labels) -> bool:

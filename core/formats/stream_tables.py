@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.checked import checked_array, checked_packets, labels_of_rows
-from sightwalk.core.formats.csv_writing import numeric_rows, small_table, text_cells
+from sightwalk.core.formats.csv_writing import numeric_rows, small_table, text_cells, text_of
 from sightwalk.core.formats.levels import UNCALIBRATED
 from sightwalk.core.formats.limits import MAX_ANTENNAS, check_limit
 from sightwalk.core.formats.sidecars import STREAM_COLUMNS, label_of
@@ -130,9 +130,8 @@ def _framing(walk: Walk, columns: list[str]) -> tuple[bytes, bytes]:
 def _about(table: Table, header: Row) -> dict[str, Any]:
     first = next(table.rows(header))
     cells = dict(zip(map(heading, header.cells), first.cells, strict=False))
-    return {
-        field: cells.get(heading(c), "").strip().removeprefix("'") for c, field in _ABOUT.items()
-    }
+    told = {field: text_of(cells.get(heading(column), "")) for column, field in _ABOUT.items()}
+    return told | {"radio": told["radio"].lower()}
 
 
 def _packet_columns(subcarriers: Sequence[int], rx: int, streams: int, unit: Unit) -> list[str]:
@@ -167,7 +166,7 @@ def _numeric_blocks(
             row.cells[len(STREAM_COLUMNS)] = str(address_of(row.cells[len(STREAM_COLUMNS)]))
         return table.numbers(row) + [np.nan] * (width - len(row.cells))
 
-    converters: dict[int, Callable[[str], float]] = {places[1]: _LABELS.__getitem__}
+    converters: dict[int | str, Callable[[str], float]] = {places[1]: _LABELS.__getitem__}
     if of_packets:
         converters[places[len(STREAM_COLUMNS)]] = address_of
     for run in table.runs(header):

@@ -51,7 +51,7 @@ class Run(NamedTuple):
         self,
         width: int,
         places: Sequence[int],
-        converters: Mapping[int, Callable[[str], float]] | None = None,
+        converters: Mapping[int | str, Callable[[str], float]] | None = None,
     ) -> NDArray[np.float64] | None:
         """Give [row, place] through numpy's own parser, or None if anything is out of the way."""
         if set(map(str.count, self.lines, repeat(","))) != {width - 1}:
@@ -86,7 +86,7 @@ class Table:
     @cached_property
     def delimiter(self) -> str:
         sample = [line[:120] for line in islice(filter(str.strip, self.lines()), _HEAD_ROWS)]
-        scores = {mark: sum(_is_data(line, mark) for line in sample) for mark in _DELIMITERS}
+        scores = {mark: sum(_evidence(line, mark) for line in sample) for mark in _DELIMITERS}
         return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
 
     @cached_property
@@ -172,7 +172,8 @@ class Table:
         for count, row in enumerate(self.arranged(header, places, rows)):
             check_limit(count, MAX_TABLE_ROWS, "rows")
             given = map(str.strip, chain(row.cells, repeat("")))
-            if any(cells := list(map(_without_unit, given, units))):
+            cells = list(map(_without_unit, given, units))
+            if not {"", "-"}.issuperset(cells):
                 yield Row(row.line, cells)
 
     def arranged(
@@ -302,6 +303,13 @@ def _split(lines: Iterable[str], delimiter: str) -> "Reader":
     if delimiter == " ":
         lines = (line.strip() for line in lines)
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _evidence(line: str, delimiter: str) -> int:
+    """A note has only one number, which comes before its words."""
+    first, _, rest = line.strip().replace('"', "").partition(delimiter)
+    is_note = delimiter != " " and rest.lstrip()[:1].isalpha() and is_number(first)
+    return _is_data(line, delimiter) + is_note
 
 
 def _is_data(line: str, delimiter: str) -> bool:

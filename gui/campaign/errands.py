@@ -215,7 +215,8 @@ def _accounted(
     if inputs.skipped:
         first, *rest = inputs.skipped
         more = f" and {len(rest):,} more" if rest else ""
-        text += f" Skipped {first.file.name}{more}: {first.reason.replace(str(first.file), 'it')}"
+        reason = first.reason.removeprefix(f"Cannot read {first.file}: ")
+        text += f" Skipped {first.file.name}{more}: {reason}"
 
     async def list_all() -> None:
         listing = QPlainTextEdit("\n\n".join(inputs.lines()), readOnly=True)

@@ -84,7 +84,9 @@ def _sweeps(
 
 
 def _stated(settings: str, pattern: str) -> float:
-    match = re.search(pattern, settings, re.IGNORECASE | re.ASCII)
+    match = re.search(
+        pattern, settings.replace("\N{NO-BREAK SPACE}", " "), re.IGNORECASE | re.ASCII
+    )
     return float(match[1].replace(",", ".")) if match else np.nan
 
 

@@ -46,9 +46,8 @@ class Mosaic:
         self._bins += bins
         check_limit(self._bins, MAX_BINS, "bins")
         self._numbers[low_hz] = len(self._frequencies)
-        self._frequencies.append(
-            np.round(first_hz + step_hz * np.arange(bins), 2 * (step_hz < 100))
-        )
+        centres_hz = first_hz + step_hz * np.arange(bins, dtype=np.float64)
+        self._frequencies.append(centres_hz.round(2 if step_hz < 100 else 0))
 
     def add(self, low_hz: float, levels: NDArray[np.floating]) -> bool:
         """Add a placed segment, with holes if it is short. Tell whether it begins a sweep."""

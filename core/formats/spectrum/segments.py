@@ -91,7 +91,7 @@ def read_pairs(table: Table) -> Walk:
         if len(levels) > mosaic.bins_of(low_hz):
             raise row.fault("the bins change. Split the file where its settings change.")
         if mosaic.add(low_hz, np.array(levels)):
-            times.add(row, *row.cells)
+            times.add(row, row.cells[0], row.cells[1])
     return mosaic.walk(times.seconds(), "soapy_power")
 
 

@@ -76,12 +76,15 @@ def read_traces(table: Table) -> Walk:
             "many of its levels are above zero, so they are not dBm, or commas serve as both "
             "decimal marks and separators. Save it in dBm, with decimal points."
         )
-    name, warnings = "single-sweep CSV", [level.warning] if level.warning else []
+    name, warnings = (
+        "single-sweep CSV" if width == 1 else "CSV of sweeps",
+        [level.warning] if level.warning else [],
+    )
     if width > len(head[0].cells) - 1 and len(head[0].cells) == 2:
         name, power_dbm = "tinySA CSV", power_dbm[:1]
         warnings.append(f"Only the first of its {width} traces was read.")
-    elif width > 1:
-        name, power_dbm = "QtTinySA CSV", power_dbm[::-1]  # it saves the newest sweep first
+    elif width > 1 and not _header(above):  # QtTinySA writes none, and the newest sweep first
+        name, power_dbm = "QtTinySA CSV", power_dbm[::-1]
     power_dbm = power_dbm[~np.isnan(power_dbm).all(axis=1)]  # QtTinySA's unfilled memory
     time_s, assumed = assumed_times(len(power_dbm), POINT_S * len(frequencies))
     frequency_hz = _in_hz(frequencies, above)
@@ -101,22 +104,29 @@ def _is_rounded(frequency_hz: NDArray[np.float64], head: list[Row]) -> bool:
     return "e" in head[0].cells[0].lower() or bool((np.diff(distinct_hz) >= 1000).any())
 
 
+def _header(above: list[Row]) -> Row | None:
+    is_header = (
+        above and len(above[-1].cells) > 1 and _FREQUENCY.search(heading(above[-1].cells[0]))
+    )
+    return above[-1] if is_header else None
+
+
 def _level_unit(above: list[Row]) -> LevelUnit:
     """Take the unit from the heading of the levels, or else from the nearest title."""
-    if above and len(above[-1].cells) > 1 and _FREQUENCY.search(heading(above[-1].cells[0])):
-        header = above[-1]
+    stated: list[tuple[Row, str]] = []
+    if header := _header(above):
         found = _DECIBELS.search(header.cells[1]) or _BRACKETED.search(header.cells[1])
-    else:
-        found = None
+        stated += [(header, found[1])] if found else []
     for row in reversed(above):
-        if not found and not _SETTING.search(text := " ".join(row.cells)):
-            found, header = _DECIBELS.search(text), row
-            found = None if found and found[1].lower() == "db" else found  # a gain, most likely
-    if not found:
+        found = _DECIBELS.search(text := " ".join(row.cells))
+        if found and found[1].lower() != "db" and not _SETTING.search(text):  # else it is a gain
+            stated.append((row, found[1]))
+    if not stated:
         return LEVEL_UNITS["dbm"]
-    if (unit := spelled_plainly(found[1])) not in LEVEL_UNITS:
-        raise header.fault(f"levels in {found[1]} cannot be converted. Save them in dBm.")
-    return LEVEL_UNITS[unit]
+    row, unit = stated[0]
+    if spelled_plainly(unit) not in LEVEL_UNITS:
+        raise row.fault(f"levels in {unit} cannot be converted. Save them in dBm.")
+    return LEVEL_UNITS[spelled_plainly(unit)]
 
 
 def _head(table: Table) -> tuple[list[Row], list[Row]]:

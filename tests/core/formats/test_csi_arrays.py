@@ -3,6 +3,8 @@ from itertools import permutations
 
 import numpy as np
 import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
 from scipy.io import savemat
 
 from sightwalk.core.formats import spool
@@ -10,6 +12,7 @@ from sightwalk.core.formats.files import is_importable, read_file
 from sightwalk.core.measurements import ATHEROS_SUBCARRIERS, Label, Unit
 from sightwalk.core.walks.opening import open_walk
 from tests.core.formats.helpers import refusal, saved, saved_as_7_3
+from tests.core.formats.test_damage import assert_sound_or_refused
 
 RANDOM = np.random.default_rng(1)
 CSI = RANDOM.normal(size=(70, 56, 3, 2, 2)) @ [1, 1j]
@@ -174,3 +177,26 @@ def test_rssi_on_a_cards_own_scale_is_not_dbm(tmp_path):
 )
 def test_what_is_not_csi_is_named(tmp_path, arrays, cause):
     assert cause in refusal(read_file, mat(tmp_path, **arrays))
+
+
+def test_the_rest_of_a_saved_workspace_is_passed_over(tmp_path):
+    others = {"csi_trace": np.array([{"csi": CSI[0]}] * 2), "smoothed": CSI / 2, "h": 1.5, "s": "a"}
+    assert_csi(read_file(mat(tmp_path, **others, csi=CSI, **REST)), CSI)
+
+
+@given(
+    st.lists(st.sampled_from([0, 1, 2, 3, 30]), max_size=5),
+    st.sampled_from([complex, np.float16, np.int64, np.uint8, bool, str]),
+    st.dictionaries(
+        st.sampled_from(["t", "time_s", "rssi", "subcarriers", "tones", "los", "fs"]),
+        st.tuples(
+            st.sampled_from([(), (0,), (2,), (3,), (30,), (3, 30)]),
+            st.sampled_from([-1, 0, 0.01, 1j, np.nan, 1e300]),
+        ),
+    ),
+)
+def test_any_arrays_give_a_walk_or_one_line(tmp_path_factory, shape, dtype, others):
+    assume(np.prod(shape) < 10**5)
+    arrays = {name: np.full(*value) for name, value in others.items()}
+    path = npz(tmp_path_factory.getbasetemp(), csi=np.full(shape, -1).astype(dtype), **arrays)
+    assert_sound_or_refused(path)

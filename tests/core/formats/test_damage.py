@@ -4,16 +4,18 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.io import savemat
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.distance_table import is_distance_table, read_distance_table
 from sightwalk.core.formats.files import is_importable, read_file
 from sightwalk.core.formats.sidecars import sidecar_contents
-from sightwalk.core.measurements import Packets
+from sightwalk.core.measurements import Note, Packets, Route
 from sightwalk.core.walks.export import export_walk
 from sightwalk.core.walks.summary import summarise
 from tests.core.formats.helpers import cumulative_csv, log, rfe, saved, some_iq, steady_records
 from tests.core.formats.spectrum.test_other_analyzers import SEGMENTS, traces
+from tests.core.formats.spectrum.test_segments import hackrf, hackrf_record
 from tests.core.walks.helpers import some_packets, some_sweeps, some_walk
 
 PAIRS = "# Acquisition start: 2026-03-02 09:00:00.5\n1000.0 -1.5\n2000.0 -2\n3000.0 -3\n\n"
@@ -26,9 +28,10 @@ HANDMADE = {
     "traces.csv": traces("{hz},{dbm},-7\n"),
     "segments.csv": SEGMENTS,
     "pairs.txt": PAIRS * 2,
+    "hackrf.bin": b"".join(hackrf(hackrf_record, bins=3)),
 }
 EXPORTED = ["packets.csv", "sweeps.csv", "both.npz", "both.mat"]
-SIDECARS = sidecar_contents(some_walk())
+SIDECARS = sidecar_contents(some_walk(route=Route.from_rows([(1, 2, 3)]), notes=(Note(1, "a"),)))
 PIECES = [
     b"",
     b",",
@@ -64,6 +67,8 @@ def samples(tmp_path_factory):
     for name in ("both.npz", "both.mat"):
         export_walk(some_walk(1, packets=few, sweeps=sweeps), folder / name)
     np.save(folder / "sweeps.npy", [[0, 1e9, 2e9], [5, -50, -60], [6, -51, -61]])
+    np.save(folder / "csi.npy", csi := np.arange(90).reshape(3, 30) * (0.1 + 1j))
+    savemat(folder / "csi.mat", {"csi": csi, "t": [0, 0.1, 0.2], "rssi": [-50] * 3, "los": 1})
     for name, content in HANDMADE.items():
         saved(folder, content, name)
     return folder
@@ -91,7 +96,7 @@ def assert_sound_or_refused(path):
     assert (np.diff(np.c_[walk.labels.start_s, walk.labels.end_s].ravel()) >= 0).all()
 
 
-@pytest.mark.parametrize("name", [*HANDMADE, *EXPORTED, "sweeps.npy"])
+@pytest.mark.parametrize("name", [*HANDMADE, *EXPORTED, "sweeps.npy", "csi.npy", "csi.mat"])
 @given(changes=edits)
 def test_damaged_files(samples, name, changes):
     assert is_importable(samples / name)

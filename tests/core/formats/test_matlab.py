@@ -1,11 +1,13 @@
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pytest
 from scipy.io import loadmat, savemat
 
 from sightwalk.core.errors import FormatError
+from sightwalk.core.formats import matlab_child
 from sightwalk.core.formats.files import read_file
 from sightwalk.core.walks.export import export_walk
 from tests.core.formats.helpers import refusal, saved, saved_as_7_3
@@ -49,3 +51,17 @@ def test_an_export_of_many_blocks_is_what_scipy_reads(tmp_path):
     arrays = loadmat(tmp_path / "a.mat")
     assert np.array_equal(arrays["iq"], walk.packets.iq)
     assert np.array_equal(arrays["spectrum_power_dbm"], walk.sweeps.power_dbm, equal_nan=True)
+
+
+@pytest.mark.parametrize("dtype", [np.complex64, np.complex128, np.int16])
+def test_a_large_uncompressed_array_is_never_held_whole(tmp_path, dtype):
+    pairs = np.random.default_rng(0).integers(-512, 512, (4001, 57, 3, 1, 2), np.int16)
+    csi = pairs if dtype is np.int16 else (pairs @ [1, 1j]).astype(dtype)
+    savemat(path := tmp_path / "a.mat", {"t": np.arange(4001) / 100, "csi": csi, "fs": 100})
+    tracemalloc.start()
+    variables = list(matlab_child._of_version_5(path))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert [variable.name for variable in variables] == ["t", "csi", "fs"]
+    assert peak < csi.nbytes / 4
+    assert np.array_equal(read_file(path).packets[:].iq, pairs)

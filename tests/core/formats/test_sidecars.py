@@ -171,3 +171,10 @@ def test_someone_elses_spectrum_file_is_no_sidecar(tmp_path):
     theirs = saved(tmp_path, cumulative_csv(), "a.spectrum.csv")
     assert is_importable(theirs)
     assert not len(read_file(tmp_path / "a.csv").sweeps)
+
+
+@pytest.mark.parametrize("delimiter", ",;\t|")
+def test_notes_have_one_number_to_show_their_delimiter(tmp_path, delimiter):
+    content = "Time,Note\n0.5,rooms 1 2 3\0\n2,lift\n".replace(",", delimiter)
+    walk = with_sidecar(tmp_path, "a.notes.csv", content)
+    assert walk.notes == ((0.5, "rooms 1 2 3"), (2, "lift"))

@@ -20,7 +20,7 @@ def test_dropped_files_are_imported_past_a_damaged_one(technician, tmp_path):
     window = technician.start_campaign()
     technician.finish(window.errands.drop(some_files(tmp_path / "stick")))
     assert names(window) == ["1.h5", "2.h5"]
-    assert technician.banner("import").startswith("Imported 2 walks. Skipped broken.mat: ")
+    assert technician.banner("import").startswith("Imported 2 walks. Skipped broken.mat: it is")
     technician.click_button("Details")
     dialog = technician.dialog()
     assert "damaged" in dialog.findChild(QPlainTextEdit).toPlainText()

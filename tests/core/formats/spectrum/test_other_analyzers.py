@@ -193,3 +193,8 @@ def test_levels_are_converted_as_the_heading_says(tmp_path, header, levels, unit
 def test_levels_in_any_other_unit_are_refused(tmp_path, unit):
     content = f"Frequency (MHz),Level ({unit})\n" + traces("{mhz},{dbm}\n")
     assert f"levels in {unit} cannot be converted" in refusal(opened, tmp_path, content)
+
+
+def test_sweeps_under_a_header_are_not_qttinysas_and_keep_their_order(tmp_path):
+    sweeps = opened(tmp_path, "Frequency (Hz),First,Second\n" + traces("{hz},{dbm},-50\n")).sweeps
+    assert np.array_equal(sweeps.power_dbm, [LEVELS, [-50] * 10])
