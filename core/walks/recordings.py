@@ -151,7 +151,7 @@ class Found:
         from sightwalk.core.formats.files import is_importable
         from sightwalk.core.formats.sidecars import is_sidecar
 
-        if path.suffix == ".edits" and not path.with_suffix("").exists():
+        if path.suffix == ".edits" and path.resolve() not in map(edits_path, path.parent.iterdir()):
             reason = f"Its walk, {path.stem}, has gone. Give both the same name again."
             self.skipped.append(Skipped(path, reason))
         elif path.is_file() and is_sidecar(path):

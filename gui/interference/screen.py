@@ -135,7 +135,7 @@ class InterferenceScreen(QWidget):
         self._show(on_air.detection, on_air.problem)
         if on_air.detection:
             self._when.setText(f"The last {WINDOW_S:.0f} s")
-            self.over_time.show_figure(on_air.chart())
+            self.over_time.show_figure(on_air.chart(self._unit))
 
     async def _survey_chosen(self) -> None:
         if self._live:

@@ -62,8 +62,10 @@ def _timeline(overview: Overview) -> Timeline:
     walk = overview.walk
     timeline = Timeline(f"Time in {walk.name} (s)", SUNLIGHT)
     timeline.set_view(0, walk.duration_s or 1)
-    timeline.show_csi(CsiTrace.of(walk.packets[:: 1 + len(walk.packets) // _OVERVIEW_ROWS]))
-    timeline.show_sweeps(walk.sweeps[:: 1 + len(walk.sweeps) // _OVERVIEW_ROWS])
+    packets = walk.packets[:: 1 + len(walk.packets) // _OVERVIEW_ROWS]
+    sweeps = walk.sweeps[:: 1 + len(walk.sweeps) // _OVERVIEW_ROWS]
+    timeline.show_csi(CsiTrace.of(packets), walk.info.rssi_unit)
+    timeline.show_sweeps(sweeps, walk.info.spectrum_unit)
     timeline.show_labels(walk.labels, walk.gaps)
     timeline.show_verdicts(label_bars(overview.verdicts))
     return timeline
