@@ -114,15 +114,15 @@ def read_npy(path: Path) -> SavedArray:
         return SavedArray.read(file)
 
 
-def npz_names(path: Path, wanted: Wanted) -> list[str]:
+def npz_holds(path: Path, wanted: Wanted) -> bool:
     with open_plain(path) as file, damage_reported(), zipfile.ZipFile(file) as archive:
-        return list(_members(archive, wanted))
+        return any(_members(archive, wanted))
 
 
 def read_npz(path: Path, wanted: Wanted) -> Arrays:
     arrays = {}
     with damage_reported(), zipfile.ZipFile(path) as archive:
-        members = _members(archive, wanted)
+        members = dict(_members(archive, wanted))
         check_unpacked(sum(member.file_size for member in members.values()), path)
         for name, member in members.items():
             with archive.open(member) as file:
@@ -131,15 +131,13 @@ def read_npz(path: Path, wanted: Wanted) -> Arrays:
     return arrays
 
 
-def _members(archive: zipfile.ZipFile, wanted: Wanted) -> dict[str, zipfile.ZipInfo]:
-    members = {}
+def _members(archive: zipfile.ZipFile, wanted: Wanted) -> Iterator[tuple[str, zipfile.ZipInfo]]:
     for member in archive.infolist():
         if (name := member.filename.removesuffix(".npy")) != member.filename:
             with archive.open(member) as file:
                 _, _, dtype = npy_layout(file)
             if wanted(name, dtype):
-                members[name] = member
-    return members
+                yield name, member
 
 
 def write_npz(path: Path, contents: Contents) -> None:

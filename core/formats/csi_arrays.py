@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import permutations
 from typing import Any
 
@@ -132,6 +133,7 @@ class _Csi:
             yield rows, values.transpose(*self.axes, -1).reshape(-1, *self.shape[1:], 2)
 
 
+@lru_cache(256)
 def _key(name: str) -> str:
     """Reduce a name to its letters and digits, keeping time_s apart from times."""
     return heading(re.sub(r"_s$", "sec", name.lower()))

@@ -105,7 +105,7 @@ def _reader(path: Path) -> _Reader | None:
 
 def _array_reader(path: Path, head: bytes) -> _Reader | None:
     if head.startswith(archives.NPZ_SIGNATURE):
-        if archives.npz_names(path, recording.marks_recording):
+        if archives.npz_holds(path, recording.marks_recording):
             return _Reader(
                 lambda: recording.from_arrays(archives.read_npz(path, recording.is_wanted))
             )
