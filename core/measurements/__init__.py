@@ -2,10 +2,10 @@
 
 from sightwalk.core.measurements.info import info_from_stored, info_to_attributes, info_to_json
 from sightwalk.core.measurements.labels import Label, Labels, Presses
+from sightwalk.core.measurements.layouts import ATHEROS_SUBCARRIERS, Layout, Layouts
 from sightwalk.core.measurements.marks import Marks, MarksFrom, Note, Route
 from sightwalk.core.measurements.packets import (
     ATHEROS,
-    ATHEROS_SUBCARRIERS,
     HEADER,
     Flag,
     Packets,
@@ -27,6 +27,8 @@ __all__ = [
     "Identity",
     "Label",
     "Labels",
+    "Layout",
+    "Layouts",
     "Marks",
     "MarksFrom",
     "Note",

@@ -9,14 +9,11 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from sightwalk.core.errors import FormatError
+from sightwalk.core.errors import FormatError, MismatchError
+from sightwalk.core.measurements.layouts import ATHEROS_SUBCARRIERS, Layouts
 from sightwalk.core.measurements.series import Series
 
 ATHEROS = "atheros"  # as WalkInfo.radio names it
-ATHEROS_SUBCARRIERS = {
-    56: np.r_[-28:0, 1:29].astype(np.int16),
-    114: np.r_[-58:-1, 2:59].astype(np.int16),
-}
 
 
 class Flag(IntFlag):
@@ -26,8 +23,9 @@ class Flag(IntFlag):
     REPEAT = 2  # the same measurement as the packet before
     OTHER_TRANSMITTER = 4
     PHY_ERROR = 8  # real logs show these with a valid checksum, so they are still analysed
+    DAMAGED = 16  # emptied as it was read, from a walk that was not verified; never stored
 
-    LEFT_OUT = STALE | REPEAT | OTHER_TRANSMITTER
+    LEFT_OUT = STALE | REPEAT | OTHER_TRANSMITTER | DAMAGED
 
 
 HEADER = np.dtype(
@@ -62,6 +60,7 @@ class Packets:
     rssi_dbm: NDArray[np.float32]  # [packet, rx]; NaN where not reported
     subcarriers: NDArray[np.int16]  # [tone], of the largest shape
     header: NDArray[np.void]  # [packet] of HEADER
+    stated_layouts: Layouts | None = None  # where the number of tones does not tell: see `layouts`
 
     @classmethod
     def of(
@@ -96,6 +95,7 @@ class Packets:
         subcarriers = max((part.subcarriers for part in parts), key=len)
         _, rx, streams = np.max([part.largest_shape for part in parts], axis=0)
         padded = [part.padded(subcarriers, rx, streams) for part in parts]
+        implied = all(part._is_implied_beside(subcarriers) for part in parts)
         return cls(
             np.concatenate([part.time_s for part in padded]),
             np.concatenate([part.iq for part in padded]),
@@ -103,6 +103,7 @@ class Packets:
             np.concatenate([part.rssi_dbm for part in padded]),
             subcarriers,
             np.concatenate([part.header for part in padded], dtype=HEADER),
+            None if implied else Layouts.join([part.layouts for part in parts]),
         )
 
     def __len__(self) -> int:
@@ -116,6 +117,7 @@ class Packets:
             self.rssi_dbm[rows],
             self.subcarriers,
             self.header[rows],
+            self.stated_layouts and self.stated_layouts[rows],
         )
 
     def times(self, rows: slice = slice(None)) -> NDArray[np.float64]:
@@ -138,9 +140,30 @@ class Packets:
     def has_csi(self) -> NDArray[np.bool_]:
         return self.shape[:, 0] > 0
 
+    @property
+    def layouts(self) -> Layouts:
+        """Unless they are stated, tones are `subcarriers` or an Atheros card's, 312.5 kHz apart."""
+        return self.stated_layouts or Layouts.implied(self.shape[:, 0], self.subcarriers)
+
     def subcarriers_at(self, tones: int) -> NDArray[np.int16]:
         """Give the subcarrier numbers of those packets that have this many tones."""
+        stated = self.stated_layouts.in_use() if self.stated_layouts else []
+        found = {layout.subcarriers for layout in stated if len(layout.subcarriers) == tones}
+        if len(found) > 1:
+            raise MismatchError(
+                f"These packets have {len(found)} layouts of {tones} tones. Take one at a time."
+            )
+        if found:
+            return np.array(found.pop(), np.int16)
         return self.subcarriers if tones == len(self.subcarriers) else ATHEROS_SUBCARRIERS[tones]
+
+    def _is_implied_beside(self, subcarriers: NDArray[np.int16]) -> bool:
+        """Say whether its layouts still need no stating in a block with these subcarriers."""
+        if self.stated_layouts:
+            return False
+        own, tones = self.subcarriers, len(self.subcarriers)
+        implied = subcarriers if tones == len(subcarriers) else ATHEROS_SUBCARRIERS.get(tones, ())
+        return own is subcarriers or np.array_equal(own, implied)
 
     def padded(self, subcarriers: NDArray[np.int16], rx: int, streams: int) -> "Packets":
         """Grow to a shape that is at least as large on every axis."""

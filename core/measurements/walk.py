@@ -1,7 +1,7 @@
 """One recording, wherever it is kept."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
@@ -66,6 +66,11 @@ class WalkInfo:
     spectrum_unit: Unit = Unit.DBM
     marks_from: MarksFrom | None = None  # None where it was never stated
     floor: str = ""  # whose plan the route is on
+
+    def with_warnings(self, warnings: Iterable[str]) -> "WalkInfo":
+        """Add those that it lacks."""
+        added = [warning for warning in dict.fromkeys(warnings) if warning not in self.warnings]
+        return replace(self, warnings=(*self.warnings, *added))
 
 
 @dataclass(frozen=True, eq=False)

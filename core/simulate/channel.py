@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.measurements import (
+    ATHEROS,
     ATHEROS_SUBCARRIERS,
     Label,
     Marks,
@@ -55,7 +56,9 @@ def simulate_walk(
         labels=presses.labels(seconds),
         presses=presses,
         marks=scene.route,
-        info=WalkInfo(simulated=True, instruments={Stream.CSI: {"instrument": "Simulated CSI"}}),
+        info=WalkInfo(
+            simulated=True, radio=ATHEROS, instruments={Stream.CSI: {"instrument": "Simulated CSI"}}
+        ),
     )
 
 

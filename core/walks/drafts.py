@@ -1,17 +1,21 @@
 """Writing HDF5 to a disk that may refuse."""
 
 import glob
+import os
 import shutil
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from io import FileIO
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import h5py
 
 from sightwalk.core.errors import StorageError
 from sightwalk.core.storage import written_whole
+
+SYNC_BYTES = 16 * 2**20
 
 
 @contextmanager
@@ -46,24 +50,48 @@ def remove_drafts(path: Path) -> None:
         draft.unlink(missing_ok=True)
 
 
+class Draft:
+    """An HDF5 file that is being written, and the plain file under it."""
+
+    def __init__(self, file: h5py.File, raw: "_Uncomplaining", background: Executor) -> None:
+        self.file, self.raw, self._background = file, raw, background
+        self.syncing: Future[None] = background.submit(lambda: None)
+
+    def keep_up(self) -> None:
+        """Stop if the disk has refused. Else keep it busy, so the last sync has little to do."""
+        if self.raw.failure:
+            raise self.raw.failure
+        if self.syncing.done() and self.raw.unsynced_bytes > SYNC_BYTES:
+            self.syncing.result()
+            self.raw.unsynced_bytes = 0
+            self.syncing = self._background.submit(os.fsync, self.raw.fileno())
+
+
 @contextmanager
-def hdf5_writer(draft: Path, *, new: bool) -> Iterator[h5py.File]:
-    with _Uncomplaining(draft, "x+" if new else "r+") as raw:
-        # From 1.8, HDF5 checksums its own structure. Without that, one bad byte can crash a reader.
-        with h5py.File(raw, "w" if new else "r+", libver=("v108", "v108")) as file:
-            yield file
-        if raw.failure:
-            raise raw.failure
+def hdf5_writer(path: Path, mode: Literal["w", "r+"]) -> Iterator[Draft]:
+    # From 1.10, HDF5 checksums all its own structure, its indexes of chunks too. Without that,
+    # one bad byte can crash a reader, or give it zeros for a chunk.
+    options = {"libver": ("v110", "v110"), "rdcc_nbytes": 0}
+    with _Uncomplaining(path, "x+" if mode == "w" else mode) as raw, ThreadPoolExecutor(1) as pool:
+        try:
+            with h5py.File(raw, mode, **options) as file:
+                yield (draft := Draft(file, raw, pool))
+            draft.syncing.result()
+        finally:
+            if raw.failure:  # whatever else went wrong followed from it
+                raise raw.failure
 
 
 class _Uncomplaining(FileIO):
     """Keeps a failed write to itself. HDF5 2.0 that has seen one crashes at its next close."""
 
     failure: OSError | None = None
+    unsynced_bytes = 0
 
     def write(self, data: Any, /) -> int:
-        rest = bytes(data)
+        rest = memoryview(data).cast("B")
         size = len(rest)
+        self.unsynced_bytes += size
         while rest and not self.failure:
             rest = rest[self._attempt(super().write, rest) :]
         return size

@@ -21,12 +21,12 @@ class Editor:
     `close` folds the edits into the walk file. Measurements and presses are never changed.
     """
 
-    def __init__(self, path: Path | str) -> None:
+    def __init__(self, path: Path | str, *, verify: bool = True) -> None:
         path = Path(path)
         if reason := why_not_editable(path):
             raise StorageError(reason)
         self._journal = EditJournal(path)
-        self.walk: Walk = read_edited(path)
+        self.walk: Walk = read_edited(path, verify=verify)
         self._past: list[Edition] = []
         self._future: list[Edition] = []
 

@@ -60,14 +60,14 @@ def read_edited(walk_path: Path | str, *, verify: bool = True) -> Walk:
     walk = read_walk(walk_path, verify=verify)
     if damaged:
         warning = "The journal of its edits was damaged, so the last edit may be missing."
-        walk = replace(walk, info=replace(walk.info, warnings=(*walk.info.warnings, warning)))
+        walk = replace(walk, info=walk.info.with_warnings([warning]))
     return (edition or Edition.of(walk)).applied_to(walk)
 
 
-def fold_abandoned(walk_path: Path) -> None:
+def fold_abandoned(walk_path: Path | str) -> None:
     """Finish for an editor that was killed. Edits that cannot be folded in still count."""
     with suppress(StorageError, OSError):
-        EditJournal(walk_path).fold()
+        EditJournal(Path(walk_path)).fold()
 
 
 class EditJournal:

@@ -33,7 +33,7 @@ def read_journal(walk_path: Path | str, *, live: bool = False) -> Journal:
         replay.take(record, end)
     warnings = replay.warnings(scan.damaged_bytes, live=live)
     walk = replay.walk() if replay.story.names_radio else with_radio_inferred(replay.walk())
-    info = replace(walk.info, warnings=(*walk.info.warnings, *warnings))
+    info = walk.info.with_warnings(warnings)
     return Journal(
         replace(walk, info=info, path=walk_path),
         replay.identity,

@@ -24,6 +24,7 @@ LIMITS = {
     "tones": MAX_TONES,
     "antennas": MAX_ANTENNAS,
     "streams": MAX_ANTENNAS,
+    "layouts": 4096,
     "sweeps": 100_000_000,
     "bins": MAX_BINS,
     "labels": MAX_TABLE_ROWS,
@@ -45,10 +46,15 @@ DATASETS: dict[str, tuple[np.dtype[Any], Axes]] = {
     "csi/time_s": (np.dtype("<f8"), ("packets",)),
     "csi/rssi_dbm": (np.dtype("<f4"), ("packets", "antennas")),
     "csi/subcarriers": (np.dtype("<i2"), ("tones",)),
+    "csi/layout": (np.dtype("<i2"), ("packets",)),
     **{
         f"csi/{name}": (HEADER[name].base, ("packets", *HEADER[name].shape))
         for name in HEADER.names or ()
     },
+    "layouts/subcarriers": (np.dtype("<i2"), ("layouts", "tones")),
+    "layouts/tones": (np.dtype("<u2"), ("layouts",)),
+    "layouts/spacing_hz": (np.dtype("<f8"), ("layouts",)),
+    "layouts/centre_hz": (np.dtype("<f8"), ("layouts",)),
     "spectrum/time_s": (np.dtype("<f8"), ("sweeps",)),
     "spectrum/frequency_hz": (np.dtype("<f8"), ("bins",)),
     "spectrum/power_dbm": (np.dtype("<f4"), ("sweeps", "bins")),
@@ -69,10 +75,26 @@ DATASETS: dict[str, tuple[np.dtype[Any], Axes]] = {
     "notes/time_s": (np.dtype("<f8"), ("notes",)),
     "notes/text": (TEXT, ("notes",)),
 }
-SINCE_VERSION_2 = [name for name in DATASETS if name.startswith(("route/", "notes/"))]
+_SINCE_VERSION_2 = "csi/layout", "layouts/", "route/", "notes/"
+
+# The groups that are read whole, and what a warning calls them.
+TABLES = {
+    "labels": "labels",
+    "presses": "presses",
+    "marks": "marks",
+    "gaps": "recorded gaps",
+    "route": "places on the route",
+    "notes": "notes",
+}
 
 # These have a row for each packet or sweep, and are never read or written whole.
 STREAMED = [name for name, (_, axes) in DATASETS.items() if axes[0] in {"packets", "sweeps"}]
+# These are nearly all of a file.
+BULK = "csi/iq", "spectrum/power_dbm"
+
+
+def datasets_of(version: int) -> list[str]:
+    return [name for name in DATASETS if version >= 2 or not name.startswith(_SINCE_VERSION_2)]
 
 
 def journal_path(walk_path: Path) -> Path:
@@ -104,6 +126,15 @@ def new_identity() -> str:
 
 def shape_of(name: str, sizes: Mapping[str, int]) -> tuple[int, ...]:
     return tuple(sizes[axis] if isinstance(axis, str) else axis for axis in DATASETS[name][1])
+
+
+def fits(name: str, shape: tuple[int, ...], sizes: dict[str, int]) -> bool:
+    """Say whether a dataset's shape agrees with the sizes so far, and add those that are new."""
+    axes = DATASETS[name][1]
+    return len(shape) == len(axes) and all(
+        size == (sizes.setdefault(axis, size) if isinstance(axis, str) else axis)
+        for axis, size in zip(axes, shape, strict=True)
+    )
 
 
 def check_limits(subject: object, sizes: Mapping[str, int]) -> None:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from sightwalk.core.errors import FormatError
 
 MAGIC = b"\xd7SWJ"
-VERSION = 1
+VERSION = 2
 MAX_BODY_BYTES = 256 * 2**20
 SEARCH_BYTES = 2**16
 

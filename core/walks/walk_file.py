@@ -2,16 +2,13 @@
 
 import json
 import math
-import os
 import shutil
-from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,10 +16,12 @@ from sightwalk.core import __version__
 from sightwalk.core.errors import FormatError, StorageError
 from sightwalk.core.measurements import (
     ATHEROS,
+    Flag,
     Gap,
     Identity,
     Label,
     Labels,
+    Layout,
     Marks,
     Note,
     Presses,
@@ -34,82 +33,90 @@ from sightwalk.core.measurements import (
     info_to_attributes,
 )
 from sightwalk.core.walks import layout
+from sightwalk.core.walks.chunks import HDF5_ERRORS, ChunkWriter, Reader
+from sightwalk.core.walks.contents import write_copy
 from sightwalk.core.walks.datasets import (
     Rows,
-    attribute,
-    checked_datasets,
+    contents_of,
     damaged,
+    fixed_text,
+    is_ours,
     opened,
-    stamp_of,
+    set_attributes,
 )
-from sightwalk.core.walks.drafts import drafted, hdf5_writer
+from sightwalk.core.walks.drafts import Draft, drafted, hdf5_writer
 from sightwalk.core.walks.identity import fingerprints_of
-from sightwalk.core.walks.stored import (
-    StoredPackets,
-    StoredSweeps,
-    in_order,
-    packet_columns,
-    sweep_columns,
-)
+from sightwalk.core.walks.salvage import Salvage
+from sightwalk.core.walks.stored import in_order, packet_columns, sweep_columns
 
 HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
-BLOCK_BYTES = 8 * 2**20
+BLOCK_BYTES = 16 * 2**20
+BULK_CHUNK_BYTES = 2**16
 # More than HDF5 needs to describe the datasets.
 METADATA_BYTES = 2**17
 
 
-def is_hdf5(path: Path) -> bool:
-    with path.open("rb") as file:
+def is_hdf5(path: Path | str) -> bool:
+    with Path(path).open("rb") as file:
         return file.read(len(HDF5_SIGNATURE)) == HDF5_SIGNATURE
 
 
-def is_walk_file(path: Path) -> bool:
+def is_walk_file(path: Path | str) -> bool:
     """Tell walks from other files. A damaged walk counts, so that it is reported, not missed."""
+    path = Path(path)
     try:
         if is_hdf5(path):
             with opened(path) as file:
-                return _is_ours(file)
+                return is_ours(file)
     except (FormatError, OSError):
         pass
     return path.suffix.lower() == layout.SUFFIX
 
 
-def identity_of(path: Path) -> str:
+def identity_of(path: Path | str) -> str:
     """Give what tells this recording from every other. Edits and renames keep it."""
-    with opened(path) as file:
-        return str(attribute(file, "id"))
+    with Rows(Path(path)).reading() as (_, contents):
+        return str(contents.attributes.get("id", ""))
 
 
 def read_walk(path: Path | str, *, verify: bool = True) -> Walk:
-    """Read the file as it stands. `opening.open_walk` adds what is in flight beside it."""
+    """Read the file as it stands, less any damage. `open_walk` adds what is in flight beside it.
+
+    With `verify` off, CSI and spectra are checked only as they are read. Damage there has no gap
+    and no warning: its packets come empty and flagged, and its sweeps with every bin missing.
+    """
     path = Path(path)
-    stamp = stamp_of(path.stat())
-    with opened(path) as file:
-        if not _is_ours(file):
-            raise FormatError(f"{path} is an HDF5 file, but not a walk. Choose another file.")
-        if file.attrs["version"] > layout.VERSION:
-            raise FormatError(f"{path} is from a newer Sightwalk. Upgrade to open it.")
-        datasets = checked_datasets(path, file)
-        rows = Rows(path, attribute(file, "id"), stamp, datasets)
-        small = {n: _read_whole(n, d) for n, d in datasets.items() if n not in layout.STREAMED}
-        small = {n: np.empty(0) for n in layout.SINCE_VERSION_2} | small
-        stored = {name: attribute(file, name) for name in file.attrs}
-        prints = json.loads(stored.get("fingerprints", "{}"))
-        gaps = (small[f"gaps/{name}"].tolist() for name in ("start_s", "end_s", "stream", "cause"))
-        walk = Walk(
-            float(file.attrs["duration_s"]),
-            StoredPackets(rows, small["csi/subcarriers"]),
-            StoredSweeps(rows, small["spectrum/frequency_hz"]),
-            Labels(small["labels/start_s"], small["labels/end_s"], small["labels/los"]),
-            Presses(small["presses/time_s"], small["presses/los"]),
-            Marks(small["marks/time_s"], small["marks/distance_m"]),
-            tuple(Gap(a, b, Stream(kind), why) for a, b, kind, why in zip(*gaps, strict=True)),
-            info_from_stored(stored),
-            path,
-            Route(small["route/time_s"], small["route/x_m"], small["route/y_m"]),
-            tuple(map(Note, small["notes/time_s"].tolist(), small["notes/text"].tolist())),
-            Identity(stored["id"], {Stream(name): str(text) for name, text in prints.items()}),
-        )
+    rows = Rows(path)
+    with rows.reading() as (reader, contents):
+        stored = contents.attributes
+        try:
+            duration_s, info = float(stored["duration_s"]), info_from_stored(stored)
+            prints = json.loads(stored.get("fingerprints", "{}")).items()
+            identity = Identity(str(stored["id"]), {Stream(n): str(text) for n, text in prints})
+        except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
+            raise damaged(path, "it cannot be read") from None
+        salvage = Salvage(rows, reader, contents, duration_s)
+        packets, sweeps = salvage.packets(verify=verify), salvage.sweeps(verify=verify)
+        tables = {group: salvage.table(group) for group in layout.TABLES}
+    if salvage.gaps and not len(packets) and not len(sweeps):
+        raise damaged(path, "none of its measurements can be read")
+    gaps = _gaps(path, tables["gaps"])
+    if salvage.gaps:
+        gaps = tuple(sorted([*gaps, *salvage.gaps], key=lambda gap: gap.start_s))
+    walk = Walk(
+        duration_s,
+        packets,
+        sweeps,
+        Labels(*tables["labels"]),
+        Presses(*tables["presses"]),
+        Marks(*tables["marks"]),
+        gaps,
+        info.with_warnings(salvage.warnings),
+        path,
+        Route(*tables["route"]),
+        tuple(map(Note, *(column.tolist() for column in tables["notes"]))),
+        identity,
+    )
     if fault := _fault(walk):
         raise damaged(path, f"its {fault} make no sense")
     return walk if "radio" in stored else with_radio_inferred(walk)
@@ -129,71 +136,83 @@ def write_walk(
     path, identity = Path(path), identity or Identity()
     if not identity.id and layout.journal_path(path).exists():
         raise StorageError(f"{path} is a walk that is not yet sealed. Choose another name.")
-    sizes = _sizes(walk)
-    layout.check_limits(walk.path or "This walk", sizes)
+    layout.check_limits(walk.path or "This walk", _sizes(walk))
     if fault := _fault(walk):
         raise FormatError(f"Cannot write {path}: its {fault} make no sense. Correct them first.")
-    with drafted(path, stored_bytes(walk), force=force) as draft:
-        with hdf5_writer(draft, new=True) as file:
-            _set_attributes(
-                file,
-                format=layout.FORMAT,
-                version=layout.VERSION,
-                application_version=__version__,
-                id=identity.id or layout.new_identity(),
-                fingerprints=json.dumps(dict(identity.fingerprints or fingerprints_of(walk))),
-                duration_s=float(walk.duration_s),
-                **info_to_attributes(walk.info),
-            )
-            _put(file, _editable_columns(walk) | _fixed_columns(walk))
-            offsets = {name: _reserve(file, name, sizes) for name in layout.STREAMED}
-        _fill(draft, offsets, walk)
+    with drafted(path, stored_bytes(walk), force=force) as name, hdf5_writer(name, "w") as draft:
+        described: dict[str, str | float] = {
+            "format": layout.FORMAT,
+            "version": layout.VERSION,
+            "application_version": __version__,
+            "id": identity.id or layout.new_identity(),
+            "fingerprints": json.dumps(dict(identity.fingerprints or fingerprints_of(walk))),
+            "duration_s": float(walk.duration_s),
+        }
+        set_attributes(draft.file, described | info_to_attributes(walk.info))
+        _put_datasets(draft, walk)
+        _finish(draft, name)
 
 
-def write_edits(path: Path, edited: Walk) -> None:
-    """Replace a file with a byte-for-byte copy that has new labels, marks and transmitter."""
-    with drafted(path.resolve(), path.stat().st_size + METADATA_BYTES, force=True) as draft:
-        shutil.copyfile(path, draft)
-        with hdf5_writer(draft, new=False) as file:
-            _set_attributes(file, **info_to_attributes(edited.info))
-            _put(file, _editable_columns(edited))
+def write_edits(path: Path | str, edited: Walk) -> None:
+    """Replace a file with a byte-for-byte copy that has new labels, marks and WalkInfo.
+
+    Damage elsewhere is copied as it is, so it is found again.
+    """
+    path = Path(path)
+    with drafted(path.resolve(), path.stat().st_size + METADATA_BYTES, force=True) as name:
+        shutil.copyfile(path, name)
+        try:
+            with hdf5_writer(name, "r+") as draft:
+                set_attributes(draft.file, info_to_attributes(edited.info))
+                _put(draft, _editable_columns(edited))
+                _finish(draft, name)
+        except HDF5_ERRORS as error:
+            if isinstance(error, OSError) and error.errno:
+                raise
+            raise StorageError(
+                f"{path} is too damaged to be changed. Import it to get a walk that can be."
+            ) from None
         with suppress(PermissionError):  # memory sticks have no modes
-            shutil.copymode(path, draft)
+            shutil.copymode(path, name)
 
 
 def stored_bytes(walk: Walk) -> int:
     """Give the room that a walk takes on disk, a little generously."""
     sizes = _sizes(walk)
-    return METADATA_BYTES + sum(
+    values = sum(
         math.prod(layout.shape_of(name, sizes)) * dtype.itemsize
         for name, (dtype, _) in layout.DATASETS.items()
     )
+    return METADATA_BYTES + values + values // 50
 
 
-def _is_ours(file: h5py.File) -> bool:
-    return "format" in file.attrs and str(attribute(file, "format")) == layout.FORMAT
+def _finish(draft: Draft, path: Path) -> None:
+    draft.file.flush()
+    draft.keep_up()
+    write_copy(draft.file, draft.raw, contents_of(path, draft.file, Reader(draft.raw)))
 
 
-def _read_whole(name: str, dataset: h5py.Dataset) -> NDArray[Any]:
-    dtype, _ = layout.DATASETS[name]
-    if not dataset.size:
-        return np.empty(0, dtype)
-    return np.asarray(
-        (dataset.asstr(errors="replace") if dtype is layout.TEXT else dataset)[()], dtype
-    )
+def _gaps(path: Path, columns: list[NDArray[Any]]) -> tuple[Gap, ...]:
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    try:
+        return tuple(Gap(start_s, end_s, Stream(kind), why) for start_s, end_s, kind, why in rows)
+    except ValueError:
+        raise damaged(path, "its gaps make no sense") from None
 
 
 def _fault(walk: Walk) -> str:
     """Name the part, if any, that breaks the rules that analysis relies on."""
-    labels, presses = walk.labels, walk.presses
+    labels, presses, route = walk.labels, walk.presses, walk.route
     sound = {
         "times": 0 <= walk.duration_s <= layout.MAX_SECONDS,
-        "labels": in_order(np.c_[labels.start_s, labels.end_s].ravel())
-        and np.isin(labels.los, [Label.NLOS, Label.LOS]).all(),
-        "presses": in_order(presses.time_s) and np.isin(presses.los, list(Label)).all(),
+        "labels": in_order(np.column_stack([labels.start_s, labels.end_s]).ravel())
+        and set(labels.los.tolist()) <= {Label.NLOS, Label.LOS},
+        "presses": in_order(presses.time_s) and set(presses.los.tolist()) <= set(Label),
         "marks": in_order(walk.marks.time_s) and not np.isinf(walk.marks.distance_m).any(),
         "gaps": all(-layout.MAX_SECONDS <= g.start_s <= g.end_s < math.inf for g in walk.gaps),
         "frequencies": np.isfinite(walk.sweeps.frequency_hz).all(),
+        "places": in_order(route.time_s) and not np.isinf([route.x_m, route.y_m]).any(),
+        "notes": in_order(np.array([note.time_s for note in walk.notes])),
     }
     return next((part for part, is_sound in sound.items() if not is_sound), "")
 
@@ -205,6 +224,7 @@ def _sizes(walk: Walk) -> dict[str, int]:
         "tones": tones,
         "antennas": antennas,
         "streams": streams,
+        "layouts": 1,  # more show only as the packets are written
         "sweeps": len(walk.sweeps),
         "bins": len(walk.sweeps.frequency_hz),
         "labels": len(walk.labels),
@@ -228,8 +248,6 @@ def _editable_columns(walk: Walk) -> dict[str, Any]:
 
 def _fixed_columns(walk: Walk) -> dict[str, Any]:
     return {
-        "csi/subcarriers": walk.packets.subcarriers,
-        "spectrum/frequency_hz": walk.sweeps.frequency_hz,
         "presses/time_s": walk.presses.time_s,
         "presses/los": walk.presses.los,
         "gaps/start_s": [gap.start_s for gap in walk.gaps],
@@ -244,51 +262,88 @@ def _fixed_columns(walk: Walk) -> dict[str, Any]:
     }
 
 
-def _put(file: h5py.File, columns: Mapping[str, Any]) -> None:
-    for name, values in columns.items():
-        if name in file:
-            del file[name]
+def _axis_columns(walk: Walk, table: list[Layout]) -> dict[str, Any]:
+    layout.check_limits(walk.path or "This walk", {"layouts": len(table)})
+    subcarriers = np.zeros((len(table), len(walk.packets.subcarriers)))
+    for row, each in zip(subcarriers, table, strict=True):
+        row[: len(each.subcarriers)] = each.subcarriers
+    return {
+        "csi/subcarriers": walk.packets.subcarriers,
+        "spectrum/frequency_hz": walk.sweeps.frequency_hz,
+        "layouts/subcarriers": subcarriers,
+        "layouts/tones": [len(each.subcarriers) for each in table],
+        "layouts/spacing_hz": [each.spacing_hz for each in table],
+        "layouts/centre_hz": [each.centre_hz for each in table],
+    }
+
+
+def _put(draft: Draft, columns: Mapping[str, Any]) -> None:
+    for name, given in columns.items():
+        if name in draft.file:
+            del draft.file[name]
         dtype, _ = layout.DATASETS[name]
-        file[name] = _fixed_text(values) if dtype is layout.TEXT else np.asarray(values, dtype)
+        values = fixed_text(given) if dtype is layout.TEXT else np.asarray(given, dtype)
+        writer = ChunkWriter(draft.file, name, values.shape, values.dtype, len(values))
+        writer.append(values)
+        writer.finish(draft.raw)
 
 
-def _set_attributes(file: h5py.File, **attributes: str | float) -> None:
-    for name, value in attributes.items():
-        file.attrs[name] = _fixed_text([value]).reshape(()) if isinstance(value, str) else value
+def _put_datasets(draft: Draft, walk: Walk) -> None:
+    """Keep labels and marks apart from all that the rest cannot be read without."""
+    for group in dict.fromkeys(name.partition("/")[0] for name in layout.DATASETS):
+        draft.file.create_group(group)
+    packets, sweeps = (_StreamWriter(draft, stream, _sizes(walk)) for stream in Stream)
+    _put(draft, _editable_columns(walk) | _fixed_columns(walk))
+    numbers: dict[Layout, int] = {}
+    for block in blocks(walk.packets, packets.block_rows):
+        if (block.header["flags"] & Flag.DAMAGED.value).any():
+            raise FormatError(f"{walk.name} is damaged. Open it with `verify` on, to write it.")
+        packets.append(packet_columns(block, numbers))
+    for columns in map(sweep_columns, blocks(walk.sweeps, sweeps.block_rows)):
+        sweeps.append(columns)
+    packets.finish()
+    sweeps.finish()
+    _put(draft, _axis_columns(walk, list(numbers)))
 
 
-def _fixed_text(texts: list[str]) -> NDArray[np.bytes_]:
-    """HDF5 has no checksum on text of variable length, and one bad byte there can hang a reader."""
-    encoded = [text.encode(errors="replace") for text in texts]
-    return np.array(encoded, h5py.string_dtype("utf-8", max([1, *map(len, encoded)])))
+class _StreamWriter:
+    """Writes a block of rows of all a stream's datasets together, so damage costs few blocks."""
+
+    def __init__(self, draft: Draft, stream: Stream, sizes: Mapping[str, int]) -> None:
+        names = [name for name in layout.STREAMED if name.startswith(f"{stream}/")]
+        shapes = {name: layout.shape_of(name, sizes) for name in names}
+        bulk = next(name for name in names if name in layout.BULK)
+        rows, *row_shape = shapes[bulk]
+        row_bytes = math.prod(row_shape) * layout.DATASETS[bulk][0].itemsize
+        bulk_rows, self.block_rows = _chunk_rows(rows, max(1, row_bytes))
+        self._draft = draft
+        self._writers = {
+            name: ChunkWriter(
+                draft.file,
+                name,
+                shape,
+                layout.DATASETS[name][0],
+                bulk_rows if name == bulk else self.block_rows,
+            )
+            for name, shape in shapes.items()
+        }
+
+    def append(self, columns: Mapping[str, NDArray[Any]]) -> None:
+        for name, values in columns.items():
+            self._writers[name].append(values)
+        self._draft.keep_up()
+
+    def finish(self) -> None:
+        for writer in self._writers.values():
+            writer.finish(self._draft.raw)
 
 
-def _reserve(file: h5py.File, name: str, sizes: Mapping[str, int]) -> int:
-    """Set aside one unbroken stretch of the file for a dataset, and give its offset."""
-    early = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
-    early.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
-    shape, dtype = layout.shape_of(name, sizes), layout.DATASETS[name][0]
-    dataset = file.create_dataset(name, shape, dtype, dcpl=early, fill_time="never")
-    return dataset.id.get_offset() or 0
+def _chunk_rows(rows: int, row_bytes: int) -> tuple[int, int]:
+    """Give the rows in a chunk of the bulk, and the multiple of that in a chunk of the rest.
 
-
-def _fill(draft: Path, offsets: dict[str, int], walk: Walk) -> None:
-    """Write the bulk with plain file calls, which hold no lock that other threads wait on."""
-    with draft.open("r+b") as file, ThreadPoolExecutor(1) as background:
-        syncing = background.submit(os.fsync, file.fileno())
-        for columns in _streamed_columns(walk):
-            for name, values in columns.items():
-                file.seek(offsets[name])
-                plain = np.ascontiguousarray(values, layout.DATASETS[name][0])
-                offsets[name] += file.write(plain.reshape(-1).data)
-            if syncing.done():  # keep the disk busy, so that the last sync has little left to do
-                syncing.result()
-                syncing = background.submit(os.fsync, file.fileno())
-        syncing.result()
-
-
-def _streamed_columns(walk: Walk) -> Iterator[dict[str, NDArray[Any]]]:
-    packet_bytes = 4 * math.prod(map(int, walk.packets.largest_shape)) + 100
-    sweep_bytes = 4 * len(walk.sweeps.frequency_hz) + 8
-    yield from map(packet_columns, blocks(walk.packets, BLOCK_BYTES // packet_bytes + 1))
-    yield from map(sweep_columns, blocks(walk.sweeps, BLOCK_BYTES // sweep_bytes + 1))
+    Small chunks lose little to damage, and large ones open quickly. With the square root, a
+    longer walk both loses a smaller share and has fewer chunks for its length.
+    """
+    block_rows = min(max(128, 6 * math.isqrt(rows)), BLOCK_BYTES // row_bytes)
+    bulk_rows = max(1, min(block_rows // 8, BULK_CHUNK_BYTES // row_bytes))
+    return bulk_rows, max(1, block_rows // bulk_rows) * bulk_rows

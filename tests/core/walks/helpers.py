@@ -12,13 +12,18 @@ from sightwalk.core.measurements import (
     Gap,
     Label,
     Marks,
+    MarksFrom,
+    Note,
     Packets,
     Presses,
+    Route,
     Stream,
     Sweeps,
+    Unit,
     Walk,
     WalkInfo,
 )
+from sightwalk.core.walks.catalogue import Catalogue
 
 ROUTER, NEIGHBOUR = 0x04F0210A1B2C, 0x020000000007
 INFO = WalkInfo(
@@ -69,26 +74,54 @@ def some_walk(seconds=10.0, **changes):
     return replace(walk, **changes)
 
 
+def described_walk(seconds):
+    """With something in every dataset and attribute."""
+    info = replace(
+        INFO,
+        radio="esp32",
+        rssi_unit=Unit.DB,
+        spectrum_unit=Unit.DB,
+        marks_from=MarksFrom("Oven"),
+        floor="2nd",
+    )
+    route = Route.from_rows([(0.0, 1.0, 2.0), (1.0, 3.5, -2.0), (1.0, np.nan, np.nan)])
+    return some_walk(seconds, info=info, route=route, notes=(Note(0.5, "Lift"), Note(1.0, "Tür")))
+
+
 def assert_same(actual, expected):
     """Compare two blocks, or two sets of labels, presses or marks, bit for bit."""
     for field in fields(expected):
         ours, theirs = getattr(actual, field.name), getattr(expected, field.name)
+        if field.name == "stated_layouts":
+            assert layouts_of(actual) == layouts_of(expected)
+            continue
         assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype), field.name
         assert ours.tobytes() == theirs.tobytes(), field.name
+
+
+def layouts_of(packets):
+    layouts = packets.layouts
+    return [layouts.of_packet(row) for row in range(len(packets))]
 
 
 def assert_same_walk(actual, expected):
     assert_same(actual.packets[:], expected.packets[:])
     assert_same(actual.sweeps[:], expected.sweeps[:])
-    for part in ("labels", "presses", "marks"):
+    for part in ("labels", "presses", "marks", "route"):
         assert_same(getattr(actual, part), getattr(expected, part))
     assert actual.duration_s == expected.duration_s
+    assert actual.notes == expected.notes
     assert actual.gaps == expected.gaps
     assert actual.info == expected.info
 
 
 def names_in(folder):
     return sorted(path.name for path in folder.iterdir())
+
+
+def walks_in(path):
+    """All that are listed, copies and walks in use too."""
+    return [entry.path for entry in Catalogue().list([path]).entries]
 
 
 def write_log(path):
@@ -118,6 +151,10 @@ def record(writer, walk):
         writer.press(time_s, Label(los))
     for mark in walk.marks:
         writer.mark(*mark)
+    for place in walk.route:
+        writer.place(*place)
+    for note in walk.notes:
+        writer.note(*note)
     for gap in walk.gaps:
         writer.open_gap(gap.start_s, gap.stream, gap.cause)
         writer.close_gap(gap.end_s, gap.stream)

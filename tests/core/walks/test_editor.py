@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sightwalk.core.errors import SightwalkError, StorageError
-from sightwalk.core.measurements import Label
+from sightwalk.core.measurements import Label, MarksFrom
 from sightwalk.core.walks.editor import Editor
 from sightwalk.core.walks.journal import JournalWriter
 from sightwalk.core.walks.layout import edits_path
@@ -202,3 +202,14 @@ def test_edits_never_pass_to_another_walk_of_the_same_name(path):
         write_walk(path, some_walk(3), force=True)
         assert_same_walk(open_walk(path), some_walk(3))
     assert_same_walk(open_walk(path), some_walk(3))
+
+
+def test_what_the_marks_are_from_is_corrected_and_undone(tmp_path):
+    write_walk(path := tmp_path / "stated.h5", some_walk(1))
+    with Editor(path) as editor:
+        for stated in (MarksFrom("transmitter"), MarksFrom(), None):
+            editor.set_marks_from(stated)
+            assert open_walk(path).info.marks_from == stated
+        editor.undo()
+        editor.undo()
+    assert read_walk(path).info.marks_from == MarksFrom("transmitter")

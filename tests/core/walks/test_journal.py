@@ -12,19 +12,21 @@ from sightwalk.core.walks import journal, records, sealing
 from sightwalk.core.walks.journal import JournalWriter
 from sightwalk.core.walks.journal_reader import NOT_STORED
 from sightwalk.core.walks.layout import journal_path
-from sightwalk.core.walks.opening import find_walks, open_walk
+from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.sealing import is_in_use, seal
 from sightwalk.core.walks.walk_file import write_walk
 from tests.core.walks.helpers import (
     INFO,
     assert_same,
     assert_same_walk,
+    described_walk,
     disk_refusing_past,
     names_in,
     record,
     some_packets,
     some_sweeps,
     some_walk,
+    walks_in,
 )
 
 LOS, NLOS = Label.LOS, Label.NLOS
@@ -38,12 +40,13 @@ def writer(tmp_path):
 
 
 def test_a_walk_is_the_same_live_and_sealed(writer, tmp_path):
-    walk = some_walk()
+    walk = described_walk(10.0)
+    writer.update_info(**vars(walk.info))
     record(writer, walk)
     live = open_walk(writer.path)
     assert is_in_use(writer.path)
     assert names_in(tmp_path) == ["walk.h5.journal"]
-    assert find_walks([tmp_path]) == find_walks([journal_path(writer.path)]) == [writer.path]
+    assert walks_in(tmp_path) == walks_in(journal_path(writer.path)) == [writer.path]
 
     writer.close(walk.duration_s)
     assert seal(writer.path) == seal(writer.path) == writer.path
@@ -186,7 +189,7 @@ def test_the_whole_walk_moves_to_another_folder(tmp_path, fault):
         writer.move_to(tmp_path / "missing" / "walk.h5")
     writer.move_to(tmp_path / "second.h5")
     writer.close(10)
-    assert find_walks([tmp_path]) == [tmp_path / "second.h5"]
+    assert walks_in(tmp_path) == [tmp_path / "second.h5"]
     assert_same_walk(open_walk(writer.path), some_walk())
 
 
@@ -194,7 +197,7 @@ def test_a_move_can_leave_what_was_written_where_it_was(writer, tmp_path):
     record(writer, some_walk(1))
     writer.move_to(tmp_path / "rescued.h5", keep_old=True)
     writer.close(2)
-    assert [open_walk(path).duration_s for path in find_walks([tmp_path])] == [2, 1]
+    assert [open_walk(path).duration_s for path in walks_in(tmp_path)] == [2, 1]
 
 
 @pytest.mark.parametrize("refused_past", [100, 20_000, 1_000_000])
@@ -289,7 +292,7 @@ def test_one_wrong_byte_costs_one_block_and_no_label(script, tmp_path_factory, d
     assert replace(walk.info, warnings=()) == INFO
     assert "damaged" in walk.info.warnings[0]
     assert [aside.read_bytes() for aside in folder.glob("*.damaged")] == [spoiled]
-    assert find_walks([folder]) == [folder / "walk.h5"]
+    assert walks_in(folder) == [folder / "walk.h5"]
 
 
 @given(st.data())

@@ -14,7 +14,7 @@ import pytest
 from sightwalk.core.measurements import Label, Packets
 from sightwalk.core.walks.editor import Editor
 from sightwalk.core.walks.journal import JournalWriter
-from sightwalk.core.walks.opening import find_walks, open_walk
+from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.sealing import seal
 from sightwalk.core.walks.walk_file import write_walk
 from tests.core.walks.helpers import (
@@ -25,6 +25,7 @@ from tests.core.walks.helpers import (
     record,
     some_packets,
     some_walk,
+    walks_in,
 )
 
 # Children are forked from one clean process that has done the imports, so that each is quick.
@@ -55,7 +56,8 @@ def die_at_call(number, work, path):
 
     def watch(_frame, event, function):
         changes = {"write", "fsync", "link", "unlink", "rename", "replace", "sendfile"}
-        if event == "c_call" and function.__name__ in changes and next(calls) == number:
+        changing = event == "c_call" and function.__name__ in changes
+        if changing and not isinstance(function.__self__, str) and next(calls) == number:
             os.kill(os.getpid(), signal.SIGKILL)
 
     sys.setprofile(watch)
@@ -92,7 +94,7 @@ def was_killed(number, work, path):
 def test_a_killed_recorder_loses_nothing_that_it_flushed(tmp_path, seed):
     path = tmp_path / "walk.h5"
     steps = kill_at_random(record_for_ever, path, seed)
-    assert find_walks([tmp_path]) == [path]
+    assert walks_in(tmp_path) == [path]
     walk = open_walk(path)
     sent = Packets.join([some_packets(10, step / 10) for step in range(steps)])
     assert_same(walk.packets[: len(sent)], sent)
@@ -120,7 +122,7 @@ def test_sealing_can_be_killed_all_along_and_so_can_the_recovery(tmp_path):
         if not was_killed(number, seal, writer.path):
             break
         was_killed(number // 2, open_walk, writer.path)
-        assert find_walks([folder]) == [writer.path]
+        assert walks_in(folder) == [writer.path]
         assert_same_walk(open_walk(writer.path), some_walk(0.5))
         assert names_in(folder) == ["walk.h5"]
     assert number > 20

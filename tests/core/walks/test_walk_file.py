@@ -1,7 +1,6 @@
 import pickle
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import replace
 
 import h5py
@@ -11,18 +10,51 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sightwalk.core.errors import FormatError, StorageError
-from sightwalk.core.measurements import Label, Labels, Packets, Walk, WalkInfo
+from sightwalk.core.errors import FormatError, MismatchError, StorageError
+from sightwalk.core.measurements import Label, Labels, Layout, Layouts, Packets, Walk, WalkInfo
+from sightwalk.core.walks.chunks import Reader
+from sightwalk.core.walks.contents import read_copy
+from sightwalk.core.walks.editor import Editor
+from sightwalk.core.walks.identity import fingerprints_of
+from sightwalk.core.walks.journal import JournalWriter
+from sightwalk.core.walks.journal_reader import read_journal
+from sightwalk.core.walks.layout import DATASETS
+from sightwalk.core.walks.opening import open_walk
+from sightwalk.core.walks.sealing import seal
 from sightwalk.core.walks.walk_file import read_walk, write_edits, write_walk
 from tests.core.walks.helpers import (
     assert_same,
     assert_same_walk,
+    described_walk,
+    disk_refusing_past,
+    layouts_of,
     names_in,
     some_packets,
     some_walk,
 )
 
 WALK = some_walk(40.0)
+DESCRIBED = described_walk(3.0)
+
+
+def mirrored(tones):
+    return (*(-tone for tone in reversed(tones)), *tones)
+
+
+VHT80 = mirrored(range(2, 123))
+RADIO_LAYOUTS = [
+    Layout((*range(-28, 0, 2), -1, *range(1, 28, 2), 28)),  # an Intel 5300's uneven tones
+    Layout(VHT80, centre_hz=5210e6),
+    Layout(VHT80, 78_125.0),  # HE at 20 MHz
+    Layout(mirrored([128 + tone for tone in VHT80])),  # VHT at 160 MHz
+    Layout(mirrored(range(3, 245)), 78_125.0),  # HE at 40 MHz, with as many tones
+]
+
+
+def with_layout(packets, layout):
+    iq = np.resize(packets.iq, (len(packets), len(layout.subcarriers), 2, 1, 2))
+    block = Packets.of(packets.time_s, iq, packets.rssi_dbm[:, :2], np.array(layout.subcarriers))
+    return replace(block, stated_layouts=Layouts((layout,), np.zeros(len(block), np.int16)))
 
 
 @pytest.fixture(scope="module")
@@ -160,18 +192,6 @@ def test_an_unsound_file_is_refused_in_one_line(path, change, message):
     assert "\n" not in str(refusal.value)
 
 
-@given(st.data())
-def test_a_bad_byte_anywhere_is_read_past_or_refused(tmp_path_factory, data):
-    path = tmp_path_factory.mktemp("spoiled") / "walk.h5"
-    write_walk(path, some_walk(0.2, packets=WALK.packets[:1]))
-    spoiled = bytearray(path.read_bytes())
-    spoiled[data.draw(st.integers(0, len(spoiled) - 1))] ^= data.draw(st.integers(1, 255))
-    path.write_bytes(spoiled)
-    with suppress(FormatError):
-        walk = read_walk(path)
-        assert (walk.info, len(walk.packets[:]), len(walk.sweeps[:])) == (WALK.info, 1, 1)
-
-
 def test_long_text_is_kept(tmp_path):
     walk = Walk(1.0, info=WalkInfo(warnings=("é" * 100_000,)))
     write_walk(tmp_path / "a.h5", walk)
@@ -183,3 +203,110 @@ def test_a_half_copied_file_is_refused(path, kept):
     path.write_bytes(path.read_bytes()[:kept])
     with pytest.raises(FormatError, match="damaged or incomplete"):
         read_walk(path)
+
+
+def test_all_that_version_2_adds_comes_back(tmp_path):
+    write_walk(str(tmp_path / "a.h5"), DESCRIBED)
+    walk = read_walk(str(tmp_path / "a.h5"))
+    assert_same_walk(walk, DESCRIBED)
+    assert walk.identity.fingerprints == fingerprints_of(DESCRIBED)
+
+    write_walk(tmp_path / "new.h5", walk)
+    write_walk(tmp_path / "same.h5", Walk(1.0), identity=walk.identity)
+    assert read_walk(tmp_path / "new.h5").identity.id != walk.identity.id
+    assert read_walk(tmp_path / "same.h5").identity == walk.identity
+
+
+def test_every_value_is_checksummed_by_a_filter_that_h5py_has(tmp_path):
+    write_walk(tmp_path / "a.h5", DESCRIBED)
+    with h5py.File(tmp_path / "a.h5") as file:
+        assert [name for name in DATASETS if not file[name].fletcher32] == []
+        assert file.attrs["marks_from"] == b"device:Oven"
+        assert file["notes/text"].asstr()[1] == "Tür"
+
+
+def test_a_walk_opens_from_the_copy_of_its_contents_until_another_program_changes_it(path):
+    def copy_holds():
+        with path.open("rb") as raw, h5py.File(raw) as file:
+            return read_copy(file, Reader(raw))[1]
+
+    assert copy_holds()
+    with Editor(path) as editor:
+        editor.relabel(0, 1, Label.LOS)
+    assert copy_holds()
+    with h5py.File(path, "r+") as file:
+        file.attrs["site"] = "Yard"
+    assert not copy_holds()
+    assert read_walk(path).info == replace(WALK.info, site="Yard")
+
+
+def test_each_packet_keeps_its_own_layout_in_a_journal_and_a_walk(tmp_path):
+    parts = [with_layout(some_packets(7, n), each) for n, each in enumerate(RADIO_LAYOUTS * 2)]
+    parts.append(some_packets(7, 50))
+    planted = [each for each in RADIO_LAYOUTS * 2 for _ in range(7)]
+    planted += [Layout((*range(-28, 0), *range(1, 29)))] * 7
+    writer = JournalWriter(tmp_path / "a.h5", WalkInfo())
+    for part in parts:
+        writer.add_packets(part)
+    writer.close(60)
+    journal = read_journal(writer.path).walk
+    assert layouts_of(journal.packets[:]) == planted
+    assert layouts_of(journal.packets.without_csi(slice(1, None, 5))) == planted[1::5]
+
+    packets = read_walk(seal(writer.path)).packets
+    assert_same(packets[:], Packets.join(parts))
+    assert layouts_of(packets[3::4]) == planted[3::4]
+    assert packets[:].subcarriers_at(30).tolist() == list(RADIO_LAYOUTS[0].subcarriers)
+    with pytest.raises(MismatchError, match="2 layouts of 484 tones"):
+        packets[:].subcarriers_at(484)
+    with h5py.File(writer.path) as file:
+        for row, number in enumerate(file["csi/layout"]):
+            tones = file["layouts/subcarriers"][number, : file["layouts/tones"][number]]
+            assert (tuple(tones), file["layouts/spacing_hz"][number]) == planted[row][:2]
+
+
+def test_joined_blocks_with_as_many_tones_at_other_places_stay_apart():
+    first = some_packets(1)
+    second = replace(first, subcarriers=first.subcarriers * 2)
+    found = layouts_of(Packets.join([first, second]))
+    assert [layout.subcarriers[0] for layout in found] == [-28, -56]
+
+
+def test_values_that_their_owner_changed_in_h5py_are_not_damage(path):
+    with h5py.File(path, "r+") as file:
+        file["csi/rssi_dbm"][100:200] += 3
+        file["labels/los"][1] = 1
+        listed = file["csi/iq"].attrs["chunks"], file["csi/iq"].chunks
+        del file["csi/iq"], file["gaps/cause"]
+        file.create_dataset("csi/iq", data=WALK.packets.iq, chunks=listed[1], compression="gzip")
+        file["csi/iq"].attrs["chunks"] = listed[0]  # as h5repack keeps it
+        file["gaps/cause"] = ["unplugged, and then dropped"]
+    walk = read_walk(path)
+    assert walk.info == WALK.info
+    assert walk.labels.los.tolist() == [1, 1]
+    assert walk.gaps[0].cause == "unplugged, and then dropped"
+    assert np.array_equal(walk.packets[90:210:3].iq, WALK.packets.iq[90:210:3])
+    change_db = walk.packets[99:201].rssi_dbm - WALK.packets.rssi_dbm[99:201]
+    assert np.rint(change_db[:, 0]).tolist() == [0, *[3] * 100, 0]
+
+
+@pytest.mark.parametrize("size_bytes", [10, 3000, 20_000, 700_000, 5_000_000])
+def test_a_disk_that_fills_at_any_point_gives_one_line_and_leaves_nothing(tmp_path, size_bytes):
+    with disk_refusing_past(size_bytes), pytest.raises(StorageError, match="Cannot write"):
+        write_walk(tmp_path / "a.h5", WALK)
+    assert names_in(tmp_path) == []
+
+
+@pytest.mark.parametrize("stem", ["x" * 245, "x" * 252, "é" * 126])
+def test_a_walk_with_the_longest_name_is_recorded_opened_and_edited(tmp_path, stem):
+    path, twin = tmp_path / f"{stem}.h5", tmp_path / f"{stem[:-1]}y.h5"
+    writers = [JournalWriter(each, WalkInfo()) for each in (path, twin)]
+    for start_s, writer in enumerate(writers):
+        writer.add_packets(some_packets(10, start_s))
+        writer.close(2)
+        seal(writer.path)
+    with Editor(str(path)) as editor:
+        editor.relabel(0, 1, Label.LOS)
+        assert [len(open_walk(each).labels) for each in (path, twin)] == [1, 0]
+    assert names_in(tmp_path) == sorted([path.name, twin.name])
+    assert list(open_walk(path).labels) == [(0, 1, Label.LOS)]

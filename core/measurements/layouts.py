@@ -1,0 +1,67 @@
+"""Where each packet's tones lie in frequency."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+ATHEROS_SUBCARRIERS = {
+    56: np.r_[-28:0, 1:29].astype(np.int16),
+    114: np.r_[-58:-1, 2:59].astype(np.int16),
+}
+UNKNOWN = -1
+
+
+class Layout(NamedTuple):
+    """Tone n lies `subcarriers[n] * spacing_hz` from the centre. They need not be evenly spaced."""
+
+    subcarriers: tuple[int, ...]
+    spacing_hz: float = 312_500.0  # 78,125 from 802.11ax on
+    centre_hz: float = 0.0  # 0 if the radio does not say; in a wide channel, not the primary's
+
+
+@dataclass(frozen=True, eq=False)
+class Layouts:
+    """The layout of each packet of a block."""
+
+    table: tuple[Layout, ...]
+    index: NDArray[np.int16]  # [packet], into the table; UNKNOWN with no CSI
+
+    @classmethod
+    def implied(cls, tones: NDArray[np.uint16], subcarriers: NDArray[np.int16]) -> "Layouts":
+        """Give those of packets that have these numbers of tones, from a radio that states none."""
+        table: list[Layout] = []
+        index = np.full(len(tones), UNKNOWN, np.int16)
+        for count, numbers in (ATHEROS_SUBCARRIERS | {len(subcarriers): subcarriers}).items():
+            if count and (rows := tones == count).any():
+                index[rows] = len(table)
+                table.append(Layout(tuple(numbers.tolist())))
+        return cls(tuple(table), index)
+
+    @classmethod
+    def join(cls, parts: Sequence["Layouts"]) -> "Layouts":
+        numbers: dict[Layout, int] = {}
+        index = np.concatenate([part.numbered(numbers) for part in parts])
+        return cls(tuple(numbers), index)
+
+    def __getitem__(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "Layouts":
+        return Layouts(self.table, self.index[rows])
+
+    def of_packet(self, row: int) -> Layout | None:
+        return None if self.index[row] == UNKNOWN else self.table[self.index[row]]
+
+    def in_use(self) -> list[Layout]:
+        return [self.table[number] for number in np.unique(self.index[self.index != UNKNOWN])]
+
+    def numbered(self, numbers: dict[Layout, int]) -> NDArray[np.int16]:
+        """Give each packet's number in a larger table, adding the layouts that it lacks."""
+        own = [numbers.setdefault(layout, len(numbers)) for layout in self.table]
+        return np.array([*own, UNKNOWN], np.int16)[self.index]
+
+
+def is_implied(layout: Layout, subcarriers: NDArray[np.int16]) -> bool:
+    """Say whether its number of tones is enough to tell it, beside a block's `subcarriers`."""
+    tones = np.array([len(layout.subcarriers)], np.uint16)
+    return Layouts.implied(tones, subcarriers).table == (layout,)
