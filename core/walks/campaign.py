@@ -174,12 +174,6 @@ def carry_remarks(source: Path, target: Path) -> None:
         _remark(folder, target, note=said.note, excluded=said.excluded)
 
 
-def find_included_walks(paths: Iterable[Path | str]) -> list[Path]:
-    from sightwalk.core.walks.selection import select
-
-    return list(select(paths).inputs.used)
-
-
 def _remark(folder: Path, path: Path, **changes: Any) -> None:
     """Change all that is said of a recording, or else begin to, in the campaign in `folder`."""
     identity = identity_at(path)
