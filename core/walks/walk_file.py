@@ -170,7 +170,7 @@ def write_edits(path: Path | str, edited: Walk) -> None:
             if isinstance(error, OSError) and error.errno:
                 raise
             raise StorageError(
-                f"{path} is too damaged to be changed. Import it to get a walk that can be."
+                f"{path} is too damaged to be changed. Export it, and import that."
             ) from None
         with suppress(PermissionError):  # memory sticks have no modes
             shutil.copymode(path, name)

@@ -16,6 +16,9 @@ from sightwalk.core.walks.layout import journal_path
 from sightwalk.core.walks.recordings import open_walk, with_planned_transmitter
 from sightwalk.core.walks.summary import Summary, summarise
 
+# Checking a long walk beside its first picture would hold that picture up.
+VERIFY_AFTER_S = 1.0
+
 Edit = Callable[[Editor], None]
 _Edited = tuple[Edition, bool, bool]  # and whether there is then something to undo, and to redo
 
@@ -73,6 +76,7 @@ class Document(QObject):
         if not self.walk.identity.id or journal_path(self.path).exists():
             # A log or a journal was checked whole as it was opened.
             return
+        await asyncio.sleep(VERIFY_AFTER_S)
         try:
             walk = await asyncio.to_thread(open_walk, self.path, recover=False)
         except (SightwalkError, OSError) as error:
