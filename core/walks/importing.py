@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from sightwalk.core.errors import FormatError, SightwalkError, explain
+from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.formats.sidecars import is_sidecar, stem_of
 from sightwalk.core.measurements import MarksFrom, Walk
 from sightwalk.core.storage import check_writable
@@ -56,7 +56,7 @@ def import_file(
     check_writable(target, force=force)
     if target.suffix.lower() in _EXPORT_SUFFIXES:
         raise SightwalkError(f"Cannot import to {target}. End its name with .h5, or use export.")
-    return _write(source, stated.applied(_open(source)), target, force=force)
+    return _write(source, stated.applied(open_walk(source)), target, force=force)
 
 
 def import_files(
@@ -78,8 +78,8 @@ def import_files(
     for done, source in enumerate(sources):
         progress(done, len(sources), source)
         try:
-            if _is_walk(source):
-                skipped.append(Skipped(source, "It is a walk already, and opens as it is."))
+            if _is_walk(source) and source.resolve().is_relative_to(folder.resolve()):
+                skipped.append(Skipped(source, f"It is a walk in {folder} already."))
                 continue
             walk = stated.applied(open_walk(source))
             target, is_there = _target(walk, folder / _subfolder(source, given), stem_of(source))
@@ -99,14 +99,6 @@ def import_files(
 
 def _is_walk(path: Path) -> bool:
     return journal_path(path).exists() or (path.is_file() and is_hdf5(path))
-
-
-def _open(source: Path) -> Walk:
-    if _is_walk(source):
-        raise FormatError(
-            f"{source} is HDF5. If it is a walk, it opens as it is and needs no import."
-        )
-    return open_walk(source)
 
 
 def _write(source: Path, walk: Walk, target: Path, *, force: bool) -> Imported:

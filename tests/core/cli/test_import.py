@@ -1,6 +1,7 @@
 import gzip
 import hashlib
 import json
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -51,7 +52,7 @@ def test_sidecars_come_along_and_no_traffic_does(sightwalk, tmp_path):
         (bytes(range(256)) * 99, "not a CSI log"),
         (b"x" * 2**25, "over the limit"),
         (b"\x1f\x8b\x08", "gzipped, and damaged"),
-        (b"\x89HDF\r\n\x1a\n", "needs no import"),
+        (b"\x89HDF\r\n\x1a\n", "damaged"),
         (b"distance_m,power_dbm\n1,-40\n", "pathloss"),
         (cumulative_csv().split("\r\n0,")[0], "no sweeps"),
     ],
@@ -143,3 +144,20 @@ def test_an_import_takes_its_campaigns_transmitter_and_exclusion(sightwalk, tmp_
     packets = open_walk(tmp_path / "a.h5").packets[:]
     assert set(packets.header["transmitter"][packets.usable]) == {SENDER}
     assert [entry.excluded for entry in Campaign(tmp_path / "all").listing().entries] == [True]
+
+
+@pytest.mark.parametrize("output", ["new/a.h5", "new"])
+def test_a_version_1_walk_is_copied_as_version_2_and_stays_excluded(
+    data, sightwalk, tmp_path, output
+):
+    old, new = tmp_path / "old", tmp_path / "new"
+    old.mkdir()
+    new.mkdir()
+    source = Path(shutil.copyfile(data / "released/version-1/walk 001.h5", old / "a.h5"))
+    Campaign(old).exclude(source)
+    assert sightwalk("import", source, "-o", tmp_path / output).status == 0
+    with h5py.File(source) as before, h5py.File(new / "a.h5") as after:
+        assert (before.attrs["version"], after.attrs["version"]) == (1, 2)
+        assert (before["csi/iq"][:] == after["csi/iq"][:]).all()
+    assert Campaign(new).remarks(new / "a.h5").excluded
+    assert sightwalk("import", new, "-o", new, "--json").json["walks"] == []
