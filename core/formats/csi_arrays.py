@@ -14,9 +14,19 @@ from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.archives import Arrays, SavedArray
 from sightwalk.core.formats.checked import checked_array, checked_packets, labels_of_rows
 from sightwalk.core.formats.limits import MAX_ANTENNAS, MAX_PACKETS, MAX_TONES, check_limit
+from sightwalk.core.formats.link_arrays import addresses, channels_mhz, marks_of_rows
 from sightwalk.core.formats.tables import heading
 from sightwalk.core.formats.timeline import duration_of, usual_step_s
-from sightwalk.core.measurements import ATHEROS_SUBCARRIERS, Packets, Stream, Unit, Walk, WalkInfo
+from sightwalk.core.measurements import (
+    ATHEROS_SUBCARRIERS,
+    Flag,
+    Packets,
+    Stream,
+    Unit,
+    Walk,
+    WalkInfo,
+    format_address,
+)
 
 # Names as `_key` reduces them. Earlier ones are preferred.
 _CSI = ("iq", "csi", "csidata", "csimatrix", "csiarray", "csicomplex", "csibuff", "cfr", "h")
@@ -30,6 +40,9 @@ _RATES = ("ratehz", "packetrate", "samplerate", "fs")
 _RSSI = ("rssidbm", "rssi", "rss")
 _SUBCARRIERS = ("subcarriers", "subcarrierindex", "subcarrierindices", "subcarrieridx", "tones")
 _NAMES = {*_CSI, *sum(_PARTS, ()), *_TIMES, *_RATES, *_RSSI, *_SUBCARRIERS, "los"}
+_CHANNELS = ("channelmhz", "channel", "centerfreq", "centerfrequency", "centrefrequency", "fc")
+_TRANSMITTERS = ("transmitter", "mac")
+_NAMES |= {*_CHANNELS, *_TRANSMITTERS, "distancem"}
 
 _USUAL_SUBCARRIERS = {
     30: np.r_[-28:-1:2, -1:28:2, 28],  # the Intel 5300's groups, at 20 MHz
@@ -48,7 +61,8 @@ _ORDER = "[packet, tone, rx, stream]"
 def is_csi_part(name: str, dtype: np.dtype[Any]) -> bool:
     """Tell whether an array may be of use to `walk_of_csi`."""
     key = _key(name)
-    return dtype.kind == "c" or key == "iq" or (key in _NAMES and dtype.kind in "biuf")
+    kinds = "biufSU" if key in _TRANSMITTERS else "biuf"
+    return dtype.kind == "c" or key == "iq" or (key in _NAMES and dtype.kind in kinds)
 
 
 def is_csi(name: str, dtype: np.dtype[Any]) -> bool:
@@ -71,12 +85,15 @@ def walk_of_csi(arrays: Arrays) -> Walk:
     rssi_dbm, rssi_unit = _rssi(arrays, rssi, count, rx, warnings)
     subcarriers = _subcarriers(arrays, tones, csi, warnings)
     scales = _scales(csi, warnings)
+    header = _link_fields(arrays, count, warnings)
 
     def blocks() -> Iterator[Packets]:
         for rows, values in csi.blocks():
             if scales is not None:
                 values = np.rint(np.where(np.isfinite(values), values, 0) * scales[rows])
             block = Packets.of(time_s[rows], values, rssi_dbm[rows], subcarriers)
+            for field, column in header.items():
+                block.header[field] = column[rows]
             if scales is not None:
                 block.shape[scales[rows].ravel() == 0] = 0
             yield block
@@ -86,10 +103,11 @@ def walk_of_csi(arrays: Arrays) -> Walk:
         instruments[Stream.CSI.value] = {"csi_scale": float(used[0])}
     info = WalkInfo(instruments=instruments, warnings=tuple(warnings), rssi_unit=rssi_unit)
     packets, end_s = checked_packets(blocks()), duration_of(time_s)
+    marks = marks_of_rows(time_s, _by_packet(arrays, _named(arrays, ["distancem"]), count))
     if not (los := _named(arrays, ["los"])):
-        return Walk(end_s, packets, info=info)
+        return Walk(end_s, packets, marks=marks, info=info)
     given = checked_array(arrays, los, np.int8, (1 if arrays[los].size == 1 else count,))
-    return Walk(end_s, packets, labels=labels_of_rows(time_s, given, end_s), info=info)
+    return Walk(end_s, packets, labels=labels_of_rows(time_s, given, end_s), marks=marks, info=info)
 
 
 @dataclass(frozen=True)
@@ -248,6 +266,28 @@ def _rssi(
         warnings.append(f"Its {name} is above zero, so it is taken as uncalibrated dB, not dBm.")
         return rssi_dbm, Unit.DB
     return rssi_dbm, Unit.DBM
+
+
+def _by_packet(arrays: Arrays, name: str, count: int) -> NDArray[Any]:
+    """Give a value for each packet, or one for all. An array of another size is something else."""
+    if name and arrays[name].size in {1, count} and arrays[name].dtype.kind != "c":
+        return arrays[name].whole().ravel()
+    return np.array([np.nan])
+
+
+def _link_fields(arrays: Arrays, count: int, warnings: list[str]) -> dict[str, NDArray[Any]]:
+    """Give the header's fields. As in a log, the busiest transmitter is the one analysed."""
+    name = _named(arrays, _CHANNELS)
+    channel_mhz = channels_mhz(_by_packet(arrays, name, count), numbered=_key(name) == "channel")
+    transmitter = addresses(_by_packet(arrays, _named(arrays, _TRANSMITTERS), count))
+    heard, packets = np.unique(transmitter, return_counts=True)
+    other = transmitter != heard[packets.argmax()]
+    if other.any():
+        busiest = format_address(heard[packets.argmax()])
+        warnings.append(f"It has {len(heard):,} transmitters. The busiest, {busiest}, is analysed.")
+    flags = other * np.uint8(Flag.OTHER_TRANSMITTER)
+    fields = {"channel_mhz": channel_mhz, "transmitter": transmitter, "flags": flags}
+    return {field: np.broadcast_to(column, count) for field, column in fields.items()}
 
 
 def _subcarriers(arrays: Arrays, name: str, csi: _Csi, warnings: list[str]) -> NDArray[np.int16]:

@@ -105,7 +105,8 @@ def from_arrays(arrays: Arrays) -> Walk:
     check_times(presses.time_s)
     route = Route.from_rows(Route(*_small(arrays, "route")))
     labels = _labels(arrays, walk)
-    return replace(walk, labels=labels, presses=presses, marks=Marks.from_rows(marks), route=route)
+    marks = Marks.from_rows(marks) if len(marks) else walk.marks
+    return replace(walk, labels=labels, presses=presses, marks=marks, route=route)
 
 
 def _labels(arrays: Arrays, walk: Walk) -> Labels:

@@ -200,3 +200,34 @@ def test_any_arrays_give_a_walk_or_one_line(tmp_path_factory, shape, dtype, othe
     arrays = {name: np.full(*value) for name, value in others.items()}
     path = npz(tmp_path_factory.getbasetemp(), csi=np.full(shape, -1).astype(dtype), **arrays)
     assert_sound_or_refused(path)
+
+
+@pytest.mark.parametrize("save", [npz, mat, mat_7_3])
+@pytest.mark.parametrize(
+    ("stated", "mhz"),
+    [
+        ({"channel_mhz": np.repeat([2437, 5180], 35)}, [2437, 5180]),
+        ({"channel": np.array([36])}, [5180]),
+        ({"fc": np.array([2.437e9])}, [2437]),
+        ({"center_freq": np.array([5.18])}, [5180]),
+        ({"channel": np.arange(56.0)}, [0]),
+        ({"channel": np.array([np.nan])}, [0]),
+    ],
+)
+def test_the_channel_is_kept(tmp_path, save, stated, mhz):
+    header = read_file(save(tmp_path, csi=CSI, **REST, **stated)).packets[:].header
+    assert np.unique(header["channel_mhz"]).tolist() == mhz
+
+
+@pytest.mark.parametrize("heard", [[7, 0x04F0210A1B2C], ["00:00:00:00:00:07", "04-F0-21-0A-1B-2C"]])
+def test_the_busiest_transmitter_is_analysed(tmp_path, heard):
+    packets = read_file(npz(tmp_path, csi=CSI, **REST, mac=np.repeat(heard, [20, 50]))).packets[:]
+    assert packets.header["transmitter"][packets.usable].tolist() == [0x04F0210A1B2C] * 50
+
+
+@pytest.mark.parametrize(
+    "distance_m", [4.0, np.linspace(1, 3, 70), np.repeat([1, np.nan, 8], [25, 25, 20])]
+)
+def test_distances_become_marks(tmp_path, distance_m):
+    walk = read_file(npz(tmp_path, csi=CSI, **REST, distance_m=distance_m))
+    np.testing.assert_allclose(walk.marks.distance_at(REST["time_s"]), distance_m)
