@@ -31,6 +31,7 @@ _BRACKETED = re.compile(r"(.*?)[(\[]([^()\[\]]*)[)\]]\W*")
 # A heading with one of these words is about something near the quantity, but not it.
 _QUALIFIERS = {"tx", "transmit", "transmitted", "noise", "std", "sd", "dev", "deviation", "error"}
 _QUALIFIERS |= {"min", "max", "predicted", "model", "expected", "estimated", "free", "cable"}
+_AVERAGED = re.compile(r"^(mean|average|avg|median|measured)|(mean|average|avg|median)$")
 _MOST_COLUMNS = 200
 
 
@@ -47,7 +48,9 @@ class Quantity:
 
     def match(self, cell: str) -> _Match | None:
         text = spelled_plainly(cell)
-        joined = heading(text.replace("%", "percent"))
+        joined = heading(text.replace("%", "percent").replace("(')", "ft"))
+        if joined in self.words and joined in self.units:
+            return _Match(0, joined)
         for word in filter(joined.startswith, self.words):
             unit = joined.removeprefix(word).removeprefix("in")
             if joined == word:
@@ -61,6 +64,8 @@ class Quantity:
         named = {*tokens, *map("".join, pairwise(tokens))}
         if unit in self.units and not named.isdisjoint(self.words):
             return _Match(1, unit) if named.isdisjoint(_QUALIFIERS) else None
+        if _AVERAGED.sub("", joined) in self.words:
+            return _Match(1, "")
         if bracketed and "".join(tokens) in self.words:
             return _Match(0, bracketed[2].strip() if self.units else "")
         return None
@@ -131,4 +136,8 @@ def columns_in(path: Path, quantities: Sequence[Quantity]) -> Columns:
     raise FormatError(f"it has no header row. Put {names} above the values.")
 
 
-DISTANCE = Quantity("distance_m", ("distance", "dist", "range", "separation", "d"), METRES)
+DISTANCE = Quantity(
+    "distance_m",
+    ("distance", "dist", "range", "separation", "d", "metres", "meters", "feet"),
+    METRES,
+)

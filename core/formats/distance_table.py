@@ -1,8 +1,9 @@
 """Tables of received power, or of path loss, against distance."""
 
 import math
+import re
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
@@ -14,18 +15,27 @@ from sightwalk.core.formats.columns import DISTANCE, METRES, Columns, Quantity, 
 from sightwalk.core.formats.levels import LEVEL_UNITS
 from sightwalk.core.formats.naming import reading
 from sightwalk.core.formats.numbers import is_number
-from sightwalk.core.formats.tables import Row, Table, tables_in
-from sightwalk.core.measurements import Unit
+from sightwalk.core.formats.sidecars import LABEL_WORDS
+from sightwalk.core.formats.tables import Row, Table, heading, tables_in
+from sightwalk.core.measurements import Label, Unit
 
 _POWER = Quantity(
     "power_dbm",
     (
         *("power", "rxpower", "receivedpower", "receivepower", "prx", "pr", "rssi", "rss", "rsrp"),
         *("level", "rxlevel", "signallevel", "signal", "signalstrength", "receivedsignalstrength"),
+        "dbm",
     ),
     LEVEL_UNITS,
 )
-_LOSS = Quantity("path_loss_db", ("pathloss", "loss", "pl", "attenuation"), {"db"})
+_LOSS = Quantity("path_loss_db", ("pathloss", "loss", "pl", "attenuation", "pathgain"), {"db"})
+_LABELS = ("los", "losnlos", "lineofsight", "label", "condition")
+_YES_OR_NO = {
+    **dict.fromkeys(("1", "yes", "y", "true"), Label.LOS),
+    **dict.fromkeys(("0", "no", "n", "false"), Label.NLOS),
+}
+_WIFI_BAND = re.compile(r"(2[.,]4|5|6)(?:[.,]0)?\s*(?:g|ghz)?", re.IGNORECASE)
+_MOST_BANDS = 20
 _NO_HEADER = Row(0, [DISTANCE.name, _POWER.name])
 _ROWS_THAT_SHOW_A_FALL = 2000
 _FEWEST_ANALYZER_POINTS = 51
@@ -38,6 +48,8 @@ class DistanceTable:
     unit: Unit = Unit.DBM
     is_loss: bool = False
     warnings: tuple[str, ...] = ()  # what was assumed
+    labels: list[Label] = field(default_factory=list)  # by row, or none
+    bands: list[str] = field(default_factory=list)  # by row, or none
 
 
 def is_distance_table(path: Path) -> bool:
@@ -87,7 +99,35 @@ def _read(columns: Columns) -> DistanceTable:
     elif not length_unit:
         warnings.append("Its distances have no unit in their heading, so they are taken as metres.")
     distance_m = distances * METRES[length_unit or "m"]
-    return DistanceTable(distance_m, power_dbm, level.unit, is_loss, tuple(warnings))
+    labels, bands = _labels(columns), list(map(_band, _texts(columns, "band")))
+    if len(set(bands)) > _MOST_BANDS:
+        raise FormatError(
+            f"its band column has over {_MOST_BANDS} bands. Rename it, or split the table."
+        )
+    return DistanceTable(distance_m, power_dbm, level.unit, is_loss, tuple(warnings), labels, bands)
+
+
+def _texts(columns: Columns, name: str) -> list[str]:
+    """Give the cells under one more heading, for the rows that have a distance; or none."""
+    if [*map(heading, columns.header.cells)].count(name) != 1:
+        return []
+    wider = replace(columns, quantities=(DISTANCE, Quantity(name, (name,))))
+    return [row.cells[1] for row in wider.rows() if row.cells[0] not in {"", "-"}]
+
+
+def _labels(columns: Columns) -> list[Label]:
+    """A column that holds anything but labels is one of remarks."""
+    for name in _LABELS:
+        known = {"": Label.UNLABELLED, **LABEL_WORDS, **(_YES_OR_NO if name == "los" else {})}
+        words = list(map(heading, _texts(columns, name)))
+        if words and known.keys() >= set(words):
+            return [known[word] for word in words]
+    return []
+
+
+def _band(cell: str) -> str:
+    wifi = _WIFI_BAND.fullmatch(cell)
+    return f"{wifi[1].replace(',', '.')} GHz" if wifi else cell
 
 
 def _falls_with_distance(table: Table) -> bool:

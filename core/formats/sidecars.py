@@ -34,7 +34,7 @@ _FACTORS = {"": 1.0, **SECONDS, **METRES}
 # Milliseconds overrun a recording a thousandfold, and packet numbers a hundredfold. The sidecar of
 # a recording that was cut short overruns it too, but seldom by this much.
 _FAR_PAST_FACTOR, _FAR_PAST_S = 20, 30
-_LABEL_WORDS = {
+LABEL_WORDS = {
     "los": Label.LOS,
     "lineofsight": Label.LOS,
     "nlos": Label.NLOS,
@@ -139,8 +139,8 @@ def read_marks(path: Path) -> Marks:
 def label_of(table: Table, row: Row, column: int) -> Label:
     cell = row.cells[column].strip()
     word = heading(cell)
-    if word in _LABEL_WORDS:
-        return _LABEL_WORDS[word]
+    if word in LABEL_WORDS:
+        return LABEL_WORDS[word]
     if not cell:
         return Label.UNLABELLED
     if word.isdigit() and (value := table.numbers(row, slice(column, column + 1))[0]) in {-1, 0, 1}:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sightwalk.core.errors import (
     FormatError,
@@ -13,9 +14,9 @@ from sightwalk.core.errors import (
     SightwalkError,
     explain,
 )
-from sightwalk.core.formats.distance_table import read_distance_table
+from sightwalk.core.formats.distance_table import DistanceTable, read_distance_table
 from sightwalk.core.interference.library import Library
-from sightwalk.core.measurements import Stream, Walk
+from sightwalk.core.measurements import Label, Stream, Walk
 from sightwalk.core.pathloss.conditions import TABLE, Conditions, Origin, analyzer_of
 from sightwalk.core.pathloss.estimation import MIN_SPAN
 from sightwalk.core.pathloss.law import design
@@ -24,6 +25,7 @@ from sightwalk.core.pathloss.readings import Readings
 from sightwalk.core.walks.selection import Selection, Sources, select
 from sightwalk.core.wording import LINK, count
 
+_FAR_UNDER_ZERO_DB = -15
 NO_MARKS = (
     "It has no distance marks. Add them in Review, or put NAME.distance.csv (time_s,distance_m) "
     "beside an imported file."
@@ -147,10 +149,16 @@ def _refuse_table(selection: Selection, path: Path) -> Readings:
 
 def _table_readings(selection: Selection, path: Path) -> Readings:
     table = read_distance_table(path)
-    readings = Readings.of(table.distance_m, table.power_dbm)
+    power_dbm, label = _without_placeholders(table), table.labels or Label.UNLABELLED
+    bands, parts = np.array(table.bands or [""]), []
+    for band in dict.fromkeys(bands.tolist()):
+        own = Readings.of(table.distance_m, np.where(bands == band, power_dbm, np.nan), label=label)
+        origin = Origin(Conditions(TABLE, band=band, unit=table.unit), path, path.absolute())
+        parts.append(replace(own, origins=(origin,)))
+    readings = Readings.join(parts)
     if not len(readings):
         raise NotEnoughDataError(f"{path} has no row with a power and a distance above zero.")
-    if _rises(readings):
+    if all(_rises(part) for part in parts if len(part)):
         cause = (
             "loss falls with distance. If the column is received power, head it power_dbm."
             if table.is_loss
@@ -162,8 +170,14 @@ def _table_readings(selection: Selection, path: Path) -> Readings:
         selection.warn(path, warning)
     if unusable := len(table.distance_m) - len(readings):
         selection.warn(path, f"Left out {count(unusable, 'row')} with no power, or no distance.")
-    origin = Origin(Conditions(TABLE, unit=table.unit), path, path.absolute())
-    return replace(readings, origins=(origin,))
+    return readings
+
+
+def _without_placeholders(table: DistanceTable) -> NDArray[np.float64]:
+    """Many tools write 0 for no signal. A real 0 is the nearest reading, or has others near it."""
+    zero = (table.power_dbm == 0) & (table.distance_m > table.distance_m.min())
+    heard = table.power_dbm[np.isfinite(table.power_dbm) & (table.power_dbm != 0)]
+    return np.where(zero & (heard < _FAR_UNDER_ZERO_DB).all(), np.nan, table.power_dbm)
 
 
 def _rises(readings: Readings) -> bool:

@@ -69,7 +69,7 @@ def names_of(groups: list[Alike]) -> list[str]:
             else ""
         )
         if origin.conditions.source == TABLE:
-            return place or "Tables"
+            return ", ".join(filter(None, [place or "Tables", origin.conditions.band]))
         words = list(compress(origin.conditions.words(), differing))
         if group.disagreed:
             words += compress([place, origin.instrument], [by_place, by_instrument])

@@ -27,7 +27,13 @@ class Readings:
     inputs: Inputs = field(default_factory=Inputs)
 
     @classmethod
-    def of(cls, distance_m: ArrayLike, power_dbm: ArrayLike, censored: ArrayLike = False) -> Self:
+    def of(
+        cls,
+        distance_m: ArrayLike,
+        power_dbm: ArrayLike,
+        censored: ArrayLike = False,
+        label: ArrayLike = Label.UNLABELLED,
+    ) -> Self:
         """Take the columns of a table. Rows with no power, or no distance, are left out."""
         distance_m, power_dbm = np.asarray(distance_m, float), np.asarray(power_dbm, float)
         censored = np.broadcast_to(np.asarray(censored, np.bool_), distance_m.shape)
@@ -37,7 +43,7 @@ class Readings:
             power_dbm,
             censored,
             np.where(censored, power_dbm, np.nan),
-            np.full(count, Label.UNLABELLED, np.int8),
+            np.full(count, label, np.int8),
             np.full(count, np.nan),
             np.zeros(count, np.intp),
         )

@@ -31,6 +31,9 @@ def table(folder, header, distances=METRES, levels=DBM, form="csv"):
         (["d [km]", "Level (dBmV)"], METRES / 1000, DBM + 46.9897),
         (["Distance (m)", "Level (dBµV)"], METRES, DBM + 106.9897),
         (["Distance (m)", "Power (mW)"], METRES, 10 ** (DBM / 10)),
+        (["Feet", "dBm"], METRES / 0.3048, DBM),
+        (["meters", "AvgRSSI"], METRES, DBM),
+        (["Distance (')", "RSSI mean"], METRES / 0.3048, DBM),
         ([], METRES, DBM),
     ],
 )

@@ -187,3 +187,43 @@ def test_analyzers_are_told_apart_by_make_and_not_by_file_format():
         for seed, name in enumerate(["RF Explorer 6G", "RF Explorer .rfe", "tinySA ULTRA"])
     ]
     assert names(fit_path_loss(walks, usual_library(), CAMERA)) == ["RF Explorer", "tinySA"]
+
+
+def table_of(folder, heading, *lines):
+    """Each line is a cell for the third column, the level at 1 m, and the exponent."""
+    rows = [
+        f"{metres},{at_1m - 10 * exponent * np.log10(metres)},{cell}\n"
+        for metres in (1, 2, 4, 8, 16)
+        for cell, at_1m, exponent in lines
+    ]
+    path = folder / "t.csv"
+    path.write_text("".join([f"Distance (m),RSSI (dBm),{heading}\n,,hall\n", *rows]))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("heading", "los", "nlos"), [("Condition", "LoS", "non-LOS"), ("LOS?", "yes", "no")]
+)
+def test_a_tables_labels_get_their_own_fits(tmp_path, heading, los, nlos):
+    result = fit_path_loss(table_of(tmp_path, heading, (los, -40, 2), (nlos, -50, 3.5)))
+    assert [fit.exponent for fit in result.apart.values()] == pytest.approx([2, 3.5])
+
+
+def test_a_column_of_remarks_is_no_label(tmp_path):
+    assert not fit_path_loss(table_of(tmp_path, "Label", ("LOS", -40, 2), ("door", -41, 2))).apart
+
+
+def test_a_tables_bands_are_fitted_apart(tmp_path):
+    lines = ("2.4", -40, 2), ("2.4GHz", -40, 2), ("5 GHz", -50, 3.5)
+    result = fit_path_loss(table_of(tmp_path, "Band", *lines))
+    assert names(result) == ["t.csv, 2.4 GHz", "t.csv, 5 GHz"]
+    assert [group.together.exponent for group in result.groups] == pytest.approx([2, 3.5])
+
+
+@pytest.mark.parametrize(
+    ("rows", "points"), [("1,-40\n10,-60\n50,0\n100,-80", 3), ("1,20\n10,0\n100,-20\n1000,-40", 4)]
+)
+def test_a_zero_for_no_signal_is_no_reading(tmp_path, rows, points):
+    (tmp_path / "t.csv").write_text(f"distance_m,power_dbm\n{rows}\n")
+    fit = fit_path_loss(tmp_path).together
+    assert (fit.exponent, fit.points) == (pytest.approx(2), points)
