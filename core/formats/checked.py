@@ -87,12 +87,12 @@ def _checked_block(packets: Packets) -> Packets:
     return replace(packets, iq=packets.iq[:, order], subcarriers=packets.subcarriers[order])
 
 
-def labels_of_rows(time_s: NDArray[np.float64], los: NDArray[np.int8], end_s: float) -> Labels:
+def labels_of_rows(time_s: NDArray[np.float64], los: NDArray[Any], end_s: float) -> Labels:
     """Hold each row's label until the next row."""
     if not np.isin(los, list(Label)).all():
         raise FormatError("a label is not 1 (LOS), 0 (NLOS) or -1 (unlabelled). Correct it.")
     changes = np.flatnonzero(np.diff(los, prepend=-2))
-    return Presses(time_s[changes], los[changes]).labels(end_s)
+    return Presses(time_s[changes], los[changes].astype(np.int8)).labels(end_s)
 
 
 def _is_vector(values: NDArray[Any], sizes: list[int]) -> bool:

@@ -20,6 +20,7 @@ from sightwalk.core.formats.timeline import duration_of, usual_step_s
 from sightwalk.core.measurements import (
     ATHEROS_SUBCARRIERS,
     Flag,
+    Label,
     Packets,
     Stream,
     Unit,
@@ -106,7 +107,8 @@ def walk_of_csi(arrays: Arrays) -> Walk:
     marks = marks_of_rows(time_s, _by_packet(arrays, _named(arrays, ["distancem"]), count))
     if not (los := _named(arrays, ["los"])):
         return Walk(end_s, packets, marks=marks, info=info)
-    given = checked_array(arrays, los, np.int8, (1 if arrays[los].size == 1 else count,))
+    given = checked_array(arrays, los, np.float32, (1 if arrays[los].size == 1 else count,))
+    given = np.nan_to_num(given, nan=Label.UNLABELLED)
     return Walk(end_s, packets, labels=labels_of_rows(time_s, given, end_s), marks=marks, info=info)
 
 
@@ -265,7 +267,9 @@ def _rssi(
     if (rssi_dbm > 0).sum() > (rssi_dbm < 0).sum():
         warnings.append(f"Its {name} is above zero, so it is taken as uncalibrated dB, not dBm.")
         return rssi_dbm, Unit.DB
-    return rssi_dbm, Unit.DBM
+    if unreported := np.count_nonzero(rssi_dbm == 0):
+        warnings.append(f"{unreported:,} values of {name} are 0, and are taken as not reported.")
+    return np.where(rssi_dbm == 0, np.float32(np.nan), rssi_dbm), Unit.DBM
 
 
 def _by_packet(arrays: Arrays, name: str, count: int) -> NDArray[Any]:

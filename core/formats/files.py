@@ -144,6 +144,8 @@ def _mistake(path: Path) -> str:
     head = _head(path)
     if not head:
         return "it is empty. Record it again, or choose another file."
+    if path.suffix.lower() == ".h5":
+        return "it does not begin as a walk does, so its start may be damaged. Use another copy."
     if is_distance_table(path):
         return "it is a table of distances, not a recording. Give it to pathloss."
     if is_sidecar(path):

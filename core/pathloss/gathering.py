@@ -107,7 +107,8 @@ def _presumably_of_link(walk: Walk) -> bool:
 
 def _check_marks(walk: Walk, device: str) -> None:
     if not (walk.marks.distance_m > 0).any():
-        raise NotEnoughDataError(NO_MARKS)
+        lost = (warning for warning in walk.info.warnings if "marks" in warning)
+        raise NotEnoughDataError(" ".join([*lost, NO_MARKS]))
     stated = walk.info.marks_from
     if stated and stated.device.casefold().split() != device.casefold().split():
         raise MismatchError(f"Its marks are measured from {stated}. If not, correct it in Review.")

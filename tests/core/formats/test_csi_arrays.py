@@ -231,3 +231,10 @@ def test_the_busiest_transmitter_is_analysed(tmp_path, heard):
 def test_distances_become_marks(tmp_path, distance_m):
     walk = read_file(npz(tmp_path, csi=CSI, **REST, distance_m=distance_m))
     np.testing.assert_allclose(walk.marks.distance_at(REST["time_s"]), distance_m)
+
+
+def test_a_zero_among_dbm_and_a_nan_among_labels_are_unknown(tmp_path):
+    rest = REST | {"rssi_dbm": np.tile([-60, -62, 0], (70, 1))}
+    walk = read_file(npz(tmp_path, csi=CSI, **rest, los=np.repeat([1, np.nan], 35)))
+    np.testing.assert_array_equal(walk.packets[:].rssi_dbm[0], [-60, -62, np.nan])
+    assert list(walk.labels) == [(0, 0.7, Label.LOS)]

@@ -227,3 +227,13 @@ def test_a_zero_for_no_signal_is_no_reading(tmp_path, rows, points):
     (tmp_path / "t.csv").write_text(f"distance_m,power_dbm\n{rows}\n")
     fit = fit_path_loss(tmp_path).together
     assert (fit.exponent, fit.points) == (pytest.approx(2), points)
+
+
+def test_marks_lost_to_damage_are_not_called_missing(tmp_path):
+    path = stored(tmp_path / "a.h5", link_walk(marks=Marks.from_rows([(0, 1.25), (60, 37.5)])))
+    path.write_bytes(path.read_bytes().replace(np.array([1.25, 37.5]).tobytes(), bytes(16)))
+    with pytest.raises(SightwalkError, match="damaged: its marks"):
+        fit_path_loss(path)
+    path.write_bytes(bytes(4096) + path.read_bytes()[4096:])
+    with pytest.raises(SightwalkError, match="its start may be damaged"):
+        fit_path_loss(path)
