@@ -5,6 +5,7 @@ import asyncio
 from PySide6.QtCore import QObject
 
 from sightwalk.core.capture.events import Skipped
+from sightwalk.core.capture.health import State
 from sightwalk.core.capture.live_gaps import LiveGaps
 from sightwalk.core.measurements import Gap, Marks, Packets, Stream, Sweeps
 from sightwalk.core.wording import LINK
@@ -100,6 +101,7 @@ class Bench(QObject):
     def _follow_health(self) -> None:
         health = self.station.health
         self.interferers.sweep_s = health.spectrum.sweep_s
+        self.interferers.analyzer_live = health.spectrum.state is State.LIVE
         self.fit.units = {Stream.CSI: health.csi.unit, Stream.SPECTRUM: health.spectrum.unit}
         if self.station.phase is Phase.RECORDING:
             self._gaps.follow(health.csi.state, self.station.now_s)

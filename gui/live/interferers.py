@@ -48,6 +48,7 @@ class Interferers:
     def __init__(self) -> None:
         self.on_air = OnAir()
         self.sweep_s = 0.0  # as the analyzer expects it; set by the window
+        self.analyzer_live = True  # set by the window
         self.detector: Detector | None = None
         self._library = Library()
         self._refusal = ""  # of this library for this sweep range
@@ -70,7 +71,7 @@ class Interferers:
 
     def update(self, now_s: float) -> None:
         self._found = [each for each in self._found if each[0] > now_s - _CHARTED_S]
-        if self._is_stale(now_s):
+        if not self.analyzer_live or self._is_stale(now_s):
             self.on_air = OnAir()
             return
         try:

@@ -19,7 +19,7 @@ from sightwalk.core.simulate.standins.cards import UdpCard
 from sightwalk.core.simulate.standins.rfexplorer import RfExplorer
 from sightwalk.core.walks.campaign import Campaign
 from sightwalk.core.walks.walk_file import write_walk
-from sightwalk.gui.live import analyst
+from sightwalk.gui.live import analyst, interferers
 from sightwalk.gui.live.station import Phase
 from tests.gui.technician import office_walk
 
@@ -232,3 +232,15 @@ def test_every_dropped_file_is_taken(technician, tmp_path):
         )
         QApplication.sendEvent(window, kind(QPointF(600, 300), *how))
     technician.until(lambda: window.workspace.selected == paths)
+
+
+def test_no_device_is_on_the_air_once_the_analyzer_is_gone(technician, monkeypatch):
+    monkeypatch.setattr(interferers, "_STALE_S", 1000)  # as patient as with a slow sweep
+    technician.start_with_card(analyzer=True)
+    powers = technician.live.powers_pane
+    technician.until(lambda: technician.window.bench.interferers.on_air.detection)
+    technician.until(lambda: not powers.advice)
+    technician.analyzer.unplug()
+    technician.until(lambda: "Waiting for sweeps" in powers.advice)
+    technician.analyzer.plug_in()
+    technician.until(lambda: not powers.advice)
