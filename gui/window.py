@@ -154,6 +154,7 @@ class Window(QMainWindow):
             lambda text: self.banners.post("campaign", Message(text, True))
         )
         self.workspace.campaign_changed.connect(self._show_title)
+        self.workspace.entries_changed.connect(self._show_mistake)
         self.screens.tabBarClicked.connect(lambda: self.banners.clear("notice", "failure"))
         self.keys.pressed.connect(self._press)
         self.recording.campaign_wanted.connect(
@@ -217,6 +218,11 @@ class Window(QMainWindow):
     def _read_battery(self) -> None:
         self.alarms.battery = read_battery()
         self.status.show_battery(self.alarms.battery)
+
+    def _show_mistake(self) -> None:
+        problem = self.workspace.problem
+        offers = {"Read it again": self.tasks.starter(self.workspace.refresh)}
+        self.banners.post("mistake", Message(problem, True, offers) if problem else None)
 
     def _show_title(self) -> None:
         campaign = self.workspace.campaign

@@ -63,11 +63,20 @@ class Workspace(QObject):
     def entries(self) -> Sequence[Entry]:
         return self.listing.entries
 
+    @property
+    def problem(self) -> str:
+        """The mistake in the campaign's file, if it has one."""
+        return self.shortened(self.campaign.problem) if self.campaign else ""
+
     def sources(self) -> list[Path]:
         """Give what a result is to be made from: the chosen walks, or else the whole campaign."""
-        if self.campaign and self.campaign.problem:
-            raise SightwalkError(self.campaign.problem)
+        if self.problem:
+            raise SightwalkError(self.problem)
         return self.selected or [self.folder]
+
+    def shortened(self, text: str) -> str:
+        """Name the campaign's files from its folder down."""
+        return text.replace(f"{self.folder}{os.sep}", "")
 
     async def open(self, folder: Path | None) -> None:
         """Take up a campaign, or the defaults for none. Its walks are listed by `refresh`."""
@@ -77,8 +86,6 @@ class Workspace(QObject):
         self.opened.emit()
         self.campaign_changed.emit()
         self.entries_changed.emit()
-        if self.campaign and self.campaign.problem:
-            self.troubled.emit(self.campaign.problem)
         self._use_model(model_of(self.campaign) if self.campaign else STARTER_PATH)
         try:
             self.library = await asyncio.to_thread(self._stored_library)

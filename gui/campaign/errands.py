@@ -7,7 +7,7 @@ from threading import Event
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from sightwalk.core.errors import NotEnoughDataError, SightwalkError
 from sightwalk.core.walks.campaign import Campaign
@@ -30,6 +30,7 @@ from sightwalk.gui.widgets.dialogs import (
     ask_open,
     ask_open_many,
     ask_save,
+    show_skipped,
 )
 from sightwalk.gui.widgets.path_field import PathField
 from sightwalk.gui.workspace import Workspace, campaigns_folder
@@ -150,7 +151,7 @@ class Errands:
             stopping.set()  # also if the window is closing
             self._banners.post("import", None)
         imported = f"Imported {count(len(made), 'walk')}."
-        self._banners.post("import", _accounted(self._window, imported, inputs, {}))
+        self._banners.post("import", self._accounted(imported, inputs, {}))
         if len(made) == 1:
             self._screens.show_walk(made[0].path)
 
@@ -203,34 +204,21 @@ class Errands:
         shown = QUrl.fromLocalFile(path if path.suffix in {".html", ".pdf"} else path.parent)
         offers = {"Open": lambda: QDesktopServices.openUrl(shown)}
         inputs = made if isinstance(made, Inputs) else Inputs()
-        self._banners.post(
-            what, _accounted(self._window, f"Saved {what} as {path}.", inputs, offers)
-        )
+        self._banners.post(what, self._accounted(f"Saved {what} as {path}.", inputs, offers))
 
-
-def _accounted(
-    window: QWidget, text: str, inputs: Inputs, offers: Mapping[str, Callable[[], object]]
-) -> Message:
-    """Add what was skipped, with the first reason, and a button that lists all and the warnings."""
-    if inputs.skipped:
-        first, *rest = inputs.skipped
-        more = f" and {len(rest):,} more" if rest else ""
-        reason = first.reason.removeprefix(f"Cannot read {first.file}: ")
-        text += f" Skipped {first.file.name}{more}: {reason}"
-
-    async def list_all() -> None:
-        listing = QPlainTextEdit("\n\n".join(inputs.lines()), readOnly=True)
-        dialog = Dialog(window, "Skipped files and warnings", "Close", listing)
-        dialog.cancel_button.hide()
-        dialog.resize(760, 420)
-        await accepted(dialog)
-
-    if inputs.lines():
-        offers = {
-            **offers,
-            "Details" if inputs.skipped else "Warnings": Tasks.of(window).starter(list_all),
-        }
-    return Message(text, problem=bool(inputs.skipped), offers=offers)
+    def _accounted(
+        self, text: str, inputs: Inputs, offers: Mapping[str, Callable[[], object]]
+    ) -> Message:
+        """Add what was skipped, with the first reason, and a button for the whole list."""
+        if inputs.skipped:
+            first, *rest = inputs.skipped
+            reason = first.described.replace(str(first.file), first.file.name)
+            text += f" Skipped {count(len(inputs.skipped), 'file')}. "
+            text += f"The first: {reason}" if rest else reason
+        if lines := list(map(self._workspace.shortened, inputs.lines())):
+            list_all = Tasks.of(self._window).starter(lambda: show_skipped(self._window, lines))
+            offers = {**offers, "Details" if inputs.skipped else "Warnings": list_all}
+        return Message(text, problem=bool(inputs.skipped), offers=offers)
 
 
 class HandOverDialog(Dialog):

@@ -1,7 +1,6 @@
 """Power against distance over the chosen walks, and what follows from the fit."""
 
 import asyncio
-import os
 from dataclasses import replace
 from math import isfinite, nan
 
@@ -110,7 +109,7 @@ class PathLossScreen(QWidget):
         try:
             readings = await asyncio.to_thread(walk_readings, workspace.sources(), *measured)
         except (SightwalkError, OSError) as error:
-            self.charts.advise(explain(error))
+            self.charts.advise(workspace.shortened(explain(error)))
             return
         try:
             result = await asyncio.to_thread(fit_path_loss, readings)
@@ -149,7 +148,7 @@ class PathLossScreen(QWidget):
         self.scope.setText(result.scope if result else "")
         used = [f"Read from {', '.join(map(str, inputs.used))}."] if inputs.used else []
         notes = "\n".join([*advice, *inputs.lines(), *used])
-        self.notes.setPlainText(notes.replace(f"{self._workspace.folder}{os.sep}", ""))
+        self.notes.setPlainText(self._workspace.shortened(notes))
         self.residuals.setVisible(result is not None)
         self._show_fits()
         self._show_distance()

@@ -1,7 +1,6 @@
 """Tick walks, train, compare the result with what it has to beat, and adopt it."""
 
 import asyncio
-import os
 from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -84,7 +83,7 @@ class TrainScreen(QWidget):
         """Someone who comes back to this screen may have corrected the campaign's file."""
         if (
             event.type() in (QEvent.Type.Show, QEvent.Type.WindowActivate)
-            and self._campaign_problem
+            and self._workspace.problem
         ):
             self._tasks.start(self._workspace.refresh())
         return super().event(event)
@@ -95,7 +94,7 @@ class TrainScreen(QWidget):
         try:
             await self._release()
             await self._workspace.refresh()  # the campaign's file may have been edited by hand
-            if self._campaign_problem or not (paths := self.choices.ticked()):
+            if self._workspace.problem or not (paths := self.choices.ticked()):
                 return
             options, in_use = self.choices.options(), self._workspace.model_path
             start_from = in_use if self.choices.adapt.isChecked() else None
@@ -147,11 +146,8 @@ class TrainScreen(QWidget):
         rows_height = len(self.scores.rows) * self.scores.sizeHintForRow(0)
         self.scores.setFixedHeight(self.scores.header().sizeHint().height() + rows_height + 4)
         lines = [evaluation.scope, *evaluation.inputs.lines(), *evaluation.notes]
-        self.notes.setPlainText(self._shortened("\n".join(lines)))
+        self.notes.setPlainText(self._workspace.shortened("\n".join(lines)))
         self._result.show()
-
-    def _shortened(self, text: str) -> str:
-        return text.replace(f"{self._workspace.folder}{os.sep}", "")
 
     def _show_figures(self, figures: Sequence[Figure]) -> None:
         if figures:
@@ -183,13 +179,9 @@ class TrainScreen(QWidget):
         if self.finished:
             await self._workspace.adopt(self.finished.path)
 
-    @property
-    def _campaign_problem(self) -> str:
-        return self._workspace.campaign.problem if self._workspace.campaign else ""
-
     def _enable(self) -> None:
-        running, problem = self._job is not None, self._campaign_problem
-        self.problem.setText(self._shortened(problem))
+        running, problem = self._job is not None, self._workspace.problem
+        self.problem.setText(problem)
         self.problem.setVisible(bool(problem))
         self.train.setEnabled(not (self._busy or problem) and bool(self.choices.ticked()))
         self.choices.setEnabled(not self._busy)

@@ -1,10 +1,10 @@
 """Messages across the window. They never take the focus, and never block."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from sightwalk.gui.widgets.basics import button, column, label, row
 
@@ -15,6 +15,13 @@ class Message:
     problem: bool = False
     offers: Mapping[str, Callable[[], object]] = field(default_factory=dict, compare=False)
     dismissible: bool = True
+
+    @property
+    def shown(self) -> str:
+        return f"⚠  {self.text}" if self.problem else self.text
+
+    def has_buttons_of(self, other: "Message") -> bool:
+        return replace(self, text=other.text) == other and self.offers == other.offers
 
 
 class Banners(QWidget):
@@ -36,6 +43,12 @@ class Banners(QWidget):
         """Replace a topic's message, or withdraw it."""
         before, frame = self._shown.get(topic, (None, None))
         if message == before:
+            return
+        if before and frame and message and message.has_buttons_of(before):
+            # New buttons would lose a click that began on the old ones.
+            self._shown[topic] = message, frame
+            (text,) = frame.findChildren(QLabel)
+            text.setText(message.shown)
             return
         if frame:
             del self._shown[topic]
@@ -59,7 +72,7 @@ class Banners(QWidget):
         buttons = [button(verb, action) for verb, action in message.offers.items()]
         if message.dismissible:
             buttons.append(button("Dismiss", lambda: self._dismiss(topic)))
-        text = label(f"⚠  {message.text}" if message.problem else message.text, wrap=True)
+        text = label(message.shown, wrap=True)
         text.setIndent(6)
         frame = QFrame()
         frame.setProperty("role", "problem" if message.problem else "notice")

@@ -1,9 +1,10 @@
 """Dialogs as coroutines. `exec()` and Qt's static helpers would stall every other task."""
 
 import asyncio
+from collections.abc import Iterable
 from pathlib import Path
 
-from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QPlainTextEdit, QWidget
 
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.gui.widgets.basics import STRETCH, Part, button, column, label, row
@@ -102,3 +103,11 @@ async def ask_save(parent: QWidget, title: str, start: Path, kinds: dict[str, st
 
 async def _chosen(dialog: QFileDialog, *, urgent: bool = False) -> Path | None:
     return Path(dialog.selectedFiles()[0]) if await accepted(dialog, urgent=urgent) else None
+
+
+async def show_skipped(parent: QWidget, lines: Iterable[str]) -> None:
+    listing = QPlainTextEdit("\n\n".join(lines), readOnly=True)
+    listing.setMinimumSize(640, 300)
+    dialog = Dialog(parent, "Skipped files and warnings", "Close", listing)
+    dialog.cancel_button.hide()
+    await accepted(dialog)
