@@ -1,13 +1,12 @@
 """The side panel: the campaign, its walks and totals, and what can be done to a walk."""
 
 import asyncio
-import os
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QMenu, QPlainTextEdit
+from PySide6.QtWidgets import QFrame, QMenu
 
 from sightwalk.core.walks.campaign import totals
 from sightwalk.core.walks.catalogue import IN_USE
@@ -16,7 +15,7 @@ from sightwalk.core.wording import clock, count
 from sightwalk.gui.campaign.walk_list import WalkList
 from sightwalk.gui.tasks import Tasks
 from sightwalk.gui.widgets.basics import OrAdvice, button, column, label, menu_button, row, tooltip
-from sightwalk.gui.widgets.dialogs import Dialog, accepted, ask_text, confirm
+from sightwalk.gui.widgets.dialogs import ask_text, confirm, show_skipped
 from sightwalk.gui.workspace import Workspace
 
 
@@ -79,10 +78,10 @@ class CampaignPanel(QFrame):
             self._list.advise("No walks yet. Press Record: each walk is named and saved for you.")
         else:
             self._list.advise("Choose Campaign ▸ New, or drop a folder or a log on this window.")
-        total = totals(entries)
+        total, taken = totals(entries), totals(e for e in entries if not e.left_out)
         self.totals.setText(
             f"{count(total.walks, 'walk')}, {clock(total.seconds)}\n"
-            f"● LOS {clock(total.los_s)}   ■ NLOS {clock(total.nlos_s)}"
+            f"● LOS {clock(taken.los_s)}   ■ NLOS {clock(taken.nlos_s)}"
             if total.walks
             else ""
         )
@@ -93,16 +92,12 @@ class CampaignPanel(QFrame):
         passed_over = [each for each in listing.passed_over if each.reason != IN_USE]
         self._skipped_lines = Inputs((), (*passed_over,), (*listing.warnings,)).lines()
         counts = [(len(passed_over), "file", " skipped"), (len(listing.warnings), "warning", "")]
-        self.skipped.setText(", ".join(count(n, noun) + end for n, noun, end in counts if n) + "…")
+        lines = (count(n, noun) + end for n, noun, end in counts if n)
+        self.skipped.setText(",\n".join(lines) + "…")
         self.skipped.setVisible(bool(self._skipped_lines))
 
     async def _explain_skipped(self) -> None:
-        inside = f"{self._workspace.folder}{os.sep}"
-        lines = QPlainTextEdit("\n\n".join(self._skipped_lines).replace(inside, ""), readOnly=True)
-        lines.setMinimumSize(560, 260)
-        dialog = Dialog(self.window(), "Skipped files and warnings", "Close", lines)
-        dialog.cancel_button.hide()
-        await accepted(dialog)
+        await show_skipped(self.window(), map(self._workspace.shortened, self._skipped_lines))
 
     def _show_selection(self) -> None:
         self.walks.show_selection(self._workspace.selected)

@@ -19,6 +19,7 @@ class Models(QWidget):
         self.paths: list[Path] = []
         self.names = QListWidget()
         self.names.setFixedHeight(84)
+        self.names.ensurePolished()  # or the first rows are laid out without the theme's padding
         self.names.currentRowChanged.connect(self._describe)
         self._about = label("", "muted", wrap=True)
         self.use = button("Use", lambda: tasks.start(workspace.adopt(self._chosen())))

@@ -4,13 +4,16 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QPlainTextEdit
 
 from sightwalk.core.measurements import format_address
 from sightwalk.core.simulate.card import TRANSMITTER
 from sightwalk.core.walks.campaign import Campaign
 from sightwalk.core.walks.export import export_walk
 from sightwalk.core.walks.opening import open_walk
+from sightwalk.core.walks.plan import FILE_NAME
 from sightwalk.core.walks.walk_file import write_walk
+from sightwalk.core.wording import clock
 from sightwalk.gui.theme import SUNLIGHT, current_theme
 from sightwalk.gui.workspace import library_of
 from tests.gui.technician import office_walk
@@ -166,3 +169,43 @@ def test_help_has_the_keys_versions_and_licences(technician):
     dialog.names.setCurrentItem(*dialog.names.findItems("numpy", Qt.MatchFlag.MatchExactly))
     assert "Redistribution and use" in dialog.licence.toPlainText()
     technician.accept(dialog)
+
+
+def test_the_class_balance_leaves_out_an_excluded_walk(technician, panel):
+    panel.exclude.trigger()
+    technician.settle()
+    kept = technician.window.workspace.entry(technician.folder / "walk 002.h5").summary
+    assert panel.totals.text().splitlines() == [
+        "2 walks, 0:40",
+        f"● LOS {clock(kept.los_s)}   ■ NLOS {clock(kept.nlos_s)}",
+    ]
+
+
+def test_skipped_files_are_counted_on_a_button_that_fits_and_named(technician, panel):
+    folder = technician.folder
+    for name in ("cut.h5", "cut too.h5"):
+        (folder / name).write_bytes((folder / "walk 001.h5").read_bytes()[:9000])
+    (folder / FILE_NAME).write_text('[walks."gone.h5"]\nexcluded = true\n')
+    technician.finish(technician.window.workspace.refresh())
+    technician.settle()
+    assert panel.skipped.text().split() == ["2", "files", "skipped,", "1", "warning…"]
+    assert panel.skipped.width() >= panel.skipped.sizeHint().width()
+    technician.click(panel.skipped)
+    told = (dialog := technician.dialog()).findChild(QPlainTextEdit).toPlainText()
+    technician.accept(dialog)
+    assert all(name in told for name in ("cut.h5", "cut too.h5", "gone.h5"))
+    assert str(folder) not in told
+
+
+def test_a_mistake_made_while_the_campaign_is_open_shows_until_it_is_corrected(technician, panel):
+    (file := technician.folder / FILE_NAME).write_text('sight = "Yard"\n')
+    technician.finish(technician.window.workspace.refresh())
+    assert technician.banner("mistake").startswith(f"{FILE_NAME} has a mistake")
+    charts = technician.go_to("Path loss").charts
+    assert charts.advice == technician.banner("mistake")
+    file.write_text('site = "Yard"\n')
+    technician.click_button("Read it again")
+    technician.settle()
+    assert not technician.banner("mistake")
+    assert "mistake" not in charts.advice
+    assert panel.name.text() == "Yard"
