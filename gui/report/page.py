@@ -16,6 +16,7 @@ from sightwalk.resources import resource
 
 WIDTH = 680  # of a picture, in CSS pixels: it fits A4 within its margins
 _OVERVIEW_ROWS = 1500
+_SHORT_CELL, _LONG_WORD = 36, 17  # in characters
 
 
 def as_html(title: str, parts: Iterable[Part]) -> str:
@@ -48,7 +49,14 @@ def _element(part: Part) -> str:
 
 
 def _row(tag: str, cells: list[str]) -> str:
-    return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>\n"
+    return f"<tr>{''.join(_cell(tag, text) for text in cells)}</tr>\n"
+
+
+def _cell(tag: str, text: str) -> str:
+    """Keep a short cell with a long word on one line: Qt would break inside a MAC address."""
+    unbroken = len(text) <= _SHORT_CELL and any(len(word) >= _LONG_WORD for word in text.split())
+    style = ' style="white-space: pre"' if unbroken else ""
+    return f"<{tag}{style}>{escape(text)}</{tag}>"
 
 
 def _picture(canvas: Canvas, height: int, description: str) -> str:

@@ -25,7 +25,7 @@ def opening(title: str, listing: Listing) -> Iterator[Part]:
     yield f"Made by Sightwalk {__version__} on {datetime.now(UTC):%Y-%m-%d at %H:%M} UTC."
     yield " ".join([f"{count(total.walks, 'walk')}, {clock(total.seconds)} in all.", *facts(total)])
     if left_out := listing.left_out:
-        yield Caution(f"No result takes {count(len(left_out), 'file')}: see Data quality.")
+        yield Caution(f"Left out of all results: {count(len(left_out), 'file')}. See Data quality.")
     infos = [entry.info for entry in entries if entry.info]
     if simulated := sum(info.simulated for info in infos):
         yield Caution(f"Simulated, not measured: {simulated} of {count(len(infos), 'walk')}.")

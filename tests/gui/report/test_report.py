@@ -3,7 +3,9 @@ from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
+from PySide6.QtGui import QTextDocument
 
+from sightwalk.core.charts import Table
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.library_file import save_library
 from sightwalk.core.measurements import Sweeps, Walk
@@ -11,6 +13,7 @@ from sightwalk.core.simulate.emitters import EMITTERS
 from sightwalk.core.simulate.scene import Placed, simulate_sweeps
 from sightwalk.core.walks.campaign import Campaign
 from sightwalk.core.walks.walk_file import write_walk
+from sightwalk.gui.report.page import WIDTH, as_html
 from tests.gui.technician import office_walk
 
 MARKUP = '<script src="x">a & b</script>'
@@ -112,3 +115,12 @@ def test_a_device_outside_the_sweeps_range_does_not_pass_for_absent(sightwalk, t
     assert not sightwalk("report", tmp_path, "-o", tmp_path / "r.html").status
     said = [text for text in Page(tmp_path / "r.html").texts if "could not be looked for" in text]
     assert said == ["low camera could not be looked for in the sweeps of upper."]
+
+
+def test_an_address_stays_whole_in_a_crowded_table():
+    name, far = "04:f0:21:0a:1b:2c, 2.4 GHz: LOS", "123 m (101 m to beyond 150 m)"
+    document = QTextDocument()
+    document.setHtml(as_html("", [Table(["Reach", "50%", "90%", "95%"], [[name, far, far, far]])]))
+    document.setTextWidth(WIDTH)
+    assert document.size().width() == WIDTH
+    assert document.find(name).block().layout().lineCount() == 1
