@@ -89,7 +89,7 @@ class Window(QMainWindow):
         self.hide()
 
     def complain(self, text: str) -> None:
-        self.banners.post("failure", Message(text, problem=True))
+        self.banners.post("failure", Message(self.workspace.shortened(text), problem=True))
 
     @staticmethod
     def use_sunlight(sunlight: bool) -> None:

@@ -213,6 +213,7 @@ class Errands:
         if inputs.skipped:
             first, *rest = inputs.skipped
             reason = first.described.replace(str(first.file), first.file.name)
+            reason = self._workspace.shortened(reason)
             text += f" Skipped {count(len(inputs.skipped), 'file')}. "
             text += f"The first: {reason}" if rest else reason
         if lines := list(map(self._workspace.shortened, inputs.lines())):

@@ -148,7 +148,7 @@ class InterferenceScreen(QWidget):
         try:
             self._survey = await asyncio.to_thread(Survey.of, path, self._workspace.library)
         except (SightwalkError, OSError) as error:
-            self._show(None, explain(error))
+            self._show(None, self._workspace.shortened(explain(error)))
             return
         self.over_time.show_figure(self._survey.history.chart(self._unit))
         self._warnings.setText(" ".join(self._survey.walk.info.warnings))

@@ -106,7 +106,7 @@ def test_a_log_is_imported_into_the_campaign_once(technician, panel, tmp_path):
         technician.press("Ctrl+I")
         technician.choose_file(log)
         technician.settle()
-    assert "has a walk named old" in technician.banner("failure")
+    assert technician.banner("import").endswith("It has been imported already, as old.h5.")
     assert technician.window.screens.review.path == technician.folder / "old.h5"
     assert len(open_walk(technician.folder / "old.h5").labels) == len(office_walk(seed=3).labels)
 
