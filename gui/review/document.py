@@ -1,6 +1,7 @@
 """The walk under review, and the thread on which it is edited."""
 
 import asyncio
+import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
@@ -39,6 +40,7 @@ class Document(QObject):
         self.read_only = read_only  # the reason, if it is
         self.can_undo = self.can_redo = False
         self.verifying: asyncio.Task[None] | None = None
+        self._closed = threading.Event()
         self._editor: Editor | None = None
         self._thread = ThreadPoolExecutor(1, "edit")  # one, so that edits keep their order
 
@@ -66,8 +68,10 @@ class Document(QObject):
 
     def close(self) -> asyncio.Future[None]:
         """Fold the edits in, after any that are still waiting."""
+        self._closed.set()
         if self.verifying:
             self.verifying.cancel()
+            self.verifying = None  # in a cycle, any thread's collector could destroy this QObject
         folded = self._thread.submit(self._fold)
         self._thread.shutdown(wait=False)
         return asyncio.wrap_future(folded)
@@ -76,7 +80,8 @@ class Document(QObject):
         if not self.walk.identity.id or journal_path(self.path).exists():
             # A log or a journal was checked whole as it was opened.
             return
-        await asyncio.sleep(VERIFY_AFTER_S)
+        # Not asyncio.sleep: qasync leaves a cancelled sleep's timer running, past its loop's end.
+        await asyncio.to_thread(self._closed.wait, VERIFY_AFTER_S)
         try:
             walk = await asyncio.to_thread(open_walk, self.path, recover=False)
         except (SightwalkError, OSError) as error:
