@@ -20,6 +20,7 @@ CONFIDENCE = 0.95
 PLACES_PER_WALK = 64
 MAX_PLACES = 192
 MAX_WALKS = 16  # more are pooled
+MIN_WEIGHT = 0.2  # of a censored reading, where the line is 1.6 spreads under its limit
 LENGTHS = np.geomspace(0.01, 0.5, 6)  # as shares of the distances' span
 OWN_SHARES = np.array([0.02, 0.1, 0.3, 0.6, 0.9, 1])  # of a place's variance that is fast fading
 ROUTE_SHARES = (0.0, 0.7, 0.98)  # of the shadowing that all walks have in common
@@ -33,7 +34,9 @@ class Margins(NamedTuple):
 def margins(readings: Readings, design: Vector, line: Line) -> Margins:
     place, walk = _places(readings)
     weight = np.bincount(place, line.weight)
-    informative = weight > 1e-3
+    # A place far under the floor fits any line, and would pass for one with no shadowing.
+    heard = np.bincount(place, ~readings.censored) > 0
+    informative = heard | (weight > MIN_WEIGHT * np.bincount(place))
 
     def by_place(values: Vector) -> Vector:
         return np.asarray(np.bincount(place, line.weight * values) / weight)[informative]
@@ -74,7 +77,8 @@ def margins(readings: Readings, design: Vector, line: Line) -> Margins:
     share = np.median(weight) / weight.sum()  # of all the readings, in a place of weight 1
     # The line follows some of the shadowing, which is then missing from the spread about it.
     variance = line.spread**2 + share * np.trace(covariance @ rows.T @ rows)
-    trials = min(variance**2 / (share**2 * (belief @ squares)), weight.sum())
+    typical = np.exp(belief @ np.log(squares))  # a mean would follow the few longest lengths
+    trials = min(variance**2 / (share**2 * typical), weight.sum())
     factor = np.exp(ndtri((1 + CONFIDENCE) / 2) / np.sqrt(2 * max(trials, 1)))
     low, high = np.sqrt(variance) / factor, np.sqrt(variance) * factor
     return Margins(covariance * stretch, (float(min(low, line.spread)), float(high)))

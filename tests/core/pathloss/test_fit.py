@@ -151,6 +151,18 @@ def test_crowded_distances_beside_a_far_one_give_a_fit(distance_m):
     assert fit.exponent_ci[0] < 2.5 < fit.exponent_ci[1]
 
 
+def test_intervals_hold_when_most_of_the_walk_is_under_the_floor():
+    distance_m = np.arange(1.2, 40, 0.4)
+    alike = np.linalg.cholesky(np.exp(-np.abs(distance_m[:, None] - distance_m) / 1.5))
+    reach_m, held = 10 ** ((33 - 1.2816 * 4) / 35), []
+    for noise in np.random.default_rng(7).normal(0, 4, (250, len(distance_m))):
+        power_dbm = -42 - 35 * np.log10(distance_m) + alike @ noise
+        fit = fit_law(Readings.of(distance_m, np.fmax(power_dbm, -82), power_dbm < -82))
+        ends = fit.exponent_ci, fit.reach(-75, 0.9).range_ci
+        held.append([low < x < high for x, (low, high) in zip([3.5, reach_m], ends, strict=True)])
+    assert all(0.9 <= share <= 0.98 for share in np.mean(held, axis=0))
+
+
 def test_intervals_hold_on_walks_with_pauses_late_starts_and_band_changes():
     for held in intervals_hold(range(300)).values():
         assert len(held) > 300
