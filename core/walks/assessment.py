@@ -186,6 +186,9 @@ def _reception(summary: Summary) -> Iterator[Finding]:
             f"{reception.csi_share:.0%} of the packets carry CSI. "
             "The transmitter must send 802.11n packets.",
         )
+    if summary.frozen:
+        text = "The CSI is frozen, and cannot be used. Restart the radio, and walk again."
+        yield Finding(Grade.REDO, text)
     if reception.lossy:
         text = f"{reception.loss:.0%} of the packets were lost. Try a quieter channel."
         yield Finding(Grade.CHECK, text)

@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import SightwalkError, explain
-from sightwalk.core.measurements import Gap, Identity, Labels, Marks, Walk, WalkInfo
+from sightwalk.core.measurements import Identity, Labels, Marks, Walk, WalkInfo
 from sightwalk.core.walks.assessment import Assessment, assess
 from sightwalk.core.walks.companions import companions, sidecars_of
-from sightwalk.core.walks.identity import IdentityIndex, identify
+from sightwalk.core.walks.identity import IdentityIndex, identify, is_damaged
 from sightwalk.core.walks.inputs import FileWarning, Skipped
 from sightwalk.core.walks.layout import SUFFIX, journal_path
 from sightwalk.core.walks.plan import FILE_NAME, campaigns_above
@@ -205,7 +205,7 @@ def _merit(walk: Walk) -> Merit:
     return Merit(
         streams=sum(map(bool, rows)),
         is_walk_file=bool(walk.identity.id),
-        undamaged=all(gap.cause != Gap.DAMAGED for gap in walk.gaps),
+        undamaged=not is_damaged(walk),
         rows=sum(rows),
         annotated=bool(len(walk.labels)) + bool(len(walk.marks)),
     )
@@ -231,7 +231,8 @@ def _with_copies_found(reads: Sequence[_Read]) -> list[Entry]:
     entries = {read.entry.path: read.entry for read in reads}
     for read in sorted(reads, key=precedence, reverse=True):
         entry = read.entry
-        if earlier := originals.find(entry.identity):
+        alike = originals.find(entry.identity)
+        if earlier := [path for path in alike if not _is_altered(read, by_path[path])]:
             original = by_path[earlier[0]]
             differs = read.merit.is_walk_file and read.annotations != original.annotations
             entries[entry.path] = replace(entry, copy_of=earlier[0], differs=differs)
@@ -240,6 +241,12 @@ def _with_copies_found(reads: Sequence[_Read]) -> list[Entry]:
         else:
             originals.add(entry.identity, entry.path)
     return list(entries.values())
+
+
+def _is_altered(read: _Read, other: _Read) -> bool:
+    """A copy whose values were changed in another program keeps its id, and is no copy."""
+    own, theirs = read.entry.identity.fingerprints, other.entry.identity.fingerprints
+    return read.merit.rows == other.merit.rows and own != theirs
 
 
 def _with_remarks(listing: Listing, inside: Iterable[Path], searched: Sequence[Path]) -> Listing:

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sightwalk.core.measurements import Identity, PacketSeries, Stream, SweepSeries, Walk
+from sightwalk.core.measurements import Gap, Identity, PacketSeries, Stream, SweepSeries, Walk
 
 # Measurements are noisy, so a few rows tell any two recordings apart. Walks and campaign files
 # store fingerprints: a change to what goes into one needs a new version of both.
@@ -51,9 +51,15 @@ class IdentityIndex(Generic[Value]):
 
 
 def identify(walk: Walk) -> Identity:
-    """Give the identity that a walk's file stores, with fingerprints worked out if it has none."""
+    """Go by what a walk holds now. Only one that has lost rows needs the fingerprints it stored."""
     stored = walk.identity
-    return stored if stored.fingerprints else Identity(stored.id, fingerprints_of(walk))
+    if stored.fingerprints and is_damaged(walk):
+        return stored
+    return Identity(stored.id, fingerprints_of(walk))
+
+
+def is_damaged(walk: Walk) -> bool:
+    return any(gap.cause == Gap.DAMAGED for gap in walk.gaps)
 
 
 def fingerprints_of(walk: Walk) -> dict[Stream, str]:

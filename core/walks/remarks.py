@@ -123,7 +123,7 @@ def combined(remarks: Iterable[Remark]) -> Remarks:
 
 def identity_at(path: Path) -> Identity:
     with suppress(SightwalkError, OSError, ValueError):  # a typed name may hold a NUL
-        return identify(open_walk(path, recover=False, verify=False))
+        return identify(open_walk(path, recover=False))
     return UNKNOWN
 
 

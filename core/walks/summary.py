@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sightwalk.core.measurements import Gap, Label, Stream, Walk, blocks_without_csi
+from sightwalk.core.measurements import Gap, Label, PacketSeries, Stream, Walk, blocks_without_csi
 from sightwalk.core.measurements.labels import Span
 
 BLOCK_PACKETS = 2**15
+FROZEN_SAMPLE = 12  # packets; enough to notice a freeze of a sixth of the walk
+FROZEN_APART = 16  # packets; frames that were sent together may share a measurement
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Summary:
     gaps: tuple[Gap, ...] = ()
     channels_mhz: tuple[int, ...] = ()  # of the usable packets that name one, rising
     repeated_presses: tuple[Span, ...] = ()  # of one walk: see Presses.repeats
+    frozen: bool = False  # its CSI, for a long stretch or throughout
 
     @property
     def labelled_s(self) -> float:
@@ -99,7 +102,15 @@ def summarise(walk: Walk) -> Summary:
         range_hz=_extent([walk.sweeps.frequency_hz.tolist()]),
         gaps=walk.gaps,
         channels_mhz=tuple(sorted(channels - {0})),
+        frozen=_is_frozen(walk.packets),
     ).after_edit(walk)
+
+
+def _is_frozen(packets: PacketSeries) -> bool:
+    """Noise changes every measurement, so only a stuck radio gives the same one far apart."""
+    sample = packets[:: max(len(packets) // FROZEN_SAMPLE, FROZEN_APART)]
+    measured = [iq.tobytes() for iq in sample.iq[sample.usable & sample.has_csi]]
+    return len(set(measured)) < len(measured)
 
 
 def total(summaries: Iterable[Summary]) -> Summary:

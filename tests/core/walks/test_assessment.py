@@ -112,3 +112,13 @@ def test_only_sustained_disagreement_is_flagged_and_the_first_few_are_placed():
     long_ones = [(start_s, start_s + 5) for start_s in range(60, 110, 10)]
     (finding,) = assess(summary, GOOD.info, [(1, 3), *long_ones]).findings
     assert "from 1:00 to 1:05, from 1:10 to 1:15, from 1:20 to 1:25 and 2 more." in finding.text
+
+
+@pytest.mark.parametrize(
+    ("frozen", "flagged"), [(slice(0), 0), (slice(600, 800), 1), (slice(None), 1)]
+)
+def test_frozen_csi_is_to_be_walked_again(frozen, flagged):
+    walk = some_walk(10)
+    walk.packets.iq[frozen] = walk.packets.iq[0]
+    findings = assess(summarise(walk), walk.info).findings
+    assert [f.grade for f in findings if "frozen" in f.text] == [Grade.REDO] * flagged

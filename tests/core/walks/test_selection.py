@@ -84,6 +84,13 @@ def test_walks_that_differ_only_in_level_are_no_copies():
     assert len(open_walks([one, other])) == 2
 
 
+def test_a_copy_that_was_filled_with_other_values_is_another_recording(tmp_path):
+    write_walk(tmp_path / "a.h5", some_walk(2))
+    with h5py.File(shutil.copy(tmp_path / "a.h5", tmp_path / "b.h5"), "r+") as file:
+        file["csi/rssi_dbm"][:] = file["csi/rssi_dbm"][:] - 10
+    assert account(tmp_path) == (["a.h5", "b.h5"], {})
+
+
 def test_of_two_copies_the_one_corrected_last_counts(tmp_path):
     write_walk(tmp_path / "a.h5", some_walk(2))
     shutil.copy(tmp_path / "a.h5", tmp_path / "a, corrected.h5")
