@@ -61,7 +61,7 @@ class PathLossScreen(QWidget):
         self.charts = OrAdvice(holding(row((self.fit, 3), (self.residuals, 2))), "")
         self.fits = TextTable()
         self.notes = QPlainTextEdit(readOnly=True)
-        self.notes.setFixedHeight(52)
+        self.notes.setFixedHeight(68)  # three lines
         self.implied, self.implied_note = label("", "figure"), label("", "muted", wrap=True)
 
         self.until_lost = QCheckBox("Until it is lost")
