@@ -148,7 +148,11 @@ def write_walk(
             "fingerprints": json.dumps(dict(identity.fingerprints or fingerprints_of(walk))),
             "duration_s": float(walk.duration_s),
         }
+        for group in dict.fromkeys(name.partition("/")[0] for name in layout.DATASETS):
+            draft.file.create_group(group)
+        draft.file.flush()  # puts the list of groups at the start, where a desktop looks for it
         set_attributes(draft.file, described | info_to_attributes(walk.info))
+        draft.file.flush()  # and the attributes far from their copy, which comes last
         _put_datasets(draft, walk)
         _finish(draft, name)
 
@@ -290,8 +294,6 @@ def _put(draft: Draft, columns: Mapping[str, Any]) -> None:
 
 def _put_datasets(draft: Draft, walk: Walk) -> None:
     """Keep labels and marks apart from all that the rest cannot be read without."""
-    for group in dict.fromkeys(name.partition("/")[0] for name in layout.DATASETS):
-        draft.file.create_group(group)
     packets, sweeps = (_StreamWriter(draft, stream, _sizes(walk)) for stream in Stream)
     _put(draft, _editable_columns(walk) | _fixed_columns(walk))
     numbers: dict[Layout, int] = {}

@@ -7,8 +7,8 @@
     <glob pattern="*.h5"/>
     <magic priority="80">
       <match type="string" offset="0" value="\211HDF">
-        <match type="string" offset="8:1000" value="presses">
-          <match type="string" offset="8:1000" value="csi"/>
+        <match type="string" offset="8:4000" value="presses">
+          <match type="string" offset="8:4000" value="csi"/>
         </match>
       </match>
     </magic>
