@@ -75,11 +75,14 @@ class AnalyzerSource(Source[Sweeps]):
 
     def _serve(self) -> None:
         candidates = self._drivers or self._likeliest_first()
-        for kind in candidates:
-            with suppress(WrongDriverError), self._open(kind) as port:
-                self._has_opened()
-                self._converse(port, kind(self._settings))
-                return
+        # Opened once: a child process that starts meanwhile holds the port's lock for an instant.
+        with self._open(candidates[0]) as port:
+            self._has_opened()
+            for kind in candidates:
+                port.baudrate = kind.BAUD
+                with suppress(WrongDriverError):
+                    self._converse(port, kind(self._settings))
+                    return
         makes = " or ".join(kind.MAKE for kind in candidates)
         failure = InterruptedStreamError if self.up_since < inf else InstrumentError
         raise failure(
