@@ -7,6 +7,7 @@ from typing import Self
 from sightwalk.core.measurements import Unit, format_address
 
 TABLE = "Table"  # the source of readings that come from a table, which names none
+NOT_STATED = "not stated"
 _BANDS_MHZ = {"2.4 GHz": (2300, 2600), "5 GHz": (4900, 5925), "6 GHz": (5925, 7200)}
 _ANALYZERS = ("RF Explorer", "tinySA", "HackRF", "RTL")
 
@@ -38,7 +39,7 @@ class Conditions:
     def words(self) -> list[str]:
         """Give a phrase for all that can differ between readings of one source."""
         names = ("transmitter", "band", "receiver", "site")
-        phrases = [getattr(self, name) or f"{name} not stated" for name in names]
+        phrases = [getattr(self, name) or f"{name} {NOT_STATED}" for name in names]
         return [*phrases, "dBm" if self.unit is Unit.DBM else "uncalibrated"]
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from sightwalk.core.errors import NotEnoughDataError
 from sightwalk.core.measurements import Label
-from sightwalk.core.pathloss.conditions import TABLE, Conditions, Origin
+from sightwalk.core.pathloss.conditions import NOT_STATED, TABLE, Conditions, Origin
 from sightwalk.core.pathloss.estimation import fit_law
 from sightwalk.core.pathloss.law import Fit
 from sightwalk.core.pathloss.readings import Readings
@@ -56,7 +56,11 @@ def names_of(groups: list[Alike]) -> list[str]:
     places = [origin.place for origin in placed if origin.place]
     root = Path(commonpath([place.parent for place in places])) if places else Path()
     walks = [origin.conditions.words() for origin in origins if origin.conditions.source != TABLE]
-    differing = [len(set(words)) > 1 for words in zip(*walks, strict=True)]
+    columns = [set(words) for words in zip(*walks, strict=True)]
+    # That something was not stated is worth saying only where nothing else tells groups apart.
+    differing = [sum(not word.endswith(NOT_STATED) for word in words) > 1 for words in columns]
+    if len({tuple(compress(words, differing)) for words in walks}) < len(set(map(tuple, walks))):
+        differing = [len(words) > 1 for words in columns]
     disagreed = [group.origin for group in groups if group.disagreed]
     by_place = len({origin.place for origin in disagreed}) > 1
     by_instrument = len({origin.instrument for origin in disagreed}) > 1
