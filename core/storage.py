@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sightwalk.core.errors import StorageError
-from sightwalk.core.system.disk import rename_new, sync_file, sync_folder
+from sightwalk.core.system.files import rename_new, sync_file, sync_folder
 
 
 def check_writable(path: Path, *, force: bool = False) -> None:

@@ -8,7 +8,7 @@ from sightwalk.gui.main import main
 if __name__ == "__main__":
     freeze_support()
     if sys.argv[1:] == ["--read-matlab"]:  # the frozen program has no `python -m` for this child
-        from sightwalk.core.formats.matlab_child import serve
+        from sightwalk.core.formats.arrays.matlab_child import serve
 
         serve()
     else:

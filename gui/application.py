@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QApplication
 
 from sightwalk.core.errors import SightwalkError
 from sightwalk.core.system.signals import when_asked_to_end
-from sightwalk.gui.faults import Faults
-from sightwalk.gui.settings import Settings
-from sightwalk.gui.window import Window
+from sightwalk.gui.services.error_log import ErrorReporter
+from sightwalk.gui.services.settings import Settings
+from sightwalk.gui.window.main_window import Window
 
 Opening = Callable[[Window], Coroutine[Any, Any, None]]
 
@@ -33,7 +33,7 @@ def run_window(settings: Settings, opening: Opening) -> None:
 
 
 async def _run(settings: Settings, opening: Opening) -> None:
-    window, faults = Window(settings), Faults()
+    window, faults = Window(settings), ErrorReporter()
     faults.happened.connect(window.complain)
     with faults.caught(), when_asked_to_end(window.closing.set):
         window.show()

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from sightwalk.core import __version__
 from sightwalk.core.cli import dispatch
-from sightwalk.core.cli.dispatch import Command, Parser, run_command
-from sightwalk.core.cli.output import tell
+from sightwalk.core.cli.command import tell
+from sightwalk.core.cli.dispatch import Command, CommandParser, run_command
 
 if TYPE_CHECKING:
     from sightwalk.core.charts import Figure
@@ -54,10 +54,10 @@ def _explain_no_qt(error: ImportError) -> str:
 
 def _run(words: Sequence[str]) -> int:
     if words and (command := COMMANDS.get(words[0])):
-        parser = Parser(prog=f"sightwalk {words[0]}", description=f"{command.summary}.")
+        parser = CommandParser(prog=f"sightwalk {words[0]}", description=f"{command.summary}.")
         return run_command(parser, command.module, words[1:], _draw)
     listing = "\n".join(f"  {name:<10}{command.summary}" for name, command in COMMANDS.items())
-    parser = Parser(
+    parser = CommandParser(
         prog="sightwalk",
         description="Record and analyse labelled Wi-Fi walks. With no command, open the window.",
         epilog=f"commands (see sightwalk COMMAND --help):\n{listing}",

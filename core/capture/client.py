@@ -10,9 +10,8 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any, Self
 
-from sightwalk.core.capture import orders
-from sightwalk.core.capture.events import CaptureDied, CaptureError, Event
-from sightwalk.core.capture.mailbox import Mailbox
+from sightwalk.core.capture import commands
+from sightwalk.core.capture.events import CaptureDied, CaptureError, CaptureEvent, Mailbox
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.measurements import Label, MarksFrom, WalkInfo
 from sightwalk.core.system.signals import endings_held
@@ -54,41 +53,41 @@ class Capture:
         Its start time and instruments are filled in.
         """
         self._walks += 1
-        self._link.send(orders.Start(path, info, self._walks))
+        self._link.send(commands.Start(path, info, self._walks))
         return self._walks
 
     def stop(self) -> None:
-        self._link.send(orders.Stop())
+        self._link.send(commands.Stop())
 
     def press(self, label: Label, at: float) -> None:
-        self._link.send(orders.Press(label, at))
+        self._link.send(commands.Press(label, at))
 
     def undo(self) -> None:
         """Take back the last press."""
-        self._link.send(orders.Undo())
+        self._link.send(commands.Undo())
 
     def mark(self, distance_m: float, at: float) -> None:
         """Add a row to the marks. NaN makes the distance unknown from then on."""
-        self._link.send(orders.Mark(distance_m, at))
+        self._link.send(commands.Mark(distance_m, at))
 
     def unmark(self, since: float) -> None:
         """Take back the marks from this time on."""
-        self._link.send(orders.Unmark(since))
+        self._link.send(commands.Unmark(since))
 
     def set_marks_from(self, marks_from: MarksFrom | None) -> None:
         """Correct what all of the walk's marks are measured from."""
-        self._link.send(orders.SetMarksFrom(marks_from))
+        self._link.send(commands.SetMarksFrom(marks_from))
 
     def move(self, path: Path) -> None:
         """Carry the whole walk whose disk has failed to this new path, and go on there."""
-        self._link.send(orders.Move(path))
+        self._link.send(commands.Move(path))
 
-    def poll(self) -> list[Event]:
+    def poll(self) -> list[CaptureEvent]:
         return self._mailbox.take()
 
     def finish(self) -> None:
         """Ask the process to end any walk, seal it and exit."""
-        self._link.send(orders.Finish())
+        self._link.send(commands.Finish())
 
     def close(self) -> None:
         """Finish, and wait until every walk is sealed."""
@@ -110,25 +109,25 @@ class _Link:
         self.pid = self._process.pid
         self.ended = self._finishing = False
         self._mailbox = mailbox
-        self._orders: SimpleQueue[orders.Order] = SimpleQueue()
+        self._orders: SimpleQueue[commands.Command] = SimpleQueue()
         self._threads = [Thread(target=run, daemon=True) for run in (self._tell, self._listen)]
         for thread in self._threads:
             thread.start()
         atexit.register(self.close)  # or else multiprocessing would wait for it for ever
 
-    def send(self, order: orders.Order) -> None:
-        self._finishing |= isinstance(order, orders.Finish)
+    def send(self, order: commands.Command) -> None:
+        self._finishing |= isinstance(order, commands.Finish)
         self._orders.put(order)
 
     def close(self) -> None:
-        self.send(orders.Finish())
+        self.send(commands.Finish())
         for thread in self._threads:
             thread.join()
         atexit.unregister(self.close)
 
     def _tell(self) -> None:
         with suppress(OSError), self._orders_out:
-            while not isinstance(order := self._orders.get(), orders.Finish):
+            while not isinstance(order := self._orders.get(), commands.Finish):
                 self._orders_out.send(order)
 
     def _listen(self) -> None:

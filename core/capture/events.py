@@ -6,6 +6,7 @@ A walk is closed and sealed in the background, so news of it can come after the 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from threading import Condition
 
 from sightwalk.core.capture.health import Health
 from sightwalk.core.measurements import Gap, Packets, Stream, Sweeps
@@ -65,7 +66,7 @@ class LabelReset(WalkEvent):
 
 
 @dataclass(frozen=True)
-class Skipped:
+class SkippedBlocks:
     """Stands in the place of blocks that were not collected in time. A walk still has them."""
 
     packets: int = 0
@@ -75,7 +76,7 @@ class Skipped:
     CAUSE = "not analysed live"
 
     @classmethod
-    def of(cls, block: Packets | Sweeps) -> "Skipped":
+    def of(cls, block: Packets | Sweeps) -> "SkippedBlocks":
         if not len(block):
             return cls()
         first_s, last_s = block.time_s[[0, -1]].tolist()
@@ -83,11 +84,13 @@ class Skipped:
             return cls(len(block), 0, (Gap(first_s, last_s, Stream.CSI, cls.CAUSE),))
         return cls(0, len(block), (Gap(first_s, last_s, Stream.SPECTRUM, cls.CAUSE),))
 
-    def followed_by(self, later: "Skipped") -> "Skipped":
+    def followed_by(self, later: "SkippedBlocks") -> "SkippedBlocks":
         gaps = {gap.stream: gap for gap in self.gaps}
         for gap in later.gaps:
             gaps[gap.stream] = replace(gaps.get(gap.stream, gap), end_s=gap.end_s)
-        return Skipped(self.packets + later.packets, self.sweeps + later.sweeps, (*gaps.values(),))
+        return SkippedBlocks(
+            self.packets + later.packets, self.sweeps + later.sweeps, (*gaps.values(),)
+        )
 
 
 @dataclass(frozen=True)
@@ -101,7 +104,7 @@ class CaptureError(Exception):
     """A fault of ours that capture met and got past. The client gives it to `sys.excepthook`."""
 
 
-Event = (
+CaptureEvent = (
     Packets
     | Sweeps
     | Health
@@ -112,8 +115,64 @@ Event = (
     | WalkSealed
     | WalkFailed
     | LabelReset
-    | Skipped
+    | SkippedBlocks
     | CaptureDied
     | CaptureError
 )
-Emit = Callable[[Event], None]
+Emit = Callable[[CaptureEvent], None]
+
+
+MAX_BYTES = 16 * 2**20
+_OVERHEAD_BYTES = 2048
+
+
+class Mailbox:
+    """When it is full, the waiting blocks are dropped and counted. What befalls a walk never is."""
+
+    def __init__(self) -> None:
+        self._events: list[CaptureEvent] = []
+        self._bytes = 0
+        self._closed = False
+        self.changed = Condition()
+
+    def put(self, event: CaptureEvent) -> None:
+        with self.changed:
+            if self._bytes > MAX_BYTES:
+                self._drop_blocks()
+            self._events.append(event)
+            self._bytes += _size_bytes(event)
+            self.changed.notify()
+
+    def take(self) -> list[CaptureEvent]:
+        with self.changed:
+            events, self._events, self._bytes = self._events, [], 0
+            return events
+
+    def wait_and_take(self) -> list[CaptureEvent]:
+        """Give nothing only once the mailbox is closed and empty."""
+        with self.changed:
+            self.changed.wait_for(lambda: self._events or self._closed)
+            return self.take()
+
+    def close(self) -> None:
+        with self.changed:
+            self._closed = True
+            self.changed.notify()
+
+    def _drop_blocks(self) -> None:
+        """Each run of blocks is counted where it stood, and so in its own walk and its time."""
+        kept: list[CaptureEvent] = []
+        for event in self.take():
+            if isinstance(event, Packets | Sweeps):
+                event = SkippedBlocks.of(event)
+            if isinstance(event, SkippedBlocks) and kept and isinstance(kept[-1], SkippedBlocks):
+                kept[-1] = kept[-1].followed_by(event)
+            elif not isinstance(event, Health):
+                kept.append(event)
+        self._events = kept
+
+
+def _size_bytes(event: CaptureEvent) -> int:
+    if isinstance(event, Packets):
+        return _OVERHEAD_BYTES + event.iq.nbytes + event.header.nbytes
+    return _OVERHEAD_BYTES + (event.power_dbm.nbytes if isinstance(event, Sweeps) else 0)

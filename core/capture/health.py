@@ -7,13 +7,13 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
-from sightwalk.core.capture.analyzers.driver import SLOW_SWEEP_S, about
+from sightwalk.core.capture.analyzers.driver import SLOW_SWEEP_S, rough_duration
 from sightwalk.core.measurements import Gap, Unit
 
 LOW_DISK_S = 600.0
 
 
-class State(StrEnum):
+class StreamState(StrEnum):
     OFF = "off"
     CONNECTING = "connecting"
     LIVE = "live"
@@ -24,14 +24,14 @@ class State(StrEnum):
 
     @property
     def alarming(self) -> bool:
-        return self in (State.NOT_HEARD, State.GONE, State.FAILED)
+        return self in (StreamState.NOT_HEARD, StreamState.GONE, StreamState.FAILED)
 
 
 @dataclass(frozen=True)
 class StreamHealth:
     """Counts run from the start of the latest walk, or from connecting if that was later."""
 
-    state: State = State.OFF
+    state: StreamState = StreamState.OFF
     message: str = ""  # one line: what is wrong, and the cure
     instrument: str = ""
     details: Mapping[str, Any] = field(default_factory=dict)  # firmware and settings, as stored
@@ -60,7 +60,7 @@ class StreamHealth:
     @property
     def pace(self) -> str:
         """Say how long a sweep takes, if that is long enough to be mistaken for a fault."""
-        return f"{about(self.sweep_s)} a sweep" if self.sweep_s > SLOW_SWEEP_S else ""
+        return f"{rough_duration(self.sweep_s)} a sweep" if self.sweep_s > SLOW_SWEEP_S else ""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The capture process: a recorder that takes orders, and outlives the window to end its walk."""
+"""The capture process: a recorder that takes commands, and outlives the window to end its walk."""
 
 import logging
 import signal
@@ -8,14 +8,13 @@ from multiprocessing.connection import Connection
 from threading import Event, Thread
 from typing import Any
 
-from sightwalk.core.capture import orders
-from sightwalk.core.capture.events import CaptureError
-from sightwalk.core.capture.mailbox import Mailbox
-from sightwalk.core.capture.recorder import TICK_S, Recorder
-from sightwalk.core.capture.recording import logged
-from sightwalk.core.capture.sealer import seal_apart
+from sightwalk.core.capture import commands
+from sightwalk.core.capture.events import CaptureError, Mailbox
+from sightwalk.core.capture.recorder.journal_worker import logged
+from sightwalk.core.capture.recorder.recorder import TICK_S, Recorder
+from sightwalk.core.capture.recorder.sealer import seal_apart
 from sightwalk.core.capture.setup import Setup
-from sightwalk.core.capture.sources.source import readers_first
+from sightwalk.core.capture.sources.source import prioritise_readers
 from sightwalk.core.system.clock import now
 from sightwalk.core.system.signals import release_endings, when_asked_to_end
 
@@ -43,14 +42,14 @@ def serve(orders_in: "Connection[Any, Any]", events_out: "Connection[Any, Any]")
     sender.start()
     logging.root.addHandler(_ToWindow(mailbox))
     recorder = Recorder(mailbox.put, seal_apart)
-    with when_asked_to_end(ending.set), readers_first():
+    with when_asked_to_end(ending.set), prioritise_readers():
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # it reaches the window too, which decides
         release_endings()
         while not ending.is_set():
             due = now() + TICK_S
             while not ending.is_set() and orders_in.poll(max(0.0, due - now())):
                 with logged():
-                    _obey(recorder, _receive(orders_in), ending)
+                    _dispatch(recorder, _receive(orders_in), ending)
             with logged():
                 recorder.tick()
         recorder.close()
@@ -58,34 +57,34 @@ def serve(orders_in: "Connection[Any, Any]", events_out: "Connection[Any, Any]")
         sender.join(LAST_WORDS_S)
 
 
-def _receive(orders_in: "Connection[Any, orders.Order]") -> orders.Order:
+def _receive(orders_in: "Connection[Any, commands.Command]") -> commands.Command:
     try:
         return orders_in.recv()
     except (EOFError, OSError):
-        return orders.Finish()
+        return commands.Finish()
 
 
-def _obey(recorder: Recorder, order: orders.Order, ending: Event) -> None:
+def _dispatch(recorder: Recorder, order: commands.Command, ending: Event) -> None:
     match order:
         case Setup():
             recorder.connect(order)
-        case orders.Start(path, info, walk):
+        case commands.Start(path, info, walk):
             recorder.start(path, info, walk)
-        case orders.Stop():
+        case commands.Stop():
             recorder.stop()
-        case orders.Press(label, at):
+        case commands.Press(label, at):
             recorder.press(label, at)
-        case orders.Undo():
+        case commands.Undo():
             recorder.undo()
-        case orders.Mark(distance_m, at):
+        case commands.Mark(distance_m, at):
             recorder.mark(distance_m, at)
-        case orders.Unmark(since):
+        case commands.Unmark(since):
             recorder.unmark(since)
-        case orders.SetMarksFrom(marks_from):
+        case commands.SetMarksFrom(marks_from):
             recorder.set_marks_from(marks_from)
-        case orders.Move(path):
+        case commands.Move(path):
             recorder.move(path)
-        case orders.Finish():
+        case commands.Finish():
             ending.set()
 
 

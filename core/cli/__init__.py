@@ -1,1 +1,1 @@
-"""The commands that need no Qt, one module each."""
+"""The command line. `dispatch.py` runs one of `commands/`, or of `gui/commands/`."""

@@ -14,7 +14,7 @@ from io import TextIOWrapper
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
-from sightwalk.core.cli.output import Output, tell
+from sightwalk.core.cli.command import Output, tell
 from sightwalk.core.errors import SightwalkError, StorageError, explain
 from sightwalk.core.storage import check_writable
 
@@ -30,7 +30,7 @@ class Command(NamedTuple):
 
 
 COMMANDS = {
-    name: Command(f"sightwalk.core.cli.{module}", summary)
+    name: Command(f"sightwalk.core.cli.commands.{module}", summary)
     for name, module, summary in [
         ("record", "record", "Record a walk with no window"),
         ("import", "import_", "Convert a log to a walk"),
@@ -50,14 +50,14 @@ COMMANDS = {
 }
 
 
-class Parser(ArgumentParser):
+class CommandParser(ArgumentParser):
     """Reports a mistake in one line."""
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message}. See {self.prog} --help.\n")
 
 
-def run_command(parser: Parser, module: str, words: Sequence[str], draw: Draw) -> int:
+def run_command(parser: CommandParser, module: str, words: Sequence[str], draw: Draw) -> int:
     """Run the command in `module`, and return the exit status."""
     command = import_module(module)
     command.add_arguments(parser)

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
 from sightwalk.core.capture.setup import BANDS, RESOLUTIONS_KHZ, Setup, SweepSettings
-from sightwalk.core.cli.output import positive
+from sightwalk.core.cli.command import positive
 from sightwalk.core.measurements import parse_address
 
 

@@ -1,1 +1,1 @@
-"""Bytes and text to measurements, and back. No ports, clocks or sleeps."""
+"""Other programs' files to measurements, and back. `files.py` tells which reader a file needs."""

@@ -11,12 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.formats.columns import DISTANCE, METRES, Columns, Quantity, find_columns
-from sightwalk.core.formats.levels import LEVEL_UNITS
-from sightwalk.core.formats.naming import reading
-from sightwalk.core.formats.numbers import is_number
+from sightwalk.core.formats.file_access import reading
 from sightwalk.core.formats.sidecars import LABEL_WORDS
-from sightwalk.core.formats.tables import Row, Table, heading, tables_in
+from sightwalk.core.formats.text.columns import (
+    DISTANCE,
+    LEVEL_UNITS,
+    METRES,
+    Columns,
+    Quantity,
+    find_columns,
+)
+from sightwalk.core.formats.text.numbers import is_number
+from sightwalk.core.formats.text.tables import Row, TableFile, heading, tables_in
 from sightwalk.core.measurements import Label, Unit
 
 _POWER = Quantity(
@@ -59,7 +65,7 @@ def is_distance_table(path: Path) -> bool:
         return False
 
 
-def distance_columns(table: Table) -> Columns | None:
+def distance_columns(table: TableFile) -> Columns | None:
     found = find_columns(table, (DISTANCE, _POWER)) or find_columns(table, (DISTANCE, _LOSS))
     if not found and _falls_with_distance(table):
         return Columns(table, _NO_HEADER, (DISTANCE, _POWER))
@@ -130,7 +136,7 @@ def _band(cell: str) -> str:
     return f"{wifi[1].replace(',', '.')} GHz" if wifi else cell
 
 
-def _falls_with_distance(table: Table) -> bool:
+def _falls_with_distance(table: TableFile) -> bool:
     """Tell two bare columns of distance and power from a sweep, which is also two bare columns."""
     if not table.head or any(len(r.cells) > 2 or not is_number(r.cells[0]) for r in table.head):
         return False

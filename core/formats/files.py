@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.formats import archives, matlab, recording
-from sightwalk.core.formats.atheros.log import LogPackets, is_log, read_log
-from sightwalk.core.formats.compression import is_gzipped, open_plain, unpacked
-from sightwalk.core.formats.csi_arrays import walk_of_csi
+from sightwalk.core.formats.arrays import matlab
+from sightwalk.core.formats.arrays import npz as archives
+from sightwalk.core.formats.arrays import walk_arrays as recording
+from sightwalk.core.formats.arrays.foreign_csi import walk_of_csi
 from sightwalk.core.formats.distance_table import distance_columns, is_distance_table
-from sightwalk.core.formats.naming import reading
+from sightwalk.core.formats.file_access import is_gzipped, open_plain, reading, unpacked
 from sightwalk.core.formats.sidecars import find_sidecar, is_sidecar, is_sweep_table, with_sidecars
 from sightwalk.core.formats.spectrum import segments
 from sightwalk.core.formats.spectrum.cumulative import is_cumulative, read_cumulative
@@ -20,10 +20,11 @@ from sightwalk.core.formats.spectrum.qttinysa import is_qttinysa, read_qttinysa
 from sightwalk.core.formats.spectrum.rfe import is_rfe, read_rfe
 from sightwalk.core.formats.spectrum.traces import is_traces, read_traces
 from sightwalk.core.formats.spool import spooled_packets
-from sightwalk.core.formats.stream_tables import is_stream_table, read_stream_table
-from sightwalk.core.formats.tables import Table, tables_in
-from sightwalk.core.formats.workbooks import is_workbook
+from sightwalk.core.formats.text.tables import TableFile, tables_in
+from sightwalk.core.formats.text.workbooks import is_workbook
+from sightwalk.core.formats.walk_csv import is_stream_table, read_stream_table
 from sightwalk.core.measurements import Walk, blocks
+from sightwalk.core.radios.atheros.log import LogPackets, is_log, read_log
 
 _HEAD_BYTES = 8192
 _FIRST_RECORD_BYTES = 32
@@ -119,7 +120,7 @@ def _array_reader(path: Path, head: bytes) -> _Reader | None:
     return None
 
 
-def _is_sweep(table: Table) -> bool:
+def _is_sweep(table: TableFile) -> bool:
     return is_traces(table) and not distance_columns(table)
 
 

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.formats.columns import DISTANCE, METRES, SECONDS, Quantity, columns_in
-from sightwalk.core.formats.csv_writing import small_table, text_of
-from sightwalk.core.formats.limits import MAX_SECONDS
-from sightwalk.core.formats.naming import reading
-from sightwalk.core.formats.tables import Row, Table, heading
+from sightwalk.core.formats.file_access import reading
+from sightwalk.core.formats.text.columns import DISTANCE, METRES, SECONDS, Quantity, columns_in
+from sightwalk.core.formats.text.tables import Row, TableFile, heading
+from sightwalk.core.formats.text.writing import small_table, text_of
 from sightwalk.core.measurements import Gap, Label, Labels, Marks, Note, Route, Stream, Walk
+from sightwalk.core.measurements.limits import MAX_SECONDS
 
 _TIME = Quantity("time_s", ("time", "elapsed", "elapsedtime", "timestamp", "t"), SECONDS)
 _START = Quantity("start_s", ("start", "starttime", "begin", "from"), SECONDS)
@@ -136,7 +136,7 @@ def read_marks(path: Path) -> Marks:
         return Marks.from_rows(_mark(row, *values) for _, row, values in _rows(path, "distance"))
 
 
-def label_of(table: Table, row: Row, column: int) -> Label:
+def label_of(table: TableFile, row: Row, column: int) -> Label:
     cell = row.cells[column].strip()
     word = heading(cell)
     if word in LABEL_WORDS:
@@ -162,7 +162,7 @@ def sidecar_contents(walk: Walk) -> dict[str, bytes]:
 
 def _has_header(path: Path, *names: str) -> bool:
     try:
-        return path.is_file() and Table(path).find_header(*names) is not None
+        return path.is_file() and TableFile(path).find_header(*names) is not None
     except (FormatError, OSError):
         return False
 
@@ -218,7 +218,7 @@ def _check_belongs(walk: Walk, kind: str) -> None:
         )
 
 
-def _rows(path: Path, kind: str) -> Iterator[tuple[Table, Row, list[float]]]:
+def _rows(path: Path, kind: str) -> Iterator[tuple[TableFile, Row, list[float]]]:
     """Yield each row with its numbers, which come first, in seconds and metres."""
     columns = columns_in(path, _COLUMNS[kind])
     stated = zip(_COLUMNS[kind], columns.located[1], strict=True)

@@ -9,7 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import MismatchError, NotEnoughDataError
-from sightwalk.core.interference.detection import (
+from sightwalk.core.interference.default.bank_builder import BankBuilder
+from sightwalk.core.interference.default.decomposition import Decomposition
+from sightwalk.core.interference.default.mixture import HitMixture
+from sightwalk.core.interference.default.presence import PresenceTest
+from sightwalk.core.interference.detecting import MethodOutput
+from sightwalk.core.interference.library import MIN_BINS, Library
+from sightwalk.core.interference.results import (
     FALSE_ALARM_RATE,
     WINDOW_S,
     Detection,
@@ -18,15 +24,8 @@ from sightwalk.core.interference.detection import (
     Track,
     Unknown,
 )
-from sightwalk.core.interference.floor import Floor
-from sightwalk.core.interference.hits import STEP_DB, Hits
-from sightwalk.core.interference.library import MIN_BINS, Library
-from sightwalk.core.interference.methods import Judgement
-from sightwalk.core.interference.mixture import Mixture
-from sightwalk.core.interference.presence import Trial
-from sightwalk.core.interference.signature import describe_range, step_hz
-from sightwalk.core.interference.split import Split
-from sightwalk.core.interference.tuning import Tuning
+from sightwalk.core.interference.signatures.hits import STEP_DB, Floor, Hits
+from sightwalk.core.interference.signatures.signature import describe_range, step_hz
 from sightwalk.core.interference.windows import newest, no_sweeps, windows
 from sightwalk.core.measurements import Sweeps, SweepSeries, to_dbm, to_mw
 
@@ -47,7 +46,7 @@ class Detector:
             raise NotEnoughDataError("The library has no devices yet. Learn one first.")
         self.library, self.frequency_hz = library, frequency_hz
         self._bins = _bins_of_interest(library, frequency_hz)
-        tuning = Tuning(library, frequency_hz[self._bins])
+        tuning = BankBuilder(library, frequency_hz[self._bins])
         self.left_out = tuning.left_out
         if not tuning.devices:
             raise MismatchError(f"No signature fits: {next(iter(self.left_out.values()))}")
@@ -64,10 +63,10 @@ class Detector:
         """Judge the newest `WINDOW_S` seconds of some sweeps."""
         return self._detect(newest(sweeps))
 
-    def judge(self, window: Sweeps) -> Judgement:
+    def judge(self, window: Sweeps) -> MethodOutput:
         """Judge all of a window, in the terms that every method shares."""
         power_dbm = np.array([device.power_dbm for device in self._detect(window).devices])
-        return Judgement(np.isfinite(power_dbm), to_mw(power_dbm))
+        return MethodOutput(np.isfinite(power_dbm), to_mw(power_dbm))
 
     def survey(self, series: SweepSeries) -> History:
         """Judge a whole recording, one window at a time."""
@@ -130,7 +129,7 @@ class Detector:
     def _windows(self, series: SweepSeries) -> Iterator[Sweeps]:
         return filter(self.measurable, windows(series, WINDOW_S))
 
-    def _split(self, sweeps: Sweeps, given: int | None = None) -> Split:
+    def _split(self, sweeps: Sweeps, given: int | None = None) -> Decomposition:
         if len(sweeps) and not self.fits(sweeps):
             raise MismatchError(
                 f"This detector is for {describe_range(self.frequency_hz)}, not for "
@@ -141,10 +140,10 @@ class Detector:
         sweeps = Sweeps(
             sweeps.time_s, self.frequency_hz[self._bins], sweeps.power_dbm[:, self._bins]
         )
-        mixture = Mixture(self._bank, Hits.of(sweeps, Floor.under(sweeps, self._relief_db)))
-        trial = Trial(mixture, self.threshold)
+        mixture = HitMixture(self._bank, Hits.of(sweeps, Floor.under(sweeps, self._relief_db)))
+        trial = PresenceTest(mixture, self.threshold)
         verdict = trial.verdict() if given is None else trial.verdict_given(given)
-        return Split(sweeps, mixture, verdict)
+        return Decomposition(sweeps, mixture, verdict)
 
     def _detect(self, sweeps: Sweeps) -> Detection:
         split = self._split(sweeps)

@@ -9,16 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import MismatchError, NotEnoughDataError, SightwalkError
-from sightwalk.core.interference.floor import relief_of, shared_lines
-from sightwalk.core.interference.lesson import Lesson
-from sightwalk.core.interference.signature import Signature, describe_range, thinned
-from sightwalk.core.interference.standards import STANDARDS, generic_signature
+from sightwalk.core.interference.signatures.hits import relief_of, shared_lines
+from sightwalk.core.interference.signatures.reference import ReferenceHits
+from sightwalk.core.interference.signatures.signature import Signature, describe_range, thinned
+from sightwalk.core.interference.signatures.standards import STANDARDS, generic_signature
 from sightwalk.core.measurements import Sweeps, SweepSeries
 
-LESSON_S = 30.0  # long enough for a hopper to visit each of its channels a few times
-MIN_LESSON_SWEEPS = 5
+REFERENCE_S = 30.0  # long enough for a hopper to visit each of its channels a few times
+MIN_REFERENCE_SWEEPS = 5
 MIN_BINS = 8
-MIN_LESSON_HITS = 12
+MIN_REFERENCE_HITS = 12
 MAX_SIGNATURES = 2000
 MAX_BACKGROUNDS = 200
 MAX_NAME = 80
@@ -80,7 +80,7 @@ class Library:
             raise _different_ranges(before, lesson)
         signature = Signature(name, lesson, before, simulated=simulated, source=source)
         relief_db = Library((signature,), self.backgrounds).relief_db(lesson.frequency_hz)
-        if Lesson.of(signature, relief_db).counts[:, 1:].sum() < MIN_LESSON_HITS:
+        if ReferenceHits.of(signature, relief_db).counts[:, 1:].sum() < MIN_REFERENCE_HITS:
             raise NotEnoughDataError(
                 f"Nothing new stands clear of the floor in the lesson of {name!r}. Check that it "
                 "is on and inside the sweep range, move closer, and record again."
@@ -159,10 +159,10 @@ def _lesson(recordings: Sequence[SweepSeries]) -> Sweeps:
             raise _different_ranges(parts[0], part)
     lesson = Sweeps.join(parts)
     lesson = lesson[np.flatnonzero(np.isfinite(lesson.power_dbm).any(axis=1))]
-    if len(lesson) < MIN_LESSON_SWEEPS:
+    if len(lesson) < MIN_REFERENCE_SWEEPS:
         raise NotEnoughDataError(
             f"{len(lesson)} sweeps are too few to learn from. "
-            f"Record about {LESSON_S:.0f} s with the analyzer."
+            f"Record about {REFERENCE_S:.0f} s with the analyzer."
         )
     if len(lesson.frequency_hz) < MIN_BINS:
         raise NotEnoughDataError(f"A signature needs sweeps of {MIN_BINS} bins or more.")

@@ -11,14 +11,14 @@ from sightwalk.core.errors import FormatError, SightwalkError
 from sightwalk.core.formats.bundle import BundleFormat
 from sightwalk.core.interference.library import (
     MIN_BINS,
-    MIN_LESSON_SWEEPS,
+    MIN_REFERENCE_SWEEPS,
     Library,
 )
-from sightwalk.core.interference.signature import Signature
-from sightwalk.core.interference.standards import generic_signature
+from sightwalk.core.interference.signatures.signature import Signature
+from sightwalk.core.interference.signatures.standards import generic_signature
 from sightwalk.core.measurements import Sweeps
 from sightwalk.core.storage import check_writable
-from sightwalk.core.system.locks import sole_writer
+from sightwalk.core.system.files import sole_writer
 
 SUFFIX = ".library"
 _FORMAT = BundleFormat("library", 1)
@@ -96,7 +96,7 @@ def _sweeps(arrays: _Arrays, folder: str, part: str) -> Sweeps:
     power_dbm = np.asarray(arrays[f"{folder}/{part}/power_dbm"], np.float32)
     sound = (
         power_dbm.shape == (*time_s.shape, *frequency_hz.shape) == (time_s.size, frequency_hz.size)
-        and len(time_s) >= MIN_LESSON_SWEEPS
+        and len(time_s) >= MIN_REFERENCE_SWEEPS
         and len(frequency_hz) >= MIN_BINS
         and np.isfinite(frequency_hz).all()
         and (np.diff(frequency_hz) > 0).all()

@@ -10,7 +10,7 @@ BATCH = 16  # the columns that join the working set in one round
 TOLERANCE = 1e-10
 
 
-class Solver:
+class NnlsSolver:
     """Solves against one matrix [bin, column], on a working set of its columns.
 
     Few devices are on at once, so scipy's solver is given only those that are, and those that most

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from sightwalk.core.errors import NotEnoughDataError
-from sightwalk.core.interference.detection import WINDOW_S
-from sightwalk.core.measurements import Sweeps, SweepSeries, rows_between
+from sightwalk.core.interference.results import WINDOW_S
+from sightwalk.core.measurements import Sweeps, SweepSeries, Walk, rows_between
+from sightwalk.core.walks.opening import Selection, WalkSources, open_walks
 
 MIN_SWEEPS = 5  # a slow analyzer gets a longer window
 SAMPLE_SWEEPS = 5  # in one training sample of the published methods
@@ -44,3 +45,21 @@ def read_window(series: SweepSeries, first: int, stop: int) -> Sweeps:
 
 def no_sweeps() -> NotEnoughDataError:
     return NotEnoughDataError("There are no sweeps to judge. Record with the analyzer connected.")
+
+
+def sweeps_of(walk: Walk) -> SweepSeries:
+    if not len(walk.sweeps):
+        raise NotEnoughDataError("It holds no spectrum sweeps. Record with the analyzer connected.")
+    return walk.sweeps
+
+
+def with_sweeps(selection: Selection) -> Iterator[Walk]:
+    return (walk for walk, _ in selection.each(sweeps_of))
+
+
+def open_sweeps(sources: WalkSources) -> list[Walk]:
+    """Open recordings that must all be usable, such as the parts of a labelled set."""
+    walks = list(with_sweeps(selection := open_walks(sources)))
+    if skipped := selection.inputs.skipped:
+        raise NotEnoughDataError(skipped[0].described)
+    return walks

@@ -1,1 +1,1 @@
-"""Line of sight from CSI: features, networks, training, scoring and the live detector."""
+"""Line of sight from CSI. Start at training.py to make a model, and at scoring.py to run one."""

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError, MismatchError
 from sightwalk.core.formats.bundle import BundleFormat
-from sightwalk.core.los.familiarity import Familiar
-from sightwalk.core.los.metrics import Scores
+from sightwalk.core.los.data.training_range import TrainingRange
+from sightwalk.core.los.data.windows import MAX_WINDOW_PACKETS, ToneLayout, WindowRule
+from sightwalk.core.los.evaluation.metrics import Scores
 from sightwalk.core.los.options import ARCHITECTURES
-from sightwalk.core.los.windows import MAX_WINDOW_PACKETS, Layout, WindowRule
 from sightwalk.core.wording import count
 from sightwalk.resources import resource
 
@@ -40,11 +40,11 @@ class TrainedWalk:
 class ModelCard:
     architecture: str
     rule: WindowRule
-    layouts: tuple[Layout, ...]  # that it was trained on
+    layouts: tuple[ToneLayout, ...]  # that it was trained on
     threshold: float  # the logit from which a window is LOS
     confidence_scale: float  # the chance of LOS is sigmoid(scale * (logit - threshold))
     rssi_threshold_dbm: float | None  # of the baseline, where the same walks had RSSI
-    familiar: Familiar
+    familiar: TrainingRange
     walks: tuple[TrainedWalk, ...]  # with those of any model that it started from
     created_utc: datetime
     seed: int
@@ -65,8 +65,8 @@ class ModelCard:
         window = f"{self.rule.packets} packets at {self.rule.rate_hz:g}/s"
         return f"{self.architecture}, {window}, trained on {source}{held_out}"
 
-    def mismatch(self, layout: Layout, subject: str) -> MismatchError:
-        def describe(tones: Layout) -> str:
+    def mismatch(self, layout: ToneLayout, subject: str) -> MismatchError:
+        def describe(tones: ToneLayout) -> str:
             return f"{len(tones)} tones ({tones[0]} to {tones[-1]})"
 
         return MismatchError(
@@ -113,7 +113,9 @@ def _parse(details: Mapping[str, Any]) -> ModelCard:
         threshold=_number(details["threshold"]),
         confidence_scale=_number(details["confidence_scale"]),
         rssi_threshold_dbm=None if rssi_threshold_dbm is None else _number(rssi_threshold_dbm),
-        familiar=Familiar(**{name: _number(v) for name, v in dict(details["familiar"]).items()}),
+        familiar=TrainingRange(
+            **{name: _number(v) for name, v in dict(details["familiar"]).items()}
+        ),
         walks=tuple(map(_parse_walk, details["walks"])),
         created_utc=datetime.fromisoformat(details["created_utc"]),
         seed=int(details["seed"]),

@@ -12,11 +12,11 @@ from pathlib import Path
 from sightwalk.core.charts import Figure
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.los.card import ModelCard, Weights, write_model
-from sightwalk.core.los.options import USUAL_OPTIONS, TrainingOptions
+from sightwalk.core.los.evaluation.results import Evaluation, Unscored
+from sightwalk.core.los.options import DEFAULT_OPTIONS, TrainingOptions
 from sightwalk.core.los.progress import Progress
-from sightwalk.core.los.results import Evaluation, Unscored
 from sightwalk.core.storage import check_writable
-from sightwalk.core.system.priority import become_background_child
+from sightwalk.core.system.child import become_background_child
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class TrainingJob:
         cls,
         paths: Path | str | Iterable[Path | str],
         output: Path | str,
-        options: TrainingOptions = USUAL_OPTIONS,
+        options: TrainingOptions = DEFAULT_OPTIONS,
         *,
         rival: Path | str | None = None,
         start_from: Path | str | None = None,
@@ -122,9 +122,9 @@ def _work(order: _Order, events: Connection) -> None:
 
 
 def _train(order: _Order, events: Connection) -> tuple[Finished, Weights]:
-    from sightwalk.core.walks.selection import select
+    from sightwalk.core.walks.opening import open_walks
 
-    walks = select(order.paths)  # may refuse before torch has loaded
+    walks = open_walks(order.paths)  # may refuse before torch has loaded
 
     from sightwalk.core.los.model import load_model
     from sightwalk.core.los.training import train

@@ -16,12 +16,12 @@ from sightwalk.core.los.card import (
     read_model,
     write_model,
 )
-from sightwalk.core.los.familiarity import Doubt, Traits
-from sightwalk.core.los.metrics import sigmoid
+from sightwalk.core.los.data.training_range import Doubt, WindowStats
+from sightwalk.core.los.data.windows import layout_at
+from sightwalk.core.los.evaluation.metrics import sigmoid
 from sightwalk.core.los.network import Network
 from sightwalk.core.los.predictions import Predictions
 from sightwalk.core.los.recipes import RECIPES
-from sightwalk.core.los.windows import layout_at
 from sightwalk.core.measurements import Packets
 
 
@@ -33,7 +33,7 @@ class Model:
     def score(self, packets: Packets, *, was_mirrored: bool = False) -> Predictions:
         """Score every window of packets that an `Intake` picked, with no gap among them."""
         card = self.card
-        logits, _ = self.network.judge(packets)
+        logits, _ = self.network.infer(packets)
         margin = logits - np.float32(card.threshold)
         return Predictions(
             time_s=packets.time_s[card.rule.packets - 1 :],
@@ -47,7 +47,7 @@ class Model:
         """Give the gravest `Doubt` about each window."""
         card = self.card
         known_tones = layout_at(packets, packets.shape[-1, 0]) in card.layouts
-        traits = Traits.of(packets, card.rule.packets, summed_rssi=card.summed_rssi)
+        traits = WindowStats.of(packets, card.rule.packets, summed_rssi=card.summed_rssi)
         doubts = card.familiar.doubts(traits, packets.time_s, card.rule, known_tones)
         if was_mirrored:
             doubts[doubts != Doubt.NOISY] = Doubt.MIRRORED

@@ -10,12 +10,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from sightwalk.core.los import links
-from sightwalk.core.los.familiarity import window_sums
+from sightwalk.core.los.data import links
+from sightwalk.core.los.data.segments import Segment
+from sightwalk.core.los.data.training_range import window_sums
+from sightwalk.core.los.data.windows import ToneLayout
 from sightwalk.core.los.options import TrainingOptions
-from sightwalk.core.los.progress import Meter
-from sightwalk.core.los.stretches import Stretch
-from sightwalk.core.los.windows import Layout
+from sightwalk.core.los.progress import ProgressScope
 from sightwalk.core.measurements import Packets
 
 # Dividing by this makes RSSI count for nothing, in a network whose training walks had none.
@@ -27,16 +27,16 @@ class Network(nn.Module, ABC):
 
     encoded_at_once = 1024  # rows: more would fall out of the processor's cache
 
-    def __init__(self, window: int, layouts: Sequence[Layout]) -> None:
+    def __init__(self, window: int, layouts: Sequence[ToneLayout]) -> None:
         super().__init__()
         self.window = window
         self.layouts = tuple(layouts)
 
     @abstractmethod
-    def fits(self, layout: Layout) -> bool: ...
+    def fits(self, layout: ToneLayout) -> bool: ...
 
     @abstractmethod
-    def encode(self, iq: Tensor, rssi_dbm: Tensor, layout: Layout) -> Tensor:
+    def encode(self, iq: Tensor, rssi_dbm: Tensor, layout: ToneLayout) -> Tensor:
         """Turn `iq` [row, tone, (re, im)] and RSSI [row], which may be NaN, into [row, feature]."""
 
     @abstractmethod
@@ -58,7 +58,7 @@ class Network(nn.Module, ABC):
     def tensor(self, array: NDArray[np.generic]) -> Tensor:
         return torch.from_numpy(array).to(self.device, torch.float32)
 
-    def judge(self, packets: Packets) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    def infer(self, packets: Packets) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """Give each window its logit and state: the mean over the links that it has throughout."""
         present = links.present(packets)
         whole = window_sums(present.T, self.window) == self.window
@@ -86,14 +86,14 @@ class Network(nn.Module, ABC):
 
 
 @dataclass(frozen=True)
-class Lesson:
+class FitInputs:
     """All that fitting one network may use."""
 
-    stretches: Sequence[Stretch]  # with both labels
-    layouts: Sequence[Layout]  # the commonest first
+    stretches: Sequence[Segment]  # with both labels
+    layouts: Sequence[ToneLayout]  # the commonest first
     options: TrainingOptions
     start: Network | None  # to go on from, and not to change
-    meter: Meter
+    meter: ProgressScope
 
 
 def training_device() -> torch.device:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from sightwalk.core.errors import SightwalkError
-from sightwalk.core.los.windows import MAX_WINDOW_PACKETS
+from sightwalk.core.los.data.windows import MAX_WINDOW_PACKETS
 
 DEFAULT = "sightwalk"
 ARCHITECTURES = {
@@ -40,4 +40,4 @@ class TrainingOptions:
                 raise SightwalkError(f"The {name} cannot be {value}. Give {low} to {high}.")
 
 
-USUAL_OPTIONS = TrainingOptions()
+DEFAULT_OPTIONS = TrainingOptions()

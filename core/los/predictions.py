@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sightwalk.core.los.familiarity import Doubt
+from sightwalk.core.los.data.training_range import Doubt
 from sightwalk.core.measurements import Label, Labels
-from sightwalk.core.walks.inputs import Inputs
+from sightwalk.core.walks.catalogue.inputs import Inputs
 
 SURE = 0.7  # the confidence from which a verdict is shown as LOS or NLOS
 _LONGEST_STEP_S = 1.0

@@ -18,7 +18,7 @@ class Progress:
     curves: tuple[Chart, ...] = ()  # of the network now in training, or else of the last one
 
 
-Report = Callable[[Progress], None]
+ProgressCallback = Callable[[Progress], None]
 
 
 def ignore(progress: Progress) -> None:
@@ -27,7 +27,7 @@ def ignore(progress: Progress) -> None:
 
 @dataclass
 class _Job:
-    report: Report
+    report: ProgressCallback
     began_s: float = field(default_factory=time.monotonic)
     reported_s: float = -inf
     stage: str = ""
@@ -35,7 +35,7 @@ class _Job:
 
 
 @dataclass(frozen=True)
-class Meter:
+class ProgressScope:
     """One part of a job. The code that does it need not know which part."""
 
     _job: _Job
@@ -44,7 +44,7 @@ class Meter:
     _share: float = 1.0
 
     @classmethod
-    def reporting_to(cls, report: Report) -> "Meter":
+    def reporting_to(cls, report: ProgressCallback) -> "ProgressScope":
         return cls(_Job(report))
 
     @property
@@ -52,7 +52,7 @@ class Meter:
         """The newest that were shown, anywhere in the job."""
         return self._job.curves
 
-    def part(self, start: float, end: float, stage: str = "") -> "Meter":
+    def part(self, start: float, end: float, stage: str = "") -> "ProgressScope":
         return replace(
             self,
             _stage=", ".join(filter(None, [self._stage, stage])),
@@ -60,7 +60,7 @@ class Meter:
             _share=(end - start) * self._share,
         )
 
-    def split(self, stages: Sequence[str]) -> list["Meter"]:
+    def split(self, stages: Sequence[str]) -> list["ProgressScope"]:
         """Divide equally."""
         count = len(stages)
         return [self.part(i / count, (i + 1) / count, stage) for i, stage in enumerate(stages)]

@@ -6,17 +6,17 @@ from functools import partial
 from math import ceil
 
 from sightwalk.core.errors import SightwalkError
+from sightwalk.core.los.data.labelled import why_no_window
+from sightwalk.core.los.data.segments import BLOCK_WINDOWS, Segment, Warn, find_fragments, unheeded
 from sightwalk.core.los.model import Model
 from sightwalk.core.los.predictions import Predictions
-from sightwalk.core.los.stretches import BLOCK_WINDOWS, Stretch, Warn, find_fragments, unheeded
-from sightwalk.core.los.survey import why_no_window
 from sightwalk.core.measurements import Walk
-from sightwalk.core.walks.selection import Selection, Source, select
+from sightwalk.core.walks.opening import Selection, WalkSource, open_walks
 
 
-def predict(model: Model, source: Source, hop: int = 1) -> Predictions:
+def predict(model: Model, source: WalkSource, hop: int = 1) -> Predictions:
     """Score one window in every `hop` of one walk."""
-    selection = select(source)
+    selection = open_walks(source)
     if len(selection) > 1:
         raise SightwalkError(f"{source} holds {len(selection):,} walks. Choose one of them.")
     ((_, found),) = predict_each(model, selection, hop)
@@ -48,15 +48,15 @@ def predict_blocks(
         raise why_no_window(walk, rule, fits, model.card.mismatch)
 
 
-def _pieces(fragments: Iterator[tuple[Stretch, bool]], hop: int) -> Iterator[Stretch]:
+def _pieces(fragments: Iterator[tuple[Segment, bool]], hop: int) -> Iterator[Segment]:
     """Cut into pieces that each begin and end with a window that is due."""
     step = max(1, BLOCK_WINDOWS // hop) * hop
-    left: list[Stretch] = []
+    left: list[Segment] = []
     next_start = 0  # of the next window that is due, in what is left
     for fragment, continues in fragments:
         if not continues:
             left, next_start = [], 0
-        held = Stretch.join([*left, fragment])
+        held = Segment.join([*left, fragment])
         due = held[next_start:]
         yield from due.pieces(step - hop + 1, step)
         next_start += ceil(due.windows / hop) * hop

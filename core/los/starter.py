@@ -10,24 +10,24 @@ import torch
 from numpy.typing import NDArray
 
 from sightwalk.core.los.card import STARTER_PATH, ModelCard
-from sightwalk.core.los.default.cleaning import band_of, power
-from sightwalk.core.los.default.descent import Mixture, Pool, descend
-from sightwalk.core.los.default.fitting import ATHEROS_LAYOUTS
-from sightwalk.core.los.default.networks import Default
-from sightwalk.core.los.familiarity import Familiar
-from sightwalk.core.los.judging import Judged
-from sightwalk.core.los.material import Material
-from sightwalk.core.los.metrics import best_threshold
+from sightwalk.core.los.data.labelled import LabelledWalks
+from sightwalk.core.los.data.training_range import TrainingRange
+from sightwalk.core.los.data.windows import USUAL_RATE_HZ, ToneLayout, WindowRule
+from sightwalk.core.los.default.features import power, transforms_for
+from sightwalk.core.los.default.fitting import HT_LAYOUTS
+from sightwalk.core.los.default.network import DefaultNetwork
+from sightwalk.core.los.default.train_loop import Mixture, Sequences, train_loop
+from sightwalk.core.los.evaluation.metrics import best_threshold
+from sightwalk.core.los.evaluation.window_scores import WindowScores
 from sightwalk.core.los.model import Model
 from sightwalk.core.los.network import one_thread
-from sightwalk.core.los.options import DEFAULT, GUARD_S, USUAL_OPTIONS
-from sightwalk.core.los.progress import Meter, ignore
+from sightwalk.core.los.options import DEFAULT, DEFAULT_OPTIONS, GUARD_S
+from sightwalk.core.los.progress import ProgressScope, ignore
 from sightwalk.core.los.training import with_results
-from sightwalk.core.los.windows import USUAL_RATE_HZ, Layout, WindowRule
 from sightwalk.core.simulate.card import NOISE_FLOOR_DBM
 from sightwalk.core.simulate.channel import simulate_walk
-from sightwalk.core.simulate.rooms import Glimpses, draw_glimpses
-from sightwalk.core.walks.selection import select
+from sightwalk.core.simulate.rooms import SimulatedLinks, draw_links
+from sightwalk.core.walks.opening import open_walks
 
 _SEED = 0
 _STEPS = 6000
@@ -44,15 +44,17 @@ _TEST_WALKS = 60
 def make_starter(effort: float = 1.0) -> Model:
     """Train on simulated rooms, and score on simulated walks, which are made another way."""
     rng = np.random.default_rng(_SEED)
-    rule = WindowRule(USUAL_OPTIONS.window, USUAL_RATE_HZ)
-    rooms = _on_any_radio(draw_glimpses(rng, _POOL, np.zeros(1), np.zeros(1, np.int16)), rng)
+    rule = WindowRule(DEFAULT_OPTIONS.window, USUAL_RATE_HZ)
+    rooms = _on_any_radio(draw_links(rng, _POOL, np.zeros(1), np.zeros(1, np.int16)), rng)
     with torch.random.fork_rng(), one_thread():
         torch.manual_seed(_SEED)
-        network = Default(rule.packets, ATHEROS_LAYOUTS)
+        network = DefaultNetwork(rule.packets, HT_LAYOUTS)
         network.rssi_centre_dbm.fill_(rooms.power_dbm.mean())
         network.rssi_spread_db.fill_(rooms.power_dbm.std())
         mixtures = _mixtures(network, ceil(_POOL * min(1, 10 * effort)), rng)
-        descend(network, mixtures, ceil(_STEPS * effort), _CAUTION, Meter.reporting_to(ignore))
+        train_loop(
+            network, mixtures, ceil(_STEPS * effort), _CAUTION, ProgressScope.reporting_to(ignore)
+        )
     weakest_dbm, strongest_dbm = np.quantile(rooms.power_dbm, [0.01, 0.99]).tolist()
     card = ModelCard(
         architecture=DEFAULT,
@@ -61,7 +63,7 @@ def make_starter(effort: float = 1.0) -> Model:
         threshold=0.0,
         confidence_scale=1.0,
         rssi_threshold_dbm=best_threshold(rooms.power_dbm, rooms.los),
-        familiar=Familiar(weakest_dbm, strongest_dbm, _ROUGHEST),
+        familiar=TrainingRange(weakest_dbm, strongest_dbm, _ROUGHEST),
         walks=(),
         created_utc=datetime.now(UTC).replace(microsecond=0),
         seed=_SEED,
@@ -75,9 +77,9 @@ def tried_on_walks(model: Model, count: int) -> Model:
         simulate_walk(20, seed=seed, tones=(56, 114)[seed % 2], rx=1, streams=1)
         for seed in range(count)
     ]
-    selection = select(walks)
-    stretches = Material.for_model(selection, model, GUARD_S).stretches
-    judged = Judged.by(model, stretches, Meter.reporting_to(ignore))
+    selection = open_walks(walks)
+    stretches = LabelledWalks.for_model(selection, model, GUARD_S).stretches
+    judged = WindowScores.by(model, stretches, ProgressScope.reporting_to(ignore))
     evaluation = judged.evaluation(f"{count} simulated walks", selection.inputs)
     card = with_results(model, judged, evaluation).card
     # The rooms, which are harder than these walks, call for a scale of 1. With no real building
@@ -85,7 +87,7 @@ def tried_on_walks(model: Model, count: int) -> Model:
     return Model(replace(card, confidence_scale=card.confidence_scale**0.5), model.network)
 
 
-def _mixtures(network: Default, size: int, rng: np.random.Generator) -> Iterator[Mixture]:
+def _mixtures(network: DefaultNetwork, size: int, rng: np.random.Generator) -> Iterator[Mixture]:
     """Take the bandwidths by turns, and draw new rooms before the old can be learned by heart."""
     while True:
         mixtures = [
@@ -94,21 +96,25 @@ def _mixtures(network: Default, size: int, rng: np.random.Generator) -> Iterator
         yield from mixtures * (_STEPS_PER_POOL // len(mixtures))
 
 
-def _pool(network: Default, layout: Layout, size: int, rng: np.random.Generator) -> Pool:
+def _pool(
+    network: DefaultNetwork, layout: ToneLayout, size: int, rng: np.random.Generator
+) -> Sequences:
     subcarriers = np.array(layout)
     time_s = np.arange(network.steps) * network.stride / USUAL_RATE_HZ
-    rooms = _on_any_radio(draw_glimpses(rng, size, time_s, subcarriers), rng)
+    rooms = _on_any_radio(draw_links(rng, size, time_s, subcarriers), rng)
     channel = torch.from_numpy(rooms.channel)
     rssi_dbm = network.tensor(rooms.power_dbm)[:, None] + 10 * power(channel).mean(dim=2).log10()
     noise_db = np.maximum(rng.uniform(-35, -15, size), NOISE_FLOOR_DBM - rooms.power_dbm)
     filtered = (
         channel * torch.from_numpy(_filters(subcarriers / subcarriers[-1], size, rng))[:, None]
     )
-    band = band_of(layout, network.device)
-    return Pool.heard(band, filtered, network.tensor(noise_db), rssi_dbm, network.tensor(rooms.los))
+    band = transforms_for(layout, network.device)
+    return Sequences.heard(
+        band, filtered, network.tensor(noise_db), rssi_dbm, network.tensor(rooms.los)
+    )
 
 
-def _on_any_radio(rooms: Glimpses, rng: np.random.Generator) -> Glimpses:
+def _on_any_radio(rooms: SimulatedLinks, rng: np.random.Generator) -> SimulatedLinks:
     """Some radios send far less, or have poor antennas: a weak signal alone proves nothing."""
     count = len(rooms.los)
     loss_db = (rng.random(count) < _WEAK_SHARE) * rng.uniform(0, _WEAKEST_DB, count)

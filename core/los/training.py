@@ -10,18 +10,9 @@ import torch
 from sightwalk.core.charts import Chart
 from sightwalk.core.errors import NotEnoughDataError
 from sightwalk.core.los.card import ModelCard
-from sightwalk.core.los.familiarity import Familiar, Traits
-from sightwalk.core.los.judging import Judged
-from sightwalk.core.los.material import Material
-from sightwalk.core.los.metrics import best_threshold, calibration_scale
-from sightwalk.core.los.model import Model
-from sightwalk.core.los.network import Lesson, one_thread
-from sightwalk.core.los.options import USUAL_OPTIONS, TrainingOptions
-from sightwalk.core.los.progress import Meter, Report, ignore
-from sightwalk.core.los.recipes import RECIPES
-from sightwalk.core.los.results import Evaluation, SameWindows, Unscored
-from sightwalk.core.los.seen import has_seen, trained_walk
-from sightwalk.core.los.splits import (
+from sightwalk.core.los.data.labelled import LabelledWalks
+from sightwalk.core.los.data.segments import Segment, in_blocks, los_by_window, subsample, walks_of
+from sightwalk.core.los.data.splits import (
     Fold,
     Split,
     grouped_by_walk,
@@ -29,10 +20,19 @@ from sightwalk.core.los.splits import (
     hold_out,
     split_by_walk,
 )
-from sightwalk.core.los.stretches import Stretch, in_blocks, los_by_window, thin_out, walks_of
-from sightwalk.core.los.windows import THINNED_ABOVE
-from sightwalk.core.walks.inputs import Inputs
-from sightwalk.core.walks.selection import Sources
+from sightwalk.core.los.data.training_range import TrainingRange, WindowStats
+from sightwalk.core.los.data.windows import THINNED_ABOVE
+from sightwalk.core.los.evaluation.leakage import has_seen, trained_walk
+from sightwalk.core.los.evaluation.metrics import best_threshold, calibration_scale
+from sightwalk.core.los.evaluation.results import Evaluation, SubsetScores, Unscored
+from sightwalk.core.los.evaluation.window_scores import WindowScores
+from sightwalk.core.los.model import Model
+from sightwalk.core.los.network import FitInputs, one_thread
+from sightwalk.core.los.options import DEFAULT_OPTIONS, TrainingOptions
+from sightwalk.core.los.progress import ProgressCallback, ProgressScope, ignore
+from sightwalk.core.los.recipes import RECIPES
+from sightwalk.core.walks.catalogue.inputs import Inputs
+from sightwalk.core.walks.opening import WalkSources
 from sightwalk.core.wording import count
 
 _FOLDS = 4
@@ -55,12 +55,12 @@ class Trained:
 
 
 def train(
-    sources: Sources,
-    options: TrainingOptions = USUAL_OPTIONS,
+    sources: WalkSources,
+    options: TrainingOptions = DEFAULT_OPTIONS,
     *,
     rival: Model | None = None,
     start_from: Model | None = None,
-    report: Report = ignore,
+    report: ProgressCallback = ignore,
 ) -> Trained:
     """Train a model, and score it beside the RSSI baseline and `rival` on walks held out.
 
@@ -71,9 +71,9 @@ def train(
     if start_from:
         card = start_from.card
         options = replace(options, architecture=card.architecture, window=card.rule.packets)
-    meter = Meter.reporting_to(report)
+    meter = ProgressScope.reporting_to(report)
     meter.part(0, 0, "reading the walks").show(0)
-    material = Material.for_training(sources, options, start_from)
+    material = LabelledWalks.for_training(sources, options, start_from)
     fitter, quick = Fitter(material, options, start_from), RECIPES[options.architecture].quick
     unseen, seen = _part_by_seen(material, start_from)
     try:
@@ -83,7 +83,7 @@ def train(
             raise
         return _train_unscored(fitter, start_from, meter)
     budget = _TESTED_LINK_PACKETS // len(split.folds)
-    folds = [Fold(f.train, thin_out(f.test, budget, _SAMPLED_WINDOWS)) for f in split.folds]
+    folds = [Fold(f.train, subsample(f.test, budget, _SAMPLED_WINDOWS)) for f in split.folds]
     judged, model = fitter.cross_validate(folds, meter.part(0, 0.75 if quick else 0.95))
     if quick:
         model = fitter.fit(material.stretches, meter.part(0.75, 0.95, "training on all the walks"))
@@ -101,7 +101,9 @@ def train(
     return Trained(with_results(model, judged, evaluation), evaluation, meter.curves)
 
 
-def _part_by_seen(material: Material, start: Model | None) -> tuple[list[Stretch], list[Stretch]]:
+def _part_by_seen(
+    material: LabelledWalks, start: Model | None
+) -> tuple[list[Segment], list[Segment]]:
     """Give the stretches of the walks that are new to the starting model, and those of the rest."""
     seen = [walk for walk in walks_of(material.stretches) if start and has_seen(start.card, walk)]
     for walk in seen:
@@ -110,13 +112,13 @@ def _part_by_seen(material: Material, start: Model | None) -> tuple[list[Stretch
     return [s for s in stretches if s.walk not in seen], [s for s in stretches if s.walk in seen]
 
 
-def _split(unseen: list[Stretch], seen: list[Stretch], options: TrainingOptions) -> Split:
+def _split(unseen: list[Segment], seen: list[Segment], options: TrainingOptions) -> Split:
     if RECIPES[options.architecture].quick:
         return split_by_walk(unseen, _FOLDS, options.seed, untested=seen)
     return hold_out(unseen, TEST_SHARE, options.seed).also_training_on(seen)
 
 
-def _train_unscored(fitter: "Fitter", start: Model, meter: Meter) -> Trained:
+def _train_unscored(fitter: "Fitter", start: Model, meter: ProgressScope) -> Trained:
     """With nothing held out to calibrate on, the starting model's confidence is kept."""
     model = fitter.fit(fitter.material.stretches, meter.part(0, 1, "training on all the walks"))
     meter.part(1, 1, "done").show(1)
@@ -129,7 +131,7 @@ def _train_unscored(fitter: "Fitter", start: Model, meter: Meter) -> Trained:
     return Trained(Model(card, model.network), unscored, meter.curves)
 
 
-def with_results(model: Model, held_out: Judged, evaluation: Evaluation) -> Model:
+def with_results(model: Model, held_out: WindowScores, evaluation: Evaluation) -> Model:
     """Calibrate a model's confidence on held-out windows, and write their scores on its card."""
     cases = min(len(held_out.stretches), len(held_out.margin) / model.card.rule.packets)
     card = replace(
@@ -143,7 +145,11 @@ def with_results(model: Model, held_out: Judged, evaluation: Evaluation) -> Mode
 
 
 def _with_rival(
-    evaluation: Evaluation, rival: Model, material: Material, judged: Judged, meter: Meter
+    evaluation: Evaluation,
+    rival: Model,
+    material: LabelledWalks,
+    judged: WindowScores,
+    meter: ProgressScope,
 ) -> Evaluation:
     """Score both models on windows that end at the same packets, in walks new to the rival."""
 
@@ -170,11 +176,11 @@ def _with_rival(
         for s in judged.stretches
         if s.walk not in seen
     ]
-    scores = Judged.by(rival, [s for s in theirs if s.windows], meter).scores()
+    scores = WindowScores.by(rival, [s for s in theirs if s.windows], meter).scores()
     if seen:
         evaluation = noting(f"The model in use was trained on {names}, and is not scored there.")
     which = count(len(walks_of(own.stretches)), "new walk") if seen else "in part"
-    beside = SameWindows(which, own.scores()) if scores.windows < len(judged.margin) else None
+    beside = SubsetScores(which, own.scores()) if scores.windows < len(judged.margin) else None
     return replace(evaluation, rival=scores, beside_rival=beside)
 
 
@@ -182,27 +188,29 @@ def _with_rival(
 class Fitter:
     """Fits models to parts of one material."""
 
-    material: Material
+    material: LabelledWalks
     options: TrainingOptions
     start: Model | None = None
 
-    def cross_validate(self, folds: Sequence[Fold], meter: Meter) -> tuple[Judged, Model]:
+    def cross_validate(
+        self, folds: Sequence[Fold], meter: ProgressScope
+    ) -> tuple[WindowScores, Model]:
         """Judge each fold's test part by a model that never saw it. Give the last model too."""
         names = [f"fold {n + 1} of {len(folds)}" for n in range(len(folds))]
         parts = []
         for fold, share in zip(folds, meter.split(names if len(folds) > 1 else [""]), strict=True):
             model = self.fit(fold.train, share.part(0, 0.9, "training"))
-            judged = Judged.by(model, fold.test, share.part(0.9, 1, "scoring"))
+            judged = WindowScores.by(model, fold.test, share.part(0.9, 1, "scoring"))
             if model.card.rssi_threshold_dbm is None:
                 judged.rssi_margin_db[:] = np.nan
             parts.append(judged)
-        return Judged.join(parts), model
+        return WindowScores.join(parts), model
 
-    def fit(self, stretches: Sequence[Stretch], meter: Meter) -> Model:
+    def fit(self, stretches: Sequence[Segment], meter: ProgressScope) -> Model:
         meter.show(0)
         options, start = self.options, self.start
         start_network = start.network if start else None
-        lesson = Lesson(stretches, self.material.layouts, options, start_network, meter)
+        lesson = FitInputs(stretches, self.material.layouts, options, start_network, meter)
         with torch.random.fork_rng(), one_thread():
             torch.manual_seed(options.seed)
             network, threshold = RECIPES[options.architecture].fit(lesson)
@@ -227,13 +235,13 @@ class Fitter:
         return Model(card, network.eval())
 
 
-def survey_signal(stretches: Sequence[Stretch]) -> tuple[Familiar, float | None]:
+def survey_signal(stretches: Sequence[Segment]) -> tuple[TrainingRange, float | None]:
     """Find the range of the training data, and the RSSI threshold that best tells its labels."""
-    sample = thin_out(stretches, _SURVEYED_LINK_PACKETS, _SAMPLED_WINDOWS)
-    found = [Traits.of(piece.read(), piece.window) for piece in in_blocks(sample)]
+    sample = subsample(stretches, _SURVEYED_LINK_PACKETS, _SAMPLED_WINDOWS)
+    found = [WindowStats.of(piece.read(), piece.window) for piece in in_blocks(sample)]
     rssi_dbm = np.concatenate([traits.rssi_dbm for traits in found])
     roughness = np.concatenate([traits.roughness for traits in found])
     heard = np.isfinite(rssi_dbm)
     los = los_by_window(sample)[heard]
     threshold_dbm = best_threshold(rssi_dbm[heard], los) if len(np.unique(los)) == 2 else None
-    return Familiar.of(Traits(rssi_dbm, roughness)), threshold_dbm
+    return TrainingRange.of(WindowStats(rssi_dbm, roughness)), threshold_dbm

@@ -2,7 +2,7 @@
 
 from sightwalk.core.measurements.info import info_from_stored, info_to_attributes, info_to_json
 from sightwalk.core.measurements.labels import Label, Labels, Presses
-from sightwalk.core.measurements.layouts import ATHEROS_SUBCARRIERS, Layout, Layouts
+from sightwalk.core.measurements.layouts import HT_SUBCARRIERS, Layout, Layouts
 from sightwalk.core.measurements.marks import Marks, MarksFrom, Note, Route
 from sightwalk.core.measurements.packets import (
     ATHEROS,
@@ -20,8 +20,8 @@ from sightwalk.core.measurements.walk import Gap, Identity, Stream, Unit, Walk, 
 
 __all__ = [
     "ATHEROS",
-    "ATHEROS_SUBCARRIERS",
     "HEADER",
+    "HT_SUBCARRIERS",
     "Flag",
     "Gap",
     "Identity",

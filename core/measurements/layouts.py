@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-ATHEROS_SUBCARRIERS = {
+HT_SUBCARRIERS = {
     56: np.r_[-28:0, 1:29].astype(np.int16),
     114: np.r_[-58:-1, 2:59].astype(np.int16),
 }
@@ -34,7 +34,7 @@ class Layouts:
         """Give those of packets that have these numbers of tones, from a radio that states none."""
         table: list[Layout] = []
         index = np.full(len(tones), UNKNOWN, np.int16)
-        for count, numbers in (ATHEROS_SUBCARRIERS | {len(subcarriers): subcarriers}).items():
+        for count, numbers in (HT_SUBCARRIERS | {len(subcarriers): subcarriers}).items():
             if count and (rows := tones == count).any():
                 index[rows] = len(table)
                 table.append(Layout(tuple(numbers.tolist())))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError, MismatchError
-from sightwalk.core.measurements.layouts import ATHEROS_SUBCARRIERS, Layouts
+from sightwalk.core.measurements.layouts import HT_SUBCARRIERS, Layouts
 from sightwalk.core.measurements.series import Series
 
 ATHEROS = "atheros"  # as WalkInfo.radio names it
@@ -155,14 +155,14 @@ class Packets:
             )
         if found:
             return np.array(found.pop(), np.int16)
-        return self.subcarriers if tones == len(self.subcarriers) else ATHEROS_SUBCARRIERS[tones]
+        return self.subcarriers if tones == len(self.subcarriers) else HT_SUBCARRIERS[tones]
 
     def _is_implied_beside(self, subcarriers: NDArray[np.int16]) -> bool:
         """Say whether its layouts still need no stating in a block with these subcarriers."""
         if self.stated_layouts:
             return False
         own, tones = self.subcarriers, len(self.subcarriers)
-        implied = subcarriers if tones == len(subcarriers) else ATHEROS_SUBCARRIERS.get(tones, ())
+        implied = subcarriers if tones == len(subcarriers) else HT_SUBCARRIERS.get(tones, ())
         return own is subcarriers or np.array_equal(own, implied)
 
     def padded(self, subcarriers: NDArray[np.int16], rx: int, streams: int) -> "Packets":

@@ -4,13 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from sightwalk.core.interference.detection import WINDOW_S
 from sightwalk.core.interference.detector import Detector
+from sightwalk.core.interference.results import WINDOW_S
 from sightwalk.core.interference.windows import window_end, windows
 from sightwalk.core.measurements import Labels, Marks, Sweeps, Unit, Walk, rows_between
-from sightwalk.core.pathloss.conditions import Conditions, Origin
 from sightwalk.core.pathloss.law import design
-from sightwalk.core.pathloss.readings import Readings, Spans
+from sightwalk.core.pathloss.readings import Conditions, Origin, Readings, Spans
 from sightwalk.core.pathloss.silence import fades, heard_or_faded, spread_of
 
 LISTEN_S = 30.0  # to each side of a device's strongest reading, to make sure that it is there

@@ -17,12 +17,11 @@ from sightwalk.core.errors import (
 from sightwalk.core.formats.distance_table import DistanceTable, read_distance_table
 from sightwalk.core.interference.library import Library
 from sightwalk.core.measurements import Label, Stream, Walk
-from sightwalk.core.pathloss.conditions import TABLE, Conditions, Origin, analyzer_of
 from sightwalk.core.pathloss.estimation import MIN_SPAN
 from sightwalk.core.pathloss.law import design
 from sightwalk.core.pathloss.link import link_readings
-from sightwalk.core.pathloss.readings import Readings
-from sightwalk.core.walks.selection import Selection, Sources, select
+from sightwalk.core.pathloss.readings import TABLE, Conditions, Origin, Readings, analyzer_of
+from sightwalk.core.walks.opening import Selection, WalkSources, open_walks
 from sightwalk.core.wording import LINK, count
 
 _FAR_UNDER_ZERO_DB = -15
@@ -32,11 +31,13 @@ NO_MARKS = (
 )
 
 
-def walk_readings(sources: Sources, library: Library | None = None, device: str = "") -> Readings:
+def walk_readings(
+    sources: WalkSources, library: Library | None = None, device: str = ""
+) -> Readings:
     """Read a device's NNLS power if there is a library, or else the link's RSSI and any tables."""
     if device and library is None:
         raise SightwalkError(f"Give the library that holds {device}, to measure its power by.")
-    selection = select(sources, tables=True)
+    selection = open_walks(sources, tables=True)
     if library is None:
         parts = _each_table(selection, _table_readings)
         parts += [readings for _, readings in selection.each(_link_readings)]

@@ -19,8 +19,7 @@ from sightwalk.core.measurements import (
     to_dbm,
     to_mw,
 )
-from sightwalk.core.pathloss.conditions import Conditions, Origin, link_conditions
-from sightwalk.core.pathloss.readings import Readings, Spans
+from sightwalk.core.pathloss.readings import Conditions, Origin, Readings, Spans, link_conditions
 from sightwalk.core.pathloss.silence import LIKELY, fades, heard_or_faded
 
 SPAN_S = 0.5  # at a walking pace, a few wavelengths: enough to average fast fading

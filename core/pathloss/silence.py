@@ -77,7 +77,7 @@ def _expected(
     # The window imports this module as it starts, and scipy is slow to load.
     from scipy.special import log_ndtr
 
-    from sightwalk.core.pathloss.censored import fit_censored
+    from sightwalk.core.pathloss.estimation import fit_censored
 
     silent, floor_dbm = spans.silent, spans.weakest_dbm
     known = np.isfinite(distance_m) & np.isfinite(floor_dbm)

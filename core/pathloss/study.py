@@ -4,24 +4,24 @@ import numpy as np
 
 from sightwalk.core.charts import Chart, Study, Table
 from sightwalk.core.errors import NotEnoughDataError
+from sightwalk.core.interference.detecting import Method
 from sightwalk.core.interference.detector import Detector
-from sightwalk.core.interference.methods import Method
-from sightwalk.core.interference.studies.bench import Bench
-from sightwalk.core.interference.studies.labelled import Route
+from sightwalk.core.interference.studies.context import StudyContext
+from sightwalk.core.interference.studies.labelled import KnownWalk
 from sightwalk.core.interference.windows import SAMPLE_SWEEPS
 from sightwalk.core.measurements import blocks, to_dbm
 from sightwalk.core.pathloss.device import device_readings
-from sightwalk.core.pathloss.figures import fit_chart, readings_chart
 from sightwalk.core.pathloss.fitting import fit_path_loss
 from sightwalk.core.pathloss.readings import Readings
+from sightwalk.core.pathloss.results import fit_chart, readings_chart
 
 
-def study_distance(bench: Bench) -> Study:
-    routes = bench.labelled.routes()
+def study_distance(context: StudyContext) -> Study:
+    routes = context.labelled.routes()
     rows: list[list[str | float]] = []
     figures: list[Chart] = []
-    for name in bench.each_method():
-        method = bench.trained(name)
+    for name in context.each_method():
+        method = context.trained(name)
         errors, spreads = [], []
         for route in routes:
             readings = output_readings(method, route)
@@ -45,7 +45,7 @@ def study_distance(bench: Bench) -> Study:
     return Study("Distance", table, figures, [note])
 
 
-def output_readings(method: Method, route: Route) -> Readings:
+def output_readings(method: Method, route: KnownWalk) -> Readings:
     if isinstance(method, Detector):
         return device_readings(route.walk, method, route.device)
     device = method.names.index(route.device)

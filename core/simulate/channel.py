@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from sightwalk.core.measurements import (
     ATHEROS,
-    ATHEROS_SUBCARRIERS,
+    HT_SUBCARRIERS,
     Label,
     Marks,
     Packets,
@@ -41,7 +41,7 @@ def simulate_walk(
     scene_rng, card_rng = np.random.default_rng(seed).spawn(2)
     scene = _Scene.draw(scene_rng, seconds)
     time_s = np.arange(round(seconds * rate_hz)) / rate_hz
-    subcarriers = ATHEROS_SUBCARRIERS[tones]
+    subcarriers = HT_SUBCARRIERS[tones]
     parts = []
     for start in range(0, len(time_s), _BLOCK_PACKETS):
         times = time_s[start : start + _BLOCK_PACKETS]

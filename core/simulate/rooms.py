@@ -26,18 +26,18 @@ _DELAY_STEPS = 2000
 
 
 @dataclass(frozen=True)
-class Glimpses:
+class SimulatedLinks:
     channel: NDArray[np.complex64]  # [glimpse, packet, tone]; of unit power on average over fading
     power_dbm: NDArray[np.float64]  # [glimpse], that unit
     los: NDArray[np.bool_]  # [glimpse]
 
 
-def draw_glimpses(
+def draw_links(
     rng: np.random.Generator,
     count: int,
     time_s: NDArray[np.float64],
     subcarriers: NDArray[np.int16],
-) -> Glimpses:
+) -> SimulatedLinks:
     """Draw links that are LOS and NLOS by turns, each seen at these times."""
     los = np.arange(count) % 2 == 0
     length_m = _log_uniform(rng, 4, 30, count)
@@ -67,7 +67,7 @@ def draw_glimpses(
     gain[:, 1:] *= complex_normal(rng, count, _ECHOES)
 
     channel = _moving(rng, gain, time_s) @ _by_tone(np.c_[np.zeros(count), delay_s], subcarriers)
-    return Glimpses(channel, at_1m_dbm + 10 * np.log10(direct + echoes), los)
+    return SimulatedLinks(channel, at_1m_dbm + 10 * np.log10(direct + echoes), los)
 
 
 def _moving(

@@ -1,1 +1,1 @@
-"""Walks on disk: the journal, the walk file, edits, campaigns and exports."""
+"""Walks on disk: `journal/` records one, `walk_file.py` keeps it, and `opening.py` reads it."""

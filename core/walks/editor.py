@@ -1,15 +1,19 @@
 """Correcting a walk's labels and marks after the fact."""
 
+import math
 import os
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 from sightwalk.core.errors import SightwalkError, StorageError
-from sightwalk.core.measurements import Label, MarksFrom, Walk
-from sightwalk.core.walks import corrections
-from sightwalk.core.walks.edits import Edition, EditJournal, read_edited
-from sightwalk.core.walks.layout import journal_path
+from sightwalk.core.measurements import Label, Labels, Marks, MarksFrom, Walk
+from sightwalk.core.walks.journal.edits import EditJournal, EditState, read_edited
+from sightwalk.core.walks.paths import journal_path
 from sightwalk.core.walks.walk_file import is_hdf5
 
 MAX_DISTANCE_M = 100_000.0
@@ -27,8 +31,8 @@ class Editor:
             raise StorageError(reason)
         self._journal = EditJournal(path)
         self.walk: Walk = read_edited(path, verify=verify)
-        self._past: list[Edition] = []
-        self._future: list[Edition] = []
+        self._past: list[EditState] = []
+        self._future: list[EditState] = []
 
     def __enter__(self) -> Self:
         return self
@@ -49,7 +53,7 @@ class Editor:
         self._edit(labels=self.walk.labels.relabelled(start_s, end_s, label))
 
     def move_boundary(self, from_s: float, to_s: float) -> None:
-        moved = corrections.with_boundary_moved(self.walk.labels, from_s, self._inside(to_s))
+        moved = with_boundary_moved(self.walk.labels, from_s, self._inside(to_s))
         self._edit(labels=moved)
 
     def restore_presses(self) -> None:
@@ -65,15 +69,15 @@ class Editor:
             )
         start_s, end_s = self._stretch(start_s, end_s)
         if start_s < end_s:
-            self._edit(marks=corrections.with_dwell(self.walk.marks, start_s, end_s, distance_m))
+            self._edit(marks=with_dwell(self.walk.marks, start_s, end_s, distance_m))
         else:
-            self._edit(marks=corrections.with_distance(self.walk.marks, start_s, distance_m))
+            self._edit(marks=with_distance(self.walk.marks, start_s, distance_m))
 
     def move_mark(self, from_s: float, to_s: float) -> None:
-        self._edit(marks=corrections.with_mark_moved(self.walk.marks, from_s, self._inside(to_s)))
+        self._edit(marks=with_mark_moved(self.walk.marks, from_s, self._inside(to_s)))
 
     def remove_marks(self, start_s: float, end_s: float) -> None:
-        self._edit(marks=corrections.without_marks(self.walk.marks, start_s, end_s))
+        self._edit(marks=without_marks(self.walk.marks, start_s, end_s))
 
     def choose_transmitter(self, transmitter: int | None) -> None:
         """Analyse this one's packets. None goes back to the choice made while recording."""
@@ -100,21 +104,21 @@ class Editor:
         return sorted([self._inside(start_s), self._inside(end_s)])
 
     def _edit(self, **changes: Any) -> None:
-        present = Edition.of(self.walk)
+        present = EditState.of(self.walk)
         edition = replace(present, **changes)
         if edition.encoded() != present.encoded():
             self._adopt(edition)
             self._past.append(present)
             self._future.clear()
 
-    def _step(self, source: list[Edition], target: list[Edition]) -> None:
+    def _step(self, source: list[EditState], target: list[EditState]) -> None:
         if source:
-            present = Edition.of(self.walk)
+            present = EditState.of(self.walk)
             self._adopt(source[-1])
             source.pop()
             target.append(present)
 
-    def _adopt(self, edition: Edition) -> None:
+    def _adopt(self, edition: EditState) -> None:
         self._journal.append(edition)
         self.walk = edition.applied_to(self.walk)
 
@@ -132,3 +136,85 @@ def why_not_editable(path: Path | str) -> str:
     if not (os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)):
         return f"{path.stem} is read-only. Copy it to another folder to edit it."
     return ""
+
+
+Row = tuple[float, float]
+
+
+def boundaries(labels: Labels) -> NDArray[np.float64]:
+    """Give the times at which the label changes, to or from Unlabelled too."""
+    return np.union1d(labels.start_s, labels.end_s)
+
+
+def stretch_at(labels: Labels, time_s: float, duration_s: float) -> tuple[float, float]:
+    """Give the stretch around a time in which the label stays the same."""
+    edges = boundaries(labels)
+    return edges[edges <= time_s].max(initial=0.0), edges[edges > time_s].min(initial=duration_s)
+
+
+def with_boundary_moved(labels: Labels, from_s: float, to_s: float) -> Labels:
+    """Move a change of label, but not past the changes on either side of it."""
+    just_before_s = math.nextafter(from_s, -math.inf)
+    before, after = map(Label, labels.at([just_before_s, from_s]))
+    if to_s < from_s:
+        earliest_s, _ = stretch_at(labels, just_before_s, math.inf)
+        return labels.relabelled(max(to_s, earliest_s), from_s, after)
+    _, latest_s = stretch_at(labels, from_s, math.inf)
+    return labels.relabelled(from_s, min(to_s, latest_s), before)
+
+
+def with_dwell(marks: Marks, start_s: float, end_s: float, distance_m: float) -> Marks:
+    """Stand at one distance, in place of any marks in that time, and join up with no other."""
+    before = [row for row in marks if row[0] < start_s]
+    after = [row for row in marks if row[0] > end_s]
+    dwell = [(start_s, math.nan), (start_s, distance_m), (end_s, distance_m), (end_s, math.nan)]
+    return _tidied([*before, *dwell, *after])
+
+
+def with_distance(marks: Marks, time_s: float, distance_m: float) -> Marks:
+    """Add a mark, or correct the one at that time. Both ends of a dwell change together."""
+    rows = list(marks)
+    found = _known_rows_at(marks, time_s)
+    if not found:
+        return Marks.from_rows([*rows, (time_s, distance_m)])
+    first = last = found[0]
+    while first and rows[first - 1][1] == rows[first][1]:
+        first -= 1
+    while last + 1 < len(rows) and rows[last + 1][1] == rows[last][1]:
+        last += 1
+    rows[first : last + 1] = [(row[0], distance_m) for row in rows[first : last + 1]]
+    return Marks.from_rows(rows)
+
+
+def with_mark_moved(marks: Marks, from_s: float, to_s: float) -> Marks:
+    """Move a mark in time, with the breaks next to it, but not past another mark."""
+    found = _known_rows_at(marks, from_s)
+    if not found:
+        return marks
+    known_s = marks.time_s[np.isfinite(marks.distance_m)]
+    earliest_s = known_s[known_s < from_s].max(initial=-math.inf)
+    latest_s = known_s[known_s > from_s].min(initial=math.inf)
+    to_s = min(max(to_s, earliest_s), latest_s)
+    time_s = marks.time_s.copy()
+    time_s[: found[0]] = np.minimum(time_s[: found[0]], to_s)
+    time_s[found[0] : found[-1] + 1] = to_s
+    time_s[found[-1] :] = np.maximum(time_s[found[-1] :], to_s)
+    return Marks(time_s, marks.distance_m)
+
+
+def without_marks(marks: Marks, start_s: float, end_s: float) -> Marks:
+    """Remove the marks in a time. Breaks stay, so that no distance is made up across them."""
+    return _tidied(row for row in marks if math.isnan(row[1]) or not start_s <= row[0] <= end_s)
+
+
+def _known_rows_at(marks: Marks, time_s: float) -> list[int]:
+    return np.flatnonzero((marks.time_s == time_s) & np.isfinite(marks.distance_m)).tolist()
+
+
+def _tidied(rows: Iterable[Row]) -> Marks:
+    """Drop each break that has no mark just before it."""
+    kept: list[Row] = []
+    for row in rows:
+        if not math.isnan(row[1]) or (kept and not math.isnan(kept[-1][1])):
+            kept.append(row)
+    return Marks.from_rows(kept)

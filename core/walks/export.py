@@ -9,14 +9,14 @@ import numpy as np
 
 from sightwalk.core.errors import NotEnoughDataError, SightwalkError, StorageError
 from sightwalk.core.formats import sidecars
-from sightwalk.core.formats.archives import write_npz
-from sightwalk.core.formats.atheros.clock import count_stale
-from sightwalk.core.formats.atheros.encoding import encode, with_atheros_header
-from sightwalk.core.formats.atheros.record import CLOCK_WRAP_US, ByteOrder, Framing
-from sightwalk.core.formats.matlab import write_mat
-from sightwalk.core.formats.recording import to_arrays
-from sightwalk.core.formats.stream_tables import packet_table, sweep_table
+from sightwalk.core.formats.arrays.matlab import write_mat
+from sightwalk.core.formats.arrays.npz import write_npz
+from sightwalk.core.formats.arrays.walk_arrays import to_arrays
+from sightwalk.core.formats.walk_csv import packet_table, sweep_table
 from sightwalk.core.measurements import Flag, Labels, Note, Packets, Walk, blocks
+from sightwalk.core.radios.atheros.encoding import encode, with_atheros_header
+from sightwalk.core.radios.atheros.record import CLOCK_WRAP_US, ByteOrder, Framing
+from sightwalk.core.radios.clock import count_stale
 from sightwalk.core.storage import check_writable, written_whole
 
 FORMATS = {

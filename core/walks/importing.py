@@ -8,13 +8,12 @@ from pathlib import Path
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.formats.sidecars import is_sidecar, stem_of
 from sightwalk.core.measurements import MarksFrom, Walk
+from sightwalk.core.measurements.identity import fingerprints_of, identify
 from sightwalk.core.storage import check_writable
-from sightwalk.core.walks.campaign import carry_remarks
-from sightwalk.core.walks.identity import fingerprints_of, identify
-from sightwalk.core.walks.inputs import FileWarning, Inputs, Skipped
-from sightwalk.core.walks.layout import SUFFIX, journal_path
-from sightwalk.core.walks.opening import open_walk
-from sightwalk.core.walks.selection import recordings_in
+from sightwalk.core.walks.campaign.campaign import carry_remarks
+from sightwalk.core.walks.catalogue.inputs import FileWarning, Inputs, Skipped
+from sightwalk.core.walks.opening import open_walk, recordings_in
+from sightwalk.core.walks.paths import SUFFIX, journal_path
 from sightwalk.core.walks.walk_file import is_hdf5, write_walk
 
 _EXPORT_SUFFIXES = {".csv", ".npz", ".mat", ".dat"}

@@ -1,6 +1,208 @@
 """From the paths that a user gives to walks: one, or the selection of many."""
 
-from sightwalk.core.walks.recordings import open_walk
-from sightwalk.core.walks.selection import select as open_walks
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
+from os import PathLike
+from pathlib import Path
+from typing import TypeVar, overload
+from weakref import WeakValueDictionary
+
+from sightwalk.core.errors import FormatError, NotEnoughDataError, SightwalkError, explain
+from sightwalk.core.measurements import Identity, Walk
+from sightwalk.core.measurements.identity import IdentityIndex, fingerprints_of
+from sightwalk.core.walks.catalogue.inputs import FileWarning, Inputs, Skipped
+from sightwalk.core.walks.catalogue.listing import EXCLUDED, Catalogue, ListedFile, Listing
+from sightwalk.core.walks.catalogue.recordings import open_walk
 
 __all__ = ["open_walk", "open_walks"]
+
+
+# Past this much of imported files, each is opened again when its turn comes, not held.
+_HELD_BYTES = 128 * 2**20
+NOT_A_RECORDING = "It is a table of distances, not a recording. Give it to pathloss."
+
+WalkSource = Path | str | Walk
+WalkSources = WalkSource | Iterable[WalkSource]
+Result = TypeVar("Result")
+
+
+class Selection(Sequence[Walk]):
+    """The walks that a result is made from, and the account of what it was not made from."""
+
+    def __init__(self) -> None:
+        self.tables: list[Path] = []  # of power against distance, if they were asked for
+        self._files: list[Path] = []  # a walk that is only in memory gets a made-up name
+        self._held: dict[int, Walk] = {}
+        self._open = WeakValueDictionary[int, Walk]()
+        self._skipped: list[Skipped] = []
+        self._warnings: list[FileWarning] = []
+        self._dropped: set[int | Path] = set()  # walks by their place, and tables
+
+    def __len__(self) -> int:
+        return len(self._files)
+
+    @overload
+    def __getitem__(self, place: int) -> Walk: ...
+    @overload
+    def __getitem__(self, place: slice) -> list[Walk]: ...
+    def __getitem__(self, place: int | slice) -> Walk | list[Walk]:
+        if isinstance(place, slice):
+            return [self[each] for each in range(len(self))[place]]
+        place = range(len(self))[place]
+        if not (walk := self._open.get(place)):
+            walk = self._open[place] = open_walk(self._files[place])
+        return walk
+
+    def __repr__(self) -> str:
+        inputs = self.inputs
+        return f"<Selection: {len(inputs.used)} used, {len(inputs.skipped)} skipped>"
+
+    @property
+    def inputs(self) -> Inputs:
+        used = [file for place, file in enumerate(self._files) if place not in self._dropped]
+        used += [table for table in self.tables if table not in self._dropped]
+        unused = {skipped.file for skipped in self._skipped}.difference(used)
+        warnings = (warning for warning in self._warnings if warning.file not in unused)
+        return Inputs(tuple(used), tuple(self._skipped), tuple(dict.fromkeys(warnings)))
+
+    def each(self, work: Callable[[Walk], Result]) -> Iterator[tuple[Walk, Result]]:
+        """Skip a walk that `work` refuses. If that leaves nothing, raise the first refusal."""
+        refusal = None
+        for place in range(len(self)):
+            if place in self._dropped:
+                continue
+            try:
+                result = work(walk := self[place])
+            except (SightwalkError, OSError) as error:
+                refusal = refusal or _naming(error, self._files[place])
+                self._skip(place, self._files[place], explain(error))
+            else:
+                yield walk, result
+        if refusal and not self.inputs.used:
+            raise refusal
+
+    def skip(self, subject: Walk | Path, reason: str) -> None:
+        """Say that a walk or table is not in the result. It keeps its place in the sequence."""
+        self._skip(*self._find(subject), reason)
+
+    def warn(self, subject: Walk | Path, warning: str) -> None:
+        self._warnings.append(FileWarning(self._find(subject)[1], warning))
+
+    def _skip(self, key: int | Path, file: Path, reason: str) -> None:
+        if key not in self._dropped:
+            self._dropped.add(key)
+            self._skipped.append(Skipped(file, reason))
+
+    def _find(self, subject: Walk | Path) -> tuple[int | Path, Path]:
+        if isinstance(subject, Walk):
+            for place, walk in self._open.items():
+                if walk is subject:
+                    return place, self._files[place]
+            subject = subject.path or Path(subject.name)
+        return self._files.index(subject) if subject in self._files else subject, subject
+
+    def _add(self, file: Path, walk: Walk | None, warnings: Iterable[str]) -> None:
+        if walk:
+            self._held[len(self)] = self._open[len(self)] = walk
+        self._files.append(file)
+        self._warnings += [FileWarning(file, warning) for warning in warnings]
+
+    def _add_walks(self, walks: Iterable[Walk]) -> None:
+        """A walk in memory may have been changed since it was read, so only its content counts."""
+        originals = IdentityIndex[Path]()
+        for number, walk in enumerate(walks, 1):
+            file = walk.path or Path(f"walk {number}")
+            identity = Identity(fingerprints=fingerprints_of(walk))
+            if earlier := originals.find(identity):
+                self._skipped.append(
+                    Skipped(file, ListedFile(file, copy_of=earlier[0]).passed_over)
+                )
+            else:
+                originals.add(identity, file)
+                self._add(file, walk, walk.info.warnings)
+
+    def _add_paths(self, paths: Sequence[Path], *, tables: bool) -> None:
+        held: dict[Path, Walk] = {}
+        held_bytes = 0
+
+        def keep(path: Path, walk: Walk) -> None:
+            nonlocal held_bytes
+            held_bytes += 0 if walk.identity.id else path.stat().st_size
+            if walk.identity.id or held_bytes <= _HELD_BYTES or not held:
+                held[path] = walk
+
+        listing = Catalogue(keep=keep).list(paths)
+        self._skipped += listing.left_out
+        self._warnings += listing.warnings
+        for entry in listing.entries:
+            if entry.info and not entry.left_out:
+                named = ["It is excluded, but was named itself."] * entry.excluded
+                self._add(entry.path, held.get(entry.path), [*entry.info.warnings, *named])
+        if tables:
+            self.tables += listing.tables
+        else:
+            self._skipped += [Skipped(table, NOT_A_RECORDING) for table in listing.tables]
+        if not (self._files or self.tables):
+            raise why_none(listing, paths)
+
+    def _fresh_copy(self) -> "Selection":
+        fresh = copy(self)
+        fresh._skipped, fresh._warnings = [*self._skipped], [*self._warnings]
+        fresh._dropped, fresh.tables = {*self._dropped}, [*self.tables]
+        return fresh
+
+
+def open_walks(sources: WalkSources, *, tables: bool = False) -> Selection:
+    """Take walks, and the recordings in files and folders, each once.
+
+    A file that cannot be read is skipped. So is a walk that its campaign excludes, unless it is
+    named itself. With `tables`, tables of power against distance are taken too.
+    """
+    if isinstance(sources, Selection):
+        selection = sources._fresh_copy()
+        if not tables:
+            selection._skipped += [Skipped(table, NOT_A_RECORDING) for table in selection.tables]
+            selection.tables = []
+        return selection
+    given = [sources] if isinstance(sources, str | PathLike | Walk) else list(sources)
+    selection = Selection()
+    selection._add_walks(source for source in given if isinstance(source, Walk))
+    if paths := [Path(source) for source in given if not isinstance(source, Walk)]:
+        selection._add_paths(paths, tables=tables)
+    return selection
+
+
+def recordings_in(paths: Path | str | Iterable[Path | str]) -> tuple[list[Path], list[Skipped]]:
+    """Give each readable recording once, excluded ones too, and what was passed over."""
+    given = [Path(paths)] if isinstance(paths, str | PathLike) else list(map(Path, paths))
+    listing = Catalogue().list(given)
+    if not listing.recordings:
+        raise why_none(listing, given)
+    return [entry.path for entry in listing.recordings], list(inventory(listing).skipped)
+
+
+def inventory(listing: Listing) -> Inputs:
+    """Account for a listing in which excluded walks count, as they do in what was captured."""
+    skipped = listing.passed_over
+    skipped += [Skipped(table, NOT_A_RECORDING) for table in listing.tables]
+    used = tuple(entry.path for entry in listing.recordings)
+    return Inputs(used, tuple(skipped), tuple(listing.warnings))
+
+
+def why_none(listing: Listing, paths: Sequence[Path]) -> SightwalkError:
+    """Give the one line for paths that yield no walk."""
+    for entry in listing.recordings:
+        if entry.campaign_problem:
+            return FormatError(entry.campaign_problem)
+    if any(entry.left_out == EXCLUDED for entry in listing.entries):
+        return NotEnoughDataError("Every walk there is excluded. Include one.")
+    where = ", ".join(map(str, paths))
+    if not (skipped := inventory(listing).skipped):
+        return FormatError(f"There are no walks or logs in {where}. Choose another folder.")
+    others = f"None of the {len(skipped):,} files in {where} can be used. " * (len(skipped) > 1)
+    return FormatError(others + skipped[0].described)
+
+
+def _naming(error: SightwalkError | OSError, file: Path) -> SightwalkError:
+    kind = type(error) if isinstance(error, SightwalkError) else FormatError
+    return kind(Skipped(file, explain(error)).described)

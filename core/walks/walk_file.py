@@ -32,11 +32,12 @@ from sightwalk.core.measurements import (
     info_from_stored,
     info_to_attributes,
 )
-from sightwalk.core.walks import layout
-from sightwalk.core.walks.chunks import HDF5_ERRORS, ChunkWriter, Reader
-from sightwalk.core.walks.contents import write_copy
-from sightwalk.core.walks.datasets import (
-    Rows,
+from sightwalk.core.measurements.identity import fingerprints_of
+from sightwalk.core.walks import paths as layout
+from sightwalk.core.walks.hdf5.chunks import HDF5_ERRORS, ChunkWriter, RawFile
+from sightwalk.core.walks.hdf5.contents import write_copy
+from sightwalk.core.walks.hdf5.datasets import (
+    DatasetReader,
     contents_of,
     damaged,
     fixed_text,
@@ -44,10 +45,8 @@ from sightwalk.core.walks.datasets import (
     opened,
     set_attributes,
 )
-from sightwalk.core.walks.drafts import Draft, drafted, hdf5_writer
-from sightwalk.core.walks.identity import fingerprints_of
-from sightwalk.core.walks.salvage import Salvage
-from sightwalk.core.walks.stored import in_order, packet_columns, sweep_columns
+from sightwalk.core.walks.hdf5.reading import IntactParts, in_order, packet_columns, sweep_columns
+from sightwalk.core.walks.hdf5.writing import Hdf5Draft, drafted, hdf5_writer
 
 HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 BLOCK_BYTES = 16 * 2**20
@@ -75,7 +74,7 @@ def is_walk_file(path: Path | str) -> bool:
 
 def identity_of(path: Path | str) -> str:
     """Give what tells this recording from every other. Edits and renames keep it."""
-    with Rows(Path(path)).reading() as (_, contents):
+    with DatasetReader(Path(path)).reading() as (_, contents):
         return str(contents.attributes.get("id", ""))
 
 
@@ -86,7 +85,7 @@ def read_walk(path: Path | str, *, verify: bool = True) -> Walk:
     and no warning: its packets come empty and flagged, and its sweeps with every bin missing.
     """
     path = Path(path)
-    rows = Rows(path)
+    rows = DatasetReader(path)
     with rows.reading() as (reader, contents):
         stored = contents.attributes
         try:
@@ -95,7 +94,7 @@ def read_walk(path: Path | str, *, verify: bool = True) -> Walk:
             identity = Identity(str(stored["id"]), {Stream(n): str(text) for n, text in prints})
         except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
             raise damaged(path, "it cannot be read") from None
-        salvage = Salvage(rows, reader, contents, duration_s)
+        salvage = IntactParts(rows, reader, contents, duration_s)
         packets, sweeps = salvage.packets(verify=verify), salvage.sweeps(verify=verify)
         tables = {group: salvage.table(group) for group in layout.TABLES}
     if salvage.gaps and not len(packets) and not len(sweeps):
@@ -190,10 +189,10 @@ def stored_bytes(walk: Walk) -> int:
     return METADATA_BYTES + values + values // 50
 
 
-def _finish(draft: Draft, path: Path) -> None:
+def _finish(draft: Hdf5Draft, path: Path) -> None:
     draft.file.flush()
     draft.keep_up()
-    write_copy(draft.file, draft.raw, contents_of(path, draft.file, Reader(draft.raw)))
+    write_copy(draft.file, draft.raw, contents_of(path, draft.file, RawFile(draft.raw)))
 
 
 def _gaps(path: Path, columns: list[NDArray[Any]]) -> tuple[Gap, ...]:
@@ -281,7 +280,7 @@ def _axis_columns(walk: Walk, table: list[Layout]) -> dict[str, Any]:
     }
 
 
-def _put(draft: Draft, columns: Mapping[str, Any]) -> None:
+def _put(draft: Hdf5Draft, columns: Mapping[str, Any]) -> None:
     for name, given in columns.items():
         if name in draft.file:
             del draft.file[name]
@@ -292,7 +291,7 @@ def _put(draft: Draft, columns: Mapping[str, Any]) -> None:
         writer.finish(draft.raw)
 
 
-def _put_datasets(draft: Draft, walk: Walk) -> None:
+def _put_datasets(draft: Hdf5Draft, walk: Walk) -> None:
     """Keep labels and marks apart from all that the rest cannot be read without."""
     packets, sweeps = (_StreamWriter(draft, stream, _sizes(walk)) for stream in Stream)
     _put(draft, _editable_columns(walk) | _fixed_columns(walk))
@@ -311,7 +310,7 @@ def _put_datasets(draft: Draft, walk: Walk) -> None:
 class _StreamWriter:
     """Writes a block of rows of all a stream's datasets together, so damage costs few blocks."""
 
-    def __init__(self, draft: Draft, stream: Stream, sizes: Mapping[str, int]) -> None:
+    def __init__(self, draft: Hdf5Draft, stream: Stream, sizes: Mapping[str, int]) -> None:
         names = [name for name in layout.STREAMED if name.startswith(f"{stream}/")]
         shapes = {name: layout.shape_of(name, sizes) for name in names}
         bulk = next(name for name in names if name in layout.BULK)

@@ -8,15 +8,15 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QMenu
 
-from sightwalk.core.walks.campaign import totals
-from sightwalk.core.walks.catalogue import IN_USE
-from sightwalk.core.walks.inputs import Inputs
+from sightwalk.core.walks.campaign.campaign import totals
+from sightwalk.core.walks.catalogue.inputs import Inputs
+from sightwalk.core.walks.catalogue.listing import IN_USE
 from sightwalk.core.wording import clock, count
 from sightwalk.gui.campaign.walk_list import WalkList
-from sightwalk.gui.tasks import Tasks
+from sightwalk.gui.services.tasks import Tasks
+from sightwalk.gui.services.workspace import Workspace
 from sightwalk.gui.widgets.basics import OrAdvice, button, column, label, menu_button, row, tooltip
 from sightwalk.gui.widgets.dialogs import ask_text, confirm, show_skipped
-from sightwalk.gui.workspace import Workspace
 
 
 class CampaignPanel(QFrame):

@@ -13,11 +13,10 @@ from PySide6.QtWidgets import (
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.measurements import format_address, parse_address
-from sightwalk.core.walks.names import checked_name
-from sightwalk.core.walks.plan import Plan
+from sightwalk.core.walks.campaign_file import Plan
+from sightwalk.core.walks.paths import checked_name
 from sightwalk.gui.widgets.dialogs import Dialog
-from sightwalk.gui.widgets.number_field import NumberField
-from sightwalk.gui.widgets.path_field import PathField
+from sightwalk.gui.widgets.fields import NumberField, PathField
 
 _USUAL_RULE = "NLOS when anything, my own body or glass included, is between the two antennas."
 

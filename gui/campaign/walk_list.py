@@ -15,11 +15,11 @@ from PySide6.QtWidgets import (
 )
 
 from sightwalk.core.wording import clock
-from sightwalk.gui.theme import current_theme
+from sightwalk.gui.services.theme import current_theme
 from sightwalk.gui.widgets.basics import tooltip
 
 if TYPE_CHECKING:
-    from sightwalk.core.walks.catalogue import Entry
+    from sightwalk.core.walks.catalogue.listing import ListedFile
     from sightwalk.core.walks.summary import Summary
 
 Index = QModelIndex | QPersistentModelIndex
@@ -30,17 +30,17 @@ class WalkList(QListWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.entries: list[Entry] = []
+        self.entries: list[ListedFile] = []
         self.recording: Path | None = None
         self.setItemDelegate(_Row(self))
         self.setUniformItemSizes(True)
         self.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
-    def chosen(self) -> list["Entry"]:
+    def chosen(self) -> list["ListedFile"]:
         return [self.entries[row] for row in sorted(map(self.row, self.selectedItems()))]
 
-    def show_entries(self, entries: Sequence["Entry"], selected: Sequence[Path]) -> None:
+    def show_entries(self, entries: Sequence["ListedFile"], selected: Sequence[Path]) -> None:
         scrolled = self.verticalScrollBar().value()
         self.blockSignals(True)
         self.clear()
@@ -59,7 +59,7 @@ class WalkList(QListWidget):
         self.blockSignals(False)
 
 
-def _story(entry: "Entry") -> str:
+def _story(entry: "ListedFile") -> str:
     findings = [each.text for each in entry.assessment.findings] if entry.assessment else []
     facts = entry.assessment.facts if entry.assessment else ()
     return "\n".join(filter(None, [entry.name, entry.note, entry.left_out, *facts, *findings]))
@@ -94,7 +94,7 @@ class _Row(QStyledItemDelegate):
             _draw_balance(painter, box.adjusted(0, box.height() - 4, 0, 0), summary)
         painter.restore()
 
-    def _health(self, entry: "Entry") -> tuple[str, str]:
+    def _health(self, entry: "ListedFile") -> tuple[str, str]:
         theme = current_theme()
         if entry.path == self._walks.recording:
             return "● REC", theme.alarm
@@ -108,7 +108,7 @@ class _Row(QStyledItemDelegate):
         return f"{'✓!✕'[grade]} {grade.word}", (theme.good, theme.warning, theme.alarm)[grade]
 
 
-def _balance(summary: "Summary", entry: "Entry") -> str:
+def _balance(summary: "Summary", entry: "ListedFile") -> str:
     if entry.copy_of:
         return f"same as {entry.copy_of.name}"
     if entry.excluded:

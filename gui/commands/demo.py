@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack
 from pathlib import Path
 
-from sightwalk.core.cli.output import Output
+from sightwalk.core.cli.command import Output
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,8 +17,8 @@ def run(arguments: Namespace) -> Output:
     from platformdirs import user_data_path
 
     from sightwalk.gui.application import run_window
-    from sightwalk.gui.sample import begin_demo
-    from sightwalk.gui.settings import Settings
+    from sightwalk.gui.services.settings import Settings
+    from sightwalk.gui.window.demo import begin_demo
 
     folder = arguments.folder or user_data_path("sightwalk", appauthor=False) / "Demo"
     with ExitStack() as instruments:

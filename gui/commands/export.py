@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from sightwalk.core.cli import export
-from sightwalk.core.cli.output import Output
-from sightwalk.gui.report.child import add_report
+from sightwalk.core.cli.command import Output
+from sightwalk.core.cli.commands import export
+from sightwalk.gui.api import add_report
 
 add_arguments = export.add_arguments
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from sightwalk.core.cli.output import Output
+from sightwalk.core.cli.command import Output
 from sightwalk.core.errors import SightwalkError
 
 
@@ -17,13 +17,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> Output:
     from sightwalk.core.capture.setup import Setup
-    from sightwalk.core.walks.layout import journal_path
+    from sightwalk.core.walks.paths import journal_path
 
     path = arguments.path
     if path and not path.exists() and not journal_path(path).exists():
         raise SightwalkError(f"{path} is no command, folder or file. See sightwalk --help.")
     from sightwalk.gui.application import run_window
-    from sightwalk.gui.settings import Settings
+    from sightwalk.gui.services.settings import Settings
 
     setup = (
         Setup(arguments.csi, arguments.analyzer) if arguments.csi or arguments.analyzer else None

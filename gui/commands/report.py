@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from sightwalk.core.cli.output import Output, add_output
+from sightwalk.core.cli.command import Output, add_output
 
 
 def add_arguments(parser: ArgumentParser) -> None:

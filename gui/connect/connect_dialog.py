@@ -7,18 +7,18 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
-from sightwalk.core.capture.discovery import Found, discover
+from sightwalk.core.capture.diagnostics.discovery import FoundInstrument, discover
 from sightwalk.core.capture.health import Health
 from sightwalk.core.capture.setup import BANDS, MAX_POINTS, RESOLUTIONS_KHZ, Setup, SweepSettings
-from sightwalk.core.capture.sources.analyzer import forecasts
-from sightwalk.core.capture.sources.choosing import is_stored
+from sightwalk.core.capture.sources.analyzer import estimate_sweeps
+from sightwalk.core.capture.sources.factory import is_stored
 from sightwalk.core.errors import InstrumentError
 from sightwalk.core.measurements import Stream, format_address
 from sightwalk.core.wording import metres
-from sightwalk.gui.tasks import Tasks
+from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.widgets.basics import STRETCH, button, card, column, label, row, set_role
 from sightwalk.gui.widgets.dialogs import Dialog, ask_open
-from sightwalk.gui.widgets.number_field import NumberField
+from sightwalk.gui.widgets.fields import NumberField
 
 _OWN_RANGE, _CUSTOM = "As the analyzer is set", "Custom"
 _WALKING_M_PER_S = 1.2
@@ -37,7 +37,7 @@ class SourceField(QWidget):
     def __init__(self, stream: Stream, source: str) -> None:
         super().__init__()
         self._stream = stream
-        self._found: dict[str, Found] = {}
+        self._found: dict[str, FoundInstrument] = {}
         self.choice = QComboBox(editable=True)
         self.choice.setEditText(source)
         if typed := self.choice.lineEdit():
@@ -52,7 +52,7 @@ class SourceField(QWidget):
     def source(self) -> str:
         return self.choice.currentText().strip()
 
-    def show_found(self, found: Sequence[Found]) -> None:
+    def show_found(self, found: Sequence[FoundInstrument]) -> None:
         source = self.source
         self._found = {each.source: each for each in found if each.stream == self._stream}
         self.choice.clear()
@@ -137,7 +137,7 @@ class ConnectDialog(Dialog):
         if is_stored(source):
             return "A replay keeps the file's own range and pace.", "muted"
         details = self._connected if source == self._before.analyzer else {}
-        if not (foreseen := forecasts(source, self._sweep(), details)):
+        if not (foreseen := estimate_sweeps(source, self._sweep(), details)):
             return "That follows its own settings, and shows once it is connected.", "muted"
         text = f"A sweep will take {', or '.join(map(str, foreseen))}."
         slowest = max(foreseen, key=lambda each: each.seconds)

@@ -5,26 +5,25 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
-from sightwalk.core.capture.preflight import Check, run_checks
-from sightwalk.core.los.verdict import State
-from sightwalk.core.system.battery import read_battery
-from sightwalk.core.system.desktop import can_keep_awake
-from sightwalk.gui.live.bench import Bench
-from sightwalk.gui.sounds import Sound, Sounds
+from sightwalk.core.capture.diagnostics.preflight import Check, run_checks
+from sightwalk.core.live.analyses.verdict import Indicator
+from sightwalk.core.live.session import LiveSession
+from sightwalk.core.system.laptop import can_keep_awake, read_battery
+from sightwalk.gui.services.sounds import Sound, Sounds
+from sightwalk.gui.services.workspace import Workspace
 from sightwalk.gui.widgets.basics import STRETCH, button, label, row, set_role
+from sightwalk.gui.widgets.choices import MarksFromChoice
 from sightwalk.gui.widgets.dialogs import Dialog, accepted
-from sightwalk.gui.widgets.marks_from import MarksFromChoice
-from sightwalk.gui.workspace import Workspace
 
 
 class Preflight:
-    def __init__(self, bench: Bench, workspace: Workspace, sounds: Sounds) -> None:
-        self._bench, self._workspace, self._sounds = bench, workspace, sounds
+    def __init__(self, session: LiveSession, workspace: Workspace, sounds: Sounds) -> None:
+        self._session, self._workspace, self._sounds = session, workspace, sounds
 
-    async def essentials(self) -> list[Check]:
+    async def required_checks(self) -> list[Check]:
         """Check what the recording itself depends on. A failure here has to be overridden."""
-        campaign, station = await self._workspace.some_campaign(), self._bench.station
-        recent = station.health, station.recent_packets(), station.recent_sweeps()
+        campaign, capture = await self._workspace.some_campaign(), self._session.capture
+        recent = capture.health, capture.recent_packets(), capture.recent_sweeps()
         checks = await asyncio.to_thread(
             run_checks, *recent, campaign.folder, campaign.plan.channel
         )
@@ -32,11 +31,11 @@ class Preflight:
             checks.append(Check("Battery", not battery.low, battery.charge, "Plug the laptop in."))
         return checks
 
-    def comforts(self) -> list[Check]:
+    def advisory_checks(self) -> list[Check]:
         """Check what helps the technician, but is no reason to hold up a walk."""
-        verdict = self._bench.line_of_sight.verdict_at(self._bench.station.now_s)
-        fits = verdict.state not in (State.NO_MODEL, State.NO_SIGNAL) and not verdict.note
-        pressed, audible = self._bench.labeller.ever_pressed, self._sounds.available
+        verdict = self._session.line_of_sight.verdict_at(self._session.capture.now_s)
+        fits = verdict.state not in (Indicator.NO_MODEL, Indicator.NO_SIGNAL) and not verdict.note
+        pressed, audible = self._session.annotations.ever_pressed, self._sounds.available
         awake = can_keep_awake()
         return [
             self._check_marks_from(),
@@ -67,7 +66,7 @@ class Preflight:
         ]
 
     def _check_marks_from(self) -> Check:
-        if not (marks_from := self._bench.marks_from.value):
+        if not (marks_from := self._session.marks_from.value):
             fix = "If you will mark any, choose the device below."
             return Check("Distances", False, "What they are from is not stated.", fix)
         if marks_from.device and marks_from.device not in self._workspace.library:
@@ -77,17 +76,17 @@ class Preflight:
 
     async def clear_to_record(self, parent: QWidget, *, always_show: bool) -> list[str] | None:
         """Give the names of the failures that were overridden, or None to go no further."""
-        checks = await self.essentials()
+        checks = await self.required_checks()
         if not always_show and all(check.passed for check in checks):
             return []
-        dialog = PreflightDialog(parent, self._sounds, self._bench.marks_from.new_choice())
-        dialog.show_checks(checks, self.comforts())
+        dialog = PreflightDialog(parent, self._sounds, self._session.marks_from.new_choice())
+        dialog.show_checks(checks, self.advisory_checks())
         answer = asyncio.ensure_future(accepted(dialog))
         try:
             while not (await asyncio.wait([answer], timeout=1))[0]:
-                newer = await self.essentials()
+                newer = await self.required_checks()
                 if not answer.done():
-                    dialog.show_checks(checks := newer, self.comforts())
+                    dialog.show_checks(checks := newer, self.advisory_checks())
         finally:
             answer.cancel()
         return [check.name for check in checks if not check.passed] if answer.result() else None
@@ -108,8 +107,10 @@ class PreflightDialog(Dialog):
         self.setProperty("walk_keys", True)
         self.cancel_button.setText("Close")
 
-    def show_checks(self, essentials: Sequence[Check], comforts: Sequence[Check]) -> None:
-        checks = [*essentials, *comforts]
+    def show_checks(
+        self, required_checks: Sequence[Check], advisory_checks: Sequence[Check]
+    ) -> None:
+        checks = [*required_checks, *advisory_checks]
         while len(self.rows) < len(checks):
             self.rows.append((label(), label(wrap=True)))
             for position, cell in enumerate(self.rows[-1]):
@@ -118,13 +119,13 @@ class PreflightDialog(Dialog):
             name.setVisible(index < len(checks))
             finding.setVisible(index < len(checks))
         for index, (check, (name, finding)) in enumerate(zip(checks, self.rows, strict=False)):
-            failed = ("✕", "alarm") if index < len(essentials) else ("!", "warning")
+            failed = ("✕", "alarm") if index < len(required_checks) else ("!", "warning")
             sign, role = ("✓", "good") if check.passed else failed
             name.setText(f"{sign}  {check.name}")
             set_role(name, role)
             finding.setText(check.finding if check.passed else f"{check.finding} {check.fix}")
             set_role(finding, "muted" if check.passed else "")
         self.setMinimumHeight(self.heightForWidth(max(self.width(), self.minimumWidth())))
-        ready = all(check.passed for check in essentials)
+        ready = all(check.passed for check in required_checks)
         self.accept_button.setText("Record" if ready else "Record anyway")
         set_role(self.accept_button, "primary" if ready else "")

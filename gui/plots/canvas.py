@@ -8,8 +8,8 @@ from PySide6.QtCore import QEvent, QRectF, Qt
 from PySide6.QtGui import QContextMenuEvent, QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QMenu
 
-from sightwalk.gui.tasks import Tasks
-from sightwalk.gui.theme import Theme, current_theme
+from sightwalk.gui.services.tasks import Tasks
+from sightwalk.gui.services.theme import Theme, current_theme
 
 AXIS_WIDTH, AXIS_HEIGHT = 50, 36
 

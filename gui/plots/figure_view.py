@@ -8,9 +8,8 @@ from PySide6.QtGui import QResizeEvent
 
 from sightwalk.core.charts import Band, Chart, Figure, Heatmap, Line, Points
 from sightwalk.gui.plots.canvas import AXIS_HEIGHT, AXIS_WIDTH, Canvas, small_font
-from sightwalk.gui.plots.legend import Legend, Sample
-from sightwalk.gui.plots.waterfall import ColourScale, Picture, palette
-from sightwalk.gui.theme import Theme
+from sightwalk.gui.plots.items import ColourScale, Legend, LevelImage, Sample, palette
+from sightwalk.gui.services.theme import Theme
 
 _MOST_NUMBERED_CELLS = 150
 _MOST_NAMED_TICKS = 12
@@ -110,7 +109,7 @@ class FigureView(Canvas):
         values = _numbers(heatmap.values)
         rows, columns = values.shape
         levels = _extent(values)
-        picture = Picture(self.theme)
+        picture = LevelImage(self.theme)
         self.plot.addItem(picture)
         picture.show_values(values, levels, QRectF(0, 0, columns, rows))
         self.plot.setRange(QRectF(0, 0, columns, rows), padding=0)

@@ -14,7 +14,7 @@ from sightwalk.core.errors import SightwalkError
 from sightwalk.core.storage import written_whole
 from sightwalk.gui.plots.canvas import Canvas
 from sightwalk.gui.plots.figure_view import FigureView
-from sightwalk.gui.theme import SUNLIGHT
+from sightwalk.gui.services.theme import SUNLIGHT
 
 KINDS = {".png": "PNG picture", ".svg": "SVG drawing"}
 _PIXELS_PER_POINT = 2

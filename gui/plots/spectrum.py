@@ -5,10 +5,9 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 
 from sightwalk.core.measurements import Sweeps, Unit
+from sightwalk.core.measurements.traces import gathered, rows_on_grid, steady_range
 from sightwalk.gui.plots.canvas import AXIS_HEIGHT, Canvas
-from sightwalk.gui.plots.legend import Legend
-from sightwalk.gui.plots.traces import gathered, rows_on_grid, steady_range
-from sightwalk.gui.plots.waterfall import SCALE_WIDTH, ColourScale, Picture
+from sightwalk.gui.plots.items import SCALE_WIDTH, ColourScale, Legend, LevelImage
 
 
 class SpectrumView(Canvas):
@@ -22,7 +21,7 @@ class SpectrumView(Canvas):
         self._legend = Legend(self.theme)
         self._falls = self.add_plot(1, x_name="Frequency (MHz)", y_name="Time (s)")
         self._falls.setYRange(-history_s, 0, padding=0)
-        self.picture, self._scale = Picture(self.theme), ColourScale(self.theme)
+        self.picture, self._scale = LevelImage(self.theme), ColourScale(self.theme)
         self._scale.setContentsMargins(0, 0, 0, AXIS_HEIGHT)
         self._trace.addItem(self._peak)
         self._trace.addItem(self.newest)

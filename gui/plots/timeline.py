@@ -7,12 +7,19 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 
 from sightwalk.core.measurements import Gap, Labels, Sweeps, Unit
+from sightwalk.core.measurements.traces import CsiTrace, gathered, rows_on_grid, steady_range
 from sightwalk.gui.plots.canvas import Canvas, Plot
-from sightwalk.gui.plots.legend import Legend
-from sightwalk.gui.plots.strips import Bar, Fill, Strip, label_bars
-from sightwalk.gui.plots.traces import CsiTrace, gathered, rows_on_grid, steady_range
-from sightwalk.gui.plots.waterfall import SCALE_WIDTH, ColourScale, Picture
-from sightwalk.gui.theme import Theme
+from sightwalk.gui.plots.items import (
+    SCALE_WIDTH,
+    Bar,
+    ColourScale,
+    Fill,
+    Legend,
+    LevelImage,
+    Strip,
+    label_bars,
+)
+from sightwalk.gui.services.theme import Theme
 
 MAX_ANTENNAS = 4
 MODEL_LANE, LABEL_LANE = 0, 1
@@ -32,9 +39,9 @@ class Timeline(Canvas):
         self.origin_s = 0.0
         self.view_s = (0.0, 1.0)
         self.plots: list[Plot] = []
-        self._waterfalls: list[tuple[Plot, Picture, pg.PlotCurveItem]] = []
+        self._waterfalls: list[tuple[Plot, LevelImage, pg.PlotCurveItem]] = []
         self._csi_scale: ColourScale | None = None
-        self._spectrum: tuple[Plot, Picture, ColourScale] | None = None
+        self._spectrum: tuple[Plot, LevelImage, ColourScale] | None = None
         self._rssi_range = (-80.0, -40.0)
         self._subcarrier_range = (0, 0)
 
@@ -135,7 +142,7 @@ class Timeline(Canvas):
             return
         for rx in range(len(self._waterfalls), antennas):
             plot = self.add_row(rx, f"Rx {rx + 1} tone", stretch=4)
-            picture, curve = Picture(self.theme), pg.PlotCurveItem()
+            picture, curve = LevelImage(self.theme), pg.PlotCurveItem()
             plot.addItem(picture, ignoreBounds=True)
             self.rssi_plot.addItem(curve, ignoreBounds=True)
             self._waterfalls.append((plot, picture, curve))
@@ -164,9 +171,9 @@ class Timeline(Canvas):
                 plot.getAxis("left").setTicks([[(at, str(at)) for at in (-tick, 0, tick)]])
         return low, high
 
-    def _add_spectrum(self) -> tuple[Plot, Picture, ColourScale]:
+    def _add_spectrum(self) -> tuple[Plot, LevelImage, ColourScale]:
         plot = self.add_row(_SPECTRUM_ROW, "MHz", stretch=6)
-        picture, scale = Picture(self.theme), ColourScale(self.theme)
+        picture, scale = LevelImage(self.theme), ColourScale(self.theme)
         plot.addItem(picture, ignoreBounds=True)
         scale.setPreferredHeight(0)
         self.ci.addItem(scale, _SPECTRUM_ROW, 1)

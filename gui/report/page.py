@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from html import escape
 
 from sightwalk.core.charts import Heatmap, Table
+from sightwalk.core.measurements.traces import CsiTrace
+from sightwalk.core.report.parts import Caution, Heading, Part, WalkOverview
 from sightwalk.gui.plots.canvas import Canvas
+from sightwalk.gui.plots.items import label_bars
 from sightwalk.gui.plots.pictures import as_png, off_screen, paper_view
-from sightwalk.gui.plots.strips import label_bars
 from sightwalk.gui.plots.timeline import Timeline
-from sightwalk.gui.plots.traces import CsiTrace
-from sightwalk.gui.report.parts import Caution, Heading, Overview, Part
-from sightwalk.gui.theme import SUNLIGHT
+from sightwalk.gui.services.theme import SUNLIGHT
 from sightwalk.resources import resource
 
 WIDTH = 680  # of a picture, in CSS pixels: it fits A4 within its margins
@@ -41,7 +41,7 @@ def _element(part: Part) -> str:
             head, *rows = part.cells()
             body = "".join(_row("td", cells) for cells in rows)
             return f'<table width="100%"><thead>{_row("th", head)}</thead>{body}</table>'
-        case Overview(walk):
+        case WalkOverview(walk):
             height = 440 if len(walk.packets) else 260
             return _picture(_timeline(part), height, f"{walk.name} over time")
         case _:
@@ -66,7 +66,7 @@ def _picture(canvas: Canvas, height: int, description: str) -> str:
     return f'<p><img {size} alt="{escape(description)}" src="data:image/png;base64,{data}"></p>'
 
 
-def _timeline(overview: Overview) -> Timeline:
+def _timeline(overview: WalkOverview) -> Timeline:
     walk = overview.walk
     timeline = Timeline(f"Time in {walk.name} (s)", SUNLIGHT)
     timeline.set_view(0, walk.duration_s or 1)

@@ -12,18 +12,19 @@ from PySide6.QtGui import QPageLayout, QPageSize, QPdfWriter, QTextDocument
 from sightwalk.core.errors import SightwalkError
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.library_file import load_library
+from sightwalk.core.report import data_quality as recorded
+from sightwalk.core.report import interferers as analysed
+from sightwalk.core.report.line_of_sight import line_of_sight
+from sightwalk.core.report.parts import Part, reworded
+from sightwalk.core.report.path_loss import path_loss
 from sightwalk.core.storage import check_writable, written_whole
-from sightwalk.core.walks.campaign import Campaign
-from sightwalk.core.walks.catalogue import Catalogue, Listing
-from sightwalk.core.walks.inputs import Inputs, Skipped
-from sightwalk.core.walks.selection import Selection, select, why_none
+from sightwalk.core.walks.campaign.campaign import Campaign
+from sightwalk.core.walks.catalogue.inputs import Inputs, Skipped
+from sightwalk.core.walks.catalogue.listing import Catalogue, Listing
+from sightwalk.core.walks.opening import Selection, open_walks, why_none
 from sightwalk.gui.plots.pictures import start_qt_without_display
-from sightwalk.gui.report import analysed, recorded
-from sightwalk.gui.report.line_of_sight import line_of_sight
 from sightwalk.gui.report.page import as_html
-from sightwalk.gui.report.parts import Part, reworded
-from sightwalk.gui.report.path_loss import path_loss
-from sightwalk.gui.workspace import library_of, model_of
+from sightwalk.gui.services.workspace import library_of, model_of
 
 if TYPE_CHECKING:
     from sightwalk.core.los.model import Model
@@ -75,7 +76,7 @@ def write_report(
 def _selected(source: Path, listing: Listing) -> Selection:
     """A campaign whose every walk is excluded still has a report of what was recorded."""
     taken = any(not entry.left_out for entry in listing.entries)
-    return select(source, tables=True) if taken else Selection()
+    return open_walks(source, tables=True) if taken else Selection()
 
 
 def _parts(

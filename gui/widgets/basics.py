@@ -1,20 +1,27 @@
 """Labels, buttons and layouts in the house style. A `role` picks a rule in theme.qss."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from PySide6.QtGui import Qt
+from PySide6.QtGui import QKeySequence, QPainter, QPaintEvent, QShortcut, Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
     QHBoxLayout,
+    QHeaderView,
     QLabel,
     QLayout,
     QMenu,
     QPushButton,
+    QSizePolicy,
     QStackedWidget,
+    QTreeWidget,
+    QTreeWidgetItem,
     QVBoxLayout,
     QWidget,
 )
+
+from sightwalk.core.charts import Table
+from sightwalk.core.wording import clock
 
 STRETCH = None
 
@@ -120,3 +127,71 @@ def _fill(layout: QBoxLayout, parts: tuple[Part, ...], margin: int, spacing: int
         else:
             layout.addWidget(item, stretch)
     return layout
+
+
+class ElidedLabel(QLabel):
+    """Plain text that takes the room it is given. What does not fit is in its tool tip."""
+
+    def __init__(self, role: str = "") -> None:
+        super().__init__()
+        self.setProperty("role", role)
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def say(self, text: str, more: str = "") -> None:
+        self.setText(" ".join(text.splitlines()))
+        self.setToolTip(tooltip(more or text))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
+
+
+def shortcut_button(
+    text: str, meaning: str, clicked: Callable[[], object], *keys: str
+) -> QPushButton:
+    """Make a button whose keys work while it shows and is enabled."""
+    made = button(text, clicked)
+    made.setAccessibleName(meaning)
+    made.setToolTip(f"{meaning} ({keys[0]})")
+    shortcut = QShortcut(made)
+    shortcut.setKeys([QKeySequence(key) for key in keys])
+    shortcut.activated.connect(made.click)
+    return made
+
+
+def fine_clock(seconds: float) -> str:
+    """Write a time as 2:41.35."""
+    whole_s, hundredths = divmod(round(seconds * 100), 100)
+    return f"{clock(whole_s)}.{hundredths:02}"
+
+
+class TextTable(QTreeWidget):
+    """Rows change in place, so that the selection and scroll position hold still."""
+
+    def __init__(self, columns: Sequence[str] = ("",)) -> None:
+        super().__init__()
+        self.setHeaderLabels(list(columns))
+        self.setRootIsDecorated(False)
+        self.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.header().setStretchLastSection(False)
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.rows: list[Sequence[str]] = []
+
+    def show_table(self, table: Table) -> None:
+        columns, *rows = table.cells()
+        self.setHeaderLabels(columns)
+        self.show_rows(rows)
+
+    def show_rows(self, rows: Sequence[Sequence[str]]) -> None:
+        self.rows = list(rows)
+        while self.topLevelItemCount() > len(rows):
+            self.takeTopLevelItem(len(rows))
+        for index, cells in enumerate(rows):
+            item = self.topLevelItem(index) or QTreeWidgetItem(self)
+            for position, text in enumerate(cells):
+                item.setText(position, text)

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from sightwalk.core.capture.client import Capture
-from sightwalk.core.capture.events import Skipped
+from sightwalk.core.capture.events import SkippedBlocks
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.charts import Table
 from sightwalk.core.measurements import WalkInfo
@@ -44,7 +44,7 @@ def measure(folder, seconds, buffer_bytes):
         with flooding(source, RATE_HZ * seconds) as sent:
             while not sent.done():
                 time.sleep(1 / 30)
-                skipped += sum(e.packets for e in capture.poll() if isinstance(e, Skipped))
+                skipped += sum(e.packets for e in capture.poll() if isinstance(e, SkippedBlocks))
         cpu_s += sum(process.cpu_times()[:2])
     lost = sent.result() - len(open_walk(path).packets)
     path.unlink()

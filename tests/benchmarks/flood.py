@@ -7,8 +7,8 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 
-from sightwalk.core.formats.atheros.encoding import encode
-from sightwalk.core.formats.atheros.record import SEQUENCE_NUMBERS, Framing
+from sightwalk.core.radios.atheros.encoding import encode
+from sightwalk.core.radios.atheros.record import SEQUENCE_NUMBERS, Framing
 from sightwalk.core.simulate.channel import simulate_walk
 from sightwalk.core.system.network import Address
 

@@ -12,8 +12,8 @@ from sightwalk.core.charts import Table
 from sightwalk.core.formats.distance_table import read_distance_table
 from sightwalk.core.formats.files import read_file
 from sightwalk.core.simulate.channel import simulate_walk
+from sightwalk.core.walks.campaign.handover import hand_over
 from sightwalk.core.walks.export import FORMATS, export_walk
-from sightwalk.core.walks.handover import hand_over
 from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.walk_file import write_walk
 from tests.benchmarks.long_walks import in_fresh_process, long_walk, peak_mb

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from sightwalk.core.charts import Table
+from sightwalk.core.interference.detecting import make_method
 from sightwalk.core.interference.detector import Detector
-from sightwalk.core.interference.methods import make_method
 from sightwalk.core.interference.studies.labelled import LabelledSet
-from sightwalk.core.interference.studies.scores import Scores
+from sightwalk.core.interference.studies.naming import NamingScores
 from sightwalk.core.measurements import blocks
 from sightwalk.core.simulate.emitters import MHZ, Emitter
 from sightwalk.core.simulate.scene import Placed, simulate_sweeps
@@ -41,7 +41,7 @@ def office_set():
     detector, clips = Detector(labelled.library, labelled.frequency_hz), labelled.clips()
     found = [detector.survey(clip.sweeps) for clip in clips]
     rows = score_rows(
-        "office-spectrum", Scores.of(list(map(names, found)), [c.devices for c in clips])
+        "office-spectrum", NamingScores.of(list(map(names, found)), [c.devices for c in clips])
     )
     wrongly = np.mean([bool(one.unknown) for one in found])
     rows.append(["office-spectrum: unknown reported, all devices known", f"{wrongly:.1%}", ""])
@@ -69,7 +69,7 @@ def other_devices():
             answers.append(names(detector.detect(clip)))
         left_out += [detector.detect(office_clip(rng, [e])) for e in invented(seed + 100).values()]
     where = f"{len(SEEDS)} sets of invented devices"
-    return score_rows(where, Scores.of(answers, truths)) + unknown_rows(where, left_out)
+    return score_rows(where, NamingScores.of(answers, truths)) + unknown_rows(where, left_out)
 
 
 def false_alarms(rate, clips):

@@ -10,12 +10,12 @@ import numpy as np
 from scipy.optimize import nnls
 
 from sightwalk.core.charts import Table
-from sightwalk.core.interference.detection import WINDOW_S
 from sightwalk.core.interference.detector import Detector
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.library_file import save_library
-from sightwalk.core.interference.nnls import Solver
-from sightwalk.core.interference.signature import Signature, mean_mw
+from sightwalk.core.interference.nnls import NnlsSolver
+from sightwalk.core.interference.results import WINDOW_S
+from sightwalk.core.interference.signatures.signature import Signature, mean_mw
 from sightwalk.core.interference.windows import newest
 from sightwalk.core.pathloss.estimation import fit_law
 from sightwalk.core.pathloss.readings import Readings
@@ -48,7 +48,7 @@ def against_scipy(library, windows):
     """Solve a sliding window, starting from the last one's devices, and again from nothing."""
     spectra = np.array([mean_mw(signature.lesson) for signature in library.signatures])
     columns = np.ascontiguousarray(spectra.T / spectra.max(axis=1))
-    solver, hint, ours_s, cold_s, theirs_s, excess = Solver(columns), [], [], [], [], []
+    solver, hint, ours_s, cold_s, theirs_s, excess = NnlsSolver(columns), [], [], [], [], []
     for window in windows:
         target = mean_mw(window) / mean_mw(window).max()
         seconds, (_, residual) = timed(lambda: nnls(columns, target, maxiter=30_000))  # noqa: B023

@@ -29,7 +29,7 @@ WATCHED_S, FLOOD_S, FLOOD_HZ = 30, 60, 5000
 
 def play_instruments(sources):
     from sightwalk.core.simulate.standins.cards import UdpCard
-    from sightwalk.gui.sample import sample_walk
+    from sightwalk.gui.window.demo import sample_walk
 
     walk = sample_walk(120, seed=11)
     with UdpCard(walk, loop=True) as card, RfExplorer(walk, loop=True) as analyzer:
@@ -57,7 +57,7 @@ class Watch:
         timeline, tile = window.screens.live.timeline, window.screens.live.my_label
         self._after(timeline, lambda: self.frames_s.append(time.perf_counter()))
         self._after(tile, lambda: setattr(self, "_tile_s", time.perf_counter()))
-        press = window.bench.labeller.toggle
+        press = window.session.annotations.toggle
 
         def toggle(at):
             from sightwalk.core.system.clock import now
@@ -66,7 +66,7 @@ class Watch:
             press(at)
             self.keys_s.append(self._tile_s - pressed_s)
 
-        window.bench.labeller.toggle = toggle
+        window.session.annotations.toggle = toggle
 
     @staticmethod
     def _after(widget, note):
@@ -74,7 +74,7 @@ class Watch:
         widget.paintEvent = lambda event: (paint(event), note())[0]
 
     def cpu_s(self):
-        family = psutil.Process(), psutil.Process(self.window.bench.station.capture_pid)
+        family = psutil.Process(), psutil.Process(self.window.session.capture.capture_pid)
         return sum(sum(each.cpu_times()[:2]) for each in family)
 
     async def over(self, seconds, *, keys=True):
@@ -84,7 +84,7 @@ class Watch:
         presses = ["key", "--delay", "0", "space", "sleep", "0.437"] * int(keys * 2 * seconds)
         typist = psutil.Popen(["xdotool", "mousemove", "600", "400", *presses])
         for point in range(seconds // 3):
-            self.window.bench.points.suggest(2 + 3 * (point % 5))
+            self.window.session.points.suggest(2 + 3 * (point % 5))
             self.window.keys.pressed.emit(self.next_point, 0)
             await asyncio.sleep(3)
         typist.wait()
@@ -102,18 +102,18 @@ class Watch:
 
 
 async def measure(window, folder, csi, analyzer, rows):
-    from sightwalk.gui.keys import Action
+    from sightwalk.gui.services.keys import Action
 
     try:
         await window.begin(folder, Setup(csi, analyzer, simulated=True), record=True)
         window.activateWindow()
-        bench, watch = window.bench, Watch(window)
+        session, watch = window.session, Watch(window)
         watch.next_point = Action.NEXT_POINT
-        bench.points.set_steady(True)
+        session.points.set_steady(True)
         await watch.over(30, keys=False)  # until the plots are full
-        assert bench.line_of_sight.verdicts
-        assert bench.interferers.on_air.detection
-        assert bench.fit.so_far.chart
+        assert session.line_of_sight.verdicts
+        assert session.interferers.on_air.detection
+        assert session.fit.so_far.chart
         await watch.over(WATCHED_S)
         rows += watch.rows("100 packets/s", targets=True)
         window.showMinimized()
@@ -128,7 +128,7 @@ async def measure(window, folder, csi, analyzer, rows):
 
 
 async def flood(window, watch, analyzer):
-    station, source = window.bench.station, str(free_loopback_address("udp"))
+    capture, source = window.session.capture, str(free_loopback_address("udp"))
     window.recording.stop()
     window.recording.connect_to(Setup(source, analyzer, simulated=True))
     await asyncio.sleep(3)
@@ -137,11 +137,13 @@ async def flood(window, watch, analyzer):
     with flooding(source, FLOOD_HZ * FLOOD_S) as sent:
         await asyncio.sleep(3)
         await watch.over(FLOOD_S - 3)
-        scored = np.isfinite([each.p_los for _, each in window.bench.line_of_sight.verdicts]).sum()
+        scored = np.isfinite(
+            [each.p_los for _, each in window.session.line_of_sight.verdicts]
+        ).sum()
         await asyncio.wrap_future(sent)
     await asyncio.sleep(1)
     assert scored > 50
-    lost = sent.result() - len(open_walk(station.path, recover=False).packets)
+    lost = sent.result() - len(open_walk(capture.path, recover=False).packets)
     when = f"{FLOOD_HZ:,} packets/s of 3x3x56"
     return [
         [f"{when}: lost", f"{lost} of {sent.result():,}", "0"],
@@ -151,8 +153,8 @@ async def flood(window, watch, analyzer):
 
 def watch_window():
     from sightwalk.gui.application import run_window
-    from sightwalk.gui.sample import make_campaign
-    from sightwalk.gui.settings import Settings
+    from sightwalk.gui.services.settings import Settings
+    from sightwalk.gui.window.demo import make_campaign
 
     rows = []
     with virtual_display(), TemporaryDirectory() as name, instruments() as sources:

@@ -8,9 +8,9 @@ from pathlib import Path
 import csiread
 
 from sightwalk.core.charts import Table
-from sightwalk.core.formats.atheros.deframer import Deframer
-from sightwalk.core.formats.atheros.record import Framing
 from sightwalk.core.formats.files import read_file
+from sightwalk.core.radios.atheros.deframer import Deframer
+from sightwalk.core.radios.atheros.record import Framing
 from tests.benchmarks.race import race
 from tests.shared_data import DATA
 

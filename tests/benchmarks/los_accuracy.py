@@ -14,11 +14,11 @@ import torch
 from sklearn.linear_model import LogisticRegression
 
 from sightwalk.core.charts import Table
-from sightwalk.core.los.default.cleaning import band_of, power, unit_power
-from sightwalk.core.los.default.networks import Default
-from sightwalk.core.los.default.recorded import Recorded
-from sightwalk.core.los.evaluation import cross_validate, evaluate
-from sightwalk.core.los.examples import read_examples
+from sightwalk.core.los.data.arrays import read_links
+from sightwalk.core.los.default.features import power, transforms_for, unit_power
+from sightwalk.core.los.default.network import DefaultNetwork
+from sightwalk.core.los.default.sampling import RecordedSample
+from sightwalk.core.los.evaluation.evaluate import cross_validate, evaluate
 from sightwalk.core.los.model import load_model
 from sightwalk.core.los.options import ARCHITECTURES, DEFAULT, TrainingOptions
 from sightwalk.core.los.recipes import RECIPES, Recipe
@@ -38,11 +38,11 @@ SETTINGS = {
 }
 
 
-class Logistic(Default):
+class Logistic(DefaultNetwork):
     """Logistic regression on four scalars of the cleaned channel: what the network must beat."""
 
     def encode(self, iq, rssi_dbm, layout):
-        band = band_of(layout, iq.device)
+        band = transforms_for(layout, iq.device)
         return self.scalars(band, *self.receiver(layout).correct(band.csi(iq), rssi_dbm))
 
     def scalars(self, band, csi, rssi_dbm):
@@ -58,10 +58,12 @@ class Logistic(Default):
 
 
 def fit_logistic(lesson):
-    (examples,) = read_examples(lesson.stretches).values()
+    (examples,) = read_links(lesson.stretches).values()
     network = Logistic(lesson.options.window, [examples.layout])
-    sample = Recorded.sample(network, examples, 4096, np.random.default_rng(lesson.options.seed))
-    band = band_of(examples.layout, network.device)
+    sample = RecordedSample.sample(
+        network, examples, 4096, np.random.default_rng(lesson.options.seed)
+    )
+    band = transforms_for(examples.layout, network.device)
     scalars = network.scalars(band, sample.csi.flatten(0, 1), sample.rssi_dbm.flatten())
     means = scalars.unflatten(0, sample.rssi_dbm.shape).mean(dim=1)
     fitted = LogisticRegression(C=0.03).fit(means.numpy(), sample.los.numpy())

@@ -12,13 +12,13 @@ import numpy as np
 import torch
 
 from sightwalk.core.charts import Table
-from sightwalk.core.los.examples import read_examples
-from sightwalk.core.los.material import Material
-from sightwalk.core.los.metrics import score
+from sightwalk.core.los.data.arrays import read_links
+from sightwalk.core.los.data.labelled import LabelledWalks
+from sightwalk.core.los.data.segments import los_by_window
+from sightwalk.core.los.evaluation.metrics import score
 from sightwalk.core.los.options import TrainingOptions
 from sightwalk.core.los.published.fitting import LEARNING_RATE, set_scaling, train_epoch
-from sightwalk.core.los.published.networks import Published
-from sightwalk.core.los.stretches import los_by_window
+from sightwalk.core.los.published.networks import PublishedNetwork
 from sightwalk.core.simulate.channel import simulate_walk
 from tests.core.los.literal import Literal, literal_epoch, literal_logits
 
@@ -28,15 +28,15 @@ SEEDS = range(3)
 
 def material(seeds):
     walks = [simulate_walk(20, seed=seed, rx=1, streams=1) for seed in seeds]
-    return Material.for_training(walks, TrainingOptions("cnn-lstm"))
+    return LabelledWalks.for_training(walks, TrainingOptions("cnn-lstm"))
 
 
 def accuracy(shuffled, seed):
     torch.set_num_threads(1)
     torch.manual_seed(seed)
     rng, training = np.random.default_rng(seed), material(range(6))
-    (examples,) = read_examples(training.stretches).values()
-    network = Published("cnn-lstm", 50, training.layouts)
+    (examples,) = read_links(training.stretches).values()
+    network = PublishedNetwork("cnn-lstm", 50, training.layouts)
     set_scaling(network, examples)
     trained = Literal(network) if shuffled else network
     optimiser = torch.optim.Adam(trained.parameters(), LEARNING_RATE)

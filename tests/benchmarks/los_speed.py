@@ -11,18 +11,18 @@ import numpy as np
 import torch
 
 from sightwalk.core.charts import Table
-from sightwalk.core.los.examples import read_examples
-from sightwalk.core.los.live import LiveDetector
-from sightwalk.core.los.material import Material
-from sightwalk.core.los.metrics import sigmoid
+from sightwalk.core.live.analyses.los_detector import LiveDetector
+from sightwalk.core.live.analyses.verdict import Indicator
+from sightwalk.core.los.data.arrays import read_links
+from sightwalk.core.los.data.labelled import LabelledWalks
+from sightwalk.core.los.evaluation.metrics import sigmoid
 from sightwalk.core.los.model import load_model
 from sightwalk.core.los.network import one_thread
 from sightwalk.core.los.options import TrainingOptions
 from sightwalk.core.los.published.fitting import LEARNING_RATE, set_scaling, train_epoch
-from sightwalk.core.los.published.networks import Published
+from sightwalk.core.los.published.networks import PublishedNetwork
 from sightwalk.core.los.scoring import predict
 from sightwalk.core.los.training import train
-from sightwalk.core.los.verdict import State
 from sightwalk.core.measurements import Label, blocks
 from sightwalk.core.simulate.channel import simulate_walk
 from sightwalk.core.walks.walk_file import write_walk
@@ -51,9 +51,9 @@ def scoring_rows(walks):
 
 
 def epoch_rows(walks):
-    material = Material.for_training(walks, TrainingOptions("cnn-lstm"))
-    (examples,) = read_examples(material.stretches).values()
-    network = Published("cnn-lstm", 50, material.layouts)
+    material = LabelledWalks.for_training(walks, TrainingOptions("cnn-lstm"))
+    (examples,) = read_links(material.stretches).values()
+    network = PublishedNetwork("cnn-lstm", 50, material.layouts)
     set_scaling(network, examples)
     literal, rng, windows = Literal(network), np.random.default_rng(0), examples.windows.sum()
     ours, rival = (
@@ -107,7 +107,7 @@ def indicator_rows():
         states = np.array(states)
         for start_s, end_s, label in walk.labels:
             if label == Label.NLOS and end_s - start_s > 2:
-                shown = (times_s > start_s) & (times_s < end_s) & (states == State.NLOS)
+                shown = (times_s > start_s) & (times_s < end_s) & (states == Indicator.NLOS)
                 delays_s.append(times_s[shown][0] - start_s if shown.any() else np.inf)
         changes, truths = changes + np.sum(states[1:] != states[:-1]), truths + len(walk.labels)
     measured = f"median {np.median(delays_s):.2f} s; {np.isinf(delays_s).sum()} missed"

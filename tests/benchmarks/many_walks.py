@@ -13,7 +13,7 @@ import numpy as np
 
 from sightwalk.core.charts import Table
 from sightwalk.core.simulate.channel import simulate_walk
-from sightwalk.core.walks.campaign import Campaign
+from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.walk_file import read_walk, write_walk
 
 WALKS = 300

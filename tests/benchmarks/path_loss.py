@@ -3,8 +3,8 @@
 import numpy as np
 
 from sightwalk.core.charts import Table
+from sightwalk.core.interference.detecting import make_method
 from sightwalk.core.interference.detector import Detector
-from sightwalk.core.interference.methods import make_method
 from sightwalk.core.interference.studies.labelled import LabelledSet
 from sightwalk.core.measurements import Marks
 from sightwalk.core.pathloss.device import device_readings

@@ -4,8 +4,8 @@ import os
 import pytest
 import qasync
 
-from sightwalk.gui.tasks import Tasks
-from sightwalk.gui.theme import DARK, apply_theme, current_theme
+from sightwalk.gui.services.tasks import Tasks
+from sightwalk.gui.services.theme import DARK, apply_theme, current_theme
 from tests.gui.technician import Technician
 
 

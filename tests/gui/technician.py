@@ -9,18 +9,18 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QPushButton
 
-from sightwalk.core.capture.health import State
+from sightwalk.core.capture.health import StreamState
 from sightwalk.core.capture.setup import Setup
+from sightwalk.core.live.controller import WalkPhase
 from sightwalk.core.simulate.channel import simulate_walk
 from sightwalk.core.simulate.scene import office, simulate_sweeps
 from sightwalk.core.simulate.standins.cards import UdpCard
 from sightwalk.core.simulate.standins.rfexplorer import RfExplorer
 from sightwalk.core.system.clock import now
 from sightwalk.core.walks.opening import open_walk
-from sightwalk.gui.live.station import Phase
-from sightwalk.gui.screens import NAMES
-from sightwalk.gui.settings import Settings
-from sightwalk.gui.window import Window
+from sightwalk.gui.screens.tabs import NAMES
+from sightwalk.gui.services.settings import Settings
+from sightwalk.gui.window.main_window import Window
 
 
 @cache
@@ -36,8 +36,8 @@ class Technician:
         self.window = None
 
     @property
-    def station(self):
-        return self.window.bench.station
+    def capture(self):
+        return self.window.session.capture
 
     @property
     def live(self):
@@ -67,11 +67,11 @@ class Technician:
         self.wait_for_data()
 
     def wait_for_data(self):
-        station = self.station
+        capture = self.capture
         self.until(
-            lambda: station.health.csi.state is State.LIVE and station.health.csi.rate_hz > 80
+            lambda: capture.health.csi.state is StreamState.LIVE and capture.health.csi.rate_hz > 80
         )
-        self.until(lambda: not station.setup.analyzer or len(station.sweeps) > 4)
+        self.until(lambda: not capture.setup.analyzer or len(capture.sweeps) > 4)
 
     def close(self):
         window, self.window = self.window, None
@@ -177,14 +177,14 @@ class Technician:
     def record(self):
         """Press Record, and go past pre-flight if it objects."""
         self.click(self.live.controls.record)
-        self.until(lambda: self.station.walking or QApplication.activeModalWidget())
-        if not self.station.walking:
+        self.until(lambda: self.capture.walking or QApplication.activeModalWidget())
+        if not self.capture.walking:
             self.accept(self.dialog())
-        self.until(lambda: self.station.phase is Phase.RECORDING)
+        self.until(lambda: self.capture.phase is WalkPhase.RECORDING)
 
     def stop(self):
         """Press Stop, wait for the verdict, and give the walk as it reopens."""
-        path = self.station.path
+        path = self.capture.path
         self.click(self.live.controls.record)
         self.until(lambda: f"{path.stem} is saved" in self.banner("notice"))
         return open_walk(path)

@@ -7,14 +7,14 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from sightwalk.core.capture.health import State
+from sightwalk.core.capture.health import StreamState
 from sightwalk.core.measurements import Label, Marks, Stream
 from sightwalk.core.simulate.emitters import EMITTERS
 from sightwalk.core.simulate.scene import Placed, simulate_sweeps
 from sightwalk.core.simulate.standins.cards import UdpCard
 from sightwalk.core.simulate.standins.rfexplorer import RfExplorer
 from sightwalk.core.system.clock import now
-from sightwalk.core.walks.campaign import Campaign
+from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.opening import open_walk
 from sightwalk.gui.plots.timeline import LABEL_LANE
 from tests.gui.technician import office_walk
@@ -57,7 +57,7 @@ def test_a_whole_day(day, tmp_path):
     assert window.workspace.folder == folder
     assert window.workspace.model_path.parent == folder / "models"
     assert "Door camera" in window.workspace.library
-    assert day.station.setup.csi == day.card.source
+    assert day.capture.setup.csi == day.card.source
 
 
 def plan_the_campaign(day, inside):
@@ -74,7 +74,7 @@ def plan_the_campaign(day, inside):
     day.settle()
     assert day.window.panel.name.text() == SITE
     assert Campaign(day.window.workspace.folder).plan.points_m == (2, 4, 8, 16)
-    assert day.window.bench.points.dwell_s == 1.5
+    assert day.window.session.points.dwell_s == 1.5
     return day.window.workspace.folder
 
 
@@ -99,18 +99,18 @@ def connect_and_check(day):
 def take_a_walk(day, *, pull_cable):
     """Press the clicker as the simulated walls come and go, and stop at four points."""
     day.record()
-    points, said = day.window.bench.points, None
+    points, said = day.window.session.points, None
     errands = {3: day.analyzer.unplug, 5: day.analyzer.plug_in} if pull_cable else {}
-    while day.station.now_s < WALK_S:
+    while day.capture.now_s < WALK_S:
         truth = Label(int(day.truth.labels.at((now() - day.card.began) % SCENE_S)))
         if truth != said:
             day.press("PgUp" if (said := truth) is Label.LOS else "PgDown")
-        if points.dwell_left_s is None and 3 * points.taken < day.station.now_s and points.next_m:
+        if points.dwell_left_s is None and 3 * points.taken < day.capture.now_s and points.next_m:
             day.press("B")
-        if errands and day.station.now_s > min(errands):
+        if errands and day.capture.now_s > min(errands):
             errands.pop(min(errands))()
         day.wait(0.05)
-    day.until(lambda: day.station.health.spectrum.state is State.LIVE)
+    day.until(lambda: day.capture.health.spectrum.state is StreamState.LIVE)
     return day.stop()
 
 
@@ -156,25 +156,25 @@ def train_and_adopt(day, folder):
 
 def learn_a_device(day):
     screen = day.go_to("Interference")
-    lesson = screen.lesson
+    wizard = screen.wizard
     day.click(screen.learn)
-    day.until(lesson.isVisible)
+    day.until(wizard.isVisible)
 
     def listen(then):
-        day.click(lesson.go_on)
-        day.until(lesson.go_on.isEnabled)
-        day.click(lesson.go_on)
-        day.until(lambda: lesson.step.name == then)
+        day.click(wizard.go_on)
+        day.until(wizard.go_on.isEnabled)
+        day.click(wizard.go_on)
+        day.until(lambda: wizard.step.name == then)
 
     listen(then="ON")
     camera = simulate_sweeps([Placed(EMITTERS["analog camera"], -50)], 30, seed=3)
     switched_on = replace(day.truth, duration_s=30, sweeps=camera, marks=Marks())
     analyzer = day.kit.enter_context(RfExplorer(switched_on, loop=True))
-    day.window.recording.connect_to(replace(day.station.setup, analyzer=analyzer.source))
-    day.until(lambda: day.station.sweeps.power_dbm[-1].max() > -55 and analyzer.sent > 3)
+    day.window.recording.connect_to(replace(day.capture.setup, analyzer=analyzer.source))
+    day.until(lambda: day.capture.sweeps.power_dbm[-1].max() > -55 and analyzer.sent > 3)
     listen(then="NAME")
-    day.type(lesson.name, "Door camera")
-    day.click(lesson.go_on)
+    day.type(wizard.name, "Door camera")
+    day.click(wizard.go_on)
     day.until(
         lambda: any(row[0] == "Door camera" and row[1] != "absent" for row in screen.devices.rows)
     )

@@ -16,10 +16,10 @@ from sightwalk.core.interference.library_file import save_library
 from sightwalk.core.simulate.channel import simulate_walk
 from sightwalk.core.simulate.emitters import EMITTERS
 from sightwalk.core.simulate.scene import Placed, simulate_sweeps
-from sightwalk.core.walks.campaign import Campaign
-from sightwalk.core.walks.companions import companions
+from sightwalk.core.walks.campaign.campaign import Campaign
+from sightwalk.core.walks.campaign.handover import hand_over
+from sightwalk.core.walks.campaign.related_files import related_files
 from sightwalk.core.walks.export import export_walk
-from sightwalk.core.walks.handover import hand_over
 from sightwalk.core.walks.opening import open_walk, open_walks
 from sightwalk.core.walks.walk_file import write_walk
 
@@ -93,7 +93,7 @@ class Mishaps:
     def move(self, planted, file):
         """In a file manager, which knows nothing of the campaign."""
         new = self.new_path(file.suffix)
-        for each in companions(file):
+        for each in related_files(file):
             each.rename(new.with_name(each.name.replace(file.stem, new.stem)))
         self.replaced(planted, file, new)
 
@@ -114,7 +114,7 @@ class Mishaps:
     def import_(self, planted, file):
         if file.suffix != ".h5":
             write_walk(path := self.new_path(".h5"), open_walk(file))
-            for each in companions(file):
+            for each in related_files(file):
                 each.unlink()
             self.replaced(planted, file, path)
 

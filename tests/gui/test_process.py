@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 from sightwalk.core.simulate.standins.cards import UdpCard
+from sightwalk.core.walks.journal.sealing import is_in_use
 from sightwalk.core.walks.opening import open_walk
-from sightwalk.core.walks.sealing import is_in_use
 from tests.gui.technician import office_walk
 
 KILLS = int(os.environ.get("SIGHTWALK_WINDOW_KILLS", "3"))

@@ -14,9 +14,9 @@ from sightwalk.core.interference.library_file import load_library
 from sightwalk.core.los.model import load_model
 from sightwalk.core.los.scoring import predict
 from sightwalk.core.measurements import Label, MarksFrom, Unit
-from sightwalk.core.walks.campaign import Campaign
+from sightwalk.core.measurements.identity import identify
+from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.editor import Editor
-from sightwalk.core.walks.identity import identify
 from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.walk_file import read_walk, write_walk
 from tests.core.walks.helpers import assert_same_walk

@@ -27,7 +27,7 @@ class WrongDriverError(InstrumentError):
 
 
 @dataclass(frozen=True)
-class Forecast:
+class SweepEstimate:
     """How long a sweep should take, from the maker's figures and from recordings."""
 
     seconds: float
@@ -35,10 +35,10 @@ class Forecast:
     cure: str  # what makes it quicker, such as "a wider resolution"
 
     def __str__(self) -> str:
-        return f"{about(self.seconds)} {self.conditions}"
+        return f"{rough_duration(self.seconds)} {self.conditions}"
 
 
-def about(seconds: float) -> str:
+def rough_duration(seconds: float) -> str:
     """Give a sweep's time as roughly as it is known."""
     if seconds >= 120:
         return f"about {seconds / 60:.0f} min"
@@ -51,7 +51,7 @@ class Driver(ABC):
     MAKE: ClassVar[str]
     USB_ID: ClassVar[tuple[int, int]]
     BAUD: ClassVar[int]
-    FAREWELL: ClassVar[tuple[bytes, ...]]  # sent on closing
+    CLOSING_COMMANDS: ClassVar[tuple[bytes, ...]]  # sent on closing
 
     def __init__(self, settings: SweepSettings | None) -> None:
         self.settings = settings  # once sweeping, what to ask for to get the same again
@@ -64,9 +64,9 @@ class Driver(ABC):
 
     @classmethod
     @abstractmethod
-    def forecast(
+    def estimate_sweep(
         cls, settings: SweepSettings | None, details: Mapping[str, Any]
-    ) -> Forecast | None:
+    ) -> SweepEstimate | None:
         """Foresee a sweep, if that can be done. `details` are a connected unit's, or empty."""
 
     @property

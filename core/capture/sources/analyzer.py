@@ -15,13 +15,13 @@ from serial.tools.list_ports import comports
 from sightwalk.core.capture.analyzers.driver import (
     SLOW_SWEEP_S,
     Driver,
-    Forecast,
     InterruptedStreamError,
+    SweepEstimate,
     WrongDriverError,
 )
-from sightwalk.core.capture.analyzers.rfexplorer import RfExplorerDriver
-from sightwalk.core.capture.analyzers.tinysa import TinySaDriver
-from sightwalk.core.capture.health import State
+from sightwalk.core.capture.analyzers.rfexplorer.driver import RfExplorerDriver
+from sightwalk.core.capture.analyzers.tinysa.driver import TinySaDriver
+from sightwalk.core.capture.health import StreamState
 from sightwalk.core.capture.setup import SweepSettings
 from sightwalk.core.capture.sources.source import Source, Tap, Trouble, drain
 from sightwalk.core.errors import InstrumentError
@@ -31,12 +31,12 @@ from sightwalk.core.system.devices import explain_refusal
 
 DRIVERS: dict[str, type[Driver]] = {"rfexplorer": RfExplorerDriver, "tinysa": TinySaDriver}
 READ_S = 0.05
-FAREWELL_PAUSE_S = 0.05  # a unit may lose a command that comes while it obeys the last
+CLOSING_PAUSE_S = 0.05  # a unit may lose a command that comes while it obeys the last
 
 
-def forecasts(
+def estimate_sweeps(
     name: str, settings: SweepSettings | None, details: Mapping[str, Any]
-) -> list[Forecast]:
+) -> list[SweepEstimate]:
     """Foresee the sweeps of each analyzer that this source may be, without opening it.
 
     `details` are those that it has already given, if it is connected.
@@ -44,7 +44,7 @@ def forecasts(
     named, port = _make_and_port(name)
     connected = [kind for kind in DRIVERS.values() if details.get("make") == kind.MAKE]
     kinds = named or connected or _with_its_usb_id(port) or DRIVERS.values()
-    return [each for kind in kinds if (each := kind.forecast(settings, details))]
+    return [each for kind in kinds if (each := kind.estimate_sweep(settings, details))]
 
 
 def _make_and_port(name: str) -> tuple[list[type[Driver]], str]:
@@ -117,9 +117,9 @@ class AnalyzerSource(Source[Sweeps]):
         except OSError:
             raise InterruptedStreamError(f"{self._port} has gone. Check its cable.") from None
         with suppress(OSError):
-            for command in driver.FAREWELL:
+            for command in driver.CLOSING_COMMANDS:
                 port.write(command)
-                time.sleep(FAREWELL_PAUSE_S)
+                time.sleep(CLOSING_PAUSE_S)
 
     def _follow(self, driver: Driver) -> None:
         if driver.instrument:
@@ -129,7 +129,7 @@ class AnalyzerSource(Source[Sweeps]):
             self._sweeps.extend(sweeps)
             self._working(float(sweeps[0].time_s[0]))
         elif driver.alarm:
-            self._report(Trouble(State.GONE, driver.alarm))
+            self._report(Trouble(StreamState.GONE, driver.alarm))
         elif driver.sweep_s > SLOW_SWEEP_S:
             self._working(driver.sweeping_since)
 

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.capture.analyzers.driver import InterruptedStreamError
-from sightwalk.core.capture.sources.card import READ_BYTES, CardSource
+from sightwalk.core.capture.sources.packets import READ_BYTES, CardSource
 from sightwalk.core.capture.sources.source import WAIT_S
-from sightwalk.core.formats.atheros.clock import QUEUE_RECORDS, clock_steps_us
-from sightwalk.core.formats.atheros.deframer import Deframer
+from sightwalk.core.radios.atheros.deframer import Deframer
+from sightwalk.core.radios.clock import QUEUE_RECORDS, clock_steps_us
 from sightwalk.core.system.clock import now
 from sightwalk.core.system.devices import explain_refusal, read_when_ready, sole_reader
-from sightwalk.core.system.locks import is_still_at
+from sightwalk.core.system.files import is_still_at
 
 IDLE_S = 0.005
 AT_ONCE_S = 0.1

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sightwalk.core.capture.health import State
+from sightwalk.core.capture.health import StreamState
 from sightwalk.core.capture.sources.source import Block, Source, Trouble, drain
 from sightwalk.core.errors import FormatError
 from sightwalk.core.measurements import Packets, Sweeps, blocks
@@ -46,7 +46,9 @@ class ReplaySource(Source[Block]):
             assert isinstance(block, self._kind)
             if not self._play(_delayed(block, began)):
                 return
-        self._report(Trouble(State.ENDED, f"{Path(self.name).name} has been played to its end."))
+        self._report(
+            Trouble(StreamState.ENDED, f"{Path(self.name).name} has been played to its end.")
+        )
         self._stopping.wait()
 
     def _play(self, block: Block) -> bool:

@@ -13,7 +13,7 @@ from threading import Event, Thread
 from typing import Any, Generic, TypeVar
 
 from sightwalk.core.capture.analyzers.driver import InterruptedStreamError
-from sightwalk.core.capture.health import State
+from sightwalk.core.capture.health import StreamState
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.measurements import Packets, Sweeps, Unit
 from sightwalk.core.system.clock import now
@@ -31,7 +31,7 @@ Tap = Callable[[str, bytes], None]
 
 @dataclass(frozen=True)
 class Trouble:
-    state: State
+    state: StreamState
     message: str
     at: float = field(default_factory=now, compare=False)
     backdated: bool = False  # it explains all of the silence so far
@@ -92,15 +92,19 @@ class Source(ABC, Generic[Block]):
             try:
                 self._serve()
             except InterruptedStreamError as error:
-                self._report(Trouble(State.GONE, str(error)))
+                self._report(Trouble(StreamState.GONE, str(error)))
             except SightwalkError as error:
-                self._report(Trouble(State.FAILED, explain(error)))
+                self._report(Trouble(StreamState.FAILED, explain(error)))
             except OSError as error:
                 worked = self.up_since < inf
-                self._report(Trouble(State.GONE if worked else State.FAILED, self._explain(error)))
+                self._report(
+                    Trouble(
+                        StreamState.GONE if worked else StreamState.FAILED, self._explain(error)
+                    )
+                )
             except Exception as error:
                 logging.exception("Reading %s failed", self.name)
-                self._report(Trouble(State.FAILED, f"Reading {self.name} failed: {error!r}"))
+                self._report(Trouble(StreamState.FAILED, f"Reading {self.name} failed: {error!r}"))
             self._stopping.wait(RETRY_S)
 
     def _report(self, trouble: Trouble) -> None:
@@ -124,7 +128,7 @@ class Source(ABC, Generic[Block]):
 
 
 @contextmanager
-def readers_first() -> Iterator[None]:
+def prioritise_readers() -> Iterator[None]:
     """Keep the interpreter from pausing a reading thread for long."""
     usual_s = sys.getswitchinterval()
     sys.setswitchinterval(SWITCH_S)

@@ -9,10 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.formats.limits import MAX_BINS, MAX_LEVELS, check_limit
 from sightwalk.core.formats.spool import Spool, SpooledSweeps
-from sightwalk.core.formats.timeline import check_times, duration_of, usual_step_s
 from sightwalk.core.measurements import Gap, Stream, SweepSeries, Unit, Walk, WalkInfo
+from sightwalk.core.measurements.limits import (
+    MAX_BINS,
+    MAX_LEVELS,
+    check_limit,
+    check_times,
+    duration_of,
+    usual_step_s,
+)
 
 # Far beyond any receiver. A number outside is something else that was read as a level.
 _LEVEL_RANGE_DBM = (-300, 100)

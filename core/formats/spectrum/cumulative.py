@@ -7,20 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.formats.dates import Timestamps
 from sightwalk.core.formats.spectrum.assembly import padded_blocks, spooled_levels, walk_of_sweeps
-from sightwalk.core.formats.tables import Row, Run, Table, heading, places_of
+from sightwalk.core.formats.text.dates import Timestamps
+from sightwalk.core.formats.text.tables import Row, RowBatch, TableFile, heading, places_of
 from sightwalk.core.measurements import Walk
 
 _COLUMNS = ("sweep", "date", "time", "milliseconds")
 
 
-def is_cumulative(table: Table) -> bool:
+def is_cumulative(table: TableFile) -> bool:
     titled = any(heading(row.cells[0]).startswith("rfexplorercsvdata") for row in table.head)
     return titled or table.find_header(*_COLUMNS) is not None
 
 
-def read_cumulative(table: Table) -> Walk:
+def read_cumulative(table: TableFile) -> Walk:
     if (header := table.find_header(*_COLUMNS)) is None:
         raise FormatError("its Sweep,Date,Time,Milliseconds row is missing. Use the original file.")
     settings = "\n".join(table.delimiter.join(row.cells) for row in table.head if row < header)
@@ -29,7 +29,7 @@ def read_cumulative(table: Table) -> Walk:
     stated_bins = _stated(settings, r"entry\W+(\d+)")
     if table.delimiter == "," and len(header.cells) - first == 2 * stated_bins:
         header, mended = _rejoined(header, table.rows(header), first)
-        runs = iter([Run(mended)])
+        runs = iter([RowBatch(mended)])
     bins, listed_mhz = _bins(table, header)
     frequency_hz = _frequencies(listed_mhz, settings)
 
@@ -56,10 +56,10 @@ def read_cumulative(table: Table) -> Walk:
 
 
 def _sweeps(
-    table: Table,
+    table: TableFile,
     header: Row,
     bins: list[int],
-    runs: Iterator[Run],
+    runs: Iterator[RowBatch],
     times: Timestamps,
     widths: list[int],
 ) -> Iterator[NDArray[np.float64]]:
@@ -101,7 +101,7 @@ def _frequencies(listed_mhz: NDArray[np.float64], settings: str) -> NDArray[np.f
     return np.round(stated_hz if agree else listed_mhz * 1e6)
 
 
-def _fraction_s(table: Table, row: Row, column: int) -> float:
+def _fraction_s(table: TableFile, row: Row, column: int) -> float:
     """The instrument writes .475, a spreadsheet 0.475, and a person 475."""
     (value,) = table.numbers(row, slice(column, column + 1))
     if not 0 <= value < 1000:
@@ -119,7 +119,7 @@ def _rejoined(header: Row, rows: Iterator[Row], first: int) -> tuple[Row, Iterat
     return mend(header, r"(\d+),(\d+)"), (mend(row, r"(-\d+),(\d+)") for row in rows)
 
 
-def _bins(table: Table, header: Row) -> tuple[list[int], NDArray[np.float64]]:
+def _bins(table: TableFile, header: Row) -> tuple[list[int], NDArray[np.float64]]:
     """Give the columns of levels and their MHz, in order. Any other column is someone's remarks."""
     places = np.flatnonzero([bool(re.search(r"^\W*\d|^#|\d{3}", cell)) for cell in header.cells])
     listed_mhz = np.array(table.numbers(Row(header.line, [header.cells[at] for at in places])))

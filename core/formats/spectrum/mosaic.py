@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.formats.levels import UNCALIBRATED
-from sightwalk.core.formats.limits import MAX_BINS, MAX_LEVELS, check_limit
 from sightwalk.core.formats.spectrum.assembly import walk_of_sweeps
 from sightwalk.core.formats.spool import Spool, row_blocks
+from sightwalk.core.formats.text.columns import UNCALIBRATED
 from sightwalk.core.measurements import Unit, Walk
+from sightwalk.core.measurements.limits import MAX_BINS, MAX_LEVELS, check_limit
 
 _LEVELS_AT_ONCE = 2**16
 

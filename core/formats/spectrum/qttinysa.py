@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.formats.archives import npy_layout, read_npy
-from sightwalk.core.formats.compression import open_plain
+from sightwalk.core.formats.arrays.npz import npy_layout, read_npy
+from sightwalk.core.formats.file_access import open_plain
 from sightwalk.core.formats.spectrum.assembly import assumed_times, merged_repeats, walk_of_sweeps
 from sightwalk.core.formats.spectrum.traces import POINT_S
 from sightwalk.core.measurements import Walk

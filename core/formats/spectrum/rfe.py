@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.formats.limits import MAX_LEVELS, check_limit
 from sightwalk.core.formats.spectrum.assembly import assumed_times, walk_of_sweeps
 from sightwalk.core.measurements import Walk
+from sightwalk.core.measurements.limits import MAX_LEVELS, check_limit
 
 _SIGNATURE = re.compile(rb".RFExplorer PC Client - Format v(\d{3})", re.DOTALL)
 _NEWEST_VERSION = 5

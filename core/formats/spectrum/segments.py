@@ -14,13 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.formats.dates import Timestamps, is_time
-from sightwalk.core.formats.limits import MAX_BINS, check_limit
-from sightwalk.core.formats.numbers import is_number
 from sightwalk.core.formats.spectrum.assembly import assumed_times
 from sightwalk.core.formats.spectrum.mosaic import Mosaic
-from sightwalk.core.formats.tables import Row, Table
+from sightwalk.core.formats.text.dates import Timestamps, is_time
+from sightwalk.core.formats.text.numbers import is_number
+from sightwalk.core.formats.text.tables import Row, TableFile
 from sightwalk.core.measurements import Walk
+from sightwalk.core.measurements.limits import MAX_BINS, check_limit
 
 _FIRST_LEVEL = 6  # after the date, time, low edge, high edge, bin width and sample count
 _ACQUISITION = re.compile(r"#\s*Acquisition start:\s*(\S+)[ T](\S+)", re.IGNORECASE)
@@ -43,11 +43,11 @@ class _Layout(NamedTuple):
     spare: int = 0  # levels after the last bin
 
 
-def is_segments(table: Table) -> bool:
+def is_segments(table: TableFile) -> bool:
     return any(map(_is_segment, table.head))
 
 
-def read_segments(table: Table) -> Walk:
+def read_segments(table: TableFile) -> Walk:
     mosaic, times = Mosaic(), Timestamps()
     layouts: dict[tuple[float, float], _Layout] = {}  # by span and bin width
     for segment, following in pairwise(chain(_segments(table), [None])):
@@ -72,11 +72,11 @@ def read_segments(table: Table) -> Walk:
     return mosaic.walk(_spread(times.seconds()), f"{program} CSV")
 
 
-def is_pairs(table: Table) -> bool:
+def is_pairs(table: TableFile) -> bool:
     return any(_ACQUISITION.match(line) for line in islice(table.lines(), 20))
 
 
-def read_pairs(table: Table) -> Walk:
+def read_pairs(table: TableFile) -> Walk:
     """Read blocks of comments, each followed by lines of a bin's centre and its level."""
     mosaic, times = Mosaic(), Timestamps()
     for row, values in _acquisitions(table):
@@ -147,7 +147,7 @@ def _record(
     return time_s, low_hz, first_hz, step_hz, np.frombuffer(file.read(size), "<f4", size // 4)
 
 
-def _segments(table: Table) -> Iterator[tuple[Row, NDArray[np.float64]]]:
+def _segments(table: TableFile) -> Iterator[tuple[Row, NDArray[np.float64]]]:
     """Yield each row, whose first cells are its date and time, with the numbers after them."""
     first = next(filter(_is_segment, table.head))
     width, stray = len(first.cells), None
@@ -218,7 +218,7 @@ def _spread(time_s: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.asarray(spread_s - spread_s[:1])
 
 
-def _acquisitions(table: Table) -> Iterator[tuple[Row, list[float]]]:
+def _acquisitions(table: TableFile) -> Iterator[tuple[Row, list[float]]]:
     """Yield each block's date and time, with its frequencies and levels in turn."""
     start: Row | None = None
     values: list[float] = []

@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.formats.levels import LEVEL_UNITS, LevelUnit, spelled_plainly
-from sightwalk.core.formats.limits import MAX_BINS, MAX_LEVELS, check_limit
-from sightwalk.core.formats.numbers import is_number
 from sightwalk.core.formats.spectrum.assembly import (
     assumed_times,
     merged_repeats,
     padded_blocks,
     walk_of_sweeps,
 )
-from sightwalk.core.formats.tables import Row, Table, heading
+from sightwalk.core.formats.text.columns import LEVEL_UNITS, LevelUnit, spelled_plainly
+from sightwalk.core.formats.text.numbers import is_number
+from sightwalk.core.formats.text.tables import Row, TableFile, heading
 from sightwalk.core.measurements import Unit, Walk
+from sightwalk.core.measurements.limits import MAX_BINS, MAX_LEVELS, check_limit
 
 _FEWEST_BINS = 8
 POINT_S = 0.44 / 600  # measured on QtTinySA recordings at a resolution of 300 kHz
@@ -32,7 +32,7 @@ _SETTING = re.compile(r"gain|antenna|atten|offset", re.IGNORECASE)
 _OTHER_QUANTITIES = re.compile(r"time|dist|start|index|sweep|sample|channel")
 
 
-def is_traces(table: Table) -> bool:
+def is_traces(table: TableFile) -> bool:
     """With no header to go by, look for evenly spaced frequencies beside levels below zero."""
     above, rows = _head(table)
     rows = [row for row in rows if is_number(row.cells[0])]
@@ -49,7 +49,7 @@ def is_traces(table: Table) -> bool:
     return bool(is_even) and (any(map(_has_level, rows)) or names_unit)
 
 
-def read_traces(table: Table) -> Walk:
+def read_traces(table: TableFile) -> Walk:
     above, head = _head(table)
     width = max(len(_cells(row)) for row in head) - 1
 
@@ -129,7 +129,7 @@ def _level_unit(above: list[Row]) -> LevelUnit:
     return LEVEL_UNITS[spelled_plainly(unit)]
 
 
-def _head(table: Table) -> tuple[list[Row], list[Row]]:
+def _head(table: TableFile) -> tuple[list[Row], list[Row]]:
     """Split the first rows into titles and values."""
     values = (_has_level(row) or sum(map(is_number, row.cells[:2])) == 2 for row in table.head)
     first = next((place for place, found in enumerate(values) if found), len(table.head))

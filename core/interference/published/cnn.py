@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from sightwalk.core.interference.detecting import MethodOutput
 from sightwalk.core.interference.library import Library
-from sightwalk.core.interference.methods import Judgement
-from sightwalk.core.interference.published.comparator import Comparator
+from sightwalk.core.interference.published.matching import Comparator
 from sightwalk.core.interference.windows import SAMPLE_SWEEPS
 from sightwalk.core.measurements import Sweeps
 
@@ -73,15 +73,15 @@ class SpectrumCnn(Comparator):
         network._train(3e-2)
         return network
 
-    def judge(self, window: Sweeps) -> Judgement:
+    def judge(self, window: Sweeps) -> MethodOutput:
         """Average the outputs over the samples of a window."""
         with torch.no_grad():
             logits = self._logits(self._samples(window))
         if self._kind == "cnn-sigmoid":
             output = logits.sigmoid().mean(0).double().numpy()[1:]
-            return Judgement(output > 0.5, output)
+            return MethodOutput(output > 0.5, output)
         output = logits.softmax(1).mean(0).double().numpy()
-        return Judgement(np.arange(1, len(output)) == output.argmax(), output[1:])
+        return MethodOutput(np.arange(1, len(output)) == output.argmax(), output[1:])
 
     def _samples(self, sweeps: Sweeps) -> Tensor:
         """Cut sweeps into [sample, sweep, bin], in dB over the floor."""

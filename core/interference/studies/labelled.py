@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError, MismatchError, NotEnoughDataError
-from sightwalk.core.formats.naming import reading
-from sightwalk.core.formats.tables import Table
+from sightwalk.core.formats.file_access import reading
+from sightwalk.core.formats.text.tables import TableFile
 from sightwalk.core.interference.library import Library
-from sightwalk.core.interference.recordings import open_sweeps
-from sightwalk.core.interference.windows import read_window
+from sightwalk.core.interference.windows import open_sweeps, read_window
 from sightwalk.core.measurements import Sweeps, Walk
 
 
@@ -24,7 +23,7 @@ class Clip:
 
 
 @dataclass(frozen=True, eq=False)
-class Route:
+class KnownWalk:
     walk: Walk
     device: str
     exponent: float
@@ -63,7 +62,7 @@ class LabelledSet:
         """Read the clips that hold one of these numbers of devices, evenly thinned to `most`."""
         path = self.folder / "clips.csv"
         with reading(path):
-            rows = [row.cells for row in Table(path).columns("file", "devices")]
+            rows = [row.cells for row in TableFile(path).columns("file", "devices")]
             named = [(file, self._devices(devices.split())) for file, devices in rows]
         named = [(file, devices) for file, devices in named if not sizes or len(devices) in sizes]
         if not named:
@@ -75,17 +74,17 @@ class LabelledSet:
             clips.append(Clip(read_window(series, 0, len(series)), devices))
         return clips
 
-    def routes(self) -> list[Route]:
+    def routes(self) -> list[KnownWalk]:
         path = self.folder / "walks.csv"
         with reading(path):
-            table = Table(path)
+            table = TableFile(path)
             rows = [
                 (row.cells[0], self.library[row.cells[1]].name, table.numbers(row, slice(2, 3))[0])
                 for row in table.columns("file", "device", "exponent")
             ]
         if not rows:
             raise NotEnoughDataError(f"{path} lists no walks. This study needs some.")
-        return [Route(self._walk("walks", file), device, n) for file, device, n in rows]
+        return [KnownWalk(self._walk("walks", file), device, n) for file, device, n in rows]
 
     def _devices(self, names: Iterable[str]) -> frozenset[str]:
         return frozenset(self.library[name].name for name in names if name.casefold() != "none")

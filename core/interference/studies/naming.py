@@ -1,23 +1,76 @@
-"""The studies of whether the right devices are named: accuracy, noise and concurrent."""
+"""How often a method names the right devices."""
 
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.charts import Heatmap, Study, Table
-from sightwalk.core.interference.methods import Judgement, Method
-from sightwalk.core.interference.studies.bench import MOST_CLIPS, Bench, curves_chart, curves_table
+from sightwalk.core.interference.detecting import Method, MethodOutput
+from sightwalk.core.interference.studies.context import (
+    MOST_CLIPS,
+    StudyContext,
+    curves_chart,
+    curves_table,
+)
 from sightwalk.core.interference.studies.labelled import Clip
-from sightwalk.core.interference.studies.scores import NONE, Scores, accuracy, first_choice, named
 from sightwalk.core.measurements import to_dbm
+
+NONE = "none"
+
+
+def named(method: Method, judgement: MethodOutput) -> frozenset[str]:
+    return frozenset(compress(method.names, judgement.present))
+
+
+def first_choice(method: Method, judgement: MethodOutput) -> str:
+    """Give the one answer that the thesis scores: the strongest device named, or none."""
+    if not judgement.present.any():
+        return NONE
+    return method.names[int(np.where(judgement.present, judgement.output, -1).argmax())]
+
+
+def accuracy(method: Method, clips: Iterable[Clip]) -> float:
+    """Give the percentage of clips, each of one device or none, whose first choice is right."""
+    right = [first_choice(method, method.judge(c.sweeps)) in (c.devices or {NONE}) for c in clips]
+    return 100 * float(np.mean(right))
+
+
+@dataclass(frozen=True)
+class NamingScores:
+    """Each is from 0 to 1, or NaN where there are no such clips."""
+
+    exact: float  # on clips with one device or none
+    f1: float  # over the devices of clips with several
+    false_alarms: float  # on empty clips
+
+    @classmethod
+    def of(cls, answers: Sequence[frozenset[str]], truths: Sequence[frozenset[str]]) -> Self:
+        pairs = list(zip(answers, truths, strict=True))
+        single = [answer == truth for answer, truth in pairs if len(truth) < 2]
+        several = [(answer, truth) for answer, truth in pairs if len(truth) > 1]
+        empty = [bool(answer) for answer, truth in pairs if not truth]
+        found = sum(len(answer & truth) for answer, truth in several)
+        return cls(
+            _share(sum(single), len(single)),
+            _share(2 * found, sum(len(answer) + len(truth) for answer, truth in several)),
+            _share(sum(empty), len(empty)),
+        )
+
+
+def _share(part: int, whole: int) -> float:
+    return part / whole if whole else np.nan
+
 
 NOISE_DB = (0, 2, 5, 10, 15, 20)
 
 
-def study_accuracy(bench: Bench) -> Study:
-    clips, library = bench.labelled.clips(), bench.labelled.library
+def study_accuracy(context: StudyContext) -> Study:
+    clips, library = context.labelled.clips(), context.labelled.library
     classes = [*library.names, NONE]
     truths = [min(clip.devices, default=NONE) for clip in clips if len(clip.devices) < 2]
     rows: list[list[str | float]] = []
@@ -25,7 +78,7 @@ def study_accuracy(bench: Bench) -> Study:
 
     def score(title: str, method: Method) -> None:
         judged = [method.judge(clip.sweeps) for clip in clips]
-        scores = Scores.of([named(method, one) for one in judged], [c.devices for c in clips])
+        scores = NamingScores.of([named(method, one) for one in judged], [c.devices for c in clips])
         single = (one for one, clip in zip(judged, clips, strict=True) if len(clip.devices) < 2)
         choices = [first_choice(method, one) for one in single]
         right[title] = np.equal(choices, truths)
@@ -37,10 +90,10 @@ def study_accuracy(bench: Bench) -> Study:
             Heatmap(title, "Named first", "On the air", "Clips", counts, classes, classes)
         )
 
-    for name in bench.each_method():
-        score(name, bench.trained(name))
+    for name in context.each_method():
+        score(name, context.trained(name))
         if name == "cnn-softmax":
-            score(f"{name}, last layer", bench.trained(name, added=library.names[-1]))
+            score(f"{name}, last layer", context.trained(name, added=library.names[-1]))
     several = len(clips) - len(truths)
     notes = [f"{len(truths)} clips hold one device or none. F1 is over the other {several}."]
     if "cnn-softmax" in right:
@@ -52,9 +105,9 @@ def study_accuracy(bench: Bench) -> Study:
     return Study("Accuracy", Table(columns, rows), figures, notes)
 
 
-def study_noise(bench: Bench) -> Study:
-    clips = bench.labelled.clips([0, 1], MOST_CLIPS)
-    rng = np.random.default_rng(bench.seed)
+def study_noise(context: StudyContext) -> Study:
+    clips = context.labelled.clips([0, 1], MOST_CLIPS)
+    rng = np.random.default_rng(context.seed)
     noises = [rng.standard_normal(clip.sweeps.power_dbm.shape, np.float32) for clip in clips]
 
     def noisy(noise_db: float) -> list[Clip]:
@@ -64,11 +117,11 @@ def study_noise(bench: Bench) -> Study:
         ]
 
     curves = {}
-    for name in bench.each_method():
-        method = bench.trained(name)
+    for name in context.each_method():
+        method = context.trained(name)
         curves[name] = [accuracy(method, noisy(noise_db)) for noise_db in NOISE_DB]
     chart = curves_chart("Noise", "Added noise (dB)", "First choice right (%)", NOISE_DB, curves)
-    chance = 100 / (len(bench.labelled.library.signatures) + 1)
+    chance = 100 / (len(context.labelled.library.signatures) + 1)
     note = (
         f"First choice right (%) on {len(clips)} clips, with normal noise added in dB to each "
         f"level. Chance is {chance:.0f}%."
@@ -76,8 +129,8 @@ def study_noise(bench: Bench) -> Study:
     return Study("Noise", curves_table("Noise (dB)", NOISE_DB, curves), [chart], [note])
 
 
-def study_concurrent(bench: Bench) -> Study:
-    pairs, singles = bench.labelled.clips([2]), bench.labelled.clips()
+def study_concurrent(context: StudyContext) -> Study:
+    pairs, singles = context.labelled.clips([2]), context.labelled.clips()
     first, second = sorted(pairs[0].devices)
     # Nothing, one device, both, the other, nothing: as far as the set has such clips.
     story = [set(), {first}, {first, second}, {second}, set()]
@@ -86,8 +139,8 @@ def study_concurrent(bench: Bench) -> Study:
     columns = [str(number) for number in range(1, len(scenes) + 1)]
     rows: list[list[str | float]] = []
     figures = []
-    for name in bench.each_method():
-        method = bench.trained(name)
+    for name in context.each_method():
+        method = context.trained(name)
         answers = [named(method, method.judge(clip.sweeps)) for clip in pairs]
         found = [len(answer & clip.devices) for answer, clip in zip(answers, pairs, strict=True)]
         rows.append([name, *(round(100 * found.count(n) / len(found), 1) for n in (2, 1, 0))])
@@ -101,7 +154,7 @@ def study_concurrent(bench: Bench) -> Study:
     return Study("Two devices at once", table, figures, notes)
 
 
-def _shown(name: str, judged: list[Judgement]) -> tuple[str, NDArray[np.float64]]:
+def _shown(name: str, judged: list[MethodOutput]) -> tuple[str, NDArray[np.float64]]:
     outputs = np.array([one.output for one in judged]).T
     if name.startswith(("cnn", "cosine")):
         return "Output", outputs.round(2)

@@ -9,10 +9,15 @@ import numpy as np
 from sightwalk.core.charts import Study, Table
 from sightwalk.core.errors import MismatchError
 from sightwalk.core.interference.library import Library
-from sightwalk.core.interference.signature import Signature
-from sightwalk.core.interference.studies.bench import MOST_CLIPS, Bench, curves_chart, curves_table
+from sightwalk.core.interference.signatures.signature import Signature
+from sightwalk.core.interference.studies.context import (
+    MOST_CLIPS,
+    StudyContext,
+    curves_chart,
+    curves_table,
+)
 from sightwalk.core.interference.studies.labelled import Clip
-from sightwalk.core.interference.studies.scores import accuracy
+from sightwalk.core.interference.studies.naming import accuracy
 from sightwalk.core.interference.windows import SAMPLE_SWEEPS
 from sightwalk.core.measurements import Sweeps
 
@@ -23,17 +28,17 @@ CLASSES = (2, 12, 32, 62, 102)
 Samples = Mapping[str, Sequence[Sweeps]]
 
 
-def study_overfitting(bench: Bench) -> Study:
-    samples = _samples(bench.labelled.library)
+def study_overfitting(context: StudyContext) -> Study:
+    samples = _samples(context.labelled.library)
     each = min(map(len, samples.values()))
     wrong = [count for count in WRONG_LABELS if count <= max(each // 2, 1)]
-    spoiled = [_mislabelled(samples, count, bench.seed) for count in wrong]
+    spoiled = [_mislabelled(samples, count, context.seed) for count in wrong]
     curves: dict[str, list[float]] = {}
-    for name in bench.each_method():
+    for name in context.each_method():
         curves[name] = []
         for given in spoiled:
             clips = [Clip(one, frozenset([label])) for label, some in given.items() for one in some]
-            curves[name].append(_score(bench, name, given, clips))
+            curves[name].append(_score(context, name, given, clips))
     share = 100 * np.array(wrong) / np.mean([len(some) for some in samples.values()])
     slopes = {name: -float(np.polyfit(share, curve, 1)[0]) for name, curve in curves.items()}
     rows: list[list[str | float]] = [
@@ -51,13 +56,14 @@ def study_overfitting(bench: Bench) -> Study:
     return Study("Overfitting", table, [chart], [note])
 
 
-def study_samples(bench: Bench) -> Study:
-    samples, clips = _samples(bench.labelled.library), bench.labelled.clips([0, 1], MOST_CLIPS)
+def study_samples(context: StudyContext) -> Study:
+    samples, clips = _samples(context.labelled.library), context.labelled.clips([0, 1], MOST_CLIPS)
     most = max(map(len, samples.values()))
     counts = [*(count for count in SAMPLE_COUNTS if count < most), most]
     fewer = [{label: some[:count] for label, some in samples.items()} for count in counts]
     curves = {
-        name: [_score(bench, name, given, clips) for given in fewer] for name in bench.each_method()
+        name: [_score(context, name, given, clips) for given in fewer]
+        for name in context.each_method()
     }
     chart = curves_chart("Samples", "Samples a device", "First choice right (%)", counts, curves)
     note = f"First choice right (%) on {len(clips)} clips. A sample is {SAMPLE_SWEEPS} sweeps."
@@ -66,23 +72,23 @@ def study_samples(bench: Bench) -> Study:
     )
 
 
-def study_scaling(bench: Bench) -> Study:
-    clips, library = bench.labelled.clips(most=10), bench.labelled.library
+def study_scaling(context: StudyContext) -> Study:
+    clips, library = context.labelled.clips(most=10), context.labelled.library
     training_ms: dict[str, list[float]] = {}
     detection_ms: dict[str, list[float]] = {}
-    for name in bench.each_method():
-        bench.trained(name, _grown(library, 2))  # so that imports are not timed
+    for name in context.each_method():
+        context.trained(name, _grown(library, 2))  # so that imports are not timed
         training_ms[name], detection_ms[name] = [], []
         for classes in CLASSES:
             grown, began = _grown(library, classes), time.perf_counter()
-            method, trained = bench.trained(name, grown), time.perf_counter()
+            method, trained = context.trained(name, grown), time.perf_counter()
             for clip in clips:
                 method.judge(clip.sweeps)
             training_ms[name].append(1e3 * (trained - began))
             detection_ms[name].append(1e3 * (time.perf_counter() - trained) / len(clips))
     rows: list[list[str | float]] = [
         [name, classes, round(training_ms[name][n]), round(detection_ms[name][n], 2)]
-        for name in bench.methods
+        for name in context.methods
         for n, classes in enumerate(CLASSES)
     ]
     figures = [
@@ -115,10 +121,10 @@ def _mislabelled(samples: Samples, count: int, seed: int) -> Samples:
     return given
 
 
-def _score(bench: Bench, name: str, samples: Samples, clips: Sequence[Clip]) -> float:
+def _score(context: StudyContext, name: str, samples: Samples, clips: Sequence[Clip]) -> float:
     signatures = tuple(Signature(label, Sweeps.join(some)) for label, some in samples.items())
     try:
-        method = bench.trained(name, replace(bench.labelled.library, signatures=signatures))
+        method = context.trained(name, replace(context.labelled.library, signatures=signatures))
     except MismatchError:  # so little was shown that no device could be learned
         return 0.0
     return accuracy(method, clips)

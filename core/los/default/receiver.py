@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from sightwalk.core.los.default.cleaning import Band, phasor, power, unit_power
+from sightwalk.core.los.default.features import ToneTransforms, phasor, power, unit_power
 
 # A channel's own ripple is some twice a receiver's, so this many looks count as half the evidence.
 _EVEN_LOOKS = 5
@@ -26,13 +26,13 @@ class Receiver(nn.Module):
         flat = csi * torch.exp(-torch.view_as_complex(self.ripple))
         return flat, rssi_dbm - _share_db(csi, self.rssi_tones)
 
-    def learn(self, band: Band, csi: Tensor, rssi_dbm: Tensor, looks: float) -> None:
+    def learn(self, band: ToneTransforms, csi: Tensor, rssi_dbm: Tensor, looks: float) -> None:
         """Take sequences [sequence, step, ...] that hold so many independent looks at a room."""
         self.ripple = _mean_ripple(band, csi[:, 0]) * (looks / (looks + _EVEN_LOOKS))
         self.rssi_tones = _rssi_tones(band, csi, rssi_dbm)
 
 
-def _mean_ripple(band: Band, csi: Tensor) -> Tensor:
+def _mean_ripple(band: ToneTransforms, csi: Tensor) -> Tensor:
     """Rooms average out over many places, and leave the radio's filters."""
     csi = unit_power(csi)
     level = torch.log(power(csi) + 1e-3).mean(dim=0) / 2
@@ -42,7 +42,7 @@ def _mean_ripple(band: Band, csi: Tensor) -> Tensor:
     return torch.stack([level - level.mean(), nn.functional.pad(turn.cumsum(dim=0), (1, 0))], dim=1)
 
 
-def _rssi_tones(band: Band, csi: Tensor, rssi_dbm: Tensor) -> Tensor:
+def _rssi_tones(band: ToneTransforms, csi: Tensor, rssi_dbm: Tensor) -> Tensor:
     """At 40 MHz, some radios report the RSSI of one half, which then fades with that half."""
     choices = [torch.ones_like(band.offset), (band.offset < 0).float(), (band.offset > 0).float()]
     whole, *halves = (chosen / chosen.sum() for chosen in choices)

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from sightwalk.core.charts import Chart, Line
-from sightwalk.core.los.examples import Examples, read_examples
-from sightwalk.core.los.metrics import best_threshold
-from sightwalk.core.los.network import UNKNOWN_SPREAD_DB, Lesson, training_device
-from sightwalk.core.los.published.networks import Published
-from sightwalk.core.los.splits import hold_out
-from sightwalk.core.los.stretches import Stretch, in_blocks, los_by_window, thin_out
+from sightwalk.core.los.data.arrays import LinkArrays, read_links
+from sightwalk.core.los.data.segments import Segment, in_blocks, los_by_window, subsample
+from sightwalk.core.los.data.splits import hold_out
+from sightwalk.core.los.evaluation.metrics import best_threshold
+from sightwalk.core.los.network import UNKNOWN_SPREAD_DB, FitInputs, training_device
+from sightwalk.core.los.published.networks import PublishedNetwork
 
 LEARNING_RATE = 0.001
 BATCH_WINDOWS = 128
@@ -27,17 +27,17 @@ _TRAINING_LINK_PACKETS = 200_000  # twice what the paper trained on
 _VALIDATION_LINK_PACKETS = 50_000
 
 
-def fit(lesson: Lesson) -> tuple[Published, float]:
+def fit(lesson: FitInputs) -> tuple[PublishedNetwork, float]:
     """Train until validation accuracy stops gaining, and give the best network and threshold."""
     options = lesson.options
     fold = hold_out(lesson.stretches, _VALIDATION_SHARE, options.seed).folds[0]
-    training = thin_out(fold.train, _TRAINING_LINK_PACKETS, 4 * CLIP_WINDOWS)
-    validation = thin_out(fold.test, _VALIDATION_LINK_PACKETS, 4 * CLIP_WINDOWS)
-    (examples,) = read_examples(training).values()
-    if isinstance(lesson.start, Published):
+    training = subsample(fold.train, _TRAINING_LINK_PACKETS, 4 * CLIP_WINDOWS)
+    validation = subsample(fold.test, _VALIDATION_LINK_PACKETS, 4 * CLIP_WINDOWS)
+    (examples,) = read_links(training).values()
+    if isinstance(lesson.start, PublishedNetwork):
         network = deepcopy(lesson.start)
     else:
-        network = Published(options.architecture, options.window, lesson.layouts)
+        network = PublishedNetwork(options.architecture, options.window, lesson.layouts)
         set_scaling(network, examples)
     network.to(training_device())
     optimiser = torch.optim.Adam(network.parameters(), LEARNING_RATE, fused=True)
@@ -60,7 +60,7 @@ def fit(lesson: Lesson) -> tuple[Published, float]:
     return best
 
 
-def set_scaling(network: Published, examples: Examples) -> None:
+def set_scaling(network: PublishedNetwork, examples: LinkArrays) -> None:
     sample = examples.iq[:: 1 + len(examples.iq) // 5000].astype(np.float32)
     network.iq_rms.fill_(max(1.0, float(np.sqrt(np.mean(sample**2)))))
     heard_dbm = examples.rssi_dbm[np.isfinite(examples.rssi_dbm)]
@@ -72,9 +72,9 @@ def set_scaling(network: Published, examples: Examples) -> None:
 
 
 def train_epoch(
-    network: Published,
+    network: PublishedNetwork,
     optimiser: torch.optim.Optimizer,
-    examples: Examples,
+    examples: LinkArrays,
     rng: np.random.Generator,
 ) -> Iterator[tuple[float, float]]:
     """Go once through the windows, giving each batch's loss and accuracy."""
@@ -92,7 +92,7 @@ def train_epoch(
 
 
 def _batches(
-    examples: Examples, window: int, rng: np.random.Generator
+    examples: LinkArrays, window: int, rng: np.random.Generator
 ) -> Iterator[tuple[NDArray[np.intp], NDArray[np.bool_]]]:
     """Give the rows [clip, packet] and labels [clip] of clips drawn from all over the walks."""
     length = min(CLIP_WINDOWS, *(int(examples.windows[examples.los == c].max()) for c in (0, 1)))
@@ -110,10 +110,10 @@ def _batches(
 
 
 def _validate(
-    network: Published, stretches: Sequence[Stretch]
+    network: PublishedNetwork, stretches: Sequence[Segment]
 ) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
     network.eval()
-    logits = np.concatenate([network.judge(piece.read())[0] for piece in in_blocks(stretches)])
+    logits = np.concatenate([network.infer(piece.read())[0] for piece in in_blocks(stretches)])
     return logits, los_by_window(stretches)
 
 

@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sightwalk.core.errors import MismatchError
+from sightwalk.core.los.data.windows import ToneLayout
 from sightwalk.core.los.network import Network
-from sightwalk.core.los.windows import Layout
 
 UNITS = 10
 DROPOUT = 0.5
@@ -52,7 +52,7 @@ def _over_pairs(layer: nn.Linear, x: Tensor) -> Tensor:
     return (left[:, :-1] + right[:, 1:]).add_(layer.bias)
 
 
-class Published(Network):
+class PublishedNetwork(Network):
     """Any of the four, by its name in `ARCHITECTURES`."""
 
     encoded_at_once = 160
@@ -60,7 +60,7 @@ class Published(Network):
     rssi_mean_dbm: Tensor
     rssi_spread_db: Tensor
 
-    def __init__(self, architecture: str, window: int, layouts: Sequence[Layout]) -> None:
+    def __init__(self, architecture: str, window: int, layouts: Sequence[ToneLayout]) -> None:
         super().__init__(window, layouts[:1])
         self.on_amplitudes = architecture == "cnn-lstm-amplitude"
         values = len(layouts[0]) * (1 if self.on_amplitudes else 2)
@@ -72,7 +72,7 @@ class Published(Network):
         for name, start in [("iq_rms", 1.0), ("rssi_mean_dbm", 0.0), ("rssi_spread_db", 1.0)]:
             self.register_buffer(name, torch.tensor(start))
 
-    def fits(self, layout: Layout) -> bool:
+    def fits(self, layout: ToneLayout) -> bool:
         return layout == self.layouts[0]
 
     def inputs(self, iq: Tensor, rssi_dbm: Tensor) -> tuple[Tensor, Tensor]:
@@ -81,7 +81,7 @@ class Published(Network):
         rssi = (rssi_dbm - self.rssi_mean_dbm) / self.rssi_spread_db
         return values / self.iq_rms, rssi.nan_to_num()[:, None]
 
-    def encode(self, iq: Tensor, rssi_dbm: Tensor, layout: Layout) -> Tensor:
+    def encode(self, iq: Tensor, rssi_dbm: Tensor, layout: ToneLayout) -> Tensor:
         values, rssi = self.inputs(iq, rssi_dbm)
         features = self.convolutions(values) if self.convolutions else values
         projected: Tensor = self.head.projection(torch.cat([features, rssi], dim=1))

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.measurements import Sweeps, Walk, blocks
-from sightwalk.core.measurements.retuning import sweeps_at
-from sightwalk.core.simulate.standins.playback import Playing, PtyStandIn
+from sightwalk.core.measurements.sweeps import sweeps_at
+from sightwalk.core.simulate.standins.playback import PlaybackOptions, PtyStandIn
 
 FLOOR_DBM = -105.0
 ATTENTIVE_S = 0.05  # after a command, another is likely
@@ -21,7 +21,9 @@ ATTENTIVE_S = 0.05  # after a command, another is likely
 class AnalyzerStandIn(PtyStandIn[Sweeps]):
     """A sweep ends with the first of the walk's that leaves it the time that the unit needs."""
 
-    def __init__(self, walk: Walk, path: Path | None = None, **playing: Unpack[Playing]) -> None:
+    def __init__(
+        self, walk: Walk, path: Path | None = None, **playing: Unpack[PlaybackOptions]
+    ) -> None:
         super().__init__(walk, path, **playing)
         self._in_menu = False
         self._commanded_at = -inf

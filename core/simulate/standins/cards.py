@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Unpack
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.formats.atheros.clock import QUEUE_RECORDS
-from sightwalk.core.formats.atheros.encoding import encode
-from sightwalk.core.formats.atheros.record import (
+from sightwalk.core.measurements import Walk, blocks
+from sightwalk.core.radios.atheros.encoding import encode
+from sightwalk.core.radios.atheros.record import (
     CLOCK_WRAP_US,
     SEQUENCE_NUMBERS,
     ByteOrder,
     Framing,
 )
-from sightwalk.core.measurements import Walk, blocks
-from sightwalk.core.simulate.standins.playback import Playing, PtyStandIn, StandIn
+from sightwalk.core.radios.clock import QUEUE_RECORDS
+from sightwalk.core.simulate.standins.playback import PlaybackOptions, PtyStandIn, StandIn
 from sightwalk.core.system.clock import now
 from sightwalk.core.system.network import Address, free_loopback_address
 
@@ -86,7 +86,7 @@ class UdpCard(_Card):
         framing: Framing = Framing.LENGTH,
         order: ByteOrder = "little",
         heartbeat: bool = True,
-        **playing: Unpack[Playing],
+        **playing: Unpack[PlaybackOptions],
     ) -> None:
         self._framing, self._order, self._heartbeat = framing, order, heartbeat
         super().__init__(walk, **playing)
@@ -133,7 +133,7 @@ class TcpCard(_Card):
     _order: ByteOrder = "big"
 
     def __init__(
-        self, walk: Walk, address: Address | None = None, **playing: Unpack[Playing]
+        self, walk: Walk, address: Address | None = None, **playing: Unpack[PlaybackOptions]
     ) -> None:
         super().__init__(walk, **playing)
         address = address or free_loopback_address("tcp")
@@ -187,7 +187,7 @@ class DeviceCard(_Card, PtyStandIn[bytes]):
         *,
         trailer: bool = True,
         stale: int = 3,
-        **playing: Unpack[Playing],
+        **playing: Unpack[PlaybackOptions],
     ) -> None:
         super().__init__(walk, path, **playing)
         self._framing = Framing.TRAILER if trailer else Framing.BARE

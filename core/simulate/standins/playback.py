@@ -20,7 +20,7 @@ MAX_WAIT_S = 0.02
 Item = TypeVar("Item")
 
 
-class Playing(TypedDict, total=False):
+class PlaybackOptions(TypedDict, total=False):
     loop: bool  # start again at the end
     speed: float  # above 1, the reader is waited for, so that nothing is missed
     hold: bool  # play nothing until `play` is called
@@ -32,7 +32,7 @@ class StandIn(ABC, Generic[Item]):
 
     source: str  # what to connect to
 
-    def __init__(self, walk: Walk, **playing: Unpack[Playing]) -> None:
+    def __init__(self, walk: Walk, **playing: Unpack[PlaybackOptions]) -> None:
         self.began: float | None = None  # on the shared clock
         self.sent = 0
         self._walk = walk
@@ -151,7 +151,9 @@ class StandIn(ABC, Generic[Item]):
 class PtyStandIn(StandIn[Item]):
     """It keeps its name when it is plugged in again: `path`, or else one of its own."""
 
-    def __init__(self, walk: Walk, path: Path | None = None, **playing: Unpack[Playing]) -> None:
+    def __init__(
+        self, walk: Walk, path: Path | None = None, **playing: Unpack[PlaybackOptions]
+    ) -> None:
         super().__init__(walk, **playing)
         self._folder = None if path else TemporaryDirectory(prefix="sightwalk-")
         self.source = str(Path(self._folder.name, type(self).__name__) if self._folder else path)

@@ -10,7 +10,7 @@ import numpy as np
 
 from sightwalk.core.measurements import Walk
 from sightwalk.core.simulate.standins.analyzer import AnalyzerStandIn
-from sightwalk.core.simulate.standins.playback import Playing
+from sightwalk.core.simulate.standins.playback import PlaybackOptions
 
 RECEIVE_BUFFER_BYTES = 64
 IDLE_SWEEP_S = 0.05  # commands are still taken when there is nothing to play
@@ -53,7 +53,7 @@ MODELS = {
 
 
 @dataclass(frozen=True)
-class _Settings:
+class _RfExplorerSettings:
     board: int
     start_khz: int
     step_hz: int
@@ -71,7 +71,7 @@ class RfExplorer(AnalyzerStandIn):
     command after each sweep.
     """
 
-    _settings: _Settings
+    _settings: _RfExplorerSettings
     _held_dbm: np.ndarray | None
     _sent_points: int | None  # of the sweep under way, if there is one
 
@@ -80,7 +80,7 @@ class RfExplorer(AnalyzerStandIn):
         walk: Walk,
         path: Path | None = None,
         model: str | None = None,
-        **playing: Unpack[Playing],
+        **playing: Unpack[PlaybackOptions],
     ) -> None:
         super().__init__(walk, path, **playing)
         own_hz = walk.sweeps.frequency_hz
@@ -90,7 +90,7 @@ class RfExplorer(AnalyzerStandIn):
         boards = self._model.boards
         board = int(len(boards) > 1 and boards[1].min_khz <= own_hz.mean() / 1e3)
         step_hz = round((own_hz[-1] - own_hz[0]) / max(points - 1, 1))
-        self._own = _Settings(board, round(own_hz[0] / 1e3), step_hz, points)
+        self._own = _RfExplorerSettings(board, round(own_hz[0] / 1e3), step_hz, points)
         self._keeps_pace = model is None
         self._obeyed_at = self._deaf_until = -inf
         self._reset()
@@ -225,7 +225,7 @@ class RfExplorer(AnalyzerStandIn):
             self._tune(replace(settings, points=points), self._own.start_khz, 10_000)
             self._deaf_until = self._clock() + RESIZING_S * self._model.plus / self._speed
 
-    def _tune(self, settings: _Settings, start_khz: int, span_khz: int) -> None:
+    def _tune(self, settings: _RfExplorerSettings, start_khz: int, span_khz: int) -> None:
         steps = settings.points - self._model.plus
         step_hz = min(span_khz, self._max_span_khz(settings)) * 1000 // steps
         settings = replace(settings, start_khz=start_khz, step_hz=step_hz)
@@ -233,7 +233,7 @@ class RfExplorer(AnalyzerStandIn):
             self._settings, self._held_dbm, self._streaming = settings, None, True
             self._outgoing += self._config_lines()
 
-    def _max_span_khz(self, settings: _Settings) -> int:
+    def _max_span_khz(self, settings: _RfExplorerSettings) -> int:
         """Whatever the walk was recorded with is possible."""
         own = self._own
         most_khz = self._model.boards[settings.board].max_span_khz

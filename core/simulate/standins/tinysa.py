@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from sightwalk.core.measurements import Walk
 from sightwalk.core.simulate.standins.analyzer import FLOOR_DBM, AnalyzerStandIn
-from sightwalk.core.simulate.standins.playback import Playing
+from sightwalk.core.simulate.standins.playback import PlaybackOptions
 
 MAX_LINE = 47
 ULTRA_FROM_HZ = 800e6
@@ -29,7 +29,7 @@ _SILENT = {"mode", "pause", "resume", "lna", "attenuate", "repeat", "sweep", "ag
 
 
 @dataclass(frozen=True)
-class _Settings:
+class _TinySaSettings:
     """As a user has left them."""
 
     zero_db: int = 170  # it is 174 from the factory
@@ -55,14 +55,14 @@ class TinySa(AnalyzerStandIn):
     scan ends with the point in hand; a command that cut it is lost, and no prompt follows.
     """
 
-    _settings: _Settings
+    _settings: _TinySaSettings
 
     def __init__(
         self,
         walk: Walk,
         path: Path | None = None,
         old_firmware: bool = False,
-        **playing: Unpack[Playing],
+        **playing: Unpack[PlaybackOptions],
     ) -> None:
         super().__init__(walk, path, **playing)
         self._old_firmware = old_firmware
@@ -90,7 +90,7 @@ class TinySa(AnalyzerStandIn):
             self._settings, self._in_menu = replace(self._settings, **changes), False
 
     def _reset(self) -> None:
-        self._settings = _Settings()
+        self._settings = _TinySaSettings()
         self._typed = bytearray()
         self._unread = bytearray()
         self._waiting: list[str] | None = None  # a command for the thread that sweeps

@@ -11,17 +11,16 @@ from functools import cache
 from itertools import pairwise
 
 from sightwalk.core.capture.client import Capture
-from sightwalk.core.capture.events import WalkFailed, WalkSealed, WalkStarted
-from sightwalk.core.capture.health import Health, State
-from sightwalk.core.capture.mailbox import Mailbox
-from sightwalk.core.capture.recorder import Recorder
-from sightwalk.core.formats.atheros.encoding import encode
+from sightwalk.core.capture.events import Mailbox, WalkFailed, WalkSealed, WalkStarted
+from sightwalk.core.capture.health import Health, StreamState
+from sightwalk.core.capture.recorder.recorder import Recorder
 from sightwalk.core.measurements import Packets, Sweeps, WalkInfo
+from sightwalk.core.radios.atheros.encoding import encode
 from sightwalk.core.simulate.channel import simulate_walk
 from sightwalk.core.simulate.scene import office, simulate_sweeps
 from sightwalk.core.system.clock import now
+from sightwalk.core.walks.journal.sealing import seal
 from sightwalk.core.walks.opening import open_walk
-from sightwalk.core.walks.sealing import seal
 
 PATIENCE_S = 60
 SIGHTWALK = [sys.executable, "-m", "sightwalk.gui"]
@@ -67,7 +66,7 @@ class Watching:
         count = len(self.seen(kind))
         return self.until(lambda: self.seen(kind)[count:])[0]
 
-    def until_state(self, stream, state=State.LIVE):
+    def until_state(self, stream, state=StreamState.LIVE):
         self.until(lambda: getattr(self.latest, stream).state is state)
 
     def until_more(self, stream, count):

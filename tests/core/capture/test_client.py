@@ -13,7 +13,7 @@ from sightwalk.core.capture.events import (
     WalkStarted,
     WalkStopped,
 )
-from sightwalk.core.capture.health import State
+from sightwalk.core.capture.health import StreamState
 from sightwalk.core.capture.setup import BANDS, Setup, SweepSettings
 from sightwalk.core.measurements import Label, Packets, Sweeps, WalkInfo
 from sightwalk.core.simulate.standins.cards import UdpCard
@@ -127,7 +127,7 @@ def test_each_bad_source_gets_one_line_with_its_cure(capture, tmp_path):
         capture.connect(setup)
         stream = "csi" if setup.csi else "spectrum"
         capture.until(lambda s=stream, w=words: w in getattr(capture.latest, s).message)
-        assert getattr(capture.latest, stream).state is State.FAILED
+        assert getattr(capture.latest, stream).state is StreamState.FAILED
 
 
 def test_an_unexpected_error_is_reported_once_and_the_walk_goes_on(capture, tmp_path, monkeypatch):

@@ -8,10 +8,10 @@ import sys
 
 import numpy as np
 
-from sightwalk.core.capture.health import State
+from sightwalk.core.capture.health import StreamState
 from sightwalk.core.capture.setup import Setup
-from sightwalk.core.formats.atheros.record import Framing
 from sightwalk.core.measurements import Packets
+from sightwalk.core.radios.atheros.record import Framing
 from sightwalk.core.simulate.standins.cards import DeviceCard
 from sightwalk.core.system.network import free_loopback_address
 from sightwalk.core.system.terminals import Pty
@@ -38,7 +38,7 @@ def test_it_forwards_the_card_and_its_death_is_noticed(recorder):
         card.play()
         recorder.until_more("csi", 20)
         forwarder.kill()
-        recorder.until_state("csi", State.GONE)
+        recorder.until_state("csi", StreamState.GONE)
     forwarded, played = Packets.join(recorder.seen(Packets))[1:21], played_walk().packets[:20]
     assert np.array_equal(forwarded.iq, played.iq)
     assert np.array_equal(forwarded.header["sequence"], played.header["sequence"])

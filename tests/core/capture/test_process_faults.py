@@ -14,17 +14,17 @@ import psutil
 import pytest
 
 from sightwalk.core.capture.events import CaptureDied, LabelReset, WalkFailed
-from sightwalk.core.capture.gaps import ASLEEP
-from sightwalk.core.capture.recorder import ASLEEP_S
+from sightwalk.core.capture.recorder.gaps import ASLEEP
+from sightwalk.core.capture.recorder.recorder import ASLEEP_S
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.measurements import Label, Stream, WalkInfo
 from sightwalk.core.simulate.channel import simulate_walk
 from sightwalk.core.simulate.standins.cards import UdpCard
 from sightwalk.core.simulate.standins.rfexplorer import RfExplorer
 from sightwalk.core.system.clock import now
-from sightwalk.core.walks.layout import journal_path
+from sightwalk.core.walks.journal.sealing import is_in_use
 from sightwalk.core.walks.opening import open_walk
-from sightwalk.core.walks.sealing import is_in_use
+from sightwalk.core.walks.paths import journal_path
 from sightwalk.core.walks.walk_file import write_walk
 from tests.core.capture.helpers import PATIENCE_S, SIGHTWALK, played_walk, running, wait_until
 

@@ -5,14 +5,14 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sightwalk.core.capture.doctor import without_payloads
-from sightwalk.core.formats.atheros.decoding import decode
-from sightwalk.core.formats.atheros.deframer import Deframer
-from sightwalk.core.formats.atheros.record import Framing
+from sightwalk.core.capture.diagnostics.doctor import without_payloads
+from sightwalk.core.radios.atheros.decoding import decode
+from sightwalk.core.radios.atheros.deframer import Deframer
+from sightwalk.core.radios.atheros.record import Framing
 from sightwalk.core.simulate.standins.cards import UdpCard
 from sightwalk.core.simulate.standins.rfexplorer import RfExplorer
 from sightwalk.core.simulate.standins.tinysa import TinySa
-from sightwalk.core.walks.campaign import Campaign
+from sightwalk.core.walks.campaign.campaign import Campaign
 from tests.core.capture.helpers import played_walk, records
 
 

@@ -9,7 +9,7 @@ import h5py
 import pytest
 
 from sightwalk.core.measurements import MarksFrom
-from sightwalk.core.walks.campaign import Campaign
+from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.opening import open_walk, open_walks
 from tests.core.formats.helpers import SENDER, cumulative_csv, log, saved, some_iq, steady_records
 from tests.core.walks.helpers import names_in

@@ -9,7 +9,7 @@ import pytest
 from sightwalk.core.measurements import Label, MarksFrom, Unit, WalkInfo
 from sightwalk.core.simulate.standins.cards import UdpCard
 from sightwalk.core.simulate.standins.tinysa import TinySa
-from sightwalk.core.walks.campaign import Campaign
+from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.walk_file import write_walk
 from tests.core.capture.helpers import PATIENCE_S, SIGHTWALK, played_walk, running, wait_until

@@ -10,9 +10,9 @@ import pytest
 from sightwalk.core.formats import spool
 from sightwalk.core.formats.files import is_importable, read_file
 from sightwalk.core.measurements import ATHEROS, MarksFrom, Note, Route, Sweeps, Unit
+from sightwalk.core.measurements.identity import fingerprints_of
+from sightwalk.core.measurements.mapped import with_transmitter
 from sightwalk.core.walks.export import export_walk
-from sightwalk.core.walks.identity import fingerprints_of
-from sightwalk.core.walks.transmitter import with_transmitter
 from sightwalk.core.walks.walk_file import write_walk
 from tests.core.formats.helpers import log, opened, refusal, saved, some_iq, steady_records
 from tests.core.formats.test_damage import HANDMADE

@@ -3,10 +3,10 @@ import pytest
 
 from sightwalk.core.errors import FormatError, MismatchError, NotEnoughDataError, SightwalkError
 from sightwalk.core.formats.bundle import BundleFormat
-from sightwalk.core.interference.confusion import confusable
+from sightwalk.core.interference.learning import confusable
 from sightwalk.core.interference.library import MAX_BACKGROUNDS, Library
 from sightwalk.core.interference.library_file import load_library, save_library
-from sightwalk.core.interference.signature import MAX_LESSON_SWEEPS
+from sightwalk.core.interference.signatures.signature import MAX_REFERENCE_SWEEPS
 from sightwalk.core.simulate.emitters import wifi
 from sightwalk.core.simulate.scene import Analyzer, office, simulate_sweeps
 from tests.core.interference.helpers import DEVICES, clip, lesson, usual_library
@@ -41,7 +41,7 @@ def test_merging_skips_what_is_known_and_numbers_a_clash():
 
 def test_long_lessons_are_thinned_and_no_background_is_dropped_in_silence():
     library = Library().with_device("camera", [CAMERA] * 9)
-    assert MAX_LESSON_SWEEPS / 2 < len(library["camera"].lesson) <= MAX_LESSON_SWEEPS
+    assert MAX_REFERENCE_SWEEPS / 2 < len(library["camera"].lesson) <= MAX_REFERENCE_SWEEPS
     for seed in range(MAX_BACKGROUNDS):
         library = library.with_background(clip(seed=seed, seconds=1), source=str(seed))
     assert [b.source for b in library.backgrounds] == [str(n) for n in range(MAX_BACKGROUNDS)]

@@ -3,10 +3,10 @@ import pytest
 import torch
 
 from sightwalk.core.errors import MismatchError
+from sightwalk.core.interference.detecting import make_method
 from sightwalk.core.interference.library import Library
-from sightwalk.core.interference.methods import make_method
 from sightwalk.core.interference.published import cnn
-from sightwalk.core.interference.studies.scores import Scores, named
+from sightwalk.core.interference.studies.naming import NamingScores, named
 from sightwalk.core.simulate.scene import Analyzer, Placed, simulate_sweeps
 from tests.core.interference.helpers import DEVICES, FREQUENCY_HZ, clip, learned, mean_power_dbm
 
@@ -57,5 +57,5 @@ def test_the_published_methods_do_not_carry_signatures(library):
 def test_scores_are_those_worked_by_hand():
     answers = [set(), {"a"}, {"a"}, {"a", "b"}, {"a"}, {"a", "b", "c"}]
     truths = [set(), set(), {"a"}, {"a"}, {"a", "b"}, {"a", "b"}]
-    assert Scores.of(answers, truths) == Scores(exact=0.5, f1=0.75, false_alarms=0.5)
-    assert np.isnan(Scores.of(answers[:1], truths[:1]).f1)
+    assert NamingScores.of(answers, truths) == NamingScores(exact=0.5, f1=0.75, false_alarms=0.5)
+    assert np.isnan(NamingScores.of(answers[:1], truths[:1]).f1)

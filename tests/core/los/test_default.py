@@ -5,22 +5,22 @@ import pytest
 import torch
 
 from sightwalk.core.errors import MismatchError, NotEnoughDataError
-from sightwalk.core.los.default.cleaning import band_of
-from sightwalk.core.los.default.fitting import ATHEROS_LAYOUTS
-from sightwalk.core.los.default.networks import Default
+from sightwalk.core.los.data.arrays import read_links
+from sightwalk.core.los.data.labelled import LabelledWalks
+from sightwalk.core.los.data.segments import subsample
+from sightwalk.core.los.data.training_range import Doubt
+from sightwalk.core.los.default.features import transforms_for
+from sightwalk.core.los.default.fitting import HT_LAYOUTS
+from sightwalk.core.los.default.network import DefaultNetwork
 from sightwalk.core.los.default.receiver import Receiver
-from sightwalk.core.los.default.recorded import Recorded
-from sightwalk.core.los.evaluation import evaluate
-from sightwalk.core.los.examples import read_examples
-from sightwalk.core.los.familiarity import Doubt
-from sightwalk.core.los.material import Material
+from sightwalk.core.los.default.sampling import RecordedSample
+from sightwalk.core.los.evaluation.evaluate import evaluate
 from sightwalk.core.los.model import load_model
 from sightwalk.core.los.scoring import predict
 from sightwalk.core.los.starter import make_starter
-from sightwalk.core.los.stretches import thin_out
 from sightwalk.core.los.training import train
 from sightwalk.core.measurements import Label
-from sightwalk.core.simulate.rooms import draw_glimpses
+from sightwalk.core.simulate.rooms import draw_links
 from sightwalk.core.walks.opening import open_walks
 from tests.core.los.helpers import (
     all_of,
@@ -32,14 +32,14 @@ from tests.core.los.helpers import (
     with_packets,
 )
 
-WIDE = ATHEROS_LAYOUTS[1]
-BAND = band_of(WIDE, torch.device("cpu"))
+WIDE = HT_LAYOUTS[1]
+BAND = transforms_for(WIDE, torch.device("cpu"))
 TONES = torch.tensor(WIDE)
 
 
 @pytest.fixture(scope="module")
 def channels():
-    rooms = draw_glimpses(np.random.default_rng(0), 2000, np.array([0, 0.4]), np.array(WIDE))
+    rooms = draw_links(np.random.default_rng(0), 2000, np.array([0, 0.4]), np.array(WIDE))
     return torch.from_numpy(rooms.channel)
 
 
@@ -112,11 +112,11 @@ def test_any_window_trains(window):
 
 
 def looks_in(walks):
-    material = Material.for_training(walks, quick())
-    sample = thin_out(material.stretches, 3000, 50)
-    (examples,) = read_examples(sample, sample_of=material.stretches).values()
-    network = Default(50, material.layouts)
-    return Recorded.sample(network, examples, 1024, np.random.default_rng(0)).looks
+    material = LabelledWalks.for_training(walks, quick())
+    sample = subsample(material.stretches, 3000, 50)
+    (examples,) = read_links(sample, sample_of=material.stretches).values()
+    network = DefaultNetwork(50, material.layouts)
+    return RecordedSample.sample(network, examples, 1024, np.random.default_rng(0)).looks
 
 
 @pytest.mark.parametrize("seconds", [10, 60])

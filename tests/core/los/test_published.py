@@ -2,33 +2,33 @@ import numpy as np
 import pytest
 import torch
 
-from sightwalk.core.los.examples import read_examples
-from sightwalk.core.los.material import Material
+from sightwalk.core.los.data.arrays import read_links
+from sightwalk.core.los.data.labelled import LabelledWalks
 from sightwalk.core.los.options import TrainingOptions
 from sightwalk.core.los.published import fitting
-from sightwalk.core.los.published.networks import Published
+from sightwalk.core.los.published.networks import PublishedNetwork
 from sightwalk.core.los.training import train
-from sightwalk.core.measurements import ATHEROS_SUBCARRIERS
+from sightwalk.core.measurements import HT_SUBCARRIERS
 from tests.core.los.helpers import quick, small_walk, small_walks
 from tests.core.los.literal import Literal, literal_logits
 
 PARAMETERS = {"lstm": 5011, "cnn": 22463, "cnn-lstm": 18863, "cnn-lstm-amplitude": 9679}
-LAYOUTS = [tuple(ATHEROS_SUBCARRIERS[56].tolist())]
+LAYOUTS = [tuple(HT_SUBCARRIERS[56].tolist())]
 
 
 @pytest.fixture(scope="module")
 def examples():
-    material = Material.for_training(small_walks(), quick("cnn-lstm"))
-    return read_examples(material.stretches)[LAYOUTS[0]]
+    material = LabelledWalks.for_training(small_walks(), quick("cnn-lstm"))
+    return read_links(material.stretches)[LAYOUTS[0]]
 
 
 @pytest.mark.parametrize(("architecture", "count"), PARAMETERS.items())
 def test_each_network_has_the_published_number_of_parameters(architecture, count):
-    assert Published(architecture, 50, LAYOUTS).parameter_count() == count
+    assert PublishedNetwork(architecture, 50, LAYOUTS).parameter_count() == count
 
 
 def test_the_convolutions_have_the_published_shapes():
-    layers = Literal(Published("cnn-lstm", 50, LAYOUTS)).convolutions
+    layers = Literal(PublishedNetwork("cnn-lstm", 50, LAYOUTS)).convolutions
     shapes = [tuple(layers[:end](torch.ones(2, 1, 112)).shape[1:]) for end in (3, 6, 9)]
     assert shapes == [(32, 53), (16, 52), (8, 51)]
 
@@ -37,12 +37,12 @@ def test_the_convolutions_have_the_published_shapes():
 @pytest.mark.parametrize("architecture", PARAMETERS)
 def test_shared_work_gives_what_window_by_window_does(architecture, window, examples):
     torch.manual_seed(0)
-    network = Published(architecture, window, LAYOUTS)
+    network = PublishedNetwork(architecture, window, LAYOUTS)
     fitting.set_scaling(network, examples)
     optimiser = torch.optim.Adam(network.parameters(), 0.01)
     next(fitting.train_epoch(network, optimiser, examples, np.random.default_rng(0)))
     packets = small_walk(5).packets[:80]
-    logits, _ = network.eval().judge(packets)
+    logits, _ = network.eval().infer(packets)
     assert np.ptp(logits) > 0.01
     np.testing.assert_allclose(
         logits, literal_logits(Literal(network), packets, window), 1e-5, 2e-5

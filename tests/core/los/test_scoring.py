@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sightwalk.core.errors import MismatchError, NotEnoughDataError
-from sightwalk.core.los.familiarity import Doubt
+from sightwalk.core.los.data.training_range import Doubt
 from sightwalk.core.los.model import load_model
 from sightwalk.core.los.scoring import predict, predict_blocks
 from sightwalk.core.measurements import Packets
@@ -31,7 +31,7 @@ def test_the_starter_follows_simulated_walks_at_any_bandwidth_and_antenna_count(
 @pytest.mark.parametrize("hop", [2, 49, 700, 5000])
 def test_a_hop_gives_the_same_windows_and_fewer(starter, hop, monkeypatch):
     every = predict(starter, small_walk(0))
-    monkeypatch.setattr("sightwalk.core.los.stretches._SEARCH_BLOCK", 333)
+    monkeypatch.setattr("sightwalk.core.los.data.segments._SEARCH_BLOCK", 333)
     some = predict(starter, small_walk(0), hop)
     assert np.array_equal(every.time_s, small_walk(0).packets.time_s[49:])
     assert np.array_equal(some.time_s, every.time_s[::hop])

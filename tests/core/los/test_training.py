@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from sightwalk.core.errors import MismatchError, NotEnoughDataError, SightwalkError
-from sightwalk.core.los.evaluation import cross_validate, evaluate
-from sightwalk.core.los.familiarity import Doubt
+from sightwalk.core.los.data.training_range import Doubt
+from sightwalk.core.los.evaluation.evaluate import cross_validate, evaluate
+from sightwalk.core.los.evaluation.studies import compare_architectures, compare_windows
 from sightwalk.core.los.model import load_model
 from sightwalk.core.los.options import ARCHITECTURES, TrainingOptions
 from sightwalk.core.los.scoring import predict
-from sightwalk.core.los.studies import compare_architectures, compare_windows
 from sightwalk.core.los.training import train
 from sightwalk.core.measurements import Label, Labels, WalkInfo
 from sightwalk.core.walks.walk_file import write_walk

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.measurements import (
-    ATHEROS_SUBCARRIERS,
+    HT_SUBCARRIERS,
     Flag,
     Label,
     Labels,
@@ -23,7 +23,7 @@ seconds = st.integers(0, 20)
 
 def some_packets(count, tones, rx, streams):
     iq = np.random.default_rng(tones).integers(1, 500, (count, tones, rx, streams, 2))
-    return Packets.of(np.arange(count), iq, np.full((count, rx), -50), ATHEROS_SUBCARRIERS[tones])
+    return Packets.of(np.arange(count), iq, np.full((count, rx), -50), HT_SUBCARRIERS[tones])
 
 
 @given(st.lists(st.tuples(seconds, seconds, st.sampled_from(Label)), max_size=8))

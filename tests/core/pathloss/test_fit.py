@@ -11,9 +11,9 @@ from sightwalk.core.charts import Band, Line, Points
 from sightwalk.core.errors import NotEnoughDataError
 from sightwalk.core.measurements import Label
 from sightwalk.core.pathloss.estimation import fit_law
-from sightwalk.core.pathloss.figures import MAX_POINTS, fit_chart, residual_chart
 from sightwalk.core.pathloss.fitting import fit_path_loss
 from sightwalk.core.pathloss.readings import Readings
+from sightwalk.core.pathloss.results import MAX_POINTS, fit_chart, residual_chart
 from tests.core.pathloss.planted import intervals_hold
 
 

@@ -8,9 +8,9 @@ import pytest
 
 from sightwalk.core.errors import SightwalkError
 from sightwalk.core.measurements import Marks, MarksFrom, Stream, Unit, Walk, WalkInfo
-from sightwalk.core.pathloss.conditions import Conditions
-from sightwalk.core.pathloss.figures import fit_chart
 from sightwalk.core.pathloss.fitting import fit_path_loss
+from sightwalk.core.pathloss.readings import Conditions
+from sightwalk.core.pathloss.results import fit_chart
 from sightwalk.core.simulate.channel import simulate_walk
 from sightwalk.core.simulate.scene import Analyzer, Placed
 from sightwalk.core.walks.walk_file import write_walk

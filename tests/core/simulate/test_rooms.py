@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from sightwalk.core.measurements import ATHEROS_SUBCARRIERS
-from sightwalk.core.simulate.rooms import draw_glimpses
+from sightwalk.core.measurements import HT_SUBCARRIERS
+from sightwalk.core.simulate.rooms import draw_links
 
 
 @pytest.fixture(scope="module")
 def rooms():
     time_s = np.array([0, 0.001, 0.4])
-    return draw_glimpses(np.random.default_rng(0), 2000, time_s, ATHEROS_SUBCARRIERS[114])
+    return draw_links(np.random.default_rng(0), 2000, time_s, HT_SUBCARRIERS[114])
 
 
 def test_channels_have_unit_power_and_half_are_clear(rooms):

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from sightwalk.core.measurements import (
-    ATHEROS_SUBCARRIERS,
+    HT_SUBCARRIERS,
     Gap,
     Label,
     Marks,
@@ -23,7 +23,7 @@ from sightwalk.core.measurements import (
     Walk,
     WalkInfo,
 )
-from sightwalk.core.walks.catalogue import Catalogue
+from sightwalk.core.walks.catalogue.listing import Catalogue
 
 ROUTER, NEIGHBOUR = 0x04F0210A1B2C, 0x020000000007
 INFO = WalkInfo(
@@ -43,7 +43,7 @@ def some_packets(count, start_s=0.0, shape=(56, 3, 2), rate_hz=100):
         start_s + np.arange(count) / rate_hz,
         random.integers(-512, 512, (count, *shape, 2), np.int16),
         random.uniform(-80, -40, (count, shape[1])),
-        ATHEROS_SUBCARRIERS[shape[0]],
+        HT_SUBCARRIERS[shape[0]],
     )
     packets.header["transmitter"] = ROUTER
     packets.header["arrival_s"] = packets.time_s

@@ -14,9 +14,9 @@ from sightwalk.core.measurements import (
     Sweeps,
     WalkInfo,
 )
+from sightwalk.core.measurements.mapped import with_transmitter
 from sightwalk.core.walks.assessment import Grade, assess
 from sightwalk.core.walks.summary import summarise, total
-from sightwalk.core.walks.transmitter import with_transmitter
 from tests.core.walks.helpers import NEIGHBOUR, ROUTER, some_packets, some_walk
 
 GOOD = some_walk(gaps=(), info=WalkInfo())

@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from sightwalk.core.walks.layout import DATASETS
-from sightwalk.core.walks.plan import FILE_NAME, read_campaign_file
+from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE, read_campaign_file
+from sightwalk.core.walks.paths import DATASETS
 from sightwalk.core.walks.walk_file import write_walk
 from tests.core.walks.helpers import some_walk
 
@@ -23,7 +23,7 @@ def test_the_h5py_example(tmp_path, monkeypatch, capsys):
 
 
 def test_the_campaign_example(tmp_path):
-    (tmp_path / FILE_NAME).write_text(example("toml"))
+    (tmp_path / CAMPAIGN_FILE).write_text(example("toml"))
     campaign = read_campaign_file(tmp_path)
     assert campaign.plan.points_m == (1, 2, 4, 8, 16)
     assert campaign.walks["walk 003.h5"].excluded

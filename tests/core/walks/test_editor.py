@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from sightwalk.core.errors import SightwalkError, StorageError
 from sightwalk.core.measurements import Label, MarksFrom
 from sightwalk.core.walks.editor import Editor
-from sightwalk.core.walks.journal import JournalWriter
-from sightwalk.core.walks.layout import edits_path
+from sightwalk.core.walks.journal.writer import JournalWriter
 from sightwalk.core.walks.opening import open_walk
+from sightwalk.core.walks.paths import edits_path
 from sightwalk.core.walks.walk_file import read_walk, write_walk
 from tests.core.walks.helpers import (
     INFO,

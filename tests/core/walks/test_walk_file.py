@@ -12,15 +12,15 @@ from hypothesis import strategies as st
 
 from sightwalk.core.errors import FormatError, MismatchError, StorageError
 from sightwalk.core.measurements import Label, Labels, Layout, Layouts, Packets, Walk, WalkInfo
-from sightwalk.core.walks.chunks import Reader
-from sightwalk.core.walks.contents import read_copy
+from sightwalk.core.measurements.identity import fingerprints_of
 from sightwalk.core.walks.editor import Editor
-from sightwalk.core.walks.identity import fingerprints_of
-from sightwalk.core.walks.journal import JournalWriter
-from sightwalk.core.walks.journal_reader import read_journal
-from sightwalk.core.walks.layout import DATASETS
+from sightwalk.core.walks.hdf5.chunks import RawFile
+from sightwalk.core.walks.hdf5.contents import read_copy
+from sightwalk.core.walks.journal.reader import read_journal
+from sightwalk.core.walks.journal.sealing import seal
+from sightwalk.core.walks.journal.writer import JournalWriter
 from sightwalk.core.walks.opening import open_walk
-from sightwalk.core.walks.sealing import seal
+from sightwalk.core.walks.paths import DATASETS
 from sightwalk.core.walks.walk_file import read_walk, write_edits, write_walk
 from tests.core.walks.helpers import (
     assert_same,
@@ -228,7 +228,7 @@ def test_every_value_is_checksummed_by_a_filter_that_h5py_has(tmp_path):
 def test_a_walk_opens_from_the_copy_of_its_contents_until_another_program_changes_it(path):
     def copy_holds():
         with path.open("rb") as raw, h5py.File(raw) as file:
-            return read_copy(file, Reader(raw))[1]
+            return read_copy(file, RawFile(raw))[1]
 
     assert copy_holds()
     with Editor(path) as editor:

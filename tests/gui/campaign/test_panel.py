@@ -8,14 +8,14 @@ from PySide6.QtWidgets import QPlainTextEdit
 
 from sightwalk.core.measurements import format_address
 from sightwalk.core.simulate.card import TRANSMITTER
-from sightwalk.core.walks.campaign import Campaign
+from sightwalk.core.walks.campaign.campaign import Campaign
+from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE
 from sightwalk.core.walks.export import export_walk
 from sightwalk.core.walks.opening import open_walk
-from sightwalk.core.walks.plan import FILE_NAME
 from sightwalk.core.walks.walk_file import write_walk
 from sightwalk.core.wording import clock
-from sightwalk.gui.theme import SUNLIGHT, current_theme
-from sightwalk.gui.workspace import library_of
+from sightwalk.gui.services.theme import SUNLIGHT, current_theme
+from sightwalk.gui.services.workspace import library_of
 from tests.gui.technician import office_walk
 
 
@@ -69,7 +69,7 @@ def test_actions_follow_the_walk_that_is_shown(technician, panel):
 
 def test_a_missing_campaign_is_named_and_no_other_takes_its_place(technician, panel, tmp_path):
     (stick := tmp_path / "stick").mkdir()
-    technician.finish(technician.window.errands.open(stick))
+    technician.finish(technician.window.campaign_actions.open(stick))
     technician.close()
     stick.rmdir()
     assert technician.start().workspace.campaign is None
@@ -80,7 +80,7 @@ def test_a_distance_table_opens_as_a_fit(technician, panel, tmp_path):
     (table := tmp_path / "hall.csv").write_text(
         "distance_m,power_dbm\n1,-40\n10,-71\n10,-69\n100,-100\n"
     )
-    technician.finish(technician.window.errands.open(table))
+    technician.finish(technician.window.campaign_actions.open(table))
     result = technician.until(lambda: technician.window.screens.path_loss.result)
     assert result.together.exponent == pytest.approx(3)
 
@@ -185,7 +185,7 @@ def test_skipped_files_are_counted_on_a_button_that_fits_and_named(technician, p
     folder = technician.folder
     for name in ("cut.h5", "cut too.h5"):
         (folder / name).write_bytes((folder / "walk 001.h5").read_bytes()[:9000])
-    (folder / FILE_NAME).write_text('[walks."gone.h5"]\nexcluded = true\n')
+    (folder / CAMPAIGN_FILE).write_text('[walks."gone.h5"]\nexcluded = true\n')
     technician.finish(technician.window.workspace.refresh())
     technician.settle()
     assert panel.skipped.text().split() == ["2", "files", "skipped,", "1", "warning…"]
@@ -198,9 +198,9 @@ def test_skipped_files_are_counted_on_a_button_that_fits_and_named(technician, p
 
 
 def test_a_mistake_made_while_the_campaign_is_open_shows_until_it_is_corrected(technician, panel):
-    (file := technician.folder / FILE_NAME).write_text('sight = "Yard"\n')
+    (file := technician.folder / CAMPAIGN_FILE).write_text('sight = "Yard"\n')
     technician.finish(technician.window.workspace.refresh())
-    assert technician.banner("mistake").startswith(f"{FILE_NAME} has a mistake")
+    assert technician.banner("mistake").startswith(f"{CAMPAIGN_FILE} has a mistake")
     charts = technician.go_to("Path loss").charts
     assert charts.advice == technician.banner("mistake")
     file.write_text('site = "Yard"\n')

@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtWidgets import QWidget
 
-from sightwalk.core.capture.health import Health, State, StreamHealth
+from sightwalk.core.capture.health import Health, StreamHealth, StreamState
 from sightwalk.core.capture.setup import BANDS, Setup
 from sightwalk.gui.connect.connect_dialog import ConnectDialog
 
@@ -11,7 +11,7 @@ def dialog(qtbot):
     qtbot.addWidget(parent := QWidget())
 
     def opened(source, sweep=BANDS["2.4 GHz"], **details):
-        health = Health(spectrum=StreamHealth(State.LIVE, details=details))
+        health = Health(spectrum=StreamHealth(StreamState.LIVE, details=details))
         return ConnectDialog(parent, Setup(analyzer=source, sweep=sweep), health)
 
     return opened

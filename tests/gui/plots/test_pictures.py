@@ -6,9 +6,8 @@ from PySide6.QtGui import QColor, QImage, qGray
 from sightwalk.core.charts import Chart, Heatmap, Line, Points
 from sightwalk.core.measurements import Label
 from sightwalk.gui.plots.pictures import save_figures
-from sightwalk.gui.theme import SUNLIGHT, THEMES, apply_theme
-from sightwalk.gui.widgets.shapes import Shape
-from sightwalk.gui.widgets.tile import Face, Tile
+from sightwalk.gui.services.theme import SUNLIGHT, THEMES, apply_theme
+from sightwalk.gui.widgets.tile import Face, Shape, Tile
 
 NAME = "<b>A & B</b>"
 CHART = Chart(

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sightwalk.core.capture.analyzers.rfexplorer import RfExplorerDriver
-from sightwalk.core.capture.analyzers.tinysa import TinySaDriver
+from sightwalk.core.capture.analyzers.rfexplorer.driver import RfExplorerDriver
+from sightwalk.core.capture.analyzers.tinysa.driver import TinySaDriver
 from sightwalk.core.measurements import Sweeps, Walk
 from sightwalk.core.simulate.standins.rfexplorer import RfExplorer
 
@@ -46,7 +46,7 @@ class Rig:
         self._sending = self.driver.step(b"", self.at)
 
     def disconnect(self):
-        for command in self.driver.FAREWELL:
+        for command in self.driver.CLOSING_COMMANDS:
             self.unit.exchange(command)
             self.idle(0.05)
 

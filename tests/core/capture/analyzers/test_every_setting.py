@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from sightwalk.core.capture.analyzers.driver import InterruptedStreamError
-from sightwalk.core.capture.analyzers.rfexplorer import RfExplorerDriver
-from sightwalk.core.capture.analyzers.tinysa import TinySaDriver
+from sightwalk.core.capture.analyzers.rfexplorer.driver import RfExplorerDriver
+from sightwalk.core.capture.analyzers.tinysa.driver import TinySaDriver
 from sightwalk.core.capture.setup import BANDS, RESOLUTIONS_KHZ, SweepSettings
 from sightwalk.core.errors import InstrumentError
 from sightwalk.core.simulate.standins.rfexplorer import MODELS, RfExplorer
@@ -46,7 +46,7 @@ def test_an_rf_explorer_sweeps_truly_and_as_foreseen_in_every_band(model, points
             assert second.frequency_hz[0] == band.start_hz
         assert_true_levels(second)
         assert (rig.alarms, rig.driver.rejects) == ([], 0)
-        foreseen = RfExplorerDriver.forecast(replace(band, points=points), rig.driver.details)
+        foreseen = RfExplorerDriver.estimate_sweep(replace(band, points=points), rig.driver.details)
         taken_s = second.time_s[0] - first.time_s[0]
         assert taken_s == pytest.approx(rig.driver.details["expected_sweep_s"], abs=0.25)
         assert taken_s == pytest.approx(foreseen.seconds, abs=0.3)
@@ -58,7 +58,7 @@ def test_an_rf_explorer_sweeps_truly_and_as_foreseen_in_every_band(model, points
 def test_a_tinysa_sweeps_truly_and_as_foreseen(points, resolution_khz, old_firmware):
     for band in ("Channel 6", "2.4 GHz", "5 GHz middle"):
         settings = replace(BANDS[band], points=points, resolution_khz=resolution_khz)
-        foreseen_s = TinySaDriver.forecast(settings, {}).seconds
+        foreseen_s = TinySaDriver.estimate_sweep(settings, {}).seconds
         walk, tick_s = (air(0.25), 0.125) if foreseen_s > 20 else (air(), 0.05)
         rig = Rig(TinySa, settings, walk, tick_s, old_firmware=old_firmware)
         (sweep,) = rig.next_sweeps(1, within_s=1.6 * foreseen_s + 1)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from sightwalk.core.capture.health import Health, State
+from sightwalk.core.capture.health import Health, StreamState
 from sightwalk.core.capture.setup import BANDS, Setup, SweepSettings
 from sightwalk.core.measurements import Sweeps
 from sightwalk.core.simulate.standins.rfexplorer import RfExplorer
@@ -88,7 +88,7 @@ def test_a_visit_to_the_menu_is_a_gap_in_the_same_walk(recorder, tmp_path, make)
         recorder.begin(tmp_path / "walk.h5")
         recorder.until_more("spectrum", 1)
         analyzer.open_menu()
-        recorder.until_state("spectrum", State.GONE)
+        recorder.until_state("spectrum", StreamState.GONE)
         assert "Leave any menu" in recorder.latest.spectrum.message
         analyzer.close_menu()
         recorder.until_more("spectrum", 2)
@@ -104,14 +104,14 @@ def test_a_busy_port_is_refused(recorder):
         recorder.connect(Setup(analyzer=analyzer.source))
         recorder.wait_until_open()
         second.connect(Setup(analyzer=analyzer.source))
-        second.until_state("spectrum", State.FAILED)
+        second.until_state("spectrum", StreamState.FAILED)
         assert "in use by another program" in second.latest.spectrum.message
 
 
 def test_the_wrong_make_is_refused(recorder):
     with TinySa(played_walk(), loop=True) as analyzer:
         recorder.connect(Setup(analyzer=f"rfexplorer:{analyzer.source}"))
-        recorder.until_state("spectrum", State.FAILED)
+        recorder.until_state("spectrum", StreamState.FAILED)
     assert "No RF Explorer answers" in recorder.latest.spectrum.message
 
 

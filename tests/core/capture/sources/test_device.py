@@ -4,10 +4,10 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from sightwalk.core.capture.health import State
+from sightwalk.core.capture.health import StreamState
 from sightwalk.core.capture.setup import Setup
-from sightwalk.core.formats.atheros.record import Framing
 from sightwalk.core.measurements import Flag, Packets
+from sightwalk.core.radios.atheros.record import Framing
 from sightwalk.core.simulate.standins.cards import DeviceCard
 from tests.core.capture.helpers import Local, played_walk, records
 
@@ -29,7 +29,7 @@ def test_a_backlog_alone_is_not_a_live_transmitter(recorder):
     with DeviceCard(played_walk(), stale=2, hold=True) as card:
         recorder.connect(Setup(card.source))
         assert not recorder.next(Packets).usable.any()
-        assert recorder.health().csi.state is not State.LIVE
+        assert recorder.health().csi.state is not StreamState.LIVE
 
 
 def test_an_empty_read_means_idle(recorder, tmp_path):
@@ -40,7 +40,7 @@ def test_an_empty_read_means_idle(recorder, tmp_path):
         path.write_bytes(Framing.TRAILER.wrap(body))
         recorder.until(lambda count=count: recorder.health().csi.received == count)
     assert not any(
-        health.csi.state is State.GONE for health in recorder.seen(type(recorder.latest))
+        health.csi.state is StreamState.GONE for health in recorder.seen(type(recorder.latest))
     )
 
 
@@ -49,5 +49,5 @@ def test_a_second_reader_is_refused(recorder):
         recorder.connect(Setup(card.source))
         recorder.wait_until_open()
         second.connect(Setup(card.source))
-        second.until_state("csi", State.FAILED)
+        second.until_state("csi", StreamState.FAILED)
         assert "in use" in second.latest.csi.message

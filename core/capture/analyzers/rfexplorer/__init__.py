@@ -1,0 +1,1 @@
+"""The RF Explorer: its serial protocol, its radio boards and its driver."""

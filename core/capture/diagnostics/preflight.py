@@ -1,0 +1,178 @@
+"""Checks before a walk, on real decoded measurements and a real write."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+import numpy as np
+
+from sightwalk.core.capture.health import Health, StreamHealth, StreamState, seconds_left
+from sightwalk.core.measurements import Packets, Sweeps, format_address
+from sightwalk.core.walks.assessment import Reception
+
+RIVAL_SHARE = 0.25
+MIN_SWEEPS = 3
+MIN_FALLING_SHARE = 0.05  # noise alone makes nearly half of all levels fall from sweep to sweep
+HALF_CHANNEL_HZ = 8.75e6  # to the outermost tone of 20 MHz
+MIN_DISK_S = 3600.0
+MIN_FREE_BYTES = 200 * 2**20
+TEST_WRITE_BYTES = 2**20
+
+_CHANNEL_ZEROS_MHZ = (0, 2407, 4000, 5000, 5950)  # each band counts in steps of 5 MHz from one
+_ODD_CHANNELS = {2484: 14, 5935: 2}
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    passed: bool
+    finding: str
+    fix: str = ""  # empty when it has passed
+
+
+def run_checks(
+    health: Health,
+    packets: Packets,
+    sweeps: Sweeps,
+    folder: Path | None,
+    channel: int | None = None,
+) -> list[Check]:
+    """Check the last few seconds of each stream in use, and the campaign's folder and channel."""
+    checks = []
+    if health.csi.state is health.spectrum.state is StreamState.OFF:
+        checks.append(Check("Instruments", False, "None is connected.", "Connect one."))
+    if health.csi.state is not StreamState.OFF:
+        checks.append(check_connection("Card", health.csi))
+        if checks[-1].passed:
+            checks += [check_rate(packets, health.csi), check_transmitter(packets, health.csi)]
+            checks.append(check_csi(packets))
+            if channel and (heard_mhz := _channel_mhz(packets)):
+                checks.append(check_channel(heard_mhz, channel))
+    if health.spectrum.state is not StreamState.OFF:
+        checks.append(check_connection("Analyzer", health.spectrum))
+        if checks[-1].passed:
+            checks += [check_range(sweeps, packets), check_not_max_hold(sweeps, health.spectrum)]
+    if folder:
+        checks.append(check_write(folder))
+        if checks[-1].passed:
+            checks.append(check_disk(folder, health.storage.bytes_per_s))
+    return checks
+
+
+def check_connection(name: str, health: StreamHealth) -> Check:
+    if health.state is StreamState.LIVE:
+        return Check(name, True, f"{health.description}.")
+    fix = health.message or "Wait a moment, and check again."
+    return Check(name, False, f"{health.state.capitalize()}.", fix)
+
+
+def check_rate(packets: Packets, health: StreamHealth) -> Check:
+    reception = Reception.of(packets, health.rate_hz)
+    finding = f"{reception.rate_hz:,.0f} packets/s, {reception.loss:.0%} lost."
+    fix = ""
+    if reception.slow:
+        fix = "Send 100 packets/s: run sightwalk transmit on the transmitter."
+    elif reception.lossy:
+        fix = "Start closer to the transmitter, or send fewer packets."
+    return _check("Packet rate", finding, fix)
+
+
+def check_transmitter(packets: Packets, health: StreamHealth) -> Check:
+    measured = packets.header["transmitter"][packets.has_csi]
+    ours = int((measured == (health.transmitter or 0)).sum())
+    finding = format_address(health.transmitter) if health.transmitter else "One, with no address"
+    rivals, counts = np.unique(measured[measured != (health.transmitter or 0)], return_counts=True)
+    if not len(rivals) or counts.max() <= RIVAL_SHARE * ours:
+        return Check("Transmitter", True, f"{finding}.")
+    finding += f"; {format_address(rivals[counts.argmax()])} is heard too."
+    fix = "" if health.transmitter_chosen else "Choose the transmitter that is yours."
+    return _check("Transmitter", finding, fix)
+
+
+def check_csi(packets: Packets) -> Check:
+    reception, measured = Reception.of(packets), packets[packets.usable & packets.has_csi]
+    share = reception.csi_share
+    if reception.short_of_csi:
+        fix = "The transmitter needs the patched driver too, and 3x3 does not work at 40 MHz."
+        return Check("CSI", False, f"Only {share:.0%} of packets carry CSI.", fix)
+    if not (measured.iq != measured.iq[0]).any():
+        fix = "Load the driver again, and check that the card is an AR93xx, AR94xx or AR95xx."
+        return Check("CSI", False, "Every packet has the same CSI.", fix)
+    tones, rx, streams = measured.shape.max(axis=0).tolist()
+    return Check("CSI", True, f"{tones} tones, {rx}x{streams}, in {share:.0%} of packets.")
+
+
+def check_channel(heard_mhz: int, planned: int) -> Check:
+    finding = f"{channel_number(heard_mhz)} ({heard_mhz} MHz)"
+    if channel_number(heard_mhz) == planned:
+        return Check("Channel", True, f"{finding}, as the campaign says.")
+    finding = f"The card is on {finding}, and the campaign on {planned}."
+    fix = f"Put both radios on channel {planned}, or correct the campaign's details."
+    return Check("Channel", False, finding, fix)
+
+
+def channel_number(centre_mhz: int) -> int:
+    """Give IEEE 802.11's number for a 20 MHz channel, in any of its bands."""
+    if centre_mhz in _ODD_CHANNELS:
+        return _ODD_CHANNELS[centre_mhz]
+    return (centre_mhz - max(mhz for mhz in _CHANNEL_ZEROS_MHZ if mhz <= centre_mhz)) // 5
+
+
+def check_range(sweeps: Sweeps, packets: Packets) -> Check:
+    if not len(sweeps):
+        return Check("Sweep range", False, "No sweeps yet.", "Wait a moment, and check again.")
+    low_hz, high_hz = sweeps.frequency_hz[[0, -1]]
+    finding = f"{low_hz / 1e6:.1f} to {high_hz / 1e6:.1f} MHz, {len(sweeps.frequency_hz)} points"
+    if not (channel_mhz := _channel_mhz(packets)):
+        return Check("Sweep range", True, f"{finding}.")
+    if low_hz + HALF_CHANNEL_HZ <= channel_mhz * 1e6 <= high_hz - HALF_CHANNEL_HZ:
+        return Check("Sweep range", True, f"{finding}, over the channel at {channel_mhz} MHz.")
+    fix = f"Choose a band that covers {channel_mhz - 10} to {channel_mhz + 10} MHz."
+    return Check("Sweep range", False, f"{finding}, misses the channel at {channel_mhz} MHz.", fix)
+
+
+def check_not_max_hold(sweeps: Sweeps, health: StreamHealth) -> Check:
+    if len(sweeps) < MIN_SWEEPS:
+        if health.details.get("calculator") == "normal":
+            return Check("Max hold", True, "Off, the analyzer says.")
+        return Check("Max hold", False, "Too few sweeps to tell.", "Wait, and check again.")
+    earlier_dbm, later_dbm = sweeps.power_dbm[:-1], sweeps.power_dbm[1:]
+    if (later_dbm < earlier_dbm).sum() > MIN_FALLING_SHARE * np.isfinite(later_dbm).sum():
+        return Check("Max hold", True, "Off: levels rise and fall.")
+    return Check(
+        "Max hold", False, "Levels never fall.", "Set the analyzer's calculator to Normal."
+    )
+
+
+def check_write(folder: Path) -> Check:
+    data = os.urandom(TEST_WRITE_BYTES)
+    try:
+        with NamedTemporaryFile(dir=folder, prefix=".write-test-") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        finding = f"Cannot write in {folder}: {error.strerror}."
+        return Check("Write test", False, finding, "Choose another folder.")
+    return Check("Write test", True, f"Wrote and synced a file in {folder.absolute()}.")
+
+
+def check_disk(folder: Path, bytes_per_s: float) -> Check:
+    free_bytes = shutil.disk_usage(folder).free
+    left_s = seconds_left(free_bytes, bytes_per_s)
+    finding = f"{free_bytes / 1e9:,.1f} GB free"
+    finding += f", for {left_s / 3600:,.1f} h of recording." if bytes_per_s else "."
+    enough = left_s >= MIN_DISK_S and free_bytes >= MIN_FREE_BYTES
+    return _check("Disk", finding, "" if enough else "Free some space, or choose another disk.")
+
+
+def _channel_mhz(packets: Packets) -> int:
+    """Give the channel of the newest packet, or 0 if that is not known."""
+    channels_mhz = packets.header["channel_mhz"][packets.usable]
+    return int(channels_mhz[-1]) if len(channels_mhz) else 0
+
+
+def _check(name: str, finding: str, fix: str) -> Check:
+    return Check(name, not fix, finding, fix)

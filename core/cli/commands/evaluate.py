@@ -1,0 +1,54 @@
+"""Score a model on labelled walks, or cross-validate a method, beside a threshold on RSSI."""
+
+from argparse import ArgumentParser, Namespace
+
+from sightwalk.core.cli.command import Output, add_paths, add_plot
+from sightwalk.core.cli.commands.train import (
+    add_training_options,
+    evaluation_data,
+    model_path,
+    progress_teller,
+    training_options,
+)
+from sightwalk.core.errors import SightwalkError
+from sightwalk.core.los.card import STARTER_PATH, read_card
+from sightwalk.core.los.evaluation.results import Evaluation, Unscored
+from sightwalk.core.walks.opening import open_walks
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_paths(parser)
+    subject = parser.add_mutually_exclusive_group()
+    subject.add_argument(
+        "--model", type=model_path, default=STARTER_PATH, help="the model (default: the starter)"
+    )
+    subject.add_argument(
+        "--cross-validate",
+        choices=["walk", "site"],
+        help="train and score in 5 folds of walks, or leaving out each site",
+    )
+    add_training_options(parser)
+    add_plot(parser)
+
+
+def run(arguments: Namespace) -> Output:
+    options = training_options(arguments)
+    if not arguments.cross_validate:
+        if arguments.arch or arguments.window or arguments.effort:
+            raise SightwalkError(
+                "--arch, --window and --effort are for training. Add --cross-validate."
+            )
+        read_card(arguments.model)  # refuses a bad file before the slow imports
+    walks = open_walks(arguments.paths)
+
+    from sightwalk.core.los.evaluation.evaluate import cross_validate, evaluate
+    from sightwalk.core.los.model import load_model
+
+    report, plotted = progress_teller(), bool(arguments.plot)
+    result: Evaluation | Unscored
+    if by := arguments.cross_validate:
+        result = cross_validate(walks, by, options, with_state_map=plotted, report=report)
+    else:
+        model, guard_s = load_model(arguments.model), options.guard_s
+        result = evaluate(model, walks, guard_s=guard_s, with_state_map=plotted, report=report)
+    return Output(str(result), evaluation_data(result), result.figures(), inputs=result.inputs)

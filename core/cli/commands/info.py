@@ -1,0 +1,131 @@
+"""`sightwalk info`: what a walk, a log or a folder of them holds."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+from typing import Any
+
+from sightwalk.core.cli.command import Output, add_paths
+from sightwalk.core.measurements import format_address
+from sightwalk.core.walks.assessment import facts
+from sightwalk.core.walks.catalogue.inputs import FileWarning, Inputs
+from sightwalk.core.walks.catalogue.listing import Catalogue, ListedFile
+from sightwalk.core.walks.opening import inventory, why_none
+from sightwalk.core.walks.summary import Summary, total
+
+SHOWN_TRANSMITTERS = 5
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_paths(parser)
+
+
+def run(arguments: Namespace) -> Output:
+    """Give the totals under the same keys, whether for one walk or many."""
+    listing = Catalogue(summarised=True).list(arguments.paths)
+    if not listing.recordings:
+        raise why_none(listing, arguments.paths)
+    summaries = [entry.summary for entry in listing.recordings if entry.summary]
+    files = [
+        _counts(summary) | _particulars(entry, summary)
+        for entry, summary in zip(listing.recordings, summaries, strict=True)
+    ]
+    if len(files) == 1:
+        text, totals = _walk_text(summaries[0], files[0]), files[0]
+    else:
+        whole = total(summaries)
+        text, totals = _folder_text(whole, summaries, files), _counts(whole)
+    return Output(text, {**totals, "files": files}, inputs=inventory(listing))
+
+
+def _counts(summary: Summary) -> dict[str, Any]:
+    return {
+        "walks": summary.walks,
+        "seconds": summary.seconds,
+        "csi": {
+            "packets": summary.packets,
+            "usable": summary.usable,
+            "with_csi": summary.with_csi,
+            "lost": summary.lost,
+            "rate_hz": summary.rate_hz,
+            "shape": summary.shape,
+            "transmitters": {format_address(at): n for at, n in summary.transmitters.items()},
+        },
+        "spectrum": {"sweeps": summary.sweeps, "bins": summary.bins, "range_hz": summary.range_hz},
+        "labels": {
+            "los_s": summary.los_s,
+            "nlos_s": summary.nlos_s,
+            "unlabelled_s": summary.unlabelled_s,
+        },
+        "distance_m": summary.distance_m,
+        "gaps": len(summary.gaps),
+    }
+
+
+def _particulars(entry: ListedFile, summary: Summary) -> dict[str, Any]:
+    info, assessment = entry.info, entry.assessment
+    assert info
+    assert assessment
+    return {
+        "file": entry.path,
+        "site": entry.site,
+        "excluded": entry.excluded,
+        "note": entry.note,
+        "radio": info.radio or None,
+        "channels_mhz": summary.channels_mhz,
+        "rssi_unit": info.rssi_unit,
+        "spectrum_unit": info.spectrum_unit,
+        "marks_from": info.marks_from and (info.marks_from.device or "link"),
+        "operator": info.operator,
+        "started_utc": info.started_utc and info.started_utc.isoformat(timespec="seconds"),
+        "simulated": info.simulated,
+        "replayed": info.replayed,
+        "instruments": info.instruments,
+        "gap_spans": [asdict(gap) for gap in summary.gaps],
+        "warnings": info.warnings,
+        "health": assessment.grade.word,
+        "facts": assessment.facts,
+        "findings": [finding.text for finding in assessment.findings],
+    }
+
+
+def _walk_text(summary: Summary, file: dict[str, Any]) -> str:
+    heading = [f"{summary.seconds:,.1f} s", file["site"], file["operator"], file["started_utc"]]
+    lines = list(file["facts"])
+    if summary.with_csi:
+        lines.insert(1, "CSI of up to {} tones, {} rx and {} streams.".format(*summary.shape))
+    if heard := list(file["csi"]["transmitters"].items()):
+        shown = [f"{address} ({packets:,})" for address, packets in heard[:SHOWN_TRANSMITTERS]]
+        more = f" and {len(heard) - len(shown):,} more" if len(heard) > len(shown) else ""
+        lines.append(f"Heard from {', '.join(shown)}{more}.")
+    if file["note"]:
+        lines.append(f"Note: {file['note']}")
+    if file["excluded"]:
+        lines.append("The campaign excludes it from every result.")
+    return "\n".join(
+        [
+            f"{file['file']}: {', '.join(filter(None, heading))}",
+            *(f"  {line}" for line in lines),
+            f"Health: {file['health']}",
+            *(f"  {finding}" for finding in file["findings"]),
+        ]
+    )
+
+
+def _folder_text(whole: Summary, summaries: list[Summary], files: list[dict[str, Any]]) -> str:
+    from sightwalk.core.charts import Table  # one walk needs no table, and starts sooner
+
+    rows: list[list[Any]] = [
+        [
+            str(file["file"]),
+            *(f"{seconds:.1f}" for seconds in (each.seconds, each.los_s, each.nlos_s)),
+            *(each.packets, each.lost, each.sweeps, len(each.gaps)),
+            file["health"] + ", excluded" * file["excluded"],
+        ]
+        for each, file in zip(summaries, files, strict=True)
+    ]
+    columns = ["Walk", "Seconds", "LOS", "NLOS", "Packets", "Lost", "Sweeps", "Gaps", "Health"]
+    totals = "\n  ".join([f"{whole.walks:,} walks, {whole.seconds:,.1f} s", *facts(whole)])
+    warnings = (FileWarning(file["file"], text) for file in files for text in file["warnings"])
+    return "\n".join(
+        [str(Table(columns, rows)), "", totals, *Inputs(warnings=(*warnings,)).lines()]
+    )

@@ -1,0 +1,78 @@
+"""`sightwalk record`: a walk with no window and no pre-flight."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from contextlib import suppress
+from dataclasses import replace
+from math import inf
+
+from sightwalk.core.cli.command import Output, add_output, positive, tell
+from sightwalk.core.cli.instruments import add_instruments, chosen_setup
+from sightwalk.core.errors import InstrumentError
+from sightwalk.core.live.console import ConsoleRecording
+from sightwalk.core.live.marks_from import is_measured, named
+from sightwalk.core.measurements import MarksFrom, WalkInfo
+from sightwalk.core.walks.catalogue.recordings import planned_transmitter
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_instruments(parser)
+    parser.add_argument(
+        "--seconds", type=positive(float), default=inf, metavar="N", help="default: until Ctrl+C"
+    )
+    parser.add_argument("--site", default="", help="where the walk is made")
+    parser.add_argument(
+        "--marks-from",
+        type=_marks_from,
+        metavar="link|DEVICE",
+        help="what its distances are measured from: the link's transmitter, or a device's name",
+    )
+    add_output(parser, "WALK", "the walk to write")
+
+
+def run(arguments: Namespace) -> Output:
+    setup = chosen_setup(arguments)
+    if not (setup.csi or setup.analyzer):
+        raise InstrumentError("There is nothing to record. Give --csi, --analyzer or both.")
+    setup = replace(setup, transmitter=setup.transmitter or planned_transmitter(arguments.output))
+    marks_from: MarksFrom | None = arguments.marks_from
+    if marks_from and not is_measured(marks_from, setup):
+        needed = "--analyzer" if marks_from.device else "--csi"
+        raise InstrumentError(f"Nothing here measures {marks_from}. Give {needed} too.")
+    recorded = ConsoleRecording(_tell_if_heard).run(
+        setup,
+        arguments.output,
+        WalkInfo(site=arguments.site, marks_from=marks_from),
+        arguments.seconds,
+        force=arguments.force,
+    )
+    csi, spectrum = recorded.health.csi, recorded.health.spectrum
+    text = (
+        f"{recorded.path}: {recorded.duration_s:,.1f} s, {csi.received:,} packets "
+        f"({csi.lost:,} lost), {spectrum.received:,} sweeps"
+    )
+    text += f", {rejects:,} rejects" if (rejects := csi.rejects + spectrum.rejects) else ""
+    for host, times in csi.other_hosts.items():
+        text += f"\nTurned away {host} {times:,} times."
+    data = {
+        "file": recorded.path,
+        "seconds": recorded.duration_s,
+        "csi": {
+            "packets": csi.received,
+            "lost": csi.lost,
+            "rejects": csi.rejects,
+            "other_hosts": csi.other_hosts,
+        },
+        "spectrum": {"sweeps": spectrum.received, "rejects": spectrum.rejects},
+    }
+    return Output(text, data)
+
+
+def _marks_from(text: str) -> MarksFrom:
+    if not text.strip():
+        raise ArgumentTypeError("give link, or the name of a device")
+    return named(text)
+
+
+def _tell_if_heard(message: str) -> None:
+    with suppress(OSError):  # a closed terminal is no reason to lose the walk
+        tell(message)

@@ -1,0 +1,149 @@
+"""Train a line-of-sight model on labelled walks, and score it on walks held out."""
+
+import time
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+from sightwalk.core.cli.command import Output, add_output, add_paths, add_plot, positive, tell
+from sightwalk.core.errors import MismatchError
+from sightwalk.core.los.card import STARTER_PATH, read_card
+from sightwalk.core.los.evaluation.metrics import Scores
+from sightwalk.core.los.evaluation.results import Evaluation, SubsetScores, Unscored
+from sightwalk.core.los.options import ARCHITECTURES, TrainingOptions
+from sightwalk.core.los.progress import Progress, ProgressCallback
+from sightwalk.core.storage import check_writable
+from sightwalk.core.walks.opening import open_walks
+
+_TELL_EVERY_S = 2
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_paths(parser)
+    add_output(parser, "MODEL", "the model file to write")
+    add_training_options(parser)
+    parser.add_argument(
+        "--from",
+        dest="start_from",
+        type=model_path,
+        metavar="MODEL",
+        help="go on from this model, or from `starter`",
+    )
+    add_plot(parser)
+
+
+def run(arguments: Namespace) -> Output:
+    check_writable(arguments.output, force=arguments.force)
+    options = training_options(arguments)
+    if arguments.start_from:
+        _check_start(arguments)
+    walks = open_walks(arguments.paths)
+
+    from sightwalk.core.los.model import load_model
+    from sightwalk.core.los.training import train
+
+    start_from = load_model(arguments.start_from) if arguments.start_from else None
+    trained = train(
+        walks, options, rival=start_from, start_from=start_from, report=progress_teller()
+    )
+    trained.model.save(arguments.output, force=arguments.force)
+    card, evaluation = trained.model.card, trained.evaluation
+    data = {
+        "model": arguments.output,
+        "architecture": card.architecture,
+        "window": card.rule.packets,
+    }
+    return Output(
+        f"{evaluation}\nWrote {arguments.output}: {card.summary}.",
+        data | evaluation_data(evaluation),
+        [*trained.curves, *evaluation.figures()],
+        inputs=trained.inputs,
+    )
+
+
+def _check_start(arguments: Namespace) -> None:
+    card = read_card(arguments.start_from)
+    kept = [(arguments.arch, card.architecture), (arguments.window, card.rule.packets)]
+    if any(asked not in (None, own) for asked, own in kept):
+        raise MismatchError(
+            f"{arguments.start_from} is {card.architecture} over {card.rule.packets} packets, and "
+            "--from keeps both. Leave out --arch and --window."
+        )
+
+
+def model_path(text: str) -> Path:
+    """Take a file, or the word for the model that is shipped."""
+    return STARTER_PATH if text == "starter" and not Path(text).exists() else Path(text)
+
+
+def add_training_options(parser: ArgumentParser) -> None:
+    usual = TrainingOptions()
+    parser.add_argument(
+        "--arch", choices=ARCHITECTURES, help=f"the network (default {usual.architecture})"
+    )
+    for option, kind, metavar, meaning in [
+        ("--window", positive(int), "P", f"packets in a window (default {usual.window})"),
+        ("--seed", int, "N", f"for the split and the training (default {usual.seed})"),
+        (
+            "--guard",
+            float,
+            "S",
+            f"seconds left out round a label change (default {usual.guard_s:g})",
+        ),
+        ("--effort", positive(float), "X", "scales the length of training (default 1)"),
+    ]:
+        parser.add_argument(option, type=kind, metavar=metavar, help=meaning)
+
+
+def training_options(arguments: Namespace) -> TrainingOptions:
+    given = {
+        "architecture": arguments.arch,
+        "window": arguments.window,
+        "seed": arguments.seed,
+        "guard_s": arguments.guard,
+        "effort": arguments.effort,
+    }
+    return TrainingOptions(**{name: value for name, value in given.items() if value is not None})
+
+
+def progress_teller() -> ProgressCallback:
+    """Make a report that tells of long work now and then, and of short work not at all."""
+    told_s = time.monotonic()
+
+    def report(progress: Progress) -> None:
+        nonlocal told_s
+        if time.monotonic() - told_s >= _TELL_EVERY_S and progress.fraction < 1:
+            told_s = time.monotonic()
+            left = f", about {progress.seconds_left:.0f} s left" if progress.seconds_left else ""
+            tell(f"{progress.fraction:4.0%} {progress.stage}{left}")
+
+    return report
+
+
+def evaluation_data(evaluation: Evaluation | Unscored) -> dict[str, Any]:
+    if isinstance(evaluation, Unscored):
+        card, lacking = evaluation.card, [field.name for field in fields(Scores)]
+        held_out = {"baseline": _scores_data(card.baseline), "split": card.split}
+        return {
+            **dict.fromkeys([*lacking, "baseline", "model_in_use", "calibration_error", "split"]),
+            "windows": 0,
+            "when_trained": asdict(card.scores) | held_out if card.scores else None,
+            "notes": [evaluation.scope],
+        }
+    return {
+        **asdict(evaluation.scores),
+        "baseline": _scores_data(evaluation.baseline, evaluation.beside_baseline),
+        "model_in_use": _scores_data(evaluation.rival, evaluation.beside_rival),
+        "calibration_error": evaluation.calibration_error,
+        "split": evaluation.split,
+        "notes": evaluation.notes,
+    }
+
+
+def _scores_data(
+    scores: Scores | None, beside: SubsetScores | None = None
+) -> dict[str, Any] | None:
+    if not scores:
+        return None
+    return asdict(scores) | ({"this_model": asdict(beside.scores)} if beside else {})

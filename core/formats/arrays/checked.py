@@ -1,0 +1,159 @@
+"""Turning arrays that anyone may have made into measurements, or saying what is wrong."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from sightwalk.core.errors import FormatError
+from sightwalk.core.formats.arrays.npz import SavedArray
+from sightwalk.core.formats.spool import spooled_packets
+from sightwalk.core.measurements import (
+    HT_SUBCARRIERS,
+    Label,
+    Labels,
+    Marks,
+    Packets,
+    PacketSeries,
+    Presses,
+    parse_address,
+)
+from sightwalk.core.measurements.limits import (
+    MAX_ANTENNAS,
+    MAX_PACKETS,
+    MAX_TONES,
+    check_limit,
+    check_times,
+)
+
+
+def checked_array(
+    arrays: Mapping[str, SavedArray | NDArray[Any]],
+    name: str,
+    dtype: DTypeLike,
+    axes: tuple[str | int, ...],
+) -> NDArray[Any]:
+    """Convert without changing a whole number. An axis is a size, or a name if any size will do."""
+    wanted = f"[{', '.join(map(str, axes))}]"
+    if name not in arrays:
+        raise FormatError(f"it has no {name} array. Add one of shape {wanted}.")
+    values = saved.whole() if isinstance(saved := arrays[name], SavedArray) else saved
+    sizes = [axis for axis in axes if isinstance(axis, int)]
+    if len(sizes) == len(axes) and _is_vector(values, sizes):
+        values = values.reshape(sizes)
+    fits = values.ndim == len(axes) and all(
+        isinstance(axis, str) or axis == size for axis, size in zip(axes, values.shape, strict=True)
+    )
+    if not fits or values.dtype.kind not in "biuf":
+        raise FormatError(
+            f"{name} is {values.dtype.name} {list(values.shape)}. "
+            f"Save it as {np.dtype(dtype).name} {wanted}."
+        )
+    with np.errstate(invalid="ignore", over="ignore"):
+        converted = np.asarray(values, dtype, order="C")
+        if converted.dtype.kind != "f" and converted is not values and (converted != values).any():
+            raise FormatError(f"{name} does not fit {converted.dtype.name}. Scale and round it.")
+    return converted
+
+
+def checked_packets(blocks: Iterable[Packets]) -> PacketSeries:
+    """Join blocks of one shape, with their tones in order."""
+
+    def checked() -> Iterator[Packets]:
+        count = 0
+        for block in blocks:
+            check_limit(count := count + len(block), MAX_PACKETS, "packets")
+            yield _checked_block(block)
+
+    packets = spooled_packets(checked())
+    check_times(packets.times())
+    return packets
+
+
+def _checked_block(packets: Packets) -> Packets:
+    tones, rx, streams = packets.largest_shape
+    check_limit(tones, MAX_TONES, "tones")
+    check_limit(max(rx, streams), MAX_ANTENNAS, "antennas")
+    shape = packets.shape
+    known = np.isin(shape[:, 0], [0, tones, *HT_SUBCARRIERS]) & (
+        shape.any(axis=1) == shape.all(axis=1)
+    )
+    if not known.all() or (shape > packets.largest_shape).any():
+        raise FormatError("the shapes of its packets do not fit its CSI. Correct them.")
+    if len(np.unique(packets.subcarriers)) < tones:
+        raise FormatError("two of its subcarriers have the same number. Number each once.")
+    if (packets.header["transmitter"] >> 48).any():
+        raise FormatError("a transmitter is not a MAC address. Correct it.")
+    heard = np.isfinite(packets.rssi_dbm)
+    packets = replace(packets, rssi_dbm=np.where(heard, packets.rssi_dbm, np.float32(np.nan)))
+    order = np.argsort(packets.subcarriers)
+    if (order == np.arange(tones)).all():
+        return packets
+    return replace(packets, iq=packets.iq[:, order], subcarriers=packets.subcarriers[order])
+
+
+def labels_of_rows(time_s: NDArray[np.float64], los: NDArray[Any], end_s: float) -> Labels:
+    """Hold each row's label until the next row."""
+    if not np.isin(los, list(Label)).all():
+        raise FormatError("a label is not 1 (LOS), 0 (NLOS) or -1 (unlabelled). Correct it.")
+    changes = np.flatnonzero(np.diff(los, prepend=-2))
+    return Presses(time_s[changes], los[changes].astype(np.int8)).labels(end_s)
+
+
+def _is_vector(values: NDArray[Any], sizes: list[int]) -> bool:
+    """A list of numbers may come as a row, as a column, or flat."""
+    long_axes = [size for size in sizes if size != 1]
+    empty = not values.size and 0 in sizes
+    return empty or (len(long_axes) <= 1 and [n for n in values.shape if n != 1] == long_axes)
+
+
+_WIFI_MHZ = {
+    **{number: 2407 + 5 * number for number in range(1, 14)},
+    14: 2484,
+    **{number: 5000 + 5 * number for number in range(32, 178)},
+}
+_RADIO_MHZ = 300, 65_535  # the most is what a walk can store
+_MARK_STEP_S = 0.1
+
+
+def channels_mhz(given: NDArray[Any], *, numbered: bool) -> NDArray[np.uint16]:
+    """Take frequencies in Hz, MHz or GHz, or Wi-Fi's channel numbers. Others are unknown: 0."""
+
+    def mhz(value: float) -> int:
+        if numbered and value < _RADIO_MHZ[0]:
+            return _WIFI_MHZ.get(int(value), 0) if value > 0 else 0
+        options = value, value / 1e6, value * 1e3
+        return next((round(each) for each in options if _RADIO_MHZ[0] <= each <= _RADIO_MHZ[1]), 0)
+
+    values, places = np.unique(given, return_inverse=True)
+    return np.array(list(map(mhz, values.tolist())), np.uint16)[places]
+
+
+def addresses(given: NDArray[Any]) -> NDArray[np.uint64]:
+    """Take MAC addresses as numbers or as text. Others are unknown: 0."""
+
+    def address(value: str | bytes | float) -> int:
+        if not isinstance(value, str | bytes):
+            return int(value) if 0 < value < 2**48 else 0
+        try:
+            return parse_address(value if isinstance(value, str) else value.decode("latin-1"))
+        except FormatError:
+            return 0
+
+    values, places = np.unique(given, return_inverse=True)
+    return np.array(list(map(address, values.tolist())), np.uint64)[places]
+
+
+def marks_of_rows(time_s: NDArray[np.float64], given: NDArray[Any]) -> Marks:
+    """Keep the ends of each dwell, and a sample of the distances in between."""
+    given = np.broadcast_to(given, time_s.shape)
+    distance_m = np.where((given >= 0) & (given < np.inf), given, np.nan).astype(np.float64)
+    if np.isnan(distance_m).all():
+        return Marks()
+    moves = np.diff(np.nan_to_num(distance_m, nan=-1)) != 0
+    sampled = np.diff(time_s // _MARK_STEP_S) != 0
+    kept = np.ones(len(time_s), np.bool_)
+    kept[1:-1] = (moves[:-1] != moves[1:]) | (moves & sampled)[1:]
+    return Marks(time_s[kept], distance_m[kept])

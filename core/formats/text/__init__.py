@@ -1,0 +1,1 @@
+"""Tables as instruments, spreadsheets and people write them, whatever they are tables of."""

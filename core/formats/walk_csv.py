@@ -1,0 +1,211 @@
+"""Sightwalk's own CSV: a row for each packet, or a row for each sweep."""
+
+import re
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sightwalk.core.errors import FormatError
+from sightwalk.core.formats.arrays.checked import checked_array, checked_packets, labels_of_rows
+from sightwalk.core.formats.sidecars import STREAM_COLUMNS, label_of
+from sightwalk.core.formats.spectrum.assembly import checked_sweeps, spooled_levels
+from sightwalk.core.formats.text.columns import UNCALIBRATED
+from sightwalk.core.formats.text.tables import Row, TableFile, heading, places_of
+from sightwalk.core.formats.text.writing import numeric_rows, small_table, text_cells, text_of
+from sightwalk.core.measurements import (
+    HEADER,
+    Packets,
+    PacketSeries,
+    Sweeps,
+    Unit,
+    Walk,
+    blocks,
+    format_address,
+    info_from_stored,
+    info_to_attributes,
+    parse_address,
+)
+from sightwalk.core.measurements.limits import MAX_ANTENNAS, check_limit, duration_of
+
+_LABEL_WORDS = np.array([b"NLOS", b"LOS", b""])
+_LABELS = {"NLOS": 0, "LOS": 1, "nan": -1}
+_NUMBERS_IN_HEADER = [name for name in HEADER.names or () if name != "transmitter"]
+_PACKET_COLUMNS = (
+    *STREAM_COLUMNS,
+    "transmitter",
+    *(
+        f"{name}_{part}" if HEADER[name].shape else name
+        for name in _NUMBERS_IN_HEADER
+        for part in range(max(HEADER[name].shape, default=1))
+    ),
+    *("tones", "rx", "streams"),
+)
+# Columns that come last, where the walk has a value for them, and their fields of WalkInfo.
+_ABOUT = {name: name for name in ("radio", "marks_from", "floor")}
+_ABOUT |= {"chosen_transmitter": "transmitter"}
+_CELLS_AT_ONCE = 2**18
+
+
+def packet_table(walk: Walk) -> Iterator[bytes]:
+    _, rx, streams = walk.packets.largest_shape
+    columns = _packet_columns(walk.packets.subcarriers.tolist(), rx, streams, walk.info.rssi_unit)
+    header, about = _framing(walk, columns)
+    yield header
+    for block in blocks(walk.packets, _CELLS_AT_ONCE // len(columns) + 1):
+        addresses, sender = np.unique(block.header["transmitter"], return_inverse=True)
+        yield numeric_rows(
+            [
+                *_common(walk, block.time_s),
+                np.array(list(map(format_address, addresses)), "S")[sender],
+                *(block.header[name] for name in _NUMBERS_IN_HEADER),
+                *(block.shape, block.rssi_dbm, block.iq),
+            ],
+            about,
+        )
+
+
+def sweep_table(walk: Walk) -> Iterator[bytes]:
+    listed = (np.format_float_positional(hz, trim="-") for hz in walk.sweeps.frequency_hz)
+    columns = [*STREAM_COLUMNS, *(f"{walk.info.spectrum_unit.lower()}_at_{hz}_hz" for hz in listed)]
+    header, about = _framing(walk, columns)
+    yield header
+    for block in blocks(walk.sweeps, _CELLS_AT_ONCE // len(columns) + 1):
+        yield numeric_rows([*_common(walk, block.time_s), block.power_dbm], about)
+
+
+def is_stream_table(table: TableFile) -> bool:
+    return table.find_header(*STREAM_COLUMNS) is not None
+
+
+def read_stream_table(table: TableFile) -> Walk:
+    header = table.find_header(*STREAM_COLUMNS)
+    assert header is not None
+    bins = _bins(header)
+    subcarriers, rx, streams = _layout(header)
+    is_uncalibrated = any(heading(cell).startswith(("dbat", "rssidbrx")) for cell in header.cells)
+    unit = Unit.DB if is_uncalibrated else Unit.DBM
+    names = STREAM_COLUMNS if bins else _packet_columns(subcarriers, rx, streams, unit)
+    places = places_of(header, names) + list(bins.values())
+    commons = []
+
+    def values() -> Iterator[NDArray[np.float64]]:
+        for block in _numeric_blocks(table, header, places, of_packets=not bins):
+            commons.append(block[:, : len(STREAM_COLUMNS)].copy())
+            yield block
+
+    packets: PacketSeries = Packets.empty()
+    if bins:
+        levels = spooled_levels((block[:, len(STREAM_COLUMNS) :] for block in values()), len(bins))
+    else:
+        packets = checked_packets(_packets(block, subcarriers, rx, streams) for block in values())
+    if not commons:
+        raise FormatError("it has a header but no values. Export it again.")
+    time_s, los, _, simulated = np.concatenate(commons).T.copy()
+    about = _about(table, header) | {"spectrum_unit" if bins else "rssi_unit": unit}
+    about |= {"simulated": (simulated == 1).any(), "warnings": [UNCALIBRATED] * is_uncalibrated}
+    try:
+        info = info_from_stored(about)
+    except ValueError as error:
+        raise FormatError(f"its marks_from or chosen_transmitter is wrong: {error}") from None
+    sweeps = checked_sweeps(time_s, list(bins), levels.blocks()) if bins else Sweeps.empty()
+    end_s = duration_of(time_s)
+    return Walk(end_s, packets, sweeps, labels_of_rows(time_s, los.astype("i1"), end_s), info=info)
+
+
+def _framing(walk: Walk, columns: list[str]) -> tuple[bytes, bytes]:
+    """Give the header, and the cells that end every row: what the walk says of itself."""
+    told = info_to_attributes(walk.info)
+    about = {column: str(told[field]) for column, field in _ABOUT.items() if told[field]}
+    cells = text_cells(about.values())
+    header = small_table([*columns, *about], [])
+    return header if cells.isascii() else BOM_UTF8 + header, cells
+
+
+def _about(table: TableFile, header: Row) -> dict[str, Any]:
+    first = next(table.rows(header))
+    cells = dict(zip(map(heading, header.cells), first.cells, strict=False))
+    told = {field: text_of(cells.get(heading(column), "")) for column, field in _ABOUT.items()}
+    return told | {"radio": told["radio"].lower()}
+
+
+def _packet_columns(subcarriers: Sequence[int], rx: int, streams: int, unit: Unit) -> list[str]:
+    """Subcarrier -27 is m27 and +27 is p27, so that every heading is a name in R and MATLAB."""
+    tones = [f"m{-tone}" if tone < 0 else f"p{tone}" for tone in subcarriers]
+    samples = product(tones, range(rx), range(streams), ("re", "im"))
+    return [
+        *_PACKET_COLUMNS,
+        *(f"rssi_{unit.lower()}_rx{chain}" for chain in range(rx)),
+        *(f"{part}_{tone}_rx{chain}_s{stream}" for tone, chain, stream, part in samples),
+    ]
+
+
+def _common(walk: Walk, time_s: NDArray[np.float64]) -> list[NDArray[Any]]:
+    distance_m = np.round(walk.marks.distance_at(time_s), 3)
+    simulated = np.full(len(time_s), int(walk.info.simulated))
+    return [time_s, _LABEL_WORDS[walk.labels.at(time_s)], distance_m, simulated]
+
+
+def _numeric_blocks(
+    table: TableFile, header: Row, places: list[int], *, of_packets: bool
+) -> Iterator[NDArray[Any]]:
+    """Yield [row, column], with labels and addresses as the numbers that stand for them."""
+    width = len(places)
+    address_of = cache(parse_address)
+
+    def numbers(row: Row) -> list[float]:
+        if len(row.cells) < len(STREAM_COLUMNS) + of_packets:
+            raise row.fault("the row ends too soon. Correct or remove it.")
+        row.cells[1] = str(label_of(table, row, 1).value)
+        if of_packets:
+            row.cells[len(STREAM_COLUMNS)] = str(address_of(row.cells[len(STREAM_COLUMNS)]))
+        return table.numbers(row) + [np.nan] * (width - len(row.cells))
+
+    converters: dict[int | str, Callable[[str], float]] = {places[1]: _LABELS.__getitem__}
+    if of_packets:
+        converters[places[len(STREAM_COLUMNS)]] = address_of
+    for run in table.runs(header):
+        if (block := run.numbers(len(header.cells), places, converters)) is None:
+            rows = (row for row in table.arranged(header, places, run.rows) if row.cells)
+            block = np.array(list(map(numbers, rows)))
+        if len(block):
+            yield block
+
+
+def _bins(header: Row) -> dict[float, int]:
+    """Give the column of each frequency, lowest first."""
+    pattern = re.compile(r"\s*dbm?.?at.?(\d{1,15}(?:\.\d+)?)\W*_?hz\W*", re.I | re.A)
+    found = enumerate(map(pattern.fullmatch, header.cells))
+    return dict(sorted((float(match[1]), place) for place, match in found if match))
+
+
+def _packets(values: NDArray[np.float64], subcarriers: list[int], rx: int, streams: int) -> Packets:
+    count = len(values)
+    at = len(STREAM_COLUMNS)
+
+    def take(name: str, dtype: Any, *shape: int) -> NDArray[Any]:
+        nonlocal at
+        first, at = at, at + int(np.prod(shape))
+        columns = values[:, first:at].reshape(count, *shape)
+        return checked_array({name: columns}, name, dtype, columns.shape)
+
+    fields = np.zeros(count, HEADER)
+    for name in ("transmitter", *_NUMBERS_IN_HEADER):
+        fields[name] = take(name, HEADER[name].base, *HEADER[name].shape)
+    shape, rssi_dbm = take("shape", np.uint16, 3), take("rssi_dbm", np.float32, rx)
+    iq = take("the CSI", np.int16, len(subcarriers), rx, streams, 2)
+    return Packets(values[:, 0].copy(), iq, shape, rssi_dbm, np.array(subcarriers, "i2"), fields)
+
+
+def _layout(header: Row) -> tuple[list[int], int, int]:
+    """Read the subcarriers, antennas and streams back from the headings."""
+    headings = " ".join(map(heading, header.cells))
+    samples = re.findall(r"\bre([mp]\d{1,4})rx\d{1,2}s(\d{1,2})\b", headings)
+    subcarriers = sorted({int(tone.replace("m", "-").replace("p", "")) for tone, _ in samples})
+    rx, streams = len(re.findall(r"\brssidbm?rx\d+\b", headings)), len({s for _, s in samples})
+    check_limit(max(rx, streams), MAX_ANTENNAS, "antennas")
+    return subcarriers, rx, streams

@@ -1,0 +1,166 @@
+"""The level that an analyzer reads when nothing is sending."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sightwalk.core.measurements import Sweeps, to_dbm, to_mw
+
+MIN_NOISE_DB = 0.8  # keeps the gate clear of the 0.5 dB steps of a smoothed trace
+MAX_NOISE_DB = 15.0
+GATE_SIGMAS = 3.0
+LINE_DB = 3.0  # a steady level this far over the floor is more than an uneven floor
+SAME_LINE_DB = 2.0
+SAMPLES_FOR_FLOOR = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Floor:
+    level_dbm: float
+    noise_db: float
+    relief_db: NDArray[np.float64]  # [bin]: spurs, and whatever else is always there
+
+    @classmethod
+    def under(cls, sweeps: Sweeps, relief_db: NDArray[np.float64]) -> Self:
+        """Find the lowest cluster of levels. Its lower side is pure noise, and gives the spread."""
+        levels = sweeps.power_dbm - relief_db
+        levels = levels[:: -(-levels.size // SAMPLES_FOR_FLOOR)]
+        levels = np.sort(levels[np.isfinite(levels)])
+        count = len(levels) // 4 + 1
+        for _ in range(6):
+            centre = levels[count // 2]
+            noise_db = max((centre - levels[int(count * 0.16)]), MIN_NOISE_DB)
+            count = int(np.searchsorted(levels, centre + 2.5 * noise_db, side="right"))
+        lower = levels[: count // 2 + 1]
+        noise_db = float(np.sqrt(np.mean((lower - centre) ** 2)))
+        return cls(
+            float(levels[:count].mean()), min(max(noise_db, MIN_NOISE_DB), MAX_NOISE_DB), relief_db
+        )
+
+    @property
+    def flat_mw(self) -> float:
+        """The mean linear power of the noise, which lies a little over its mean in dB."""
+        return float(to_mw(self.level_dbm + np.log(10) / 20 * self.noise_db**2))
+
+    @property
+    def mean_mw(self) -> NDArray[np.float64]:
+        return self.flat_mw * to_mw(self.relief_db)
+
+    @property
+    def gate_dbm(self) -> float:
+        """The weakest signal that lifts a single sample clear of the noise."""
+        return float(to_dbm(to_mw(self.level_dbm + GATE_SIGMAS * self.noise_db) - self.flat_mw))
+
+
+def steady_db(sweeps: Sweeps) -> NDArray[np.float64]:
+    """Give each bin's median over the flat floor; 0 where it was never measured."""
+    ordered = np.sort(sweeps.power_dbm, axis=0)
+    middle = np.isfinite(ordered).sum(axis=0) // 2
+    median_dbm = ordered[middle, np.arange(len(middle))].astype(np.float64)
+    floor = Floor.under(sweeps, np.zeros(len(middle)))
+    return np.asarray(np.nan_to_num(median_dbm - floor.level_dbm))
+
+
+def relief_of(backgrounds: Sequence[Sweeps]) -> NDArray[np.float64]:
+    """Give what stands over the floor in every one of some recordings of one range."""
+    relief_db = np.min([steady_db(sweeps) for sweeps in backgrounds], axis=0)
+    return np.where(relief_db > MIN_NOISE_DB, relief_db, 0.0)
+
+
+def shared_lines(lessons: Sequence[Sweeps]) -> NDArray[np.float64]:
+    """Give the steady lines that stand at one level in the lessons of several devices.
+
+    Those belong to the analyzer or the room, though no background says so.
+    """
+    steady = np.array([steady_db(sweeps) for sweeps in lessons])
+    lowest = steady.min(axis=0)
+    alike = (steady < lowest + SAME_LINE_DB).sum(axis=0) > max(len(lessons) // 2, 1)
+    return np.where(alike & (lowest > LINE_DB), lowest, 0.0)
+
+
+# Sweeps reduced to how often each level was hit at each frequency.
+#
+# A sample reads the loudest source, so the chance that it stays under a level is the
+# product of the sources' chances. Rates of hits (reversed hazards) thus add across sources, as
+# powers do in milliwatts. Unlike a mean spectrum, they keep duty cycle and hopping.
+
+
+STEP_DB = 3.0
+MIN_LEVELS, MAX_LEVELS = 8, 44
+MAX_CELLS = 160  # finer bins are pooled, so that the cost does not grow with the analyzer
+
+Rates = NDArray[np.float32]
+
+
+def bins_per_cell(bins: int) -> int:
+    return -(-bins // MAX_CELLS)
+
+
+def cell_of_bins(bins: int) -> NDArray[np.intp]:
+    return np.arange(bins) // bins_per_cell(bins)
+
+
+def pooled(by_bin: NDArray[np.floating]) -> Rates:
+    """Average [bin, level] over the bins of each cell."""
+    first = np.arange(0, len(by_bin), bins_per_cell(len(by_bin)))
+    bins = np.diff(first, append=len(by_bin))
+    return np.asarray(np.add.reduceat(by_bin, first) / bins[:, None], np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Hits:
+    floor: Floor
+    power_mw: NDArray[np.float64]  # [sweep, bin]; NaN where missing
+    level: NDArray[np.intp]  # [sweep, bin]: steps over the gate; -1 under it, or missing
+    counts: Rates  # [cell, level]
+    chances: Rates  # [cell, level]: the samples that nothing louder had already taken
+    samples: Rates  # [cell]
+    open: Rates  # [cell, level]: the share of its bins in which the floor does not reach so high
+
+    @classmethod
+    def of(cls, sweeps: Sweeps, floor: Floor) -> Self:
+        power_mw = to_mw(sweeps.power_dbm)
+        over_db = to_dbm(np.fmax(power_mw - floor.mean_mw, 0)) - floor.gate_dbm
+        level = np.clip(over_db / STEP_DB + 1, 0, MAX_LEVELS).astype(np.intp) - 1
+        lowest = np.round(floor.relief_db / STEP_DB)
+        level[level < lowest] = -1
+
+        cell = cell_of_bins(len(lowest))
+        shape = (cell[-1] + 1, max(level.max() + 1, MIN_LEVELS))
+        flat = np.bincount((cell * shape[1] + level)[level >= 0], minlength=shape[0] * shape[1])
+        counts = flat.reshape(shape).astype(np.float32)
+        seen = np.isfinite(power_mw).sum(axis=0)
+        samples = np.bincount(cell, seen).astype(np.float32)
+        is_open = pooled((np.arange(shape[1]) >= lowest[:, None]).astype(np.float32))
+        chances = np.maximum(chances_left(counts, samples) * is_open, counts / 2)
+        return cls(floor, power_mw, level, counts, chances, samples, is_open)
+
+    def clumping(self) -> float:
+        """Give how many hits one burst makes, on average, as it spans neighbouring bins."""
+        hit = (self.level >= 0).astype(np.float32)
+        duty = hit.mean(axis=0)
+        unexpected = np.where(duty < 0.5, hit - duty, 0)
+        variance = float(np.sum(unexpected**2)) + 1
+        clumping = 1.0
+        for lag in range(1, min(4 * bins_per_cell(len(duty)), len(duty))):
+            correlation = float(np.sum(unexpected[:, lag:] * unexpected[:, :-lag])) / variance
+            if correlation < 0.05:
+                break
+            clumping += 2 * correlation
+        return clumping
+
+
+def top_level(counts: Rates) -> int:
+    """Give the level of the strongest hits, a few strays apart."""
+    above = np.cumsum(counts.sum(axis=0)[::-1])[::-1]
+    enough = min(max(0.005 * above[0], 4), above[0] / 4)
+    return int(np.flatnonzero(above >= enough)[-1]) if enough else 0
+
+
+def chances_left(counts: Rates, samples: Rates) -> Rates:
+    """Count the samples under the middle of each level."""
+    above = np.cumsum(counts[:, ::-1], axis=1)[:, ::-1] - counts / 2
+    return np.asarray(np.maximum(samples[:, None] - above, 0), np.float32)

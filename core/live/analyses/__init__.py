@@ -1,0 +1,1 @@
+"""The models that run on the newest measurements, in worker threads."""

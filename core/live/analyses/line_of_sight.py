@@ -1,0 +1,66 @@
+"""The model's verdicts, as the worker thread gives them."""
+
+import gc
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sightwalk.core.errors import SightwalkError, explain
+from sightwalk.core.live.analyses.verdict import Indicator, Verdict
+from sightwalk.core.live.controller import HISTORY_S
+from sightwalk.core.measurements import Packets, Sweeps
+
+if TYPE_CHECKING:
+    from sightwalk.core.live.analyses.los_detector import LiveDetector
+
+STALE_S = 1.0
+
+
+class LineOfSight:
+    interval_s = 0.1
+
+    def __init__(self) -> None:
+        self.verdicts: tuple[tuple[float, Verdict], ...] = ()  # each with the time it was given
+        self._detector: LiveDetector | None = None
+        self._no_model = Verdict(Indicator.NO_MODEL, note="Loading the model…")
+
+    def verdict_at(self, now_s: float) -> Verdict:
+        """Give the newest verdict, unless the worker has fallen behind. Any thread may ask."""
+        verdicts = self.verdicts
+        if self._detector is None:
+            return self._no_model
+        if verdicts and abs(now_s - verdicts[-1][0]) < STALE_S:
+            return verdicts[-1][1]
+        return Verdict(Indicator.NO_SIGNAL)
+
+    def use_model(self, path: Path) -> None:
+        self._detector, self._no_model = (
+            None,
+            Verdict(Indicator.NO_MODEL, note="Loading the model…"),
+        )
+        # torch takes seconds to import, so that happens here, behind a window that already works.
+        import torch
+
+        from sightwalk.core.live.analyses.los_detector import LiveDetector
+        from sightwalk.core.los.model import load_model
+
+        torch.set_num_threads(1)  # the other core is capture's
+        if not gc.get_freeze_count():
+            gc.freeze()  # or each full collection would go through torch, and skip frames
+        try:
+            self._detector = LiveDetector(load_model(path))
+        except (SightwalkError, OSError) as error:
+            self._no_model = Verdict(Indicator.NO_MODEL, note=explain(error))
+
+    def restart(self, step_s: float) -> None:
+        self.verdicts = tuple((time_s - step_s, verdict) for time_s, verdict in self.verdicts)
+        if self._detector:
+            self._detector.reset()
+
+    def add(self, block: Packets | Sweeps) -> None:
+        if self._detector and isinstance(block, Packets):
+            self._detector.feed(block)
+
+    def update(self, now_s: float) -> None:
+        if self._detector:
+            kept = (each for each in self.verdicts if each[0] > now_s - HISTORY_S - 1)
+            self.verdicts = (*kept, (now_s, self._detector.verdict(now_s)))

@@ -1,0 +1,140 @@
+"""The live indicator: the newest window's verdict, steady enough to read while walking."""
+
+from math import inf
+from threading import Lock
+
+import numpy as np
+
+from sightwalk.core.live.analyses.verdict import Indicator, Verdict
+from sightwalk.core.los.data.faults import DelayAsymmetry, FreezeDetector, unmirrored
+from sightwalk.core.los.data.training_range import Doubt
+from sightwalk.core.los.data.windows import PacketPicker, layout_at
+from sightwalk.core.los.model import Model
+from sightwalk.core.los.predictions import SURE, Predictions
+from sightwalk.core.measurements import HT_SUBCARRIERS, Packets
+
+_STILL_SURE = 0.6  # a verdict that is shown stays until its confidence falls under this
+_DWELL_S = 0.5  # the least time for which LOS or NLOS is shown
+_UNSURE_AFTER_S = 0.4  # longer than the doubt on the way from one verdict to the other
+_DELIVERY_S = 0.5  # allowed for packets to get here, on top of the longest silence in a window
+_ECHO_PACKETS = 10  # of each window, to tell whether the stream is mirrored
+_FROZEN = "the CSI is frozen: restart the radio"
+
+
+class LiveDetector:
+    """One thread may feed it while another asks for verdicts."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._lock = Lock()
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the stream, as when its clock or transmitter changes."""
+        with self._lock:
+            self._intake = PacketPicker(self.model.card.rule.rate_hz, self.model.network.fits)
+            self._window = Packets.empty()  # the newest, with no gap in it
+            self._newest = Packets.empty()  # the last packet heard, whether or not it was picked
+            self._watch, self._frozen = FreezeDetector(self.model.card.rule.packets), False
+            self._echoes = DelayAsymmetry()  # of the windows so far
+            self._slow = False
+            self._steady = _Steady()
+
+    def feed(self, packets: Packets) -> None:
+        heard = np.flatnonzero(packets.usable)
+        if not len(heard):
+            return
+        if len(self._newest) and packets.time_s[heard[0]] < self._newest.time_s[0]:
+            self.reset()
+        rule = self.model.card.rule
+        with self._lock:
+            picked = self._thawed(packets[self._intake.pick(packets)])[-rule.packets :]
+            earlier = [self._window] if _same_radio(self._window, picked) else []
+            window = Packets.join([*earlier, picked])[-rule.packets :]
+            gaps = np.flatnonzero(np.diff(window.time_s) > rule.gap_s)
+            if len(picked):
+                # A lone packet between two gaps is no outage: that is how this stream comes.
+                self._slow = len(gaps) > 0 and gaps[-1] == len(window) - 2 and len(window) < 4
+            self._window = window[gaps[-1] + 1 :] if len(gaps) else window
+            self._newest = packets[heard[-1:]]
+
+    def _thawed(self, picked: Packets) -> Packets:
+        """Keep what follows the last frozen packet, which ends the window as a gap does."""
+        frozen = self._watch.frozen(picked)
+        if len(picked):
+            self._frozen = bool(frozen[-1])
+        if not frozen.any():
+            return picked
+        self._window = Packets.empty()
+        return picked[np.flatnonzero(frozen)[-1] + 1 :]
+
+    def _is_mirrored(self, window: Packets) -> bool:
+        echoes = DelayAsymmetry.of(window[:: 1 + len(window) // _ECHO_PACKETS])
+        with self._lock:
+            self._echoes += echoes
+            return self._echoes.mirrored
+
+    def verdict(self, now_s: float) -> Verdict:
+        """Score the newest window. `now_s` is on the packets' clock."""
+        with self._lock:
+            window, newest, slow, steady = self._window, self._newest, self._slow, self._steady
+            frozen = self._frozen
+        rule = self.model.card.rule
+        oldest_s = now_s - rule.gap_s - _DELIVERY_S
+        if len(window) == rule.packets and window.time_s[-1] >= oldest_s:
+            mirrored = self._is_mirrored(window)
+            window = unmirrored(window) if mirrored else window
+            return steady.verdict(self.model.score(window, was_mirrored=mirrored), now_s)
+        steady.clear()
+        slow_note = Doubt.SLOW.note if slow else ""
+        if not len(newest) or newest.time_s[0] < oldest_s:
+            return Verdict(Indicator.NO_SIGNAL, note=slow_note)
+        if frozen:
+            return Verdict(Indicator.NO_SIGNAL, note=_FROZEN)
+        if len(window) and window.time_s[-1] >= oldest_s:
+            return Verdict(Indicator.UNSURE, note=slow_note or "filling the first window")
+        if not newest.has_csi[0]:
+            return Verdict(Indicator.NO_SIGNAL, note="the packets carry no CSI")
+        layout = layout_at(newest, newest.shape[0, 0])
+        if self.model.network.fits(layout):  # it was thinned out, just as the stream stopped
+            return Verdict(Indicator.NO_SIGNAL)
+        return Verdict(
+            Indicator.NO_MODEL, note=str(self.model.card.mismatch(layout, "this stream"))
+        )
+
+
+def _same_radio(window: Packets, new: Packets) -> bool:
+    """Only an Atheros card changes its tones from one packet to the next."""
+    atheros = {len(window.subcarriers), len(new.subcarriers)} <= HT_SUBCARRIERS.keys()
+    return atheros or not len(new) or np.array_equal(window.subcarriers, new.subcarriers)
+
+
+class _Steady:
+    """Keeps the state from flickering, at no cost in delay to a clear change."""
+
+    def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        self._state = Indicator.UNSURE
+        self._since_s = self._supported_s = -inf
+
+    def verdict(self, scored: Predictions, now_s: float) -> Verdict:
+        side = Indicator.LOS if scored.los[0] else Indicator.NLOS
+        confidence, doubt = float(scored.confidence[0]), Doubt(scored.doubt[0])
+        sure = confidence >= (_STILL_SURE if side is self._state else SURE)
+        self._move_towards(side if sure and doubt is not Doubt.NOISY else Indicator.UNSURE, now_s)
+        if self._state not in (side, Indicator.UNSURE):
+            confidence = 1 - confidence
+        p_los, time_s = float(scored.p_los[0]), float(scored.time_s[0])
+        return Verdict(self._state, confidence, p_los, time_s, doubt.note)
+
+    def _move_towards(self, state: Indicator, now_s: float) -> None:
+        if state is not self._state:
+            if now_s - self._since_s < _DWELL_S:
+                return
+            if state is Indicator.UNSURE and now_s - self._supported_s < _UNSURE_AFTER_S:
+                return
+            self._state = state
+            self._since_s = -inf if state is Indicator.UNSURE else now_s
+        self._supported_s = now_s

@@ -1,0 +1,78 @@
+"""A packet as its links. Each is judged apart, so a model takes any number of antennas."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sightwalk.core.los.data.windows import ToneLayout, layout_at
+from sightwalk.core.measurements import Packets
+
+# A chain so far under the strongest has no antenna on it, and would always look blocked.
+_DEAD_CHAIN_DB = 20
+
+
+@dataclass(frozen=True)
+class Links:
+    """The links, in a block of packets, that have one layout of subcarriers."""
+
+    layout: ToneLayout
+    where: NDArray[np.bool_]  # [link, packet]
+    iq: NDArray[np.int16]  # [row, tone, (re, im)]; a row for each true `where`, in order
+    rssi_dbm: NDArray[np.float32]  # [row]
+
+
+def present(packets: Packets) -> NDArray[np.bool_]:
+    """Say which links [link, packet] each packet has."""
+    _, rx, streams = packets.largest_shape
+    chain, stream = np.divmod(np.arange(rx * streams)[:, None], streams)
+    return np.asarray((chain < packets.shape[:, 1]) & (stream < packets.shape[:, 2]))
+
+
+def hearing(packets: Packets) -> NDArray[np.bool_]:
+    """Say which chains [packet, rx] hear the signal. With no RSSI, all are taken to."""
+    rssi_dbm = np.nan_to_num(packets.rssi_dbm, nan=-1000)
+    return np.asarray(rssi_dbm >= rssi_dbm.max(axis=1, keepdims=True) - _DEAD_CHAIN_DB)
+
+
+def alive(packets: Packets) -> NDArray[np.bool_]:
+    """Say which links [link, packet] are present, and on a chain that hears the signal."""
+    return present(packets) & np.repeat(hearing(packets).T, packets.largest_shape[2], axis=0)
+
+
+def by_layout(packets: Packets, chosen: NDArray[np.bool_]) -> Iterator[Links]:
+    """Gather the `chosen` links [link, packet]."""
+    # Each (re, im) pair moves as one 32-bit word, which is several times faster.
+    pairs = np.ascontiguousarray(packets.iq).view(np.int32)
+    by_link = pairs.reshape(len(packets), pairs.shape[1], -1).transpose(2, 0, 1)
+    rssi_dbm = np.repeat(packets.rssi_dbm.T, packets.largest_shape[2], axis=0)
+    for tones in np.unique(packets.shape[:, 0]).tolist():
+        where = chosen & (packets.shape[:, 0] == tones)
+        iq = np.ascontiguousarray(by_link[:, :, :tones][where]).view(np.int16)
+        yield Links(layout_at(packets, tones), where, iq.reshape(-1, tones, 2), rssi_dbm[where])
+
+
+def link_digests(packets: Packets) -> NDArray[np.uint64]:
+    """Give [packet, link]. Zeros add nothing, so padding does not change a digest."""
+    _, tones, rx, streams, _ = packets.iq.shape
+    pairs = np.ascontiguousarray(packets.iq, "<i2").view("<u4")
+    by_link = pairs.reshape(len(packets), tones, rx * streams)
+    return np.asarray(np.einsum("ptl,tl->pl", by_link, _weights(tones, rx, streams)))
+
+
+def packet_digests(packets: Packets) -> NDArray[np.uint64]:
+    """Model files store these, so the way that they are worked out must never change."""
+    return np.asarray(link_digests(packets).sum(axis=1))
+
+
+@lru_cache(maxsize=16)
+def _weights(tones: int, rx: int, streams: int) -> NDArray[np.uint64]:
+    """Give each place [tone, link] an odd number that looks random."""
+    by_link = [
+        hashlib.shake_128(b"%d %d" % link).digest(8 * tones) for link in np.ndindex(rx, streams)
+    ]
+    weights = np.frombuffer(b"".join(by_link), "<u8").reshape(rx * streams, tones)
+    return np.asarray(weights.T | np.uint64(1))

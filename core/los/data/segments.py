@@ -1,0 +1,170 @@
+"""Unbroken runs of a walk's packets, found in one pass and read again when needed."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from math import ceil, prod
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sightwalk.core.errors import NotEnoughDataError
+from sightwalk.core.los.data.faults import DelayAsymmetry, FreezeDetector, unmirrored
+from sightwalk.core.los.data.windows import Fits, PacketPicker, WindowRule
+from sightwalk.core.measurements import Label, Packets, Stream, Walk
+
+BLOCK_WINDOWS = 2048  # scored at once
+_SEARCH_BLOCK = 4096
+_READ_BLOCK = 8192
+_MIRRORED = (
+    "Its delay profile is mirrored, as when re and im are swapped or the CSI is conjugated, so "
+    "they were swapped back for the model. Check the program that wrote it."
+)
+
+Warn = Callable[[str], None]
+
+
+def unheeded(warning: str) -> None:
+    """Warn nobody."""
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    """Packets with no gap among them, so that any `window` in a row make a window."""
+
+    walk: Walk
+    window: int
+    rows: NDArray[np.intp]  # [packet], in the walk
+    time_s: NDArray[np.float64]  # [packet]
+    label: Label = Label.UNLABELLED
+    mirrored: bool = False  # as the walk stores it; `read` puts that right
+
+    @classmethod
+    def join(cls, parts: Sequence["Segment"]) -> "Segment":
+        rows = np.concatenate([part.rows for part in parts])
+        return replace(parts[0], rows=rows, time_s=np.concatenate([part.time_s for part in parts]))
+
+    @property
+    def windows(self) -> int:
+        return max(0, len(self.rows) - self.window + 1)
+
+    def __getitem__(self, packets: slice) -> "Segment":
+        return replace(self, rows=self.rows[packets], time_s=self.time_s[packets])
+
+    def between(self, start_s: float, end_s: float) -> "Segment":
+        return self[slice(*np.searchsorted(self.time_s, [start_s, end_s]))]
+
+    def pieces(self, windows: int, step: int | None = None) -> Iterator["Segment"]:
+        """Cut into pieces of so many windows, one every `step`; by default, each window once."""
+        for start in range(0, self.windows, step or windows):
+            yield self[start : start + windows + self.window - 1]
+
+    def read(self) -> Packets:
+        # The rows of a thinned stream lie far apart, so what is between them is read in blocks.
+        cuts = np.flatnonzero(np.diff((self.rows - self.rows[0]) // _READ_BLOCK)) + 1
+        parts = np.split(self.rows, cuts)
+        series = self.walk.packets
+        packets = Packets.join([series[int(p[0]) : int(p[-1]) + 1][p - p[0]] for p in parts])
+        return unmirrored(packets) if self.mirrored else packets
+
+
+def find_segments(walk: Walk, rule: WindowRule, fits: Fits, warn: Warn = unheeded) -> list[Segment]:
+    """Find all that a model would score, labelled or not."""
+    found: list[list[Segment]] = []
+    for fragment, continues in find_fragments(walk, rule, fits, warn):
+        if not continues:
+            found.append([])
+        found[-1].append(fragment)
+    return [stretch for stretch in map(Segment.join, found) if stretch.windows]
+
+
+def find_fragments(
+    walk: Walk, rule: WindowRule, fits: Fits, warn: Warn
+) -> Iterator[tuple[Segment, bool]]:
+    """Find the stretches a block at a time, saying whether each part continues the last.
+
+    Frozen CSI is left out like a gap. A walk in which that leaves no window is refused.
+    """
+    if mirrored := DelayAsymmetry.along(walk.packets).mirrored:
+        warn(_MIRRORED)
+    gaps_s = sorted((g.start_s + g.end_s) / 2 for g in walk.gaps if g.stream == Stream.CSI)
+    last_s, last_frozen = -np.inf, False
+    picked = frozen_packets = length = longest = 0
+    for rows, new_s, frozen in _picked(walk, rule, fits):
+        picked, frozen_packets = picked + len(rows), frozen_packets + int(frozen.sum())
+        block = Segment(walk, rule.packets, rows, new_s, mirrored=mirrored)
+        time_s, last_s = np.r_[last_s, new_s], new_s[-1]
+        gaps_passed = np.searchsorted(gaps_s, time_s, side="right")
+        broken = (np.diff(time_s) > rule.gap_s) | (np.diff(gaps_passed) > 0)
+        broken, last_frozen = broken | np.diff(np.r_[last_frozen, frozen]), frozen[-1]
+        for first, end in pairwise(np.union1d([0, len(rows)], np.flatnonzero(broken))):
+            if not frozen[first]:
+                length = end - first + (0 if broken[first] else length)
+                longest = max(longest, length)
+                yield block[first:end], not broken[first]
+    if frozen_packets:
+        how_much = f"frozen in {frozen_packets:,} of {picked:,} packets, which repeat a measurement"
+        if longest < rule.packets:
+            raise NotEnoughDataError(
+                f"The CSI of {walk.name} is {how_much}. Restart the radio, and record it again."
+            )
+        warn(f"Its CSI is {how_much}. They were left out.")
+
+
+def _picked(
+    walk: Walk, rule: WindowRule, fits: Fits
+) -> Iterator[tuple[NDArray[np.intp], NDArray[np.float64], NDArray[np.bool_]]]:
+    """Give the rows that a model takes, their times, and which of them are frozen."""
+    intake, watch = PacketPicker(rule.rate_hz, fits), FreezeDetector(rule.packets)
+    for start in range(0, len(walk.packets), _SEARCH_BLOCK):
+        packets = walk.packets[start : start + _SEARCH_BLOCK]
+        if len(rows := intake.pick(packets)):
+            yield start + rows, packets.time_s[rows], watch.frozen(packets[rows])
+
+
+def labelled(stretches: Sequence[Segment], guard_s: float) -> list[Segment]:
+    """Keep what lies under one label, and no nearer than `guard_s` to a change of it."""
+    found = []
+    for stretch in stretches:
+        labels, first_s, last_s = stretch.walk.labels, stretch.time_s[0], stretch.time_s[-1]
+        walk_s = [stretch.walk.packets.times(rows)[0] for rows in (slice(1), slice(-1, None))]
+        for span in np.flatnonzero((labels.end_s > first_s) & (labels.start_s <= last_s)):
+            start_s, end_s = labels.start_s[span], labels.end_s[span]
+            # The two ends of the recording are not changes.
+            start_s += guard_s * (start_s > walk_s[0])
+            end_s -= guard_s * (end_s < walk_s[1])
+            found.append(replace(stretch.between(start_s, end_s), label=Label(labels.los[span])))
+    return [stretch for stretch in found if stretch.windows]
+
+
+def count_windows(stretches: Sequence[Segment], label: Label) -> int:
+    return sum(stretch.windows for stretch in stretches if stretch.label == label)
+
+
+def los_by_window(stretches: Sequence[Segment]) -> NDArray[np.bool_]:
+    return np.repeat([s.label == Label.LOS for s in stretches], [s.windows for s in stretches])
+
+
+def in_blocks(stretches: Sequence[Segment]) -> list[Segment]:
+    """Cut into pieces that are small enough to read and score at once."""
+    return [piece for stretch in stretches for piece in stretch.pieces(BLOCK_WINDOWS)]
+
+
+def walks_of(stretches: Sequence[Segment]) -> list[Walk]:
+    return list(dict.fromkeys(stretch.walk for stretch in stretches))
+
+
+def subsample(stretches: Sequence[Segment], link_packets: int, windows: int) -> list[Segment]:
+    """Where there is more than `link_packets`, keep pieces of `windows`, evenly spread."""
+    if _link_packets(stretches) <= link_packets:
+        return list(stretches)
+    kept = []
+    for label in (Label.LOS, Label.NLOS):
+        pieces = [piece for s in stretches if s.label == label for piece in s.pieces(windows)]
+        count = ceil(len(pieces) * min(1, link_packets / 2 / max(_link_packets(pieces), 1)))
+        kept += [pieces[index] for index in np.linspace(0, len(pieces) - 1, count).astype(int)]
+    return kept
+
+
+def _link_packets(stretches: Sequence[Segment]) -> int:
+    return sum(len(s.rows) * prod(s.walk.packets.largest_shape[1:]) for s in stretches)

@@ -1,0 +1,71 @@
+"""Which packets make a window: the one rule that training, scoring and the indicator share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sightwalk.core.measurements import Packets
+
+MAX_WINDOW_PACKETS = 1000
+USUAL_RATE_HZ = 100.0
+THINNED_ABOVE = 1.5  # times the model's rate
+_RATE_HISTORY = 32  # packets, over which a stream's rate is judged
+
+ToneLayout = tuple[int, ...]  # subcarrier numbers, rising
+Fits = Callable[[ToneLayout], bool]  # says whether a model takes them
+
+
+def layout_at(packets: Packets, tones: int) -> ToneLayout:
+    """Give the layout of those packets that have this many tones."""
+    return tuple(packets.subcarriers_at(tones).tolist())
+
+
+@dataclass(frozen=True)
+class WindowRule:
+    """A window is a count of packets, and at this rate also a length of time."""
+
+    packets: int
+    rate_hz: float
+
+    @property
+    def seconds(self) -> float:
+        return self.packets / self.rate_hz
+
+    @property
+    def gap_s(self) -> float:
+        """No window spans a longer silence than this."""
+        return max(0.5, 10 / self.rate_hz)
+
+
+class PacketPicker:
+    """Picks the packets that a model sees, from blocks in time order.
+
+    The choice depends only on past packets, so it is the same however the stream is cut up.
+    """
+
+    def __init__(self, rate_hz: float, fits: Fits) -> None:
+        self._rate_hz = rate_hz
+        self._fits = fits
+        self._history_s: NDArray[np.float64] = np.empty(0)
+
+    def pick(self, packets: Packets) -> NDArray[np.intp]:
+        """Give the rows to keep. Their CSI is not read."""
+        tones = packets.shape[:, 0]
+        keep = packets.usable & packets.has_csi
+        for count in np.unique(tones[keep]).tolist():
+            if not self._fits(layout_at(packets, count)):
+                keep &= tones != count
+        rows = np.flatnonzero(keep)
+        return rows[~self._surplus(packets.time_s[rows])]
+
+    def _surplus(self, new_s: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """Where the stream is too fast, mark all but the first packet in each step of the grid."""
+        time_s = np.concatenate([self._history_s, new_s])
+        index = np.arange(len(self._history_s), len(time_s))
+        self._history_s = time_s[-_RATE_HISTORY:]
+        behind = np.minimum(index, _RATE_HISTORY)
+        fast = (new_s - time_s[index - behind]) * self._rate_hz * THINNED_ABOVE < behind
+        step = np.floor(time_s * self._rate_hz)
+        return np.asarray(fast & (step[index] == step[index - 1]))

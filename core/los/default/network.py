@@ -1,0 +1,115 @@
+"""The default CNN-LSTM: small, and blind to where in the band a feature lies."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import dropout, relu
+
+from sightwalk.core.los.data.windows import ToneLayout
+from sightwalk.core.los.default.features import (
+    DELAY_TAPS,
+    MEASURES,
+    Features,
+    half_width,
+    transforms_for,
+)
+from sightwalk.core.los.default.receiver import Receiver
+from sightwalk.core.los.network import Network
+
+STEPS = 5
+_FILTERS = 16
+_UNITS = 16
+_SCALARS = MEASURES + 1  # with the RSSI
+_DROPOUT = 0.3
+
+
+class DefaultNetwork(Network):
+    """A window is the mean of its interleaved sequences, each of a few packets spread over it."""
+
+    rssi_centre_dbm: Tensor
+    rssi_spread_db: Tensor
+
+    def __init__(self, window: int, layouts: Sequence[ToneLayout]) -> None:
+        super().__init__(window, layouts)
+        self.steps = min(STEPS, window)
+        self.stride = window // self.steps
+        self.receivers = nn.ModuleList(Receiver(len(layout)) for layout in layouts)
+        self.layers = Layers()
+        self.register_buffer("rssi_centre_dbm", torch.tensor(0.0))
+        self.register_buffer("rssi_spread_db", torch.tensor(1.0))
+
+    def fits(self, layout: ToneLayout) -> bool:
+        return half_width(layout) is not None
+
+    def receiver(self, layout: ToneLayout) -> Receiver:
+        if layout not in self.layouts:
+            return Receiver(len(layout)).to(self.device)
+        receiver = self.receivers[self.layouts.index(layout)]
+        assert isinstance(receiver, Receiver)
+        return receiver
+
+    def standard_rssi(self, rssi_dbm: Tensor) -> Tensor:
+        """A missing RSSI favours neither label."""
+        return ((rssi_dbm - self.rssi_centre_dbm) / self.rssi_spread_db).nan_to_num().clamp(-5, 5)
+
+    def encode(self, iq: Tensor, rssi_dbm: Tensor, layout: ToneLayout) -> Tensor:
+        band = transforms_for(layout, iq.device)
+        csi, rssi_dbm = self.receiver(layout).correct(band.csi(iq), rssi_dbm)
+        return self.layers.embed(band.views(csi), self.standard_rssi(rssi_dbm), band.wide)
+
+    def decide(self, encoded: Tensor) -> tuple[Tensor, Tensor]:
+        reach = (self.steps - 1) * self.stride + 1
+        sequences = encoded.unfold(1, reach, 1)[..., :: self.stride].transpose(2, 3)
+        plain, deep, state = self.layers.read(sequences.flatten(0, 1))
+
+        def by_window(values: Tensor) -> Tensor:
+            by_run = values.unflatten(0, sequences.shape[:2])
+            return torch.mean(by_run.unfold(1, self.window - reach + 1, 1), dim=-1)
+
+        return by_window(plain + deep), by_window(state)
+
+
+class Layers(nn.Module):
+    """All that gradient descent learns. It serves both bandwidths, and any window."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.frequency = StridedConvolutions(channels=3)
+        self.delay = StridedConvolutions(channels=2)
+        self.delay_dense = nn.Linear(((DELAY_TAPS - 5) // 2 // 2) * _FILTERS, _FILTERS)
+        self.lstm = nn.LSTM(3 * _FILTERS + _SCALARS + 1, _UNITS, batch_first=True)
+        self.dense = nn.Linear(_UNITS, 1)
+        self.plain = nn.Parameter(torch.zeros(2, _SCALARS + 1))  # [bandwidth, scalar or bias]
+
+    def embed(self, views: Features, rssi: Tensor, wide: bool) -> Tensor:
+        """Give [row, feature]. The last feature is the logit of a plain logistic regression."""
+        frequency = self.frequency(views.along_frequency)
+        delay = relu(self.delay_dense(self.delay(views.along_delay).flatten(1)))
+        scalars = torch.cat([views.measures, rssi[:, None]], dim=1)
+        plain = scalars @ self.plain[int(wide), 1:, None] + self.plain[int(wide), 0]
+        pooled = [frequency.mean(dim=1), frequency.amax(dim=1)]
+        return torch.cat([*pooled, delay, scalars, torch.full_like(plain, wide), plain], dim=1)
+
+    def read(self, sequences: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Give each sequence the plain part of its logit, the LSTM's part, and the LSTM's state."""
+        state = self.lstm(sequences[..., :-1])[0].mean(dim=1)
+        deep = self.dense(dropout(state, _DROPOUT, self.training))[:, 0]
+        return sequences[..., -1].mean(dim=1), deep, state
+
+
+class StridedConvolutions(nn.Module):
+    """Kernels of 5 and 3, each with stride 2, on [row, position, channel]."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.first = nn.Linear(5 * channels, _FILTERS)
+        self.second = nn.Linear(3 * _FILTERS, _FILTERS)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return relu(self.second(_patches(relu(self.first(_patches(x, 5))), 3)))
+
+
+def _patches(x: Tensor, kernel: int) -> Tensor:
+    channels = x.shape[2]
+    return x.flatten(1).unfold(1, kernel * channels, 2 * channels).contiguous()

@@ -1,0 +1,63 @@
+"""Knowing, by its content, a walk that a model was trained on."""
+
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from sightwalk.core.los.card import ModelCard, TrainedWalk
+from sightwalk.core.los.data.links import packet_digests
+from sightwalk.core.los.data.segments import Segment
+from sightwalk.core.measurements import Gap, Packets, Walk, blocks
+from sightwalk.core.walks.opening import open_walk
+
+_SAMPLED_PACKETS = 16
+_BLOCK_PACKETS = 4096
+
+
+def trained_walk(stretches: Sequence[Segment]) -> TrainedWalk:
+    """Describe, for a card, the one walk that these stretches are of."""
+    whole = Segment.join(stretches)
+    walk = whole.walk
+    rows = whole.rows[np.linspace(0, len(whole.rows) - 1, _SAMPLED_PACKETS).astype(int)].tolist()
+    sample = Packets.join([walk.packets[row : row + 1] for row in rows])
+    digests = tuple(f"{digest:016x}" for digest in packet_digests(sample).tolist() if digest)
+    return TrainedWalk(walk.name, walk.site, fingerprint(walk), walk.info.simulated, digests)
+
+
+def has_seen(card: ModelCard, walk: Walk) -> bool:
+    """One sampled packet is enough, so a walk is still known when it is cut or damaged."""
+    if not card.walks:
+        return False
+    if fingerprint(walk) in {known.fingerprint for known in card.walks}:
+        return True
+    if any(gap.cause == Gap.DAMAGED for gap in walk.gaps) and _was_seen_undamaged(card, walk):
+        return True
+    sampled = np.array([int(d, 16) for known in card.walks for d in known.digests], np.uint64)
+    return len(sampled) > 0 and any(
+        np.isin(packet_digests(block), sampled).any()
+        for block in blocks(walk.packets, _BLOCK_PACKETS)
+    )
+
+
+def _was_seen_undamaged(card: ModelCard, walk: Walk) -> bool:
+    """Leaving damage out renumbers the packets, which is all that a card with no digests goes by.
+
+    Where the damage lies in the fingerprint's own packets, only the name is left, and is believed.
+    """
+    older = [known for known in card.walks if not known.digests]
+    if any((known.name, known.site) == (walk.name, walk.site) for known in older):
+        return True
+    if not (older and walk.path and walk.path.exists()):
+        return False
+    as_numbered = open_walk(walk.path, recover=False, verify=False)
+    return fingerprint(as_numbered) in {known.fingerprint for known in older}
+
+
+def fingerprint(walk: Walk) -> str:
+    """Older cards know their walks by this alone, so the way it is worked out must never change."""
+    middle = len(walk.packets) // 2
+    sample = walk.packets[middle : middle + 64]
+    content = [str(len(walk.packets)).encode(), sample.iq.tobytes()]
+    content.append(np.nan_to_num(sample.rssi_dbm).tobytes())
+    return hashlib.sha256(b"".join(content)).hexdigest()[:16]

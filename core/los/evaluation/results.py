@@ -1,0 +1,144 @@
+"""How a model did, beside what it has to beat."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sightwalk.core.charts import Chart, Figure, Heatmap, Line, Table
+from sightwalk.core.los.card import ModelCard
+from sightwalk.core.los.evaluation.metrics import Scores, Truth, Values, roc
+from sightwalk.core.walks.catalogue.inputs import Inputs
+
+_ROC_POINTS = 200
+
+
+@dataclass(frozen=True)
+class RocCurve:
+    """A receiver operating characteristic, with few enough points to draw."""
+
+    false_los: Values
+    true_los: Values
+
+    @classmethod
+    def of(cls, margin: Values, los: Truth) -> "RocCurve":
+        false_los, true_los, _ = roc(margin, los)
+        along = false_los + true_los
+        kept = np.unique(np.searchsorted(along, np.linspace(0, 2, _ROC_POINTS)))
+        return cls(false_los[kept], true_los[kept])
+
+    def line(self, name: str, scores: Scores, ink: int) -> Line:
+        return Line(self.false_los, self.true_los, f"{name}, AUC {scores.auc:.3f}", ink)
+
+
+@dataclass(frozen=True)
+class SubsetScores:
+    """The model's own score, on the part of the windows that another method can be scored on."""
+
+    which: str
+    scores: Scores
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Scores on windows that nothing which is scored was trained on."""
+
+    scores: Scores
+    baseline: Scores | None  # one threshold on RSSI, if there is RSSI under both labels
+    split: str  # which windows these are
+    notes: tuple[str, ...]
+    inputs: Inputs
+    calibration_error: float | None  # mean gap between confidence and how often it was right
+    curve: RocCurve
+    baseline_curve: RocCurve | None
+    beside_baseline: SubsetScores | None = None  # where only some windows have RSSI
+    rival: Scores | None = None  # the model in use
+    beside_rival: SubsetScores | None = None  # where it was trained on some of the walks
+    state_map: Chart | None = None  # t-SNE, where it was asked for
+
+    @property
+    def scope(self) -> str:
+        return f"{self.scores.windows:,} windows: {self.split}."
+
+    def table(self) -> Table:
+        """Put a method that is scored on a part of the windows under the model's score on those."""
+        whole, parts = [("This model", self.scores)], []
+        for name, scores, beside in [
+            ("RSSI threshold", self.baseline, self.beside_baseline),
+            ("Model in use", self.rival, self.beside_rival),
+        ]:
+            if scores and beside:
+                parts += [
+                    (f"This model, {beside.which}", beside.scores),
+                    (f"{name}, the same", scores),
+                ]
+            elif scores:
+                whole.append((name, scores))
+        return score_table([*whole, *parts])
+
+    def figures(self) -> list[Figure]:
+        lines = [self.curve.line("This model", self.scores, 0)]
+        if self.baseline and self.baseline_curve and not self.beside_baseline:
+            lines.append(self.baseline_curve.line("RSSI threshold", self.baseline, 1))
+        los, nlos = 100 * self.scores.los_recall, 100 * self.scores.nlos_recall
+        shares = [[los, 100 - los], [100 - nlos, nlos]]
+        classes = ["LOS", "NLOS"]
+        confusion = Heatmap("Confusion", "Model", "Label", "% of label", shares, classes, classes)
+        return [roc_chart(lines), confusion, *([self.state_map] if self.state_map else [])]
+
+    def __str__(self) -> str:
+        return "\n".join([str(self.table()), self.scope, *self.notes])
+
+
+@dataclass(frozen=True)
+class Unscored:
+    """Takes the place of an evaluation where the model has been trained on what it could score."""
+
+    reason: str
+    card: ModelCard  # of the model that has seen the walks, whose held-out score is given instead
+    inputs: Inputs
+    subject: str = "This model"
+    scores: None = None
+
+    @property
+    def scope(self) -> str:
+        return f"No score. {self.reason}"
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        if not (scores := self.card.scores):
+            return ()
+        windows = f"{scores.windows:,} windows, {self.card.split}"
+        return (f"The table is from when it was trained: {windows}.",)
+
+    def table(self) -> Table:
+        return card_table(self.card, f"{self.subject}, when trained")
+
+    def figures(self) -> list[Figure]:
+        return []
+
+    def __str__(self) -> str:
+        table = [str(self.table())] if self.card.scores else []
+        return "\n".join([self.scope, *table, *self.notes])
+
+
+SCORE_COLUMNS = ["Balanced accuracy (95% interval)", "Accuracy", "LOS recall", "NLOS recall", "AUC"]
+
+
+def score_cells(scores: Scores) -> list[str]:
+    shares = (scores.accuracy, scores.los_recall, scores.nlos_recall)
+    return [str(scores), *(f"{share:.1%}" for share in shares), f"{scores.auc:.3f}"]
+
+
+def score_table(named: list[tuple[str, Scores]]) -> Table:
+    return Table(["Method", *SCORE_COLUMNS], [[name, *score_cells(s)] for name, s in named])
+
+
+def card_table(card: ModelCard, name: str) -> Table:
+    """Give the held-out scores that a model was saved with."""
+    named = [(name, card.scores), ("RSSI threshold", card.baseline)]
+    return score_table([(method, scores) for method, scores in named if scores])
+
+
+def roc_chart(lines: list[Line]) -> Chart:
+    chance = Line([0, 1], [0, 1], ink="muted", dashed=True)
+    return Chart("ROC", "NLOS called LOS", "LOS called LOS", [chance, *lines], y_range=(0, 1))

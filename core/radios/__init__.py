@@ -1,0 +1,1 @@
+"""The radios that measure CSI. Each has a folder, and one line in `registry`."""

@@ -1,0 +1,83 @@
+"""The report's sections on what each walk shows: its interferers, and its picture."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from sightwalk.core.errors import SightwalkError, explain
+from sightwalk.core.interference.detector import detectors_of
+from sightwalk.core.interference.library import Library
+from sightwalk.core.interference.results import History, devices_table
+from sightwalk.core.measurements import Labels, Walk
+from sightwalk.core.report.parts import Caution, Heading, Part, WalkOverview
+from sightwalk.core.wording import count
+
+if TYPE_CHECKING:
+    from sightwalk.core.los.model import Model
+
+MOST_PICTURED_WALKS = 12
+Surveys = list[tuple[Walk, History | str]]  # or why there is none
+
+
+def survey(library: Library, walks: Sequence[Walk]) -> Surveys:
+    detector_for = detectors_of(library)
+
+    def history(walk: Walk) -> History | str:
+        try:
+            return detector_for(walk.sweeps.frequency_hz).survey(walk.sweeps)
+        except SightwalkError as lack:
+            return explain(lack)
+
+    return [(walk, history(walk)) for walk in walks if len(walk.sweeps)]
+
+
+def interferers(library: Library, surveys: Surveys) -> Iterator[Part]:
+    yield Heading("Interferers")
+    if not surveys:
+        yield "No walk has sweeps from an analyzer."
+        return
+    found = [(w.name, h, w.info.spectrum_unit) for w, h in surveys if not isinstance(h, str)]
+    if found:
+        yield devices_table(found)
+    yield from (
+        Caution(f"{w.name} is left out. {why}") for w, why in surveys if isinstance(why, str)
+    )
+    yield from _not_looked_for(library, surveys)
+    yield (
+        "Each power is from NNLS: the mean over the walk, at the device's strongest bin. Unknown "
+        "is energy that no signature explains. A generic signature is computed from a standard."
+    )
+    for name, history, unit in found[:MOST_PICTURED_WALKS]:
+        if history.present or history.unknown:
+            yield replace(history.chart(unit), title=f"Power per device in {name}")
+
+
+def _not_looked_for(library: Library, surveys: Surveys) -> Iterator[Part]:
+    """A device that a sweep's range leaves out must not pass for absent."""
+    walks: dict[str, list[str]] = {each.name: [] for each in library.signatures if not each.generic}
+    for walk, history in surveys:
+        if not isinstance(history, str):
+            for name in walks.keys() - {device.name for device in history.devices}:
+                walks[name].append(walk.name)
+    for name, names in walks.items():
+        if names:
+            yield Caution(f"{name} could not be looked for in the sweeps of {', '.join(names)}.")
+
+
+def overviews(model: "Model | None", walks: Sequence[Walk]) -> Iterator[Part]:
+    yield Heading("The walks")
+    if len(walks) > MOST_PICTURED_WALKS:
+        yield f"The first {MOST_PICTURED_WALKS} of {count(len(walks), 'walk')} are pictured."
+    for walk in walks[:MOST_PICTURED_WALKS]:
+        yield WalkOverview(
+            walk, _verdicts(model, walk) if model and len(walk.packets) else Labels()
+        )
+
+
+def _verdicts(model: "Model", walk: Walk) -> Labels:
+    from sightwalk.core.los.scoring import predict
+
+    try:
+        return predict(model, walk, hop=10).as_labels()
+    except SightwalkError:
+        return Labels()

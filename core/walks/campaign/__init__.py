@@ -1,0 +1,1 @@
+"""Looking after a folder of walks: naming, annotating, deleting and handing over."""

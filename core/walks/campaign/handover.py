@@ -1,0 +1,291 @@
+"""One folder for a colleague: the walks, their tables, an index and checksums.
+
+The folder opens as a campaign, and `sha256sum -c SHA256SUMS` checks it.
+"""
+
+import json
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from sightwalk.core.errors import FormatError, SightwalkError, StorageError, explain
+from sightwalk.core.formats.sidecars import KINDS, stem_of
+from sightwalk.core.formats.text.writing import small_table
+from sightwalk.core.measurements import Walk
+from sightwalk.core.radios.atheros.record import ByteOrder
+from sightwalk.core.storage import check_writable
+from sightwalk.core.system.files import sync_file, sync_folder
+from sightwalk.core.walks.assessment import assess
+from sightwalk.core.walks.campaign.campaign import Campaign
+from sightwalk.core.walks.campaign.masking import Mask, with_texts, without_own_paths, without_paths
+from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE, identity_text, put_plan, rewriting
+from sightwalk.core.walks.catalogue.inputs import FileWarning, Inputs, Skipped
+from sightwalk.core.walks.catalogue.listing import Catalogue, ListedFile, Listing, sha256_of
+from sightwalk.core.walks.catalogue.recordings import CHECKSUMS, INDEX, open_walk
+from sightwalk.core.walks.export import can_export, export_walk
+from sightwalk.core.walks.opening import why_none
+from sightwalk.core.walks.paths import MAX_TYPED_NAME_BYTES, SUFFIX, folded
+from sightwalk.core.walks.summary import summarise
+from sightwalk.core.walks.walk_file import write_walk
+
+_INDEX_COLUMNS = (
+    *("file", "site", "operator", "started_utc", "simulated", "seconds", "packets", "lost"),
+    *("sweeps", "los_s", "nlos_s", "gaps", "verdict", "excluded", "note"),
+)
+_NOT_PORTABLE = re.compile(r'[<>:"\\|?*\x00-\x1f\ud800-\udfff]|^\.')
+
+AddFiles = Callable[[Path, Sequence[Skipped]], object]
+
+
+@dataclass(frozen=True)
+class HandOver:
+    walks: list[Path]  # in the new folder
+    inputs: Inputs
+
+
+def hand_over(
+    source: Path | str,
+    folder: Path | str,
+    *,
+    mask_addresses: bool = False,
+    suffix: str = ".csv",
+    byte_order: ByteOrder = "little",
+    add_files: AddFiles = lambda folder, missing: None,
+    progress: Callable[[int, int], object] = lambda done, total: None,
+    force: bool = False,
+) -> HandOver:
+    """Copy a campaign, or one walk, to a new folder, whole or not at all.
+
+    `add_files` gets the draft, and the files that could not go into it. A report made from the
+    walks in that draft is masked as they are. To cancel, raise from `progress`.
+    """
+    source, folder = Path(source), Path(folder)
+    listing = Catalogue().list([source])
+    campaign = Campaign.of(source)
+    _check(source, listing, folder, force=force)
+    mask = _mask_for(campaign, listing) if mask_addresses else None
+    with _folder_written_whole(folder) as path:
+        draft = _Draft(source, path, mask, listing.passed_over)
+        draft.warnings += listing.warnings
+        steps = 2 * len(listing.recordings)
+        for done, entry in enumerate(listing.recordings):
+            progress(done, steps)
+            draft.add_walk(entry)
+        for table in listing.tables:
+            draft.add_table(table)
+        draft.add_campaign(campaign)
+        copies = {entry.path for entry in listing.entries if entry.copy_of}
+        add_files(path, [draft.as_told(each) for each in draft.skipped if each.file not in copies])
+        for done, name in enumerate(draft.walks, len(draft.walks)):
+            progress(done, steps)
+            draft.add_export(name, suffix, byte_order)
+        draft.add_index()
+        _write_checksums(path)
+        progress(steps, steps)
+    inputs = Inputs(tuple(draft.used), tuple(draft.skipped), tuple(draft.warnings))
+    return HandOver([folder / name for name in draft.walks], inputs)
+
+
+def _check(source: Path, listing: Listing, folder: Path, *, force: bool) -> None:
+    if not listing.recordings:
+        raise why_none(listing, [source])
+    for entry in listing.entries:
+        if entry.campaign_problem:  # its exclusions would be lost
+            raise StorageError(entry.campaign_problem)
+        if entry.in_use:
+            raise StorageError(f"{entry.name} is still being recorded or saved. Try again then.")
+    here, there = source.resolve(), folder.resolve()
+    if there.is_relative_to(here) or here.is_relative_to(there):
+        raise StorageError(f"{folder} overlaps {source}. Choose a folder outside it.")
+    if not folder.is_dir():
+        check_writable(folder)
+    elif any(folder.iterdir()) and not (force and _is_untouched_hand_over(folder)):
+        raise StorageError(
+            f"{folder} is not empty. Choose a new folder; --force replaces only an earlier "
+            "hand-over that nothing was changed in."
+        )
+
+
+def _mask_for(campaign: Campaign, listing: Listing) -> Mask:
+    """Learn every address first, so that one from the last walk is known in the first's name."""
+    mask = Mask()
+    mask.address(campaign.plan.transmitter or 0)
+    for entry in listing.recordings:
+        mask.learn(open_walk(entry.path, verify=False))
+    with_texts([[str(e.path), e.note] for e in listing.entries], mask.text)
+    with_texts(asdict(campaign.plan), mask.text)
+    return mask
+
+
+class _Draft:
+    """The folder as it is filled."""
+
+    def __init__(self, source: Path, path: Path, mask: Mask | None, skipped: list[Skipped]) -> None:
+        self.walks: dict[Path, ListedFile] = {}  # by their names in the draft
+        self.used: list[Path] = []
+        self.skipped = skipped
+        self.warnings: list[FileWarning] = []
+        self._top = source if source.is_dir() else source.parent
+        self._path, self._mask = path, mask
+        self._text: Callable[[str], str] = mask.text if mask else str
+        self._taken = {folded(Path(INDEX).stem), "report"}
+        self._index: list[list[object]] = []
+
+    def add_walk(self, entry: ListedFile) -> None:
+        walk = without_own_paths(open_walk(entry.path))
+        name = self._place(entry.path, SUFFIX)
+        masked = self._mask.walk(walk) if self._mask else walk
+        write_walk(self._path / name, masked, identity=entry.identity)
+        self.walks[name] = replace(entry, note=self._text(entry.note))
+        self.used.append(entry.path)
+        warnings = entry.info.warnings if entry.info else ()
+        self.warnings += [FileWarning(entry.path, warning) for warning in warnings]
+
+    def add_table(self, table: Path) -> None:
+        if self._mask and table.suffix.lower() != ".csv":
+            self.skipped.append(Skipped(table, "Only a CSV table can be masked. Save it as one."))
+            return
+        content = table.read_bytes()
+        if self._mask:
+            content = self._text(content.decode("latin-1")).encode("latin-1")
+        ending = table.name.removeprefix(stem_of(table))
+        (self._path / self._place(table, ending)).write_bytes(content)
+        self.used.append(table)
+
+    def add_export(self, name: Path, suffix: str, byte_order: ByteOrder) -> None:
+        walk, entry = open_walk(self._path / name), self.walks[name]
+        self._index.append(_index_row(name, walk, entry))
+        try:
+            if can_export(walk, suffix):
+                export_walk(walk, (self._path / name).with_suffix(suffix), byte_order=byte_order)
+        except StorageError:
+            raise
+        except SightwalkError as error:
+            warning = f"It is handed over as a walk alone. {explain(error)}"
+            self.warnings.append(FileWarning(entry.path, warning))
+
+    def add_index(self) -> None:
+        (self._path / INDEX).write_bytes(small_table(_INDEX_COLUMNS, self._index))
+
+    def add_campaign(self, campaign: Campaign) -> None:
+        """Write the plan afresh, since comments may hold addresses, with its model and library."""
+        plan: dict[str, Any] = with_texts(asdict(campaign.plan), self._text)
+        if self._mask and plan["transmitter"]:
+            plan["transmitter"] = self._mask.address(plan["transmitter"])
+        files = {"model": campaign.folder / campaign.plan.model, "library": campaign.library_path}
+        for kind, file in files.items():
+            plan[kind] = f"{self._text(file.stem)}.{kind}" if file.is_file() else ""
+            if plan[kind]:
+                content = _masked_bundle(file, self._mask) if self._mask else file.read_bytes()
+                (self._path / plan[kind]).write_bytes(content)
+        remarks = {
+            name.as_posix(): {
+                "note": entry.note,
+                "excluded": entry.excluded,
+                "identity": identity_text(entry.identity, name.as_posix()),
+            }
+            for name, entry in self.walks.items()
+            if entry.note or entry.excluded
+        }
+        with rewriting(self._path) as document:
+            put_plan(document, plan)
+            if remarks:
+                document["walks"] = remarks
+
+    def as_told(self, skipped: Skipped) -> Skipped:
+        """Word a skipped file for the colleague, who is not to learn where it lay."""
+        inside = skipped.file.relative_to(self._top)
+        reason = without_paths(skipped.reason.replace(str(skipped.file), inside.as_posix()))
+        return Skipped(Path(self._text(inside.as_posix())), self._text(reason))
+
+    def _place(self, file: Path, ending: str) -> Path:
+        """Find a name whose walk, tables and sidecars clash with no others, on any system."""
+        wanted = self._text(file.relative_to(self._top).with_name(stem_of(file)).as_posix())
+        parts = (_NOT_PORTABLE.sub("_", part).encode() for part in wanted.split("/"))
+        stem = "/".join(part[:MAX_TYPED_NAME_BYTES].decode(errors="ignore") for part in parts)
+        for number in count(1):
+            name = stem if number == 1 else f"{stem} ({number})"
+            claimed = {folded(name), *(folded(f"{name}.{kind}") for kind in KINDS)}
+            if not claimed & self._taken:
+                break
+        self._taken |= claimed
+        (self._path / name).parent.mkdir(parents=True, exist_ok=True)
+        return Path(name + ending)
+
+
+def _masked_bundle(path: Path, mask: Mask) -> bytes:
+    """A model or library names the walks that it was made from. Its arrays are left as they are."""
+    try:
+        with safe_open(path, framework="numpy") as file:
+            told = {key: json.loads(text) for key, text in file.metadata().items()}
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 - no dict
+    except (SafetensorError, AttributeError, ValueError):
+        raise FormatError(f"{path} is damaged, and cannot be masked. Use another copy.") from None
+    return save(arrays, {key: json.dumps(with_texts(told[key], mask.text)) for key in told})
+
+
+def _index_row(name: Path, walk: Walk, entry: ListedFile) -> list[object]:
+    summary, info = summarise(walk), walk.info
+    return [
+        *(name.as_posix(), walk.site, info.operator),
+        info.started_utc.isoformat(timespec="seconds") if info.started_utc else "",
+        *(int(info.simulated), round(summary.seconds, 3)),
+        *(summary.packets, summary.lost, summary.sweeps),
+        *(round(summary.los_s, 3), round(summary.nlos_s, 3), len(summary.gaps)),
+        *(assess(summary, info).grade.word, int(entry.excluded), entry.note),
+    ]
+
+
+@contextmanager
+def _folder_written_whole(folder: Path) -> Iterator[Path]:
+    """The draft has the folder's own name, which a report may show, inside a hidden parent.
+
+    A folder that it replaces stays in plain sight until the new one has taken its name.
+    """
+    folder, token = folder.resolve(), secrets.token_hex(4)
+    hidden = folder.with_name(f".hand-over.{token}.draft")
+    earlier = folder.with_name(f"{folder.name[:50]} (replaced {token})")
+    draft = hidden / "new" / folder.name
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+        if folder.exists():
+            folder.rename(earlier)
+        draft.rename(folder)
+        sync_folder(folder.parent)
+        if earlier.exists():
+            earlier.rename(hidden / "old")
+    finally:
+        if earlier.exists() and not folder.exists():
+            earlier.rename(folder)
+        shutil.rmtree(hidden, ignore_errors=True)
+
+
+def _is_untouched_hand_over(folder: Path) -> bool:
+    sums = folder / CHECKSUMS
+    return (
+        sums.is_file() and (folder / CAMPAIGN_FILE).is_file() and sums.read_bytes() == _sums(folder)
+    )
+
+
+def _write_checksums(draft: Path) -> None:
+    (draft / CHECKSUMS).write_bytes(_sums(draft))
+    for path in draft.rglob("*"):
+        (sync_folder if path.is_dir() else sync_file)(path)
+    sync_folder(draft)
+
+
+def _sums(folder: Path) -> bytes:
+    files = [p for p in sorted(folder.rglob("*")) if p.is_file() and p != folder / CHECKSUMS]
+    lines = (f"{sha256_of(path)}  {path.relative_to(folder).as_posix()}\n" for path in files)
+    return os.fsencode("".join(lines))

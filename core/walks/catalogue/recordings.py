@@ -1,0 +1,189 @@
+"""Finding recordings on disk, and opening one whatever its form.
+
+Readers of journals and other formats are imported only for a file that needs them, which keeps
+the start of every command quick.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from sightwalk.core.errors import FormatError, SightwalkError, explain
+from sightwalk.core.measurements import Stream, Walk, blocks_without_csi, format_address
+from sightwalk.core.measurements.mapped import with_transmitter
+from sightwalk.core.walks.campaign_file import (
+    CAMPAIGN_FILE,
+    Plan,
+    campaigns_above,
+    read_campaign_file,
+)
+from sightwalk.core.walks.catalogue.inputs import Skipped
+from sightwalk.core.walks.paths import JOURNAL_SUFFIX, SUFFIX, edits_path, journal_path
+from sightwalk.core.walks.walk_file import is_hdf5, is_walk_file, read_walk
+
+CHECKSUMS = "SHA256SUMS"  # of a hand-over
+INDEX = "index.csv"
+
+# A file with one of these endings was probably meant to count, so it is named if it does not.
+_RECORDING_SUFFIXES = {
+    *(SUFFIX, ".hdf5", ".dat", ".bin", ".npz", ".npy", ".mat", ".rfe", ".csi", ".pcap", ".pcapng"),
+    *(".csv", ".tsv", ".xlsx", ".xls", ".ods", ".gz", ".bz2", ".xz", ".zst", ".zip", ".7z"),
+}
+_SYSTEM_FOLDERS = {"lost+found", "System Volume Information", "$RECYCLE.BIN", "__MACOSX"}
+
+
+def open_walk(path: Path | str, *, recover: bool = True, verify: bool = True) -> Walk:
+    """Open a walk file, a walk that is still a journal, or any file that can be imported.
+
+    What a kill left beside a walk is folded into it. Where that cannot be done, or `recover` is
+    off, the same walk is read in place. With `verify` off, damage is found only as it is read.
+    A walk needs no closing.
+    """
+    walk = _read(path := own_name(Path(path)), recover, verify)
+    if not walk.info.site and (site := planned_site(path)):
+        walk = replace(walk, info=replace(walk.info, site=site))
+    return with_planned_transmitter(walk)
+
+
+def _read(path: Path, recover: bool, verify: bool) -> Walk:
+    if journal_path(path).exists():
+        from sightwalk.core.walks.journal.sealing import open_journal
+
+        found = open_journal(path, recover=recover)
+        if isinstance(found, Walk):
+            return with_transmitter(found, found.info.transmitter)
+        path = found
+    if path.is_dir():
+        raise FormatError(f"{path} is a folder. Choose one walk in it.")
+    if not (path.is_file() and is_hdf5(path)):
+        from sightwalk.core.formats.files import read_file
+
+        return read_file(path)
+    if edits_path(path).exists():
+        from sightwalk.core.walks.journal.edits import fold_abandoned, read_edited
+
+        if recover:
+            fold_abandoned(path)
+        return read_edited(path, verify=verify)
+    walk = read_walk(path, verify=verify)
+    return with_transmitter(walk, walk.info.transmitter)
+
+
+def _plans_above(path: Path) -> Iterator[tuple[Path, Plan]]:
+    """A campaign file with a mistake in it plans nothing."""
+    for folder in campaigns_above(path):
+        with suppress(SightwalkError, OSError):
+            yield folder, read_campaign_file(folder).plan
+
+
+def planned_transmitter(path: Path) -> int | None:
+    return next((plan.transmitter for _, plan in _plans_above(path) if plan.transmitter), None)
+
+
+def planned_site(path: Path) -> str:
+    """A file in a folder of its own within the campaign goes by that folder's name."""
+    return next((plan.site for at, plan in _plans_above(path) if at == path.parent.resolve()), "")
+
+
+def with_planned_transmitter(walk: Walk) -> Walk:
+    """Analyse the campaign's transmitter, unless one was chosen while recording or afterwards."""
+    info = walk.info
+    chosen = info.transmitter is not None or "source" in info.instruments.get(Stream.CSI, {})
+    if chosen or not walk.path or not (planned := planned_transmitter(walk.path)):
+        return walk
+    addressed = False
+    for block in blocks_without_csi(walk.packets):
+        if (block.header["transmitter"] == planned).any():
+            return with_transmitter(walk, planned)
+        addressed |= bool(block.header["transmitter"].any())
+    if not addressed:
+        return walk
+    warning = f"It is of another link: the campaign's {format_address(planned)} is not in it."
+    return replace(walk, info=replace(info, warnings=(*dict.fromkeys([*info.warnings, warning]),)))
+
+
+def own_name(path: Path) -> Path:
+    """A walk goes by its own name even while it exists only as a journal."""
+    return path.with_suffix("") if path.suffix == JOURNAL_SUFFIX else path
+
+
+@dataclass
+class FileSearch:
+    """What lies at some paths, told apart by content, in order of name."""
+
+    recordings: list[Path] = field(default_factory=list)
+    tables: list[Path] = field(default_factory=list)  # of power against distance
+    sidecars: list[Path] = field(default_factory=list)
+    campaigns: list[Path] = field(default_factory=list)  # folders with a campaign file
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def add_file(self, path: Path) -> None:
+        """Take a file that was named itself. Opening it says what is wrong with it, if anything."""
+        if not _is_walk(path):
+            path.stat()
+            if _is_table(path):
+                self.tables.append(path)
+                return
+        self.recordings.append(path)
+
+    def add_folder(self, folder: Path) -> None:
+        """Search downward, past all that is hidden."""
+        for path in self._files_under(folder):
+            if path.name == CAMPAIGN_FILE:
+                self.campaigns.append(path.parent.resolve())
+            elif path.name == INDEX and path.with_name(CHECKSUMS).exists():
+                continue
+            elif _is_walk(path):
+                self.recordings.append(path)
+            else:
+                self._add_other(path)
+
+    def _files_under(self, folder: Path) -> Iterator[Path]:
+        def unlisted(error: OSError) -> None:
+            self.skipped.append(Skipped(Path(error.filename), explain(error)))
+
+        for parent, folders, names in os.walk(folder, onerror=unlisted):
+            folders[:] = sorted(n for n in folders if n[0] != "." and n not in _SYSTEM_FOLDERS)
+            for inner in (Path(parent, name) for name in folders):
+                if inner.is_symlink() and not inner.resolve().is_relative_to(folder.resolve()):
+                    reason = "A search does not follow links to folders. Name it as well."
+                    self.skipped.append(Skipped(inner, reason))
+            yield from sorted({own_name(Path(parent, n)) for n in names if n[0] != "."})
+
+    def _add_other(self, path: Path) -> None:
+        from sightwalk.core.formats.files import is_importable
+        from sightwalk.core.formats.sidecars import is_sidecar
+
+        if path.suffix == ".edits" and path.resolve() not in map(edits_path, path.parent.iterdir()):
+            reason = f"Its walk, {path.stem}, has gone. Give both the same name again."
+            self.skipped.append(Skipped(path, reason))
+        elif path.is_file() and is_sidecar(path):
+            self.sidecars.append(path)
+        elif is_importable(path):
+            self.recordings.append(path)
+        elif _is_table(path):
+            self.tables.append(path)
+        elif path.suffix.lower() in _RECORDING_SUFFIXES:
+            try:
+                open_walk(path)
+            except (SightwalkError, OSError) as error:
+                self.skipped.append(Skipped(path, explain(error)))
+            else:
+                self.recordings.append(path)
+
+
+def _is_walk(path: Path) -> bool:
+    if journal_path(path).is_file():
+        from sightwalk.core.walks.journal.records import MAGIC
+
+        with suppress(OSError), journal_path(path).open("rb") as journal:  # it may just be sealed
+            return path.suffix == SUFFIX or journal.read(len(MAGIC)) == MAGIC
+    return path.is_file() and is_walk_file(path)
+
+
+def _is_table(path: Path) -> bool:
+    from sightwalk.core.formats.distance_table import is_distance_table
+
+    return is_distance_table(path)

@@ -1,0 +1,128 @@
+"""A journal read where it lies, whether it is whole, damaged, or still growing."""
+
+import json
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sightwalk.core.measurements import Gap, Identity, Label, Marks, Presses, Route, Stream, Walk
+from sightwalk.core.walks.journal.blocks import (
+    JournalFile,
+    JournalPackets,
+    JournalSweeps,
+    PacketForm,
+    SweepForm,
+)
+from sightwalk.core.walks.journal.events import JournalState
+from sightwalk.core.walks.journal.records import Record, RecordKind, RecordScan
+from sightwalk.core.walks.paths import journal_path
+from sightwalk.core.walks.walk_file import with_radio_inferred
+
+NOT_STORED = "could not be stored"
+
+
+@dataclass(frozen=True)
+class ReplayedJournal:
+    walk: Walk
+    identity: str  # empty if not one record is intact
+    damaged: bool
+    source: JournalFile
+
+
+def read_journal(walk_path: Path | str, *, live: bool = False) -> ReplayedJournal:
+    """Index every intact record. Unless it is `live`, a journal with no end was cut short."""
+    walk_path = Path(walk_path)
+    source = JournalFile(journal_path(walk_path))
+    replay, scan = _Replay(source), RecordScan(source.file)
+    for record, end in scan:
+        replay.take(record, end)
+    warnings = replay.warnings(scan.damaged_bytes, live=live)
+    walk = replay.walk() if replay.story.names_radio else with_radio_inferred(replay.walk())
+    info = walk.info.with_warnings(warnings)
+    return ReplayedJournal(
+        replace(walk, info=info, path=walk_path),
+        replay.identity,
+        scan.damaged_bytes > 0,
+        source,
+    )
+
+
+class _Replay:
+    """Rebuilds a walk from records. Their running counts show exactly what is missing."""
+
+    def __init__(self, source: JournalFile) -> None:
+        self.identity = ""
+        self.story = JournalState()
+        self._packets, self._sweeps = JournalPackets(source), JournalSweeps(source)
+        self._clock_s = 0.0
+        self._expected = [0, 0, 0]  # by Kind
+        self._lost = [0, 0, 0]
+        self._holes: dict[Stream, list[Gap]] = {stream: [] for stream in Stream}
+        self._doubts: list[float] = []  # when an event was lost
+
+    def take(self, record: Record, end: int) -> None:
+        self.identity = self.identity or record.identity
+        if record.identity != self.identity:  # after a power cut, old bytes of the disk can show
+            return
+        if list(record.counts) != self._expected:
+            if any(map(int.__lt__, record.counts, self._expected)):  # an event's second copy
+                return
+            self._note_losses(record)
+        self._clock_s = record.clock_s
+        body = record.body
+        if record.kind == RecordKind.PACKETS:
+            self._expected[0] += self._packets.add(PacketForm.leading(body), len(body), end)
+        elif record.kind == RecordKind.SWEEPS:
+            self._expected[1] += self._sweeps.add(SweepForm.leading(body), len(body), end)
+        elif record.kind == RecordKind.EVENT:
+            self.story.apply(self._expected[2], json.loads(body))
+            self._expected[2] += 1
+
+    def _note_losses(self, record: Record) -> None:
+        lost = [told - seen for told, seen in zip(record.counts, self._expected, strict=True)]
+        for stream, count in zip(Stream, lost, strict=False):
+            if count:
+                holes = self._holes[stream]
+                joined = holes and self._clock_s - holes[-1].end_s < 1
+                start_s = holes.pop().start_s if joined else self._clock_s
+                holes.append(Gap(start_s, record.clock_s, stream, NOT_STORED))
+        if lost[RecordKind.EVENT]:
+            self._doubts.append(self._clock_s)
+        self._lost = [before + now for before, now in zip(self._lost, lost, strict=True)]
+        self._expected = list(record.counts)
+
+    def walk(self) -> Walk:
+        story = self.story
+        for stream in Stream:
+            story.close_gap(self._clock_s, stream)
+        # A lost event may have been a press or a mark, so neither is trusted until the next.
+        changes = [*story.standing.values(), *((when, Label.UNLABELLED) for when in self._doubts)]
+        marks = story.marks and [*story.marks, *((when, math.nan) for when in self._doubts)]
+        route = story.route and [*story.route, *((t, math.nan, math.nan) for t in self._doubts)]
+        gaps = [*story.gaps, *self._holes[Stream.CSI], *self._holes[Stream.SPECTRUM]]
+        return Walk(
+            self._clock_s,
+            self._packets,
+            self._sweeps,
+            Presses.from_rows(changes).labels(self._clock_s),
+            Presses.from_rows(story.pressed),
+            Marks.from_rows(marks),
+            tuple(sorted(gaps, key=lambda gap: gap.start_s)),
+            story.info,
+            route=Route.from_rows(route),
+            notes=tuple(sorted(story.notes, key=lambda note: note.time_s)),
+            identity=Identity(self.identity),
+        )
+
+    def warnings(self, damaged_bytes: int, *, live: bool) -> list[str]:
+        packets, sweeps, events = self._lost
+        warnings = []
+        if damaged_bytes:
+            warnings.append(f"The journal was damaged: {damaged_bytes:,} bytes were unreadable.")
+        if packets or sweeps:
+            warnings.append(f"{packets:,} packets and {sweeps:,} sweeps {NOT_STORED}.")
+        if events:
+            warnings.append("A press or mark may be missing, so labels stop until the next press.")
+        if not live and not self.story.ended:
+            warnings.append(f"Recording was interrupted, and recovered to {self._clock_s:.1f} s.")
+        return warnings

@@ -1,0 +1,105 @@
+"""Turning a journal into its walk file. A kill at any point leaves one that can be tried again."""
+
+import os
+import time
+from contextlib import suppress
+from io import FileIO
+from itertools import count
+from operator import ge
+from pathlib import Path
+
+from sightwalk.core.errors import FormatError, StorageError
+from sightwalk.core.measurements import Walk
+from sightwalk.core.system.files import is_locked, is_still_at, letting_go, open_lockable, try_lock
+from sightwalk.core.walks.hdf5.writing import check_room, remove_drafts
+from sightwalk.core.walks.journal.reader import ReplayedJournal, read_journal
+from sightwalk.core.walks.journal.writer import LOCK_POLL_S
+from sightwalk.core.walks.paths import beside, journal_path, with_fitting_stem
+from sightwalk.core.walks.walk_file import identity_of, read_walk, stored_bytes, write_walk
+
+# Sealing must not take the last of the disk from the walk that is being recorded meanwhile.
+SPARE_BYTES = 32 * 2**20
+
+
+def seal(walk_path: Path | str) -> Path:
+    """Write the walk file, then delete the journal. Waits for whoever is recording or sealing.
+
+    Gives the walk's path, which is another only if some other file has taken its name.
+    On a StorageError the journal stays as it is, and `open_walk` reads it in place.
+    """
+    walk_path = Path(walk_path)
+    journal = journal_path(walk_path)
+    try:
+        lock = open_lockable(journal)
+    except FileNotFoundError:
+        walk_path.stat()
+        return walk_path
+    with lock:
+        while not try_lock(lock):
+            time.sleep(LOCK_POLL_S)
+        if not is_still_at(lock, journal):
+            return walk_path
+        return _seal(walk_path, read_journal(walk_path), lock)
+
+
+def open_journal(walk_path: Path, *, recover: bool) -> Walk | Path:
+    """Seal an abandoned journal and give the new file's path, or else read it in place."""
+    journal = journal_path(walk_path)
+    try:
+        with open_lockable(journal) as lock:
+            abandoned = try_lock(lock)
+            if not is_still_at(lock, journal):
+                return walk_path
+            read = read_journal(walk_path, live=not abandoned)
+            if not (abandoned and recover):
+                return read.walk
+            try:
+                return _seal(walk_path, read, lock)
+            except (StorageError, OSError):
+                return read.walk
+    except FileNotFoundError:
+        return walk_path
+
+
+def is_in_use(walk_path: Path | str) -> bool:
+    """Say whether a walk is being recorded or sealed at this moment."""
+    return is_locked(journal_path(Path(walk_path)))
+
+
+def _seal(walk_path: Path, read: ReplayedJournal, lock: FileIO) -> Path:
+    journal = journal_path(walk_path)
+    if not read.identity:
+        raise StorageError(f"Nothing in {journal} can be read. Delete it, or use another copy.")
+    target = _destination(walk_path, read)
+    remove_drafts(target)
+    if not target.exists():
+        check_room(target, stored_bytes(read.walk) + SPARE_BYTES)
+        write_walk(target, read.walk, identity=read.walk.identity)
+    read.source.file.close()
+    with suppress(OSError), letting_go(lock):  # whatever stays is cleared at the next opening
+        if read.damaged:
+            journal.rename(beside(target, f".{read.identity}.damaged"))
+        else:
+            journal.unlink()
+    return target
+
+
+def _destination(walk_path: Path, read: ReplayedJournal) -> Path:
+    """Find the file that an earlier attempt finished, or else a name that nothing has."""
+    path, numbers = walk_path, count(1)
+    while os.path.lexists(path) and not _holds(path, read):
+        path = with_fitting_stem(walk_path, f" (recovered {next(numbers)}){walk_path.suffix}")
+    return path
+
+
+def _holds(path: Path, read: ReplayedJournal) -> bool:
+    """A file of the same walk may have less, if it was sealed from a copy made mid-walk."""
+    try:
+        held = _extent(read_walk(path))
+        return identity_of(path) == read.identity and all(map(ge, held, _extent(read.walk)))
+    except (FormatError, OSError):
+        return False
+
+
+def _extent(walk: Walk) -> tuple[float, ...]:
+    return walk.duration_s, len(walk.packets), len(walk.sweeps), len(walk.presses)

@@ -1,1 +1,0 @@
-"""The Live screen, and the worker thread behind it."""

@@ -1,0 +1,146 @@
+"""The guided lesson: device off, device on, name it, see its signature."""
+
+import asyncio
+from enum import Enum
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLineEdit, QProgressBar, QWidget
+
+from sightwalk.core.errors import SightwalkError, explain
+from sightwalk.core.interference.library import REFERENCE_S, Library
+from sightwalk.core.live.controller import CaptureController
+from sightwalk.core.measurements import Sweeps, SweepSeries
+from sightwalk.core.system.clock import now
+from sightwalk.gui.plots.figure_view import FigureView
+from sightwalk.gui.services.sounds import Sound, Sounds
+from sightwalk.gui.services.tasks import Tasks
+from sightwalk.gui.services.workspace import Workspace
+from sightwalk.gui.widgets.basics import STRETCH, button, column, label, row, set_role
+
+ENOUGH_SWEEPS = 15  # to let an impatient user end a step early
+_UNNAMED = "New device"
+
+
+class Step(Enum):
+    OFF = ("Step 1 of 3: device off", "Stand within a few metres of it, and switch it off.")
+    ON = ("Step 2 of 3: device on", "Stay where you are. Switch it on, and make it transmit.")
+    NAME = ("Step 3 of 3: name it", "This is its signature.")
+    BACKGROUND = ("Learn the background", "Switch off every device that you may be looking for.")
+
+
+class LearnWizard(QWidget):
+    """It is part of the screen and no dialog, so live work goes on around it."""
+
+    ended = Signal()
+
+    def __init__(
+        self, capture: CaptureController, workspace: Workspace, sounds: Sounds, tasks: Tasks
+    ) -> None:
+        super().__init__()
+        self._capture, self._workspace, self._sounds = capture, workspace, sounds
+        self._tasks = tasks
+        self.step = Step.OFF
+        self._off: SweepSeries | None = None
+        self._heard: list[Sweeps] = []
+        self._began: float | None = None
+        self._learned = Library()
+        self._title, self.advice = label("", "title"), label(wrap=True)
+        self._bar = QProgressBar(maximum=1000, textVisible=False)
+        self.signature, self.name = FigureView(titled=False), QLineEdit()
+        self.name.setPlaceholderText("What is it?")
+        self.name.returnPressed.connect(self._go_on)
+        self.go_on = button("", self._go_on, "primary")
+        self.go_on.setMinimumWidth(150)
+        actions = row((self.name, 2), STRETCH, button("Cancel", self._end), self.go_on)
+        parts = self._title, self.advice, self._bar, (self.signature, 100), STRETCH, actions
+        self.setLayout(column(*parts, margin=6, spacing=12))
+        capture.sweeps_came.connect(self._hear)
+        workspace.opened.connect(self._end)
+
+    def begin(self, step: Step) -> None:
+        self.step, self._began = step, None
+        self._title.setText(step.value[0])
+        self._say(step.value[1])
+        self._bar.hide()
+        self.name.setVisible(step is Step.NAME)
+        self.signature.setVisible(step is Step.NAME)
+        self.go_on.setText("Save" if step is Step.NAME else f"Listen for {REFERENCE_S:.0f} s")
+        self.go_on.setEnabled(True)
+
+    async def learn_from(
+        self, sweeps: SweepSeries, off: SweepSeries | None, simulated: bool
+    ) -> None:
+        """Go to the last step, with sweeps that are already there."""
+        known = Library(backgrounds=self._workspace.library.backgrounds)
+        self._learned = await asyncio.to_thread(
+            known.with_device, _UNNAMED, sweeps, off=off, simulated=simulated
+        )
+        self.begin(Step.NAME)
+        self.signature.show_figure(self._learned[_UNNAMED].chart())
+        self.name.clear()
+        self.name.setFocus()
+
+    def _go_on(self) -> None:
+        if self.step is not Step.NAME and self._began is None:
+            self._heard, self._began = [], now()
+            self._say("Listening. Keep the analyzer still.")
+            self._bar.setValue(0)
+            self._bar.show()
+            self.go_on.setText("That is enough")
+            self.go_on.setEnabled(False)
+        else:
+            self._finish_step()
+
+    def _hear(self, sweeps: Sweeps) -> None:
+        if self._began is None:
+            return
+        if self._heard and not sweeps.same_range(self._heard[0]):
+            self.begin(self.step)
+            self._say("The sweep range changed. Listen again.", "alarm")
+            return
+        self._heard.append(sweeps)
+        self._bar.setValue(round(1000 * min(1, (now() - self._began) / REFERENCE_S)))
+        self.go_on.setEnabled(sum(map(len, self._heard)) >= ENOUGH_SWEEPS)
+        if now() - self._began >= REFERENCE_S:
+            self._sounds.play(Sound.DWELL_DONE)
+            self._finish_step()
+
+    def _finish_step(self) -> None:
+        self._began = None
+        self.go_on.setEnabled(False)
+        self._tasks.start(self._take_step(), replaces="lesson")
+
+    async def _take_step(self) -> None:
+        heard, simulated = Sweeps.join(self._heard), self._capture.health.spectrum.simulated
+        try:
+            match self.step:
+                case Step.OFF:
+                    self._off = heard
+                    self.begin(Step.ON)
+                case Step.ON:
+                    await self.learn_from(heard, self._off, simulated)
+                case Step.NAME:
+                    await self._save(self.name.text())
+                case Step.BACKGROUND:
+                    await self._workspace.change_library(
+                        lambda library: library.with_background(heard, simulated=simulated)
+                    )
+                    self._end()
+        except (SightwalkError, OSError) as error:
+            self.begin(self.step)
+            self._say(explain(error), "alarm")
+
+    async def _save(self, name: str) -> None:
+        learned = Library(self._learned.signatures)
+        await self._workspace.change_library(
+            lambda library: library.merged(learned.renamed(_UNNAMED, library.free_name(name)))
+        )
+        self._end()
+
+    def _end(self) -> None:
+        self._began, self._heard = None, []
+        self.ended.emit()
+
+    def _say(self, text: str, role: str = "") -> None:
+        self.advice.setText(text)
+        set_role(self.advice, role)

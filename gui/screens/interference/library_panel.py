@@ -1,0 +1,117 @@
+"""The campaign's library of signatures, and what can be done to it."""
+
+import asyncio
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QWidget
+
+from sightwalk.core.interference.learning import confusable
+from sightwalk.core.interference.library import Library
+from sightwalk.core.interference.library_file import SUFFIX, load_library, save_library
+from sightwalk.core.interference.signatures.signature import Signature
+from sightwalk.core.wording import count
+from sightwalk.gui.plots.figure_view import FigureView
+from sightwalk.gui.services.tasks import Tasks
+from sightwalk.gui.services.workspace import Workspace
+from sightwalk.gui.widgets.basics import column, label, menu_button, row, tooltip
+from sightwalk.gui.widgets.dialogs import ask_open, ask_save, ask_text, confirm
+
+
+class LibraryPanel(QWidget):
+    def __init__(self, workspace: Workspace, tasks: Tasks) -> None:
+        super().__init__()
+        self._workspace, self._tasks = workspace, tasks
+        self._signatures: list[Signature] = []
+        self._warnings: dict[str, list[str]] = {}
+        self.names = QListWidget()
+        self.names.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.names.currentRowChanged.connect(self._show_chosen)
+        self._signature = FigureView(titled=False, keyed=False)
+        self._signature.setFixedHeight(150)
+        self.warning, self._background = (
+            label("", "warning", wrap=True),
+            label("", "muted", wrap=True),
+        )
+        menu = QMenu(self)
+        self.rename = menu.addAction("Rename…", tasks.starter(self._rename))
+        self.delete = menu.addAction("Delete…", tasks.starter(self._delete))
+        menu.addSeparator()
+        self.import_ = menu.addAction("Import…", tasks.starter(self._import))
+        self.export = menu.addAction("Export…", tasks.starter(self._export))
+        menu.addSeparator()
+        menu.addAction("Add the generic signatures", lambda: self._merge(Library.generic()))
+        menu.addAction("Forget the background…", tasks.starter(self._forget_background))
+        top = row((label("LIBRARY", "heading"), 1), menu_button("Edit", menu))
+        self.setLayout(
+            column(top, (self.names, 1), self.warning, self._signature, self._background)
+        )
+        workspace.library_changed.connect(self._follow_library)
+        self._follow_library()
+
+    def _chosen(self) -> Signature:
+        return self._signatures[self.names.currentRow()]
+
+    def _follow_library(self) -> None:
+        self._warnings = {}
+        self._list()
+        self._tasks.start(self._look_for_twins(), replaces="twins")
+
+    async def _look_for_twins(self) -> None:
+        self._warnings = await asyncio.to_thread(confusable, self._workspace.library)
+        self._list()
+
+    def _list(self) -> None:
+        """Learned devices come first, and the newest of them at the top."""
+        library, row = self._workspace.library, max(0, self.names.currentRow())
+        learned = [each for each in reversed(library.signatures) if not each.generic]
+        self.names.clear()
+        self._signatures = learned + [each for each in library.signatures if each.generic]
+        for signature in self._signatures:
+            sign = "⚠ " if signature.name in self._warnings else ""
+            origin = " (generic)" if signature.generic else " (simulated)" * signature.simulated
+            item = QListWidgetItem(f"{sign}{signature.name}{origin}", self.names)
+            item.setToolTip(tooltip(signature.standard or signature.source))
+        self.names.setCurrentRow(min(row, len(self._signatures) - 1))
+        self._show_chosen(self.names.currentRow())
+        spots = len(library.backgrounds)
+        self._background.setText(
+            f"Background learned at {count(spots, 'spot')}." if spots else "No background learned."
+        )
+
+    def _show_chosen(self, row: int) -> None:
+        for action in (self.rename, self.delete):
+            action.setEnabled(row >= 0)
+        self._signature.setVisible(row >= 0)
+        warnings = self._warnings.get(self._chosen().name, []) if row >= 0 else []
+        self.warning.setText(" ".join(warnings[:2]))
+        self.warning.setVisible(bool(warnings))
+        if row >= 0:
+            self._signature.show_figure(self._chosen().chart())
+
+    def _merge(self, other: Library) -> None:
+        self._tasks.start(self._workspace.change_library(lambda library: library.merged(other)))
+
+    async def _rename(self) -> None:
+        old = self._chosen().name
+        if new := await ask_text(self.window(), "Rename the device", "Rename", old):
+            await self._workspace.change_library(lambda library: library.renamed(old, new))
+
+    async def _delete(self) -> None:
+        name = self._chosen().name
+        if await confirm(self.window(), "Delete", f"Delete the signature of {name}?", "Delete"):
+            await self._workspace.change_library(lambda library: library.without(name))
+
+    async def _forget_background(self) -> None:
+        if await confirm(self.window(), "Forget", "Forget the background of every spot?", "Forget"):
+            await self._workspace.change_library(Library.without_background)
+
+    async def _import(self) -> None:
+        kinds = f"Libraries (*{SUFFIX})"
+        if path := await ask_open(self.window(), "Import a library", Path.home(), kinds):
+            self._merge(await asyncio.to_thread(load_library, path))
+
+    async def _export(self) -> None:
+        start, kinds = Path.home() / "devices", {SUFFIX: "Library"}
+        if path := await ask_save(self.window(), "Export the library", start, kinds):
+            await asyncio.to_thread(save_library, path, self._workspace.library, force=True)

@@ -1,0 +1,1 @@
+"""The Live screen, and the recording and the alarms that it controls."""

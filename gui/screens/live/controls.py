@@ -1,0 +1,94 @@
+"""Record and Stop, the time recorded, the next distance point and what it is measured from."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout, QPushButton
+
+from sightwalk.core.live.controller import WalkPhase
+from sightwalk.core.live.session import LiveSession
+from sightwalk.core.system.clock import now
+from sightwalk.core.wording import clock
+from sightwalk.gui.widgets.basics import button, label, row, set_role
+from sightwalk.gui.widgets.fields import NumberField
+
+
+class _OneClickButton(QPushButton):
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """A second click would undo the first: Stop becomes Record in the same place."""
+
+
+class Controls(QFrame):
+    def __init__(self, session: LiveSession, record_or_stop: Callable[[], None]) -> None:
+        super().__init__()
+        capture, points = session.capture, session.points
+        self._capture, self._points = capture, points
+        self.setProperty("role", "card")
+        self.setFixedWidth(372)
+        self.elapsed, self._walk = label("", "figure"), label("", "muted")
+        self.record = _OneClickButton()
+        self.record.clicked.connect(record_or_stop)
+        self.record.setFixedSize(132, 46)
+        self.next_point = button("", lambda: points.take(now()))
+        self.next_point.setFixedWidth(132)
+        self.distance = NumberField(None, 9999, unit="m", decimals=2, unset="Distance")
+        self.distance.setToolTip("To the next point")
+        self.distance.valueChanged.connect(self._typed)
+        self.distance.editingFinished.connect(self.distance.clearFocus)
+        self.distance.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.pace = QComboBox()
+        self.pace.addItems(["Dwell", "Steady"])
+        self.pace.setToolTip("Stand at each point, or walk past the points at an even pace")
+        self.pace.activated.connect(lambda index: points.set_steady(index == 1))
+        self.marks_from = session.marks_from.new_choice()
+        for unfocused in (self.record, self.next_point, self.pace):  # no stray key may press them
+            unfocused.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+
+        grid = QGridLayout(self)
+        grid.setContentsMargins(12, 8, 10, 10)
+        grid.setVerticalSpacing(0)
+        grid.addWidget(self.elapsed, 0, 0)
+        grid.addWidget(self._walk, 1, 0)
+        grid.addWidget(self.record, 0, 1, 2, 1)
+        grid.setRowMinimumHeight(2, 6)
+        grid.addLayout(row((self.distance, 1), (self.pace, 1), spacing=6), 3, 0)
+        grid.addWidget(self.next_point, 3, 1)
+        grid.setRowMinimumHeight(4, 6)
+        grid.addLayout(row(label("Distances from", "muted"), (self.marks_from, 1)), 5, 0, 1, 2)
+
+        capture.ticked.connect(self._show_time)
+        capture.phase_changed.connect(self._show_phase)
+        points.changed.connect(self._show_point)
+        self._show_phase()
+        self._show_point()
+
+    def _show_phase(self) -> None:
+        walking, path = self._capture.walking, self._capture.path
+        self.record.setText("■  Stop" if walking else "●  Record")
+        set_role(self.record, "stop" if walking else "record")
+        set_role(self.elapsed, "recording" if walking else "figure")
+        self._walk.setText(path.stem if walking and path else "Not recording")
+        self.next_point.setEnabled(walking)
+        self._show_time()
+
+    def _show_time(self) -> None:
+        seconds = self._capture.now_s if self._capture.phase is WalkPhase.RECORDING else 0
+        self.elapsed.setText(f"● REC {clock(seconds)}" if self._capture.walking else "0:00")
+        left_s, taken, planned = (
+            self._points.dwell_left_s,
+            self._points.taken,
+            self._points.planned_m,
+        )
+        ahead = f"Point {taken + 1} of {len(planned)}" if taken < len(planned) else "Next point"
+        self.next_point.setText(ahead if left_s is None else f"Hold still {left_s:.0f} s")
+
+    def _show_point(self) -> None:
+        self.distance.blockSignals(True)
+        self.distance.setValue(self._points.next_m or 0)
+        self.distance.blockSignals(False)
+        self.pace.setCurrentIndex(self._points.steady)
+        self.pace.setItemText(0, f"Dwell {self._points.dwell_s:g} s")
+
+    def _typed(self, distance_m: float) -> None:
+        self._points.next_m = distance_m or None

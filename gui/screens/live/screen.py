@@ -1,0 +1,161 @@
+"""What the technician watches while walking."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from PySide6.QtWidgets import QWidget
+
+from sightwalk.core.capture.health import StreamHealth, StreamState
+from sightwalk.core.live.analyses.interferers import OnAir
+from sightwalk.core.live.analyses.path_loss import FitSoFar
+from sightwalk.core.live.controller import HISTORY_S
+from sightwalk.core.live.session import LiveSession
+from sightwalk.core.system.clock import now
+from sightwalk.gui.plots.figure_view import FigureView
+from sightwalk.gui.plots.spectrum import SpectrumView
+from sightwalk.gui.plots.timeline import Timeline
+from sightwalk.gui.screens.live import indicator
+from sightwalk.gui.screens.live.controls import Controls
+from sightwalk.gui.services.keys import Action, Keys
+from sightwalk.gui.services.workspace import Workspace
+from sightwalk.gui.widgets.basics import OrAdvice, card, column, label, row
+from sightwalk.gui.widgets.power_bars import PowerBars
+from sightwalk.gui.widgets.tile import Face, Shape, Tile
+
+_SPECTRUM_EVERY_S = 0.2
+_NO_MARKS = (
+    "Choose what the distances are from. While recording, press Next point at each known "
+    "distance, and the fit grows here."
+)
+
+
+class LiveScreen(QWidget):
+    def __init__(
+        self,
+        session: LiveSession,
+        workspace: Workspace,
+        keys: Keys,
+        record_or_stop: Callable[[], None],
+    ) -> None:
+        super().__init__()
+        self._session, self._workspace, self._keys = session, workspace, keys
+        self._spectrum_due = 0.0
+        self._on_air: OnAir | None = None
+        self._fit: FitSoFar | None = None
+        self.my_label, self.verdict = Tile(), Tile()
+        self.my_label.pressed_ago.connect(lambda age_s: session.annotations.toggle(now() - age_s))
+        self.verdict.setCheckable(True)  # checked is hidden
+        self.controls = Controls(session, record_or_stop)
+
+        self.powers = PowerBars()
+        self.fit_words, self.fit_source = label(), label("", "muted")
+        self.fit_source.setMaximumWidth(140)
+        self.csi_pane, self.spectrum_pane = OrAdvice(None, ""), OrAdvice(None, "")
+        self.powers_pane, self.fit_pane = OrAdvice(self.powers, ""), OrAdvice(None, _NO_MARKS)
+
+        fit_heading = row(label("PATH LOSS", "heading"), (self.fit_words, 1), self.fit_source)
+        right = column(
+            (card("", self.spectrum_pane, margin=4), 10),
+            (card("Devices on the air", (self.powers_pane, 1), margin=8, spacing=2), 4),
+            (card("", fit_heading, (self.fit_pane, 1), margin=8, spacing=2), 9),
+        )
+        top = row((self.my_label, 1), (self.verdict, 1), self.controls)
+        plots = row((card("", self.csi_pane, margin=4), 3), (right, 2))
+        self.setLayout(column((top, 1), (plots, 6)))
+        session.capture.ticked.connect(self._draw)
+        session.annotations.changed.connect(self._show_label)
+        keys.rebound.connect(self._show_label)
+        self._show_label()
+
+    # Plots are slow to build, and there is nothing to draw in them when the window comes up.
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        self.csi_pane.addWidget(timeline := Timeline("Time before now (s)"))
+        timeline.set_view(-HISTORY_S, 0)
+        return timeline
+
+    @cached_property
+    def spectrum(self) -> SpectrumView:
+        self.spectrum_pane.addWidget(view := SpectrumView(HISTORY_S))
+        return view
+
+    @cached_property
+    def fit(self) -> FigureView:
+        self.fit_pane.addWidget(view := FigureView(titled=False, keyed=False))
+        return view
+
+    def _show_label(self) -> None:
+        state, name_of = self._session.annotations.label, self._keys.name_of
+        hint = f"{name_of(Action.TOGGLE)} toggles · {name_of(Action.LOS)} LOS · "
+        hint += f"{name_of(Action.NLOS)} NLOS"
+        heading = (
+            "My label" if self._session.capture.walking else "My label (practice: not recording)"
+        )
+        self.my_label.show_face(Face(heading, Shape.of(state), state.word, note=hint))
+        self.my_label.repaint()  # now, rather than with the next frame of the plots
+
+    def _draw(self) -> None:
+        if not self.isVisible() or self.window().isMinimized():
+            return
+        now_s = self._session.capture.now_s
+        self._draw_verdict(now_s)
+        self._draw_timeline(now_s)
+        # The slower plots take turns, so that no one frame has to draw them all.
+        if now() >= self._spectrum_due:
+            self._spectrum_due = now() + _SPECTRUM_EVERY_S
+            self._draw_spectrum(now_s)
+        elif self._session.interferers.on_air is not self._on_air:
+            self._draw_powers()
+        elif self._session.fit.so_far is not self._fit:
+            self._draw_fit()
+
+    def _draw_verdict(self, now_s: float) -> None:
+        verdict = self._session.line_of_sight.verdict_at(now_s)
+        face = indicator.face_of(verdict, self._workspace.card)
+        self.verdict.show_face(indicator.HIDDEN if self.verdict.isChecked() else face)
+
+    def _draw_timeline(self, now_s: float) -> None:
+        session, capture = self._session, self._session.capture
+        if not len(capture.trace.time_s) or capture.health.csi.state is StreamState.OFF:
+            self.csi_pane.advise(_advice("Wi-Fi card", capture.health.csi))
+            return
+        self.timeline.origin_s = now_s
+        self.csi_pane.show_content()
+        self.timeline.show_csi(capture.trace, capture.health.csi.unit)
+        self.timeline.show_labels(session.annotations.labels(), session.gaps())
+        verdicts = () if self.verdict.isChecked() else session.line_of_sight.verdicts
+        self.timeline.show_verdicts(indicator.bars_of(verdicts, now_s))
+
+    def _draw_spectrum(self, now_s: float) -> None:
+        capture = self._session.capture
+        if len(capture.sweeps) and capture.health.spectrum.state is not StreamState.OFF:
+            self.spectrum.show_sweeps(capture.sweeps, now_s, capture.health.spectrum.unit)
+            self.spectrum_pane.show_content()
+        else:
+            self.spectrum_pane.advise(_advice("spectrum analyzer", capture.health.spectrum))
+
+    def _draw_powers(self) -> None:
+        self._on_air = on_air = self._session.interferers.on_air
+        if on_air.detection:
+            self.powers_pane.show_content()
+            self.powers.show_detection(on_air.detection, self._session.capture.health.spectrum.unit)
+        else:
+            self.powers_pane.advise(on_air.problem)
+
+    def _draw_fit(self) -> None:
+        self._fit = fit = self._session.fit.so_far
+        self.fit_words.setText(fit.words if fit.chart else "")
+        self.fit_source.setText(fit.source if fit.chart else "")
+        if fit.chart:
+            self.fit.show_figure(fit.chart)
+            self.fit_pane.show_content()
+        else:
+            self.fit_pane.advise(fit.words or _NO_MARKS)
+
+
+def _advice(instrument: str, health: StreamHealth) -> str:
+    if health.state is StreamState.OFF:
+        return f"No {instrument} is connected.\nPress Connect to choose one, or a file to replay."
+    pace = f", which takes {health.pace}" if health.pace else ""
+    return health.message or f"Waiting for the {instrument}{pace}…"

@@ -1,0 +1,245 @@
+"""Power against distance over the chosen walks, and what follows from the fit."""
+
+import asyncio
+from dataclasses import replace
+from math import isfinite, nan
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QCheckBox, QComboBox, QPlainTextEdit, QSpinBox, QWidget
+
+from sightwalk.core.charts import Table
+from sightwalk.core.errors import NotEnoughDataError, SightwalkError, explain
+from sightwalk.core.live.session import LiveSession
+from sightwalk.core.measurements import Label
+from sightwalk.core.pathloss.fitting import fit_path_loss
+from sightwalk.core.pathloss.gathering import walk_readings
+from sightwalk.core.pathloss.law import DEFAULT_COVERAGE
+from sightwalk.core.pathloss.link import LinkMeter
+from sightwalk.core.pathloss.readings import Conditions, analyzer_of
+from sightwalk.core.pathloss.results import (
+    PathLoss,
+    Requirement,
+    fit_chart,
+    readings_chart,
+    residual_chart,
+)
+from sightwalk.core.walks.catalogue.inputs import Inputs
+from sightwalk.core.wording import LINK, metres
+from sightwalk.gui.plots.figure_view import FigureView
+from sightwalk.gui.services.tasks import Tasks
+from sightwalk.gui.services.workspace import Workspace
+from sightwalk.gui.widgets.basics import (
+    STRETCH,
+    OrAdvice,
+    TextTable,
+    button,
+    card,
+    column,
+    holding,
+    label,
+    row,
+)
+from sightwalk.gui.widgets.choices import SourceChoice
+
+_USUAL_TARGET_DBM = -67  # what site surveys commonly ask for
+_MOST_ROWS = 6  # of the table; more scroll
+
+
+class PathLossScreen(QWidget):
+    def __init__(self, session: LiveSession, workspace: Workspace, tasks: Tasks) -> None:
+        super().__init__()
+        self._session, self._workspace, self._tasks = session, workspace, tasks
+        self.result: PathLoss | None = None
+        self.source = SourceChoice(workspace)
+        self.source.setMinimumWidth(180)
+        self.source.currentTextChanged.connect(self._refit)
+        self.group = QComboBox()
+        self.group.setSizeAdjustPolicy(self.source.sizeAdjustPolicy())
+        self.group.setMinimumContentsLength(16)
+        self.group.currentIndexChanged.connect(self._draw)
+        self.apart = QCheckBox("LOS and NLOS apart")
+        self.apart.setChecked(True)
+        self.apart.toggled.connect(self._draw)
+        self.scope = label("", "muted")
+        self.all_walks = button("Use every walk", lambda: workspace.select([]))
+        self.fit, self.residuals = FigureView(), FigureView()
+        self.charts = OrAdvice(holding(row((self.fit, 3), (self.residuals, 2))), "")
+        self.fits = TextTable()
+        self.notes = QPlainTextEdit(readOnly=True)
+        self.notes.setFixedHeight(68)  # three lines
+        self.implied, self.implied_note = label("", "figure"), label("", "muted", wrap=True)
+
+        self.until_lost = QCheckBox("Until it is lost")
+        self.until_lost.setChecked(True)
+        self.target = _spin_box(-140, 20, _USUAL_TARGET_DBM, " dBm")
+        self.coverage = _spin_box(1, 99, round(100 * DEFAULT_COVERAGE), "% of places")
+        for changed in (
+            self.until_lost.toggled,
+            self.target.valueChanged,
+            self.coverage.valueChanged,
+        ):
+            changed.connect(self._show_fits)
+
+        top = row(label("Power of"), self.source, self.group, self.apart, STRETCH, self.scope)
+        top.addWidget(self.all_walks)
+        reach = row(label("Reach"), self.until_lost, self.target, label("at"), self.coverage)
+        now = row(label("DISTANCE NOW", "heading"), self.implied, (self.implied_note, 1))
+        self.setLayout(
+            column(
+                (card("", top, (self.charts, 1)), 1),
+                card("", row(reach, (now, 1), spacing=32), self.fits, self.notes),
+            )
+        )
+        workspace.entries_changed.connect(self._refit)
+        workspace.selection_changed.connect(self._refit)
+        workspace.library_changed.connect(self._refit)
+        session.capture.health_changed.connect(self._show_distance)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refit()
+
+    def _refit(self) -> None:
+        if self.isVisible():
+            self._tasks.start(self._fit_walks(), replaces="path loss")
+
+    async def _fit_walks(self) -> None:
+        workspace, name = self._workspace, self.source.currentText()
+        self.all_walks.setVisible(bool(workspace.selected))
+        self._show(None, Inputs(), [])
+        if advice := self._what_to_do_first():
+            self.charts.advise(advice)
+            return
+        self.charts.advise("Fitting…")
+        measured = (None, "") if name == LINK else (workspace.library, name)
+        try:
+            readings = await asyncio.to_thread(walk_readings, workspace.sources(), *measured)
+        except (SightwalkError, OSError) as error:
+            self.charts.advise(workspace.shortened(explain(error)))
+            return
+        try:
+            result = await asyncio.to_thread(fit_path_loss, readings)
+        except NotEnoughDataError as lack:
+            self._show(None, readings.inputs, [explain(lack)])
+            self.charts.show_content()
+            self.fit.show_figure(readings_chart(readings, name))
+        else:
+            self._show(result, result.inputs, list(result.advice))
+
+    def _what_to_do_first(self) -> str:
+        """Put the commonest reasons for having no fit in the window's own terms."""
+        workspace = self._workspace
+        chosen = [workspace.entry(path) for path in workspace.selected] or workspace.entries
+        summaries = [entry.summary for entry in chosen if entry and entry.summary]
+        if len(summaries) < len(chosen) or (workspace.listing.tables and not workspace.selected):
+            return ""
+        if not (marked := [summary for summary in summaries if summary.distance_m]):
+            return "Record a walk with distance points, or mark distances in Review."
+        if self.source.currentText() == LINK and not any(summary.packets for summary in marked):
+            return "There are no Wi-Fi packets here. Choose a device under Power of."
+        return ""
+
+    def _show(self, result: PathLoss | None, inputs: Inputs, advice: list[str]) -> None:
+        self.result, groups, shown = (
+            result,
+            result.groups if result else [],
+            self.group.currentText(),
+        )
+        self.group.blockSignals(True)
+        self.group.clear()
+        self.group.addItems(["Side by side", *(group.name for group in groups)])
+        self.group.setCurrentText(shown)
+        self.group.blockSignals(False)
+        self.group.setVisible(len(groups) > 1)
+        self.scope.setText(result.scope if result else "")
+        used = [f"Read from {', '.join(map(str, inputs.used))}."] if inputs.used else []
+        notes = "\n".join([*advice, *inputs.lines(), *used])
+        self.notes.setPlainText(self._workspace.shortened(notes))
+        self.residuals.setVisible(result is not None)
+        self._show_fits()
+        self._show_distance()
+
+    def _show_fits(self) -> None:
+        until_lost = self.until_lost.isChecked()
+        self.target.setEnabled(not until_lost)
+        if self.result:
+            target_dbm = None if until_lost else self.target.value()
+            wanted = Requirement(target_dbm, self.coverage.value() / 100)
+            self.result = replace(self.result, wanted=wanted)
+        self.fits.show_table(self.result.table() if self.result else Table(["No fit"], []))
+        rows_height = min(len(self.fits.rows), _MOST_ROWS) * self.fits.sizeHintForRow(0)
+        self.fits.setFixedHeight(self.fits.header().sizeHint().height() + rows_height + 6)
+        self._draw()
+
+    def _draw(self) -> None:
+        if not (result := self.result):
+            return
+        title, apart = self.source.currentText(), self.apart.isChecked()
+        if (index := self.group.currentIndex()) > 0:
+            title, result = (
+                self.group.currentText(),
+                replace(result, groups=[result.groups[index - 1]]),
+            )
+        self.charts.show_content()
+        self.fit.show_figure(fit_chart(result, title, apart=apart))
+        self.residuals.show_figure(residual_chart(result, apart=apart))
+
+    def _present(self) -> tuple[Conditions, float]:
+        """Give what the live signal is of, and its power."""
+        name, capture = self.source.currentText(), self._session.capture
+        campaign = self._workspace.campaign
+        site = campaign.plan.site if campaign else ""
+        if name == LINK:
+            meter, card = LinkMeter(), capture.health.csi
+            meter.add(capture.recent_packets(1.0))
+            signal = Conditions(name, receiver=card.radio, site=site, unit=card.unit)
+            return signal.completed_by(meter.latest), meter.latest_dbm
+        analyzer, detection = capture.health.spectrum, self._session.interferers.on_air.detection
+        receiver = analyzer_of(analyzer.instrument)
+        heard = (d.recent_dbm for d in (detection.devices if detection else ()) if d.name == name)
+        return Conditions(name, receiver=receiver, site=site, unit=analyzer.unit), next(heard, nan)
+
+    def _show_distance(self) -> None:
+        if not self.isVisible():
+            return
+        signal, power_dbm = self._present()
+        if not self.result:
+            figure, note = "–", "It needs a fit."
+        elif not isfinite(power_dbm):
+            figure, note = "–", "It is not being heard."
+        else:
+            figure, note = _distance_now(
+                self.result, signal, self._session.annotations.label, power_dbm
+            )
+        self.implied.setText(figure)
+        self.implied_note.setText(note)
+
+
+def _spin_box(lowest: int, highest: int, value: int, suffix: str) -> QSpinBox:
+    box = QSpinBox()
+    box.setRange(lowest, highest)
+    box.setValue(value)
+    box.setSuffix(suffix)
+    return box
+
+
+def _distance_now(
+    result: PathLoss, signal: Conditions, label: Label, power_dbm: float
+) -> tuple[str, str]:
+    """Give the distance that a live power implies, and a note on its grounds."""
+    if not (group := result.like(signal)):
+        return "–", "No one fit is of this transmitter, band, receiver and site."
+    fit = group.apart.get(label, group.together)
+    if label is not Label.UNLABELLED and group.apart and label not in group.apart:
+        return "–", f"There is no {label.word} fit."
+    distance_m, (near_m, far_m) = fit.distance_m(power_dbm), fit.supported_m
+    if not isfinite(distance_m):
+        return "–", "Power hardly falls with distance in this fit."
+    whose = ", ".join(filter(None, [group.name, label.word if label in group.apart else ""]))
+    grounds = f"{power_dbm:.0f} {signal.unit} and the {whose or 'common'} fit"
+    if distance_m > far_m:
+        return f"beyond {metres(far_m)}", f"From {grounds}."
+    if distance_m < near_m:
+        return f"under {metres(near_m)}", f"From {grounds}."
+    low_m, high_m = (fit.distance_m(power_dbm + side * fit.shadowing_db) for side in (1, -1))
+    likely = f"Likely {metres(low_m)} to {metres(high_m)}"
+    return f"about {metres(distance_m)}", f"{likely}, from {grounds}."

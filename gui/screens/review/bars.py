@@ -1,0 +1,245 @@
+"""The bar that moves through a walk: playback, jumps and zoom."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+
+from sightwalk.core.measurements import Label, Stream
+from sightwalk.core.measurements.traces import TimeSpan, nearest
+from sightwalk.core.walks.editor import boundaries
+from sightwalk.core.wording import count
+from sightwalk.gui.screens.review.document import Edit, WalkDocument
+from sightwalk.gui.screens.review.navigator import Navigator
+from sightwalk.gui.screens.review.predictor import BackgroundPredictor
+from sightwalk.gui.widgets.basics import (
+    ElidedLabel,
+    button,
+    fine_clock,
+    label,
+    row,
+    set_role,
+    shortcut_button,
+)
+
+SPEEDS = (0.25, 1, 4, 16)
+JUMP_VIEW_S = 60.0  # a jump zooms in to this, where a press's timing can be judged
+# The model answers a little late. Without this, relabelling a disagreement would leave slivers.
+SNAP_S = 0.7
+STEP_SHARE = 0.01
+BACK, ON = (
+    "\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}",
+    "\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK}",
+)
+
+
+class PlaybackBar(QWidget):
+    def __init__(
+        self, document: WalkDocument, navigator: Navigator, predictor: BackgroundPredictor
+    ) -> None:
+        super().__init__()
+        self._document, self._navigator, self._predictor = document, navigator, predictor
+        self.play = shortcut_button(
+            "Play", "Play or pause", lambda: navigator.play(not navigator.playing), "Space"
+        )
+        self.play.setFixedWidth(72)
+        set_role(self.play, "primary")
+        self.speed = self._speed_choice()
+        self.time = label(role="title")
+        self.time.setMinimumWidth(
+            self.time.fontMetrics().horizontalAdvance(fine_clock(navigator.duration_s)) * 3 // 2
+        )
+        self.previous_change = shortcut_button(
+            BACK, "Previous label change", lambda: self._change(-1), "["
+        )
+        self.next_change = shortcut_button(
+            f"Next change {ON}", "Next label change", self._change, "]"
+        )
+        self.previous_disagreement = shortcut_button(
+            BACK, "Previous disagreement", lambda: self._disagreement(-1), "Shift+D"
+        )
+        self.next_disagreement = shortcut_button(
+            f"Next disagreement {ON}", "Next place where the model differs", self._disagreement, "D"
+        )
+        self.status = ElidedLabel("muted")
+        self.zoom_out = shortcut_button(
+            "\N{MINUS SIGN}", "Zoom out", lambda: navigator.zoom(0.5), "-"
+        )
+        self.zoom_in = shortcut_button("+", "Zoom in", lambda: navigator.zoom(2), "+", "=")
+        self.whole = shortcut_button(
+            "All", "Show it all", lambda: navigator.show(0, navigator.duration_s), "0"
+        )
+        self.setLayout(
+            row(
+                row(self.play, self.speed, spacing=4),
+                self.time,
+                row(self.previous_change, self.next_change, spacing=2),
+                row(self.previous_disagreement, self.next_disagreement, spacing=2),
+                (self.status, 1),
+                row(self.zoom_out, self.zoom_in, self.whole, spacing=2),
+                spacing=12,
+            )
+        )
+        for key, share in [("Left", -STEP_SHARE), ("Right", STEP_SHARE)]:
+            QShortcut(QKeySequence(key), self, lambda share=share: navigator.step(share))
+        QShortcut(QKeySequence("Esc"), self, lambda: navigator.step(0))
+        for signal in (navigator.playing_changed, navigator.cursor_changed, predictor.changed):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def _speed_choice(self) -> QComboBox:
+        choice = QComboBox()
+        choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        choice.setToolTip("Playback speed")
+        choice.addItems([f"{speed}\N{MULTIPLICATION SIGN}" for speed in SPEEDS])
+        choice.setCurrentIndex(SPEEDS.index(1))
+        choice.currentIndexChanged.connect(self._set_speed)
+        return choice
+
+    def _set_speed(self, index: int) -> None:
+        self._navigator.speed = SPEEDS[index]
+
+    def _change(self, direction: int = 1) -> None:
+        edges = boundaries(self._document.walk.labels).tolist()
+        self._jump([(at, at) for at in edges if 0 < at < self._navigator.duration_s], direction)
+
+    def _disagreement(self, direction: int = 1) -> None:
+        walk = self._document.walk
+        edges_s = np.union1d(boundaries(walk.labels), walk.presses.time_s)
+
+        def snapped(time_s: float) -> float:
+            near_s = nearest(edges_s, time_s)
+            return near_s if abs(near_s - time_s) < SNAP_S else time_s
+
+        spans = self._predictor.disagreements
+        self._jump([(snapped(start_s), snapped(end_s)) for start_s, end_s in spans], direction)
+
+    def _jump(self, spans: Sequence[TimeSpan], direction: int) -> None:
+        """Select the next span that way, going round past the end."""
+        spans, cursor_s = spans[::direction], self._navigator.cursor_s
+        beyond = [span for span in spans if (span[0] - cursor_s) * direction > 0] or spans
+        if beyond:
+            self._navigator.play(False)
+            self._navigator.go_to(*beyond[0], JUMP_VIEW_S)
+
+    def _refresh(self) -> None:
+        predictor = self._predictor
+        self.play.setText("Pause" if self._navigator.playing else "Play")
+        self.time.setText(fine_clock(self._navigator.cursor_s))
+        for jump in (self.previous_change, self.next_change):
+            jump.setEnabled(bool(len(self._document.walk.labels)))
+        for jump in (self.previous_disagreement, self.next_disagreement):
+            jump.setEnabled(bool(predictor.disagreements))
+        self.status.say(self._status())
+
+    def _status(self) -> str:
+        predictor = self._predictor
+        if not len(self._document.walk.packets):
+            return "There is no CSI for a model to read."
+        if predictor.problem:
+            return predictor.problem
+        if predictor.busy:
+            reached_s = predictor.predictions.time_s[-1:].sum()
+            return f"The model is reading the walk: {reached_s / self._navigator.duration_s:.0%}"
+        if not len(self._document.walk.labels):
+            return "There are no labels to compare with the model."
+        return predictor.summary
+
+
+_KEYS = {Label.LOS: ("L", "PgUp"), Label.NLOS: ("N", "PgDown"), Label.UNLABELLED: ("U",)}
+_STREAMS = {Stream.CSI: "CSI", Stream.SPECTRUM: "spectrum"}
+_HINT = "Drag a boundary or a mark, or click or drag in the labels to select."
+
+
+class EditBar(QWidget):
+    def __init__(
+        self,
+        document: WalkDocument,
+        navigator: Navigator,
+        predictor: BackgroundPredictor,
+        edit: Callable[[Edit], None],
+    ) -> None:
+        super().__init__()
+        self._document, self._navigator, self._edit = document, navigator, edit
+        self._predictor = predictor
+        self.reading = ElidedLabel()
+        self.relabel = {
+            each: shortcut_button(
+                each.word, f"Make it {each.word}", partial(self._relabel, each), *keys
+            )
+            for each, keys in _KEYS.items()
+        }
+        self.distance = QLineEdit()
+        self.distance.setFixedWidth(72)
+        self.distance.setPlaceholderText("metres")
+        self.distance.setAccessibleName("Distance in metres")
+        self.set_distance = button("Set distance", self._set_distance)
+        self.set_distance.setToolTip("Mark the cursor, or stand still for the whole selection")
+        self.remove = shortcut_button(
+            "Remove marks", "Remove the selected marks", self._remove, "Del"
+        )
+        self.setLayout(
+            row(
+                (self.reading, 1),
+                row(*self.relabel.values(), spacing=2),
+                row(self.distance, self.set_distance, self.remove, spacing=2),
+                spacing=12,
+            )
+        )
+        self.distance.returnPressed.connect(self.set_distance.click)
+        self.distance.textChanged.connect(self._refresh)
+        for signal in (navigator.cursor_changed, document.changed, predictor.changed):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def _relabel(self, new: Label) -> None:
+        start_s, end_s = self._navigator.selection
+        self._edit(lambda editor: editor.relabel(start_s, end_s, new))
+
+    def _set_distance(self) -> None:
+        (start_s, end_s), distance_m = self._navigator.selection, self._typed_m()
+        self.distance.clear()
+        self.distance.clearFocus()
+        self._edit(lambda editor: editor.set_distance(start_s, end_s, distance_m))
+
+    def _remove(self) -> None:
+        start_s, end_s = self._navigator.selection
+        self._edit(lambda editor: editor.remove_marks(start_s, end_s))
+
+    def _typed_m(self) -> float:
+        try:
+            return float(self.distance.text().replace(",", ".").rstrip("m "))
+        except ValueError:
+            return math.nan
+
+    def _refresh(self) -> None:
+        (start_s, end_s), editable = self._navigator.selection, not self._document.read_only
+        marks = self._document.walk.marks
+        inside = (start_s <= marks.time_s) & (marks.time_s <= end_s)
+        selected_m = marks.distance_m[inside & np.isfinite(marks.distance_m)].tolist()
+        for each in self.relabel.values():
+            each.setEnabled(editable and end_s > start_s)
+        self.distance.setEnabled(editable)
+        self.set_distance.setEnabled(editable and not math.isnan(self._typed_m()))
+        self.remove.setEnabled(editable and bool(selected_m))
+        self.reading.say(self._reading(selected_m))
+
+    def _reading(self, selected_m: list[float]) -> str:
+        walk, (start_s, end_s) = self._document.walk, self._navigator.selection
+        if end_s > start_s:
+            parts = [f"{end_s - start_s:,.2f} s selected, to {fine_clock(end_s)}"]
+            parts += [count(len(selected_m), "mark")] if selected_m else []
+        elif start_s:
+            distance_m = selected_m[0] if selected_m else float(walk.marks.distance_at(start_s))
+            parts = [Label(int(walk.labels.at(start_s))).word, self._predictor.words_at(start_s)]
+            if not math.isnan(distance_m):
+                parts.append(f"{'mark at ' if selected_m else ''}{distance_m:.4g} m")
+            gaps = (gap for gap in walk.gaps if gap.start_s <= start_s < gap.end_s)
+            parts += [f"{_STREAMS[gap.stream]} gap: {gap.cause}" for gap in gaps]
+        else:
+            parts = [] if self._document.read_only else [_HINT]
+        return "  ·  ".join(filter(None, [*parts, self._document.read_only]))

@@ -1,0 +1,124 @@
+"""What the model makes of the walk, worked out in the background while the screen shows."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from sightwalk.core.errors import SightwalkError, explain
+from sightwalk.core.los.predictions import Predictions
+from sightwalk.core.measurements import Label, Labels, Walk
+from sightwalk.core.measurements.traces import TimeSpan
+from sightwalk.core.wording import count
+
+HOP_PACKETS = 10
+HOLD_S = 0.2
+STALE_S = 1.0
+BATCH_S = 0.5  # of work between updates of the screen
+
+
+class BackgroundPredictor(QObject):
+    changed = Signal()
+
+    def __init__(self, wanted: asyncio.Event, parent: QObject) -> None:
+        super().__init__(parent)
+        self._wanted = wanted
+        self._held_until = 0.0
+        self._labels = Labels()
+        self._warnings: tuple[str, ...] = ()
+        self.disagreements: list[TimeSpan] = []
+        self._begin("No model is in use.", busy=False)
+
+    async def form(self, model_path: Path, walk: Walk) -> None:
+        self._begin("", busy=True)
+        batches = _batches(model_path, walk, self._stand_aside)
+        try:
+            while await self._wanted.wait() and (batch := await asyncio.to_thread(_next, batches)):
+                self.predictions, self.verdicts, self.simulated, self._seen, self._warnings = batch
+                await self.compare(self._labels)
+        except (SightwalkError, OSError) as error:
+            self.problem = explain(error)
+        self.busy = False
+        self.changed.emit()
+
+    async def compare(self, labels: Labels) -> None:
+        self._labels, predictions = labels, self.predictions
+        disagreements = await asyncio.to_thread(predictions.disagreements, labels)
+        if labels is self._labels and predictions is self.predictions:
+            self.disagreements = disagreements
+            self.changed.emit()
+
+    def hold(self) -> None:
+        """Leave the processor to the drawing for a moment."""
+        self._held_until = time.perf_counter() + HOLD_S
+
+    @property
+    def summary(self) -> str:
+        """Say how the labels compare. A model agrees with those that it learned, right or wrong."""
+        found = len(self.disagreements)
+        model = "a simulation-trained model" if self.simulated else "the model"
+        said = f"{count(found, 'disagreement') if found else 'No disagreement'} with {model}"
+        if self._seen:
+            said += ", which was trained on this walk and so is no check of it"
+        return f"{said}. {' '.join(self._warnings)}" if self._warnings else said
+
+    def words_at(self, time_s: float) -> str:
+        """Give the verdict for that time, if there is one."""
+        row = int(np.searchsorted(self.predictions.time_s, time_s, side="right")) - 1
+        if row < 0 or time_s - self.predictions.time_s[row] > STALE_S:
+            return ""
+        said = Label(int(self.verdicts.at(time_s)))
+        if said is Label.UNLABELLED:
+            return "model unsure"
+        return f"model {said.word} {self.predictions.confidence[row]:.0%}"
+
+    def _stand_aside(self) -> None:
+        while (wait_s := self._held_until - time.perf_counter()) > 0:
+            time.sleep(wait_s)
+
+    def _begin(self, problem: str, *, busy: bool) -> None:
+        self.problem, self.busy, self.simulated = problem, busy, False
+        self.predictions, self.verdicts = Predictions(), Labels()
+        self._seen, self.disagreements = False, []
+        self._warnings = ()
+        self.changed.emit()
+
+
+class _Batch(NamedTuple):
+    predictions: Predictions  # all of them so far
+    sure_spans: Labels
+    simulated: bool  # the model has seen only simulation
+    seen: bool  # it was trained on this walk; known only at the end
+    warnings: tuple[str, ...]
+
+
+def _batches(model_path: Path, walk: Walk, stand_aside: Callable[[], None]) -> Iterator[_Batch]:
+    # These bring in torch, which takes seconds, so they are imported off the window's thread.
+    from sightwalk.core.los.evaluation.leakage import has_seen
+    from sightwalk.core.los.model import load_model
+    from sightwalk.core.los.scoring import predict_blocks
+
+    model = load_model(model_path)
+    parts: list[Predictions] = []
+    warnings: list[str] = []
+
+    def so_far(*, seen: bool = False) -> _Batch:
+        parts[:] = [Predictions.join(parts)]
+        return _Batch(parts[0], parts[0].as_labels(), model.card.simulated, seen, tuple(warnings))
+
+    due = time.perf_counter() + BATCH_S
+    for part in predict_blocks(model, walk, HOP_PACKETS, warnings.append):
+        parts.append(part)
+        stand_aside()
+        if time.perf_counter() > due:
+            yield so_far()
+            due = time.perf_counter() + BATCH_S
+    yield so_far(seen=has_seen(model.card, walk))
+
+
+def _next(batches: Iterator[_Batch]) -> _Batch | None:
+    return next(batches, None)

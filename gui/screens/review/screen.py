@@ -1,0 +1,200 @@
+"""One open walk: its timeline, the bars around it, and the work that feeds them."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from sightwalk.core.errors import SightwalkError, explain
+from sightwalk.core.measurements.traces import Excerpt
+from sightwalk.gui.plots.canvas import AXIS_WIDTH
+from sightwalk.gui.plots.items import SCALE_WIDTH
+from sightwalk.gui.screens.review.bars import EditBar, PlaybackBar
+from sightwalk.gui.screens.review.document import Edit, WalkDocument
+from sightwalk.gui.screens.review.header import WalkHeader
+from sightwalk.gui.screens.review.mouse import TimelineMouse
+from sightwalk.gui.screens.review.navigator import Navigator
+from sightwalk.gui.screens.review.predictor import BackgroundPredictor
+from sightwalk.gui.screens.review.timeline import OverviewStrip, ReviewTimeline
+from sightwalk.gui.services.tasks import Tasks
+from sightwalk.gui.widgets.basics import OrAdvice, card, column, holding, row
+
+_READING, _PREDICTING, _COMPARING = "review reading", "review predicting", "review comparing"
+
+
+class WalkPage(QWidget):
+    def __init__(self, document: WalkDocument, tasks: Tasks) -> None:
+        super().__init__()
+        self.document, self._tasks = document, tasks
+        self._showing = asyncio.Event()
+        self._reading = False
+        self._model: Path | None = None
+        self.navigator = Navigator(document.walk.duration_s, self)
+        self.predictor = BackgroundPredictor(self._showing, self)
+        self.header = WalkHeader(document, self._edit)
+        self.timeline = ReviewTimeline(document.walk, self.navigator)
+        self.overview = OverviewStrip(self.navigator)
+        self.playback = PlaybackBar(document, self.navigator, self.predictor)
+        self.edit_bar = EditBar(document, self.navigator, self.predictor, self._edit)
+        TimelineMouse(self.timeline, None if document.read_only else self._edit)
+
+        under_plots = row(self.overview)
+        under_plots.setContentsMargins(AXIS_WIDTH + 3, 0, SCALE_WIDTH + 9, 2)
+        plots = card("", (self.timeline, 1), under_plots, margin=6, spacing=0)
+        self.setLayout(column(self.header, (plots, 1), self.playback, self.edit_bar, spacing=6))
+
+        self.navigator.view_changed.connect(self._follow_view)
+        self.predictor.changed.connect(self._show_predictions)
+        document.changed.connect(self._show_walk)
+        document.transmitter_changed.connect(self._start_work)
+        self._show_walk()
+
+    def use_model(self, path: Path | None) -> None:
+        self._model = path
+        self._start_work()
+
+    def stop(self) -> None:
+        """Stop playing, reading and predicting, for good."""
+        self.navigator.play(False)
+        self.document.changed.disconnect(self._show_walk)
+        self.document.transmitter_changed.disconnect(self._start_work)
+        for name in (_READING, _PREDICTING, _COMPARING):
+            self._tasks.cancel(name)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._showing.set()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._showing.clear()
+        self.navigator.play(False)
+
+    def _edit(self, edit: Edit) -> None:
+        self._tasks.start(self.document.edit(edit))
+
+    def _show_walk(self) -> None:
+        self.timeline.show_walk(self.document.walk)
+        self._tasks.start(self.predictor.compare(self.document.walk.labels), replaces=_COMPARING)
+
+    def _show_predictions(self) -> None:
+        self.timeline.show_predictions(self.predictor.verdicts, self.predictor.disagreements)
+        self.overview.show_spans(self.document.walk.labels, self.predictor.disagreements)
+
+    def _start_work(self) -> None:
+        self._start_reading()
+        if self._model and len(self.document.walk.packets):
+            forming = self.predictor.form(self._model, self.document.walk)
+            self._tasks.start(forming, replaces=_PREDICTING)
+
+    def _follow_view(self) -> None:
+        if not self.navigator.playing:  # playback may never end, and the verdicts are wanted for it
+            self.predictor.hold()
+        if not self._reading and not self._has_excerpt():
+            self._start_reading()
+
+    def _start_reading(self) -> None:
+        self._reading = True
+        self._tasks.start(self._read(), replaces=_READING)
+
+    def _has_excerpt(self) -> bool:
+        return self.timeline.excerpt is not None and self.timeline.excerpt.suits(
+            self.navigator.view
+        )
+
+    async def _read(self) -> None:
+        """Read until the view is caught up with. After a failure, nothing more is read."""
+        while True:
+            walk, summary = self.document.walk, self.document.summary
+            share = summary.usable / max(summary.packets, 1)
+            excerpt = await asyncio.to_thread(Excerpt.read, walk, self.navigator.view, share)
+            self.timeline.show_excerpt(excerpt)
+            if self._has_excerpt():
+                self._reading = False
+                return
+
+
+WATCH_MS = 500
+ADVICE = "Choose a walk in the list to look through it and correct its labels and marks."
+
+
+class ReviewScreen(QWidget):
+    edited = Signal(Path)
+
+    def __init__(self, tasks: Tasks) -> None:
+        super().__init__()
+        self.page: WalkPage | None = None
+        self._tasks = tasks
+        self._model: Path | None = None
+        self._devices: Sequence[str] = ()
+        self._turn = asyncio.Lock()
+        self._folding: asyncio.Future[None] | None = None
+        self._holder = column()
+        self.advice = OrAdvice(holding(self._holder), ADVICE)
+        self.setLayout(column(self.advice))
+        self._watch = QTimer(self, interval=WATCH_MS)
+        self._watch.timeout.connect(self._reopen_if_outdated)
+
+    @property
+    def path(self) -> Path | None:
+        return self.page.document.path if self.page else None
+
+    async def open(self, path: Path) -> None:
+        async with self._turn:
+            await self._close()
+            self.advice.advise(f"Opening {path.stem}…")
+            try:
+                document = await WalkDocument.open(path)
+            finally:
+                self.advice.advise(ADVICE)
+            document.edited.connect(self.edited)
+            self.page = WalkPage(document, self._tasks)
+            self.page.use_model(self._model)
+            self.page.header.offer_devices(self._devices)
+            self._holder.addWidget(self.page)
+            self.advice.show_content()
+            if document.read_only:
+                self._watch.start()
+
+    async def close_walk(self) -> None:
+        """Stop all work on the walk, and fold its edits into its file."""
+        async with self._turn:
+            await self._close()
+
+    def set_model(self, path: Path) -> None:
+        self._model = path
+        if self.page:
+            self.page.use_model(path)
+
+    def set_devices(self, names: Sequence[str]) -> None:
+        """Name the devices that a walk's distances may be said to be from."""
+        self._devices = names
+        if self.page:
+            self.page.header.offer_devices(names)
+
+    def _reopen_if_outdated(self) -> None:
+        if self.page and self.page.document.outdated:
+            self._tasks.start(self._reopen(self.page))
+
+    async def _reopen(self, page: WalkPage) -> None:
+        if page is self.page and not self._turn.locked():
+            await self.open(page.document.path)
+
+    async def _close(self) -> None:
+        self._watch.stop()
+        page, self.page = self.page, None
+        if page:
+            page.stop()
+            page.hide()
+            page.deleteLater()
+            self.advice.advise(ADVICE)
+            self._folding = page.document.close()
+        if self._folding:
+            # Waited for, never cancelled: a caller that gives up leaves it to the next.
+            await asyncio.wait([self._folding])
+            folded, self._folding = self._folding, None
+            try:
+                folded.result()
+            except (SightwalkError, OSError) as error:
+                self._tasks.failed.emit(f"{explain(error)} Your edits are kept beside the walk.")

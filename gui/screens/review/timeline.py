@@ -1,0 +1,233 @@
+"""The shared timeline, drawn for a place in one walk, with a row for its distances."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pyqtgraph as pg
+from numpy.typing import NDArray
+from PySide6.QtCore import QRect, QRectF, Qt, QTimer
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from sightwalk.core.measurements import Labels, Stream, Walk
+from sightwalk.core.measurements.traces import COLUMNS, Excerpt, TimeSpan, spans_in
+from sightwalk.core.wording import clock
+from sightwalk.gui.plots.canvas import Plot
+from sightwalk.gui.plots.items import label_bars
+from sightwalk.gui.plots.timeline import LABEL_LANE, MODEL_LANE, SPARE_ROW, Timeline
+from sightwalk.gui.screens.review.navigator import Navigator
+from sightwalk.gui.screens.review.overlay import MAX_HANDLES, Overlay
+from sightwalk.gui.services.theme import current_theme
+from sightwalk.gui.widgets.basics import fine_clock
+
+DISTANCE_HEIGHT = 56
+MAX_BARS = 50  # of labels in view; more leave no room for their words
+TICK_PIXELS = 80
+TICK_STEPS_S = (0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800)
+
+
+class ReviewTimeline(Timeline):
+    """Setting something only notes it. All that changed is drawn once, before the next paint."""
+
+    def __init__(self, walk: Walk, navigator: Navigator) -> None:
+        self._stale = False
+        super().__init__("Time (min:s)")
+        self.walk, self.navigator = walk, navigator
+        self.excerpt: Excerpt | None = None
+        self.verdicts = Labels()
+        self._disagreements: Sequence[TimeSpan] = ()
+        self._crowded: dict[int, Labels] = {}
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        self.distance_plot = self.add_row(SPARE_ROW, "Metres", stretch=0)
+        self.distance_plot.setFixedHeight(DISTANCE_HEIGHT)
+        self._distance = pg.PlotCurveItem()
+        self.distance_plot.addItem(self._distance, ignoreBounds=True)
+        navigator.view_changed.connect(self._outdate)
+        navigator.cursor_changed.connect(self.viewport().update)
+        self.show_walk(walk)
+        self.restyle()
+
+    def show_walk(self, walk: Walk) -> None:
+        """Draw these labels and marks: after an edit, or as the preview of one."""
+        self.walk = walk
+        farthest_m = float(np.nanmax(walk.marks.distance_m, initial=0)) or 10.0
+        self.distance_plot.setYRange(-0.25 * farthest_m, 1.6 * farthest_m, padding=0)
+        ticks = [(0, "0"), (farthest_m, f"{farthest_m:.3g}")]
+        self.distance_plot.getAxis("left").setTicks([ticks])
+        self._outdate()
+
+    def show_excerpt(self, excerpt: Excerpt) -> None:
+        self.excerpt = excerpt
+        self._outdate()
+
+    def show_predictions(self, verdicts: Labels, disagreements: Sequence[TimeSpan]) -> None:
+        self.verdicts, self._disagreements = verdicts, disagreements
+        self._outdate()
+
+    def x_at(self, time_s: float) -> float:
+        box = self.box_of(self.strip_plot)
+        return box.left() + (time_s - self.navigator.view[0]) / self.navigator.width_s * box.width()
+
+    def time_at(self, x: float) -> float:
+        box = self.box_of(self.strip_plot)
+        return self.navigator.view[0] + (x - box.left()) / box.width() * self.navigator.width_s
+
+    def box_of(self, plot: Plot) -> QRectF:
+        """Give a plot's data area, in the widget's pixels."""
+        box: QRectF = plot.vb.mapRectToScene(plot.vb.rect())
+        return box
+
+    def lane(self, lane: int) -> QRectF:
+        box = self.box_of(self.strip_plot)
+        height = box.height() / 2
+        return QRectF(box.left(), box.bottom() - (lane + 1) * height, box.width(), height)
+
+    def mark_times(self) -> NDArray[np.float64]:
+        return self.walk.marks.time_s[np.isfinite(self.walk.marks.distance_m)]
+
+    def restyle(self) -> None:
+        super().restyle()
+        self._distance.setPen(pg.mkPen(self.theme.text))
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        self._outdate()
+
+    def drawForeground(self, painter: QPainter, _: QRectF | QRect) -> None:
+        strips = self.box_of(self.strip_plot)
+        area = QRectF(strips.left(), 0, strips.width(), strips.bottom())
+        overlay = Overlay(painter, self.theme, area, self.navigator.view)
+        for stream, band in self._bands().items():
+            overlay.gaps([gap for gap in self.walk.gaps if gap.stream == stream], band)
+        metres = self.distance_plot.vb.viewRange()[1]
+        overlay.marks(self.walk.marks, self.box_of(self.distance_plot), metres)
+        for lane, labels in self._crowded.items():
+            overlay.crowded_labels(labels, self.lane(lane).adjusted(0, 1, 0, -1))
+        overlay.presses(self.walk.presses, self.lane(LABEL_LANE))
+        overlay.selection(self.navigator.selection)
+        overlay.outlines(self._disagreements, self.lane(MODEL_LANE))
+
+    def _bands(self) -> dict[Stream, QRectF]:
+        """Give the area that shows each stream: the spectrum's is below the RSSI."""
+        bands = {Stream.CSI: QRectF(), Stream.SPECTRUM: QRectF()}
+        middle = self.box_of(self.rssi_plot).bottom() if self.rssi_plot.isVisible() else 0
+        for plot in self.plots:
+            if plot.isVisible() and plot not in (self.strip_plot, self.distance_plot):
+                box = self.box_of(plot)
+                bands[Stream.CSI if box.top() < middle else Stream.SPECTRUM] |= box
+        return bands
+
+    def _outdate(self) -> None:
+        if not self._stale:
+            self._stale = True
+            QTimer.singleShot(0, self, self._draw)
+
+    def _draw(self) -> None:
+        self._stale = False
+        view = self.navigator.view
+        self.set_view(*view)
+        if self.excerpt:
+            self.show_csi(self.excerpt.csi, self.walk.info.rssi_unit)
+            self.show_sweeps(self.excerpt.sweeps, self.walk.info.spectrum_unit)
+            if len(self.excerpt.sweeps) and not len(self.walk.packets):
+                self._hide_rssi()
+        self._crowded.clear()
+        for lane, strip, labels in [
+            (LABEL_LANE, self.label_strip, spans_in(self.walk.labels, view)),
+            (MODEL_LANE, self.model_strip, spans_in(self.verdicts, view)),
+        ]:
+            if len(labels) > MAX_BARS:
+                self._crowded[lane], labels = labels, Labels()
+            strip.show_bars(label_bars(labels))
+        self._draw_distance()
+        self._draw_ticks()
+        self.scene().prepareForPaint()  # left to the paint, this would ask for a second one
+
+    def _hide_rssi(self) -> None:
+        """Only once another row can stretch: with none, the layout shrinks and stays so."""
+        if self.rssi_plot.isVisible():
+            row = self.ci.items[self.rssi_plot][0][0]
+            for item in self.ci.rows[row].values():
+                item.hide()
+                item.setPreferredHeight(0)
+            self.ci.layout.setRowStretchFactor(row, 0)
+
+    def _draw_distance(self) -> None:
+        marks = self.walk.marks
+        first, last = np.searchsorted(marks.time_s, self.navigator.view)
+        rows = slice(max(first - 1, 0), last + 1)
+        time_s, distance_m = marks.time_s[rows], marks.distance_m[rows]
+        if len(time_s) > 2 * COLUMNS:
+            time_s = np.linspace(*self.navigator.view, COLUMNS)
+            distance_m = marks.distance_at(time_s)
+        self._distance.setData(time_s, distance_m, connect="finite")
+
+    def _draw_ticks(self) -> None:
+        start_s, end_s = self.navigator.view
+        least_s = self.navigator.width_s * TICK_PIXELS / max(self.width(), TICK_PIXELS)
+        hours_s = 3600 * math.ceil(least_s / 3600)
+        step_s = next((step_s for step_s in TICK_STEPS_S if step_s >= least_s), hours_s)
+        words = fine_clock if step_s < 1 else clock
+        times_s = step_s * np.arange(math.ceil(start_s / step_s), end_s // step_s + 1)
+        self.strip_plot.getAxis("bottom").setTicks([[(at, words(at)) for at in times_s.tolist()]])
+
+
+HEIGHT = 18
+FLAG_HEIGHT = 4
+
+
+class OverviewStrip(QWidget):
+    def __init__(self, navigator: Navigator) -> None:
+        super().__init__()
+        self._navigator = navigator
+        self._labels = Labels()
+        self._flagged: Sequence[TimeSpan] = ()
+        self._grip_s = 0.0
+        self.setFixedHeight(HEIGHT)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setToolTip("The whole walk. Drag to scroll.")
+        navigator.view_changed.connect(self.update)
+        navigator.cursor_changed.connect(self.update)
+
+    def show_spans(self, labels: Labels, flagged: Sequence[TimeSpan]) -> None:
+        self._labels, self._flagged = labels, flagged
+        self.update()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        held_s = self._time_at(event) - self._navigator.view[0]
+        width_s = self._navigator.width_s
+        self._grip_s = held_s if 0 <= held_s <= width_s else width_s / 2
+        self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._navigator.show(self._time_at(event) - self._grip_s, self._navigator.width_s)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        theme, whole, navigator = current_theme(), QRectF(self.rect()), self._navigator
+        veil = QColor(theme.panel)
+        veil.setAlpha(150)
+        with QPainter(self) as painter:
+            painter.fillRect(whole, QColor(theme.window))
+            overlay = Overlay(painter, theme, whole, (0, navigator.duration_s))
+            overlay.crowded_labels(self._labels, whole.adjusted(0, FLAG_HEIGHT + 2, 0, -2))
+            view = self._box(*navigator.view, least_pixels=6)
+            painter.fillRect(QRectF(0, 0, view.left(), HEIGHT), veil)
+            painter.fillRect(whole.adjusted(view.right(), 0, 0, 0), veil)
+            for span in self._flagged[:: 1 + len(self._flagged) // MAX_HANDLES]:
+                flag = self._box(*span, least_pixels=3)
+                painter.fillRect(
+                    flag.adjusted(0, 1, 0, FLAG_HEIGHT + 1 - HEIGHT), QColor(theme.alarm)
+                )
+            painter.setPen(QColor(theme.text))
+            painter.drawRect(view.adjusted(0, 0, -1, -1))
+            cursor = self._box(navigator.cursor_s, navigator.cursor_s, least_pixels=1)
+            painter.fillRect(cursor, QColor(theme.text))
+
+    def _box(self, start_s: float, end_s: float, least_pixels: int) -> QRectF:
+        scale = self.width() / self._navigator.duration_s
+        width = max((end_s - start_s) * scale, least_pixels)
+        return QRectF(min(start_s * scale, self.width() - width), 0, width, HEIGHT)
+
+    def _time_at(self, event: QMouseEvent) -> float:
+        return event.position().x() / self.width() * self._navigator.duration_s

@@ -1,0 +1,115 @@
+"""The five screens. All but Live are built when first wanted, so that the window is up at once."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from sightwalk.core.live.session import LiveSession
+from sightwalk.gui.screens.live.screen import LiveScreen
+from sightwalk.gui.services.sounds import Sounds
+from sightwalk.gui.services.tasks import Tasks
+from sightwalk.gui.services.workspace import Workspace
+from sightwalk.gui.widgets.basics import column, holding
+from sightwalk.gui.widgets.choices import device_names
+
+if TYPE_CHECKING:
+    from sightwalk.gui.screens.interference.screen import InterferenceScreen
+    from sightwalk.gui.screens.pathloss.screen import PathLossScreen
+    from sightwalk.gui.screens.review.screen import ReviewScreen
+    from sightwalk.gui.screens.train.screen import TrainScreen
+
+NAMES = ("Live", "Review", "Train", "Interference", "Path loss")
+LIVE, REVIEW, TRAIN, INTERFERENCE, PATH_LOSS = range(len(NAMES))
+Screen = TypeVar("Screen", bound=QWidget)
+
+
+class Screens(QTabWidget):
+    def __init__(
+        self,
+        live: LiveScreen,
+        session: LiveSession,
+        workspace: Workspace,
+        sounds: Sounds,
+        tasks: Tasks,
+    ) -> None:
+        super().__init__()
+        self._session, self._workspace, self._sounds, self._tasks = (
+            session,
+            workspace,
+            sounds,
+            tasks,
+        )
+        self._slots = [column() for _ in NAMES]
+        self._reviewed: ReviewScreen | None = None
+        for name, slot in zip(NAMES, self._slots, strict=True):
+            slot.setContentsMargins(0, 8, 0, 0)
+            self.addTab(holding(slot), name)
+        self.live = self._placed(LIVE, live)
+        self.currentChanged.connect(self._enter)
+        workspace.selection_changed.connect(self._review_chosen)
+
+    @cached_property
+    def review(self) -> "ReviewScreen":
+        from sightwalk.gui.screens.review.screen import ReviewScreen
+
+        self._reviewed = screen = ReviewScreen(self._tasks)
+        screen.edited.connect(lambda: self._tasks.start(self._workspace.refresh()))
+        self._workspace.model_changed.connect(lambda: screen.set_model(self._workspace.model_path))
+        screen.set_model(self._workspace.model_path)
+
+        def list_devices() -> None:
+            screen.set_devices(device_names(self._workspace.library))
+
+        self._workspace.library_changed.connect(list_devices)
+        list_devices()
+        return self._placed(REVIEW, screen)
+
+    @cached_property
+    def train(self) -> "TrainScreen":
+        from sightwalk.gui.screens.train.screen import TrainScreen
+
+        return self._placed(TRAIN, TrainScreen(self._workspace, self._tasks, self.release))
+
+    @cached_property
+    def interference(self) -> "InterferenceScreen":
+        from sightwalk.gui.screens.interference.screen import InterferenceScreen
+
+        screen = InterferenceScreen(self._session, self._workspace, self._sounds, self._tasks)
+        return self._placed(INTERFERENCE, screen)
+
+    @cached_property
+    def path_loss(self) -> "PathLossScreen":
+        from sightwalk.gui.screens.pathloss.screen import PathLossScreen
+
+        return self._placed(PATH_LOSS, PathLossScreen(self._session, self._workspace, self._tasks))
+
+    def show_walk(self, path: Path) -> None:
+        self._workspace.select([path])
+        self.setCurrentIndex(REVIEW)
+
+    async def release(self) -> None:
+        """Close the walk under review, which folds its edits into its file."""
+        if self._reviewed:
+            await self._reviewed.close_walk()
+
+    def _placed(self, index: int, screen: Screen) -> Screen:
+        self._slots[index].addWidget(screen)
+        return screen
+
+    def _enter(self, index: int) -> None:
+        builders: dict[int, Callable[[], object]] = {
+            REVIEW: self._review_chosen,
+            TRAIN: lambda: self.train,
+            INTERFERENCE: lambda: self.interference,
+            PATH_LOSS: lambda: self.path_loss,
+        }
+        builders.get(index, lambda: None)()
+
+    def _review_chosen(self) -> None:
+        if self.currentIndex() == REVIEW:
+            review, chosen = self.review, self._workspace.selected
+            if chosen and review.path not in chosen:
+                self._tasks.start(review.open(chosen[0]), replaces="review")

@@ -1,0 +1,192 @@
+"""Tick walks, train, compare the result with what it has to beat, and adopt it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QProgressBar, QSizePolicy, QWidget
+
+from sightwalk.core.charts import Figure
+from sightwalk.core.los.evaluation.results import Evaluation, Unscored
+from sightwalk.core.los.job import Failed, Finished, TrainingJob
+from sightwalk.core.los.progress import Progress
+from sightwalk.core.wording import time_left
+from sightwalk.gui.plots.figure_view import FigureView
+from sightwalk.gui.screens.train.form import TrainingForm
+from sightwalk.gui.screens.train.model_list import ModelList
+from sightwalk.gui.services.tasks import Tasks
+from sightwalk.gui.services.workspace import MODELS_FOLDER, Workspace
+from sightwalk.gui.widgets.basics import (
+    OrAdvice,
+    TextTable,
+    button,
+    card,
+    column,
+    holding,
+    label,
+    row,
+    set_role,
+)
+
+_NOTES_HEIGHT = 84
+_ADVICE = (
+    "Tick the walks to learn from, and press Train.\n"
+    "Some are kept out of training, to score the model on what it has not seen."
+)
+
+
+class TrainScreen(QWidget):
+    def __init__(
+        self, workspace: Workspace, tasks: Tasks, release: Callable[[], Awaitable[None]]
+    ) -> None:
+        """`release` lets go of any walk that is open for editing."""
+        super().__init__()
+        self._workspace, self._tasks, self._release = workspace, tasks, release
+        self._job: TrainingJob | None = None
+        self._busy = False
+        self.finished: Finished | None = None
+        self.choices, self.models = TrainingForm(workspace), ModelList(workspace, tasks)
+        self.train = button("Train", tasks.starter(self._train), "primary")
+        self.cancel = button("Cancel", self._cancel)
+        self.adopt = button("Use this model", tasks.starter(self._adopt), "primary")
+        self.stage = label("", "muted", wrap=True)
+        self.problem = label("", "alarm", wrap=True)  # with the campaign's file
+        self._bar = QProgressBar(maximum=1000, textVisible=False)
+        self.scores = TextTable()
+        self.notes = QPlainTextEdit(readOnly=True)
+        self.notes.setFixedHeight(_NOTES_HEIGHT)
+        self._result = card(
+            "Result on data held out", self.scores, row((self.notes, 1), self.adopt)
+        )
+        self._result.hide()
+        self.views = [FigureView() for _ in range(4)]
+        grid = QGridLayout()
+        for index, view in enumerate(self.views):
+            view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)  # all alike
+            grid.addWidget(view, *divmod(index, 2))
+        self._figures = OrAdvice(holding(grid), _ADVICE)
+
+        actions = row((self.train, 1), self.cancel)
+        left = card("Walks", (self.choices, 1), self.problem, actions, self._bar, self.stage)
+        side = holding(column((left, 1), card("Models", self.models)))
+        side.setFixedWidth(320)
+        self.setLayout(row(side, (column(self._result, (card("", self._figures), 1)), 1)))
+        self.choices.changed.connect(self._enable)
+        workspace.model_changed.connect(self._enable)
+        workspace.campaign_changed.connect(self._enable)
+        workspace.opened.connect(self._start_afresh)
+        self._enable()
+
+    def event(self, event: QEvent) -> bool:
+        """Someone who comes back to this screen may have corrected the campaign's file."""
+        if (
+            event.type() in (QEvent.Type.Show, QEvent.Type.WindowActivate)
+            and self._workspace.problem
+        ):
+            self._tasks.start(self._workspace.refresh())
+        return super().event(event)
+
+    async def _train(self) -> None:
+        self._busy = True
+        self._enable()
+        try:
+            await self._release()
+            await self._workspace.refresh()  # the campaign's file may have been edited by hand
+            if self._workspace.problem or not (paths := self.choices.ticked()):
+                return
+            options, in_use = self.choices.options(), self._workspace.model_path
+            start_from = in_use if self.choices.adapt.isChecked() else None
+            job = TrainingJob.start(
+                paths, self._new_path(), options, rival=in_use, start_from=start_from
+            )
+            await self._follow(job)
+        finally:
+            if self._job:
+                self._job.cancel()
+            self._job, self._busy = None, False
+            self._enable()
+
+    async def _follow(self, job: TrainingJob) -> None:
+        self._job = job
+        self._result.hide()
+        self._figures.advise("Reading the walks…")
+        self._enable()
+        while job.running:
+            for event in job.poll():
+                self._show(event)
+            await asyncio.sleep(0.1)
+
+    def _new_path(self) -> Path:
+        folder = self._workspace.folder / MODELS_FOLDER
+        folder.mkdir(exist_ok=True)
+        return folder / f"{datetime.now():%Y-%m-%d %H.%M.%S}.model"
+
+    def _show(self, event: Progress | Finished | Failed) -> None:
+        match event:
+            case Progress(stage, fraction, seconds_left, curves):
+                left = "" if seconds_left is None else f": about {time_left(seconds_left)} left"
+                self._say(stage + left)
+                self._bar.setValue(round(1000 * fraction))
+                self._show_figures(curves)
+            case Failed(message):
+                self._say(message, "alarm")
+                self._figures.advise(message)
+            case Finished(evaluation=evaluation):
+                self.finished = event
+                self._say(f"Saved as {event.path.stem}.")
+                self._show_result(evaluation)
+                self._show_figures(event.figures)
+                self.models.look()
+
+    def _show_result(self, evaluation: Evaluation | Unscored) -> None:
+        self.scores.show_table(evaluation.table())
+        self.scores.setVisible(bool(self.scores.rows))
+        rows_height = len(self.scores.rows) * self.scores.sizeHintForRow(0)
+        self.scores.setFixedHeight(self.scores.header().sizeHint().height() + rows_height + 4)
+        lines = [evaluation.scope, *evaluation.inputs.lines(), *evaluation.notes]
+        self.notes.setPlainText(self._workspace.shortened("\n".join(lines)))
+        self._result.show()
+
+    def _show_figures(self, figures: Sequence[Figure]) -> None:
+        if figures:
+            self._figures.show_content()
+            for index, view in enumerate(self.views):
+                view.setVisible(index < len(figures))
+            for view, figure in zip(self.views, figures, strict=False):
+                view.show_figure(figure)
+
+    def _say(self, text: str, role: str = "muted") -> None:
+        self.stage.setText(text)
+        set_role(self.stage, role)
+
+    def _cancel(self) -> None:
+        if self._job:
+            self._job.cancel()
+            self._say("Cancelled. The model in use is unchanged.")
+            self._figures.advise(_ADVICE)
+
+    def _start_afresh(self) -> None:
+        """Show nothing of the last campaign under this one's name."""
+        self.stage.clear()
+        self._cancel()
+        self.finished = None
+        self._result.hide()
+        self._figures.advise(_ADVICE)
+
+    async def _adopt(self) -> None:
+        if self.finished:
+            await self._workspace.adopt(self.finished.path)
+
+    def _enable(self) -> None:
+        running, problem = self._job is not None, self._workspace.problem
+        self.problem.setText(problem)
+        self.problem.setVisible(bool(problem))
+        self.train.setEnabled(not (self._busy or problem) and bool(self.choices.ticked()))
+        self.choices.setEnabled(not self._busy)
+        self.cancel.setEnabled(running)
+        self._bar.setVisible(running)
+        adopted = bool(self.finished and self.finished.path == self._workspace.model_path)
+        self.adopt.setEnabled(not adopted)
+        self.adopt.setText("✓ In use" if adopted else "Use this model")

@@ -1,0 +1,1 @@
+"""What the window hands to its screens: the workspace, settings, tasks, theme, keys and sounds."""

@@ -1,0 +1,73 @@
+"""A number that can be typed straight over, with either a decimal point or a decimal comma."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QFocusEvent, QKeyEvent
+from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QWidget
+
+from sightwalk.gui.services.tasks import Tasks
+from sightwalk.gui.widgets.basics import button, row
+from sightwalk.gui.widgets.dialogs import ask_folder
+
+_DECIMAL_SIGNS = {".", ","}
+
+
+class NumberField(QDoubleSpinBox):
+    """With `unset`, it shows that word in place of zero."""
+
+    def __init__(
+        self,
+        value: float | None,
+        most: float,
+        *,
+        unit: str = "",
+        decimals: int = 0,
+        unset: str = "",
+    ) -> None:
+        super().__init__(suffix=unit and f" {unit}", decimals=decimals, maximum=most)
+        self.setMinimum(0 if unset else 10**-decimals)
+        self.setSpecialValueText(unset)
+        self.setValue(value or 0)
+        self._typing = False
+
+    def wants(self, event: QKeyEvent) -> bool:
+        """Whether a key that also has another meaning goes on with a number being typed."""
+        if event.text() in _DECIMAL_SIGNS:
+            return self._typing and self.locale().decimalPoint() not in self.cleanText()
+        return self._typing and event.key() == Qt.Key.Key_Backspace
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        self._typing = False
+
+    def textFromValue(self, value: float) -> str:
+        return f"{value:.10g}".replace(".", self.locale().decimalPoint())
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        if event.reason() == Qt.FocusReason.MouseFocusReason:
+            QTimer.singleShot(0, self, self.selectAll)  # after the click has placed the cursor
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        self._typing |= event.text().isdigit()
+        if event.text() in _DECIMAL_SIGNS:  # Qt would take the other one for a thousands separator
+            self.lineEdit().insert(self.locale().decimalPoint())
+        else:
+            super().keyPressEvent(event)
+
+
+class PathField(QWidget):
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.text = QLineEdit(str(folder))
+        browse = button("Browse…", lambda: Tasks.of(self).start(self._browse()))
+        self.setLayout(row((self.text, 1), browse))
+
+    @property
+    def path(self) -> Path:
+        return Path(self.text.text().strip()).expanduser()
+
+    async def _browse(self) -> None:
+        if folder := await ask_folder(self.window(), "Choose a folder", self.path):
+            self.text.setText(str(folder))

@@ -1,0 +1,71 @@
+"""The Help dialog: the keys, the versions, and the licences of what is bundled."""
+
+import platform
+from importlib import metadata
+from pathlib import Path
+
+from PySide6.QtCore import qVersion
+from PySide6.QtWidgets import QListWidget, QPlainTextEdit, QTabWidget, QWidget
+
+from sightwalk.core import __version__
+from sightwalk.gui.services.error_log import log_path
+from sightwalk.gui.services.keys import Action, Keys
+from sightwalk.gui.widgets.basics import TextTable, holding, row
+from sightwalk.gui.widgets.dialogs import Dialog
+
+_OTHER_KEYS = [
+    ("Record or stop", "Ctrl+R"),
+    ("Go to a screen", "Ctrl+1 to Ctrl+5"),
+    ("Switch the theme", "Ctrl+L"),
+    ("Hide or show the model's verdict", "Ctrl+H, or click it"),
+    ("Save a plot as PNG or SVG", "Right-click it"),
+    ("Review: play or pause; step", "Space; Left, Right"),
+    ("Review: previous or next label change", "[ or ]"),
+    ("Review: next or previous disagreement", "D or Shift+D"),
+    ("Review: make the selection LOS, NLOS or Unlabelled", "L, N or U"),
+    ("Review: remove the selected marks", "Del"),
+    ("Review: undo or redo", "Ctrl+Z or Ctrl+Y"),
+    ("Review: zoom in, out, or to the whole walk", "+, - or 0"),
+]
+
+
+class HelpDialog(Dialog):
+    def __init__(self, parent: QWidget, keys: Keys) -> None:
+        self.keys = TextTable(["To", "Press"])
+        self.keys.show_rows([*((a.meaning, keys.name_of(a)) for a in Action), *_OTHER_KEYS])
+        self._libraries = sorted(metadata.distributions(), key=lambda each: each.name.lower())
+        self.versions = TextTable(["Part", "Version"])
+        self.versions.show_rows(
+            [
+                ("Sightwalk", __version__),
+                ("Python", platform.python_version()),
+                ("Qt", qVersion() or ""),
+                ("System", platform.platform()),
+                ("Error log", str(log_path())),
+                *((library.name, library.version) for library in self._libraries),
+            ]
+        )
+        self.names, self.licence = QListWidget(), QPlainTextEdit(readOnly=True)
+        self.names.addItems([library.name for library in self._libraries])
+        self.names.currentRowChanged.connect(self._show_licence)
+        self.names.setCurrentRow(0)
+        tabs = QTabWidget()
+        tabs.addTab(self.keys, "Keys")
+        tabs.addTab(self.versions, "Versions")
+        tabs.addTab(holding(row((self.names, 1), (self.licence, 3))), "Licences")
+        super().__init__(parent, f"Sightwalk {__version__}", "Close", tabs)
+        self.cancel_button.hide()
+        self.resize(820, 520)
+
+    def _show_licence(self, row: int) -> None:
+        library = self._libraries[row]
+        stated = library.metadata.get_all("License-Expression") or library.metadata.get_all(
+            "License"
+        )
+        texts = [
+            path.read_text("utf-8", errors="replace")
+            for file in library.files or ()
+            if file.name.upper().startswith(("LICEN", "COPYING", "NOTICE"))
+            and (path := Path(str(file.locate()))).is_file()
+        ]
+        self.licence.setPlainText("\n\n".join([*(stated or ()), *texts]))

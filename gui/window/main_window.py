@@ -1,0 +1,241 @@
+"""The main window: it puts the parts together, and takes them apart in the right order."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QEvent, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter
+
+from sightwalk.core.capture.setup import Setup
+from sightwalk.core.errors import SightwalkError
+from sightwalk.core.live.session import LiveSession
+from sightwalk.core.measurements import Label
+from sightwalk.core.system.clock import now
+from sightwalk.core.system.laptop import read_battery
+from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE
+from sightwalk.gui.campaign.actions import CampaignActions
+from sightwalk.gui.campaign.panel import CampaignPanel
+from sightwalk.gui.connect.bar import ConnectBar
+from sightwalk.gui.screens.live.alarms import Alarms
+from sightwalk.gui.screens.live.recording import RecordingController
+from sightwalk.gui.screens.live.screen import LiveScreen
+from sightwalk.gui.screens.tabs import LIVE, Screens
+from sightwalk.gui.services.keys import Action, Keys
+from sightwalk.gui.services.settings import Settings
+from sightwalk.gui.services.sounds import Sounds
+from sightwalk.gui.services.tasks import Tasks
+from sightwalk.gui.services.theme import DARK, SUNLIGHT, apply_theme
+from sightwalk.gui.services.workspace import Workspace
+from sightwalk.gui.widgets.banners import Banners, Message
+from sightwalk.gui.widgets.basics import column, holding
+from sightwalk.gui.widgets.dialogs import NO_DIALOGS, accepted
+from sightwalk.gui.window.menus import Menus
+from sightwalk.gui.window.status_bar import StatusBar
+from sightwalk.resources import resource
+
+
+class Window(QMainWindow):
+    def __init__(self, settings: Settings) -> None:
+        self.use_sunlight(settings.get("sunlight", False))
+        super().__init__()
+        self.settings, self.sounds, self.tasks = settings, Sounds(), Tasks(self)
+        self.closing = asyncio.Event()
+        self.workspace, self.banners = Workspace(self), Banners()
+        self.session = session = LiveSession(self.workspace, settings, self.sounds, self)
+        self.keys = Keys(settings, self._wants_walk_keys, self)
+        self.recording = RecordingController(
+            session, self.workspace, self.banners, self.sounds, self.tasks
+        )
+        other_folders = {
+            "Carry on in Documents": self.tasks.starter(self.recording.move_to_documents),
+            "Choose a folder…": self.tasks.starter(self.recording.move_elsewhere),
+        }
+        self.alarms = Alarms(session.capture, self.banners, self.sounds, other_folders)
+        live = LiveScreen(session, self.workspace, self.keys, self.recording.record_or_stop)
+        self.screens = screens = Screens(live, session, self.workspace, self.sounds, self.tasks)
+        self.panel = CampaignPanel(self.workspace, self.tasks, screens.release)
+        self.campaign_actions = CampaignActions(self.workspace, settings, self.banners, screens)
+        self.connect_bar = ConnectBar(
+            session.capture, self.recording, self.tasks.starter(self.choose_instruments)
+        )
+        self.status = StatusBar(session, self.workspace)
+        self._lay_out()
+        self._connect()
+        Menus(self)
+
+    async def begin(self, path: Path | None, setup: Setup | None, *, record: bool = False) -> None:
+        """Take up what was asked for, or else yesterday's campaign and instruments."""
+        self.recording.connect_to(setup or self._remembered_setup())
+        planned = path and (path.parent / CAMPAIGN_FILE).exists() and path.parent
+        folder = path if path and path.is_dir() else planned or self._last_campaign()
+        try:
+            await (
+                self.campaign_actions.open_campaign(folder) if folder else self.workspace.open(None)
+            )
+        finally:
+            self.session.start()
+        if record:
+            await self.recording.record()
+        await (
+            self.campaign_actions.open(path)
+            if path and not path.is_dir()
+            else self.workspace.refresh()
+        )
+
+    async def shut_down(self) -> None:
+        """Finish any walk and any edits. The window stays until they are safely on disk."""
+        self._remember_layout()
+        self.setEnabled(False)
+        self.banners.post("closing", Message("Saving…", dismissible=False))
+        self.recording.stop()
+        await self.session.shut_down()
+        await self.tasks.cancel_all()
+        await self.screens.release()
+        self.sounds.close()
+        self.hide()
+
+    def complain(self, text: str) -> None:
+        self.banners.post("failure", Message(self.workspace.shortened(text), problem=True))
+
+    @staticmethod
+    def use_sunlight(sunlight: bool) -> None:
+        apply_theme(SUNLIGHT if sunlight else DARK)
+
+    async def choose_instruments(self) -> None:
+        from sightwalk.gui.connect.connect_dialog import ConnectDialog
+
+        dialog = ConnectDialog(self, self.recording.setup, self.session.capture.health)
+        if await accepted(dialog):
+            self.recording.connect_to(setup := dialog.setup())
+            if not setup.simulated:
+                self.settings.put("setup", setup.to_json())
+
+    async def choose_keys(self) -> None:
+        from sightwalk.gui.window.keys_dialog import KeysDialog
+
+        if await accepted(dialog := KeysDialog(self, self.keys.bindings)):
+            self.keys.rebind(dialog.bindings())
+
+    async def show_help(self) -> None:
+        from sightwalk.gui.window.help import HelpDialog
+
+        await accepted(HelpDialog(self, self.keys))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        event.ignore()
+        self.closing.set()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.WindowStateChange:
+            self.session.set_seen(not self.isMinimized())
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(bool(_files_in(event)) and not self.session.capture.walking)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.tasks.start(self.campaign_actions.drop(_files_in(event)))
+
+    def _lay_out(self) -> None:
+        self.setWindowIcon(QIcon(str(resource("sightwalk.svg"))))
+        self.setAcceptDrops(True)
+        self.setStatusBar(self.status)
+        self.screens.setCornerWidget(self.connect_bar)
+        self._splitter = QSplitter(Qt.Orientation.Horizontal, handleWidth=8)
+        self._splitter.addWidget(self.panel)
+        # Banners go underneath, so that Stop and the label never move from under a finger.
+        self._splitter.addWidget(holding(column((self.screens, 1), self.banners)))
+        self._splitter.setCollapsible(1, False)
+        self._splitter.setStretchFactor(1, 1)
+        self._splitter.setSizes([210, 1100])
+        self.setCentralWidget(holding(column(self._splitter, margin=8)))
+        if not self.restoreGeometry(QByteArray.fromHex(self.settings.get("geometry", "").encode())):
+            self.resize(self.screen().availableSize())
+            self.setWindowState(Qt.WindowState.WindowMaximized)
+        self._splitter.restoreState(QByteArray.fromHex(self.settings.get("splitter", "").encode()))
+        self._show_title()
+
+    def _connect(self) -> None:
+        self.tasks.failed.connect(self.complain)
+        self.workspace.troubled.connect(
+            lambda text: self.banners.post("campaign", Message(text, True))
+        )
+        self.workspace.campaign_changed.connect(self._show_title)
+        self.workspace.entries_changed.connect(self._show_mistake)
+        self.screens.tabBarClicked.connect(lambda: self.banners.clear("notice", "failure"))
+        self.keys.pressed.connect(self._press)
+        self.recording.campaign_wanted.connect(
+            lambda folder: self.tasks.start(self.campaign_actions.open(folder))
+        )
+        self.panel.opened.connect(self.screens.show_walk)
+        self.recording.review_wanted.connect(self.screens.show_walk)
+        self.session.capture.phase_changed.connect(self._follow_phase)
+        battery = QTimer(self, interval=5000)
+        battery.timeout.connect(self._read_battery)
+        battery.start()
+
+    def _remember_layout(self) -> None:
+        for name, state in [
+            ("geometry", self.saveGeometry()),
+            ("splitter", self._splitter.saveState()),
+        ]:
+            self.settings.put(name, bytes(state.data()).hex())
+        self.settings.save()
+
+    def _last_campaign(self) -> Path | None:
+        """Never an earlier one in its place: walks would take the wrong site and points."""
+        last = next(iter(self.settings.recent_campaigns()), None)
+        if last and not last.is_dir():
+            self.complain(
+                f"The last campaign, {last}, is not there. Plug in its disk, and open it."
+            )
+            return None
+        return last
+
+    def _remembered_setup(self) -> Setup:
+        with suppress(SightwalkError, TypeError):
+            return Setup.from_json(self.settings.get("setup", {}))
+        return Setup()
+
+    def _wants_walk_keys(self) -> bool:
+        """They work anywhere in a walk, and for practice on the Live screen and in pre-flight."""
+        dialog = QApplication.activeModalWidget()
+        practising = dialog.property("walk_keys") if dialog else self.screens.currentIndex() == LIVE
+        return self.session.capture.walking or bool(practising)
+
+    def _press(self, action: Action, age_s: float) -> None:
+        annotations, at = self.session.annotations, now() - age_s
+        match action:
+            case Action.TOGGLE:
+                annotations.toggle(at)
+            case Action.UNDO:
+                self.session.undo.take_back()
+            case Action.NEXT_POINT:
+                self.session.points.take(at)
+            case _:
+                annotations.press(Label[action.name], at)
+
+    def _follow_phase(self) -> None:
+        capture = self.session.capture
+        self.panel.show_recording(capture.path if capture.walking else None)
+        self.setProperty(NO_DIALOGS, capture.walking)
+        if capture.walking:
+            self.screens.setCurrentIndex(LIVE)
+
+    def _read_battery(self) -> None:
+        self.alarms.battery = read_battery()
+        self.status.show_battery(self.alarms.battery)
+
+    def _show_mistake(self) -> None:
+        problem = self.workspace.problem
+        offers = {"Read it again": self.tasks.starter(self.workspace.refresh)}
+        self.banners.post("mistake", Message(problem, True, offers) if problem else None)
+
+    def _show_title(self) -> None:
+        campaign = self.workspace.campaign
+        self.setWindowTitle(f"{campaign.name} – Sightwalk" if campaign else "Sightwalk")
+
+
+def _files_in(event: QDropEvent) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]

@@ -1,0 +1,96 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from sightwalk.core.capture.diagnostics.preflight import channel_number, run_checks
+from sightwalk.core.capture.health import Health, StorageHealth, StreamHealth, StreamState
+from sightwalk.core.measurements import Packets, Sweeps
+from sightwalk.core.simulate.card import TRANSMITTER
+from sightwalk.core.walks.opening import open_walk
+from tests.core.capture.helpers import played_walk
+from tests.core.walks.helpers import disk_refusing_past
+
+LIVE = StreamHealth(StreamState.LIVE, rate_hz=100, received=300, transmitter=TRANSMITTER)
+PACKETS, SWEEPS = played_walk().packets[:300], played_walk().sweeps[:15]
+
+
+def failures(
+    csi=LIVE,
+    spectrum=LIVE,
+    packets=PACKETS,
+    sweeps=SWEEPS,
+    folder=None,
+    bytes_per_s=1.0,
+    channel=None,
+):
+    health = Health(csi, spectrum, StorageHealth(bytes_per_s=bytes_per_s))
+    checks = run_checks(health, packets, sweeps, folder, channel)
+    assert all(check.finding and bool(check.fix) != check.passed for check in checks)
+    return [check.name for check in checks if not check.passed]
+
+
+def every_other_lost():
+    header = PACKETS.header.copy()
+    header["lost"] = 1
+    return replace(PACKETS, header=header)
+
+
+def shared_with_a_neighbour():
+    header = PACKETS.header.copy()
+    header["transmitter"][::2] = 7
+    return replace(PACKETS, header=header).heard_from(TRANSMITTER)
+
+
+def test_a_good_set_up_passes_and_leaves_nothing_behind(tmp_path):
+    assert failures(folder=tmp_path) == []
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({"csi": StreamHealth(), "spectrum": StreamHealth()}, ["Instruments"]),
+        ({"csi": StreamHealth(), "packets": Packets.empty()}, []),
+        ({"csi": replace(LIVE, state=StreamState.NOT_HEARD)}, ["Card"]),
+        ({"spectrum": replace(LIVE, state=StreamState.GONE)}, ["Analyzer"]),
+        ({"csi": replace(LIVE, rate_hz=10)}, ["Packet rate"]),
+        ({"csi": replace(LIVE, lost=200)}, []),
+        ({"packets": every_other_lost()}, ["Packet rate"]),
+        ({"sweeps": SWEEPS[:1]}, ["Max hold"]),
+        ({"sweeps": SWEEPS[:1], "spectrum": replace(LIVE, details={"calculator": "normal"})}, []),
+        ({"channel": 6}, []),
+        ({"channel": 11}, ["Channel"]),
+        ({"channel": 11, "csi": StreamHealth(), "packets": Packets.empty()}, []),
+        ({"packets": shared_with_a_neighbour()}, ["Transmitter"]),
+        ({"packets": shared_with_a_neighbour(), "csi": replace(LIVE, transmitter_chosen=True)}, []),
+        ({"packets": replace(PACKETS, shape=0 * PACKETS.shape)}, ["CSI"]),
+        ({"packets": replace(PACKETS, iq=0 * PACKETS.iq)}, ["CSI"]),
+        (
+            {"packets": Packets.empty(), "sweeps": Sweeps.empty()},
+            ["CSI", "Sweep range", "Max hold"],
+        ),
+        ({"sweeps": replace(SWEEPS, frequency_hz=SWEEPS.frequency_hz + 32e6)}, ["Sweep range"]),
+        ({"sweeps": replace(SWEEPS, power_dbm=np.fmax.accumulate(SWEEPS.power_dbm))}, ["Max hold"]),
+    ],
+)
+def test_each_fault_fails_its_own_check(changes, expected):
+    assert failures(**changes) == expected
+
+
+def test_channels_have_their_standard_numbers():
+    numbers = {2412: 1, 2472: 13, 2484: 14, 4920: 184, 5180: 36, 5825: 165, 5955: 1, 7115: 233}
+    assert {mhz: channel_number(mhz) for mhz in numbers} == numbers
+
+
+def test_real_sweeps_are_not_taken_for_max_hold(data):
+    sweeps = open_walk(data / "spectrum/WIFI_activity.rfe").sweeps
+    assert not any(failures(sweeps=sweeps[first : first + 3]) for first in range(0, 690, 10))
+
+
+def test_the_folder_is_really_written_to(tmp_path):
+    assert failures(folder=tmp_path / "gone") == ["Write test"]
+    assert failures(folder=tmp_path, bytes_per_s=1e12) == ["Disk"]
+    with disk_refusing_past(1000):
+        found = failures(folder=tmp_path)
+    assert found == ["Write test"]

@@ -1,0 +1,19 @@
+from sightwalk.core.live.analyses.interferers import Interferers
+from sightwalk.core.live.analyses.path_loss import LiveFit, WalkSoFar
+from sightwalk.core.measurements import Gap, Labels, Stream, blocks
+from sightwalk.core.pathloss.fitting import fit_path_loss
+from tests.core.pathloss.planted import THERE_AND_BACK, Law, followed_by, link_walk, without
+
+
+def test_after_a_late_start_and_a_band_change_it_gives_the_offline_fit_of_the_present_band():
+    out = link_walk(Law(2.2), marks=THERE_AND_BACK, mhz=2437)
+    back = link_walk(Law(3.3), marks=THERE_AND_BACK, mhz=5180, floor_dbm=-84)
+    walk, fit = without(followed_by(out, back, at_s=60), 0, 3), LiveFit(Interferers())
+    fit.said = WalkSoFar(walk.marks, Labels(), (Gap(0, 3, Stream.CSI, Gap.NOT_HEARD),))
+    for block in blocks(walk.packets, 9):
+        fit.add(block)
+    fit.update(100)
+    first, present = fit_path_loss(walk).groups
+    assert (first.name, first.together.censored) == ("2.4 GHz", 0)
+    assert fit.so_far.words.startswith(f"n = {present.together.exponent:.2f}")
+    assert fit.so_far.words.endswith("5 GHz")

@@ -1,0 +1,188 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from sightwalk.core.measurements import Label
+from sightwalk.core.system.clock import now
+from sightwalk.core.walks.campaign.campaign import Campaign
+from sightwalk.gui.services.keys import Action
+
+LOS, NLOS, UNLABELLED = Label.LOS, Label.NLOS, Label.UNLABELLED
+
+
+def test_keys_work_whatever_has_focus_and_none_stops_the_walk(technician, speaker):
+    technician.start_with_card()
+    technician.press("PgUp")  # practice, which must not carry into the walk
+    technician.record()
+    window = technician.window
+    assert technician.live.my_label.face.word == "Unlabelled"
+
+    for focused, key in [
+        (technician.live.controls.distance, "Space"),
+        (window.panel.walks, "PgDown"),
+        (window.screens.tabBar(), "PgUp"),
+        (technician.live.controls.distance, "U"),
+    ]:
+        focused.setFocus()
+        technician.wait(0.1)
+        technician.press(key)
+    technician.go_to("Path loss").apart.setFocus()
+    technician.press("Space")
+    assert "LOS" in window.status.walk.text()
+    held = QKeyEvent(
+        QEvent.Type.KeyPress, Qt.Key.Key_Space, Qt.KeyboardModifier.NoModifier, " ", True
+    )
+    QApplication.sendEvent(window.windowHandle(), held)
+    technician.go_to("Live")
+    for stray in ("Esc", "F5", "Return", "Del", "F1", "Ctrl+N", "Ctrl+K", "Ctrl+F"):
+        technician.press(stray)
+    technician.wait(0.2)
+
+    assert technician.capture.walking
+    assert not QApplication.activeModalWidget()
+    assert technician.stop().presses.los.tolist() == [LOS, NLOS, LOS, UNLABELLED, LOS]
+    technician.until(lambda: {"STARTED", "LOS", "NLOS", "UNLABELLED", "STOPPED"} <= set(speaker()))
+
+
+def test_undo_takes_back_the_label_and_keeps_the_press(technician, speaker):
+    technician.start_with_card()
+    technician.record()
+    technician.press("Backspace")
+    for key in ("PgUp", "PgDown", "Backspace"):
+        technician.wait(0.1)
+        technician.press(key)
+
+    assert technician.live.my_label.face.word == "LOS"
+    walk = technician.stop()
+    assert walk.labels.los.tolist() == [LOS]
+    assert walk.presses.los.tolist() == [LOS, NLOS]
+    assert "REFUSED" in speaker()
+
+
+def test_undo_takes_back_a_stray_point_and_leaves_the_label(technician):
+    technician.folder.mkdir()
+    Campaign(technician.folder).update(points_m=[2.0, 5.0], dwell_s=60)
+    technician.start_with_card()
+    technician.record()
+    for key in ("PgUp", "PgDown", "B", "Backspace"):
+        technician.wait(0.1)
+        technician.press(key)
+
+    assert technician.live.controls.distance.value() == 2
+    walk = technician.stop()
+    assert walk.labels.los.tolist() == [LOS, NLOS]
+    assert not len(walk.marks)
+
+
+def test_typing_a_distance_swallows_no_label_and_no_slow_decimal(technician):
+    technician.start_with_card()
+    technician.record()
+    technician.live.controls.distance.setFocus()
+    for key in ("Ctrl+A", "3", "9", "Backspace", ".", "5", "Space", "."):
+        technician.press(key)
+    technician.live.controls.distance.setFocus()
+    for key in ("Ctrl+A", "7"):
+        technician.press(key)
+    technician.window.session.points.end_stretch(now())
+
+    assert technician.window.session.points.next_m == 7
+    walk = technician.stop()
+    assert walk.presses.los.tolist() == [LOS]
+    assert walk.marks.distance_m[0] == 3.5
+
+
+def test_no_dialog_opens_in_a_walk_and_a_double_click_on_stop_starts_no_other(technician):
+    technician.start_with_card()
+    technician.record()
+    technician.window.tasks.start(technician.live.timeline.save_as())
+    technician.until(lambda: "Finish the walk first" in technician.banner("failure"))
+    window, stop = technician.window, technician.live.controls.record
+    at = stop.mapTo(window, stop.rect().center())
+    QTest.mouseDClick(window.windowHandle(), Qt.MouseButton.LeftButton, pos=at)
+    technician.until(lambda: "walk 001 is saved" in technician.banner("notice"))
+    technician.settle()
+    assert not technician.capture.walking
+
+
+def test_keys_are_rebound_by_pressing_them_and_remembered(technician):
+    window = technician.start_campaign()
+    window.tasks.start(window.choose_keys())
+    dialog = technician.dialog()
+    field = dialog.fields[Action.LOS][0]
+    field.setFocus()
+    technician.press("PgDown")
+    technician.click(dialog.accept_button)
+    assert "PgDown is given twice" in dialog.problem.text()
+    field.setFocus()
+    technician.press("Shift+F5")
+    technician.accept(dialog)
+    technician.settle()
+    technician.close()
+
+    technician.start_campaign()
+    technician.press("PgUp")
+    assert technician.live.my_label.face.word == "Unlabelled"
+    technician.press("F5")
+    assert technician.live.my_label.face.word == "LOS"
+    assert "F5 LOS" in technician.live.my_label.face.note
+
+
+def test_a_dwell_marks_its_own_time_and_no_more(technician, speaker):
+    technician.folder.mkdir()
+    Campaign(technician.folder).update(points_m=[2.0, 5.0], dwell_s=0.6)
+    technician.start_with_card()
+    technician.record()
+    points, origin = technician.window.session.points, technician.capture.origin
+
+    first_s = technician.press(".") - origin
+    technician.press("B")  # a slip
+    technician.until(lambda: points.dwell_left_s is None)
+    technician.wait(0.2)
+    second_s = technician.press("B") - origin
+    technician.until(lambda: points.dwell_left_s is None)
+    technician.press("B")  # the plan has run out, and nothing was typed
+    assert points.dwell_left_s is None
+    technician.live.controls.distance.setFocus()
+    for key in ("Ctrl+A", "7", ".", "5", "Return"):
+        technician.press(key)
+    third_s = technician.press(".") - origin
+    technician.wait(0.2)
+    marks = technician.stop().marks
+
+    at_s = [first_s - 0.1, first_s + 0.3, first_s + 0.7, second_s + 0.5, third_s + 0.1]
+    np.testing.assert_array_equal(marks.distance_at(at_s), [np.nan, 2, np.nan, 5, 7.5])
+    assert speaker().count("DWELL_DONE") == 2
+
+
+def test_a_steady_walk_interpolates_and_the_fit_grows(technician):
+    technician.folder.mkdir()
+    Campaign(technician.folder).update(points_m=[2.0, 6.0, 18.0])
+    technician.start_with_card()
+    technician.live.controls.pace.activated.emit(1)
+    technician.record()
+    at_s = []
+    for _ in range(3):
+        at_s.append(technician.press("B") - technician.capture.origin)
+        technician.wait(1.6)
+
+    technician.until(lambda: technician.live.fit_words.text().startswith("n = "))
+    marks = technician.stop().marks
+    assert marks.distance_at(np.mean(at_s[:2])) == pytest.approx(4, abs=0.1)
+    assert np.isnan(marks.distance_at(at_s[2] + 0.3))
+
+
+def test_the_indicator_is_marked_can_be_hidden_and_is_never_stale(technician):
+    technician.start_with_card()
+    tile, strip = technician.live.verdict, technician.live.timeline.model_strip
+    technician.until(lambda: tile.face.word in {"LOS", "NLOS"} and strip.bars)
+    assert "simulation only" in tile.face.note
+    assert tile.face.figure.endswith("%")
+
+    technician.click(tile)
+    technician.until(lambda: tile.face.word == "Hidden" and not strip.bars)
+    technician.press("Ctrl+H")
+    technician.card.mute()
+    technician.until(lambda: tile.face.word == "No signal", timeout_s=3)

@@ -1,0 +1,175 @@
+"""The Interference and Path loss screens, against what the simulator planted."""
+
+from dataclasses import replace
+
+import pytest
+from PySide6.QtCore import Qt
+
+from sightwalk.core.capture.setup import Setup
+from sightwalk.core.interference.library_file import load_library
+from sightwalk.core.measurements import Marks, Walk
+from sightwalk.core.simulate.channel import LOS_EXPONENT
+from sightwalk.core.simulate.emitters import EMITTERS
+from sightwalk.core.simulate.scene import Placed, office, simulate_sweeps
+from sightwalk.core.simulate.standins.rfexplorer import RfExplorer
+from sightwalk.core.walks.walk_file import write_walk
+from sightwalk.gui.screens.interference.hot_cold import trend
+from tests.core.pathloss.planted import Law, link_walk
+from tests.gui.technician import office_walk
+
+CAMERA = EMITTERS["analog camera"]
+ROUTE = Marks.from_rows([(0, 1), (60, 30), (120, 1)])
+
+
+def scene(placed, seconds=30, marks=None):
+    return Walk(seconds, sweeps=simulate_sweeps(placed, seconds, seed=4), marks=marks or Marks())
+
+
+def start_with(technician, **walks):
+    technician.folder.mkdir()
+    for name, walk in walks.items():
+        write_walk(technician.folder / f"{name}.h5", walk)
+    return technician.start_campaign()
+
+
+def learn_from_chosen_walk(technician, screen, name):
+    technician.click(screen.learn)
+    technician.until(screen.wizard.name.isVisible)
+    technician.type(screen.wizard.name, name)
+    technician.click(screen.wizard.go_on)
+    technician.settle()
+
+
+def test_a_device_learned_from_one_walk_is_found_and_fitted_in_another(technician, tmp_path):
+    survey = scene([*office(), Placed(CAMERA, -35, ROUTE, exponent=3, shadowing_db=1)], 120, ROUTE)
+    start_with(technician, lesson=scene([Placed(CAMERA, -45)]), survey=survey)
+    technician.choose_walk("lesson")
+    screen = technician.go_to("Interference")
+    learn_from_chosen_walk(technician, screen, "<b>Camera")
+    technician.choose_walk("survey")
+    near_dbm = screen.detection["<b>Camera"].power_dbm
+    screen.moment.setValue(screen.moment.maximum() // 2)
+    technician.settle()
+    assert screen.detection["<b>Camera"].power_dbm < near_dbm - 20
+    assert "<b>Camera" in [row[0] for row in screen.devices.rows]
+
+    fits = technician.go_to("Path loss")
+    assert "no Wi-Fi packets" in fits.charts.advice
+    fits.source.setCurrentText("<b>Camera")
+    technician.settle()
+    assert fits.result.together.exponent == pytest.approx(3, abs=0.4)
+
+
+def test_the_library_warns_of_twins_and_is_renamed_exported_and_imported(technician, tmp_path):
+    start_with(technician, one=scene([Placed(CAMERA, -45)]), two=scene([Placed(CAMERA, -55)], 25))
+    technician.choose_walk("one")
+    screen = technician.go_to("Interference")
+    panel, library = screen.library, technician.folder / "devices.library"
+    learn_from_chosen_walk(technician, screen, "Left")
+    technician.choose_walk("two")
+    learn_from_chosen_walk(technician, screen, "left")
+    assert "already has" in screen.wizard.advice.text()
+    technician.type(screen.wizard.name, "Right")
+    technician.click(screen.wizard.go_on)
+    technician.settle()
+    assert "cannot be told apart" in panel.warning.text()
+
+    panel.rename.trigger()
+    technician.answer("Hall")
+    panel.export.trigger()
+    technician.choose_file(tmp_path / "copy.library")
+    technician.settle()
+    panel.delete.trigger()
+    technician.accept(technician.dialog())
+    technician.settle()
+    assert "Hall" not in load_library(library)
+    assert not panel.warning.isVisible()
+    panel.import_.trigger()
+    technician.choose_file(tmp_path / "copy.library")
+    technician.settle()
+    assert load_library(library).names == load_library(tmp_path / "copy.library").names
+
+
+def test_unknown_energy_is_offered_for_learning_and_then_drives_the_meter(technician, speaker):
+    analyzer = technician.kit.enter_context(RfExplorer(scene([Placed(CAMERA, -60)]), loop=True))
+    technician.start_campaign(Setup(analyzer=analyzer.source))
+    technician.until(lambda: len(technician.capture.sweeps) > 25)
+    technician.until(lambda: any("Unknown" in row.name for row in technician.live.powers.rows))
+    screen = technician.go_to("Interference")
+    technician.until(screen.learn_unknown.isVisible)
+    technician.click(screen.learn_unknown)
+    technician.until(screen.wizard.name.isVisible)
+    technician.type(screen.wizard.name, "Stranger")
+    technician.click(screen.wizard.go_on)
+
+    technician.until(lambda: screen.meter.device.currentText() == "Stranger")
+    assert float(screen.meter.power.text().split()[0]) == pytest.approx(-60, abs=4)
+    assert not screen.learn_unknown.isVisible()
+    screen.meter.tone.click()
+    technician.until(lambda: any(name.isdigit() for name in speaker()))
+
+
+@pytest.mark.parametrize(
+    ("readings_dbm", "word"),
+    [
+        ([-70, -70, -66, -65], "Hotter"),
+        ([-60, -61, -66, -65], "Colder"),
+        ([-60, -62, -61, -60], "Steady"),
+    ],
+)
+def test_the_meter_tells_walking_from_fading(readings_dbm, word):
+    assert word in trend(readings_dbm)
+
+
+def test_link_fits_apart_and_together_and_advice_for_a_narrow_span(technician):
+    narrow = replace(office_walk(), marks=Marks.from_rows([(0, 5), (20, 6)]))
+    start_with(technician, a=office_walk(90, 1), b=office_walk(90, 2), narrow=narrow)
+    technician.choose_walk("narrow")
+    screen = technician.go_to("Path loss")
+    assert screen.result is None
+    assert not screen.fits.rows
+    assert "distances" in screen.notes.toPlainText() or "span too" in screen.notes.toPlainText()
+
+    walks = technician.window.panel.walks
+    for name in "narrow", "a", "b":
+        walks.findItems(name, Qt.MatchFlag.MatchExactly)[0].setSelected(name != "narrow")
+    technician.settle()
+    assert [row[0] for row in screen.fits.rows] == ["LOS", "NLOS", "All"]
+    assert float(screen.fits.rows[0][1]) == pytest.approx(LOS_EXPONENT, abs=0.3)
+
+
+def two_bands():
+    """The simulated card's own link, and a longer walk along another that is 20 dB stronger."""
+    own = office_walk(60, 1)
+    far = link_walk(Law(2, -5, 0), marks=Marks.from_rows([(0, 1), (200, 40)]), address=1, mhz=5180)
+    return {"own": own, "far": far, "unmarked": replace(office_walk(seed=2), marks=Marks())}
+
+
+def test_unlike_links_stand_side_by_side_and_the_controls_set_the_reach(technician):
+    start_with(technician, **two_bands())
+    screen = technician.go_to("Path loss")
+    assert screen.scope.text() == "2 files fitted, 1 skipped"
+    assert "unmarked.h5: It has no distance marks" in screen.notes.toPlainText()
+    assert [row[0].split()[-1] for row in screen.fits.rows] == ["GHz", "LOS", "NLOS", "All"]
+    assert screen.fits.rows[0][-1] == "beyond 120 m"
+
+    screen.until_lost.click()
+    screen.target.setValue(-30)
+    screen.coverage.setValue(90)
+    reach_m = float(screen.fits.rows[0][-1].split()[0])
+    assert reach_m == pytest.approx(Law(2, -5, 0).reach_m(-30, 0.9), abs=1)
+
+    screen.group.setCurrentIndex(2)
+    assert screen.fit.figure.title == screen.result.groups[1].name
+
+
+def test_distance_now_uses_the_fit_that_is_like_the_live_signal(technician):
+    technician.folder.mkdir()
+    for name, walk in two_bands().items():
+        write_walk(technician.folder / f"{name}.h5", walk)
+    technician.start_with_card()
+    screen = technician.go_to("Path loss")
+    technician.until(lambda: screen.implied.text().startswith("about"))
+    assert screen.result.groups[1].name in screen.implied_note.text()
+    technician.choose_walk("far")
+    technician.until(lambda: screen.implied_note.text().startswith("No one fit"))

@@ -1,0 +1,126 @@
+import re
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import pytest
+from PySide6.QtGui import QTextDocument
+
+from sightwalk.core.charts import Table
+from sightwalk.core.interference.library import Library
+from sightwalk.core.interference.library_file import save_library
+from sightwalk.core.measurements import Sweeps, Walk
+from sightwalk.core.simulate.emitters import EMITTERS
+from sightwalk.core.simulate.scene import Placed, simulate_sweeps
+from sightwalk.core.walks.campaign.campaign import Campaign
+from sightwalk.core.walks.walk_file import write_walk
+from sightwalk.gui.report.page import WIDTH, as_html
+from tests.gui.technician import office_walk
+
+MARKUP = '<script src="x">a & b</script>'
+CAMERA = EMITTERS["analog camera"]
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.sources, self.texts = set(), [], []
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.sources += [value for name, value in attributes if name in {"src", "href"}]
+
+    def handle_data(self, text):
+        self.texts.append(text)
+
+
+@pytest.fixture
+def campaign(tmp_path):
+    (folder := tmp_path / "site").mkdir()
+    for seed in (1, 2):
+        walk = office_walk(40, seed)
+        sweeps = simulate_sweeps([Placed(CAMERA, -35, walk.marks)], 40, seed=seed)
+        write_walk(folder / f"walk {seed}.h5", replace(walk, sweeps=sweeps))
+    lesson = simulate_sweeps([Placed(CAMERA, -45)], 30, seed=0)
+    save_library(folder / "devices.library", Library().with_device(MARKUP, lesson))
+    campaign = Campaign(folder)
+    campaign.update(site=MARKUP, operator=MARKUP, nlos_rule=MARKUP)
+    campaign.annotate(folder / "walk 1.h5", MARKUP)
+    return folder
+
+
+def test_the_page_is_offline_whole_and_agrees_with_the_commands(sightwalk, campaign, tmp_path):
+    (campaign / "walk 3.h5").write_bytes((campaign / "walk 1.h5").read_bytes()[:4000])
+    assert sightwalk("report", campaign, "-o", tmp_path / "report.html").status == 0
+    (campaign / "walk 3.h5").unlink()
+    page = Page(tmp_path / "report.html")
+
+    sections = {
+        "Set-up",
+        "Data quality",
+        "Class balance",
+        "Line of sight",
+        "Interferers",
+        "Path loss",
+    }
+    assert sections <= set(page.texts)
+    assert {MARKUP, f"Note: {MARKUP}", "Not read"} <= set(page.texts)
+    assert "script" not in page.tags
+    assert len(page.sources) >= 8
+    assert all(source.startswith("data:image/png") for source in page.sources)
+    assert "Simulated, not measured: 2 of 2 walks." in page.texts
+    device = "--library", campaign / "devices.library", "--device", MARKUP
+    for options in ((), device):
+        assert (
+            f"{sightwalk('pathloss', campaign, *options, '--json').json['exponent']:.2f}"
+            in page.texts
+        )
+
+
+def test_a_pdf_of_one_walk(sightwalk, campaign, tmp_path):
+    assert sightwalk("report", campaign / "walk 1.h5", "-o", tmp_path / "one.pdf").status == 0
+    pdf = (tmp_path / "one.pdf").read_bytes()
+    assert pdf.startswith(b"%PDF")
+    assert len(re.findall(rb"/Type\s*/Page\b", pdf)) >= 2
+    assert pdf.count(b"/Subtype /Image") >= 4
+
+
+def test_a_log_with_no_labels_or_marks_says_what_is_missing(sightwalk, data, tmp_path):
+    assert not sightwalk(
+        "report", data / "atheros" / "hangx_a.dat", "-o", tmp_path / "r.html"
+    ).status
+    texts = Page(tmp_path / "r.html").texts
+    assert "No walk has distance marks." in texts
+    assert any(text.startswith("No score.") for text in texts)
+
+
+def test_refusals(sightwalk, campaign, tmp_path):
+    (kept := tmp_path / "kept.html").write_text("mine")
+    assert "already exists" in sightwalk("report", campaign, "-o", kept).refusal
+    assert kept.read_text() == "mine"
+    assert ".html or .pdf" in sightwalk("report", campaign, "-o", tmp_path / "r.doc").refusal
+    assert "kept.html" in sightwalk("report", kept, "-o", tmp_path / "r.html").refusal
+    assert not (tmp_path / "r.html").exists()
+
+
+def test_a_device_outside_the_sweeps_range_does_not_pass_for_absent(sightwalk, tmp_path):
+    library = Library()
+    for name, hz in [("low camera", 2410e6), ("high camera", 2470e6)]:
+        camera = Placed(replace(CAMERA, channels_hz=(hz,)), -45)
+        library = library.with_device(name, simulate_sweeps([camera], 10, seed=0))
+    save_library(tmp_path / "devices.library", library)
+    wide = simulate_sweeps([], 10, seed=1)
+    upper = Sweeps(wide.time_s, wide.frequency_hz[56:], wide.power_dbm[:, 56:])
+    write_walk(tmp_path / "upper.h5", Walk(10, sweeps=upper))
+    assert not sightwalk("report", tmp_path, "-o", tmp_path / "r.html").status
+    said = [text for text in Page(tmp_path / "r.html").texts if "could not be looked for" in text]
+    assert said == ["low camera could not be looked for in the sweeps of upper."]
+
+
+def test_an_address_stays_whole_in_a_crowded_table():
+    name, far = "04:f0:21:0a:1b:2c, 2.4 GHz: LOS", "123 m (101 m to beyond 150 m)"
+    document = QTextDocument()
+    document.setHtml(as_html("", [Table(["Reach", "50%", "90%", "95%"], [[name, far, far, far]])]))
+    document.setTextWidth(WIDTH)
+    assert document.size().width() == WIDTH
+    assert document.find(name).block().layout().lineCount() == 1
