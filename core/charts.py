@@ -1,7 +1,10 @@
-"""Results described for drawing, so that screens, commands and the report draw them alike."""
+"""Results as charts and tables, so that screens, commands, the report and notebooks agree."""
 
+from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
+from html import escape
+from importlib import import_module
 from typing import Literal
 
 from numpy.typing import ArrayLike
@@ -36,8 +39,18 @@ class Band:
     ink: Ink = 0
 
 
-@dataclass(frozen=True)
-class Chart:
+class _Drawn:
+    title: str
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.title}>"
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, bool]] | None:
+        return (png, {"retina": True}) if (png := _draw([self])) else None
+
+
+@dataclass(frozen=True, repr=False)
+class Chart(_Drawn):
     """Layers on a pair of axes. Axis names carry their units."""
 
     title: str
@@ -48,8 +61,8 @@ class Chart:
     y_range: tuple[float, float] | None = None
 
 
-@dataclass(frozen=True)
-class Heatmap:
+@dataclass(frozen=True, repr=False)
+class Heatmap(_Drawn):
     """Values [row, column] under a colour scale. Small ones also show their numbers."""
 
     title: str
@@ -74,10 +87,55 @@ class Table:
         body = [[f"{v:.4g}" if isinstance(v, float) else str(v) for v in row] for row in self.rows]
         return [list(self.columns), *body]
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         cells = self.cells()
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+    def html_rows(self) -> str:
+        def row(tag: str, cells: list[str]) -> str:
+            return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>\n"
+
+        head, *body = self.cells()
+        return f"<thead>{row('th', head)}</thead>{''.join(row('td', cells) for cells in body)}"
+
+    def _repr_html_(self) -> str:
+        return f"<table>{self.html_rows()}</table>"
+
+
+class Result:
+    """Prints as text, and shows in a notebook as tables and pictures.
+
+    A dataclass that extends it needs `repr=False`.
+    """
+
+    def parts(self) -> Sequence[str | Table]:
+        """Give its paragraphs, as plain text, and its tables."""
+        raise NotImplementedError
+
+    def figures(self) -> Sequence[Figure]:
+        return []
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.parts()))
+
+    def __repr__(self) -> str:
+        return "\n".join(map(str, self._shown_parts()))
+
+    def _repr_html_(self) -> str:
+        html = [
+            part._repr_html_() if isinstance(part, Table) else f"<p>{escape(part)}</p>"
+            for part in self._shown_parts()
+        ]
+        for figure in self.figures():
+            if png := _draw([figure]):
+                html.append(image_html(png, figure.title, 'width="640"'))
+        return "\n".join(html)
+
+    def _shown_parts(self) -> list[str | Table]:
+        """Add the skipped files and the warnings, which a command prints apart from its result."""
+        parts, inputs = self.parts(), getattr(self, "inputs", None)
+        return [*parts, *(line for line in (inputs.lines() if inputs else ()) if line not in parts)]
 
 
 @dataclass(frozen=True)
@@ -88,3 +146,17 @@ class Study:
     table: Table
     figures: Sequence[Figure]
     notes: Sequence[str] = ()
+
+
+def image_html(png: bytes, description: str, size: str) -> str:
+    source = f"data:image/png;base64,{b64encode(png).decode()}"
+    return f'<p><img {size} alt="{escape(description)}" src="{source}"></p>'
+
+
+def _draw(figures: Sequence[_Drawn]) -> bytes | None:
+    """Draw for a notebook, if Qt will load. This is the core's only use of the `gui` package."""
+    try:
+        png: bytes = import_module("sightwalk.gui.plots.pictures").figures_picture(figures)
+    except ImportError:
+        return None
+    return png

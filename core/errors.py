@@ -1,5 +1,11 @@
 """Failures that a user can act on."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_IN_COMMAND = "SIGHTWALK_IN_COMMAND"  # in the environment, so that child processes see it too
+
 
 class SightwalkError(Exception):
     """Its message is one line that names the cause and the cure, fit to show as it is."""
@@ -33,3 +39,18 @@ def explain(error: SightwalkError | OSError) -> str:
         subject = f"{error.filename}: " if error.filename else ""
         return f"{subject}{error.strerror}. Check the path, its permissions and the free space."
     return " ".join(str(error).splitlines())
+
+
+def option(argument: str, flag: str) -> str:
+    """Name an option in a message as its reader would type it, such as force=True or --force."""
+    return flag if _IN_COMMAND in os.environ else argument
+
+
+@contextmanager
+def naming_flags() -> Iterator[None]:
+    """While a command runs, make `option` give flags."""
+    os.environ[_IN_COMMAND] = "1"
+    try:
+        yield
+    finally:
+        os.environ.pop(_IN_COMMAND, None)

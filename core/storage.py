@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -22,6 +22,12 @@ def check_writable(path: Path, *, force: bool = False) -> None:
         )
     if not os.access(path.parent, os.W_OK):
         raise StorageError(f"The folder {path.parent} is read-only. Choose another.")
+
+
+def check_not_input(output: Path, inputs: Iterable[Path | None]) -> None:
+    """Not even `force` puts a result in place of the recording that it is made from."""
+    if output.is_file() and any(p and p.exists() and output.samefile(p) for p in inputs):
+        raise StorageError(f"{output} is the file being read. Choose another name.")
 
 
 @contextmanager

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from sightwalk.core.cli.command import Output, tell
-from sightwalk.core.errors import SightwalkError, StorageError, explain
-from sightwalk.core.storage import check_writable
+from sightwalk.core.errors import SightwalkError, explain, naming_flags
+from sightwalk.core.storage import check_not_input, check_writable
 
 if TYPE_CHECKING:
     from sightwalk.core.charts import Figure
@@ -67,7 +67,8 @@ def run_command(parser: CommandParser, module: str, words: Sequence[str], draw: 
     if isinstance(sys.stdout, TextIOWrapper):  # its encoding may lack a letter of some name
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return _finish(command.run, arguments, draw)
+        with naming_flags():
+            return _finish(command.run, arguments, draw)
     except (SightwalkError, OSError) as error:
         tell(f"sightwalk: {explain(error)}")
         return 1
@@ -82,7 +83,9 @@ def _finish(run: Callable[[Namespace], Output], arguments: Namespace, draw: Draw
         if plot.suffix.lower() not in {".png", ".svg"}:
             raise SightwalkError(f"Cannot draw to {plot}. End its name with .png or .svg.")
         check_writable(plot, force=arguments.force)
-    _check_output_is_no_input(arguments)
+    given = vars(arguments)
+    if written := given.get("output"):
+        check_not_input(written, [given.get("file"), given.get("path"), *given.get("paths", ())])
     output = run(arguments)
     data = output.data
     if output.inputs:
@@ -96,15 +99,6 @@ def _finish(run: Callable[[Namespace], Output], arguments: Namespace, draw: Draw
     if plot:
         draw(output.figures, plot, arguments.force)
     return output.status
-
-
-def _check_output_is_no_input(arguments: Namespace) -> None:
-    """Not even --force puts a result in place of the recording that it is made from."""
-    given = vars(arguments)
-    if (output := given.get("output")) and output.is_file():
-        inputs = filter(None, [given.get("file"), given.get("path"), *given.get("paths", ())])
-        if any(path.exists() and output.samefile(path) for path in inputs):
-            raise StorageError(f"{output} is the file being read. Choose another name.")
 
 
 def _plain(value: object) -> object:
