@@ -27,6 +27,10 @@ class InstrumentError(SightwalkError):
     """An instrument cannot be opened, identified or set."""
 
 
+class InterruptedStreamError(InstrumentError):
+    """An instrument that was working has gone, or has restarted."""
+
+
 class StorageError(SightwalkError):
     """A file cannot be written without loss."""
 

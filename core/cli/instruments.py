@@ -6,15 +6,17 @@ from dataclasses import replace
 from sightwalk.core.capture.setup import BANDS, RESOLUTIONS_KHZ, Setup, SweepSettings
 from sightwalk.core.cli.command import positive
 from sightwalk.core.measurements import parse_address
+from sightwalk.core.radios.registry import RADIOS
 
 
 def add_instruments(parser: ArgumentParser) -> None:
     add = parser.add_argument
+    ports = ", ".join(radio.port_example for radio in RADIOS if radio.port_example)
     add(
         "--csi",
         default="",
         metavar="SOURCE",
-        help="/dev/CSI_dev, udp://HOST:PORT or tcp://HOST:PORT to listen on, or a file to replay",
+        help=f"{ports}, udp://HOST:PORT or tcp://HOST:PORT to listen on, or a file to replay",
     )
     add(
         "--analyzer",

@@ -19,12 +19,12 @@ from sightwalk.core.formats.spectrum.cumulative import is_cumulative, read_cumul
 from sightwalk.core.formats.spectrum.qttinysa import is_qttinysa, read_qttinysa
 from sightwalk.core.formats.spectrum.rfe import is_rfe, read_rfe
 from sightwalk.core.formats.spectrum.traces import is_traces, read_traces
-from sightwalk.core.formats.spool import spooled_packets
+from sightwalk.core.formats.spool import SpooledPackets, spooled_packets
 from sightwalk.core.formats.text.tables import TableFile, tables_in
 from sightwalk.core.formats.text.workbooks import is_workbook
 from sightwalk.core.formats.walk_csv import is_stream_table, read_stream_table
-from sightwalk.core.measurements import Walk, blocks
-from sightwalk.core.radios.atheros.log import LogPackets, is_log, read_log
+from sightwalk.core.measurements import Packets, Walk, blocks
+from sightwalk.core.radios.registry import radio_of_log
 
 _HEAD_BYTES = 8192
 _FIRST_RECORD_BYTES = 32
@@ -73,7 +73,7 @@ def _read_alone(path: Path) -> tuple[Walk, bool]:
             return _read_plain(path, path)
         with unpacked(path) as (plain, warnings):
             walk, is_own_table = _read_plain(plain, path)
-            if isinstance(walk.packets, LogPackets):  # they would outlive their file
+            if not isinstance(walk.packets, Packets | SpooledPackets):  # they need the file
                 walk = replace(walk, packets=spooled_packets(blocks(walk.packets, 1024)))
         info = replace(walk.info, warnings=warnings + walk.info.warnings)
         return replace(walk, info=info), is_own_table
@@ -89,8 +89,10 @@ def _reader(path: Path) -> _Reader | None:
     head = _head(path)
     if segments.is_binary_segments(head):
         return _Reader(partial(segments.read_binary_segments, path))
-    if is_log(head[:_FIRST_RECORD_BYTES]):  # a log's first bytes may spell any signature
-        return _Reader(partial(read_log, path))
+    if radio := radio_of_log(
+        head[:_FIRST_RECORD_BYTES]
+    ):  # a log's first bytes may spell any signature
+        return _Reader(partial(radio.read_log, path))
     if head.startswith(matlab.SIGNATURE) and b"MAT-file" in head[:32]:
         return _Reader(lambda: recording.from_arrays(matlab.read_mat(path)))
     if is_workbook(head):
@@ -99,8 +101,8 @@ def _reader(path: Path) -> _Reader | None:
         return _array_reader(path, head)
     if is_rfe(head):
         return _Reader(partial(read_rfe, path))
-    if is_log(head):
-        return _Reader(partial(read_log, path))
+    if radio := radio_of_log(head):
+        return _Reader(partial(radio.read_log, path))
     return _table_reader(path)
 
 

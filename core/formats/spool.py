@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from sightwalk.core.measurements import Packets, PacketSeries, Sweeps
+from sightwalk.core.measurements import Packets, PacketSeries, Series, Sweeps
 
 IN_MEMORY_BYTES = 2**24
 BLOCK_BYTES = 2**22
@@ -55,15 +55,15 @@ class Spool:
         return (self[rows] for rows in row_blocks(self._rows, self._row_bytes))
 
 
-@dataclass(frozen=True, eq=False)
-class SpooledPackets:
+@dataclass(frozen=True, eq=False, repr=False)
+class SpooledPackets(Series[Packets]):
     _rest: Packets  # all but the CSI
     _iq: Spool
 
     def __len__(self) -> int:
         return len(self._rest)
 
-    def __getitem__(self, rows: slice) -> Packets:
+    def read(self, rows: slice) -> Packets:
         return replace(self._rest[rows], iq=self._iq[rows])
 
     def times(self, rows: slice = slice(None)) -> NDArray[np.float64]:
@@ -81,8 +81,8 @@ class SpooledPackets:
         return self._rest.largest_shape
 
 
-@dataclass(frozen=True, eq=False)
-class SpooledSweeps:
+@dataclass(frozen=True, eq=False, repr=False)
+class SpooledSweeps(Series[Sweeps]):
     _time_s: NDArray[np.float64]
     frequency_hz: NDArray[np.float64]
     _power_dbm: Spool
@@ -90,7 +90,7 @@ class SpooledSweeps:
     def __len__(self) -> int:
         return len(self._time_s)
 
-    def __getitem__(self, rows: slice) -> Sweeps:
+    def read(self, rows: slice) -> Sweeps:
         return Sweeps(self._time_s[rows], self.frequency_hz, self._power_dbm[rows])
 
     def times(self, rows: slice = slice(None)) -> NDArray[np.float64]:

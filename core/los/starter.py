@@ -24,7 +24,7 @@ from sightwalk.core.los.network import one_thread
 from sightwalk.core.los.options import DEFAULT, DEFAULT_OPTIONS, GUARD_S
 from sightwalk.core.los.progress import ProgressScope, ignore
 from sightwalk.core.los.training import with_results
-from sightwalk.core.simulate.card import NOISE_FLOOR_DBM
+from sightwalk.core.radios.registry import DEFAULT_RADIO
 from sightwalk.core.simulate.channel import simulate_walk
 from sightwalk.core.simulate.rooms import SimulatedLinks, draw_links
 from sightwalk.core.walks.opening import open_walks
@@ -104,7 +104,9 @@ def _pool(
     rooms = _on_any_radio(draw_links(rng, size, time_s, subcarriers), rng)
     channel = torch.from_numpy(rooms.channel)
     rssi_dbm = network.tensor(rooms.power_dbm)[:, None] + 10 * power(channel).mean(dim=2).log10()
-    noise_db = np.maximum(rng.uniform(-35, -15, size), NOISE_FLOOR_DBM - rooms.power_dbm)
+    noise_db = np.maximum(
+        rng.uniform(-35, -15, size), DEFAULT_RADIO.noise_floor_dbm - rooms.power_dbm
+    )
     filtered = (
         channel * torch.from_numpy(_filters(subcarriers / subcarriers[-1], size, rng))[:, None]
     )

@@ -2,10 +2,14 @@
 
 from sightwalk.core.measurements.info import info_from_stored, info_to_attributes, info_to_json
 from sightwalk.core.measurements.labels import Label, Labels, Presses
-from sightwalk.core.measurements.layouts import HT_SUBCARRIERS, Layout, Layouts
+from sightwalk.core.measurements.layouts import (
+    HT_SUBCARRIERS,
+    SUBCARRIER_SPACING_HZ,
+    Layout,
+    Layouts,
+)
 from sightwalk.core.measurements.marks import Marks, MarksFrom, Note, Route
 from sightwalk.core.measurements.packets import (
-    ATHEROS,
     HEADER,
     Flag,
     Packets,
@@ -14,14 +18,14 @@ from sightwalk.core.measurements.packets import (
     format_address,
     parse_address,
 )
-from sightwalk.core.measurements.series import blocks, rows_between
+from sightwalk.core.measurements.series import Series, blocks, rows_between
 from sightwalk.core.measurements.sweeps import Sweeps, SweepSeries, to_dbm, to_mw
 from sightwalk.core.measurements.walk import Gap, Identity, Stream, Unit, Walk, WalkInfo
 
 __all__ = [
-    "ATHEROS",
     "HEADER",
     "HT_SUBCARRIERS",
+    "SUBCARRIER_SPACING_HZ",
     "Flag",
     "Gap",
     "Identity",
@@ -36,6 +40,7 @@ __all__ = [
     "Packets",
     "Presses",
     "Route",
+    "Series",
     "Stream",
     "SweepSeries",
     "Sweeps",

@@ -50,6 +50,10 @@ class Labels:
     def __len__(self) -> int:
         return len(self.los)
 
+    def __repr__(self) -> str:
+        los_s, nlos_s = self.seconds(Label.LOS), self.seconds(Label.NLOS)
+        return f"<Labels: {len(self):,} spans, {los_s:.1f} s of LOS, {nlos_s:.1f} s of NLOS>"
+
     def __iter__(self) -> Iterator[Span]:
         labels = map(Label, self.los.tolist())
         return zip(self.start_s.tolist(), self.end_s.tolist(), labels, strict=True)

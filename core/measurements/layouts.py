@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+SUBCARRIER_SPACING_HZ = 312_500.0  # of 802.11a to ac
+# The tones of 802.11n at 20 and 40 MHz, by their count. A link may change between the two.
 HT_SUBCARRIERS = {
     56: np.r_[-28:0, 1:29].astype(np.int16),
     114: np.r_[-58:-1, 2:59].astype(np.int16),
@@ -18,7 +20,7 @@ class Layout(NamedTuple):
     """Tone n lies `subcarriers[n] * spacing_hz` from the centre. They need not be evenly spaced."""
 
     subcarriers: tuple[int, ...]
-    spacing_hz: float = 312_500.0  # 78,125 from 802.11ax on
+    spacing_hz: float = SUBCARRIER_SPACING_HZ  # 78,125 from 802.11ax on
     centre_hz: float = 0.0  # 0 if the radio does not say; in a wide channel, not the primary's
 
 

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from sightwalk.core.measurements import Packets, PacketSeries, Walk
+from sightwalk.core.measurements import Packets, PacketSeries, Series, Walk
 
 
-@dataclass(frozen=True, eq=False)
-class MappedPackets:
+@dataclass(frozen=True, eq=False, repr=False)
+class MappedPackets(Series[Packets]):
     """`change` may alter headers, but neither times nor shapes."""
 
     source: PacketSeries
@@ -20,7 +20,7 @@ class MappedPackets:
     def __len__(self) -> int:
         return len(self.source)
 
-    def __getitem__(self, rows: slice) -> Packets:
+    def read(self, rows: slice) -> Packets:
         return self.change(self.source[rows])
 
     @property

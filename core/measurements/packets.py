@@ -13,8 +13,6 @@ from sightwalk.core.errors import FormatError, MismatchError
 from sightwalk.core.measurements.layouts import HT_SUBCARRIERS, Layouts
 from sightwalk.core.measurements.series import Series
 
-ATHEROS = "atheros"  # as WalkInfo.radio names it
-
 
 class Flag(IntFlag):
     """What is unusual about a packet. Flagged packets are stored like any other."""
@@ -28,6 +26,7 @@ class Flag(IntFlag):
     LEFT_OUT = STALE | REPEAT | OTHER_TRANSMITTER | DAMAGED
 
 
+# This is also the row of a journal and of a walk file. A radio leaves at 0 what it does not give.
 HEADER = np.dtype(
     [
         ("arrival_s", "<f8"),  # by the computer's clock; NaN in an imported log
@@ -50,8 +49,8 @@ HEADER = np.dtype(
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Packets:
+@dataclass(frozen=True, eq=False, repr=False)
+class Packets(Series["Packets"]):
     """A block of packets. CSI is zero-padded at the end of each axis to the largest shape."""
 
     time_s: NDArray[np.float64]  # [packet]
@@ -70,7 +69,7 @@ class Packets:
         rssi_dbm: NDArray[Any],
         subcarriers: NDArray[Any],
     ) -> Self:
-        """Make a block of one shape, from a radio that gives no Atheros header."""
+        """Make a block of one shape, with a header that says nothing."""
         header = np.zeros(len(time_s), HEADER)
         header["arrival_s"] = np.nan
         header["sequence"] = -1
@@ -109,7 +108,7 @@ class Packets:
     def __len__(self) -> int:
         return len(self.time_s)
 
-    def __getitem__(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "Packets":
+    def read(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "Packets":
         return Packets(
             self.time_s[rows],
             self.iq[rows],
@@ -125,6 +124,14 @@ class Packets:
 
     def without_csi(self, rows: slice = slice(None)) -> "Packets":
         return replace(self, iq=self.iq[:, :0])[rows]
+
+    def describe_axes(self) -> str:
+        return "{} tones, {} rx x {} streams".format(*self.largest_shape)
+
+    @property
+    def csi(self) -> NDArray[np.complex64]:
+        """Make complex CSI [packet, tone, rx, stream], as received, and padded as `iq` is."""
+        return self.iq.astype(np.float32, order="C").view(np.complex64)[..., 0]
 
     @property
     def largest_shape(self) -> tuple[int, int, int]:
@@ -142,7 +149,7 @@ class Packets:
 
     @property
     def layouts(self) -> Layouts:
-        """Unless they are stated, tones are `subcarriers` or an Atheros card's, 312.5 kHz apart."""
+        """Unless they are stated, tones are `subcarriers` or those of 802.11n, 312.5 kHz apart."""
         return self.stated_layouts or Layouts.implied(self.shape[:, 0], self.subcarriers)
 
     def subcarriers_at(self, tones: int) -> NDArray[np.int16]:

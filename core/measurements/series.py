@@ -1,25 +1,55 @@
 """Rows in time order that may be far larger than memory."""
 
+from abc import abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterator
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-Block_co = TypeVar("Block_co", covariant=True)
+
+class _Block(Protocol):
+    def describe_axes(self) -> str: ...
+
+
+Block_co = TypeVar("Block_co", bound=_Block, covariant=True)
 
 
 class Series(Protocol[Block_co]):
-    """Packets or sweeps, in memory or on disk. Slicing, with any positive step, reads a block."""
+    """Packets or sweeps, in memory or on disk. A subclass gives the three abstract methods."""
 
+    @abstractmethod
     def __len__(self) -> int: ...
 
-    def __getitem__(self, rows: slice, /) -> Block_co: ...
+    @abstractmethod
+    def read(self, rows: Any, /) -> Block_co:
+        """Read a slice, with any positive step."""
 
+    @abstractmethod
     def times(self, rows: slice = ..., /) -> NDArray[np.float64]:
         """Read the times alone. They never decrease."""
-        ...
+
+    def __getitem__(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp], /) -> Block_co:
+        """Read a slice. A block in memory also takes a mask, or an array of row numbers."""
+        if isinstance(rows, (int, np.integer)):
+            raise TypeError(
+                f"Packets and sweeps come in blocks. Write [{rows}:{rows + 1 or ''}] for a block "
+                "of one, or .between(start_s, end_s)."
+            )
+        return self.read(rows)
+
+    def between(self, start_s: float, end_s: float) -> Block_co:
+        """Read the rows with `start_s <= time < end_s`."""
+        return self.read(rows_between(self, start_s, end_s))
+
+    def __repr__(self) -> str:
+        first, count = self[:1], len(self)
+        if not count:
+            return f"<{type(first).__name__}: none>"
+        start_s, end_s = self.times(slice(1))[0], self.times(slice(count - 1, count))[0]
+        span = f"{count:,} from {start_s:.2f} to {end_s:.2f} s"
+        return f"<{type(first).__name__}: {span}, {first.describe_axes()}>"
 
 
 def blocks(series: Series[Block_co], size: int = 8192) -> Iterator[Block_co]:
@@ -28,11 +58,12 @@ def blocks(series: Series[Block_co], size: int = 8192) -> Iterator[Block_co]:
         yield series[start : start + size]
 
 
-def rows_between(series: Series[object], start_s: float, end_s: float) -> slice:
+def rows_between(series: Series[Any], start_s: float, end_s: float) -> slice:
     """Find the rows with `start_s <= time < end_s`, without reading all the times."""
 
     def first_at(time_s: float) -> int:
         rows = range(len(series))
         return bisect_left(rows, time_s, key=lambda row: series.times(slice(row, row + 1))[0])
 
-    return slice(first_at(start_s), first_at(end_s))
+    first = first_at(start_s)
+    return slice(first, max(first, first_at(end_s)))

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from sightwalk.core.measurements.series import Series
 
 
-@dataclass(frozen=True, eq=False)
-class Sweeps:
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweeps(Series["Sweeps"]):
     """A block of sweeps over one frequency range."""
 
     time_s: NDArray[np.float64]  # [sweep]
@@ -39,11 +39,15 @@ class Sweeps:
     def __len__(self) -> int:
         return len(self.time_s)
 
-    def __getitem__(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "Sweeps":
+    def read(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "Sweeps":
         return Sweeps(self.time_s[rows], self.frequency_hz, self.power_dbm[rows])
 
     def times(self, rows: slice = slice(None)) -> NDArray[np.float64]:
         return self.time_s[rows]
+
+    def describe_axes(self) -> str:
+        low_mhz, high_mhz = self.frequency_hz[[0, -1]] / 1e6
+        return f"{len(self.frequency_hz):,} bins from {low_mhz:.1f} to {high_mhz:.1f} MHz"
 
     def same_range(self, other: "Sweeps") -> bool:
         return np.array_equal(self.frequency_hz, other.frequency_hz)

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -166,9 +166,7 @@ def nearest(times_s: NDArray[np.float64], time_s: float) -> float:
     return float(times_s[np.abs(times_s - time_s).argmin()]) if len(times_s) else math.inf
 
 
-def _rows(
-    series: Series[object], view: TimeSpan, around: TimeSpan, wanted: float, size: int
-) -> slice:
+def _rows(series: Series[Any], view: TimeSpan, around: TimeSpan, wanted: float, size: int) -> slice:
     """Pick rows at a step from row zero, so that the picture holds still from read to read."""
     shown, rows = rows_between(series, *view), rows_between(series, *around)
     step = _unrhythmic(

@@ -61,7 +61,7 @@ class WalkInfo:
     transmitter: int | None = None  # the one to analyse, where it overrides the packets' flags
     overridden_checks: tuple[str, ...] = ()  # pre-flight failures that the technician went past
     warnings: tuple[str, ...] = ()  # what was cut, damaged or assumed in reading or recording it
-    radio: str = ""  # the kind that gave the packets, such as "atheros"; empty if not known
+    radio: str = ""  # the `Radio.name` of the one that gave the packets; empty if not known
     rssi_unit: Unit = Unit.DBM
     spectrum_unit: Unit = Unit.DBM
     marks_from: MarksFrom | None = None  # None where it was never stated
@@ -92,6 +92,10 @@ class Walk:
     route: Route = field(default_factory=Route)
     notes: tuple[Note, ...] = ()  # in time order
     identity: Identity = field(default_factory=Identity)  # as far as its file stores one
+
+    def __repr__(self) -> str:
+        counts = f"{len(self.packets):,} packets, {len(self.sweeps):,} sweeps"
+        return f"<Walk {self.name}: {self.duration_s:,.1f} s, {counts}>"
 
     @property
     def name(self) -> str:

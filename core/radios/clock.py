@@ -1,4 +1,4 @@
-"""Times for a log, which has only the card's clock."""
+"""Packet times from a radio's 32-bit count of microseconds, in a log and as packets arrive."""
 
 from math import inf
 
@@ -12,11 +12,15 @@ from sightwalk.core.measurements.limits import (
     check_limit,
     usual_step_s,
 )
-from sightwalk.core.radios.atheros.record import CLOCK_WRAP_US
 
-QUEUE_RECORDS = 15  # opening the device does not clear its queue
-_NEAR_WRAP_US = 120_000_000
-_LONG_PAUSE_US = 30_000_000
+CLOCK_WRAP_US = 2**32
+DRIFT = 200e-6  # more than two crystals differ by
+
+# These are judgements.
+_NEAR_WRAP_US = 120_000_000  # a step back is a wrap if, so taken, it is a pause shorter than this
+MAX_DELAY_S = 30.0  # of a packet on its way to the computer
+STEADY_DELAY_S = 0.1  # a delay of more than this, for all of WATCH_S, is not a backlog
+WATCH_S = 1.0
 
 
 def clock_steps_us(clock_us: NDArray[np.uint64]) -> NDArray[np.int64]:
@@ -24,19 +28,6 @@ def clock_steps_us(clock_us: NDArray[np.uint64]) -> NDArray[np.int64]:
     steps = np.diff(clock_us.astype(np.int64))
     wrapped = (steps < _NEAR_WRAP_US - CLOCK_WRAP_US) & (steps > -CLOCK_WRAP_US)
     return np.asarray(steps + wrapped * CLOCK_WRAP_US)
-
-
-def count_stale(header: NDArray[np.void]) -> int:
-    """Count the first records that an earlier capture left: a break, then a steady stream."""
-    first = header[: 4 * QUEUE_RECORDS]
-    steps = clock_steps_us(first["clock_us"])
-    if not len(steps):
-        return 0
-    long_pause = steps > max(_LONG_PAUSE_US, 100 * np.median(np.abs(steps)))
-    breaks = 1 + np.flatnonzero((steps < 0) | long_pause | (np.diff(first["channel_mhz"]) != 0))
-    stale = int(breaks[breaks <= QUEUE_RECORDS].max(initial=0))
-    steady = int(breaks[breaks > QUEUE_RECORDS].min(initial=len(first))) - stale
-    return stale if steady > min(stale, QUEUE_RECORDS) else 0
 
 
 def log_times(
@@ -53,12 +44,6 @@ def log_times(
     time_s = np.cumsum(steps) / 1e6
     spans = zip(time_s[resets - 1].tolist(), time_s[resets].tolist(), strict=True)
     return time_s, tuple(Gap(*span, Stream.CSI, "card clock reset") for span in spans)
-
-
-DRIFT = 200e-6  # more than two crystals differ by
-MAX_DELAY_S = 30.0
-STEADY_DELAY_S = 0.1
-WATCH_S = 1.0
 
 
 class PacketClock:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from sightwalk.core import __version__
 from sightwalk.core.charts import Table
 from sightwalk.core.measurements import Stream, format_address
+from sightwalk.core.radios.registry import describe_levels
 from sightwalk.core.report.parts import Caution, Heading, Part
 from sightwalk.core.walks.assessment import facts
 from sightwalk.core.walks.campaign.campaign import totals
@@ -56,8 +57,8 @@ def set_up(plan: Plan, entries: Sequence[ListedFile]) -> Iterator[Part]:
     yield Heading("Set-up")
     yield Table(["Setting", "Value"], [[name, str(value)] for name, value in rows.items() if value])
     yield (
-        "No level here is calibrated. An Atheros card's dBm is its RSSI over an assumed floor of "
-        "-95 dBm, and an analyzer's is as it reports, with no allowance for its antenna."
+        f"No level here is calibrated. {describe_levels(info.radio for info in infos)}, "
+        "and an analyzer's is as it reports, with no allowance for its antenna."
     )
 
 

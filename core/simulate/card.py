@@ -5,15 +5,21 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from sightwalk.core.measurements import Packets, to_dbm, to_mw
-from sightwalk.core.simulate.multipath import SUBCARRIER_SPACING_HZ, complex_normal, turn
+from sightwalk.core.measurements import SUBCARRIER_SPACING_HZ, Packets, to_dbm, to_mw
+from sightwalk.core.radios.atheros.radio import Atheros
+from sightwalk.core.radios.atheros.record import (
+    NO_RSSI,
+    NOISE_FLOOR_DBM,
+    QOS_DATA,
+    SEQUENCE_NUMBERS,
+)
+from sightwalk.core.radios.clock import CLOCK_WRAP_US
+from sightwalk.core.simulate.multipath import complex_normal, turn
 
 TRANSMITTER = 0x02_53_57_00_00_01  # locally administered, so it is no real device's
-NOISE_FLOOR_DBM = -95
 _OWN_NOISE = 10 ** (-32 / 10)  # of the signal's power: no card measures much better than this
 _TIMING_OFFSET_S = 50e-9  # either way: the packet's start is found to within a sample
 _CHANNEL_MHZ = 2437
-_QOS_DATA = 0x0088
 _PAYLOAD_BYTES = 1040  # of the CSI Tool's own sender
 
 
@@ -35,7 +41,7 @@ def measure(
     offset_s = rng.uniform(-_TIMING_OFFSET_S, _TIMING_OFFSET_S, (count, 1))
     scramble = turn(rng.random((count, 1)) + offset_s * subcarriers * SUBCARRIER_SPACING_HZ)
     if len(subcarriers) == 114:
-        scramble[:, subcarriers > 0] *= 1j  # 802.11n rotates the upper half of 40 MHz
+        scramble[:, subcarriers > 0] *= Atheros.upper_half_turn
     gain = (counts_rms / np.sqrt(link_mw)).astype(np.float32)
     csi = channel * (scramble[:, :, None] * gain[:, None])[..., None]
     csi += complex_normal(rng, *csi.shape) * noise_rms.astype(np.float32)[:, None, :, None]
@@ -48,17 +54,17 @@ def measure(
 def _header(packets: Packets, streams: int, first_sequence: int) -> NDArray[np.void]:
     header = packets.header.copy()
     header["arrival_s"] = packets.time_s
-    header["clock_us"] = np.rint(1e6 * (1 + packets.time_s)) % 2**32
+    header["clock_us"] = np.rint(1e6 * (1 + packets.time_s)) % CLOCK_WRAP_US
     header["transmitter"] = TRANSMITTER
     header["channel_mhz"] = _CHANNEL_MHZ
     header["payload_bytes"] = _PAYLOAD_BYTES
-    header["frame_control"] = _QOS_DATA
-    header["sequence"] = (first_sequence + np.arange(len(packets))) % 4096
+    header["frame_control"] = QOS_DATA
+    header["sequence"] = (first_sequence + np.arange(len(packets))) % SEQUENCE_NUMBERS
     header["rate"] = 0x80 + 8 * (streams - 1) + 3
     header["bandwidth"] = len(packets.subcarriers) == 114
     header["reported_shape"] = packets.shape
     combined_dbm = to_dbm(to_mw(packets.rssi_dbm).sum(axis=1))
     above_floor = np.rint(np.c_[combined_dbm, packets.rssi_dbm]) - NOISE_FLOOR_DBM
-    header["raw_rssi"] = -128  # how the card marks a chain that it lacks
+    header["raw_rssi"] = NO_RSSI
     header["raw_rssi"][:, : above_floor.shape[1]] = above_floor
     return header

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.measurements import (
-    ATHEROS,
     HT_SUBCARRIERS,
     Label,
     Marks,
@@ -17,6 +16,7 @@ from sightwalk.core.measurements import (
     Walk,
     WalkInfo,
 )
+from sightwalk.core.radios.registry import DEFAULT_RADIO
 from sightwalk.core.simulate.card import measure
 from sightwalk.core.simulate.multipath import Paths
 
@@ -57,7 +57,9 @@ def simulate_walk(
         presses=presses,
         marks=scene.route,
         info=WalkInfo(
-            simulated=True, radio=ATHEROS, instruments={Stream.CSI: {"instrument": "Simulated CSI"}}
+            simulated=True,
+            radio=DEFAULT_RADIO.name,
+            instruments={Stream.CSI: {"instrument": "Simulated CSI"}},
         ),
     )
 

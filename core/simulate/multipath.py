@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-SUBCARRIER_SPACING_HZ = 312_500.0
+from sightwalk.core.measurements import SUBCARRIER_SPACING_HZ
+
 WAVELENGTH_M = 0.123  # at 2437 MHz
 ECHOES = 40
 

@@ -9,12 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sightwalk.core.simulate.multipath import (
-    SUBCARRIER_SPACING_HZ,
-    WAVELENGTH_M,
-    complex_normal,
-    turn,
-)
+from sightwalk.core.measurements import SUBCARRIER_SPACING_HZ
+from sightwalk.core.simulate.multipath import WAVELENGTH_M, complex_normal, turn
 
 _LIGHT_M_PER_S = 3e8
 _POWER_AT_1M_DBM = -28.0  # 12 dBm sent, in free space

@@ -2,17 +2,10 @@
 
 import errno
 import os
-import select
-import socket
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from io import FileIO
 from pathlib import Path
 
-from sightwalk.core.errors import InstrumentError
-
-CSI_DEVICE = Path("/dev/CSI_dev")
+ABSENT = (errno.ENOENT, errno.ENODEV, errno.ENXIO)
 SERIAL_BY_ID = Path("/dev/serial/by-id")
 USB_DEVICES = Path("/sys/bus/usb/devices")
 PROCESSES = Path("/proc")
@@ -61,9 +54,7 @@ def may_open(path: str, *, writing: bool) -> bool:
 
 def explain_refusal(path: str, number: int | None) -> str:
     """Give the cause and the cure of the error with this number."""
-    if number in (errno.ENOENT, errno.ENODEV, errno.ENXIO):
-        if Path(path) == CSI_DEVICE:
-            return f"{path} does not exist. Load the CSI Tool's driver: sudo modprobe ar9003_csi"
+    if number in ABSENT:
         if ("ttyUSB" in path or "CP210" in path) and lacks_port(CP2102):
             return f"{path} does not exist, yet a CP2102 is plugged in. {explain_no_port(CP2102)}"
         return f"{path} does not exist. Plug the instrument in, or check the name."
@@ -86,28 +77,3 @@ def _permission_cure(path: str) -> str:
             return f"Run sudo usermod -aG {group.gr_name} $USER, then log in again."
         return "Install Sightwalk's udev rules, then plug it in or load its driver again."
     return "Close any program that is using it, and check its permissions."
-
-
-@contextmanager
-def sole_reader(path: str) -> Iterator[FileIO]:
-    """Open the CSI device, unless another Sightwalk has it.
-
-    Any close stops its capture for every reader, so the claim is made without opening it:
-    as a name in Linux's abstract socket space, which takes no connections and dies with us.
-    """
-    if sys.platform != "linux":
-        raise InstrumentError("The card can be read only on Linux. Forward it over the network.")
-    status = Path(path).stat()
-    with socket.socket(socket.AF_UNIX) as claim:
-        try:
-            claim.bind(f"\0sightwalk-{status.st_dev}-{status.st_ino}")
-        except OSError:
-            raise OSError(errno.EBUSY, os.strerror(errno.EBUSY), path) from None
-        with FileIO(os.open(path, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)) as device:
-            yield device
-
-
-def read_when_ready(device: FileIO, size: int, wait_s: float) -> bytes:
-    """Read once. The CSI driver always claims to be ready, and then waits up to 5 s itself."""
-    ready, _, _ = select.select([device], [], [], wait_s)
-    return (device.read(size) or b"") if ready else b""

@@ -1,11 +1,9 @@
 """Writing one walk for other programs. Whatever is exported imports again as the same walk."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-
-import numpy as np
 
 from sightwalk.core.errors import NotEnoughDataError, SightwalkError, StorageError
 from sightwalk.core.formats import sidecars
@@ -13,20 +11,18 @@ from sightwalk.core.formats.arrays.matlab import write_mat
 from sightwalk.core.formats.arrays.npz import write_npz
 from sightwalk.core.formats.arrays.walk_arrays import to_arrays
 from sightwalk.core.formats.walk_csv import packet_table, sweep_table
-from sightwalk.core.measurements import Flag, Labels, Note, Packets, Walk, blocks
-from sightwalk.core.radios.atheros.encoding import encode, with_atheros_header
-from sightwalk.core.radios.atheros.record import CLOCK_WRAP_US, ByteOrder, Framing
-from sightwalk.core.radios.clock import count_stale
+from sightwalk.core.measurements import Labels, Note, Walk
+from sightwalk.core.radios.radio import ByteOrder
+from sightwalk.core.radios.registry import DEFAULT_RADIO
 from sightwalk.core.storage import check_writable, written_whole
 
 FORMATS = {
     ".csv": "CSV tables",
     ".npz": "NumPy arrays",
     ".mat": "MATLAB file",
-    ".dat": "Atheros CSI Tool log",
+    ".dat": DEFAULT_RADIO.log_name,
 }
 _ARCHIVE_WRITERS = {".npz": write_npz, ".mat": write_mat}
-_BLOCK_PACKETS = 1024
 
 
 def can_export(walk: Walk, suffix: str) -> bool:
@@ -56,7 +52,7 @@ def export_walk(
         if suffix in _ARCHIVE_WRITERS:
             _ARCHIVE_WRITERS[suffix](draft, to_arrays(walk))
         elif suffix == ".dat":
-            _write(draft, _log(walk, byte_order))
+            _write(draft, DEFAULT_RADIO.write_log(walk, byte_order))
         else:
             _write(draft, (packet_table if len(walk.packets) else sweep_table)(walk))
         for other, name in others.items():
@@ -92,7 +88,7 @@ def _check(walk: Walk, path: Path, *, force: bool) -> None:
                 "Choose another name."
             )
     if not can_export(walk, suffix):
-        lacks = "packets for an Atheros log" if suffix == ".dat" else "measurements"
+        lacks = "packets for a .dat log" if suffix == ".dat" else "measurements"
         raise NotEnoughDataError(f"{walk.name} has no {lacks}. Choose another walk or format.")
 
 
@@ -127,8 +123,7 @@ def _is_only_owner(path: Path) -> bool:
 
 def _from_first_packet(walk: Walk) -> Walk:
     """A log has no start of its own, so its sidecars count from its first fresh packet."""
-    first = next(_reclocked(walk))
-    origin_s = float(first.time_s[count_stale(first.header)])
+    origin_s = DEFAULT_RADIO.log_origin_s(walk)
     spans = ((max(0.0, a - origin_s), b - origin_s, label) for a, b, label in walk.labels)
     gaps = (
         replace(gap, start_s=max(0.0, gap.start_s - origin_s), end_s=gap.end_s - origin_s)
@@ -143,25 +138,3 @@ def _from_first_packet(walk: Walk) -> Walk:
         notes=tuple(Note(max(0.0, time_s - origin_s), text) for time_s, text in walk.notes),
         gaps=tuple(gaps),
     )
-
-
-def _log(walk: Walk, order: ByteOrder) -> Iterator[bytes]:
-    for block in _reclocked(walk):
-        yield b"".join(Framing.LENGTH.wrap(body, order) for body in encode(block, order))
-
-
-def _reclocked(walk: Walk) -> Iterator[Packets]:
-    """Make the card's clock follow the walk's, so that labels still line up after a reset.
-
-    A stale backlog at the start keeps its own clock, by which it is known again.
-    """
-    first = with_atheros_header(walk.packets[:_BLOCK_PACKETS])
-    backlog = count_stale(first.header)
-    if not (first.header["flags"][:backlog] & Flag.STALE.value).all():
-        backlog = 0
-    offset_us = int(first.header["clock_us"][backlog]) - round(float(first.time_s[backlog]) * 1e6)
-    for block in map(with_atheros_header, blocks(walk.packets, _BLOCK_PACKETS)):
-        time_us = np.round(block.time_s[backlog:] * 1e6).astype(np.int64)
-        block.header["clock_us"][backlog:] = (time_us + offset_us % CLOCK_WRAP_US) % CLOCK_WRAP_US
-        backlog = 0
-        yield block

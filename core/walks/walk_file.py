@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from sightwalk.core import __version__
 from sightwalk.core.errors import FormatError, StorageError
 from sightwalk.core.measurements import (
-    ATHEROS,
     Flag,
     Gap,
     Identity,
@@ -33,6 +32,7 @@ from sightwalk.core.measurements import (
     info_to_attributes,
 )
 from sightwalk.core.measurements.identity import fingerprints_of
+from sightwalk.core.radios.registry import DEFAULT_RADIO
 from sightwalk.core.walks import paths as layout
 from sightwalk.core.walks.hdf5.chunks import HDF5_ERRORS, ChunkWriter, RawFile
 from sightwalk.core.walks.hdf5.contents import write_copy
@@ -125,7 +125,7 @@ def with_radio_inferred(walk: Walk) -> Walk:
     """Version 1 names no radio, but only an Atheros card's packets came with a channel."""
     if not walk.packets.without_csi(slice(0, 1)).header["channel_mhz"].any():
         return walk
-    return replace(walk, info=replace(walk.info, radio=ATHEROS))
+    return replace(walk, info=replace(walk.info, radio=DEFAULT_RADIO.name))
 
 
 def write_walk(

@@ -7,10 +7,10 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
+from sightwalk.core.capture.analyzers.registry import estimate_sweeps
 from sightwalk.core.capture.diagnostics.discovery import FoundInstrument, discover
 from sightwalk.core.capture.health import Health
 from sightwalk.core.capture.setup import BANDS, MAX_POINTS, RESOLUTIONS_KHZ, Setup, SweepSettings
-from sightwalk.core.capture.sources.analyzer import estimate_sweeps
 from sightwalk.core.capture.sources.factory import is_stored
 from sightwalk.core.errors import InstrumentError
 from sightwalk.core.measurements import Stream, format_address

@@ -9,7 +9,7 @@ import csiread
 
 from sightwalk.core.charts import Table
 from sightwalk.core.formats.files import read_file
-from sightwalk.core.radios.atheros.deframer import Deframer
+from sightwalk.core.radios.atheros.deframer import AtherosDeframer
 from sightwalk.core.radios.atheros.record import Framing
 from tests.benchmarks.race import race
 from tests.shared_data import DATA
@@ -35,7 +35,7 @@ with h5py.File(sys.argv[2], "w") as file:
 
 def lengthened(source, folder):
     """Repeat a real log's records, with a clock that runs on."""
-    bodies = Deframer().feed(source.read_bytes())
+    bodies = AtherosDeframer().feed(source.read_bytes())
     with (folder / source.name).open("wb") as file:
         for n in range(PACKETS):
             body = (10_000 * n).to_bytes(8, "little") + bodies[n % len(bodies)][8:]

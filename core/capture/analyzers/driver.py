@@ -18,10 +18,6 @@ SLOW_SWEEP_S = 1.0  # a longer sweep shows the analyzer to be live while it is s
 MAX_SPOILT_SWEEPS = 3  # in a row, before the alarm
 
 
-class InterruptedStreamError(InstrumentError):
-    """An instrument that was working has gone, or has restarted."""
-
-
 class WrongDriverError(InstrumentError):
     """Whatever is on the port is not this driver's analyzer."""
 

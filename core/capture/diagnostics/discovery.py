@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from serial.tools.list_ports import comports
 
-from sightwalk.core.capture.sources.analyzer import DRIVERS
+from sightwalk.core.capture.analyzers.registry import DRIVERS
 from sightwalk.core.measurements import Stream
+from sightwalk.core.radios.registry import RADIOS
 from sightwalk.core.system.devices import (
-    CSI_DEVICE,
     explain_no_port,
     explain_refusal,
     lacks_port,
@@ -27,22 +27,17 @@ class FoundInstrument:
 
 def discover() -> list[FoundInstrument]:
     """Both analyzers' USB IDs are generic, so each is only a likelihood until it is chosen."""
-    found = []
-    if CSI_DEVICE.exists():
-        card = str(CSI_DEVICE)
-        found.append(
-            FoundInstrument(Stream.CSI, card, "Atheros card", _problem(card, writing=False))
-        )
+    found = [
+        FoundInstrument(Stream.CSI, source, radio.instrument, problem)
+        for radio in RADIOS
+        for source, problem in radio.plugged_in().items()
+    ]
     for port in sorted(comports()):
         for prefix, driver in DRIVERS.items():
             if (port.vid, port.pid) == driver.USB_ID:
                 source = f"{prefix}:{lasting_name(port.device)}"
                 name = f"{driver.MAKE}, probably, on {port.device}"
-                found.append(
-                    FoundInstrument(
-                        Stream.SPECTRUM, source, name, _problem(port.device, writing=True)
-                    )
-                )
+                found.append(FoundInstrument(Stream.SPECTRUM, source, name, _problem(port.device)))
     for driver in DRIVERS.values():
         if lacks_port(driver.USB_ID):
             problem = explain_no_port(driver.USB_ID)
@@ -50,5 +45,5 @@ def discover() -> list[FoundInstrument]:
     return found
 
 
-def _problem(path: str, *, writing: bool) -> str:
-    return "" if may_open(path, writing=writing) else explain_refusal(path, errno.EACCES)
+def _problem(path: str) -> str:
+    return "" if may_open(path, writing=True) else explain_refusal(path, errno.EACCES)

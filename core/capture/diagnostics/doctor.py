@@ -18,7 +18,7 @@ from sightwalk.core.capture.health import Health, StreamState
 from sightwalk.core.capture.recorder.recorder import TICK_S, Recorder
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.measurements import Packets, Sweeps
-from sightwalk.core.radios.atheros.record import STATUS_BYTES, find_record
+from sightwalk.core.radios.registry import radio_named
 from sightwalk.core.storage import written_whole
 from sightwalk.core.system.clock import now
 from sightwalk.core.walks.campaign.campaign import Campaign
@@ -28,7 +28,6 @@ CARD_PATIENCE_S = 15.0
 ANALYZER_PATIENCE_S = 45.0  # to try every driver, or to set a unit that is found in a slow sweep
 MAX_RAW_BYTES = 8 * 2**20
 MAX_BLOCKS = 300
-MAX_FRAMING_BYTES = 8
 
 
 @dataclass(frozen=True)
@@ -90,9 +89,9 @@ def examine(
         recorder.close()
     channel = Campaign.of(folder).plan.channel if folder and folder.is_dir() else None
     checks = run_checks(health, Packets.join(packets), Sweeps.join(sweeps), folder, channel)
-    saved = {
-        way: without_payloads(bytes(d)) if way == "csi" else bytes(d) for way, d in raw.items()
-    }
+    saved = {way: bytes(data) for way, data in raw.items()}
+    if "csi" in saved:
+        saved["csi"] = radio_named(health.csi.radio).without_payloads(saved["csi"])
     return Examination(checks, health, saved)
 
 
@@ -107,21 +106,3 @@ def _heard_enough(health: Health, elapsed_s: float, seconds: float) -> bool:
     if spectrum.state in (StreamState.CONNECTING, StreamState.LIVE) and spectrum.received < wanted:
         waits_s.append(ANALYZER_PATIENCE_S + 2 * wanted * spectrum.sweep_s)
     return states <= {StreamState.OFF, StreamState.FAILED} or elapsed_s > seconds + max(waits_s)
-
-
-def without_payloads(data: bytes) -> bytes:
-    """Zero all but status blocks, CSI and framing. Bytes that are not understood are zeroed too."""
-    kept = bytearray(len(data))
-    end = 0
-    found = find_record(data, 0, len(data))
-    while found:
-        start, length, order = found
-        first = end if 0 <= start - end <= MAX_FRAMING_BYTES else start
-        last = start + STATUS_BYTES + int.from_bytes(data[start + 8 : start + 10], order)
-        end = start + length
-        # A record that was cut short must not show the next one's frame as its CSI.
-        cut_by = find_record(data, start + 1, last + STATUS_BYTES)
-        last = min(last, cut_by.start if cut_by else len(data))
-        kept[first:last] = data[first:last]
-        found = cut_by or find_record(data, end, len(data))
-    return bytes(kept)

@@ -10,6 +10,7 @@ import numpy as np
 
 from sightwalk.core.capture.health import Health, StreamHealth, StreamState, seconds_left
 from sightwalk.core.measurements import Packets, Sweeps, format_address
+from sightwalk.core.radios.registry import radio_named
 from sightwalk.core.walks.assessment import Reception
 
 RIVAL_SHARE = 0.25
@@ -47,7 +48,7 @@ def run_checks(
         checks.append(check_connection("Card", health.csi))
         if checks[-1].passed:
             checks += [check_rate(packets, health.csi), check_transmitter(packets, health.csi)]
-            checks.append(check_csi(packets))
+            checks.append(check_csi(packets, health.csi))
             if channel and (heard_mhz := _channel_mhz(packets)):
                 checks.append(check_channel(heard_mhz, channel))
     if health.spectrum.state is not StreamState.OFF:
@@ -71,11 +72,8 @@ def check_connection(name: str, health: StreamHealth) -> Check:
 def check_rate(packets: Packets, health: StreamHealth) -> Check:
     reception = Reception.of(packets, health.rate_hz)
     finding = f"{reception.rate_hz:,.0f} packets/s, {reception.loss:.0%} lost."
-    fix = ""
-    if reception.slow:
-        fix = "Send 100 packets/s: run sightwalk transmit on the transmitter."
-    elif reception.lossy:
-        fix = "Start closer to the transmitter, or send fewer packets."
+    advice = radio_named(health.radio).advice
+    fix = advice.slow if reception.slow else advice.lossy if reception.lossy else ""
     return _check("Packet rate", finding, fix)
 
 
@@ -91,15 +89,13 @@ def check_transmitter(packets: Packets, health: StreamHealth) -> Check:
     return _check("Transmitter", finding, fix)
 
 
-def check_csi(packets: Packets) -> Check:
+def check_csi(packets: Packets, health: StreamHealth) -> Check:
     reception, measured = Reception.of(packets), packets[packets.usable & packets.has_csi]
-    share = reception.csi_share
+    share, advice = reception.csi_share, radio_named(health.radio).advice
     if reception.short_of_csi:
-        fix = "The transmitter needs the patched driver too, and 3x3 does not work at 40 MHz."
-        return Check("CSI", False, f"Only {share:.0%} of packets carry CSI.", fix)
+        return Check("CSI", False, f"Only {share:.0%} of packets carry CSI.", advice.no_csi)
     if not (measured.iq != measured.iq[0]).any():
-        fix = "Load the driver again, and check that the card is an AR93xx, AR94xx or AR95xx."
-        return Check("CSI", False, "Every packet has the same CSI.", fix)
+        return Check("CSI", False, "Every packet has the same CSI.", advice.same_csi)
     tones, rx, streams = measured.shape.max(axis=0).tolist()
     return Check("CSI", True, f"{tones} tones, {rx}x{streams}, in {share:.0%} of packets.")
 

@@ -1,68 +1,35 @@
 """An analyzer on a serial port. Only a port that the user has chosen is ever written to."""
 
-import os
 import sys
 import time
 from collections import deque
-from collections.abc import Mapping
 from contextlib import suppress
 from math import inf
-from typing import Any
 
 import serial
-from serial.tools.list_ports import comports
 
 from sightwalk.core.capture.analyzers.driver import (
     SLOW_SWEEP_S,
     Driver,
-    InterruptedStreamError,
-    SweepEstimate,
     WrongDriverError,
 )
-from sightwalk.core.capture.analyzers.rfexplorer.driver import RfExplorerDriver
-from sightwalk.core.capture.analyzers.tinysa.driver import TinySaDriver
+from sightwalk.core.capture.analyzers.registry import DRIVERS, drivers_by_usb_id, split_source
 from sightwalk.core.capture.health import StreamState
 from sightwalk.core.capture.setup import SweepSettings
 from sightwalk.core.capture.sources.source import Source, Tap, Trouble, drain
-from sightwalk.core.errors import InstrumentError
+from sightwalk.core.errors import InstrumentError, InterruptedStreamError
 from sightwalk.core.measurements import Sweeps
 from sightwalk.core.system.clock import now
 from sightwalk.core.system.devices import explain_refusal
 
-DRIVERS: dict[str, type[Driver]] = {"rfexplorer": RfExplorerDriver, "tinysa": TinySaDriver}
 READ_S = 0.05
 CLOSING_PAUSE_S = 0.05  # a unit may lose a command that comes while it obeys the last
-
-
-def estimate_sweeps(
-    name: str, settings: SweepSettings | None, details: Mapping[str, Any]
-) -> list[SweepEstimate]:
-    """Foresee the sweeps of each analyzer that this source may be, without opening it.
-
-    `details` are those that it has already given, if it is connected.
-    """
-    named, port = _make_and_port(name)
-    connected = [kind for kind in DRIVERS.values() if details.get("make") == kind.MAKE]
-    kinds = named or connected or _with_its_usb_id(port) or DRIVERS.values()
-    return [each for kind in kinds if (each := kind.estimate_sweep(settings, details))]
-
-
-def _make_and_port(name: str) -> tuple[list[type[Driver]], str]:
-    prefix, _, port = name.partition(":")
-    named = DRIVERS.get(prefix.lower())
-    return ([named], port) if named else ([], name)
-
-
-def _with_its_usb_id(port: str) -> list[type[Driver]]:
-    names = (port, os.path.realpath(port))
-    ids = {(each.vid, each.pid) for each in comports() if each.device in names}
-    return [kind for kind in DRIVERS.values() if kind.USB_ID in ids]
 
 
 class AnalyzerSource(Source[Sweeps]):
     def __init__(self, name: str, tap: Tap | None, settings: SweepSettings | None) -> None:
         super().__init__(name, tap)
-        self._drivers, self._port = _make_and_port(name)
+        self._drivers, self._port = split_source(name)
         self._settings = settings
         self._sweeps: deque[Sweeps] = deque()
 
@@ -77,11 +44,11 @@ class AnalyzerSource(Source[Sweeps]):
         candidates = self._drivers or self._likeliest_first()
         # Opened once: a child process that starts meanwhile holds the port's lock for an instant.
         with self._open(candidates[0]) as port:
-            self._has_opened()
+            self.set_opened()
             for kind in candidates:
                 port.baudrate = kind.BAUD
                 with suppress(WrongDriverError):
-                    self._converse(port, kind(self._settings))
+                    self._run_driver(port, kind(self._settings))
                     return
         makes = " or ".join(kind.MAKE for kind in candidates)
         failure = InterruptedStreamError if self.up_since < inf else InstrumentError
@@ -91,7 +58,7 @@ class AnalyzerSource(Source[Sweeps]):
         )
 
     def _likeliest_first(self) -> list[type[Driver]]:
-        likely = _with_its_usb_id(self._port)
+        likely = drivers_by_usb_id(self._port)
         return sorted(DRIVERS.values(), key=lambda kind: kind not in likely)
 
     def _open(self, kind: type[Driver]) -> serial.Serial:
@@ -100,20 +67,20 @@ class AnalyzerSource(Source[Sweeps]):
             port.set_buffer_size(rx_size=2**16)
         return port
 
-    def _converse(self, port: serial.Serial, driver: Driver) -> None:
+    def _run_driver(self, port: serial.Serial, driver: Driver) -> None:
         received, earlier_rejects = b"", self.rejects
         try:
-            while not self._stopping.is_set():
+            while not self.stopping.is_set():
                 try:
                     if reply := driver.step(received, now()):
                         port.write(reply)
-                        self._saw("to analyzer", reply)
+                        self.tap("to analyzer", reply)
                 finally:
                     self._follow(driver)
                     self.rejects = earlier_rejects + driver.rejects
                 received = port.read(1)
                 received += port.read(port.in_waiting)
-                self._saw("from analyzer", received)
+                self.tap("from analyzer", received)
         except OSError:
             raise InterruptedStreamError(f"{self._port} has gone. Check its cable.") from None
         with suppress(OSError):
@@ -127,11 +94,11 @@ class AnalyzerSource(Source[Sweeps]):
             self.details, self.instrument = driver.details, driver.instrument
         if sweeps := driver.take():
             self._sweeps.extend(sweeps)
-            self._working(float(sweeps[0].time_s[0]))
+            self.set_working(float(sweeps[0].time_s[0]))
         elif driver.alarm:
-            self._report(Trouble(StreamState.GONE, driver.alarm))
+            self.report(Trouble(StreamState.GONE, driver.alarm))
         elif driver.sweep_s > SLOW_SWEEP_S:
-            self._working(driver.sweeping_since)
+            self.set_working(driver.sweeping_since)
 
     def _explain(self, error: OSError) -> str:
         return explain_refusal(self._port, error.errno)

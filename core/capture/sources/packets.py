@@ -1,66 +1,79 @@
-"""What the sources of Atheros records share: records in, timed and flagged packets out."""
+"""A live radio: a transport brings its bytes, and a decoder makes packets of them."""
 
+from abc import ABC, abstractmethod
 from collections import deque
-from dataclasses import replace
-
-import numpy as np
-from numpy.typing import NDArray
 
 from sightwalk.core.capture.sources.source import Source, Tap, drain
-from sightwalk.core.measurements import Flag, Packets
-from sightwalk.core.radios.atheros.decoding import decode
-from sightwalk.core.radios.atheros.flags import Flagger
-from sightwalk.core.radios.clock import QUEUE_RECORDS, PacketClock, count_stale
-from sightwalk.core.system.clock import now
+from sightwalk.core.measurements import Packets
+from sightwalk.core.radios.radio import Arrival, Decoder, Deframer
 
-READ_BYTES = 65536  # the driver copies a whole record, however few bytes are asked for
-MAX_WAITING_RECORDS = 8192
-OPENING_RECORDS = 4 * QUEUE_RECORDS
-OPENING_S = 0.3
+MAX_WAITING_RECORDS = 8192  # a judgement: 1.6 s at 5,000 packets/s. Past it, reading pauses
+
+Deframers = dict[Decoder, Deframer]  # of one connection
 
 
-class CardSource(Source[Packets]):
-    """The thread only finds records and notes when they came, since little can wait for it."""
+class Transport(ABC):
+    """Brings bytes, and knows the state of the line. It knows no radio."""
 
-    radio = "atheros"
+    name: str
 
-    def __init__(self, name: str, tap: Tap | None) -> None:
-        super().__init__(name, tap)
-        self._records: deque[tuple[bytes, float, bool]] = deque()  # body, arrival, is a first
-        self._reopened = True
-        self._clock = PacketClock()
-        self._flagger = Flagger()
-        self._held: list[tuple[bytes, float, bool]] = []
+    @abstractmethod
+    def serve(self, source: "PacketSource") -> None:
+        """Open, and read into `source` until it is stopping. Raise if that fails."""
+
+    @abstractmethod
+    def explain(self, error: OSError) -> str:
+        """Give the cause and the cure of an error from `serve`."""
+
+
+class PacketSource(Source[Packets]):
+    """Given several decoders, it stays with the first that finds a record.
+
+    The thread only finds records and notes when they came, since a card's queue is short.
+    They are decoded, many at a time, by whoever calls `take`.
+    """
+
+    def __init__(self, transport: Transport, *decoders: Decoder, tap: Tap | None = None) -> None:
+        super().__init__(transport.name, tap)
+        self.decoders = decoders
+        self.radio = decoders[0].radio.name if len(decoders) == 1 else ""
+        self.reopened = True  # the next record is the first since an opening
+        self._transport = transport
+        self._arrivals: deque[Arrival] = deque()
 
     def take(self) -> Packets:
-        """The first records after an opening wait a moment, until it shows which are stale."""
-        records = self._held + drain(self._records)
-        firsts = [row for row, (_, _, first) in enumerate(records) if first]
-        ready = len(records)
-        if firsts and ready - firsts[-1] < OPENING_RECORDS and not self._stopping.is_set():
-            ready = ready if now() - records[firsts[-1]][1] > OPENING_S else firsts.pop()
-        records, self._held = records[:ready], records[ready:]
-        if not records:
-            return _NOTHING
-        bodies, arrivals, _ = zip(*records, strict=True)
-        packets = decode(bodies)
-        header = packets.header
-        header["arrival_s"] = arrivals
-        for first in firsts:
-            stale = self._count_stale(header[first : first + OPENING_RECORDS])
-            header["flags"][first : first + stale] |= Flag.STALE.value
-        self._flagger.mark(packets)
-        return replace(packets, time_s=self._clock.times(header["clock_us"], header["arrival_s"]))
+        arrivals = drain(self._arrivals)  # first: with any record, there is only one decoder
+        return self.decoders[0].decode(arrivals, flush=self.stopping.is_set())
 
-    def _count_stale(self, opening: NDArray[np.void]) -> int:
-        return count_stale(opening)
+    def new_deframers(self) -> Deframers:
+        return {decoder: decoder.deframer() for decoder in self.decoders}
 
-    def _accept(self, bodies: list[bytes], at: float) -> None:
-        for body in bodies:
-            self._records.append((body, at, self._reopened))
-            self._reopened = False
-        while len(self._records) > MAX_WAITING_RECORDS and not self._stopping.wait(0.005):
+    def find_records(
+        self, deframers: Deframers, data: bytes, *, is_datagram: bool = False
+    ) -> list[bytes]:
+        self.tap("csi", data)
+        rejects = []
+        for decoder in self.decoders:
+            deframer = deframers[decoder]
+            before = deframer.rejects
+            records = deframer.datagram(data) if is_datagram else deframer.feed(data)
+            rejects.append(max(0, deframer.rejects - before))
+            if records:
+                self.decoders, self.radio = (decoder,), decoder.radio.name
+                self.rejects += rejects[-1]
+                return records
+        self.rejects += min(rejects)
+        return []
+
+    def accept(self, records: list[bytes], at: float) -> None:
+        for record in records:
+            self._arrivals.append((record, at, self.reopened))
+            self.reopened = False
+        while len(self._arrivals) > MAX_WAITING_RECORDS and not self.stopping.wait(0.005):
             pass
 
+    def _serve(self) -> None:
+        self._transport.serve(self)
 
-_NOTHING = Packets.empty()
+    def _explain(self, error: OSError) -> str:
+        return self._transport.explain(error)

@@ -40,19 +40,19 @@ class ReplaySource(Source[Block]):
             self.radio, self.unit = walk.info.radio, walk.info.rssi_unit
         else:
             self.unit = walk.info.spectrum_unit
-        self._has_opened()
-        self._working(began := now())
+        self.set_opened()
+        self.set_working(began := now())
         for block in blocks(series, 512):
             assert isinstance(block, self._kind)
             if not self._play(_delayed(block, began)):
                 return
-        self._report(
+        self.report(
             Trouble(StreamState.ENDED, f"{Path(self.name).name} has been played to its end.")
         )
-        self._stopping.wait()
+        self.stopping.wait()
 
     def _play(self, block: Block) -> bool:
-        while len(block) and not self._stopping.wait(STEP_S):
+        while len(block) and not self.stopping.wait(STEP_S):
             if due := int(np.searchsorted(block.time_s, now(), side="right")):
                 self._blocks.append(block[:due])
                 block = block[due:]

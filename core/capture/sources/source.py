@@ -12,9 +12,8 @@ from math import inf
 from threading import Event, Thread
 from typing import Any, Generic, TypeVar
 
-from sightwalk.core.capture.analyzers.driver import InterruptedStreamError
 from sightwalk.core.capture.health import StreamState
-from sightwalk.core.errors import SightwalkError, explain
+from sightwalk.core.errors import InterruptedStreamError, SightwalkError, explain
 from sightwalk.core.measurements import Packets, Sweeps, Unit
 from sightwalk.core.system.clock import now
 
@@ -58,7 +57,7 @@ class Source(ABC, Generic[Block]):
         self.other_hosts: Counter[str] = Counter()
         self.note = ""  # something to put right, though the stream is live
         self._tap = tap
-        self._stopping = Event()
+        self.stopping = Event()
         self._thread = Thread(target=self._run, name=f"source {name}", daemon=True)
         self._predecessor: Source[Block] | None = None
 
@@ -68,7 +67,7 @@ class Source(ABC, Generic[Block]):
         self._thread.start()
 
     def stop(self) -> None:
-        self._stopping.set()
+        self.stopping.set()
 
     def join(self, timeout_s: float | None = None) -> None:
         self._thread.join(timeout_s)
@@ -88,41 +87,41 @@ class Source(ABC, Generic[Block]):
         if self._predecessor:
             self._predecessor.join()
             self._predecessor = None
-        while not self._stopping.is_set():
+        while not self.stopping.is_set():
             try:
                 self._serve()
             except InterruptedStreamError as error:
-                self._report(Trouble(StreamState.GONE, str(error)))
+                self.report(Trouble(StreamState.GONE, str(error)))
             except SightwalkError as error:
-                self._report(Trouble(StreamState.FAILED, explain(error)))
+                self.report(Trouble(StreamState.FAILED, explain(error)))
             except OSError as error:
                 worked = self.up_since < inf
-                self._report(
+                self.report(
                     Trouble(
                         StreamState.GONE if worked else StreamState.FAILED, self._explain(error)
                     )
                 )
             except Exception as error:
                 logging.exception("Reading %s failed", self.name)
-                self._report(Trouble(StreamState.FAILED, f"Reading {self.name} failed: {error!r}"))
-            self._stopping.wait(RETRY_S)
+                self.report(Trouble(StreamState.FAILED, f"Reading {self.name} failed: {error!r}"))
+            self.stopping.wait(RETRY_S)
 
-    def _report(self, trouble: Trouble) -> None:
+    def report(self, trouble: Trouble) -> None:
         if trouble != self.trouble:
             self.new_troubles.append(trouble)
             self.trouble = trouble
             self.tried.set()
 
-    def _has_opened(self) -> None:
+    def set_opened(self) -> None:
         self.opened = True
         self.tried.set()
 
-    def _working(self, at: float) -> None:
+    def set_working(self, at: float) -> None:
         if self.trouble or self.up_since == inf:
             self.up_since = at
             self.trouble = None
 
-    def _saw(self, way: str, data: bytes) -> None:
+    def tap(self, way: str, data: bytes) -> None:
         if self._tap and data:
             self._tap(way, data)
 

@@ -1,57 +1,91 @@
-"""A card in another machine, which sends its records over UDP or TCP."""
+"""The ways that a radio's bytes come: from a port in this computer, or over UDP or TCP."""
 
 import errno
 import selectors
 import socket
 from abc import abstractmethod
-from contextlib import suppress
-from dataclasses import dataclass, field
+from contextlib import closing, suppress
 from math import inf
-from typing import Any
+from typing import Any, NamedTuple
 
 from sightwalk.core.capture.analyzers.driver import SILENCE_S
 from sightwalk.core.capture.health import StreamState
-from sightwalk.core.capture.sources.packets import READ_BYTES, CardSource
-from sightwalk.core.capture.sources.source import WAIT_S, Tap, Trouble
-from sightwalk.core.radios.atheros.deframer import Deframer
+from sightwalk.core.capture.sources.packets import Deframers, PacketSource, Transport
+from sightwalk.core.capture.sources.source import WAIT_S, Trouble
+from sightwalk.core.radios.radio import Port
 from sightwalk.core.system import network
 from sightwalk.core.system.clock import now
 
-QUIET_S = 0.5
+READ_BYTES = 65536  # the largest datagram
+
+# These are judgements, which together raise an alarm within 2 s.
+QUIET_S = 0.5  # before a silence is looked into
 HEARTBEAT_LOST_S = 1.2  # the forwarder sends an empty datagram four times a second
-RESTART_S = 0.3
+RESTART_S = 0.3  # a shorter pause is no restart
+
 MAX_OTHER_HOSTS = 32
 MAX_CONNECTIONS = 8
 
 
-class _NetworkSource(CardSource):
-    """Stays with the first host that sends a record."""
+class PortTransport(Transport):
+    def __init__(self, port: Port) -> None:
+        self.name, self._port = port.path, port
 
-    def __init__(self, name: str, tap: Tap | None) -> None:
-        super().__init__(name, tap)
+    def serve(self, source: PacketSource) -> None:
+        deframers = source.new_deframers()
+        with closing(self._port.read(WAIT_S)) as reads:
+            next(reads)  # opens it
+            source.instrument, source.reopened = self._port.decoder.radio.instrument, True
+            source.set_opened()
+            source.set_working(now())
+            while not source.stopping.is_set():
+                if data := next(reads):
+                    source.accept(source.find_records(deframers, data), now())
+
+    def explain(self, error: OSError) -> str:
+        return self._port.explain(error)
+
+
+class _NetworkTransport(Transport):
+    """Listens at an address, and stays with the first host that sends a record."""
+
+    def __init__(self, address: str) -> None:
+        self.name = address
         self._host: str | None = None
         self._interface: str | None = None
         self._heard_at = inf
         self._checked_at = -inf
 
-    def _listen(self) -> socket.socket:
-        listener = network.listen(network.Address.parse(self.name))
-        self._heard_at = now()
-        self._has_opened()
-        if self._host is None:
-            self.trouble = None
-        return listener
+    def serve(self, source: PacketSource) -> None:
+        self._source = source
+        with network.listen(network.Address.parse(self.name)) as listener:
+            self._heard_at = now()
+            source.set_opened()
+            if self._host is None:
+                source.trouble = None
+            self._read(listener)
+
+    @abstractmethod
+    def _read(self, listener: socket.socket) -> None: ...
+
+    def _accept(self, records: list[bytes], at: float) -> None:
+        self._heard_at = at
+        self._source.set_working(at)
+        self._source.accept(records, at)
+
+    def _report_gone(self, message: str) -> None:
+        self._source.report(Trouble(StreamState.GONE, message))
 
     def _adopt(self, family: socket.AddressFamily, peer: Any) -> None:
         self._host = peer[0]
-        self.instrument = f"Atheros card at {self._host}"
+        self._source.instrument = f"{self._source.decoders[0].radio.instrument} at {self._host}"
         self._interface = network.interface_towards(family, peer)
 
     def _turns_away(self, host: str) -> bool:
         if self._host in (None, host):
             return False
-        known = host in self.other_hosts or len(self.other_hosts) < MAX_OTHER_HOSTS
-        self.other_hosts[host if known else "others"] += 1
+        others = self._source.other_hosts
+        others[host if host in others or len(others) < MAX_OTHER_HOSTS else "others"] += 1
         return True
 
     def _check_silence(self, at: float) -> None:
@@ -61,22 +95,22 @@ class _NetworkSource(CardSource):
         self._checked_at = at
         if self._host is None:
             if at - self._heard_at > SILENCE_S:
-                message = (
-                    f"What comes to {self.name} is not Atheros records. Check the sender."
-                    if self.rejects
+                radios = " or ".join(decoder.radio.title for decoder in self._source.decoders)
+                self._report_gone(
+                    f"What comes to {self.name} is not {radios} records. Check the sender."
+                    if self._source.rejects
                     else f"Nothing comes to {self.name}. Start the sender, and check the firewall."
                 )
-                self._report(Trouble(StreamState.GONE, message))
         elif self._interface and not network.has_carrier(self._interface):
-            self._report(Trouble(StreamState.GONE, f"{self._interface} is down. Check the cable."))
+            self._report_gone(f"{self._interface} is down. Check the cable.")
         elif self._sender_has_gone(at):
             cure = "Check its power and its cable, and start its sender again."
-            self._report(Trouble(StreamState.GONE, f"{self._host} has stopped sending. {cure}"))
+            self._report_gone(f"{self._host} has stopped sending. {cure}")
 
     @abstractmethod
     def _sender_has_gone(self, at: float) -> bool: ...
 
-    def _explain(self, error: OSError) -> str:
+    def explain(self, error: OSError) -> str:
         cure = {
             errno.EADDRINUSE: "another program listens there. Close it, or choose another port",
             errno.EADDRNOTAVAIL: "that is not this computer's address. Give the one it has",
@@ -85,47 +119,45 @@ class _NetworkSource(CardSource):
         return f"Cannot listen on {self.name}: {cure}."
 
 
-class UdpSource(_NetworkSource):
-    def __init__(self, name: str, tap: Tap | None) -> None:
-        super().__init__(name, tap)
-        self._deframer = Deframer()
+class UdpTransport(_NetworkTransport):
+    def __init__(self, address: str) -> None:
+        super().__init__(address)
         self._port = 0
         self._keeps_its_port = False
         self._has_heartbeat = False
 
-    def _serve(self) -> None:
-        with self._listen() as listener:
-            listener.settimeout(WAIT_S)
-            counted_at = now()
-            while not self._stopping.is_set():
-                with suppress(TimeoutError):
-                    self._receive(listener.family, *listener.recvfrom(READ_BYTES))
-                self._check_silence(at := now())
-                if at - counted_at > 1:
-                    counted_at = at
-                    self._note_overflow(network.overflowed_datagrams(listener))
+    def _read(self, listener: socket.socket) -> None:
+        listener.settimeout(WAIT_S)
+        deframers, counted_at = self._source.new_deframers(), now()
+        while not self._source.stopping.is_set():
+            with suppress(TimeoutError):
+                self._receive(listener, deframers)
+            self._check_silence(at := now())
+            if at - counted_at > 1:
+                counted_at = at
+                self._note_overflow(network.overflowed_datagrams(listener))
 
-    def _receive(self, family: socket.AddressFamily, data: bytes, peer: Any) -> None:
+    def _receive(self, listener: socket.socket, deframers: Deframers) -> None:
+        data, peer = listener.recvfrom(READ_BYTES)
         at = now()
         if self._turns_away(peer[0]):
             return
-        self._saw("csi", data)
-        bodies = self._deframer.datagram(data)
-        self.rejects = self._deframer.rejects
-        if bodies and self._host is None:
-            self._adopt(family, peer)
-        if bodies or not data:
+        records = self._source.find_records(deframers, data, is_datagram=True)
+        if records and self._host is None:
+            self._adopt(listener.family, peer)
+        if records or not data:
             self._follow_port(peer[1], at)
             self._has_heartbeat |= not data
-            self._heard_at = at
-            self._working(at)
-            self._accept(bodies, at)
+            self._accept(records, at)
 
     def _follow_port(self, port: int, at: float) -> None:
         """A sender that comes back from another port was not out of range: it was restarted."""
         if port != self._port and self._keeps_its_port and at - self._heard_at > RESTART_S:
-            self._report(Trouble(StreamState.GONE, "The sender restarted.", self._heard_at, True))
-            self._reopened, self._has_heartbeat = True, False
+            restart = Trouble(
+                StreamState.GONE, "The sender restarted.", self._heard_at, backdated=True
+            )
+            self._source.report(restart)
+            self._source.reopened, self._has_heartbeat = True, False
         self._keeps_its_port, self._port = port == self._port, port
 
     def _sender_has_gone(self, at: float) -> bool:
@@ -133,32 +165,31 @@ class UdpSource(_NetworkSource):
 
     def _note_overflow(self, datagrams: int) -> None:
         if datagrams:
-            self.note = (
+            self._source.note = (
                 f"{datagrams:,} packets came faster than they could be read. "
                 "Send fewer, use TCP, or raise net.core.rmem_max."
             )
 
 
-@dataclass
-class _Connection:
+class _Connection(NamedTuple):
     peer: Any
-    deframer: Deframer = field(default_factory=Deframer)
+    deframers: Deframers
 
 
-class TcpSource(_NetworkSource):
+class TcpTransport(_NetworkTransport):
     """A newer connection from the same host takes over, since a cut cable closes nothing."""
 
-    def __init__(self, name: str, tap: Tap | None) -> None:
-        super().__init__(name, tap)
+    def __init__(self, address: str) -> None:
+        super().__init__(address)
         self._connections: dict[socket.socket, _Connection] = {}
         self._sender: socket.socket | None = None
 
-    def _serve(self) -> None:
-        with self._listen() as listener, selectors.DefaultSelector() as selector:
+    def _read(self, listener: socket.socket) -> None:
+        with selectors.DefaultSelector() as selector:
             listener.setblocking(False)
             selector.register(listener, selectors.EVENT_READ)
             try:
-                while not self._stopping.is_set():
+                while not self._source.stopping.is_set():
                     ready = {key.fileobj for key, _ in selector.select(WAIT_S)}
                     for connection in [each for each in self._connections if each in ready]:
                         self._receive(selector, connection)
@@ -181,10 +212,10 @@ class TcpSource(_NetworkSource):
             self._hang_up(selector, next(c for c in self._connections if c is not self._sender))
         network.probe_when_idle(connection)
         selector.register(connection, selectors.EVENT_READ)
-        self._connections[connection] = _Connection(peer)
+        self._connections[connection] = _Connection(peer, self._source.new_deframers())
         if self._sender is None:
             self._heard_at = now()
-            self._working(self._heard_at)
+            self._source.set_working(self._heard_at)
 
     def _receive(self, selector: selectors.BaseSelector, connection: socket.socket) -> None:
         if not (known := self._connections.get(connection)):
@@ -195,19 +226,13 @@ class TcpSource(_NetworkSource):
         if not data or self._turns_away(known.peer[0]):
             self._hang_up(selector, connection)
             return
-        earlier_rejects = known.deframer.rejects
-        self._saw("csi", data)
-        bodies = known.deframer.feed(data)
-        self.rejects += max(0, known.deframer.rejects - earlier_rejects)
-        if bodies:
+        if records := self._source.find_records(known.deframers, data):
             if connection is not self._sender:
                 if self._sender:
                     self._hang_up(selector, self._sender)
-                self._sender, self._reopened = connection, True
+                self._sender, self._source.reopened = connection, True
                 self._adopt(connection.family, known.peer)
-            self._heard_at = at = now()
-            self._working(at)
-            self._accept(bodies, at)
+            self._accept(records, now())
 
     def _hang_up(self, selector: selectors.BaseSelector, connection: socket.socket) -> None:
         selector.unregister(connection)
@@ -215,17 +240,17 @@ class TcpSource(_NetworkSource):
         peer = self._connections.pop(connection).peer
         if connection is self._sender:
             self._sender = None
-            self._report(Trouble(StreamState.GONE, f"{peer[0]} hung up. Start its sender again."))
+            self._report_gone(f"{peer[0]} hung up. Start its sender again.")
 
     def _check_silence(self, at: float) -> None:
-        if self._host or self.rejects or not self._connections:
+        if self._host or self._source.rejects or not self._connections:
             super()._check_silence(at)
 
     def _sender_has_gone(self, at: float) -> bool:
         if not self._connections:
-            return self.trouble is None
+            return self._source.trouble is None
         if any(map(network.ignores_probes, self._connections)):
             return True
         if self._sender:
-            self._working(at)
+            self._source.set_working(at)
         return False

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sightwalk.core.cli.command import Output, add_output, tell
 from sightwalk.core.errors import SightwalkError
-from sightwalk.core.radios.atheros.record import BYTE_ORDERS
+from sightwalk.core.radios.radio import BYTE_ORDERS
 from sightwalk.core.walks.campaign.handover import AddFiles, hand_over
 from sightwalk.core.walks.campaign.masking import Mask
 from sightwalk.core.walks.export import FORMATS, export_walk

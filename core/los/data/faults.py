@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from sightwalk.core.los.data import links
 from sightwalk.core.los.data.links import link_digests
 from sightwalk.core.los.data.training_range import window_sums
-from sightwalk.core.measurements import Packets, PacketSeries
-from sightwalk.core.simulate.multipath import SUBCARRIER_SPACING_HZ
+from sightwalk.core.measurements import SUBCARRIER_SPACING_HZ, Packets, PacketSeries
 
 _FROZEN_RUN = 16  # packets; frames that were sent together may share a measurement
 _LONGEST_CYCLE = 4  # a stuck driver may take turns among a few buffers

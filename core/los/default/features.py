@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from sightwalk.core.los.data.windows import ToneLayout
-from sightwalk.core.simulate.multipath import SUBCARRIER_SPACING_HZ
+from sightwalk.core.measurements import SUBCARRIER_SPACING_HZ
+from sightwalk.core.radios.registry import DEFAULT_RADIO
 
 DELAY_TAPS = 32
 MEASURES = 4
@@ -113,7 +114,9 @@ def transforms_for(layout: ToneLayout, device: torch.device) -> ToneTransforms:
 
     return ToneTransforms(
         wide=half == _WIDE,
-        unrotation=tensor(np.where((offset > 0) & (half == _WIDE), -1j, 1)),
+        unrotation=tensor(
+            np.where((offset > 0) & (half == _WIDE), 1 / DEFAULT_RADIO.upper_half_turn, 1)
+        ),
         offset=tensor(offset),
         step=step,
         neighbours=tensor((np.diff(layout) == step) + 0j),

@@ -30,7 +30,7 @@ _TRANSMITTER_AT = 10
 
 
 def decode(bodies: Sequence[bytes]) -> Packets:
-    """Decode records that a Deframer gave. Their times are the caller's to set."""
+    """Decode records that a deframer gave. Their times are the caller's to set."""
     data = b"".join(bodies)
     starts = np.cumsum([0, *map(len, bodies)])[:-1]
     big_endian = np.array([record_length(body, 0, "little") != len(body) for body in bodies], bool)

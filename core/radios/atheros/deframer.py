@@ -11,21 +11,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.radios.atheros.record import (
-    BYTE_ORDERS,
     STATUS_BYTES,
-    ByteOrder,
     Framing,
     RecordSpan,
     find_record,
     follow_records,
     record_at,
 )
+from sightwalk.core.radios.radio import BYTE_ORDERS, ByteOrder
 
 _MAX_BETWEEN = 6  # a trailer, then a 32-bit length
 _LOOKAHEAD = _MAX_BETWEEN + STATUS_BYTES
 _MARKERS = (b"", b"\x00", b"\xff")  # some recorders begin a log with their byte order
 _JUNK_BYTES_PER_REJECT = 4096
 _FEW_RECORDS = 4
+_MAX_KEPT_BETWEEN = 8  # in a bug report: any framing fits
 
 
 class RecordRun(NamedTuple):
@@ -36,7 +36,7 @@ class RecordRun(NamedTuple):
     order: ByteOrder
 
 
-class Deframer:
+class AtherosDeframer:
     """Turns bytes into records. It never holds more than one unfinished record."""
 
     def __init__(self) -> None:
@@ -128,6 +128,24 @@ class Deframer:
         self._last_end = self._held_at + int(ends[-1])
         self._last_length = int(ends[-1] - starts[-1])
         return RecordRun(starts, ends, order)
+
+
+def without_payloads(data: bytes) -> bytes:
+    """Zero all but status blocks, CSI and framing. Bytes that are not understood are zeroed too."""
+    kept = bytearray(len(data))
+    end = 0
+    found = find_record(data, 0, len(data))
+    while found:
+        start, length, order = found
+        first = end if 0 <= start - end <= _MAX_KEPT_BETWEEN else start
+        last = start + STATUS_BYTES + int.from_bytes(data[start + 8 : start + 10], order)
+        end = start + length
+        # A record that was cut short must not show the next one's frame as its CSI.
+        cut_by = find_record(data, start + 1, last + STATUS_BYTES)
+        last = min(last, cut_by.start if cut_by else len(data))
+        kept[first:last] = data[first:last]
+        found = cut_by or find_record(data, end, len(data))
+    return bytes(kept)
 
 
 def _is_followed(buffer: bytes, end: int) -> bool:

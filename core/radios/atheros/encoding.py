@@ -10,15 +10,9 @@ from sightwalk.core.errors import MismatchError
 from sightwalk.core.measurements import HT_SUBCARRIERS, Packets, to_dbm, to_mw
 from sightwalk.core.radios.atheros import csi
 from sightwalk.core.radios.atheros.decoding import SHARED_FIELDS
-from sightwalk.core.radios.atheros.record import (
-    CLOCK_WRAP_US,
-    FRAME,
-    NO_RSSI,
-    NOISE_FLOOR_DBM,
-    QOS_DATA,
-    STATUS,
-    ByteOrder,
-)
+from sightwalk.core.radios.atheros.record import FRAME, NO_RSSI, NOISE_FLOOR_DBM, QOS_DATA, STATUS
+from sightwalk.core.radios.clock import CLOCK_WRAP_US
+from sightwalk.core.radios.radio import ByteOrder
 
 _FCS_BYTES = 4
 _PAD_BYTES = 2  # the card aligns the body that follows a 26-byte header

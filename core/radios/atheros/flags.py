@@ -1,4 +1,4 @@
-"""Repeats and losses, found the same way as packets arrive and in a log."""
+"""Stale records, repeats and losses, found the same way as packets arrive and in a log."""
 
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -7,14 +7,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.measurements import Flag, Packets
-from sightwalk.core.radios.atheros.record import CLOCK_WRAP_US, SEQUENCE_NUMBERS
+from sightwalk.core.radios.atheros.record import QUEUE_RECORDS, SEQUENCE_NUMBERS
+from sightwalk.core.radios.clock import CLOCK_WRAP_US, clock_steps_us
+
+OPENING_RECORDS = 4 * QUEUE_RECORDS  # enough to show a steady stream after a stale queue
 
 _MEASUREMENT = ("clock_us", "transmitter", "raw_rssi")
 _LATE_WINDOW = 64  # block acknowledgement resends frames this far back
 _WINDOW_BITS = (2 << _LATE_WINDOW) - 1
-_ORDINARY_STEP = 256
-_JUST_RESTARTED = 16
+
+# These are judgements.
+_LONG_PAUSE_US = 30_000_000  # between an earlier capture and this one
+_ORDINARY_STEP = 256  # sequence numbers that may be skipped in no time
+_JUST_RESTARTED = 16  # a jump to a number below this is a sender that began again
 _MAX_RUNS = 4096  # corrupt frames invent transmitters
+
+
+def count_stale(header: NDArray[np.void]) -> int:
+    """Count the first records that an earlier capture left: a break, then a steady stream."""
+    first = header[:OPENING_RECORDS]
+    steps = clock_steps_us(first["clock_us"])
+    if not len(steps):
+        return 0
+    long_pause = steps > max(_LONG_PAUSE_US, 100 * np.median(np.abs(steps)))
+    breaks = 1 + np.flatnonzero((steps < 0) | long_pause | (np.diff(first["channel_mhz"]) != 0))
+    stale = int(breaks[breaks <= QUEUE_RECORDS].max(initial=0))
+    steady = int(breaks[breaks > QUEUE_RECORDS].min(initial=len(first))) - stale
+    return stale if steady > min(stale, QUEUE_RECORDS) else 0
 
 
 @dataclass(slots=True)

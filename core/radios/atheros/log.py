@@ -1,4 +1,4 @@
-"""Log files of every variant. Headers are held in memory; CSI is decoded when it is asked for."""
+"""Reading and writing logs. Headers are held in memory; CSI is decoded when it is asked for."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.measurements import ATHEROS, HEADER, Flag, Packets, Stream, Walk, WalkInfo
+from sightwalk.core.measurements import (
+    HEADER,
+    Flag,
+    Packets,
+    Series,
+    Stream,
+    Walk,
+    WalkInfo,
+    blocks,
+)
 from sightwalk.core.measurements.limits import MAX_PACKETS, check_limit, duration_of
 from sightwalk.core.radios.atheros import csi
 from sightwalk.core.radios.atheros.decoding import (
@@ -21,19 +30,24 @@ from sightwalk.core.radios.atheros.decoding import (
     read_headers,
     read_raw,
 )
-from sightwalk.core.radios.atheros.deframer import Deframer
-from sightwalk.core.radios.atheros.flags import Flagger
-from sightwalk.core.radios.atheros.record import STATUS_BYTES, find_record
-from sightwalk.core.radios.clock import count_stale, log_times
+from sightwalk.core.radios.atheros.deframer import AtherosDeframer
+from sightwalk.core.radios.atheros.encoding import encode, with_atheros_header
+from sightwalk.core.radios.atheros.flags import Flagger, count_stale
+from sightwalk.core.radios.atheros.record import RADIO_NAME, STATUS_BYTES, Framing, find_record
+from sightwalk.core.radios.clock import CLOCK_WRAP_US, log_times
+from sightwalk.core.radios.radio import ByteOrder
 
+LOG_NAME = "Atheros CSI Tool log"
+
+# Sizes of the pieces in which the work is done. They bear on speed and memory alone.
 _READ_BYTES = 2**21
 _HEADERS_AT_ONCE = 4096
 _ROWS_AT_ONCE = 1024
 _WORTH_SKIPPING_BYTES = 8192
 
 
-@dataclass(frozen=True, eq=False)
-class LogPackets:
+@dataclass(frozen=True, eq=False, repr=False)
+class LogPackets(Series[Packets]):
     """The packets of a log. It holds no file open."""
 
     path: Path
@@ -46,13 +60,13 @@ class LogPackets:
     def __len__(self) -> int:
         return len(self.time_s)
 
-    def __getitem__(self, rows: slice) -> Packets:
+    def read(self, rows: slice) -> Packets:
         offsets, shape = self.offsets[rows], self.shape[rows]
         iq = np.zeros((len(offsets), *self.largest_shape, 2), np.int16)
 
         def fill(first: int) -> None:
             some = slice(first, first + _ROWS_AT_ONCE)
-            read_csi(*self._read(offsets[some], shape[some]), shape[some], iq[some])
+            read_csi(*self._read_records(offsets[some], shape[some]), shape[some], iq[some])
 
         firsts = range(0, len(offsets), _ROWS_AT_ONCE)
         if len(firsts) == 1:
@@ -75,7 +89,7 @@ class LogPackets:
     def subcarriers(self) -> NDArray[np.int16]:
         return self.without_csi(slice(0)).subcarriers
 
-    def _read(
+    def _read_records(
         self, offsets: NDArray[np.int64], shape: NDArray[np.uint16]
     ) -> tuple[bytes, NDArray[np.int64]]:
         """Read records in one piece where they lie close together, and else one by one."""
@@ -100,7 +114,7 @@ def is_log(head: bytes) -> bool:
 
 
 def read_log(path: Path) -> Walk:
-    deframer = Deframer()
+    deframer = AtherosDeframer()
     offsets, header, shape = _index(path, deframer)
     stale = count_stale(header)
     header["flags"][:stale] |= Flag.STALE.value
@@ -115,15 +129,43 @@ def read_log(path: Path) -> Walk:
     if cut := deframer.leftover_bytes():
         warnings.append(f"The log ends inside a record; its last {cut:,} bytes were left out.")
     info = WalkInfo(
-        instruments={Stream.CSI.value: {"instrument": "Atheros CSI Tool log"}},
+        instruments={Stream.CSI.value: {"instrument": LOG_NAME}},
         warnings=tuple(warnings),
-        radio=ATHEROS,
+        radio=RADIO_NAME,
     )
     return Walk(duration_of(time_s), packets, gaps=gaps, info=info)
 
 
+def write_log(walk: Walk, order: ByteOrder) -> Iterator[bytes]:
+    for block in _reclocked(walk):
+        yield b"".join(Framing.LENGTH.wrap(record, order) for record in encode(block, order))
+
+
+def log_origin_s(walk: Walk) -> float:
+    """Give the time in a walk at which its log starts: that of its first fresh packet."""
+    first = next(_reclocked(walk))
+    return float(first.time_s[count_stale(first.header)])
+
+
+def _reclocked(walk: Walk) -> Iterator[Packets]:
+    """Make the card's clock follow the walk's, so that labels still line up after a reset.
+
+    A stale backlog at the start keeps its own clock, by which it is known again.
+    """
+    first = with_atheros_header(walk.packets[:_ROWS_AT_ONCE])
+    backlog = count_stale(first.header)
+    if not (first.header["flags"][:backlog] & Flag.STALE.value).all():
+        backlog = 0
+    offset_us = int(first.header["clock_us"][backlog]) - round(float(first.time_s[backlog]) * 1e6)
+    for block in map(with_atheros_header, blocks(walk.packets, _ROWS_AT_ONCE)):
+        time_us = np.round(block.time_s[backlog:] * 1e6).astype(np.int64)
+        block.header["clock_us"][backlog:] = (time_us + offset_us % CLOCK_WRAP_US) % CLOCK_WRAP_US
+        backlog = 0
+        yield block
+
+
 def _index(
-    path: Path, deframer: Deframer
+    path: Path, deframer: AtherosDeframer
 ) -> tuple[NDArray[np.int64], NDArray[np.void], NDArray[np.uint16]]:
     """Give each record's place in the file, its header and its shape."""
     columns = bytearray(), bytearray(), bytearray()
@@ -137,7 +179,7 @@ def _index(
     return np.frombuffer(columns[0], np.int64), np.frombuffer(columns[1], HEADER), shape
 
 
-def _raw_blocks(path: Path, deframer: Deframer) -> Iterator[list[NDArray[Any]]]:
+def _raw_blocks(path: Path, deframer: AtherosDeframer) -> Iterator[list[NDArray[Any]]]:
     """Yield offsets, status blocks and frame starts, enough at a time to decode quickly."""
     parts, count, ended = [], 0, False
     with path.open("rb", buffering=0) as file:

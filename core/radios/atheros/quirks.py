@@ -3,9 +3,10 @@
 import numpy as np
 
 from sightwalk.core.measurements import Packets
-from sightwalk.core.radios.atheros.record import CLOCK_WRAP_US, NO_RSSI, NOISE_FLOOR_DBM
+from sightwalk.core.radios.atheros.record import NO_RSSI, NOISE_FLOOR_DBM
+from sightwalk.core.radios.clock import CLOCK_WRAP_US
 
-SHARE = 0.01  # of packets, for each habit
+SHARE = 0.01  # of packets, for each quirk
 WRAP_AFTER_US = 2_000_000
 RETRY_BIT = 0x0800
 OVERSIZED_PAYLOAD_BYTES = 1924  # the first half of an upload that spans two buffers

@@ -7,13 +7,12 @@ of the capturing processor; the CSI and the frame are never swapped.
 import re
 from enum import Enum
 from struct import Struct
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-ByteOrder = Literal["little", "big"]
-BYTE_ORDERS: tuple[ByteOrder, ...] = ("little", "big")
+from sightwalk.core.radios.radio import BYTE_ORDERS, ByteOrder
 
 STATUS = np.dtype(
     [
@@ -47,7 +46,8 @@ FRAME = np.dtype(
 QOS_DATA = 0x88  # the low byte of frame control
 SEQUENCE_NUMBERS = 4096
 
-CLOCK_WRAP_US = 2**32
+RADIO_NAME = "atheros"  # as walks store it
+QUEUE_RECORDS = 15  # of the driver. Opening the device does not clear them
 NO_RSSI = -128
 NOISE_FLOOR_DBM = -95  # the driver's default; the record does not carry the calibrated value
 MAX_CSI_BYTES = 2800  # the driver's slot

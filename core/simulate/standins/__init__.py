@@ -1,1 +1,1 @@
-"""Stand-ins that play a walk in the wire protocol of each instrument, with its bad habits."""
+"""Stand-ins that play a walk in the wire protocol of each instrument, with its quirks."""

@@ -22,7 +22,7 @@ from sightwalk.core.errors import FormatError, SightwalkError, StorageError, exp
 from sightwalk.core.formats.sidecars import KINDS, stem_of
 from sightwalk.core.formats.text.writing import small_table
 from sightwalk.core.measurements import Walk
-from sightwalk.core.radios.atheros.record import ByteOrder
+from sightwalk.core.radios.radio import ByteOrder
 from sightwalk.core.storage import check_writable
 from sightwalk.core.system.files import sync_file, sync_folder
 from sightwalk.core.walks.assessment import assess

@@ -18,6 +18,7 @@ from sightwalk.core.measurements import (
     Layouts,
     Packets,
     PacketSeries,
+    Series,
     Stream,
     Sweeps,
     SweepSeries,
@@ -88,8 +89,8 @@ class IntactRows:
         return runs
 
 
-@dataclass(frozen=True, eq=False)
-class StoredPackets:
+@dataclass(frozen=True, eq=False, repr=False)
+class StoredPackets(Series[Packets]):
     rows: IntactRows
     subcarriers: NDArray[np.int16]
     largest_shape: tuple[int, int, int]
@@ -98,7 +99,7 @@ class StoredPackets:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, rows: slice) -> Packets:
+    def read(self, rows: slice) -> Packets:
         return self._read(["csi/iq", *_WITHOUT_CSI], rows)
 
     def times(self, rows: slice = slice(None)) -> NDArray[np.float64]:
@@ -134,15 +135,15 @@ class StoredPackets:
         )
 
 
-@dataclass(frozen=True, eq=False)
-class StoredSweeps:
+@dataclass(frozen=True, eq=False, repr=False)
+class StoredSweeps(Series[Sweeps]):
     rows: IntactRows
     frequency_hz: NDArray[np.float64]
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, rows: slice) -> Sweeps:
+    def read(self, rows: slice) -> Sweeps:
         read, spoiled = self.rows.read(["spectrum/power_dbm"], rows)
         for part in spoiled:
             read["spectrum/power_dbm"][part] = np.nan

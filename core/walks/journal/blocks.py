@@ -18,7 +18,7 @@ from typing import Any, Generic, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sightwalk.core.measurements import HEADER, Layout, Layouts, Packets, Sweeps
+from sightwalk.core.measurements import HEADER, Layout, Layouts, Packets, Series, Sweeps
 
 _SHAPE = struct.Struct("<HHH")
 _COUNT = struct.Struct("<I")
@@ -188,8 +188,8 @@ class _Index(Generic[Form]):
             wanted = wanted[count:]
 
 
-class JournalPackets(_Index[PacketForm]):
-    def __getitem__(self, rows: slice) -> Packets:
+class JournalPackets(_Index[PacketForm], Series[Packets]):
+    def read(self, rows: slice) -> Packets:
         return Packets.join([self._largest, *(form.block(run) for form, run in self.runs(rows))])
 
     @cached_property
@@ -212,8 +212,8 @@ class JournalPackets(_Index[PacketForm]):
         return Packets.join([self._largest.without_csi(), *light])
 
 
-class JournalSweeps(_Index[SweepForm]):
-    def __getitem__(self, rows: slice) -> Sweeps:
+class JournalSweeps(_Index[SweepForm], Series[Sweeps]):
+    def read(self, rows: slice) -> Sweeps:
         runs = self.runs(rows) or [(form, np.empty(0, form.dtype)) for form in self.forms]
         return runs[0][0].block(runs[0][1]) if runs else Sweeps.empty()
 

@@ -5,9 +5,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sightwalk.core.capture.diagnostics.doctor import without_payloads
 from sightwalk.core.radios.atheros.decoding import decode
-from sightwalk.core.radios.atheros.deframer import Deframer
+from sightwalk.core.radios.atheros.deframer import AtherosDeframer, without_payloads
 from sightwalk.core.radios.atheros.record import Framing
 from sightwalk.core.simulate.standins.cards import UdpCard
 from sightwalk.core.simulate.standins.rfexplorer import RfExplorer
@@ -26,7 +25,7 @@ def test_working_instruments_pass_and_their_bytes_are_saved(sightwalk, tmp_path)
         assert archive.read("to analyzer.bin").startswith(b"#\x04C0")
         assert b"#C2-M:003,005,01.33\r\n" in archive.read("from analyzer.bin")
         assert json.loads(archive.read("report.json"))["spectrum"]["details"]["firmware"] == "01.33"
-        packets = decode(Deframer().feed(archive.read("csi.bin")))
+        packets = decode(AtherosDeframer().feed(archive.read("csi.bin")))
     assert not packets.header["transmitter"].any()
     assert any(np.array_equal(packets.iq[0], iq) for iq in played.packets.iq)
 

@@ -16,14 +16,13 @@ from sightwalk.core.capture.analyzers.driver import (
     MAX_SPOILT_SWEEPS,
     SILENCE_S,
     Driver,
-    InterruptedStreamError,
     SweepEstimate,
     WrongDriverError,
 )
 from sightwalk.core.capture.analyzers.rfexplorer import wire
 from sightwalk.core.capture.analyzers.rfexplorer.boards import Board, board_of, unknown_board
 from sightwalk.core.capture.setup import MAX_POINTS, SweepSettings
-from sightwalk.core.errors import InstrumentError
+from sightwalk.core.errors import InstrumentError, InterruptedStreamError
 
 ECHO_S = 0.5  # the maker's library waits this long after a command
 ANSWER_S = 2.0  # a 600 MHz sweep takes 1.6 s, and a command may wait for its end

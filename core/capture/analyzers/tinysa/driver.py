@@ -16,14 +16,13 @@ from sightwalk.core.capture.analyzers.driver import (
     MAX_SPOILT_SWEEPS,
     SILENCE_S,
     Driver,
-    InterruptedStreamError,
     SweepEstimate,
     WrongDriverError,
 )
 from sightwalk.core.capture.analyzers.tinysa import wire
 from sightwalk.core.capture.analyzers.tinysa.scan_plan import ScanPlan, ScanRequest
 from sightwalk.core.capture.setup import BANDS, SweepSettings
-from sightwalk.core.errors import InstrumentError
+from sightwalk.core.errors import InstrumentError, InterruptedStreamError
 
 GREETING = b"\rabort\r"  # ends a half-typed line, and any scan that can be ended
 GREETING_S = 0.8

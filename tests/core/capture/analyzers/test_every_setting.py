@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sightwalk.core.capture.analyzers.driver import InterruptedStreamError
 from sightwalk.core.capture.analyzers.rfexplorer.driver import RfExplorerDriver
 from sightwalk.core.capture.analyzers.tinysa.driver import TinySaDriver
 from sightwalk.core.capture.setup import BANDS, RESOLUTIONS_KHZ, SweepSettings
-from sightwalk.core.errors import InstrumentError
+from sightwalk.core.errors import InstrumentError, InterruptedStreamError
 from sightwalk.core.simulate.standins.rfexplorer import MODELS, RfExplorer
 from sightwalk.core.simulate.standins.tinysa import TinySa
 from tests.core.capture.analyzers.rig import Rig, air, air_dbm, assert_true_levels

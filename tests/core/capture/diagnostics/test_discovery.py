@@ -6,6 +6,7 @@ import pytest
 from serial.tools.list_ports_common import ListPortInfo
 
 from sightwalk.core.capture.diagnostics import discovery
+from sightwalk.core.radios.atheros import radio
 from sightwalk.core.system import devices
 from sightwalk.gui.main import main
 
@@ -28,7 +29,7 @@ def test_instruments_are_found_by_usb_id_under_names_that_last(tmp_path, monkeyp
     (by_id := tmp_path / "by-id").mkdir()
     (by_id / "usb-CP2102").symlink_to("../ttyUSB0")
     monkeypatch.setattr(discovery, "comports", lambda: ports)
-    monkeypatch.setattr(discovery, "CSI_DEVICE", tmp_path / "CSI_dev")
+    monkeypatch.setattr(radio, "CSI_DEVICE", tmp_path / "CSI_dev")
     monkeypatch.setattr(devices, "SERIAL_BY_ID", by_id)
     assert [(found.stream, found.source, found.problem) for found in discovery.discover()] == [
         ("csi", f"{tmp_path}/CSI_dev", ""),

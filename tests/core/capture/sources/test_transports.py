@@ -14,7 +14,8 @@ from sightwalk.core.capture.health import StreamState
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.measurements import Flag, Packets
 from sightwalk.core.radios.atheros.quirks import with_quirks
-from sightwalk.core.radios.atheros.record import BYTE_ORDERS, Framing
+from sightwalk.core.radios.atheros.record import Framing
+from sightwalk.core.radios.radio import BYTE_ORDERS
 from sightwalk.core.simulate.standins.cards import TcpCard
 from sightwalk.core.system.network import free_loopback_address
 from sightwalk.core.walks.opening import open_walk

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sightwalk.core.radios.atheros.decoding import decode
-from sightwalk.core.radios.atheros.deframer import Deframer
-from sightwalk.core.radios.atheros.record import BYTE_ORDERS, Framing
+from sightwalk.core.radios.atheros.deframer import AtherosDeframer
+from sightwalk.core.radios.atheros.record import Framing
+from sightwalk.core.radios.radio import BYTE_ORDERS
 from tests.core.formats.helpers import frame, log, record, some_iq
 
 FRAMINGS = {
@@ -39,7 +40,7 @@ def framed(bodies, framing, order):
 
 
 def fed(data, cuts=()):
-    deframer = Deframer()
+    deframer = AtherosDeframer()
     pieces = [data[a:b] for a, b in pairwise([0, *sorted(set(cuts)), len(data)]) if data[a:b]]
     return [body for piece in [*pieces, b""] for body in deframer.feed(piece)], deframer.rejects
 
@@ -52,14 +53,14 @@ def test_each_framing_whole_bytewise_and_as_datagrams(framing, order):
     stream = b"".join(sent)
     assert [framing.wrap(body, order) for body in bodies] == sent
     assert fed(stream) == fed(stream, range(len(stream))) == (bodies, 0)
-    deframer = Deframer()
+    deframer = AtherosDeframer()
     assert [deframer.datagram(datagram) for datagram in sent] == [[body] for body in bodies]
     assert (deframer.datagram(stream), deframer.datagram(b"")) == (bodies, [])
     assert deframer.rejects == 0
 
 
 def test_a_record_comes_out_with_its_last_byte():
-    deframer = Deframer()
+    deframer = AtherosDeframer()
     assert [deframer.feed(log([body])) for body in BODIES] == [[body] for body in BODIES]
 
 
@@ -87,12 +88,12 @@ def test_a_frame_may_carry_a_forwarded_record(cuts):
     [b"hello", BODIES[0][:-1], BODIES[0] + b"x", b"\xff\xff" + BODIES[0], b"\xff" * 4 + BODIES[0]],
 )
 def test_a_datagram_that_is_not_whole_records_is_rejected(datagram):
-    deframer = Deframer()
+    deframer = AtherosDeframer()
     assert (deframer.datagram(datagram), deframer.rejects) == ([], 1)
 
 
 def test_endless_junk_is_counted_and_not_kept():
-    deframer, random = Deframer(), Random(1)
+    deframer, random = AtherosDeframer(), Random(1)
     tracemalloc.start()
     assert not any(deframer.feed(random.randbytes(65_536)) for _ in range(128))
     _, peak = tracemalloc.get_traced_memory()
@@ -112,5 +113,5 @@ def test_damage_gives_the_same_decodable_records_however_it_is_split(edits, cuts
     bodies, _ = fed(bytes(stream))
     assert fed(bytes(stream), cuts)[0] == bodies
     assert len(decode(bodies)) == len(bodies)
-    taken = Deframer().datagram(bytes(stream))
+    taken = AtherosDeframer().datagram(bytes(stream))
     assert len(decode(taken)) == len(taken)

@@ -9,7 +9,7 @@ from sightwalk.core.errors import MismatchError
 from sightwalk.core.measurements import HT_SUBCARRIERS, Flag, Packets
 from sightwalk.core.radios.atheros.decoding import decode
 from sightwalk.core.radios.atheros.encoding import encode
-from sightwalk.core.radios.atheros.record import BYTE_ORDERS
+from sightwalk.core.radios.radio import BYTE_ORDERS
 from tests.core.formats.helpers import SENDER, frame, record, some_iq
 from tests.core.walks.helpers import assert_same
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sightwalk.core.capture.analyzers.driver import InterruptedStreamError, WrongDriverError
+from sightwalk.core.capture.analyzers.driver import WrongDriverError
 from sightwalk.core.capture.analyzers.rfexplorer.driver import RfExplorerDriver
 from sightwalk.core.capture.setup import BANDS, SweepSettings
-from sightwalk.core.errors import InstrumentError
+from sightwalk.core.errors import InstrumentError, InterruptedStreamError
 from tests.core.capture.analyzers.transcripts import converse
 
 ASK = b"#\x04C0"

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sightwalk.core.capture.analyzers.driver import InterruptedStreamError, WrongDriverError
+from sightwalk.core.capture.analyzers.driver import WrongDriverError
 from sightwalk.core.capture.analyzers.tinysa.driver import TinySaDriver
 from sightwalk.core.capture.setup import SweepSettings
-from sightwalk.core.errors import InstrumentError
+from sightwalk.core.errors import InstrumentError, InterruptedStreamError
 from tests.core.capture.analyzers.transcripts import converse
 
 SETTINGS = SweepSettings(2400e6, 2401e6, points=3, resolution_khz=300)

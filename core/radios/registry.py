@@ -1,0 +1,42 @@
+"""Every radio that Sightwalk knows. No other module of the application imports one's folder."""
+
+from collections.abc import Iterable
+
+from sightwalk.core.radios.atheros.radio import Atheros
+from sightwalk.core.radios.radio import Decoder, Port, Radio
+
+# Assumed where no radio is named: for a bare device path, for imported arrays, for walks of
+# version 1, and by the simulator. Its log is the one that `export` writes.
+DEFAULT_RADIO = Atheros()
+
+RADIOS: list[Radio] = [
+    DEFAULT_RADIO,
+]
+
+
+def radio_named(name: str) -> Radio:
+    """Give the radio that a walk or a stream names, or else the default."""
+    return next((radio for radio in RADIOS if radio.name == name), DEFAULT_RADIO)
+
+
+def radio_of_log(head: bytes) -> Radio | None:
+    """Recognise a recording by its first bytes."""
+    return next((radio for radio in RADIOS if radio.is_log(head)), None)
+
+
+def network_decoders() -> list[Decoder]:
+    return [decoder for radio in RADIOS if (decoder := radio.network_decoder())]
+
+
+def port_named(source: str) -> Port:
+    """Take NAME:PORT, or the bare path of the default radio's device."""
+    prefix, _, path = source.partition(":")
+    named = (radio.port(path) for radio in RADIOS if radio.name == prefix.lower())
+    return next(named, None) or DEFAULT_RADIO.port(source)
+
+
+def describe_levels(names: Iterable[str]) -> str:
+    """Say what the dBm of these radios rests on."""
+    radios = dict.fromkeys(map(radio_named, names)) or [DEFAULT_RADIO]
+    clauses = ", ".join(radio.levels for radio in radios)
+    return clauses[0].upper() + clauses[1:]
