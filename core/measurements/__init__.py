@@ -1,5 +1,8 @@
 """The blocks, labels and marks that everything passes, whatever their source."""
 
+# ruff: noqa: F401
+# mypy: implicit-reexport
+
 from sightwalk.core.measurements.info import info_from_stored, info_to_attributes, info_to_json
 from sightwalk.core.measurements.labels import Label, Labels, Presses
 from sightwalk.core.measurements.layouts import (
@@ -21,40 +24,3 @@ from sightwalk.core.measurements.packets import (
 from sightwalk.core.measurements.series import Series, blocks, rows_between
 from sightwalk.core.measurements.sweeps import Sweeps, SweepSeries, to_dbm, to_mw
 from sightwalk.core.measurements.walk import Gap, Identity, Stream, Unit, Walk, WalkInfo
-
-__all__ = [
-    "HEADER",
-    "HT_SUBCARRIERS",
-    "SUBCARRIER_SPACING_HZ",
-    "Flag",
-    "Gap",
-    "Identity",
-    "Label",
-    "Labels",
-    "Layout",
-    "Layouts",
-    "Marks",
-    "MarksFrom",
-    "Note",
-    "PacketSeries",
-    "Packets",
-    "Presses",
-    "Route",
-    "Series",
-    "Stream",
-    "SweepSeries",
-    "Sweeps",
-    "Unit",
-    "Walk",
-    "WalkInfo",
-    "blocks",
-    "blocks_without_csi",
-    "format_address",
-    "info_from_stored",
-    "info_to_attributes",
-    "info_to_json",
-    "parse_address",
-    "rows_between",
-    "to_dbm",
-    "to_mw",
-]

@@ -52,7 +52,7 @@ class Labels:
 
     def __repr__(self) -> str:
         los_s, nlos_s = self.seconds(Label.LOS), self.seconds(Label.NLOS)
-        return f"<Labels: {len(self):,} spans, {los_s:.1f} s of LOS, {nlos_s:.1f} s of NLOS>"
+        return f"<Labels: {los_s:.1f} s of LOS, {nlos_s:.1f} s of NLOS>"
 
     def __iter__(self) -> Iterator[Span]:
         labels = map(Label, self.los.tolist())

@@ -30,7 +30,7 @@ class Marks:
     def __repr__(self) -> str:
         if not len(known_m := self.distance_m[np.isfinite(self.distance_m)]):
             return "<Marks: none>"
-        return f"<Marks: {len(self):,} rows, from {known_m.min():g} to {known_m.max():g} m>"
+        return f"<Marks: {len(self):,} from {known_m.min():g} to {known_m.max():g} m>"
 
     def __iter__(self) -> Iterator[tuple[float, float]]:
         return zip(self.time_s.tolist(), self.distance_m.tolist(), strict=True)

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.measurements import SUBCARRIER_SPACING_HZ, Packets, to_dbm, to_mw
+from sightwalk.core.radios.atheros.encoding import raw_rssi
 from sightwalk.core.radios.atheros.radio import Atheros
 from sightwalk.core.radios.atheros.record import (
-    NO_RSSI,
     NOISE_FLOOR_DBM,
     QOS_DATA,
     SEQUENCE_NUMBERS,
@@ -63,8 +63,5 @@ def _header(packets: Packets, streams: int, first_sequence: int) -> NDArray[np.v
     header["rate"] = 0x80 + 8 * (streams - 1) + 3
     header["bandwidth"] = len(packets.subcarriers) == 114
     header["reported_shape"] = packets.shape
-    combined_dbm = to_dbm(to_mw(packets.rssi_dbm).sum(axis=1))
-    above_floor = np.rint(np.c_[combined_dbm, packets.rssi_dbm]) - NOISE_FLOOR_DBM
-    header["raw_rssi"] = NO_RSSI
-    header["raw_rssi"][:, : above_floor.shape[1]] = above_floor
+    header["raw_rssi"] = raw_rssi(packets.rssi_dbm)
     return header

@@ -137,10 +137,10 @@ class ConnectDialog(Dialog):
         if is_stored(source):
             return "A replay keeps the file's own range and pace.", "muted"
         details = self._connected if source == self._before.analyzer else {}
-        if not (foreseen := estimate_sweeps(source, self._sweep(), details)):
+        if not (estimates := estimate_sweeps(source, self._sweep(), details)):
             return "That follows its own settings, and shows once it is connected.", "muted"
-        text = f"A sweep will take {', or '.join(map(str, foreseen))}."
-        slowest = max(foreseen, key=lambda each: each.seconds)
+        text = f"A sweep will take {', or '.join(map(str, estimates))}."
+        slowest = max(estimates, key=lambda each: each.seconds)
         if slowest.seconds <= _TOO_SLOW_TO_WALK_S:
             return text, "muted"
         apart = metres(slowest.seconds * _WALKING_M_PER_S)

@@ -47,7 +47,7 @@ class Driver(ABC):
     MAKE: ClassVar[str]
     USB_ID: ClassVar[tuple[int, int]]
     BAUD: ClassVar[int]
-    CLOSING_COMMANDS: ClassVar[tuple[bytes, ...]]  # sent on closing
+    CLOSING_COMMANDS: ClassVar[tuple[bytes, ...]]
 
     def __init__(self, settings: SweepSettings | None) -> None:
         self.settings = settings  # once sweeping, what to ask for to get the same again
@@ -63,7 +63,7 @@ class Driver(ABC):
     def estimate_sweep(
         cls, settings: SweepSettings | None, details: Mapping[str, Any]
     ) -> SweepEstimate | None:
-        """Foresee a sweep, if that can be done. `details` are a connected unit's, or empty."""
+        """Estimate a sweep's time, if it can. `details` are a connected unit's, or empty."""
 
     @property
     @abstractmethod

@@ -24,8 +24,8 @@ from sightwalk.core.system.clock import now
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.journal.sealing import seal
 
-CARD_PATIENCE_S = 15.0
-ANALYZER_PATIENCE_S = 45.0  # to try every driver, or to set a unit that is found in a slow sweep
+CARD_WAIT_S = 15.0
+ANALYZER_WAIT_S = 45.0  # to try every driver, or to set a unit that is found in a slow sweep
 MAX_RAW_BYTES = 8 * 2**20
 MAX_BLOCKS = 300
 
@@ -102,7 +102,7 @@ def _heard_enough(health: Health, elapsed_s: float, seconds: float) -> bool:
     wanted = 1 if one_will_do else MIN_SWEEPS
     waits_s = [0.0]
     if health.csi.state is StreamState.CONNECTING:
-        waits_s.append(CARD_PATIENCE_S)
+        waits_s.append(CARD_WAIT_S)
     if spectrum.state in (StreamState.CONNECTING, StreamState.LIVE) and spectrum.received < wanted:
-        waits_s.append(ANALYZER_PATIENCE_S + 2 * wanted * spectrum.sweep_s)
+        waits_s.append(ANALYZER_WAIT_S + 2 * wanted * spectrum.sweep_s)
     return states <= {StreamState.OFF, StreamState.FAILED} or elapsed_s > seconds + max(waits_s)

@@ -13,7 +13,8 @@ from sightwalk.core.measurements import Packets, Sweeps, format_address
 from sightwalk.core.radios.registry import radio_named
 from sightwalk.core.walks.assessment import Reception
 
-RIVAL_SHARE = 0.25
+# The limits for passing are judgements. docs/hardware.md lists them.
+RIVAL_SHARE = 0.25  # of our transmitter's CSI, which another may send
 MIN_SWEEPS = 3
 MIN_FALLING_SHARE = 0.05  # noise alone makes nearly half of all levels fall from sweep to sweep
 HALF_CHANNEL_HZ = 8.75e6  # to the outermost tone of 20 MHz

@@ -25,8 +25,8 @@ Shape = tuple[int, int, int]
 Raw = tuple[NDArray[np.uint8], NDArray[np.uint8]]
 SHARED_FIELDS = [name for name in STATUS_NAMES if name in (HEADER.names or ())]
 
-_BYTES_IN_CACHE = 300_000
-_TRANSMITTER_AT = 10
+_BYTES_IN_CACHE = 300_000  # of CSI unpacked at once, so that each step stays in the L2 cache
+_TRANSMITTER_AT = 10  # in an 802.11 frame
 
 
 def decode(bodies: Sequence[bytes]) -> Packets:

@@ -72,12 +72,13 @@ def with_atheros_header(packets: Packets) -> Packets:
     made["rate"] = _FIRST_HT_RATE + 8 * (np.maximum(made["reported_shape"][:, 2], 1) - 1)
     made["clock_us"] = np.round(packets.time_s[foreign] * 1e6) % CLOCK_WRAP_US
     made["payload_bytes"] = np.maximum(made["payload_bytes"], _EMPTY_FRAME_BYTES)
-    made["raw_rssi"] = _raw_rssi(packets.rssi_dbm[foreign])
+    made["raw_rssi"] = raw_rssi(packets.rssi_dbm[foreign])
     header[foreign] = made
     return replace(packets, header=header)
 
 
-def _raw_rssi(rssi_dbm: NDArray[np.float32]) -> NDArray[np.float64]:
+def raw_rssi(rssi_dbm: NDArray[np.float32]) -> NDArray[np.float64]:
+    """Give [packet, 4] as a record holds it: combined, then each chain, in dB over the floor."""
     levels = np.full((len(rssi_dbm), 4), np.nan)
     levels[:, 0] = to_dbm(np.nansum(to_mw(rssi_dbm), axis=1))
     levels[:, 1 : 1 + rssi_dbm.shape[1]] = rssi_dbm

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from sightwalk.core.measurements import Flag, Packets
+from sightwalk.core.measurements import Flag
 from sightwalk.core.radios.atheros.record import QUEUE_RECORDS, SEQUENCE_NUMBERS
 from sightwalk.core.radios.clock import CLOCK_WRAP_US, clock_steps_us
 
@@ -92,11 +92,8 @@ class Flagger:
         self._last: list[object] = []
         self._runs: dict[int, _Numbering] = {}
 
-    def mark(self, packets: Packets) -> None:
-        """Set REPEAT and `lost` in the block's header. Stale packets count for nothing."""
-        self.mark_headers(packets.header, packets.shape)
-
-    def mark_headers(self, header: NDArray[np.void], shape: NDArray[np.uint16]) -> None:
+    def mark(self, header: NDArray[np.void], shape: NDArray[np.uint16]) -> None:
+        """Set REPEAT and `lost` in the next headers. Stale packets count for nothing."""
         if not len(header):
             return
         header["flags"][self._repeats(header, shape)] |= Flag.REPEAT.value

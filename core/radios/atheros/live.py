@@ -66,7 +66,7 @@ class AtherosDecoder(Decoder):
         for first in firsts:
             stale = self._count_stale(header[first : first + OPENING_RECORDS])
             header["flags"][first : first + stale] |= Flag.STALE.value
-        self._flagger.mark(packets)
+        self._flagger.mark(header, packets.shape)
         return replace(packets, time_s=self._clock.times(header["clock_us"], header["arrival_s"]))
 
     def _count_stale(self, opening: NDArray[np.void]) -> int:

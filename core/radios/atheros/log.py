@@ -211,4 +211,4 @@ def _flag(packets: LogPackets, stale: int) -> None:
     flagger = Flagger()
     for first in range(0, len(packets), 2**16):
         rows = slice(first, first + 2**16)
-        flagger.mark_headers(header[rows], packets.shape[rows])
+        flagger.mark(header[rows], packets.shape[rows])

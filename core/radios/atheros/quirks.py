@@ -10,7 +10,7 @@ SHARE = 0.01  # of packets, for each quirk
 WRAP_AFTER_US = 2_000_000
 RETRY_BIT = 0x0800
 OVERSIZED_PAYLOAD_BYTES = 1924  # the first half of an upload that spans two buffers
-JUNK_STREAMS = 9
+JUNK_STREAMS = 9  # with no CSI, the count of streams means nothing
 
 
 def with_quirks(packets: Packets, seed: int) -> Packets:

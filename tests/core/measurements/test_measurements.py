@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -13,6 +15,7 @@ from sightwalk.core.measurements import (
     Packets,
     Presses,
     Sweeps,
+    Walk,
     format_address,
     parse_address,
     rows_between,
@@ -83,3 +86,26 @@ def test_addresses_as_people_write_them(typed):
 def test_a_short_address_is_refused():
     with pytest.raises(FormatError):
         parse_address("04:f0:21")
+
+
+def test_csi_is_complex_with_the_real_part_first():
+    packets = some_packets(4, 56, 3, 2)[::2]
+    assert packets.csi.dtype == np.complex64
+    assert np.array_equal(packets.csi, packets.iq[..., 0] + 1j * packets.iq[..., 1])
+
+
+def test_reprs_are_one_line_that_says_what_is_there():
+    packets = some_packets(4, 56, 3, 2)
+    sweeps = Sweeps(np.array([0.5]), np.array([2400e6, 2485e6]), np.zeros((1, 2), np.float32))
+    labels = Labels.from_spans([(0, 1, Label.LOS), (1, 4, Label.NLOS)])
+    marks = Marks.from_rows([(0, 1.5), (1, np.nan), (2, 12)])
+    walk = Walk(4, packets, sweeps, path=Path("hall.h5"))
+    assert [*map(repr, [walk, packets, sweeps, labels, marks, Sweeps.empty(), Marks()])] == [
+        "<Walk hall: 4.0 s, 4 packets, 1 sweeps>",
+        "<Packets: 4 from 0.00 to 3.00 s, 56 tones, 3 rx x 2 streams>",
+        "<Sweeps: 1 from 0.50 to 0.50 s, 2 bins from 2400.0 to 2485.0 MHz>",
+        "<Labels: 1.0 s of LOS, 3.0 s of NLOS>",
+        "<Marks: 3 from 1.5 to 12 m>",
+        "<Sweeps: none>",
+        "<Marks: none>",
+    ]

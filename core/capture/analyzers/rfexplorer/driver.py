@@ -26,18 +26,20 @@ from sightwalk.core.errors import InstrumentError, InterruptedStreamError
 
 ECHO_S = 0.5  # the maker's library waits this long after a command
 ANSWER_S = 2.0  # a 600 MHz sweep takes 1.6 s, and a command may wait for its end
+MIN_POINTS = 112
+ANALYZER_MODE, WIFI_MODE = 0, 2  # as a config numbers them
+NOT_REPORTED = "not reported"
+
+# These are judgements, tried against the stand-in only.
 FIRST_SWEEP_S = 5.0
 LONGEST_SWEEP_S = 20.0
-MAX_PATIENCE_S = 60.0
+MAX_TIMEOUT_S = 60.0
 RESUMED_S = 0.5  # levels that keep coming for this long are no stray reply
 TRIES = 3
-MIN_POINTS = 112
-ANALYZER_MODE, WIFI_MODE = 0, 2
-NOT_REPORTED = "not reported"
 
 
 @dataclass
-class _Question:
+class _Request:
     """A command that no config has yet followed."""
 
     sent_at: float
@@ -62,13 +64,13 @@ class RfExplorerDriver(Driver):
         self._dsp = wire.Dsp(NOT_REPORTED)
         self._tries: Counter[bytes] = Counter()
         self._dumps_stopped = False
-        self._question: _Question | None = None
+        self._request: _Request | None = None
         self._unanswered = 0
         self._reported = False  # a config has come, and has not yet been acted on
         self._busy_until = -inf
         self._began_at = inf
         self._heard_at = -inf  # the latest levels
-        self._patience_s = ANSWER_S  # for the next
+        self._timeout_s = ANSWER_S  # for the next
         self._longest_pause_s = 0.0  # between levels, since the last whole sweep
         self._spoilt = 0
         self._wake_at, self._wake_every_s = -inf, 0.0  # when to ask a unit that does not sweep
@@ -117,8 +119,8 @@ class RfExplorerDriver(Driver):
         ended = self._parser.sweeps_ended - ended_before
         whole = any(isinstance(frame, wire.Sweep) for frame in frames)
         self._spoilt = 0 if whole else self._spoilt + ended
-        if ended and self._question:
-            self._question.taken_at = min(self._question.taken_at, at)
+        if ended and self._request:
+            self._request.taken_at = min(self._request.taken_at, at)
         if self._config:
             arriving = whole or (self._parser.in_sweep and self._spoilt <= MAX_SPOILT_SWEEPS)
         else:  # the port was opened inside a sweep, of any length
@@ -130,9 +132,9 @@ class RfExplorerDriver(Driver):
     def _hear(self, at: float) -> None:
         pause_s, self._heard_at = at - self._heard_at, at
         self._longest_pause_s = max(self._longest_pause_s, pause_s)
-        if self.alarm and pause_s > self._patience_s:
+        if self.alarm and pause_s > self._timeout_s:
             self.sweeping_since = at
-        elif at - self.sweeping_since > RESUMED_S and not self._question:
+        elif at - self.sweeping_since > RESUMED_S and not self._request:
             self.alarm = ""
 
     def _note(self, frame: wire.Frame, at: float) -> None:
@@ -155,7 +157,7 @@ class RfExplorerDriver(Driver):
                 raise InterruptedStreamError("The RF Explorer restarted, and is being set again.")
         if self._identity and self._config:
             if isinstance(frame, wire.Config | wire.Calculator):
-                self._question, self._unanswered = None, 0
+                self._request, self._unanswered = None, 0
                 self._settle_if_right(self._identity, self._config, at)
             if self._config == self._settled:
                 self._describe_unit(self._identity, self._config)
@@ -165,29 +167,29 @@ class RfExplorerDriver(Driver):
             self._busy_until = at + ECHO_S  # a command that comes sooner may be lost
         if config != self._config:
             self._heard_at, self._longest_pause_s = at, 0.0
-            self._patience_s = self._first_sweep_s(config)
+            self._timeout_s = self._first_sweep_s(config)
         self._config, self._spoilt = config, 0
 
     def _first_sweep_s(self, config: wire.Config) -> float:
         """Allow for a unit that sends nothing until it has measured every point."""
         expected_s = unknown_board("").sweep_s(config.points, config.points * config.step_hz)
-        return min(max(FIRST_SWEEP_S, SILENCE_S + 2 * expected_s), MAX_PATIENCE_S)
+        return min(max(FIRST_SWEEP_S, SILENCE_S + 2 * expected_s), MAX_TIMEOUT_S)
 
     def _swept(self, sweep: wire.Sweep, at: float) -> None:
         """After a silence its keypad may have changed anything, so wait for its answer."""
-        self._patience_s = min(max(SILENCE_S, 2 * self._longest_pause_s), MAX_PATIENCE_S)
+        self._timeout_s = min(max(SILENCE_S, 2 * self._longest_pause_s), MAX_TIMEOUT_S)
         self._longest_pause_s, self._wake_at, self._wake_every_s = 0.0, -inf, 0.0
-        if self._settled and self._config == self._settled and not self._question:
+        if self._settled and self._config == self._settled and not self._request:
             self._keep(at, self._settled.frequency_hz, sweep.power_dbm(self.details["offset_db"]))
 
     def _wait(self, at: float) -> bytes:
-        silent = self._settled is not None and at - self._heard_at > self._patience_s
+        silent = self._settled is not None and at - self._heard_at > self._timeout_s
         if silent:
             self._raise_alarm()
-        if question := self._question:
-            quiet_s = at - max(question.sent_at, self._heard_at)
-            passed_over = at > question.taken_at + question.echo_s
-            overdue = passed_over or quiet_s > max(ANSWER_S, self._patience_s)
+        if request := self._request:
+            quiet_s = at - max(request.sent_at, self._heard_at)
+            passed_over = at > request.taken_at + request.echo_s
+            overdue = passed_over or quiet_s > max(ANSWER_S, self._timeout_s)
         else:
             overdue = silent and at >= self._wake_at
         return self._ask(at) if overdue else b""
@@ -200,7 +202,7 @@ class RfExplorerDriver(Driver):
                 "The RF Explorer has stopped answering. Leave any menu on it, or switch it on."
             )
         self._unanswered += 1
-        self._question = _Question(at, ANSWER_S)
+        self._request = _Request(at, ANSWER_S)
         return wire.REPORT
 
     def _reconcile(self, at: float) -> bytes:
@@ -209,12 +211,12 @@ class RfExplorerDriver(Driver):
         if self._config != self._settled:
             correction = self._correction(self._identity, self._config)
             self._tries[correction] += 1
-            self._question = _Question(at, ECHO_S)
+            self._request = _Request(at, ECHO_S)
             return correction
         self._tries.clear()
-        if self.alarm:  # each question may cost a sweep, so leave ever longer for one
+        if self.alarm:  # each request may cost a sweep, so leave ever longer for one
             longer_s = max(2 * self._wake_every_s, self._first_sweep_s(self._config))
-            self._wake_every_s = min(longer_s, MAX_PATIENCE_S)
+            self._wake_every_s = min(longer_s, MAX_TIMEOUT_S)
             self._wake_at = at + self._wake_every_s
         stopped, self._dumps_stopped = self._dumps_stopped, True
         return b"" if stopped else wire.NO_SCREEN_DUMPS

@@ -1,6 +1,6 @@
 """Drives a tinySA Ultra: one command at a time, with nothing sent until it has ended.
 
-The conversation is a generator. Each `yield` gives what to send, and returns at the next step.
+The exchange is a generator. Each `yield` gives what to send, and returns at the next step.
 """
 
 import re
@@ -24,14 +24,17 @@ from sightwalk.core.capture.analyzers.tinysa.scan_plan import ScanPlan, ScanRequ
 from sightwalk.core.capture.setup import BANDS, SweepSettings
 from sightwalk.core.errors import InstrumentError, InterruptedStreamError
 
-GREETING = b"\rabort\r"  # ends a half-typed line, and any scan that can be ended
-GREETING_S = 0.8
+WAKE = b"\rabort\r"  # ends a half-typed line, and any scan that can be ended
+
+# These are judgements, tried against the stand-in only.
+PROMPT_RETRY_S = 0.8
 TRIES = 3
 BUSY_S = 8.0  # another program's scan may send nothing for this long
-PROMPT_S = 0.3
+PROMPT_S = 0.3  # from the end of a scan
 STOPPING_S = 0.02
+
 MAX_ECHO_BYTES = 64
-POINTS_PER_BURST = 20
+POINTS_PER_BURST = 20  # as the firmware sends them
 
 # Each of these changes levels, and most cannot be read back.
 RESETS = (
@@ -48,7 +51,7 @@ RESETS_OF_NEWER_FIRMWARE = ("ext_gain 0", "agc auto", "lna2 auto", "correction o
 CORRECTION_TABLES = ("low", "ultra", "harm")  # the unit's calibration, by signal path
 
 Result = TypeVar("Result")
-Talk = Generator[bytes, None, Result]
+Exchange = Generator[bytes, None, Result]
 
 
 class TinySaDriver(Driver):
@@ -65,7 +68,7 @@ class TinySaDriver(Driver):
         self._received, self._at = b"", 0.0  # in this step
         self._unit: dict[str, Any] = {}  # what it has said of itself
         self._rejects = 0
-        self._conversation = self._converse()
+        self._steps = self._run()
 
     @classmethod
     def estimate_sweep(
@@ -85,10 +88,10 @@ class TinySaDriver(Driver):
         if self._unit and any("tinySA Shell" in getattr(frame, "lines", ()) for frame in frames):
             raise InterruptedStreamError("The tinySA restarted, and is being set again.")
         self._frames.extend(frames)
-        return next(self._conversation)
+        return next(self._steps)
 
-    def _converse(self) -> Talk[NoReturn]:
-        yield from self._greet()
+    def _run(self) -> Exchange[NoReturn]:
+        yield from self._get_prompt()
         yield from self._identify()
         can_abort = not (yield from self._ask("abort on"))
         scans = self._plan.scans(can_abort=can_abort)
@@ -103,22 +106,22 @@ class TinySaDriver(Driver):
             # A touch spoils a scan, and may be the user changing any setting in the menu.
             if (spoilt := spoilt + 1) > MAX_SPOILT_SWEEPS:
                 self._raise_alarm()
-            yield from self._greet()
+            yield from self._get_prompt()
             stopped_at = self._at + STOPPING_S + 2 * scans[0].point_s  # it ends the point in hand
             while self._at < stopped_at:
                 yield b""
 
-    def _greet(self) -> Talk[None]:
+    def _get_prompt(self) -> Exchange[None]:
         """Get a prompt, and wait out any scan that the shell is blocked by."""
         self._frames.clear()
-        greetings, greeted_at, give_up_at = 0, -inf, self._at + BUSY_S
+        wakes, woken_at, give_up_at = 0, -inf, self._at + BUSY_S
         noise = busy = False
         recent = b""
         while not any(isinstance(frame, wire.Reply) for frame in self._frames):
-            due = self._at - greeted_at >= GREETING_S
-            if due and greetings < TRIES:
-                greetings, greeted_at = greetings + 1, self._at
-                yield GREETING
+            due = self._at - woken_at >= PROMPT_RETRY_S
+            if due and wakes < TRIES:
+                wakes, woken_at = wakes + 1, self._at
+                yield WAKE
             elif self._at > give_up_at or (due and noise and not busy):
                 self._give_up()
             else:
@@ -127,9 +130,9 @@ class TinySaDriver(Driver):
             recent = recent[-MAX_ECHO_BYTES:] + self._received
             if self._received and wire.holds_points(recent):
                 busy, give_up_at = True, self._at + 2 * BUSY_S
-            if greetings == TRIES and busy:
+            if wakes == TRIES and busy:
                 self.alarm = "The tinySA is busy with an earlier scan. Wait, or touch its screen."
-            elif greetings == TRIES and self.instrument:
+            elif wakes == TRIES and self.instrument:
                 self._raise_alarm()
 
     def _give_up(self) -> NoReturn:
@@ -139,7 +142,7 @@ class TinySaDriver(Driver):
             "The tinySA has stopped answering. Leave any menu on it, or switch it on."
         )
 
-    def _ask(self, command: str) -> Talk[tuple[str, ...]]:
+    def _ask(self, command: str) -> Exchange[tuple[str, ...]]:
         """Give the lines of the answer. A command that cuts a scan short is itself lost."""
         for _ in range(TRIES):
             overdue_at = self._at + SILENCE_S
@@ -154,10 +157,10 @@ class TinySaDriver(Driver):
                     return answer
             if self.instrument:
                 self._raise_alarm()
-            yield from self._greet()
+            yield from self._get_prompt()
         self._give_up()
 
-    def _identify(self) -> Talk[None]:
+    def _identify(self) -> Exchange[None]:
         firmware, *_ = *(yield from self._ask("version")), ""
         if not firmware.startswith("tinySA"):
             raise WrongDriverError("The shell on this port is not a tinySA's.")
@@ -175,7 +178,7 @@ class TinySaDriver(Driver):
             if rows := _rows(r"correction \w+ \d+ (\d+) (-?\d+\.\d+)", lines):
                 corrections[table] = [[int(hz) / 1e6, float(db)] for hz, db in rows]
 
-    def _set(self) -> Talk[None]:
+    def _set(self) -> Exchange[None]:
         """The resolution is always named, since the unit reports its screen's automatic one."""
         for command in (*RESETS, f"rbw {self._plan.resolution_khz:g}"):
             if (yield from self._ask(command)):
@@ -198,7 +201,7 @@ class TinySaDriver(Driver):
         }
         self._describe(self._unit["model"], details)
 
-    def _sweep(self, scans: list[ScanRequest]) -> Talk[NDArray[np.float32] | None]:
+    def _sweep(self, scans: list[ScanRequest]) -> Exchange[NDArray[np.float32] | None]:
         parts = []
         for scan in scans:
             if (part := (yield from self._scan(scan))) is None:
@@ -206,10 +209,10 @@ class TinySaDriver(Driver):
             parts.append(part.power_dbm(self.details["zero_db"]))
         return self._plan.joined(parts)
 
-    def _scan(self, scan: ScanRequest) -> Talk[wire.Scan | None]:
+    def _scan(self, scan: ScanRequest) -> Exchange[wire.Scan | None]:
         """Give the scan if it comes whole. Each of its bytes is a sign of life."""
         command = wire.scan_command(scan.start_hz, scan.stop_hz, scan.points)
-        patience_s = SILENCE_S + 2 * min(scan.points, POINTS_PER_BURST) * scan.point_s
+        timeout_s = SILENCE_S + 2 * min(scan.points, POINTS_PER_BURST) * scan.point_s
         bytes_left = 3 * scan.points + MAX_ECHO_BYTES
         broken, heard_at, ended = self._parser.rejects, self._at, None
         self._frames.clear()
@@ -232,7 +235,7 @@ class TinySaDriver(Driver):
             if over and self._at - heard_at > PROMPT_S:  # a cut scan has no prompt
                 self._rejects += 1
                 return None
-            if self._at - heard_at > patience_s:
+            if self._at - heard_at > timeout_s:
                 self._raise_alarm()
                 return None
             yield b""

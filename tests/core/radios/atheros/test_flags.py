@@ -13,7 +13,7 @@ def marked(bodies, block=1000):
     flagger = Flagger()
     blocks = [decode(bodies[first : first + block]) for first in range(0, len(bodies), block)]
     for packets in blocks:
-        flagger.mark(packets)
+        flagger.mark(packets.header, packets.shape)
     return np.concatenate([packets.header for packets in blocks])
 
 

@@ -14,7 +14,7 @@ from tests.core.capture.analyzers.transcripts import converse
 SETTINGS = SweepSettings(2400e6, 2401e6, points=3, resolution_khz=300)
 SCAN = b"scanraw 2400000000 2401000000 3\r"
 POINTS = b"{x\r\nx}\x07x\x00\x0c"
-GREETING = [
+WAKE = [
     (0, b"", b"\rabort\r"),
     (0, b"\r\ntinySA Shell\r\nch> ", b"version\r"),
     (0, b"\r\nch> abort\r\nabort?\r\nch> ", b""),
@@ -36,7 +36,7 @@ SETTING = [
     (0, b"zero\r\nusage: zero {level}\r\n170dBm\r\nch> ", SCAN),
 ]
 SETTLING = [
-    *GREETING,
+    *WAKE,
     (0, b"version\r\ntinySA4_v1.4-143-g864bb27\r\nHW Version:V0.4.5.1\r\nch> ", b"info\r"),
     (0, b"info\r\ntinySA ULTRA+ ZS407\r\nKernel: 4.0.0\r\nch> ", b"leveloffset\r"),
     (0, b"leveloffset\r\nleveloffset ultra -1.5\r\nch> ", b"correction low\r"),
@@ -104,8 +104,8 @@ def test_silence_is_timed_between_bytes_and_not_over_the_sweep():
 @pytest.mark.parametrize(
     ("before", "answer", "error", "words"),
     [
-        (GREETING, b"version\r\ntinySA_v1.4-104\r\nch> ", InstrumentError, "Basic stops at 960"),
-        (GREETING, b"version\r\n1.2.14\r\nch> ", WrongDriverError, "not a tinySA"),
+        (WAKE, b"version\r\ntinySA_v1.4-104\r\nch> ", InstrumentError, "Basic stops at 960"),
+        (WAKE, b"version\r\n1.2.14\r\nch> ", WrongDriverError, "not a tinySA"),
         (SETTLING[:11], b"ultra on\r\nultra?\r\nch> ", InstrumentError, "refuses 'ultra on'"),
         (SETTLING, SCAN + b"\nscan point count is invalid\r\nch> ", InstrumentError, "invalid"),
         (SETTLING, b"\r\ntinySA Shell\r\nch> ", InterruptedStreamError, "restarted"),

@@ -1,0 +1,1 @@
+from tests.core.capture.conftest import recorder  # noqa: F401
