@@ -1,7 +1,9 @@
 """Writing a file so that it appears whole or not at all, and replaces nothing unasked."""
 
+import glob
 import os
 import secrets
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,7 +36,7 @@ def check_not_input(output: Path, inputs: Iterable[Path | None]) -> None:
 def written_whole(path: Path, *, force: bool = False) -> Iterator[Path]:
     """Yield a hidden draft beside `path`, which takes its name once it is complete and synced."""
     check_writable(path, force=force)
-    draft = path.with_name(f".{path.stem[:50]}.{secrets.token_hex(4)}.draft{path.suffix}")
+    draft = draft_path(path)
     try:
         yield draft
         sync_file(draft)
@@ -45,6 +47,21 @@ def written_whole(path: Path, *, force: bool = False) -> Iterator[Path]:
         sync_folder(path.parent)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def draft_path(path: Path) -> Path:
+    """Make up the hidden name under which a file or folder is written."""
+    return path.with_name(f".{path.stem[:50]}.{secrets.token_hex(4)}.draft{path.suffix}")
+
+
+def remove_drafts(path: Path) -> None:
+    """Clear away what a killed writer of `path` left. No other may be writing it."""
+    stem, suffix = glob.escape(path.stem[:50]), glob.escape(path.suffix)
+    for draft in path.parent.glob(f".{stem}.????????.draft{suffix}"):
+        if draft.is_dir():
+            shutil.rmtree(draft, ignore_errors=True)
+        else:
+            draft.unlink(missing_ok=True)
 
 
 def _exists(path: Path) -> StorageError:

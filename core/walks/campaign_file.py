@@ -5,13 +5,13 @@ import os
 import re
 import zlib
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from sightwalk.core.errors import FormatError
+from sightwalk.core.errors import FormatError, SightwalkError
 from sightwalk.core.measurements import Identity, Stream, format_address, parse_address
 from sightwalk.core.storage import written_whole
 from sightwalk.core.system.files import sole_writer
@@ -64,6 +64,22 @@ def campaigns_above(path: Path) -> list[Path]:
     """Give the folders with a campaign file that a file lies in, the nearest first."""
     folder = path.parent.resolve()
     return [each for each in (folder, *folder.parents) if os.path.isfile(each / CAMPAIGN_FILE)]  # noqa: PTH113 - it raises nothing
+
+
+def plans_above(path: Path) -> Iterator[tuple[Path, Plan]]:
+    """Give each of those folders with its plan. A file with a mistake in it plans nothing."""
+    for folder in campaigns_above(path):
+        with suppress(SightwalkError, OSError):
+            yield folder, read_campaign_file(folder).plan
+
+
+def nearest_plan(path: Path) -> Plan:
+    return next((plan for _, plan in plans_above(path)), Plan())
+
+
+def planned_site(path: Path) -> str:
+    """A file in a folder of its own within the campaign goes by that folder's name."""
+    return next((plan.site for at, plan in plans_above(path) if at == path.parent.resolve()), "")
 
 
 def identity_text(identity: Identity, key: str) -> str:

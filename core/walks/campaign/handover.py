@@ -23,7 +23,7 @@ from sightwalk.core.formats.sidecars import KINDS, stem_of
 from sightwalk.core.formats.text.writing import small_table
 from sightwalk.core.measurements import Walk
 from sightwalk.core.radios.radio import ByteOrder
-from sightwalk.core.storage import check_writable
+from sightwalk.core.storage import check_writable, draft_path
 from sightwalk.core.system.files import sync_file, sync_folder
 from sightwalk.core.walks.assessment import assess
 from sightwalk.core.walks.campaign.campaign import Campaign
@@ -252,9 +252,8 @@ def _folder_written_whole(folder: Path) -> Iterator[Path]:
 
     A folder that it replaces stays in plain sight until the new one has taken its name.
     """
-    folder, token = folder.resolve(), secrets.token_hex(4)
-    hidden = folder.with_name(f".hand-over.{token}.draft")
-    earlier = folder.with_name(f"{folder.name[:50]} (replaced {token})")
+    hidden = draft_path(folder := folder.resolve())
+    earlier = folder.with_name(f"{folder.name[:50]} (replaced {secrets.token_hex(4)})")
     draft = hidden / "new" / folder.name
     draft.mkdir(parents=True)
     try:

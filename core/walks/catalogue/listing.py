@@ -18,14 +18,13 @@ from sightwalk.core.measurements import Identity, Labels, Marks, Walk, WalkInfo
 from sightwalk.core.measurements.identity import IdentityIndex, identify, is_damaged
 from sightwalk.core.walks.assessment import Assessment, assess
 from sightwalk.core.walks.campaign.related_files import related_files, sidecars_of
-from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE, campaigns_above
+from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE, campaigns_above, planned_site
 from sightwalk.core.walks.catalogue.inputs import FileWarning, Skipped
 from sightwalk.core.walks.catalogue.recordings import (
     CHECKSUMS,
     FileSearch,
     open_walk,
     own_name,
-    planned_site,
     planned_transmitter,
 )
 from sightwalk.core.walks.catalogue.remarks import (

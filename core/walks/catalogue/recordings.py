@@ -15,9 +15,8 @@ from sightwalk.core.measurements import Stream, Walk, blocks_without_csi, format
 from sightwalk.core.measurements.mapped import with_transmitter
 from sightwalk.core.walks.campaign_file import (
     CAMPAIGN_FILE,
-    Plan,
-    campaigns_above,
-    read_campaign_file,
+    planned_site,
+    plans_above,
 )
 from sightwalk.core.walks.catalogue.inputs import Skipped
 from sightwalk.core.walks.paths import JOURNAL_SUFFIX, SUFFIX, edits_path, journal_path
@@ -71,20 +70,8 @@ def _read(path: Path, recover: bool, verify: bool) -> Walk:
     return with_transmitter(walk, walk.info.transmitter)
 
 
-def _plans_above(path: Path) -> Iterator[tuple[Path, Plan]]:
-    """A campaign file with a mistake in it plans nothing."""
-    for folder in campaigns_above(path):
-        with suppress(SightwalkError, OSError):
-            yield folder, read_campaign_file(folder).plan
-
-
 def planned_transmitter(path: Path) -> int | None:
-    return next((plan.transmitter for _, plan in _plans_above(path) if plan.transmitter), None)
-
-
-def planned_site(path: Path) -> str:
-    """A file in a folder of its own within the campaign goes by that folder's name."""
-    return next((plan.site for at, plan in _plans_above(path) if at == path.parent.resolve()), "")
+    return next((plan.transmitter for _, plan in plans_above(path) if plan.transmitter), None)
 
 
 def with_planned_transmitter(walk: Walk) -> Walk:

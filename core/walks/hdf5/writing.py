@@ -1,6 +1,5 @@
 """Writing HDF5 to a disk that may refuse."""
 
-import glob
 import os
 import shutil
 from collections.abc import Callable, Iterator
@@ -41,13 +40,6 @@ def check_room(path: Path, needed_bytes: int) -> None:
             f"There is no room for {path}: it needs {needed_bytes / 1e6:,.1f} MB and "
             f"{free_bytes / 1e6:,.1f} MB is free. Free some space, or choose another disk."
         )
-
-
-def remove_drafts(path: Path) -> None:
-    """Clear away what a kill left half written. Only the holder of the walk's lock may."""
-    stem, suffix = glob.escape(path.stem[:50]), glob.escape(path.suffix)
-    for draft in path.parent.glob(f".{stem}.????????.draft{suffix}"):
-        draft.unlink(missing_ok=True)
 
 
 class Hdf5Draft:

@@ -11,8 +11,8 @@ from typing import Self
 from sightwalk.core.errors import StorageError
 from sightwalk.core.measurements import Label, Labels, Marks, MarksFrom, Walk
 from sightwalk.core.measurements.mapped import with_transmitter
+from sightwalk.core.storage import remove_drafts
 from sightwalk.core.system.files import delete_and_unlock, is_still_at, sync_folder, try_lock
-from sightwalk.core.walks.hdf5.writing import remove_drafts
 from sightwalk.core.walks.journal.records import Record, RecordKind, RecordScan
 from sightwalk.core.walks.paths import edits_path
 from sightwalk.core.walks.walk_file import identity_of, read_walk, write_edits

@@ -1,20 +1,64 @@
-"""What was said during a walk. The recorder and recovery replay the same events alike."""
+"""What happens during a walk besides its measurements: as values, and as the journal stores them.
 
+An event's time is on its sender's clock. The journal stores seconds from the start of the walk.
+"""
+
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
 from sightwalk.core.measurements import Gap, Label, Note, Stream, WalkInfo, info_from_stored
 
-# JSON with an "event" key that names its kind.
-Event = dict[str, Any]
+
+@dataclass(frozen=True)
+class Press:
+    at: float
+    label: Label
+
+
+@dataclass(frozen=True)
+class UndoPress:
+    """Lets the label before the last press run on. The walk's `presses` keeps that press."""
+
+
+@dataclass(frozen=True)
+class Mark:
+    at: float
+    distance_m: float  # NaN makes the distance unknown from here
+
+
+@dataclass(frozen=True)
+class Unmark:
+    at: float  # the marks from this time on are taken back
+
+
+@dataclass(frozen=True)
+class Place:
+    at: float
+    x_m: float  # NaN makes the place unknown from here
+    y_m: float
+
+
+@dataclass(frozen=True)
+class GapEdge:
+    """A gap lasts until an edge with no cause, another gap, or the end of the walk."""
+
+    at: float
+    stream: Stream
+    cause: str | None
+
+
+JournalEvent = Press | UndoPress | Mark | Unmark | Place | Note | GapEdge
+StoredEvent = dict[str, Any]  # JSON, with an "event" key that names its kind
 
 
 @dataclass
 class JournalState:
-    """The events so far. Presses are kept under their event's number, which an undo names."""
+    """The events so far. Recording and recovery apply the same stored events, and so agree."""
 
     info: WalkInfo = field(default_factory=WalkInfo)
     pressed: list[tuple[float, Label]] = field(default_factory=list)
+    # The presses that were not undone, by their event's number, which an undo names.
     standing: dict[int, tuple[float, Label]] = field(default_factory=dict)
     marks: list[tuple[float, float]] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
@@ -24,7 +68,31 @@ class JournalState:
     names_radio: bool = False  # version 1 does not
     ended: bool = False
 
-    def apply(self, number: int, event: Event) -> None:
+    def stored_form(self, event: JournalEvent) -> StoredEvent | None:
+        """Give None for an event that would change nothing."""
+        match event:
+            case Press(at, label):
+                return {"event": "press", "los": int(label), "time_s": at}
+            case UndoPress() if self.standing:
+                return {"event": "undo", "press": next(reversed(self.standing))}
+            case Mark(at, distance_m):
+                distance_m = float(distance_m) if math.isfinite(distance_m) else math.nan
+                return {"event": "mark", "distance_m": distance_m, "time_s": at}
+            case Unmark(at):
+                return {"event": "unmark", "time_s": at}
+            case Place(at, x_m, y_m):
+                if not (math.isfinite(x_m) and math.isfinite(y_m)):
+                    x_m = y_m = math.nan
+                return {"event": "place", "x_m": float(x_m), "y_m": float(y_m), "time_s": at}
+            case Note(at, text):
+                return {"event": "note", "text": text, "time_s": at}
+            case GapEdge(at, stream, cause) if cause:
+                return {"event": "gap", "stream": stream, "cause": cause, "time_s": at}
+            case GapEdge(at, stream) if stream in self.open_gaps:
+                return {"event": "gap over", "stream": stream, "time_s": at}
+        return None
+
+    def apply(self, number: int, event: StoredEvent) -> None:
         match event:
             case {"event": "info", "info": attributes}:
                 self.info, self.names_radio = info_from_stored(attributes), "radio" in attributes

@@ -37,7 +37,7 @@ def read_journal(walk_path: Path | str, *, live: bool = False) -> ReplayedJourna
     for record, end in scan:
         replay.take(record, end)
     warnings = replay.warnings(scan.damaged_bytes, live=live)
-    walk = replay.walk() if replay.story.names_radio else with_radio_inferred(replay.walk())
+    walk = replay.walk() if replay.state.names_radio else with_radio_inferred(replay.walk())
     info = walk.info.with_warnings(warnings)
     return ReplayedJournal(
         replace(walk, info=info, path=walk_path),
@@ -52,7 +52,7 @@ class _Replay:
 
     def __init__(self, source: JournalFile) -> None:
         self.identity = ""
-        self.story = JournalState()
+        self.state = JournalState()
         self._packets, self._sweeps = JournalPackets(source), JournalSweeps(source)
         self._clock_s = 0.0
         self._expected = [0, 0, 0]  # by Kind
@@ -75,7 +75,7 @@ class _Replay:
         elif record.kind == RecordKind.SWEEPS:
             self._expected[1] += self._sweeps.add(SweepForm.leading(body), len(body), end)
         elif record.kind == RecordKind.EVENT:
-            self.story.apply(self._expected[2], json.loads(body))
+            self.state.apply(self._expected[2], json.loads(body))
             self._expected[2] += 1
 
     def _note_losses(self, record: Record) -> None:
@@ -92,25 +92,25 @@ class _Replay:
         self._expected = list(record.counts)
 
     def walk(self) -> Walk:
-        story = self.story
+        state = self.state
         for stream in Stream:
-            story.close_gap(self._clock_s, stream)
+            state.close_gap(self._clock_s, stream)
         # A lost event may have been a press or a mark, so neither is trusted until the next.
-        changes = [*story.standing.values(), *((when, Label.UNLABELLED) for when in self._doubts)]
-        marks = story.marks and [*story.marks, *((when, math.nan) for when in self._doubts)]
-        route = story.route and [*story.route, *((t, math.nan, math.nan) for t in self._doubts)]
-        gaps = [*story.gaps, *self._holes[Stream.CSI], *self._holes[Stream.SPECTRUM]]
+        changes = [*state.standing.values(), *((when, Label.UNLABELLED) for when in self._doubts)]
+        marks = state.marks and [*state.marks, *((when, math.nan) for when in self._doubts)]
+        route = state.route and [*state.route, *((t, math.nan, math.nan) for t in self._doubts)]
+        gaps = [*state.gaps, *self._holes[Stream.CSI], *self._holes[Stream.SPECTRUM]]
         return Walk(
             self._clock_s,
             self._packets,
             self._sweeps,
             Presses.from_rows(changes).labels(self._clock_s),
-            Presses.from_rows(story.pressed),
+            Presses.from_rows(state.pressed),
             Marks.from_rows(marks),
             tuple(sorted(gaps, key=lambda gap: gap.start_s)),
-            story.info,
+            state.info,
             route=Route.from_rows(route),
-            notes=tuple(sorted(story.notes, key=lambda note: note.time_s)),
+            notes=tuple(sorted(state.notes, key=lambda note: note.time_s)),
             identity=Identity(self.identity),
         )
 
@@ -123,6 +123,6 @@ class _Replay:
             warnings.append(f"{packets:,} packets and {sweeps:,} sweeps {NOT_STORED}.")
         if events:
             warnings.append("A press or mark may be missing, so labels stop until the next press.")
-        if not live and not self.story.ended:
+        if not live and not self.state.ended:
             warnings.append(f"Recording was interrupted, and recovered to {self._clock_s:.1f} s.")
         return warnings

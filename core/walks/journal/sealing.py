@@ -10,8 +10,9 @@ from pathlib import Path
 
 from sightwalk.core.errors import FormatError, StorageError
 from sightwalk.core.measurements import Walk
+from sightwalk.core.storage import remove_drafts
 from sightwalk.core.system.files import is_locked, is_still_at, letting_go, open_lockable, try_lock
-from sightwalk.core.walks.hdf5.writing import check_room, remove_drafts
+from sightwalk.core.walks.hdf5.writing import check_room
 from sightwalk.core.walks.journal.reader import ReplayedJournal, read_journal
 from sightwalk.core.walks.journal.writer import LOCK_POLL_S
 from sightwalk.core.walks.paths import beside, journal_path, with_fitting_stem

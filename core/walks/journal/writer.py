@@ -2,7 +2,6 @@
 
 import errno
 import json
-import math
 import os
 import time
 from collections.abc import Iterator
@@ -18,7 +17,16 @@ from sightwalk.core.errors import MismatchError, StorageError
 from sightwalk.core.measurements import Label, Packets, Stream, Sweeps, WalkInfo, info_to_attributes
 from sightwalk.core.system.files import delete_and_unlock, is_still_at, sync_folder, try_lock
 from sightwalk.core.walks.journal.blocks import PacketForm, SweepForm, as_rows
-from sightwalk.core.walks.journal.events import Event, JournalState
+from sightwalk.core.walks.journal.events import (
+    GapEdge,
+    JournalEvent,
+    JournalState,
+    Mark,
+    Press,
+    StoredEvent,
+    UndoPress,
+    Unmark,
+)
 from sightwalk.core.walks.journal.records import Record, RecordKind
 from sightwalk.core.walks.paths import journal_path, new_identity
 
@@ -32,23 +40,25 @@ class JournalWriter:
     """Adding only fills a buffer. `flush` hands it to the system, and `sync` to the disk.
 
     When either fails, nothing is dropped: try again, or `move_to` another folder.
-    One thread drives a writer, though another may `sync` it. Times are from the walk's start.
+    One thread drives a writer, though another may `sync` it. Every time that it is given is on
+    a clock that read `origin` at the start of the walk.
     """
 
-    def __init__(self, walk_path: Path | str, info: WalkInfo) -> None:
+    def __init__(self, walk_path: Path | str, info: WalkInfo, origin: float = 0.0) -> None:
         self.path = Path(walk_path).absolute()
         self.size_bytes = 0
+        self._origin = origin
         self._file = _create(self.path)
         self._identity = new_identity()
         self._backlog = bytearray()
-        self._story = JournalState()
+        self._state = JournalState()
         self._counts = [0, 0, 0]  # by Kind
         self._newest_s = [0.0, 0.0]  # by Kind
         self._clock_s = 0.0
         self._sweep_form: SweepForm | None = None
-        self._tell_info(info)
+        self._add_info(info)
         try:
-            self.flush(0.0)
+            self.flush(origin)
             self.sync()
             sync_folder(self.path.parent)
         except (StorageError, OSError):
@@ -57,12 +67,7 @@ class JournalWriter:
 
     @property
     def info(self) -> WalkInfo:
-        return self._story.info
-
-    @property
-    def label(self) -> Label:
-        """The label in force."""
-        return next(reversed(self._story.standing.values()), (0.0, Label.UNLABELLED))[1]
+        return self._state.info
 
     @property
     def backlog_bytes(self) -> int:
@@ -70,7 +75,7 @@ class JournalWriter:
 
     def add_packets(self, packets: Packets) -> None:
         if len(packets):
-            self._add(RecordKind.PACKETS, PacketForm.of(packets), packets)
+            self._add_rows(RecordKind.PACKETS, PacketForm.of(packets), packets)
 
     def add_sweeps(self, sweeps: Sweeps) -> None:
         if len(sweeps):
@@ -80,54 +85,41 @@ class JournalWriter:
                 raise MismatchError(
                     "The sweep range cannot change within a walk. Set it back, or start another."
                 )
-            self._add(RecordKind.SWEEPS, self._sweep_form, sweeps)
+            self._add_rows(RecordKind.SWEEPS, self._sweep_form, sweeps)
+
+    def apply(self, event: JournalEvent) -> None:
+        if stored := self._state.stored_form(event):
+            self._add_event(stored)
 
     def press(self, time_s: float, label: Label) -> None:
-        self._tell_at(time_s, event="press", los=int(label))
+        self.apply(Press(time_s, label))
 
-    def undo_press(self) -> Label:
-        """Let the label before the last press run on, and give it. `presses` keeps that press."""
-        if self._story.standing:
-            self._tell({"event": "undo", "press": next(reversed(self._story.standing))})
-        return self.label
+    def undo_press(self) -> None:
+        self.apply(UndoPress())
 
     def mark(self, time_s: float, distance_m: float) -> None:
-        """Add one row to the marks. NaN makes the distance unknown from here."""
-        known = math.isfinite(distance_m)
-        self._tell_at(time_s, event="mark", distance_m=float(distance_m) if known else math.nan)
+        self.apply(Mark(time_s, distance_m))
 
     def unmark(self, since_s: float) -> None:
-        """Take back the marks from this time on."""
-        self._tell_at(since_s, event="unmark")
-
-    def place(self, time_s: float, x_m: float, y_m: float) -> None:
-        """Add one row to the route. NaN makes the place unknown from here."""
-        if not (math.isfinite(x_m) and math.isfinite(y_m)):
-            x_m = y_m = math.nan
-        self._tell_at(time_s, event="place", x_m=float(x_m), y_m=float(y_m))
-
-    def note(self, time_s: float, text: str) -> None:
-        self._tell_at(time_s, event="note", text=text)
+        self.apply(Unmark(since_s))
 
     def open_gap(self, time_s: float, stream: Stream, cause: str) -> None:
-        """Begin a gap, which lasts until it is closed, another begins, or the walk ends."""
-        self._tell_at(time_s, event="gap", stream=stream, cause=cause)
+        self.apply(GapEdge(time_s, stream, cause))
 
     def close_gap(self, time_s: float, stream: Stream) -> None:
-        if stream in self._story.open_gaps:
-            self._tell_at(time_s, event="gap over", stream=stream)
+        self.apply(GapEdge(time_s, stream, None))
 
     def update_info(self, **changes: Any) -> None:
         if (info := replace(self.info, **changes)) != self.info:
-            self._tell_info(info)
+            self._add_info(info)
 
     def warn(self, warning: str) -> None:
         if warning not in self.info.warnings:
             self.update_info(warnings=(*self.info.warnings, warning))
 
-    def flush(self, now_s: float) -> None:
-        """Write all that was added, and note that the walk has lasted until `now_s`."""
-        self._clock_s = max(self._clock_s, now_s)
+    def flush(self, at: float) -> None:
+        """Write all that was added, and note that the walk has lasted until this time."""
+        self._clock_s = max(self._clock_s, at - self._origin)
         self._backlog += self._record(RecordKind.TICK, b"")
         with _writing(self.path):
             while self._backlog:
@@ -162,13 +154,13 @@ class JournalWriter:
                 delete_and_unlock(self._file, journal_path(self.path))
         if not complete:
             self.warn(f"The start of this walk could not be read back from {self.path.parent}.")
-            self._tell_info(self.info)
+            self._add_info(self.info)
         self._file, self.path = moved, walk_path
 
-    def close(self, end_s: float) -> None:
+    def close(self, at: float) -> None:
         """End the walk, ready to be sealed. If that cannot be written, the writer stays open."""
-        self._tell_at(end_s, event="end")
-        self.flush(end_s)
+        self._add_event({"event": "end", "time_s": at})
+        self.flush(at)
         self.sync()
         self._file.close()
 
@@ -190,9 +182,14 @@ class JournalWriter:
                 return True
             position += copy.write(chunk)
 
-    def _add(self, kind: RecordKind, form: PacketForm | SweepForm, block: Packets | Sweeps) -> None:
+    def _add_rows(
+        self, kind: RecordKind, form: PacketForm | SweepForm, block: Packets | Sweeps
+    ) -> None:
         rows = as_rows(form, block)
-        rows["time_s"] = np.fmax.accumulate(np.fmax(block.time_s, self._newest_s[kind]))
+        if kind is RecordKind.PACKETS:
+            rows["header"]["arrival_s"] -= self._origin
+        time_s = np.fmax(block.time_s - self._origin, self._newest_s[kind])
+        rows["time_s"] = np.fmax.accumulate(time_s)
         self._newest_s[kind] = float(rows["time_s"][-1])
         per_record = RECORD_BYTES // rows.itemsize + 1
         for start in range(0, len(rows), per_record):
@@ -203,18 +200,16 @@ class JournalWriter:
                 self._backlog += self._record(kind, form.prefix + part.tobytes())
             self._counts[kind] += len(part)
 
-    def _tell_info(self, info: WalkInfo) -> None:
-        self._tell({"event": "info", "info": info_to_attributes(info)})
+    def _add_info(self, info: WalkInfo) -> None:
+        self._add_event({"event": "info", "info": info_to_attributes(info)})
 
-    def _tell_at(self, time_s: float, **event: Any) -> None:
-        time_s = max(0.0, float(time_s))
-        self._clock_s = max(self._clock_s, time_s)
-        self._tell({**event, "time_s": time_s})
-
-    def _tell(self, event: Event) -> None:
+    def _add_event(self, event: StoredEvent) -> None:
+        if "time_s" in event:
+            event["time_s"] = max(0.0, float(event["time_s"]) - self._origin)
+            self._clock_s = max(self._clock_s, event["time_s"])
         # Twice over: events are tiny, and one lost press would mislabel all that follows it.
         self._backlog += self._record(RecordKind.EVENT, json.dumps(event).encode()) * 2
-        self._story.apply(self._counts[RecordKind.EVENT], event)
+        self._state.apply(self._counts[RecordKind.EVENT], event)
         self._counts[RecordKind.EVENT] += 1
 
     def _record(self, kind: RecordKind, body: bytes) -> bytes:

@@ -24,6 +24,7 @@ from sightwalk.core.measurements import (
     WalkInfo,
 )
 from sightwalk.core.walks.catalogue.listing import Catalogue
+from sightwalk.core.walks.journal.events import GapEdge, Mark, Place, Press
 
 ROUTER, NEIGHBOUR = 0x04F0210A1B2C, 0x020000000007
 INFO = WalkInfo(
@@ -148,14 +149,14 @@ def record(writer, walk):
         writer.add_packets(walk.packets[start : start + 10])
         writer.add_sweeps(walk.sweeps[start // 10 : start // 10 + 1])
     for time_s, los in zip(walk.presses.time_s, walk.presses.los, strict=True):
-        writer.press(time_s, Label(los))
+        writer.apply(Press(time_s, Label(los)))
     for mark in walk.marks:
-        writer.mark(*mark)
+        writer.apply(Mark(*mark))
     for place in walk.route:
-        writer.place(*place)
+        writer.apply(Place(*place))
     for note in walk.notes:
-        writer.note(*note)
+        writer.apply(note)
     for gap in walk.gaps:
-        writer.open_gap(gap.start_s, gap.stream, gap.cause)
-        writer.close_gap(gap.end_s, gap.stream)
+        writer.apply(GapEdge(gap.start_s, gap.stream, gap.cause))
+        writer.apply(GapEdge(gap.end_s, gap.stream, None))
     writer.flush(walk.duration_s)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sightwalk.core.errors import FormatError, MismatchError, StorageError
 from sightwalk.core.measurements import Gap, Label, Packets, Stream, Sweeps, Walk
 from sightwalk.core.walks.journal import records, sealing
-from sightwalk.core.walks.journal import writer as journal
+from sightwalk.core.walks.journal.events import GapEdge, Mark, Press, UndoPress, Unmark
 from sightwalk.core.walks.journal.reader import NOT_STORED
 from sightwalk.core.walks.journal.sealing import is_in_use, seal
 from sightwalk.core.walks.journal.writer import JournalWriter
@@ -70,22 +70,35 @@ def test_shapes_may_change_and_any_slice_reads_in_place(writer):
 
 
 def test_labels_follow_an_undo_and_presses_stay_as_pressed(writer):
-    assert writer.undo_press() is Label.UNLABELLED
-    writer.press(1, LOS)
-    writer.press(3, NLOS)
-    assert writer.undo_press() is LOS
-    writer.press(6, NLOS)
+    writer.apply(UndoPress())
+    writer.apply(Press(1, LOS))
+    writer.apply(Press(3, NLOS))
+    writer.apply(UndoPress())
+    writer.apply(Press(6, NLOS))
     writer.close(8)
     walk = open_walk(writer.path)
     assert list(walk.labels) == [(1, 6, LOS), (6, 8, NLOS)]
     assert walk.presses.time_s.tolist() == [1, 3, 6]
 
 
+def test_times_are_stored_from_the_origin_and_the_callers_block_is_left_alone(tmp_path):
+    writer, packets = JournalWriter(tmp_path / "a.h5", INFO, origin=100), some_packets(2, 101.0)
+    packets.header["arrival_s"] = 101.5
+    writer.add_packets(packets)
+    for event in (Press(99, LOS), Mark(102, 3), Mark(103, 4), Unmark(103)):
+        writer.apply(event)
+    writer.close(104)
+    walk = open_walk(writer.path)
+    assert (list(walk.labels), list(walk.marks)) == ([(0, 4, LOS)], [(2, 3)])
+    assert (walk.packets.times()[0], walk.packets[:].header["arrival_s"][0]) == (1, 1.5)
+    assert (packets.time_s[0], packets.header["arrival_s"][0]) == (101, 101.5)
+
+
 def test_times_that_step_back_are_held(writer):
     writer.add_packets(some_packets(3, 5.0))
     writer.add_packets(some_packets(2, 4.0))
-    writer.press(2, NLOS)
-    writer.press(1.5, LOS)
+    writer.apply(Press(2, NLOS))
+    writer.apply(Press(1.5, LOS))
     writer.close(6)
     walk = open_walk(writer.path)
     assert walk.packets.times().tolist() == [5.0, 5.01, 5.02, 5.02, 5.02]
@@ -93,8 +106,8 @@ def test_times_that_step_back_are_held(writer):
 
 
 def test_an_open_gap_and_late_information_outlive_the_recorder(writer):
-    writer.open_gap(1, Stream.CSI, Gap.NOT_HEARD)
-    writer.open_gap(2, Stream.CSI, "device gone")
+    writer.apply(GapEdge(1, Stream.CSI, Gap.NOT_HEARD))
+    writer.apply(GapEdge(2, Stream.CSI, "device gone"))
     writer.update_info(instruments={"spectrum": {"model": "WSUB3G"}})
     writer.warn("The clock stepped.")
     writer.warn("The clock stepped.")
@@ -160,10 +173,10 @@ def test_a_failed_write_keeps_what_was_written_and_can_be_retried(writer):
 
 
 def test_a_backlog_past_its_limit_becomes_a_gap(writer, monkeypatch):
-    monkeypatch.setattr(journal, "MAX_BACKLOG_BYTES", 1)
+    monkeypatch.setattr("sightwalk.core.walks.journal.writer.MAX_BACKLOG_BYTES", 1)
     for second in range(3):
         writer.add_packets(some_packets(100, second))
-    writer.press(1.5, LOS)
+    writer.apply(Press(1.5, LOS))
     writer.flush(3)
     writer.add_packets(some_packets(100, 3))
     writer.close(4)
@@ -237,7 +250,7 @@ class Script:
         writer = JournalWriter(path, INFO)
         self.packets, self.sweeps = [], []
         for step in range(12):
-            writer.press(step, [LOS, NLOS][step % 2])
+            writer.apply(Press(step, [LOS, NLOS][step % 2]))
             for blocks, add, block in [
                 (self.packets, writer.add_packets, some_packets(2, step, (56, 1, 1))),
                 (self.sweeps, writer.add_sweeps, some_sweeps(1, step, bins=8)),

@@ -13,6 +13,7 @@ import pytest
 
 from sightwalk.core.measurements import Label, Packets
 from sightwalk.core.walks.editor import Editor
+from sightwalk.core.walks.journal.events import Press
 from sightwalk.core.walks.journal.sealing import seal
 from sightwalk.core.walks.journal.writer import JournalWriter
 from sightwalk.core.walks.opening import open_walk
@@ -37,7 +38,7 @@ def record_for_ever(path, flushed):
     writer = JournalWriter(path, INFO)
     for step in itertools.count():
         writer.add_packets(some_packets(10, step / 10))
-        writer.press(step / 10, Label(step % 2))
+        writer.apply(Press(step / 10, Label(step % 2)))
         writer.flush((step + 1) / 10)
         flushed.value = step + 1
 
