@@ -1,39 +1,45 @@
 """Where the technician was, and what they noted there."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 
 @dataclass(frozen=True, eq=False)
-class Marks:
+class _TimedRows:
+    """A table in time order. Each field is a column."""
+
+    time_s: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+
+    @classmethod
+    def from_rows(cls, rows: Iterable[tuple[float, ...]]) -> Self:
+        """Take rows with a value for each field. Those at one time keep their order."""
+        table = np.array(sorted(rows, key=lambda row: row[0]), np.float64)
+        return cls(*table.reshape(-1, len(fields(cls))).T)
+
+    def __len__(self) -> int:
+        return len(self.time_s)
+
+    def __iter__(self) -> Iterator[Any]:
+        return zip(*(getattr(self, column.name).tolist() for column in fields(self)), strict=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Marks(_TimedRows):
     """Distance is linear between rows, and unknown outside them and next to a NaN.
 
     A dwell is two equal rows, then a NaN.
     """
 
-    time_s: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
     distance_m: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
-
-    @classmethod
-    def from_rows(cls, rows: Iterable[tuple[float, float]]) -> Self:
-        """Take (time, distance) rows. Those at one time keep their order."""
-        table = np.array(sorted(rows, key=lambda row: row[0]), np.float64).reshape(-1, 2)
-        return cls(table[:, 0], table[:, 1])
-
-    def __len__(self) -> int:
-        return len(self.time_s)
 
     def __repr__(self) -> str:
         if not len(known_m := self.distance_m[np.isfinite(self.distance_m)]):
             return "<Marks: none>"
         return f"<Marks: {len(self):,} from {known_m.min():g} to {known_m.max():g} m>"
-
-    def __iter__(self) -> Iterator[tuple[float, float]]:
-        return zip(self.time_s.tolist(), self.distance_m.tolist(), strict=True)
 
     def distance_at(self, time_s: ArrayLike) -> NDArray[np.float64]:
         """Give the distance in metres at each time, NaN where it is unknown."""
@@ -49,29 +55,22 @@ class MarksFrom:
 
     device: str = ""
 
+    @classmethod
+    def named(cls, text: str) -> Self:
+        """Read a device's name as it was typed, or "link" for the link's transmitter."""
+        name = " ".join(text.split())
+        return cls("" if name.casefold() == "link" else name)
+
     def __str__(self) -> str:
         return self.device or "the link's transmitter"
 
 
 @dataclass(frozen=True, eq=False)
-class Route:
+class Route(_TimedRows):
     """Places on a floor plan: linear between rows, and unknown outside them and next to a NaN."""
 
-    time_s: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
     x_m: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
     y_m: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
-
-    @classmethod
-    def from_rows(cls, rows: Iterable[tuple[float, float, float]]) -> Self:
-        """Take (time, x, y) rows. Those at one time keep their order."""
-        table = np.array(sorted(rows, key=lambda row: row[0]), np.float64).reshape(-1, 3)
-        return cls(table[:, 0], table[:, 1], table[:, 2])
-
-    def __len__(self) -> int:
-        return len(self.time_s)
-
-    def __iter__(self) -> Iterator[tuple[float, float, float]]:
-        return zip(self.time_s.tolist(), self.x_m.tolist(), self.y_m.tolist(), strict=True)
 
 
 class Note(NamedTuple):

@@ -1,4 +1,4 @@
-"""Every radio that Sightwalk knows. No other module of the application imports one's folder."""
+"""Every radio that Sightwalk knows. Beside this, only the simulator looks inside their folders."""
 
 from collections.abc import Iterable
 

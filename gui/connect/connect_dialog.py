@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
+from sightwalk.core.capture.analyzers.driver import TOO_SLOW_TO_WALK_S
 from sightwalk.core.capture.analyzers.registry import estimate_sweeps
 from sightwalk.core.capture.diagnostics.discovery import FoundInstrument, discover
 from sightwalk.core.capture.health import Health
@@ -22,7 +23,6 @@ from sightwalk.gui.widgets.fields import NumberField
 
 _OWN_RANGE, _CUSTOM = "As the analyzer is set", "Custom"
 _WALKING_M_PER_S = 1.2
-_TOO_SLOW_TO_WALK_S = 2.0
 _HINTS = {
     Stream.CSI: "You can type udp://ADDRESS:PORT or tcp://ADDRESS:6767 with this computer's "
     "address, to listen for a card in another machine.",
@@ -141,7 +141,7 @@ class ConnectDialog(Dialog):
             return "That follows its own settings, and shows once it is connected.", "muted"
         text = f"A sweep will take {', or '.join(map(str, estimates))}."
         slowest = max(estimates, key=lambda each: each.seconds)
-        if slowest.seconds <= _TOO_SLOW_TO_WALK_S:
+        if slowest.seconds <= TOO_SLOW_TO_WALK_S:
             return text, "muted"
         apart = metres(slowest.seconds * _WALKING_M_PER_S)
         advice = f"Slow: up to {apart} between sweeps at walking pace. Choose {slowest.cure}."

@@ -15,6 +15,7 @@ from sightwalk.core.measurements import Sweeps
 
 SILENCE_S = 1.5  # leaves time to raise an alarm within 2 s
 SLOW_SWEEP_S = 1.0  # a longer sweep shows the analyzer to be live while it is still under way
+TOO_SLOW_TO_WALK_S = 2.0  # a judgement: sweeps would be over 2.4 m apart at walking pace
 MAX_SPOILT_SWEEPS = 3  # in a row, before the alarm
 
 

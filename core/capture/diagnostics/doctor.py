@@ -34,7 +34,7 @@ MAX_BLOCKS = 300
 class Examination:
     checks: list[Check]
     health: Health
-    raw: dict[str, bytes]  # by the way that they went; every frame's payload is zeroed
+    raw: dict[str, bytes]  # by direction; every frame's payload is zeroed
 
     def save(self, path: Path, *, force: bool) -> None:
         """Write a zip archive to attach to a bug report."""
@@ -43,8 +43,8 @@ class Examination:
             zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive,
         ):
             archive.writestr("report.json", json.dumps(self._report(), indent=2))
-            for way, data in self.raw.items():
-                archive.writestr(f"{way}.bin", data)
+            for direction, data in self.raw.items():
+                archive.writestr(f"{direction}.bin", data)
 
     def _report(self) -> dict[str, Any]:
         """The findings name MAC addresses, so only the verdicts go in."""
@@ -72,8 +72,8 @@ def examine(
         elif isinstance(event, Sweeps):
             sweeps[:] = [*(old for old in sweeps[-MAX_BLOCKS:] if old.same_range(event)), event]
 
-    def tap(way: str, data: bytes) -> None:
-        raw[way] += data[: MAX_RAW_BYTES - len(raw[way])]
+    def tap(direction: str, data: bytes) -> None:
+        raw[direction] += data[: MAX_RAW_BYTES - len(raw[direction])]
 
     recorder = Recorder(keep, seal, tap)
     try:
@@ -89,7 +89,7 @@ def examine(
         recorder.close()
     channel = Campaign.of(folder).plan.channel if folder and folder.is_dir() else None
     checks = run_checks(health, Packets.join(packets), Sweeps.join(sweeps), folder, channel)
-    saved = {way: bytes(data) for way, data in raw.items()}
+    saved = {direction: bytes(data) for direction, data in raw.items()}
     if "csi" in saved:
         saved["csi"] = radio_named(health.csi.radio).without_payloads(saved["csi"])
     return Examination(checks, health, saved)

@@ -8,6 +8,7 @@ from tempfile import NamedTemporaryFile
 
 import numpy as np
 
+from sightwalk.core.capture.analyzers.driver import TOO_SLOW_TO_WALK_S
 from sightwalk.core.capture.health import Health, StreamHealth, StreamState, seconds_left
 from sightwalk.core.measurements import Packets, Sweeps, format_address
 from sightwalk.core.radios.registry import radio_named
@@ -65,7 +66,8 @@ def run_checks(
 
 def check_connection(name: str, health: StreamHealth) -> Check:
     if health.state is StreamState.LIVE:
-        return Check(name, True, f"{health.description}.")
+        slow = " Stand still for each sweep." if health.sweep_s > TOO_SLOW_TO_WALK_S else ""
+        return Check(name, True, f"{health.description}.{slow}")
     fix = health.message or "Wait a moment, and check again."
     return Check(name, False, f"{health.state.capitalize()}.", fix)
 

@@ -18,13 +18,13 @@ from sightwalk.core.measurements import Packets, Sweeps, Unit
 from sightwalk.core.system.clock import now
 
 WAIT_S = 0.1  # the longest that a read holds up a stop
-RETRY_S = 0.25
+RETRY_S = 0.25  # between attempts to open
 SWITCH_S = 0.0005  # the driver's queue lasts 3 ms at 5,000 packets/s; Python's default is 5 ms
 
 Block = TypeVar("Block", Packets, Sweeps)
 Item = TypeVar("Item")
 
-# Sees raw bytes, under the name of the way that they went.
+# Is given raw bytes for `doctor --save`, with their direction, such as "to analyzer".
 Tap = Callable[[str, bytes], None]
 
 
@@ -121,9 +121,9 @@ class Source(ABC, Generic[Block]):
             self.up_since = at
             self.trouble = None
 
-    def tap(self, way: str, data: bytes) -> None:
+    def tap(self, direction: str, data: bytes) -> None:
         if self._tap and data:
-            self._tap(way, data)
+            self._tap(direction, data)
 
 
 @contextmanager

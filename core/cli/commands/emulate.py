@@ -25,6 +25,7 @@ from sightwalk.core.system.clock import now
 from sightwalk.core.system.network import Address
 from sightwalk.core.system.signals import when_asked_to_end
 from sightwalk.core.walks.opening import open_walk
+from sightwalk.core.wording import count
 
 SIMULATED_S = 120
 WAIT_FOR_BOTH_S = 5.0
@@ -66,8 +67,8 @@ def run(arguments: Namespace) -> Output:
         tell(f"Playing starts when you run: sightwalk {options}")
         _play(list(players.values()), now() + arguments.seconds, ending)
     data = {name: {"source": each.source, "sent": each.sent} for name, each in players.items()}
-    nouns = {"csi": "packets", "analyzer": "sweeps"}
-    counts = " and ".join(f"{each.sent:,} {nouns[name]}" for name, each in players.items())
+    nouns = {"csi": "packet", "analyzer": "sweep"}
+    counts = " and ".join(count(each.sent, nouns[name]) for name, each in players.items())
     return Output(f"Played {counts}.", data)
 
 

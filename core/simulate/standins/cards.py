@@ -18,10 +18,10 @@ from sightwalk.core.simulate.standins.playback import PlaybackOptions, PtyStandI
 from sightwalk.core.system.clock import now
 from sightwalk.core.system.network import Address, free_loopback_address
 
-BURST = 32
-HEARTBEAT_S = 0.25
+BURST = 32  # datagrams sent without a pause
+HEARTBEAT_S = 0.25  # as the forwarder's
 RECONNECT_S = 0.2
-IDLE_READ_S = 5.0
+IDLE_READ_S = 5.0  # as the driver's
 STALE_BY_US = 10_000_000
 
 

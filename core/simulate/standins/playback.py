@@ -13,8 +13,9 @@ from sightwalk.core.measurements import Walk
 from sightwalk.core.system.clock import now
 from sightwalk.core.system.terminals import Pty
 
+# These are judgements.
 BOOT_S = 0.7
-MISSED_S = 2.0
+MISSED_S = 2.0  # what no reader has taken by then is lost
 MAX_WAIT_S = 0.02
 
 Item = TypeVar("Item")

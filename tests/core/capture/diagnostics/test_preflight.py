@@ -3,7 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sightwalk.core.capture.diagnostics.preflight import channel_number, run_checks
+from sightwalk.core.capture.diagnostics.preflight import (
+    channel_number,
+    check_connection,
+    run_checks,
+)
 from sightwalk.core.capture.health import Health, StorageHealth, StreamHealth, StreamState
 from sightwalk.core.measurements import Packets, Sweeps
 from sightwalk.core.simulate.card import TRANSMITTER
@@ -94,3 +98,10 @@ def test_the_folder_is_really_written_to(tmp_path):
     with disk_refusing_past(1000):
         found = failures(folder=tmp_path)
     assert found == ["Write test"]
+
+
+@pytest.mark.parametrize(("sweep_s", "warns"), [(1.7, False), (19, True)])
+def test_a_sweep_too_slow_for_walking_passes_with_advice(sweep_s, warns):
+    check = check_connection("Analyzer", replace(LIVE, details={"expected_sweep_s": sweep_s}))
+    assert check.passed
+    assert ("Stand still" in check.finding) == warns

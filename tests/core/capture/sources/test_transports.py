@@ -1,10 +1,11 @@
 import random
 import socket
 import struct
-import time
 from array import array
 from contextlib import ExitStack
 from dataclasses import replace
+from fcntl import ioctl
+from termios import TIOCOUTQ
 
 import numpy as np
 import psutil
@@ -116,7 +117,7 @@ def test_a_tcp_sender_that_dies_without_a_word_is_found_to_have_gone(recorder, l
     recorder.begin(tmp_path / "walk.h5")
     sender.sendall(b"".join(records(60)))
     received(recorder, 60)
-    time.sleep(0.1)  # for the last acknowledgement
+    recorder.until(lambda: not any(ioctl(sender, TIOCOUTQ, bytes(4))))  # all is acknowledged
     drop_all = array("H", [BPF_RETURN, 0, 0, 0])
     program = struct.pack("HP", 1, drop_all.buffer_info()[0])
     sender.setsockopt(socket.SOL_SOCKET, SO_ATTACH_FILTER, program)
