@@ -1,1 +1,1 @@
-"""Interferers from swept spectra: signatures, NNLS and the detector."""
+"""Naming interferers: `learning` fills a `library`, and `detecting` reads walks against it."""

@@ -1,15 +1,23 @@
-"""Every way of naming devices, behind one interface, so that they can be compared."""
+"""Names the devices in recordings, by the default method or by a published one."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sightwalk.core.errors import SightwalkError, option
 from sightwalk.core.interference.library import Library
-from sightwalk.core.interference.results import FALSE_ALARM_RATE, History
-from sightwalk.core.measurements import Sweeps, SweepSeries
+from sightwalk.core.interference.library_file import as_library
+from sightwalk.core.interference.results import FALSE_ALARM_RATE, Detections, History, MethodOutput
+from sightwalk.core.interference.signatures.signature import once_per_range
+from sightwalk.core.interference.windows import sweeps_of
+from sightwalk.core.measurements import Sweeps, SweepSeries, Walk
+from sightwalk.core.walks.opening import WalkSources, open_walks
 
+MAX_FALSE_ALARM_RATE = 0.5
 DEFAULT_METHOD = "sightwalk"
 METHODS = {
     DEFAULT_METHOD: "a likelihood test on hit rates, with weighted NNLS for power",
@@ -21,21 +29,54 @@ METHODS = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class MethodOutput:
-    """One value for each of a method's `names`."""
-
-    present: NDArray[np.bool_]
-    output: NDArray[np.float64]  # what the method goes by: milliwatts, a cosine or a probability
-
-
 class Method(Protocol):
     names: list[str]
-    left_out: dict[str, str]  # the signatures that it cannot use on this range, each with why
 
-    def judge(self, window: Sweeps) -> MethodOutput: ...
+    def classify(self, window: Sweeps) -> MethodOutput: ...
 
     def survey(self, series: SweepSeries) -> History: ...
+
+
+def detect(
+    sources: WalkSources,
+    library: Library | str | Path,
+    *,
+    method: str = DEFAULT_METHOD,
+    false_alarm_rate: float = FALSE_ALARM_RATE,
+    last_layer: str = "",
+) -> Detections:
+    """Name the devices on the air in each recording, with their powers.
+
+    A CNN learns the device `last_layer` after the others, by retraining that layer alone.
+    """
+    if method not in METHODS:
+        raise SightwalkError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
+    if not 0 < false_alarm_rate <= MAX_FALSE_ALARM_RATE:
+        raise SightwalkError(f"Give a false_alarm_rate over 0 and up to {MAX_FALSE_ALARM_RATE}.")
+    if last_layer and not method.startswith("cnn"):
+        cnn = option('method="cnn-softmax"', "--method cnn-softmax")
+        raise SightwalkError(f"{option('last_layer', '--last-layer')} needs a CNN. Add {cnn}.")
+    survey = surveyor(library := as_library(library), method, false_alarm_rate, last_layer)
+    selection = open_walks(sources)
+    return Detections([history for _, history in selection.each(survey)], library, selection.inputs)
+
+
+def surveyor(
+    library: Library,
+    method: str = DEFAULT_METHOD,
+    false_alarm_rate: float = FALSE_ALARM_RATE,
+    last_layer: str = "",
+) -> Callable[[Walk], History]:
+    """Give a function from a walk to what was on the air in it."""
+    method_for = once_per_range(
+        lambda hz: make_method(method, library, hz, false_alarm_rate, last_layer=last_layer)
+    )
+
+    def survey(walk: Walk) -> History:
+        history = method_for(sweeps_of(walk).frequency_hz).survey(walk.sweeps)
+        return replace(history, name=walk.name, unit=walk.info.spectrum_unit)
+
+    return survey
 
 
 def make_method(
@@ -45,9 +86,8 @@ def make_method(
     false_alarm_rate: float = FALSE_ALARM_RATE,
     *,
     seed: int = 0,
-    added: str = "",
+    last_layer: str = "",
 ) -> Method:
-    """Train a method. A CNN learns the device `added` afterwards, by its last layer alone."""
     # scipy and torch are slow to import, so each method brings in only what it needs.
     if name == DEFAULT_METHOD:
         from sightwalk.core.interference.detector import Detector
@@ -56,11 +96,9 @@ def make_method(
     if name.startswith("cnn"):
         from sightwalk.core.interference.published.cnn import SpectrumCnn
 
-        if not added:
-            return SpectrumCnn.trained(name, library, frequency_hz, seed)
-        return SpectrumCnn.trained(name, library.without(added), frequency_hz, seed).extended(
-            library
-        )
+        first = library.without(last_layer) if last_layer else library
+        network = SpectrumCnn.trained(name, first, frequency_hz, seed)
+        return network.extended(library) if last_layer else network
     from sightwalk.core.interference.published.matching import Cosine, PlainNnls
 
     return {"nnls": PlainNnls, "cosine": Cosine}[name](library, frequency_hz, false_alarm_rate)

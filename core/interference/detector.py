@@ -1,26 +1,23 @@
 """Names the devices on the air and measures them. Live and offline analysis are this one code."""
 
-from collections.abc import Callable, Iterator
-from functools import lru_cache
 from itertools import pairwise
 from math import inf, log
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sightwalk.core.errors import MismatchError, NotEnoughDataError
+from sightwalk.core.errors import MismatchError
 from sightwalk.core.interference.default.bank_builder import BankBuilder
 from sightwalk.core.interference.default.decomposition import Decomposition
 from sightwalk.core.interference.default.mixture import HitMixture
 from sightwalk.core.interference.default.presence import PresenceTest
-from sightwalk.core.interference.detecting import MethodOutput
 from sightwalk.core.interference.library import MIN_BINS, Library
 from sightwalk.core.interference.results import (
     FALSE_ALARM_RATE,
-    WINDOW_S,
     Detection,
     DevicePower,
     History,
+    MethodOutput,
     Track,
     Unknown,
 )
@@ -42,16 +39,15 @@ class Detector:
         frequency_hz: NDArray[np.float64],
         false_alarm_rate: float = FALSE_ALARM_RATE,
     ) -> None:
-        if not library.signatures:
-            raise NotEnoughDataError("The library has no devices yet. Learn one first.")
+        library.check_not_empty()
         self.library, self.frequency_hz = library, frequency_hz
         self._bins = _bins_of_interest(library, frequency_hz)
-        tuning = BankBuilder(library, frequency_hz[self._bins])
-        self.left_out = tuning.left_out
-        if not tuning.devices:
+        builder = BankBuilder(library, frequency_hz[self._bins])
+        self.left_out = builder.left_out
+        if not builder.devices:
             raise MismatchError(f"No signature fits: {next(iter(self.left_out.values()))}")
-        self.names = [device.name for device in tuning.devices]
-        self._bank, self._relief_db = tuning.bank(), tuning.relief_db
+        self.names = [device.name for device in builder.devices]
+        self._bank, self._spur_db = builder.bank(), builder.spur_db
         self._generic = {s.name for s in library.signatures if s.generic}
         # With no device there, a likelihood ratio passes 1/p at most a share p of the time.
         self.threshold = log(max(len(self.names), MIN_RIVALS) / false_alarm_rate)
@@ -60,20 +56,19 @@ class Detector:
         return np.array_equal(sweeps.frequency_hz, self.frequency_hz)
 
     def detect(self, sweeps: Sweeps) -> Detection:
-        """Judge the newest `WINDOW_S` seconds of some sweeps."""
+        """Classify the newest `WINDOW_S` seconds of some sweeps."""
         return self._detect(newest(sweeps))
 
-    def judge(self, window: Sweeps) -> MethodOutput:
-        """Judge all of a window, in the terms that every method shares."""
+    def classify(self, window: Sweeps) -> MethodOutput:
+        """Classify all of a window, in the terms that every method shares."""
         power_dbm = np.array([device.power_dbm for device in self._detect(window).devices])
         return MethodOutput(np.isfinite(power_dbm), to_mw(power_dbm))
 
     def survey(self, series: SweepSeries) -> History:
-        """Judge a whole recording, one window at a time."""
-        rows = []
-        spans_s, unknown_dbm = [], []
+        """Classify a whole recording, one window at a time."""
+        rows, spans_s, unknown_dbm = [], [], []
         strongest: Unknown | None = None
-        for found in map(self._detect, self._windows(series)):
+        for found in map(self._detect, filter(self.measurable, windows(series))):
             spans_s.append((found.start_s, found.end_s))
             rows.append(np.array([(d.power_dbm, d.weakest_dbm, d.evidence) for d in found.devices]))
             unknown_dbm.append(found.unknown.power_dbm if found.unknown else -inf)
@@ -98,18 +93,20 @@ class Detector:
             )
             for n, name in enumerate(self.names)
         ]
-        return History(np.array(spans_s), power_dbm, np.array(unknown_dbm), devices, strongest)
+        return History(
+            np.array(spans_s), power_dbm, np.array(unknown_dbm), devices, strongest, self.left_out
+        )
 
     def track(self, name: str, sweeps: Sweeps) -> Track:
         """Measure a device that is known to be on, about once a second through one window."""
         device = self.index(name)
-        split = self._split(sweeps, given=device)
-        count = max(len(sweeps) // split.sweeps_to_measure(device), 1)
+        parts = self._decompose(sweeps, given=device)
+        count = max(len(sweeps) // parts.sweeps_to_measure(device), 1)
         edges = np.linspace(0, len(sweeps), count + 1).round().astype(np.intp)
-        power_dbm = np.array([split.power_dbm(device, slice(*rows)) for rows in pairwise(edges)])
-        weakest_dbm = split.weakest_dbm(device, self.threshold)
-        if split.verdict.nats.get(device, 0) < TRACKED_NATS:
-            weakest_dbm = max(weakest_dbm, split.power_dbm(device) + STEP_DB)
+        power_dbm = np.array([parts.power_dbm(device, slice(*rows)) for rows in pairwise(edges)])
+        weakest_dbm = parts.weakest_dbm(device, self.threshold)
+        if parts.presence.nats.get(device, 0) < TRACKED_NATS:
+            weakest_dbm = max(weakest_dbm, parts.power_dbm(device) + STEP_DB)
             power_dbm[:] = -inf
         return Track(
             sweeps.time_s[edges[:-1]], sweeps.time_s[edges[1:] - 1], power_dbm, weakest_dbm
@@ -126,10 +123,7 @@ class Detector:
         """Tell whether these sweeps hold any level where the library looks."""
         return bool(np.isfinite(sweeps.power_dbm[:, self._bins]).any())
 
-    def _windows(self, series: SweepSeries) -> Iterator[Sweeps]:
-        return filter(self.measurable, windows(series, WINDOW_S))
-
-    def _split(self, sweeps: Sweeps, given: int | None = None) -> Decomposition:
+    def _decompose(self, sweeps: Sweeps, given: int | None = None) -> Decomposition:
         if len(sweeps) and not self.fits(sweeps):
             raise MismatchError(
                 f"This detector is for {describe_range(self.frequency_hz)}, not for "
@@ -140,37 +134,37 @@ class Detector:
         sweeps = Sweeps(
             sweeps.time_s, self.frequency_hz[self._bins], sweeps.power_dbm[:, self._bins]
         )
-        mixture = HitMixture(self._bank, Hits.of(sweeps, Floor.under(sweeps, self._relief_db)))
-        trial = PresenceTest(mixture, self.threshold)
-        verdict = trial.verdict() if given is None else trial.verdict_given(given)
-        return Decomposition(sweeps, mixture, verdict)
+        mixture = HitMixture(self._bank, Hits.of(sweeps, Floor.under(sweeps, self._spur_db)))
+        test = PresenceTest(mixture, self.threshold)
+        presence = test.presence() if given is None else test.presence_given(given)
+        return Decomposition(sweeps, mixture, presence)
 
     def _detect(self, sweeps: Sweeps) -> Detection:
-        split = self._split(sweeps)
+        parts = self._decompose(sweeps)
         devices, shares_mw = [], {}
         for device, name in enumerate(self.names):
-            power_dbm = split.power_dbm(device) if device in split.present else -inf
+            power_dbm = parts.power_dbm(device) if device in parts.present else -inf
             recent_dbm = -inf
             if power_dbm > -inf:
-                recent_dbm = split.power_dbm(device, slice(-split.sweeps_to_measure(device), None))
-                shares_mw[name] = to_mw(power_dbm) * split.template(device).shape
+                recent_dbm = parts.power_dbm(device, slice(-parts.sweeps_to_measure(device), None))
+                shares_mw[name] = to_mw(power_dbm) * parts.template(device).shape
             devices.append(
                 DevicePower(
                     name,
                     power_dbm > -inf,
                     power_dbm,
-                    split.weakest_dbm(device, self.threshold),
-                    split.verdict.nats.get(device, 0.0),
+                    parts.weakest_dbm(device, self.threshold),
+                    parts.presence.nats.get(device, 0.0),
                     name in self._generic,
                     recent_dbm,
                 )
             )
-        measured_mw, background_mw = split.measured_mw(), split.background_mw()
+        measured_mw, background_mw = parts.measured_mw(), parts.background_mw()
         return Detection(
             float(sweeps.time_s[0]),
             float(sweeps.time_s[-1]),
             devices,
-            split.unknown(),
+            parts.unknown(),
             self.frequency_hz[self._bins],
             measured_mw,
             background_mw,
@@ -179,23 +173,11 @@ class Detector:
         )
 
 
-def detectors_of(
-    library: Library, false_alarm_rate: float = FALSE_ALARM_RATE
-) -> Callable[[NDArray[np.float64]], Detector]:
-    """Give a function from a sweep range to its detector, which makes each only once."""
-
-    @lru_cache(maxsize=8)
-    def made(frequency_hz: bytes) -> Detector:
-        return Detector(library, np.frombuffer(frequency_hz), false_alarm_rate)
-
-    return lambda frequency_hz: made(frequency_hz.tobytes())
-
-
 def _bins_of_interest(library: Library, frequency_hz: NDArray[np.float64]) -> slice:
     """Keep to the library's own band where a sweep is far wider, so as not to lose resolution."""
     if len(frequency_hz) < MIN_BINS:
         raise MismatchError(f"Telling devices apart needs sweeps of {MIN_BINS} bins or more.")
-    ends_hz = np.array([s.lesson.frequency_hz[[0, -1]] for s in library.signatures])
+    ends_hz = np.array([s.sweeps.frequency_hz[[0, -1]] for s in library.signatures])
     ends_hz = ends_hz[(ends_hz[:, 0] < frequency_hz[-1]) & (ends_hz[:, 1] > frequency_hz[0])]
     if not len(ends_hz):
         return slice(None)

@@ -1,32 +1,36 @@
 """The signatures of known devices, and recordings of what is normally on the air."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sightwalk.core.charts import Chart, Result, Table
 from sightwalk.core.errors import MismatchError, NotEnoughDataError, SightwalkError
-from sightwalk.core.interference.signatures.hits import relief_of, shared_lines
+from sightwalk.core.interference.signatures.hits import shared_lines, spurs_of
 from sightwalk.core.interference.signatures.reference import ReferenceHits
 from sightwalk.core.interference.signatures.signature import Signature, describe_range, thinned
 from sightwalk.core.interference.signatures.standards import STANDARDS, generic_signature
 from sightwalk.core.measurements import Sweeps, SweepSeries
+from sightwalk.core.wording import count
 
 REFERENCE_S = 30.0  # long enough for a hopper to visit each of its channels a few times
+# These limits are judgements.
 MIN_REFERENCE_SWEEPS = 5
 MIN_BINS = 8
 MIN_REFERENCE_HITS = 12
 MAX_SIGNATURES = 2000
 MAX_BACKGROUNDS = 200
 MAX_NAME = 80
+MAX_FIGURES = 4
 RESERVED_NAMES = {"unknown", "background", "none"}
 
 
-@dataclass(frozen=True, eq=False)
-class Library:
+@dataclass(frozen=True, eq=False, repr=False)
+class Library(Result):
     """Immutable, so that a detector can go on with one while the next is being made."""
 
     signatures: tuple[Signature, ...] = ()
@@ -49,6 +53,20 @@ class Library:
     @property
     def names(self) -> list[str]:
         return [signature.name for signature in self.signatures]
+
+    @property
+    def summary(self) -> str:
+        devices = count(len(self.signatures), "device")
+        return f"{devices} and {count(len(self.backgrounds), 'background recording')}"
+
+    def parts(self) -> list[str | Table]:
+        learned = [s for s in self.signatures if not s.generic]
+        rows = [[s.name, s.origin, describe_range(s.sweeps.frequency_hz)] for s in learned]
+        heading = f"A library of {self.summary}. Generic: {len(self.signatures) - len(learned)}."
+        return [heading, Table(["Device", "Origin", "Sweep"], rows)] if rows else [heading]
+
+    def figures(self) -> list[Chart]:
+        return [signature.chart() for signature in self.signatures[-MAX_FIGURES:]]
 
     def __contains__(self, name: str) -> bool:
         return any(_key(own) == _key(name) for own in self.names)
@@ -73,17 +91,17 @@ class Library:
         """Learn a device. What is also in `off`, taken at the same spot, is left out of it."""
         rest = self.without(name) if replace_existing and name in self else self
         name = rest.free_name(name)
-        lesson = _lesson(recordings if isinstance(recordings, Sequence) else [recordings])
+        reference = _reference(recordings if isinstance(recordings, Sequence) else [recordings])
         quiet = off if isinstance(off, Sequence) else [] if off is None else [off]
-        before = _lesson(quiet) if any(map(len, quiet)) else Sweeps.empty()
-        if len(before) and not before.same_range(lesson):
-            raise _different_ranges(before, lesson)
-        signature = Signature(name, lesson, before, simulated=simulated, source=source)
-        relief_db = Library((signature,), self.backgrounds).relief_db(lesson.frequency_hz)
-        if ReferenceHits.of(signature, relief_db).counts[:, 1:].sum() < MIN_REFERENCE_HITS:
+        before = _reference(quiet) if any(map(len, quiet)) else Sweeps.empty()
+        if len(before) and not before.same_range(reference):
+            raise _different_ranges(before, reference)
+        signature = Signature(name, reference, before, simulated=simulated, source=source)
+        spur_db = Library((signature,), self.backgrounds).spur_db(reference.frequency_hz)
+        if ReferenceHits.of(signature, spur_db).counts[:, 1:].sum() < MIN_REFERENCE_HITS:
             raise NotEnoughDataError(
-                f"Nothing new stands clear of the floor in the lesson of {name!r}. Check that it "
-                "is on and inside the sweep range, move closer, and record again."
+                f"Nothing new stands clear of the floor in the recording of {name!r}. Check that "
+                "it is on and inside the sweep range, move closer, and record again."
             )
         return replace(rest, signatures=(*rest.signatures, signature))
 
@@ -91,7 +109,7 @@ class Library:
         self, recording: SweepSeries, *, simulated: bool = False, source: str = ""
     ) -> "Library":
         """Learn what is normally on the air at one spot. Several spots are better than one."""
-        new = Signature("Background", _lesson([recording]), simulated=simulated, source=source)
+        new = Signature("Background", _reference([recording]), simulated=simulated, source=source)
         return self.merged(Library(backgrounds=(new,)))
 
     def renamed(self, name: str, new_name: str) -> "Library":
@@ -111,17 +129,21 @@ class Library:
         signatures, backgrounds = list(self.signatures), list(self.backgrounds)
         taken = set(map(_key, self.names))
         for signature in other.signatures:
-            if not any(signature.same_lesson(own) for own in self.signatures):
-                numbered = (f"{signature.name[: MAX_NAME - 7]} ({n})" for n in count(2))
+            if not any(signature.same_reference(own) for own in self.signatures):
+                numbered = (f"{signature.name[: MAX_NAME - 7]} ({n})" for n in itertools.count(2))
                 name = signature.name
                 while _key(name) in taken:
                     name = next(numbered)
                 taken.add(_key(name))
                 signatures.append(replace(signature, name=name))
         for background in other.backgrounds:
-            if not any(background.same_lesson(own) for own in backgrounds):
+            if not any(background.same_reference(own) for own in backgrounds):
                 backgrounds.append(background)
         return Library(tuple(signatures), tuple(backgrounds))
+
+    def check_not_empty(self) -> None:
+        if not self.signatures:
+            raise NotEnoughDataError("The library has no devices yet. Learn one first.")
 
     def free_name(self, name: str) -> str:
         """Tidy a name for a new device, or say why it will not do."""
@@ -134,17 +156,17 @@ class Library:
             raise SightwalkError(f"The library already has {name!r}. Choose another name.")
         return name
 
-    def relief_db(self, frequency_hz: NDArray[np.float64]) -> NDArray[np.float64]:
+    def spur_db(self, frequency_hz: NDArray[np.float64]) -> NDArray[np.float64]:
         """Give what is known to stand over the floor of this range, with every device off."""
 
         def of_this_range(recordings: Iterable[Sweeps]) -> list[Sweeps]:
             return [r for r in recordings if np.array_equal(r.frequency_hz, frequency_hz)]
 
-        quiet = [b.lesson for b in self.backgrounds] + [s.off for s in self.signatures]
+        quiet = [b.sweeps for b in self.backgrounds] + [s.off for s in self.signatures]
         if quiet := of_this_range(quiet):
-            return relief_of(quiet)
-        if lessons := of_this_range(s.lesson for s in self.signatures if not s.generic):
-            return shared_lines(lessons)
+            return spurs_of(quiet)
+        if references := of_this_range(s.sweeps for s in self.signatures if not s.generic):
+            return shared_lines(references)
         return np.zeros(len(frequency_hz))
 
 
@@ -152,21 +174,21 @@ def _key(name: str) -> str:
     return " ".join(name.split()).casefold()
 
 
-def _lesson(recordings: Sequence[SweepSeries]) -> Sweeps:
+def _reference(recordings: Sequence[SweepSeries]) -> Sweeps:
     parts = [thinned(series, 1 / len(recordings)) for series in recordings if len(series)]
     for part in parts:
         if not part.same_range(parts[0]):
             raise _different_ranges(parts[0], part)
-    lesson = Sweeps.join(parts)
-    lesson = lesson[np.flatnonzero(np.isfinite(lesson.power_dbm).any(axis=1))]
-    if len(lesson) < MIN_REFERENCE_SWEEPS:
+    reference = Sweeps.join(parts)
+    reference = reference[np.flatnonzero(np.isfinite(reference.power_dbm).any(axis=1))]
+    if len(reference) < MIN_REFERENCE_SWEEPS:
         raise NotEnoughDataError(
-            f"{len(lesson)} sweeps are too few to learn from. "
+            f"{len(reference)} sweeps are too few to learn from. "
             f"Record about {REFERENCE_S:.0f} s with the analyzer."
         )
-    if len(lesson.frequency_hz) < MIN_BINS:
+    if len(reference.frequency_hz) < MIN_BINS:
         raise NotEnoughDataError(f"A signature needs sweeps of {MIN_BINS} bins or more.")
-    return lesson
+    return reference
 
 
 def _different_ranges(one: Sweeps, other: Sweeps) -> MismatchError:

@@ -9,16 +9,13 @@ from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError, SightwalkError
 from sightwalk.core.formats.bundle import BundleFormat
-from sightwalk.core.interference.library import (
-    MIN_BINS,
-    MIN_REFERENCE_SWEEPS,
-    Library,
-)
+from sightwalk.core.interference.library import MIN_BINS, MIN_REFERENCE_SWEEPS, Library
 from sightwalk.core.interference.signatures.signature import Signature
 from sightwalk.core.interference.signatures.standards import generic_signature
 from sightwalk.core.measurements import Sweeps
 from sightwalk.core.storage import check_writable
 from sightwalk.core.system.files import sole_writer
+from sightwalk.core.walks.campaign.campaign import Campaign
 
 SUFFIX = ".library"
 _FORMAT = BundleFormat("library", 1)
@@ -65,11 +62,22 @@ def load_library(path: Path | str) -> Library:
     return library
 
 
+def as_library(library: Library | Path | str) -> Library:
+    return library if isinstance(library, Library) else load_library(library)
+
+
+def library_of(campaign: Campaign) -> Library:
+    """A campaign that has learned nothing yet knows the generic signatures."""
+    path = campaign.library_path
+    return load_library(path) if campaign.plan.library or path.exists() else Library.generic()
+
+
 def _store(signature: Signature, folder: str, arrays: _Arrays) -> dict[str, Any]:
     if signature.generic:
         return {"name": signature.name, "standard": signature.standard}
-    arrays[f"{folder}/frequency_hz"] = signature.lesson.frequency_hz
-    for part, sweeps in [("lesson", signature.lesson), ("off", signature.off)]:
+    arrays[f"{folder}/frequency_hz"] = signature.sweeps.frequency_hz
+    # The file calls the reference recording "lesson".
+    for part, sweeps in [("lesson", signature.sweeps), ("off", signature.off)]:
         if len(sweeps):
             arrays[f"{folder}/{part}/time_s"] = sweeps.time_s
             arrays[f"{folder}/{part}/power_dbm"] = sweeps.power_dbm

@@ -1,19 +1,30 @@
-"""What a detector finds, in one window and over a whole walk."""
+"""What a method finds: in one window, over a walk, and over several."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sightwalk.core.charts import Chart, Line, Points, Table
+from sightwalk.core.charts import Chart, Line, Points, Result, Table
+from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.signatures.signature import MHZ
 from sightwalk.core.measurements import Sweeps, Unit, to_dbm
+from sightwalk.core.walks.catalogue.inputs import Inputs
 
 WINDOW_S = 10.0  # of the sweeps behind one verdict
 RECENT_S = 1.0  # of the sweeps behind a hot/cold reading
 FALSE_ALARM_RATE = 0.05  # of naming any device in a window that holds none
 CHART_POINTS = 2000
+MAX_FIGURES = 6
+
+
+@dataclass(frozen=True, eq=False)
+class MethodOutput:
+    """What any method makes of one window: a value for each of its `names`."""
+
+    present: NDArray[np.bool_]
+    output: NDArray[np.float64]  # what the method goes by: milliwatts, a cosine or a probability
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,10 @@ class DevicePower:
     generic: bool = False
     recent_dbm: float = -np.inf  # over the newest second or so
 
+    @property
+    def title(self) -> str:
+        return f"{self.name} (generic)" if self.generic else self.name
+
 
 @dataclass(frozen=True, eq=False)
 class Unknown:
@@ -36,15 +51,24 @@ class Unknown:
     power_dbm: float
     low_hz: float
     high_hz: float
-    lesson: Sweeps  # the window with all that is known taken out, for `Library.with_device`
+    sweeps: Sweeps  # the window with all that is known taken out, for `Library.with_device`
 
     def described(self, unit: Unit = Unit.DBM) -> str:
         low, high = self.low_hz / MHZ, self.high_hz / MHZ
         return f"{self.power_dbm:.0f} {unit} at {low:.1f} to {high:.1f} MHz"
 
 
+class _Findings:
+    devices: Sequence[DevicePower]
+
+    @property
+    def present(self) -> list[DevicePower]:
+        """The devices that are on the air, strongest first."""
+        return sorted((d for d in self.devices if d.present), key=lambda d: -d.power_dbm)
+
+
 @dataclass(frozen=True, eq=False)
-class Detection:
+class Detection(_Findings):
     start_s: float
     end_s: float
     devices: Sequence[DevicePower]  # all that fit this sweep range, in the library's order
@@ -54,11 +78,6 @@ class Detection:
     background_mw: NDArray[np.float64]  # the floor, and the traffic that is normally there
     shares_mw: Mapping[str, NDArray[np.float64]]  # of each device that is present
     remainder_mw: NDArray[np.float64]  # what is left over; zero where nothing is
-
-    @property
-    def present(self) -> list[DevicePower]:
-        """Give the devices that are on the air, strongest first."""
-        return sorted((d for d in self.devices if d.present), key=lambda d: -d.power_dbm)
 
     def __getitem__(self, name: str) -> DevicePower:
         return {device.name: device for device in self.devices}[name]
@@ -89,8 +108,8 @@ class Detection:
         return Chart("Spectrum", "Frequency (MHz)", f"Mean power ({unit})", layers, y_range=y_range)
 
 
-@dataclass(frozen=True, eq=False)
-class History:
+@dataclass(frozen=True, eq=False, repr=False)
+class History(_Findings, Result):
     """A whole recording, window by window."""
 
     spans_s: NDArray[np.float64]  # [window, (start, end)]
@@ -98,10 +117,9 @@ class History:
     unknown_dbm: NDArray[np.float64]  # [window]
     devices: Sequence[DevicePower]  # the verdict on the recording as a whole
     unknown: Unknown | None  # at its strongest
-
-    @property
-    def present(self) -> list[DevicePower]:
-        return sorted((d for d in self.devices if d.present), key=lambda d: -d.power_dbm)
+    left_out: Mapping[str, str]  # the signatures that do not fit this sweep range, each with why
+    name: str = ""  # the walk's
+    unit: Unit = Unit.DBM
 
     @property
     def time_s(self) -> NDArray[np.float64]:
@@ -112,22 +130,24 @@ class History:
         column = [device.name for device in self.devices].index(name)
         return float(np.isfinite(self.power_dbm[:, column]).mean())
 
-    def table(self, unit: Unit = Unit.DBM) -> Table:
+    def parts(self) -> list[str | Table]:
+        return [self.table()]
+
+    def figures(self) -> list[Chart]:
+        return [self.chart()]
+
+    def table(self) -> Table:
         rows: list[list[str | float]] = [
-            [
-                f"{device.name} (generic)" if device.generic else device.name,
-                round(device.power_dbm, 1),
-                f"{self.share_of_time(device.name):.0%}",
-            ]
+            [device.title, round(device.power_dbm, 1), f"{self.share_of_time(device.name):.0%}"]
             for device in self.present
         ]
         if self.unknown:
             where = f"{self.unknown.low_hz / MHZ:.0f} to {self.unknown.high_hz / MHZ:.0f} MHz"
             share = f"{np.isfinite(self.unknown_dbm).mean():.0%}"
             rows.append([f"Unknown, {where}", round(self.unknown.power_dbm, 1), share])
-        return Table(["Device", f"Power ({unit})", "On the air"], rows)
+        return Table(["Device", f"Power ({self.unit})", "On the air"], rows)
 
-    def chart(self, unit: Unit = Unit.DBM) -> Chart:
+    def chart(self) -> Chart:
         every = slice(None, None, -(-len(self.time_s) // CHART_POINTS))
         time_s = self.spans_s[every].ravel()
 
@@ -141,15 +161,44 @@ class History:
         ]
         if self.unknown:
             layers.append(Line(time_s, steps(self.unknown_dbm), "Unknown", "text", dashed=True))
-        return Chart("Power per device", "Time (s)", f"NNLS power ({unit})", layers)
+        return Chart("Power per device", "Time (s)", f"NNLS power ({self.unit})", layers)
 
 
-def devices_table(histories: Iterable[tuple[str, History, Unit]]) -> Table:
+@dataclass(frozen=True, eq=False, repr=False)
+class Detections(Result):
+    """What was on the air in several recordings."""
+
+    histories: Sequence[History]  # one for each of `inputs.used`
+    library: Library
+    inputs: Inputs
+
+    @property
+    def warnings(self) -> list[str]:
+        """Say which signatures were not looked for, with the generic ones in one line."""
+        lines = []
+        for left_out in (history.left_out for history in self.histories):
+            generic = [name for name in left_out if self.library[name].generic]
+            lines += [reason for name, reason in left_out.items() if name not in generic]
+            if generic:
+                lines.append(f"{len(generic)} of the generic signatures. {left_out[generic[0]]}")
+        return [f"Left out: {line}" for line in dict.fromkeys(lines)]
+
+    def table(self) -> Table:
+        return devices_table(zip(map(str, self.inputs.used), self.histories, strict=True))
+
+    def parts(self) -> list[str | Table]:
+        return [self.table(), *self.warnings]
+
+    def figures(self) -> list[Chart]:
+        return [replace(each.chart(), title=each.name) for each in self.histories[:MAX_FIGURES]]
+
+
+def devices_table(histories: Iterable[tuple[str, History]]) -> Table:
     """List what was found in several recordings. Each power has its own recording's unit."""
     rows = []
-    for name, history, unit in histories:
+    for name, history in histories:
         found = history.table().rows
-        rows += [[name, device, f"{power} {unit}", share] for device, power, share in found]
+        rows += [[name, device, f"{power} {history.unit}", share] for device, power, share in found]
         rows += [] if found else [[name, "none", "", ""]]
     return Table(["Recording", "Device", "Power", "On the air"], rows)
 

@@ -1,4 +1,4 @@
-"""Cuts sweeps into the windows that are judged."""
+"""Takes the sweeps from walks, and cuts them into the windows that are classified."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Measurements reduced to what a screen can show. No Qt here."""
+"""Measurements reduced to what a screen can show, reading no more of a long walk than that."""
 
 import math
 from dataclasses import dataclass, replace
@@ -10,6 +10,13 @@ from numpy.typing import NDArray
 
 from sightwalk.core.measurements import Labels, Packets, Sweeps, Walk, rows_between
 from sightwalk.core.measurements.series import Series
+
+COLUMNS = 900  # the most that the timeline draws
+MARGIN = 0.75  # views' widths read on each side, so that a pan finds its picture ready
+MAX_READ_BYTES = 16 * 2**20
+MAX_FREQUENCY_ROWS = 256
+
+TimeSpan = tuple[float, float]  # start and end, in seconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,14 +129,6 @@ def _centred(levels: NDArray[np.float32], tones: int) -> NDArray[np.float32]:
     )
 
 
-COLUMNS = 900  # the most that the timeline draws
-MARGIN = 0.75  # views' widths read on each side, so that a pan finds its picture ready
-MAX_READ_BYTES = 16 * 2**20
-MAX_FREQUENCY_ROWS = 256
-
-TimeSpan = tuple[float, float]
-
-
 @dataclass(frozen=True, eq=False)
 class Excerpt:
     """The packets and sweeps around one view, thinned to about one for each column."""
@@ -169,7 +168,7 @@ def nearest(times_s: NDArray[np.float64], time_s: float) -> float:
 def _rows(series: Series[Any], view: TimeSpan, around: TimeSpan, wanted: float, size: int) -> slice:
     """Pick rows at a step from row zero, so that the picture holds still from read to read."""
     shown, rows = rows_between(series, *view), rows_between(series, *around)
-    step = _unrhythmic(
+    step = _prime_step(
         max(
             int((shown.stop - shown.start) / wanted),
             (rows.stop - rows.start) * (size + 100) // MAX_READ_BYTES + 1,
@@ -178,7 +177,7 @@ def _rows(series: Series[Any], view: TimeSpan, around: TimeSpan, wanted: float, 
     return slice(max(0, rows.start // step - 1) * step, rows.stop + step, step)
 
 
-def _unrhythmic(step: int) -> int:
+def _prime_step(step: int) -> int:
     """Two transmitters that take turns would hide one another at an even step. Use a prime."""
     if step < 3:
         return 1

@@ -1,1 +1,1 @@
-"""The log-distance fit, and what follows from it."""
+"""Path loss: `gathering` reads walks, `fitting` groups the readings, `estimation` fits each."""

@@ -1,12 +1,17 @@
-"""A straight line through values of which some are known only to lie under a limit."""
+"""Fits the log-distance law to censored readings, and says how far the line may be off.
+
+For the intervals, readings are averaged by place. Shadowing between places is taken to be
+correlated as exp(-separation / length) (Gudmundson's model). A walk holds too few independent
+patches to pin that length down, so every length and strength is weighed by its restricted
+likelihood. The constants are judgements, checked by tests/benchmarks/path_loss.py.
+"""
 
 from dataclasses import dataclass
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import brentq
+from scipy.optimize import brentq, minimize
 from scipy.special import log_ndtr, ndtri, softmax, stdtr
 
 from sightwalk.core.errors import NotEnoughDataError
@@ -15,6 +20,58 @@ from sightwalk.core.pathloss.readings import Readings
 
 Vector = NDArray[np.float64]
 MIN_SPREAD = 1e-3
+MIN_DISTANCES = 3
+MIN_SPAN = 2.0  # the farthest distance over the nearest
+CONFIDENCE = 0.95
+PLACES_PER_WALK = 64
+MAX_PLACES = 192
+MAX_WALKS = 16  # more are pooled
+MIN_WEIGHT = 0.2  # of a censored reading, where the line is 1.6 spreads under its limit
+LENGTHS = np.geomspace(0.01, 0.5, 6)  # as shares of the distances' span
+OWN_SHARES = np.array([0.02, 0.1, 0.3, 0.6, 0.9, 1])  # of a place's variance that is fast fading
+ROUTE_SHARES = (0.0, 0.7, 0.98)  # of the shadowing that all walks have in common
+
+
+def fit_law(readings: Readings) -> Fit:
+    check_enough(readings)
+    rows = design(readings.distance_m)
+    line = fit_censored(rows, readings.power_dbm, readings.censored)
+    margin, shadowing_ci = _margins(readings, rows, line)
+    return Fit(
+        exponent=float(line.coefficients[1]),
+        power_at_1m_dbm=float(line.coefficients[0]),
+        shadowing_db=line.spread,
+        shadowing_ci=shadowing_ci,
+        margin=margin,
+        points=len(readings),
+        censored=int(readings.censored.sum()),
+        span_m=(float(readings.distance_m.min()), float(readings.distance_m.max())),
+    )
+
+
+def check_enough(readings: Readings) -> None:
+    if not len(readings):
+        raise NotEnoughDataError(
+            "No reading has a distance. Mark distances during the walk, or add them afterwards."
+        )
+    heard_m = readings.distance_m[~readings.censored]
+    if not len(heard_m):
+        raise NotEnoughDataError(
+            "The transmitter was not heard at any marked distance. Check that it is on, and start "
+            "closer to it."
+        )
+    near_m, far_m = heard_m.min(), heard_m.max()
+    distances = len(np.unique(np.round(10 * np.log10(heard_m / near_m) * 2)))
+    if distances < MIN_DISTANCES:
+        raise NotEnoughDataError(
+            f"The transmitter was heard at only {distances} of the {MIN_DISTANCES} distinct "
+            "distances that a fit needs. Mark more, spread like 1, 2, 4, 8 and 16 m."
+        )
+    if far_m < MIN_SPAN * near_m:
+        raise NotEnoughDataError(
+            f"Readings from {near_m:.3g} m to {far_m:.3g} m span too little for a fit. Make the "
+            f"farthest at least {MIN_SPAN:.0f} times the nearest; 10 times is better."
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,41 +86,26 @@ class CensoredLine:
 
 def fit_censored(design: Vector, value: Vector, censored: NDArray[np.bool_]) -> CensoredLine:
     """Maximise the likelihood under normal errors. With nothing censored it is least squares."""
+    rows, measured = np.c_[-design, value], np.count_nonzero(~censored)
+
+    def misfit(point: Vector) -> tuple[float, Vector]:
+        """Minus the log-likelihood is convex in the point (coefficients, 1) / spread."""
+        z = rows @ point
+        fit = log_ndtr(z[censored]).sum() - (z[~censored] ** 2).sum() / 2
+        gradient = _slopes(z, censored)[0] @ rows
+        gradient[-1] += measured / point[-1]
+        return -fit - measured * np.log(point[-1]), -gradient
+
     coefficients = np.asarray(np.linalg.lstsq(design, value)[0], np.float64)
     spread = max(float(np.std(value - design @ coefficients)), MIN_SPREAD)
     if censored.any():
-        coefficients, spread = _climb(design, value, censored, coefficients, max(spread, 1))
+        start = np.r_[coefficients, 1] / max(spread, 1)
+        bounds = [(-np.inf, np.inf)] * len(coefficients) + [(1e-6, 1 / MIN_SPREAD)]
+        point = minimize(misfit, start, jac=True, bounds=bounds, tol=1e-14).x
+        coefficients, spread = point[:-1] / point[-1], float(1 / point[-1])
     fitted = design @ coefficients
     score, weight = _slopes((value - fitted) / spread, censored)
     return CensoredLine(coefficients, spread, fitted - spread * score / weight, weight)
-
-
-def _climb(
-    design: Vector, value: Vector, censored: NDArray[np.bool_], start: Vector, spread: float
-) -> tuple[Vector, float]:
-    """Take Newton steps in (coefficients, 1) / spread, where the likelihood is concave."""
-    rows, measured = np.c_[-design, value], np.count_nonzero(~censored)
-
-    def likelihood(point: Vector) -> float:
-        if not 0 < point[-1] <= 1 / MIN_SPREAD:
-            return -np.inf
-        z = rows @ point
-        fit = log_ndtr(z[censored]).sum() - (z[~censored] ** 2).sum() / 2
-        return float(fit + measured * np.log(point[-1]))
-
-    point = np.r_[start, 1] / spread
-    for _ in range(100):
-        score, weight = _slopes(rows @ point, censored)
-        gradient, curvature = score @ rows, rows.T @ (weight[:, None] * rows)
-        gradient[-1] += measured / point[-1]
-        curvature[-1, -1] += measured / point[-1] ** 2
-        step, here = np.linalg.lstsq(curvature, gradient)[0], likelihood(point)
-        while gradient @ step > 1e-10 and likelihood(point + step) < here:
-            step /= 2
-        if gradient @ step <= 1e-10:
-            break
-        point += step
-    return point[:-1] / point[-1], float(1 / point[-1])
 
 
 def _slopes(z: Vector, censored: NDArray[np.bool_]) -> tuple[Vector, Vector]:
@@ -72,29 +114,10 @@ def _slopes(z: Vector, censored: NDArray[np.bool_]) -> tuple[Vector, Vector]:
     return np.where(censored, mills, -z), np.where(censored, mills * (mills + z), 1).clip(1e-9, 1)
 
 
-# How far a fitted line may be off, given that nearby readings share their shadowing.
-#
-# Readings are averaged by place. Shadowing between places is taken to be correlated as
-# exp(-separation / length) (Gudmundson's model). A walk holds too few separate patches to pin that
-# length down, so every length and strength is weighed by its restricted likelihood.
-
-
-CONFIDENCE = 0.95
-PLACES_PER_WALK = 64
-MAX_PLACES = 192
-MAX_WALKS = 16  # more are pooled
-MIN_WEIGHT = 0.2  # of a censored reading, where the line is 1.6 spreads under its limit
-LENGTHS = np.geomspace(0.01, 0.5, 6)  # as shares of the distances' span
-OWN_SHARES = np.array([0.02, 0.1, 0.3, 0.6, 0.9, 1])  # of a place's variance that is fast fading
-ROUTE_SHARES = (0.0, 0.7, 0.98)  # of the shadowing that all walks have in common
-
-
-class Margins(NamedTuple):
-    line: Vector  # its covariance, scaled so that one deviation of the slope is the 95% interval
-    spread_ci: tuple[float, float]
-
-
-def margins(readings: Readings, design: Vector, line: CensoredLine) -> Margins:
+def _margins(
+    readings: Readings, design: Vector, line: CensoredLine
+) -> tuple[Vector, tuple[float, float]]:
+    """Give `Fit.margin`, and the interval of the spread."""
     place, walk = _places(readings)
     weight = np.bincount(place, line.weight)
     # A place far under the floor fits any line, and would pass for one with no shadowing.
@@ -144,7 +167,7 @@ def margins(readings: Readings, design: Vector, line: CensoredLine) -> Margins:
     trials = min(variance**2 / (share**2 * typical), weight.sum())
     factor = np.exp(ndtri((1 + CONFIDENCE) / 2) / np.sqrt(2 * max(trials, 1)))
     low, high = np.sqrt(variance) / factor, np.sqrt(variance) * factor
-    return Margins(covariance * stretch, (float(min(low, line.spread)), float(high)))
+    return covariance * stretch, (float(min(low, line.spread)), float(high))
 
 
 def _places(readings: Readings) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -158,49 +181,3 @@ def _places(readings: Readings) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         cuts_m = np.unique(readings.distance_m[heard])[[1, -1]]
         step, count = step + np.searchsorted(cuts_m, readings.distance_m, "right"), count + 2
     return np.unique(walk * count + step, return_inverse=True)[1], walk
-
-
-MIN_DISTANCES = 3
-MIN_SPAN = 2.0  # the farthest distance over the nearest
-
-
-def fit_law(readings: Readings) -> Fit:
-    check_enough(readings)
-    rows = design(readings.distance_m)
-    line = fit_censored(rows, readings.power_dbm, readings.censored)
-    margin, shadowing_ci = margins(readings, rows, line)
-    return Fit(
-        exponent=float(line.coefficients[1]),
-        power_at_1m_dbm=float(line.coefficients[0]),
-        shadowing_db=line.spread,
-        shadowing_ci=shadowing_ci,
-        margin=margin,
-        points=len(readings),
-        censored=int(readings.censored.sum()),
-        span_m=(float(readings.distance_m.min()), float(readings.distance_m.max())),
-    )
-
-
-def check_enough(readings: Readings) -> None:
-    if not len(readings):
-        raise NotEnoughDataError(
-            "No reading has a distance. Mark distances during the walk, or add them afterwards."
-        )
-    heard_m = readings.distance_m[~readings.censored]
-    if not len(heard_m):
-        raise NotEnoughDataError(
-            "The transmitter was not heard at any marked distance. Check that it is on, and start "
-            "closer to it."
-        )
-    near_m, far_m = heard_m.min(), heard_m.max()
-    distances = len(np.unique(np.round(10 * np.log10(heard_m / near_m) * 2)))
-    if distances < MIN_DISTANCES:
-        raise NotEnoughDataError(
-            f"The transmitter was heard at only {distances} of the {MIN_DISTANCES} distinct "
-            "distances that a fit needs. Mark more, spread like 1, 2, 4, 8 and 16 m."
-        )
-    if far_m < MIN_SPAN * near_m:
-        raise NotEnoughDataError(
-            f"Readings from {near_m:.3g} m to {far_m:.3g} m span too little for a fit. Make the "
-            f"farthest at least {MIN_SPAN:.0f} times the nearest; 10 times is better."
-        )

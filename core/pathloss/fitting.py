@@ -1,4 +1,4 @@
-"""Sorts readings into groups that are of one source, on one band, through one receiver."""
+"""Sorts readings into groups of one source, band and receiver, and fits each group."""
 
 from collections import defaultdict
 from contextlib import suppress
@@ -32,7 +32,86 @@ class LikeReadings(NamedTuple):
     disagreed: bool = False  # nothing stated sets them apart, but their line does
 
 
-def like_readings(readings: Readings) -> list[LikeReadings]:
+def fit_path_loss(
+    sources: Readings | WalkSources,
+    library: Library | str | Path | None = None,
+    device: str = "",
+    *,
+    target_dbm: float | None = None,
+    coverage: float = DEFAULT_COVERAGE,
+) -> PathLoss:
+    """Fit the link's RSSI and any tables or, given a library, a device's NNLS power.
+
+    Reach is the distance at which a share `coverage` of places still has `target_dbm`, which by
+    default is the level at which the signal is lost.
+    """
+    wanted = Requirement(target_dbm, coverage)
+    readings = sources if isinstance(sources, Readings) else walk_readings(sources, library, device)
+    if not len(readings):
+        check_enough(readings)
+    alike = _like_readings(readings)
+    groups, advice, unfitted = [], [], []
+    for name, each in zip(_names_of(alike), alike, strict=True):
+        try:
+            group, remarks = _fit_group(name, each)
+            groups.append(group)
+        except NotEnoughDataError as lack:
+            unfitted.append((each.readings, str(lack)))
+            remarks = [f"No fit. {lack}"]
+        advice += [f"{name}: {remark}" if name else remark for remark in remarks]
+    if not groups:
+        raise NotEnoughDataError(advice[0].replace("No fit. ", "", 1))
+    if any(each.disagreed for each in alike):
+        advice.append(
+            "Some files do not say what they measured, and their readings disagree, so they are "
+            "fitted apart."
+        )
+    return PathLoss(groups, wanted, advice, _inputs(readings.inputs, groups, unfitted))
+
+
+def _fit_group(name: str, alike: LikeReadings) -> tuple[Group, list[str]]:
+    readings = alike.readings
+    together, apart, advice = fit_law(readings), {}, []
+    for label in (Label.LOS, Label.NLOS):
+        if (own := readings.label == label).any():
+            try:
+                apart[label] = together if own.all() else fit_law(readings[own])
+            except NotEnoughDataError as lack:
+                advice.append(f"No {label.word} fit. {lack}")
+    group = Group(name, alike.origin.conditions, readings, together, apart, _lost_dbm(readings))
+    if all(fit.exponent_ci[1] < 0 for fit in group.leading.values()):
+        advice.append(
+            "Power rises with distance. Check the order of the marks, and what they are measured "
+            "from."
+        )
+    return group, advice
+
+
+def _lost_dbm(readings: Readings) -> float:
+    """Give the median limit, of the walks that reached theirs if any did."""
+    if readings.censored.any():
+        readings = readings.of_walks(np.unique(readings.walk[readings.censored]))
+    limits_dbm = readings.weakest_dbm[np.isfinite(readings.weakest_dbm)]
+    return float(np.median(limits_dbm)) if len(limits_dbm) else np.nan
+
+
+def _inputs(inputs: Inputs, groups: list[Group], unfitted: list[tuple[Readings, str]]) -> Inputs:
+    """Count as skipped the files of which no reading is in any fit."""
+    fitted = {file for group in groups for file in group.files}
+    reasons = {
+        origin.file: f"It is unlike the other readings, and too little for a fit. {lack}"
+        for readings, lack in unfitted
+        for origin in readings.origins_read().values()
+        if origin.file and origin.file not in fitted
+    }
+    return replace(
+        inputs,
+        used=tuple(file for file in inputs.used if file not in reasons),
+        skipped=(*inputs.skipped, *(Skipped(*each) for each in reasons.items())),
+    )
+
+
+def _like_readings(readings: Readings) -> list[LikeReadings]:
     """Split by what is stated, and where nothing tells readings apart, by whether they agree.
 
     The group with most readings comes first.
@@ -56,7 +135,7 @@ def like_readings(readings: Readings) -> list[LikeReadings]:
     return sorted(groups, key=lambda group: -len(group.readings))
 
 
-def names_of(groups: list[LikeReadings]) -> list[str]:
+def _names_of(groups: list[LikeReadings]) -> list[str]:
     """Name each group by what tells it from the others. A table goes by its file's name."""
     origins = [group.origin for group in groups]
     placed = (g.origin for g in groups if g.disagreed or g.origin.conditions.source == TABLE)
@@ -130,82 +209,3 @@ def _differ(one: Fit, other: Fit) -> bool:
     apart_db = np.abs(one.power_dbm(distance_m) - other.power_dbm(distance_m))
     doubt_db = np.hypot(one.half_band_db(distance_m), other.half_band_db(distance_m))
     return bool((apart_db > DISAGREEING_BANDS * doubt_db + DISAGREEING_DB).any())
-
-
-def fit_path_loss(
-    sources: Readings | WalkSources,
-    library: Library | None = None,
-    device: str = "",
-    *,
-    target_dbm: float | None = None,
-    coverage: float = DEFAULT_COVERAGE,
-) -> PathLoss:
-    """Fit the link's RSSI and any tables or, given a library, a device's NNLS power.
-
-    Reach is the distance at which a share `coverage` of places still has `target_dbm`, which by
-    default is the level at which the signal is lost.
-    """
-    wanted = Requirement(target_dbm, coverage)
-    readings = sources if isinstance(sources, Readings) else walk_readings(sources, library, device)
-    if not len(readings):
-        check_enough(readings)
-    alike = like_readings(readings)
-    groups, advice, unfitted = [], [], []
-    for name, each in zip(names_of(alike), alike, strict=True):
-        try:
-            group, remarks = _fit_group(name, each)
-            groups.append(group)
-        except NotEnoughDataError as lack:
-            unfitted.append((each.readings, str(lack)))
-            remarks = [f"No fit. {lack}"]
-        advice += [f"{name}: {remark}" if name else remark for remark in remarks]
-    if not groups:
-        raise NotEnoughDataError(advice[0].replace("No fit. ", "", 1))
-    if any(each.disagreed for each in alike):
-        advice.append(
-            "Some files do not say what they measured, and their readings disagree, so they are "
-            "fitted apart."
-        )
-    return PathLoss(groups, wanted, advice, _inputs(readings.inputs, groups, unfitted))
-
-
-def _fit_group(name: str, alike: LikeReadings) -> tuple[Group, list[str]]:
-    readings = alike.readings
-    together, apart, advice = fit_law(readings), {}, []
-    for label in (Label.LOS, Label.NLOS):
-        if (own := readings.label == label).any():
-            try:
-                apart[label] = together if own.all() else fit_law(readings[own])
-            except NotEnoughDataError as lack:
-                advice.append(f"No {label.word} fit. {lack}")
-    group = Group(name, alike.origin.conditions, readings, together, apart, _lost_dbm(readings))
-    if all(fit.exponent_ci[1] < 0 for fit in group.leading.values()):
-        advice.append(
-            "Power rises with distance. Check the order of the marks, and what they are measured "
-            "from."
-        )
-    return group, advice
-
-
-def _lost_dbm(readings: Readings) -> float:
-    """Give the median limit, of the walks that reached theirs if any did."""
-    if readings.censored.any():
-        readings = readings.of_walks(np.unique(readings.walk[readings.censored]))
-    limits_dbm = readings.weakest_dbm[np.isfinite(readings.weakest_dbm)]
-    return float(np.median(limits_dbm)) if len(limits_dbm) else np.nan
-
-
-def _inputs(inputs: Inputs, groups: list[Group], unfitted: list[tuple[Readings, str]]) -> Inputs:
-    """Count as skipped the files of which no reading is in any fit."""
-    fitted = {file for group in groups for file in group.files}
-    reasons = {
-        origin.file: f"It is unlike the other readings, and too little for a fit. {lack}"
-        for readings, lack in unfitted
-        for origin in readings.origins_read().values()
-        if origin.file and origin.file not in fitted
-    }
-    return replace(
-        inputs,
-        used=tuple(file for file in inputs.used if file not in reasons),
-        skipped=(*inputs.skipped, *(Skipped(*each) for each in reasons.items())),
-    )

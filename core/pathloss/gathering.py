@@ -16,6 +16,9 @@ from sightwalk.core.errors import (
 )
 from sightwalk.core.formats.distance_table import DistanceTable, read_distance_table
 from sightwalk.core.interference.library import Library
+from sightwalk.core.interference.library_file import as_library
+from sightwalk.core.interference.signatures.signature import once_per_range
+from sightwalk.core.interference.windows import sweeps_of
 from sightwalk.core.measurements import Label, Stream, Walk
 from sightwalk.core.pathloss.estimation import MIN_SPAN
 from sightwalk.core.pathloss.law import design
@@ -32,11 +35,14 @@ NO_MARKS = (
 
 
 def walk_readings(
-    sources: WalkSources, library: Library | None = None, device: str = ""
+    sources: WalkSources, library: Library | str | Path | None = None, device: str = ""
 ) -> Readings:
     """Read a device's NNLS power if there is a library, or else the link's RSSI and any tables."""
     if device and library is None:
         raise SightwalkError(f"Give the library that holds {device}, to measure its power by.")
+    if library is not None and not device:
+        raise SightwalkError("Name the device to fit, or give no library for the link's RSSI.")
+    library = None if library is None else as_library(library)
     selection = open_walks(sources, tables=True)
     if library is None:
         parts = _each_table(selection, _table_readings)
@@ -65,10 +71,10 @@ def _link_readings(walk: Walk) -> Readings:
 
 def _device_parts(selection: Selection, library: Library, name: str) -> list[Readings]:
     # The detector takes a while to import, and a fit of RSSI or of a table never needs it.
-    from sightwalk.core.interference.detector import detectors_of
+    from sightwalk.core.interference.detector import Detector
     from sightwalk.core.pathloss.device import device_readings, is_heard
 
-    detector_for = detectors_of(library)
+    detector_for = once_per_range(lambda frequency_hz: Detector(library, frequency_hz))
 
     def read(walk: Walk) -> Readings:
         detector = detector_for(walk.sweeps.frequency_hz)
@@ -79,10 +85,7 @@ def _device_parts(selection: Selection, library: Library, name: str) -> list[Rea
         return _described(readings, walk, Stream.SPECTRUM, Conditions(name, receiver=receiver))
 
     def about_the_device(walk: Walk) -> Readings | None:
-        if not len(walk.sweeps):
-            raise NotEnoughDataError(
-                "It holds no spectrum sweeps. Record with the analyzer connected."
-            )
+        sweeps_of(walk)
         _check_marks(walk, name)
         return None if _presumably_of_link(walk) else read(walk)
 

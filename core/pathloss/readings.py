@@ -1,4 +1,4 @@
-"""What readings are of, and so which of them may share a fit."""
+"""Powers at known distances, and the conditions that say which of them may share a fit."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace

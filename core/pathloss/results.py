@@ -1,4 +1,4 @@
-"""The fits of each group of like readings, as the window, the command and the report show them."""
+"""The fits of each group of like readings, with their tables and charts."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,13 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
-from sightwalk.core.charts import Band, Chart, Ink, Line, Points, Table
+from sightwalk.core.charts import Band, Chart, Ink, Line, Points, Result, Table
 from sightwalk.core.errors import SightwalkError
 from sightwalk.core.measurements import Label, Unit
 from sightwalk.core.pathloss.law import DEFAULT_COVERAGE, Fit, Reach
 from sightwalk.core.pathloss.readings import TABLE, Conditions, Readings
 from sightwalk.core.walks.catalogue.inputs import Inputs
-from sightwalk.core.wording import count
+from sightwalk.core.wording import count, metres
+
+MAX_POINTS = 1500
+INKS: dict[Label, Ink] = {Label.LOS: "los", Label.NLOS: "nlos", Label.UNLABELLED: 0}
+DISTANCE = "Distance (m)"
+
+_Layers = list[Line | Points | Band]
 
 
 @dataclass(frozen=True)
@@ -87,8 +93,8 @@ class Group:
         return fit.reach(target_dbm, wanted.coverage)
 
 
-@dataclass(frozen=True, eq=False)
-class PathLoss:
+@dataclass(frozen=True, eq=False, repr=False)
+class PathLoss(Result):
     """The fits of every group. Its own figures are those of the first, which has most readings."""
 
     groups: Sequence[Group]
@@ -129,6 +135,28 @@ class PathLoss:
         found = [group for group in found if group.conditions.stated == most]
         return found[0] if len(found) == 1 else None
 
+    def implied_distance(
+        self, signal: Conditions, label: Label, power_dbm: float
+    ) -> tuple[str, str]:
+        """Give the distance that a live power implies, and a note on its grounds."""
+        if not (group := self.like(signal)):
+            return "–", "No one fit is of this transmitter, band, receiver and site."
+        fit = group.apart.get(label, group.together)
+        if label is not Label.UNLABELLED and group.apart and label not in group.apart:
+            return "–", f"There is no {label.word} fit."
+        distance_m, (near_m, far_m) = fit.distance_m(power_dbm), fit.supported_m
+        if not isfinite(distance_m):
+            return "–", "Power hardly falls with distance in this fit."
+        whose = ", ".join(filter(None, [group.name, label.word if label in group.apart else ""]))
+        grounds = f"{power_dbm:.0f} {signal.unit} and the {whose or 'common'} fit"
+        if distance_m > far_m:
+            return f"beyond {metres(far_m)}", f"From {grounds}."
+        if distance_m < near_m:
+            return f"under {metres(near_m)}", f"From {grounds}."
+        low_m, high_m = (fit.distance_m(power_dbm + side * fit.shadowing_db) for side in (1, -1))
+        likely = f"Likely {metres(low_m)} to {metres(high_m)}"
+        return f"about {metres(distance_m)}", f"{likely}, from {grounds}."
+
     def table(self, *, reach: bool = True) -> Table:
         columns = ["Fit", "Exponent", "95% interval", "At 1 m", "Shadowing", "Points"]
         columns += ["Level", f"Reach, {self.wanted.share}"] if reach else []
@@ -151,8 +179,11 @@ class PathLoss:
                 named = f"{group.name}: {name}" if group.apart else group.name
                 yield named if group.name else name, group, fit
 
-    def __str__(self) -> str:
-        return "\n".join([str(self.table()), *self.advice, *self.inputs.lines()])
+    def parts(self) -> list[str | Table]:
+        return [self.table(), *self.advice, *self.inputs.lines()]
+
+    def figures(self) -> list[Chart]:
+        return [fit_chart(self), residual_chart(self)]
 
 
 def _law_cells(fit: Fit, unit: Unit) -> list[str]:
@@ -169,13 +200,6 @@ def _reach_cells(group: Group, fit: Fit, wanted: Sequence[Requirement]) -> list[
     target_dbm = group.target_dbm(wanted[0])
     level = f"{round(target_dbm, 1):g} {group.conditions.unit}" if isfinite(target_dbm) else "–"
     return [level, *(str(group.reach(fit, each)) for each in wanted)]
-
-
-MAX_POINTS = 1500
-INKS: dict[Label, Ink] = {Label.LOS: "los", Label.NLOS: "nlos", Label.UNLABELLED: 0}
-DISTANCE = "Distance (m)"
-
-_Layers = list[Line | Points | Band]
 
 
 def readings_chart(readings: Readings, title: str = "Path loss") -> Chart:

@@ -14,6 +14,7 @@ from sightwalk.core.measurements import Label, Labels, Marks
 from sightwalk.core.pathloss.law import design
 from sightwalk.core.pathloss.readings import Spans
 
+# These limits are judgements, set on simulated walks.
 MIN_EDGE_DB = 6.0  # a signal this far over the floor may always have faded by the next span
 DEVIATIONS = 3.5  # by which fading does not move a reading
 # Logarithms of the chance of a whole silence, under the fitted law.

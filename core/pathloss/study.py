@@ -52,5 +52,5 @@ def output_readings(method: Method, route: KnownWalk) -> Readings:
     time_s, output = [], []
     for sample in blocks(route.walk.sweeps, SAMPLE_SWEEPS):
         time_s.append(sample.time_s.mean())
-        output.append(method.judge(sample).output[device])
+        output.append(method.classify(sample).output[device])
     return Readings.of(route.walk.marks.distance_at(time_s), to_dbm(output))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from sightwalk.core.errors import SightwalkError, explain
-from sightwalk.core.interference.detector import detectors_of
+from sightwalk.core.interference.detecting import surveyor
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.results import History, devices_table
 from sightwalk.core.measurements import Labels, Walk
@@ -20,11 +20,11 @@ Surveys = list[tuple[Walk, History | str]]  # or why there is none
 
 
 def survey(library: Library, walks: Sequence[Walk]) -> Surveys:
-    detector_for = detectors_of(library)
+    history_of = surveyor(library)
 
     def history(walk: Walk) -> History | str:
         try:
-            return detector_for(walk.sweeps.frequency_hz).survey(walk.sweeps)
+            return history_of(walk)
         except SightwalkError as lack:
             return explain(lack)
 
@@ -36,7 +36,7 @@ def interferers(library: Library, surveys: Surveys) -> Iterator[Part]:
     if not surveys:
         yield "No walk has sweeps from an analyzer."
         return
-    found = [(w.name, h, w.info.spectrum_unit) for w, h in surveys if not isinstance(h, str)]
+    found = [(w.name, h) for w, h in surveys if not isinstance(h, str)]
     if found:
         yield devices_table(found)
     yield from (
@@ -47,9 +47,9 @@ def interferers(library: Library, surveys: Surveys) -> Iterator[Part]:
         "Each power is from NNLS: the mean over the walk, at the device's strongest bin. Unknown "
         "is energy that no signature explains. A generic signature is computed from a standard."
     )
-    for name, history, unit in found[:MOST_PICTURED_WALKS]:
+    for name, history in found[:MOST_PICTURED_WALKS]:
         if history.present or history.unknown:
-            yield replace(history.chart(unit), title=f"Power per device in {name}")
+            yield replace(history.chart(), title=f"Power per device in {name}")
 
 
 def _not_looked_for(library: Library, surveys: Surveys) -> Iterator[Part]:

@@ -1,4 +1,4 @@
-"""Opening and planning campaigns, and getting their data out."""
+"""What the Campaign menu does: open, plan, import, report, export and hand over."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -13,6 +13,7 @@ from sightwalk.core.errors import NotEnoughDataError, SightwalkError
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE, Plan
 from sightwalk.core.walks.catalogue.inputs import Inputs
+from sightwalk.core.walks.catalogue.listing import EXCLUDED
 from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.paths import SUFFIX
 from sightwalk.core.wording import count
@@ -35,14 +36,12 @@ from sightwalk.gui.widgets.dialogs import (
 )
 from sightwalk.gui.widgets.fields import PathField
 
+_HARMLESS = (EXCLUDED, "which counts once.")  # how the reasons end for an exclusion and a copy
+
 
 class CampaignActions:
     def __init__(
-        self,
-        workspace: Workspace,
-        settings: Settings,
-        banners: Banners,
-        screens: Screens,
+        self, workspace: Workspace, settings: Settings, banners: Banners, screens: Screens
     ) -> None:
         self._workspace, self._settings, self._banners = workspace, settings, banners
         self._screens = screens
@@ -151,7 +150,7 @@ class CampaignActions:
             stopping.set()  # also if the window is closing
             self._banners.post("import", None)
         imported = f"Imported {count(len(made), 'walk')}."
-        self._banners.post("import", self._accounted(imported, inputs, {}))
+        self._banners.post("import", self._with_skipped(imported, inputs, {}))
         if len(made) == 1:
             self._screens.show_walk(made[0].path)
 
@@ -165,7 +164,7 @@ class CampaignActions:
     async def report(self) -> None:
         folder, kinds = self._folder_with_walks(), {".html": "Web page", ".pdf": "PDF"}
         if path := await ask_save(self._window, "Save the report", folder / "report", kinds):
-            await self._make("the report", path, in_child(write_report_of, folder, path))
+            await self._write("the report", path, in_child(write_report_of, folder, path))
 
     async def export(self) -> None:
         from sightwalk.core.walks.export import FORMATS, export_walk
@@ -178,14 +177,14 @@ class CampaignActions:
             work = asyncio.to_thread(
                 lambda: export_walk(open_walk(source), path, force=path.exists())
             )
-            await self._make("the export", path, work)
+            await self._write("the export", path, work, cancellable=False)
 
     async def hand_over(self) -> None:
         folder = self._folder_with_walks()
         dialog = HandOverDialog(self._window, folder.with_name(f"{folder.name} hand-over"))
         if await accepted(dialog):
             target, masked = dialog.target.path, dialog.masked.isChecked()
-            await self._make(
+            await self._write(
                 "the hand-over", target, in_child(write_hand_over, folder, target, masked)
             )
 
@@ -194,19 +193,23 @@ class CampaignActions:
             raise NotEnoughDataError("This campaign has no walks yet. Record one first.")
         return self._workspace.folder
 
-    async def _make(self, what: str, path: Path, work: Awaitable[object]) -> None:
-        self._banners.clear("failure")
-        self._banners.post(what, Message(f"Writing {what}…", dismissible=False))
+    async def _write(
+        self, what: str, path: Path, work: Awaitable[object], *, cancellable: bool = True
+    ) -> None:
+        job = asyncio.ensure_future(work)
+        cancel = {"Cancel": job.cancel} if cancellable else {}
+        self._banners.clear("failure", what)
+        self._banners.post(what, Message(f"Writing {what}…", offers=cancel, dismissible=False))
         try:
-            made = await work
+            made = await job
         finally:
             self._banners.post(what, None)
         shown = QUrl.fromLocalFile(path if path.suffix in {".html", ".pdf"} else path.parent)
         offers = {"Open": lambda: QDesktopServices.openUrl(shown)}
         inputs = made if isinstance(made, Inputs) else Inputs()
-        self._banners.post(what, self._accounted(f"Saved {what} as {path}.", inputs, offers))
+        self._banners.post(what, self._with_skipped(f"Saved {what} as {path}.", inputs, offers))
 
-    def _accounted(
+    def _with_skipped(
         self, text: str, inputs: Inputs, offers: Mapping[str, Callable[[], object]]
     ) -> Message:
         """Add what was skipped, with the first reason, and a button for the whole list."""
@@ -219,7 +222,8 @@ class CampaignActions:
         if lines := list(map(self._workspace.shortened, inputs.lines())):
             list_all = Tasks.of(self._window).starter(lambda: show_skipped(self._window, lines))
             offers = {**offers, "Details" if inputs.skipped else "Warnings": list_all}
-        return Message(text, problem=bool(inputs.skipped), offers=offers)
+        harmless = all(each.reason.endswith(_HARMLESS) for each in inputs.skipped)
+        return Message(text, problem=not harmless, offers=offers)
 
 
 class HandOverDialog(Dialog):

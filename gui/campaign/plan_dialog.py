@@ -4,12 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtWidgets import (
-    QFormLayout,
-    QLineEdit,
-    QPlainTextEdit,
-    QWidget,
-)
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.measurements import format_address, parse_address
@@ -41,8 +36,8 @@ class PlanDialog(Dialog):
     """With `inside`, it is for a new campaign, whose folder goes there unless another is chosen."""
 
     def __init__(self, parent: QWidget, plan: Plan, inside: Path | None = None) -> None:
-        self.site, self.operator = QLineEdit(plan.site), QLineEdit(plan.operator)
-        self.site.setPlaceholderText("The building or floor")
+        self.site = QLineEdit(plan.site, placeholderText="The building or floor")
+        self.operator = QLineEdit(plan.operator)
         self.inside = PathField(inside) if inside else None
         self.transmitter = QLineEdit(format_address(plan.transmitter) if plan.transmitter else "")
         self.transmitter.setPlaceholderText("MAC address; empty takes the one heard most")

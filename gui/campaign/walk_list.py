@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QPainter
 from PySide6.QtWidgets import (
     QListWidget,
@@ -14,13 +13,11 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
 )
 
+from sightwalk.core.walks.catalogue.listing import ListedFile
+from sightwalk.core.walks.summary import Summary
 from sightwalk.core.wording import clock
 from sightwalk.gui.services.theme import current_theme
 from sightwalk.gui.widgets.basics import tooltip
-
-if TYPE_CHECKING:
-    from sightwalk.core.walks.catalogue.listing import ListedFile
-    from sightwalk.core.walks.summary import Summary
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -37,29 +34,27 @@ class WalkList(QListWidget):
         self.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
-    def chosen(self) -> list["ListedFile"]:
+    def chosen(self) -> list[ListedFile]:
         return [self.entries[row] for row in sorted(map(self.row, self.selectedItems()))]
 
-    def show_entries(self, entries: Sequence["ListedFile"], selected: Sequence[Path]) -> None:
+    def show_entries(self, entries: Sequence[ListedFile], selected: Sequence[Path]) -> None:
         scrolled = self.verticalScrollBar().value()
-        self.blockSignals(True)
-        self.clear()
-        self.entries = list(reversed(entries))
-        for entry in self.entries:
-            item = QListWidgetItem(entry.name, self)
-            item.setToolTip(tooltip(_story(entry)))
-        self.blockSignals(False)
+        with QSignalBlocker(self):
+            self.clear()
+            self.entries = list(reversed(entries))
+            for entry in self.entries:
+                item = QListWidgetItem(entry.name, self)
+                item.setToolTip(tooltip(_details(entry)))
         self.show_selection(selected)
         self.verticalScrollBar().setValue(scrolled)
 
     def show_selection(self, selected: Sequence[Path]) -> None:
-        self.blockSignals(True)
-        for row, entry in enumerate(self.entries):
-            self.item(row).setSelected(entry.path in selected)
-        self.blockSignals(False)
+        with QSignalBlocker(self):
+            for row, entry in enumerate(self.entries):
+                self.item(row).setSelected(entry.path in selected)
 
 
-def _story(entry: "ListedFile") -> str:
+def _details(entry: ListedFile) -> str:
     findings = [each.text for each in entry.assessment.findings] if entry.assessment else []
     facts = entry.assessment.facts if entry.assessment else ()
     return "\n".join(filter(None, [entry.name, entry.note, entry.left_out, *facts, *findings]))
@@ -94,7 +89,7 @@ class _Row(QStyledItemDelegate):
             _draw_balance(painter, box.adjusted(0, box.height() - 4, 0, 0), summary)
         painter.restore()
 
-    def _health(self, entry: "ListedFile") -> tuple[str, str]:
+    def _health(self, entry: ListedFile) -> tuple[str, str]:
         theme = current_theme()
         if entry.path == self._walks.recording:
             return "● REC", theme.alarm
@@ -108,7 +103,7 @@ class _Row(QStyledItemDelegate):
         return f"{'✓!✕'[grade]} {grade.word}", (theme.good, theme.warning, theme.alarm)[grade]
 
 
-def _balance(summary: "Summary", entry: "ListedFile") -> str:
+def _balance(summary: Summary, entry: ListedFile) -> str:
     if entry.copy_of:
         return f"same as {entry.copy_of.name}"
     if entry.excluded:
@@ -123,7 +118,7 @@ def _write(painter: QPainter, box: QRectF, text: str, colour: str) -> None:
     painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, shown)
 
 
-def _draw_balance(painter: QPainter, bar: QRectF, summary: "Summary") -> None:
+def _draw_balance(painter: QPainter, bar: QRectF, summary: Summary) -> None:
     theme, whole_s = current_theme(), summary.seconds or 1
     for colour, seconds in [
         (theme.border, whole_s),

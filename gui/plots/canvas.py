@@ -1,17 +1,31 @@
 """What every plot shares: the theme, the look of its axes, and saving as a picture."""
 
+from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QRectF, Qt
-from PySide6.QtGui import QContextMenuEvent, QFont, QFontMetrics, QPainter
-from PySide6.QtWidgets import QMenu
+from PySide6.QtCore import QBuffer, QEvent, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import (
+    QContextMenuEvent,
+    QFont,
+    QFontMetrics,
+    QImage,
+    QImageWriter,
+    QPaintDevice,
+    QPainter,
+)
+from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtWidgets import QApplication, QMenu
 
+from sightwalk.core.storage import written_whole
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.theme import Theme, current_theme
+from sightwalk.gui.widgets.dialogs import ask_save
 
 AXIS_WIDTH, AXIS_HEIGHT = 50, 36
+_KINDS = {".png": "PNG picture", ".svg": "SVG drawing"}
+_PIXELS_PER_POINT = 2
 
 
 class Canvas(pg.GraphicsLayoutWidget):
@@ -50,11 +64,9 @@ class Canvas(pg.GraphicsLayoutWidget):
             item.setExportMode(False)
 
     async def save_as(self) -> None:
-        from sightwalk.gui.plots.pictures import KINDS, save_canvases
-        from sightwalk.gui.widgets.dialogs import ask_save
-
-        if path := await ask_save(self.window(), "Save plot", Path.home() / "plot", KINDS):
-            save_canvases([self], path, force=True)
+        if path := await ask_save(self.window(), "Save plot", Path.home() / "plot", _KINDS):
+            with written_whole(path, force=True) as draft:
+                draft.write_bytes((as_svg if path.suffix.lower() == ".svg" else as_png)([self]))
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
@@ -125,3 +137,41 @@ def colour_axis(axis: pg.AxisItem, theme: Theme, name: str) -> None:
     axis.setTextPen(theme.muted)
     if name:
         axis.setLabel(escape(name), **{"color": theme.muted, "font-size": "11px"})
+
+
+def as_png(canvases: Sequence[Canvas]) -> bytes:
+    image = QImage(_size(canvases) * _PIXELS_PER_POINT, QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(_PIXELS_PER_POINT)
+    _paint(canvases, image)
+    buffer = QBuffer()
+    QImageWriter(buffer, b"png").write(image)
+    return bytes(buffer.data().data())
+
+
+def as_svg(canvases: Sequence[Canvas]) -> bytes:
+    buffer, size = QBuffer(), _size(canvases)
+    drawing = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the default version cannot clip
+    drawing.setOutputDevice(buffer)
+    drawing.setResolution(96)
+    drawing.setSize(size)
+    drawing.setViewBox(QRect(0, 0, size.width(), size.height()))
+    drawing.setTitle("Sightwalk")
+    _paint(canvases, drawing)
+    return bytes(buffer.data().data())
+
+
+def _size(canvases: Sequence[Canvas]) -> QSize:
+    return QSize(max(each.width() for each in canvases), sum(each.height() for each in canvases))
+
+
+def _paint(canvases: Sequence[Canvas], device: QPaintDevice) -> None:
+    top = 0
+    for canvas in canvases:
+        # Axes learn their size from a first painting, and ask for a new layout.
+        canvas.grab()
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+    with QPainter(device) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for canvas in canvases:
+            canvas.draw_on(painter, QRectF(0, top, canvas.width(), canvas.height()))
+            top += canvas.height()

@@ -8,7 +8,7 @@ from PySide6.QtGui import QResizeEvent
 
 from sightwalk.core.charts import Band, Chart, Figure, Heatmap, Line, Points
 from sightwalk.gui.plots.canvas import AXIS_HEIGHT, AXIS_WIDTH, Canvas, small_font
-from sightwalk.gui.plots.items import ColourScale, Legend, LevelImage, Sample, palette
+from sightwalk.gui.plots.items import ColourScale, Legend, LegendEntry, LevelImage, palette
 from sightwalk.gui.services.theme import Theme
 
 _MOST_NUMBERED_CELLS = 150
@@ -81,14 +81,14 @@ class FigureView(Canvas):
         self.plot.getAxis("left").setTicks(None)
         self.plot.getAxis("left").setWidth(AXIS_WIDTH)
 
-    def _draw_line(self, x: NDArray[np.float64], y: NDArray[np.float64], line: Line) -> Sample:
+    def _draw_line(self, x: NDArray[np.float64], y: NDArray[np.float64], line: Line) -> LegendEntry:
         style = Qt.PenStyle.DashLine if line.dashed else Qt.PenStyle.SolidLine
         # Qt strokes long paths slowly with any pen wider than a pixel.
         pen = pg.mkPen(self.theme.ink(line.ink), width=2 if len(x) <= 300 else 1, style=style)
         self.plot.addItem(pg.PlotCurveItem(x, y, pen=pen, connect="finite", antialias=True))
         return line.name, pen, None
 
-    def _dot(self, x: NDArray[np.float64], y: NDArray[np.float64], points: Points) -> Sample:
+    def _dot(self, x: NDArray[np.float64], y: NDArray[np.float64], points: Points) -> LegendEntry:
         symbol = "t" if points.upper_limits else "s" if points.ink == "nlos" else "o"
         colour, known = self.theme.ink(points.ink), np.isfinite(x) & np.isfinite(y)
         pen = pg.mkPen(colour)

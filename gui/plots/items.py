@@ -1,4 +1,4 @@
-"""Levels over time as a picture, and the scale that explains its colours."""
+"""What plots are made of: waterfall images and their scale, strips of labels, and the legend."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
@@ -16,6 +16,10 @@ from sightwalk.gui.plots.canvas import colour_axis, small_font, style_axis
 from sightwalk.gui.services.theme import Theme
 
 SCALE_WIDTH = 62
+# A name, the pen that it is drawn with, and its pyqtgraph symbol (None for a line).
+LegendEntry = tuple[str, QPen, str | None]
+
+_LINE_HEIGHT, _SAMPLE_WIDTH = 16, 22
 
 
 @cache
@@ -147,25 +151,19 @@ class Strip(pg.GraphicsObject):
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, word)
 
 
-# A name, the pen that it is drawn with, and its pyqtgraph symbol (None for a line).
-Sample = tuple[str, QPen, str | None]
-
-_LINE_HEIGHT, _SAMPLE_WIDTH = 16, 22
-
-
 class Legend(pg.GraphicsWidget):
-    """Entries flow from left to right, and wrap."""
+    """It has its own space, so that it never covers the data. Entries flow and wrap."""
 
     def __init__(self, theme: Theme, indent: float = 0) -> None:
         super().__init__()
         self._theme, self._indent = theme, indent
-        self.entries: Sequence[Sample] = ()
+        self.entries: Sequence[LegendEntry] = ()
         self.setPreferredSize(0, 0)
 
     def set_theme(self, theme: Theme) -> None:
         self._theme = theme
 
-    def show_entries(self, entries: Sequence[Sample]) -> None:
+    def show_entries(self, entries: Sequence[LegendEntry]) -> None:
         self.entries = entries
         self.update()
 

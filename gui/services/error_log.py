@@ -32,7 +32,7 @@ class ErrorReporter(QObject):
         """Take every exception that nothing else handles, in slots, tasks and threads."""
         before = sys.excepthook, threading.excepthook
         sys.excepthook = self._report
-        threading.excepthook = lambda fault: self._report(*fault[:3])
+        threading.excepthook = lambda args: self._report(*args[:3])
         try:
             yield
         finally:
@@ -42,7 +42,7 @@ class ErrorReporter(QObject):
         self, kind: type[BaseException], error: BaseException | None, trace: TracebackType | None
     ) -> None:
         where = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(trace)[-1:]]
-        if (kind, *where) in self._seen:  # a fault in a timer recurs thirty times a second
+        if (kind, *where) in self._seen:  # an error in a timer recurs thirty times a second
             return
         self._seen.add((kind, *where))
         details = "".join(traceback.format_exception(kind, error, trace))

@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, Signal
 
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.interference.library import Library
-from sightwalk.core.interference.library_file import change_library, load_library
+from sightwalk.core.interference.library_file import change_library, library_of
 from sightwalk.core.los.card import STARTER_PATH, ModelCard, read_card
 from sightwalk.core.storage import written_whole
 from sightwalk.core.walks.campaign.campaign import Campaign
@@ -27,12 +27,6 @@ def campaigns_folder() -> Path:
 
 def model_of(campaign: Campaign) -> Path:
     return campaign.folder / campaign.plan.model if campaign.plan.model else STARTER_PATH
-
-
-def library_of(campaign: Campaign) -> Library:
-    """A campaign that has learned nothing yet knows the generic signatures."""
-    path = campaign.library_path
-    return load_library(path) if campaign.plan.library or path.exists() else Library.generic()
 
 
 class Workspace(QObject):

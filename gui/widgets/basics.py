@@ -1,4 +1,4 @@
-"""Labels, buttons and layouts in the house style. A `role` picks a rule in theme.qss."""
+"""Labels, buttons, tables and layouts in the house style. A `role` picks a rule in theme.qss."""
 
 from collections.abc import Callable, Sequence
 
@@ -21,7 +21,6 @@ from PySide6.QtWidgets import (
 )
 
 from sightwalk.core.charts import Table
-from sightwalk.core.wording import clock
 
 STRETCH = None
 
@@ -31,17 +30,14 @@ Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
     """Make a label that never takes a user's text for markup."""
-    made = QLabel(text)
-    made.setTextFormat(Qt.TextFormat.PlainText)
-    made.setWordWrap(wrap)
+    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     made.setProperty("role", role)
     return made
 
 
 def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
-    made = QPushButton(text)
+    made = QPushButton(text, autoDefault=False)
     made.setProperty("role", role)
-    made.setAutoDefault(False)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     made.clicked.connect(lambda: clicked())
     return made
@@ -133,9 +129,8 @@ class ElidedLabel(QLabel):
     """Plain text that takes the room it is given. What does not fit is in its tool tip."""
 
     def __init__(self, role: str = "") -> None:
-        super().__init__()
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
         self.setProperty("role", role)
-        self.setTextFormat(Qt.TextFormat.PlainText)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
     def say(self, text: str, more: str = "") -> None:
@@ -148,9 +143,7 @@ class ElidedLabel(QLabel):
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
 
 
-def shortcut_button(
-    text: str, meaning: str, clicked: Callable[[], object], *keys: str
-) -> QPushButton:
+def key_button(text: str, meaning: str, clicked: Callable[[], object], *keys: str) -> QPushButton:
     """Make a button whose keys work while it shows and is enabled."""
     made = button(text, clicked)
     made.setAccessibleName(meaning)
@@ -159,12 +152,6 @@ def shortcut_button(
     shortcut.setKeys([QKeySequence(key) for key in keys])
     shortcut.activated.connect(made.click)
     return made
-
-
-def fine_clock(seconds: float) -> str:
-    """Write a time as 2:41.35."""
-    whole_s, hundredths = divmod(round(seconds * 100), 100)
-    return f"{clock(whole_s)}.{hundredths:02}"
 
 
 class TextTable(QTreeWidget):

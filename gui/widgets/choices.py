@@ -1,8 +1,8 @@
-"""What a walk's distances are measured from: the link's transmitter, or a device."""
+"""Choices between the Wi-Fi link and a device: what marks are from, and whose power to fit."""
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox
 
@@ -24,21 +24,26 @@ def device_names(library: Library) -> list[str]:
     return [each.name for each in sorted(library.signatures, key=lambda each: each.generic)]
 
 
-class MarksFromChoice(QComboBox):
+class NarrowChoice(QComboBox):
+    """Its width is set in letters, so that a long name cannot stretch the window."""
+
+    def __init__(self, letters: int = 0, placeholder: str = "") -> None:
+        super().__init__(minimumContentsLength=letters, placeholderText=placeholder)
+        self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+
+
+class MarksFromChoice(NarrowChoice):
     """It shows what it is told to. A choice goes out as a signal, and may come back."""
 
     chosen = Signal(MarksFrom)
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(16, "Not stated")
         self._choices: list[MarksFrom] = []
         self._index = -1
         self.setAccessibleName("Distances are measured from")
         self.setToolTip("Where the tape begins. The walk is fitted for this source alone.")
-        self.setPlaceholderText("Not stated")
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # no stray key may change it
-        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(16)
         self.activated.connect(self._choose)
 
     def show_choice(
@@ -77,22 +82,18 @@ class MarksFromChoice(QComboBox):
             self.chosen.emit(known.get(typed.device.casefold(), typed))
 
 
-class SourceChoice(QComboBox):
+class SourceChoice(NarrowChoice):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
+        super().__init__(12)
         self._workspace = workspace
-        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(12)
         workspace.library_changed.connect(self._list)
         self._list()
 
     def _list(self) -> None:
         before = self.currentText()
-        learned_first = sorted(self._workspace.library.signatures, key=lambda each: each.generic)
-        self.blockSignals(True)
-        self.clear()
-        self.addItems([LINK, *(signature.name for signature in learned_first)])
-        self.setCurrentText(before)
-        self.blockSignals(False)
+        with QSignalBlocker(self):
+            self.clear()
+            self.addItems([LINK, *device_names(self._workspace.library)])
+            self.setCurrentText(before)
         if self.currentText() != before:
             self.currentTextChanged.emit(self.currentText())

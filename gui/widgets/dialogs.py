@@ -10,6 +10,7 @@ from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.gui.widgets.basics import STRETCH, Part, button, column, label, row
 
 NO_DIALOGS = "no_dialogs"  # a property of a window, set during a walk
+_Mode = QFileDialog.FileMode
 
 
 class Dialog(QDialog):
@@ -72,21 +73,17 @@ async def ask_text(parent: QWidget, title: str, verb: str, text: str = "") -> st
 async def ask_folder(
     parent: QWidget, title: str, start: Path, *, urgent: bool = False
 ) -> Path | None:
-    dialog = QFileDialog(parent, title, str(start))
-    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog = QFileDialog(parent, title, str(start), fileMode=_Mode.Directory)
     dialog.setOption(QFileDialog.Option.ShowDirsOnly)
     return await _chosen(dialog, urgent=urgent)
 
 
 async def ask_open(parent: QWidget, title: str, start: Path, kinds: str = "") -> Path | None:
-    dialog = QFileDialog(parent, title, str(start), kinds)
-    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-    return await _chosen(dialog)
+    return await _chosen(QFileDialog(parent, title, str(start), kinds, fileMode=_Mode.ExistingFile))
 
 
 async def ask_open_many(parent: QWidget, title: str, start: Path) -> list[Path]:
-    dialog = QFileDialog(parent, title, str(start))
-    dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
+    dialog = QFileDialog(parent, title, str(start), fileMode=_Mode.ExistingFiles)
     return list(map(Path, dialog.selectedFiles())) if await accepted(dialog) else []
 
 

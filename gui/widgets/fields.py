@@ -1,4 +1,4 @@
-"""A number that can be typed straight over, with either a decimal point or a decimal comma."""
+"""Fields for a number and for a folder."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ _DECIMAL_SIGNS = {".", ","}
 
 
 class NumberField(QDoubleSpinBox):
-    """With `unset`, it shows that word in place of zero."""
+    """Takes a decimal point or a decimal comma. With `unset`, it shows that in place of zero."""
 
     def __init__(
         self,

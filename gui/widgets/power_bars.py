@@ -44,9 +44,7 @@ class PowerBars(QWidget):
     def show_detection(self, detection: Detection, unit: Unit = Unit.DBM) -> None:
         self._unit = unit
         rows = [
-            PowerRow(
-                f"{device.name} (generic)" if device.generic else device.name, device.power_dbm, ink
-            )
+            PowerRow(device.title, device.power_dbm, ink)
             for ink, device in enumerate(detection.devices)
             if device.present
         ]

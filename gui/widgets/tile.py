@@ -1,4 +1,4 @@
-"""The shape that goes with each state, so that colour is never the only sign."""
+"""A state in one large word, read at arm's length, and a shape, so colour is not the only sign."""
 
 from dataclasses import dataclass
 from enum import Enum, auto

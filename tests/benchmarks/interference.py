@@ -95,7 +95,7 @@ def under_another():
         clip = helpers.clip(Placed(strong, -50), Placed(weak, -70), seed=seed)
         true_dbm = helpers.mean_power_dbm(weak, -70)
         default = Detector(library, FREQUENCY_HZ).detect(clip)["weak"].power_dbm
-        plain_mw = make_method("nnls", library, FREQUENCY_HZ).judge(clip).output[1]
+        plain_mw = make_method("nnls", library, FREQUENCY_HZ).classify(clip).output[1]
         errors["sightwalk"].append(abs(default - true_dbm))
         errors["nnls"].append(abs(10 * np.log10(plain_mw + 1e-30) - true_dbm))
     ours, plain = map(np.median, errors.values())
@@ -115,7 +115,7 @@ def real_sweeps():
             for window in (block for block in blocks(half, size) if len(block) == size):
                 found = detector.detect(window)
                 likeliest = max(found.devices, key=lambda device: device.evidence).name
-                strongest = plain.names[plain.judge(window).output.argmax()]
+                strongest = plain.names[plain.classify(window).output.argmax()]
                 wrong = bool(names(found) - {name})
                 tally.append([found[name].present, wrong, likeliest == name, strongest == name])
         right, wrong, forced, published = np.mean(tally, axis=0)

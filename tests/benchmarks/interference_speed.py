@@ -20,7 +20,7 @@ from sightwalk.core.interference.windows import newest
 from sightwalk.core.pathloss.estimation import fit_law
 from sightwalk.core.pathloss.readings import Readings
 from sightwalk.core.simulate.scene import Analyzer, Placed
-from tests.core.interference.helpers import DEVICES, clip, invented, lesson, saved, usual_library
+from tests.core.interference.helpers import DEVICES, clip, invented, reference, saved, usual_library
 
 FINE = Analyzer(step_hz=188e3, bins=450, sweep_s=0.44)
 WINDOWS = 40
@@ -34,8 +34,8 @@ def timed(work):
 
 
 def large_library(emitters, analyzer):
-    lessons = (lesson(e, seed, analyzer=analyzer) for seed, e in enumerate(emitters.values()))
-    return Library(tuple(map(Signature, emitters, lessons)))
+    references = (reference(e, seed, analyzer=analyzer) for seed, e in enumerate(emitters.values()))
+    return Library(tuple(map(Signature, emitters, references)))
 
 
 def windows_of(emitters, analyzer):
@@ -46,7 +46,7 @@ def windows_of(emitters, analyzer):
 
 def against_scipy(library, windows):
     """Solve a sliding window, starting from the last one's devices, and again from nothing."""
-    spectra = np.array([mean_mw(signature.lesson) for signature in library.signatures])
+    spectra = np.array([mean_mw(signature.sweeps) for signature in library.signatures])
     columns = np.ascontiguousarray(spectra.T / spectra.max(axis=1))
     solver, hint, ours_s, cold_s, theirs_s, excess = NnlsSolver(columns), [], [], [], [], []
     for window in windows:

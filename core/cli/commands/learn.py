@@ -4,15 +4,12 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from sightwalk.core.cli.command import Output, add_plot, tell
-from sightwalk.core.errors import SightwalkError, StorageError
+from sightwalk.core.errors import SightwalkError
 from sightwalk.core.interference.library import REFERENCE_S, Library
-from sightwalk.core.interference.library_file import change_library
-from sightwalk.core.interference.signatures.signature import Signature
-from sightwalk.core.interference.windows import sweeps_of, with_sweeps
-from sightwalk.core.measurements import Unit, Walk
+from sightwalk.core.interference.library_file import load_library, save_library
 from sightwalk.core.storage import check_writable
+from sightwalk.core.system.files import sole_writer
 from sightwalk.core.walks.opening import Selection, open_walks
-from sightwalk.core.wording import count
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -43,35 +40,26 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Output:
-    from sightwalk.core.interference.learning import confusable
+    from sightwalk.core.interference.learning import Learned, learn, learn_background  # needs scipy
 
     path: Path = arguments.library
     check_writable(path, force=True)
     on, off = _recordings(arguments)
-    old = set[Signature]()
-
-    def learn(library: Library) -> Library:
-        old.update(library.signatures, library.backgrounds)
+    with sole_writer(path):
+        library = load_library(path) if path.exists() else Library()
         library = library.merged(Library.generic()) if arguments.generic else library
         if arguments.background:
-            return _with_backgrounds(library, on)
-        return _with_device(library, on, off, arguments) if arguments.words else library
-
-    library = change_library(path, learn)
-    new = [s for s in (*library.signatures, *library.backgrounds) if s not in old]
-    concerned = {s.name for s in (library.signatures if arguments.background else new)}
-    warnings = [w for name, said in confusable(library).items() if name in concerned for w in said]
-    for warning in warnings:
+            learned = learn_background(on, library)
+        elif arguments.words:
+            learned = learn(arguments.words[0], on, library, off=off, force=arguments.force)
+        else:
+            learned = Learned(library, [s for s in library.signatures if s.generic], on.inputs)
+        save_library(path, library := learned.library, force=True)
+    for warning in (warnings := learned.warnings):
         tell(warning)
-    devices, backgrounds = len(library.signatures), len(library.backgrounds)
-    calibrated = all(walk.info.spectrum_unit == Unit.DBM for walk in on)
-    return Output(
-        f"{path} holds {count(devices, 'device')} and "
-        f"{count(backgrounds, 'background recording')}.",
-        {"devices": library.names, "backgrounds": backgrounds, "warnings": warnings},
-        [each.chart(Unit.DBM if calibrated else Unit.DB) for each in (new or [*old])[-4:]],
-        inputs=on.inputs + off.inputs,
-    )
+    data = {"devices": library.names, "backgrounds": len(library.backgrounds), "warnings": warnings}
+    text = f"{path} holds {library.summary}."
+    return Output(text, data, learned.figures(), inputs=learned.inputs)
 
 
 def _recordings(arguments: Namespace) -> tuple[Selection, Selection]:
@@ -83,31 +71,3 @@ def _recordings(arguments: Namespace) -> tuple[Selection, Selection]:
     if len(arguments.words) < 2 and (arguments.words or not arguments.generic):
         raise SightwalkError("Give the device's name and then its recording, or use --background.")
     return open_walks(arguments.words[1:]), open_walks(arguments.off or [])
-
-
-def _with_backgrounds(library: Library, selection: Selection) -> Library:
-    def learned(walk: Walk) -> Library:
-        simulated = walk.info.simulated
-        return Library().with_background(sweeps_of(walk), simulated=simulated, source=walk.name)
-
-    for _, background in selection.each(learned):
-        library = library.merged(background)
-    return library
-
-
-def _with_device(library: Library, on: Selection, off: Selection, arguments: Namespace) -> Library:
-    name = arguments.words[0]
-    if name in library and not arguments.force:
-        raise StorageError(
-            f"{arguments.library} already has {name!r}. Choose another name, or pass --force to "
-            "replace it."
-        )
-    walks = list(with_sweeps(on))
-    return library.with_device(
-        name,
-        [walk.sweeps for walk in walks],
-        off=[walk.sweeps for walk in with_sweeps(off)],
-        replace_existing=True,
-        simulated=any(walk.info.simulated for walk in walks),
-        source=", ".join(walk.name for walk in walks),
-    )

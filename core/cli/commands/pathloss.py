@@ -7,7 +7,6 @@ from typing import Any
 
 from sightwalk.core.cli.command import Output, add_paths, add_plot, tell
 from sightwalk.core.errors import SightwalkError
-from sightwalk.core.interference.library_file import load_library
 from sightwalk.core.pathloss.law import DEFAULT_COVERAGE, Fit
 from sightwalk.core.pathloss.results import Group, Requirement, fit_chart, residual_chart
 
@@ -44,7 +43,7 @@ def run(arguments: Namespace) -> Output:
         raise SightwalkError("Give both --library and --device for a device, or neither for RSSI.")
     result = fit_path_loss(
         arguments.paths,
-        load_library(arguments.library) if arguments.library else None,
+        arguments.library,
         arguments.device or "",
         target_dbm=arguments.target,
         coverage=arguments.coverage,

@@ -1,4 +1,4 @@
-"""All that may be on the air, and what it costs to call on each."""
+"""All that may be on the air, each with its penalty: devices, Wi-Fi and unknown shapes."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -15,6 +15,14 @@ from sightwalk.core.interference.signatures.signature import MHZ
 from sightwalk.core.interference.signatures.standards import STANDARDS, WIFI
 
 Weights = NDArray[np.float32]  # [..., template, level of its top]
+WIFI_LEVEL_PENALTY = 0.7
+UNUSUAL_PENALTY = 3.0
+MAX_RATE = 1.8  # on the air 83% of the time: even a saturated channel has its gaps
+ECHO = 0.55  # its amplitude, against the direct path
+RIPPLES = [(16, 0), (16, 0.25), (16, 0.5), (16, 0.75), (36, 0.25), (36, 0.75)]  # MHz, and turns
+# Compact shapes are many, and can patch any ripple in Wi-Fi, so their penalty is the highest.
+COMPACT_PENALTY, WANDERING_PENALTY, HOPPING_PENALTY = 5.0, 1.0, 0.0
+UNKNOWN_LEVEL_PENALTY = 0.5
 
 
 class Role(Enum):
@@ -26,52 +34,45 @@ class Role(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Component:
-    """Something that may be on the air. Prices are in nats for each e-fold of its hits."""
+    """Something that may be on the air. Penalties are in nats for each e-fold of its hits."""
 
     name: str
     role: Role
     templates: Sequence[Template]  # the forms that it may take
-    price: float = 0.0  # of being there at all
-    level_price: float = 0.0  # of each form and level that it uses
+    penalty: float = 0.0  # of being there at all
+    level_penalty: float = 0.0  # of each form and level that it uses
     rigidity: float = 0.0  # how sure its activity is: the shape of a gamma prior
-    doubt: float = 0.0  # the nats by which it must beat a learned signature
-    idlest: float = 0.0  # the least activity at which it is believed
-    busiest: float = 1e6  # the most activity that it can have
+    margin_nats: float = 0.0  # by which it must beat a learned signature
+    min_activity: float = 0.0  # at which it is believed
+    max_activity: float = 1e6
     span_dbm: tuple[float, float] = (-inf, inf)  # of the levels that its top may take
 
 
 class ComponentBank:
-    """Sources, with their templates in one stack."""
+    """Components, with their templates in one stack."""
 
-    def __init__(self, sources: Sequence[Component]) -> None:
-        self.sources = sources
-        self.templates = [template for source in sources for template in source.templates]
+    def __init__(self, components: Sequence[Component]) -> None:
+        self.components = components
+        self.templates = [template for component in components for template in component.templates]
         # [cell, level, template], with one more level, of zeros, for all that lie outside them.
         stack = np.stack([template.rates for template in self.templates], axis=2)
         self.rates = np.pad(stack, ((0, 0), (0, 1), (0, 0)))
-        self.owner = np.repeat(np.arange(len(sources)), [len(s.templates) for s in sources])
-        self.price = np.array([source.price for source in sources], np.float32)
-        self.idlest = np.array([source.idlest for source in sources])
-        self.busiest = np.array([source.busiest for source in sources], np.float32)
-        self.span_dbm = np.array([source.span_dbm for source in sources])[self.owner]
-        self.level_price = np.array([s.level_price for s in sources], np.float32)[self.owner]
-        self.rigidity = np.array([s.rigidity for s in sources], np.float32)[self.owner]
+        self.owner = np.repeat(np.arange(len(components)), [len(c.templates) for c in components])
+        self.penalty = np.array([c.penalty for c in components], np.float32)
+        self.min_activity = np.array([c.min_activity for c in components])
+        self.max_activity = np.array([c.max_activity for c in components], np.float32)
+        self.span_dbm = np.array([c.span_dbm for c in components])[self.owner]
+        self.level_penalty = np.array([c.level_penalty for c in components], np.float32)[self.owner]
+        self.rigidity = np.array([c.rigidity for c in components], np.float32)[self.owner]
 
     def having(self, *roles: Role) -> list[int]:
-        return [index for index, source in enumerate(self.sources) if source.role in roles]
+        return [index for index, component in enumerate(self.components) if component.role in roles]
 
-    def mask(self, sources: Iterable[int]) -> Weights:
-        """Give a factor that keeps only the weights of these sources."""
-        chosen = np.zeros(len(self.sources), np.float32)
-        chosen[list(sources)] = 1
+    def mask(self, components: Iterable[int]) -> Weights:
+        """Give a factor that keeps only the weights of these components."""
+        chosen = np.zeros(len(self.components), np.float32)
+        chosen[list(components)] = 1
         return chosen[self.owner, None]
-
-
-WIFI_LEVEL_PENALTY = 0.7
-UNUSUAL_PRICE = 3.0
-MAX_RATE = 1.8  # on the air 83% of the time: even a saturated channel has its gaps
-ECHO = 0.55  # its amplitude, against the direct path
-RIPPLES = [(16, 0), (16, 0.25), (16, 0.5), (16, 0.75), (36, 0.25), (36, 0.75)]  # MHz, and turns
 
 
 def standard_templates(
@@ -93,20 +94,13 @@ def wifi_component(
     key: str, frequency_hz: NDArray[np.float64], *, usual: bool, named: bool = False
 ) -> Component:
     templates = standard_templates(key, frequency_hz, rippled=usual or named)
-    price = 0 if usual else UNUSUAL_PRICE
-    busiest = MAX_RATE / WIFI[key].duty
-    return Component(
-        key,
-        Role.CHANNEL if named else Role.BACKGROUND,
-        templates,
-        price,
-        WIFI_LEVEL_PENALTY,
-        busiest=busiest,
-    )
+    penalty = 0 if usual else UNUSUAL_PENALTY
+    role, most = Role.CHANNEL if named else Role.BACKGROUND, MAX_RATE / WIFI[key].duty
+    return Component(key, role, templates, penalty, WIFI_LEVEL_PENALTY, max_activity=most)
 
 
 def wifi_components(frequency_hz: NDArray[np.float64], seen: set[str]) -> list[Component]:
-    """Give each channel that reaches into the sweep. Those `seen` in the background are cheap."""
+    """Give each channel that reaches into the sweep. Those `seen` here count as usual."""
     return [
         wifi_component(key, frequency_hz, usual=standard.usual or key in seen)
         for key, standard in WIFI.items()
@@ -114,13 +108,8 @@ def wifi_components(frequency_hz: NDArray[np.float64], seen: set[str]) -> list[C
     ]
 
 
-# Compact shapes are many, and can patch any ripple in Wi-Fi, so they are dearer than spread ones.
-COMPACT_PRICE, WANDERING_PRICE, HOPPING_PRICE = 5.0, 1.0, 0.0
-UNKNOWN_LEVEL_PENALTY = 0.5
-
-
 @lru_cache(maxsize=4)
-def strangers(cells: int) -> list[Component]:
+def unknown_shapes(cells: int) -> list[Component]:
     """Give lines and narrow, wide and wandering shapes all along, and one that hops."""
 
     def bursts(centres: ArrayLike, half_width: float, db_per_cell: float) -> NDArray[np.float64]:
@@ -140,14 +129,14 @@ def strangers(cells: int) -> list[Component]:
             "",
             Role.UNKNOWN,
             [Template.of_bursts(shape, duty)],
-            price,
+            penalty,
             UNKNOWN_LEVEL_PENALTY,
-            idlest=idlest,
+            min_activity=min_activity,
         )
-        for shapes, duty, price, idlest in [
-            (compact, 0.3, COMPACT_PRICE, 0),
-            (wandering, 0.5, WANDERING_PRICE, 0.15),  # any idler, and it is likelier to be Wi-Fi
-            (hopping, 0.7, HOPPING_PRICE, 0.15),
+        for shapes, duty, penalty, min_activity in [
+            (compact, 0.3, COMPACT_PENALTY, 0),
+            (wandering, 0.5, WANDERING_PENALTY, 0.15),  # any idler, and it is likelier to be Wi-Fi
+            (hopping, 0.7, HOPPING_PENALTY, 0.15),
         ]
         for shape in shapes
     ]

@@ -1,4 +1,4 @@
-"""One judged window, shared out among the devices, the background and the unknown."""
+"""Shares a window's power out among devices, background and unknown, by weighted NNLS."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -21,21 +21,23 @@ HITS_TO_MEASURE = 10
 # A device must be worth this many thresholds, since the background gives way to explain part of it.
 SEEN_MARGIN = 3.0
 BROAD_MARGIN = 12.0  # and these more if it is spread as Wi-Fi is
+RIPPLE = 0.5  # by which echoes may leave a bin off its signature, as a fraction
+FLOOR_ERROR = 0.05
 
 
 class Decomposition:
-    def __init__(self, sweeps: Sweeps, mixture: HitMixture, verdict: Presence) -> None:
+    def __init__(self, sweeps: Sweeps, mixture: HitMixture, presence: Presence) -> None:
         self._sweeps, self._mixture, self._bank = sweeps, mixture, mixture.bank
         self._hits = mixture.hits
-        self.verdict, self.present = verdict, verdict.present
-        self._whole = mixture.rates(verdict.weights) + mixture.stray
+        self.presence, self.present = presence, presence.present
+        self._whole = mixture.rates(presence.weights) + mixture.stray
         self._unmixings: dict[tuple[int, ...], Unmixing] = {}
         self._room = self._room_for(None)
 
     def template(self, device: int) -> Template:
         """Give the form that a device has taken."""
         forms = np.flatnonzero(self._bank.owner == device)
-        made = self.verdict.weights[forms] * self._mixture.whole.exposure[forms]
+        made = self.presence.weights[forms] * self._mixture.whole.exposure[forms]
         return self._bank.templates[int(forms[made.sum(axis=1).argmax()])]
 
     def power_dbm(self, device: int, rows: slice = slice(None)) -> float:
@@ -61,10 +63,10 @@ class Decomposition:
 
     def weakest_dbm(self, device: int, threshold: float) -> float:
         """Give the least power at which a device is expected to pass the threshold."""
-        rest, chances = self._room_for(device) if device in self.present else self._room
+        rest, at_risk = self._room_for(device) if device in self.present else self._room
         form = int(np.searchsorted(self._bank.owner, device))
         template = self._bank.templates[form]
-        nats = np.maximum.accumulate(self._mixture.expected_nats(form, rest, chances))
+        nats = np.maximum.accumulate(self._mixture.expected_nats(form, rest, at_risk))
         top_dbm = np.interp(
             (SEEN_MARGIN + BROAD_MARGIN * template.breadth) * threshold,
             nats,
@@ -77,42 +79,40 @@ class Decomposition:
         return mean_mw(self._sweeps)
 
     def background_mw(self) -> NDArray[np.float64]:
-        unnamed = [source for source in self._bank.having(*NORMAL) if source not in self.present]
+        unnamed = [
+            component for component in self._bank.having(*NORMAL) if component not in self.present
+        ]
         return self._hits.floor.mean_mw + self._spectrum_mw(self._share(unnamed))
 
     def unknown(self) -> Unknown | None:
-        if not self.verdict.unknown:
+        if not self.presence.unknown:
             return None
         share = self._share(self._bank.having(Role.UNKNOWN))
         spectrum_mw = self._spectrum_mw(share)
         strong_hz = self._sweeps.frequency_hz[spectrum_mw >= spectrum_mw.max() / 20]
         known = (self._hits.level >= 0) & (share < 0.5)
         power_dbm = np.where(known, np.float32(np.nan), self._sweeps.power_dbm)
-        lesson = replace(self._sweeps, power_dbm=power_dbm)
+        reference = replace(self._sweeps, power_dbm=power_dbm)
         peak_dbm = float(to_dbm(spectrum_mw.max()))
-        return Unknown(peak_dbm, float(strong_hz[0]), float(strong_hz[-1]), lesson)
+        return Unknown(peak_dbm, float(strong_hz[0]), float(strong_hz[-1]), reference)
 
-    def _rates(self, sources: Sequence[int]) -> Rates:
-        return self._mixture.rates(self.verdict.weights * self._bank.mask(sources))
+    def _rates(self, components: Sequence[int]) -> Rates:
+        return self._mixture.rates(self.presence.weights * self._bank.mask(components))
 
-    def _share(self, sources: Sequence[int]) -> NDArray[np.float32]:
-        return share_of_samples(self._hits, self._rates(sources), self._whole)
+    def _share(self, components: Sequence[int]) -> NDArray[np.float32]:
+        return share_of_samples(self._hits, self._rates(components), self._whole)
 
     def _spectrum_mw(self, share: NDArray[np.float32]) -> NDArray[np.float64]:
         excess_mw = np.nansum(share * (self._hits.power_mw - self._hits.floor.mean_mw), axis=0)
         return np.asarray(excess_mw / np.maximum(np.isfinite(self._hits.power_mw).sum(axis=0), 1))
 
     def _room_for(self, device: int | None) -> tuple[Rates, Rates]:
-        """Give the rates [cell, level] of all else, and the trusted chances that they leave."""
-        rest = self.verdict.weights * (1 - self._bank.mask([] if device is None else [device]))
+        """Give the rates [cell, level] of all else, and the trusted samples left at risk."""
+        rest = self.presence.weights * (1 - self._bank.mask([] if device is None else [device]))
         rates = self._mixture.rates(rest) + self._mixture.stray
         clear = np.exp(-np.cumsum(rates[:, ::-1], axis=1)[:, ::-1] + rates / 2) * self._hits.open
         trusted = trust(self._mixture, rest * self._bank.mask(self._bank.having(Role.DEVICE)))
-        return rates, self._mixture.worth * self._hits.samples[:, None] * clear * trusted
-
-
-RIPPLE = 0.5  # by which echoes may leave a bin off its signature, as a fraction
-FLOOR_ERROR = 0.05
+        return rates, self._mixture.sample_weight * self._hits.samples[:, None] * clear * trusted
 
 
 def share_of_samples(hits: Hits, part: Rates, whole: Rates) -> NDArray[np.float32]:

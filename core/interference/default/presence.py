@@ -14,15 +14,20 @@ from sightwalk.core.interference.signatures.hits import Rates, top_level
 
 ROUNDS = 3
 SEED = np.float32(0.003)  # the activity from which an atom may grow back
-MOVING_NATS = 12.0  # the price of a level that swings within the window, as on walking past
+MOVING_NATS = 12.0  # the penalty of a level that swings within the window, as on walking past
 UNKNOWN_NATS = 8.0
 MAX_PRESENT = 12
 NORMAL = (Role.BACKGROUND, Role.CHANNEL)
+TRUSTED_HITS = 8.0
+HIDDEN_TRUST = 0.01
+SPARSE_DUTY = 0.15  # a hopper's, at most
+SPREAD_PENALTY = 4.0
+MAX_SCATTER = 1.5
 
 
 @dataclass(frozen=True, eq=False)
 class Presence:
-    present: list[int]  # sources
+    present: list[int]  # components
     nats: dict[int, float]  # the evidence for each device that was worth a test
     weights: Weights  # of the final fit
     unknown: bool
@@ -35,9 +40,9 @@ class PresenceTest:
         self._mixture, self._bank, self._threshold = mixture, mixture.bank, threshold
         self._nats: dict[int, float] = {}
         self._best: dict[int, Weights] = {}  # each device's best fit in its latest test
-        # Fits start from a little of everything, and from less of what has a price.
-        dear = self._bank.price[self._bank.owner, None] > 0
-        self._cheap = np.where(dear, np.float32(0.1), np.float32(1))
+        # Fits start from a little of everything, and from less of what has a penalty.
+        penalised = self._bank.penalty[self._bank.owner, None] > 0
+        self._cheap = np.where(penalised, np.float32(0.1), np.float32(1))
         self._start = mixture.allowed * self._cheap * np.float32(0.4)
         normal = self._start * self._role(*NORMAL)
         usual = self._fit(mixture.whole, normal)[0]
@@ -48,7 +53,7 @@ class PresenceTest:
         self._joint = self._fit(mixture.whole, 0.3 * alone + normal + devices, ROUNDS + 1)[0]
         self._rest = (0.3 * alone + 0.7 * self._joint) * self._role(*NORMAL)
 
-    def verdict(self) -> Presence:
+    def presence(self) -> Presence:
         present = self._admit(self._candidates(), self._threshold)
         weights = self._settle(present)
         if misfits := [n for n in present if hops_otherwise(self._mixture, weights, n)]:
@@ -64,7 +69,7 @@ class PresenceTest:
             present + self._name_channels(present, weights), self._nats, weights, unknown
         )
 
-    def verdict_given(self, device: int) -> Presence:
+    def presence_given(self, device: int) -> Presence:
         """Fit with a device that is known to be on, however little of it shows."""
         present = self._admit(self._candidates(), self._threshold)
         weights = self._settle({*present, device})
@@ -90,7 +95,7 @@ class PresenceTest:
         return present
 
     def _test(self, devices: Sequence[int], present: Sequence[int]) -> NDArray[np.float64]:
-        """Give the nats that each device adds, if it is about as busy as in its lesson."""
+        """Give the nats that each device adds, if it is about as busy as in its reference."""
         evidence, free = self._beside(present), self._free(present)
         rigid = np.array([self._likely_levels(device) for device in devices])
         added = rigid.astype(np.float32)
@@ -99,19 +104,25 @@ class PresenceTest:
         fits, scores = self._mixture.fit(
             evidence, (free + added).reshape(flat), ROUNDS, rigid.reshape(flat)
         )
-        scores -= spread_price(self._mixture, fits, present)
+        scores -= spread_penalty(self._mixture, fits, present)
         fits, scores = fits.reshape(added.shape), scores.reshape(added.shape[:2])
-        sources = [self._bank.sources[device] for device in devices]
-        for source, score, moved in zip(sources, scores, fits[:, -1] * (free == 0), strict=True):
-            score[-1] -= _moving_price(source, float(moved[moved * evidence.exposure > 2].sum()))
+        components = [self._bank.components[device] for device in devices]
+        for component, score, moved in zip(
+            components, scores, fits[:, -1] * (free == 0), strict=True
+        ):
+            score[-1] -= _moving_penalty(
+                component, float(moved[moved * evidence.exposure > 2].sum())
+            )
 
-        # Prices make for local optima, so the fit without the device starts from each of these too.
+        # Penalties make local optima, so the fit without the device also starts from these.
         best = fits[range(len(devices)), scores.argmax(axis=1)]
         self._best.update(zip(devices, best, strict=True))
         starts = np.concatenate([(best + SEED) * (free > 0), (free + self._alone) / 2])
         fits, null_scores = self._mixture.fit(evidence, starts, ROUNDS)
-        null = (null_scores - spread_price(self._mixture, fits, present)).max()
-        nats = scores.max(axis=1) - null - [s.doubt + log(len(s.templates)) for s in sources]
+        null = (null_scores - spread_penalty(self._mixture, fits, present)).max()
+        nats = (
+            scores.max(axis=1) - null - [s.margin_nats + log(len(s.templates)) for s in components]
+        )
         self._nats.update(zip(devices, nats.tolist(), strict=True))
         return np.asarray(nats)
 
@@ -127,19 +138,23 @@ class PresenceTest:
     def _seek_unknown(self, present: Sequence[int], weights: Weights) -> bool:
         """Tell whether shapes that no signature has explain much more. If so, they stay in play."""
         evidence = self._beside(present)
-        strangers = self._start * self._role(Role.UNKNOWN)
-        strangers[:, 0] = strangers[:, 1::2] = 0  # clear of the noise; every other level will do
+        unknown_shapes = self._start * self._role(Role.UNKNOWN)
+        unknown_shapes[:, 0] = unknown_shapes[:, 1::2] = (
+            0  # clear of the noise; every other level will do
+        )
         known = weights + SEED * (self._rest > 0)
         # Unusual channels may have shared out an oven between them, so they start from little.
-        opened, score = self._fit(evidence, 0.3 * known * self._cheap + 2 * strangers, ROUNDS + 1)
-        idle = np.bincount(self._bank.owner, opened.sum(axis=1)) < self._bank.idlest
-        strangers *= self._bank.mask(np.flatnonzero(~idle))
+        opened, score = self._fit(
+            evidence, 0.3 * known * self._cheap + 2 * unknown_shapes, ROUNDS + 1
+        )
+        idle = np.bincount(self._bank.owner, opened.sum(axis=1)) < self._bank.min_activity
+        unknown_shapes *= self._bank.mask(np.flatnonzero(~idle))
         if opened[idle[self._bank.owner]].any():
-            opened, score = self._fit(evidence, opened * (strangers > 0) + known / 2)
+            opened, score = self._fit(evidence, opened * (unknown_shapes > 0) + known / 2)
         closed = np.array([weights, (opened + SEED) * (known > 0)])
         if score - self._mixture.fit(evidence, closed, ROUNDS)[1].max() < UNKNOWN_NATS:
             return False
-        self._rest += opened * (strangers > 0) + strangers / 10
+        self._rest += opened * (unknown_shapes > 0) + unknown_shapes / 10
         return True
 
     def _name_channels(self, present: Sequence[int], weights: Weights) -> list[int]:
@@ -152,7 +167,7 @@ class PresenceTest:
         starts = [weights * (1 - self._bank.mask([channel])) for channel in channels]
         scores = self._mixture.fit(self._beside(present), np.array([*starts, weights]), ROUNDS)[1]
         for channel, score in zip(channels, scores.tolist(), strict=False):
-            self._nats[channel] = scores[-1] - score - self._bank.sources[channel].doubt
+            self._nats[channel] = scores[-1] - score - self._bank.components[channel].margin_nats
         return [channel for channel in channels if self._nats[channel] >= self._threshold]
 
     def _role(self, *roles: Role) -> Weights:
@@ -184,18 +199,11 @@ class PresenceTest:
         return weights[0], float(scores[0])
 
 
-def _moving_price(source: Component, activity: float) -> float:
-    """Charge a device for taking any levels, and for being less busy in all than in its lesson."""
+def _moving_penalty(component: Component, activity: float) -> float:
+    """Charge a device for taking any levels, and for being less busy in all than its reference."""
     activity = min(max(activity, 1e-6), 1)
-    idleness = source.rigidity * (activity - 1 - log(activity))
-    return MOVING_NATS * (1 + source.templates[0].breadth) + idleness
-
-
-TRUSTED_HITS = 8.0
-HIDDEN_TRUST = 0.01
-SPARSE_DUTY = 0.15  # a hopper's, at most
-SPREAD_PRICE = 4.0
-MAX_SCATTER = 1.5
+    idleness = component.rigidity * (activity - 1 - log(activity))
+    return MOVING_NATS * (1 + component.templates[0].breadth) + idleness
 
 
 def trust(mixture: HitMixture, weights: Weights) -> Rates:
@@ -203,9 +211,9 @@ def trust(mixture: HitMixture, weights: Weights) -> Rates:
     rates = mixture.rates(weights)
     near = convolve1d(rates, np.ones(5), axis=1, mode="constant")
     above = np.cumsum(rates[:, ::-1], axis=1)[:, ::-1]
-    crowd = -np.expm1(-near - above / 2) * mixture.worth * mixture.hits.samples[:, None]
+    crowd = -np.expm1(-near - above / 2) * mixture.sample_weight * mixture.hits.samples[:, None]
     trusted = np.asarray(1 / (1 + crowd / TRUSTED_HITS), np.float32)
-    # A device that is louder than in its lesson shows skirts that the lesson's floor hid.
+    # A device that is louder than in its reference shows skirts that the reference's floor hid.
     for form, top in zip(*np.nonzero(weights * mixture.whole.exposure > 10), strict=True):
         template = mixture.bank.templates[form]
         if top > template.depth + 1:
@@ -213,16 +221,18 @@ def trust(mixture: HitMixture, weights: Weights) -> Rates:
     return trusted
 
 
-def spread_price(mixture: HitMixture, fits: Weights, devices: Iterable[int]) -> NDArray[np.float64]:
+def spread_penalty(
+    mixture: HitMixture, fits: Weights, devices: Iterable[int]
+) -> NDArray[np.float64]:
     """Charge each fit for the hits that a hopper takes far from its level, as if it were two."""
-    price = np.zeros(len(fits))
+    penalty = np.zeros(len(fits))
     for device in devices:
         if _is_sparse(mixture, device):
             forms = mixture.bank.owner == device
             made = (fits[:, forms] * mixture.whole.exposure[forms]).sum(axis=1)
             near = convolve1d(made, np.ones(4), axis=1, mode="constant").max(axis=1)
-            price += SPREAD_PRICE * np.log1p(np.maximum(made.sum(axis=1) - near, 0) / 4)
-    return price
+            penalty += SPREAD_PENALTY * np.log1p(np.maximum(made.sum(axis=1) - near, 0) / 4)
+    return penalty
 
 
 def hops_otherwise(mixture: HitMixture, weights: Weights, device: int) -> bool:
@@ -230,22 +240,25 @@ def hops_otherwise(mixture: HitMixture, weights: Weights, device: int) -> bool:
 
     Fading moves hits in level but not in frequency, so this shows another hopper's few channels.
     """
-    if not _is_sparse(mixture, device) or mixture.bank.sources[device].templates[0].breadth < 0.5:
+    if (
+        not _is_sparse(mixture, device)
+        or mixture.bank.components[device].templates[0].breadth < 0.5
+    ):
         return False
-    chances = mixture.hits.chances
-    own = mixture.rates(weights * mixture.bank.mask([device])) * chances
+    at_risk = mixture.hits.at_risk
+    own = mixture.rates(weights * mixture.bank.mask([device])) * at_risk
     loud = np.arange(own.shape[1]) > top_level(own) - 4
-    expected = ((mixture.rates(weights) + mixture.stray) * chances)[:, loud].sum(axis=1)
+    expected = ((mixture.rates(weights) + mixture.stray) * at_risk)[:, loud].sum(axis=1)
     seen = mixture.hits.counts[:, loud].sum(axis=1)
-    # Chance, then the lesson's own error; the ten spare cells keep a few odd ones from deciding.
+    # Chance, then the reference's own error; the ten spare cells keep a few odd ones from deciding.
     scatter = (seen - expected) ** 2 / (expected + 0.15 * expected**2 + 0.2)
     mine = own[:, loud].sum(axis=1) > expected / 4
     return bool(scatter[mine].sum() > MAX_SCATTER * (mine.sum() + 10))
 
 
-def has_gaps(mixture: HitMixture, weights: Weights, source: int) -> bool:
-    """Tell whether a source's band falls quiet between its hits, as a sideband never does."""
-    hits, own = mixture.hits, mixture.rates(weights * mixture.bank.mask([source]))
+def has_gaps(mixture: HitMixture, weights: Weights, component: int) -> bool:
+    """Tell whether a component's band falls quiet between its hits, as a sideband never does."""
+    hits, own = mixture.hits, mixture.rates(weights * mixture.bank.mask([component]))
     level = int(own.sum(axis=0).argmax())
     band = own[:, level] > own[:, level].max() / 4
     filled = hits.counts[band, max(level - 3, 0) :].sum(axis=1) > 0.88 * hits.samples[band]
@@ -254,4 +267,4 @@ def has_gaps(mixture: HitMixture, weights: Weights, source: int) -> bool:
 
 
 def _is_sparse(mixture: HitMixture, device: int) -> bool:
-    return mixture.bank.sources[device].templates[0].duty < SPARSE_DUTY
+    return mixture.bank.components[device].templates[0].duty < SPARSE_DUTY

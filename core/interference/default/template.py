@@ -1,4 +1,4 @@
-"""What to expect of a source on one analyzer, whatever its distance."""
+"""What to expect of a source on one analyzer at any distance, and on another sweep range."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,8 +16,8 @@ from sightwalk.core.interference.signatures.hits import (
     Rates,
     bins_per_cell,
     cell_of_bins,
-    chances_left,
     pooled,
+    samples_at_risk,
     top_level,
 )
 from sightwalk.core.interference.signatures.signature import MHZ, describe_range, step_hz
@@ -33,6 +33,10 @@ STEADY_DUTY = 0.75
 BURST_SPREAD = 0.9  # in levels, of the bursts of one transmitter
 # The share, mean and spread of its clear bursts, and of those that a fade has caught.
 BURST_LEVELS = [(0.88, 0.0, BURST_SPREAD), (0.12, -2.2, 1.6)]
+MIN_POWER_INSIDE = 0.5
+MAX_STEP_RATIO = 2.0  # within this, two sweeps see even a bare carrier much alike
+MIN_RESOLVED_BINS = 2.5
+DRIFTS_MHZ = (-3.6, -1.8, 1.8, 3.6)
 
 Widths = tuple[float, float]  # in cells, and in levels
 SMOOTHINGS: list[Widths] = [
@@ -52,11 +56,11 @@ class Template:
     rates: Rates  # [cell, level]: of hits, with the strongest at level TOP
     shape: NDArray[np.float64]  # [bin]: mean power, about 1 at the strongest bin
     crest_db: float  # from the mean power in that bin up to level TOP
-    depth: int = LEVELS  # the levels under TOP that its lesson showed; the floor hid the rest
+    depth: int = LEVELS  # the levels under TOP that its reference showed; the floor hid the rest
 
     @classmethod
     def learn(cls, hits: Hits, own: Rates) -> Self:
-        """Learn from the share `own` [cell, level] of a lesson's hits."""
+        """Learn from the share `own` [cell, level] of a reference's hits."""
         cell = cell_of_bins(hits.level.shape[1])
         kept = (hits.level >= 0) * own[cell, hits.level]
         excess_mw = np.nansum(kept * (hits.power_mw - hits.floor.mean_mw), axis=0)
@@ -71,10 +75,10 @@ class Template:
         top = top_level(counts)
         counts = np.pad(counts.astype(np.float32), ((0, 0), (TOP, LEVELS)))[:, top : top + LEVELS]
         counts = convolve1d(counts, FADING, axis=1, mode="constant")
-        # The few spare chances stand for a dropout or a deep fade that no lesson shows.
-        chances = chances_left(counts, hits.samples) + 0.02 * hits.samples[:, None] + 1e-3
+        # The few spare samples stand for a dropout or a deep fade that no reference shows.
+        at_risk = samples_at_risk(counts, hits.samples) + 0.02 * hits.samples[:, None] + 1e-3
         crest_db = hits.floor.gate_dbm + STEP_DB * (top + 0.5) - float(to_dbm(peak_mw))
-        return cls(_tidy(counts / chances), mean_mw / peak_mw, crest_db, _depth(hits, own, top))
+        return cls(_tidy(counts / at_risk), mean_mw / peak_mw, crest_db, _depth(hits, own, top))
 
     @classmethod
     def of_bursts(cls, levels_db: NDArray[np.float64], duty: float) -> Self:
@@ -158,7 +162,7 @@ def _depth(hits: Hits, own: Rates, top: int) -> int:
 def _choose_smoothing(counts: Rates) -> dict[Widths, float]:
     """Weigh each smoothing by how well it predicts a hit from all the others.
 
-    A hopper leaves a lesson only a few hits a bin, and needs smoothing; a carrier must stay sharp.
+    A hopper leaves only a few hits in a bin, and needs smoothing; a carrier must stay sharp.
     """
     hit = counts > 0.5
     impulse = np.pad([[1.0]], ((80, 80), (12, 12)))
@@ -173,12 +177,6 @@ def _choose_smoothing(counts: Rates) -> dict[Widths, float]:
         weights /= weights.sum()
     weights[weights < 0.05] = 0
     return {widths: w for widths, w in zip(SMOOTHINGS, weights / weights.sum(), strict=True) if w}
-
-
-MIN_POWER_INSIDE = 0.5
-MAX_STEP_RATIO = 2.0  # within this, two sweeps see even a bare carrier much alike
-MIN_RESOLVED_BINS = 2.5
-DRIFTS_MHZ = (-3.6, -1.8, 1.8, 3.6)
 
 
 def resampled(

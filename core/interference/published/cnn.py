@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sightwalk.core.interference.detecting import MethodOutput
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.published.matching import Comparator
+from sightwalk.core.interference.results import MethodOutput
 from sightwalk.core.interference.windows import SAMPLE_SWEEPS
 from sightwalk.core.measurements import Sweeps
 
@@ -19,7 +19,7 @@ STEPS = 600
 BATCH = 64
 FEATURES = 64
 POSITIONS = 56
-MAX_LOSS_DB = 35.0  # by which a lesson is turned down, as distance would
+MAX_LOSS_DB = 35.0  # by which a reference is turned down, as distance would
 SCALE_DB = 20.0
 
 
@@ -51,7 +51,7 @@ class SpectrumCnn(Comparator):
     ) -> None:
         super().__init__(library, frequency_hz)
         self._kind, self._seed = kind, seed
-        quiet = self.backgrounds or list(self.lessons.values())
+        quiet = self.backgrounds or list(self.references.values())
         self._floor_dbm = min(float(np.nanquantile(r.power_dbm, 0.2)) for r in quiet)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
@@ -73,7 +73,7 @@ class SpectrumCnn(Comparator):
         network._train(3e-2)
         return network
 
-    def judge(self, window: Sweeps) -> MethodOutput:
+    def classify(self, window: Sweeps) -> MethodOutput:
         """Average the outputs over the samples of a window."""
         with torch.no_grad():
             logits = self._logits(self._samples(window))
@@ -97,14 +97,14 @@ class SpectrumCnn(Comparator):
         return logits
 
     def _train(self, rate: float) -> None:
-        """Show it each lesson turned down at random, over a random stretch of the background."""
+        """Show it each reference turned down at random, over a random stretch of the background."""
         random = torch.Generator().manual_seed(self._seed)
-        lessons = [self._samples(lesson) for lesson in self.lessons.values()]
-        bare = 1.5 * torch.randn((BATCH, *lessons[0].shape[1:]), generator=random)
+        references = [self._samples(reference) for reference in self.references.values()]
+        bare = 1.5 * torch.randn((BATCH, *references[0].shape[1:]), generator=random)
         normal = torch.cat([self._samples(recording) for recording in self.backgrounds] or [bare])
-        silence = torch.full_like(lessons[0][:1], -SCALE_DB)
-        counts = torch.tensor([1, *map(len, lessons)])
-        first, samples = counts.cumsum(0) - counts, torch.cat([silence, *lessons])
+        silence = torch.full_like(references[0][:1], -SCALE_DB)
+        counts = torch.tensor([1, *map(len, references)])
+        first, samples = counts.cumsum(0) - counts, torch.cat([silence, *references])
 
         parameters = [*self.body.parameters(), *self.last.parameters()]
         optimiser = torch.optim.Adam([p for p in parameters if p.requires_grad], rate)

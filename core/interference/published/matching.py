@@ -1,4 +1,4 @@
-"""What the published methods share: mean spectra as signatures, and plain NNLS for power."""
+"""What the published methods share, and the two that match a window's mean spectrum."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -6,14 +6,17 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from sightwalk.core.errors import MismatchError, NotEnoughDataError
-from sightwalk.core.interference.detecting import MethodOutput
+from sightwalk.core.errors import MismatchError
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.nnls import NnlsSolver
-from sightwalk.core.interference.results import DevicePower, History
+from sightwalk.core.interference.results import DevicePower, History, MethodOutput
 from sightwalk.core.interference.signatures.signature import describe_range, mean_mw
 from sightwalk.core.interference.windows import no_sweeps, windows
 from sightwalk.core.measurements import Sweeps, SweepSeries, to_dbm, to_mw
+
+# Thresholds for a library with no background to set them by. Both are judgements.
+OVER_FLOOR = 10.0
+USUAL_COSINE = 0.5
 
 
 def spectrum_mw(sweeps: Sweeps) -> NDArray[np.float64]:
@@ -22,33 +25,32 @@ def spectrum_mw(sweeps: Sweeps) -> NDArray[np.float64]:
 
 class Comparator(ABC):
     def __init__(self, library: Library, frequency_hz: NDArray[np.float64]) -> None:
-        if not library.signatures:
-            raise NotEnoughDataError("The library has no devices yet. Learn one first.")
+        library.check_not_empty()
         self.frequency_hz = frequency_hz
-        self.lessons = {
-            signature.name: signature.lesson
+        self.references = {
+            signature.name: signature.sweeps
             for signature in library.signatures
-            if np.array_equal(signature.lesson.frequency_hz, frequency_hz)
+            if np.array_equal(signature.sweeps.frequency_hz, frequency_hz)
         }
-        self.names = list(self.lessons)
+        self.names = list(self.references)
         self.left_out = {
             name: f"{name} was not learned on this sweep of {describe_range(frequency_hz)}, and "
             "only the default method carries a signature over."
             for name in library.names
-            if name not in self.lessons
+            if name not in self.references
         }
-        if not self.lessons:
+        if not self.references:
             raise MismatchError(f"No signature fits: {next(iter(self.left_out.values()))}")
         self.backgrounds = [
-            background.lesson
+            background.sweeps
             for background in library.backgrounds
-            if np.array_equal(background.lesson.frequency_hz, frequency_hz)
+            if np.array_equal(background.sweeps.frequency_hz, frequency_hz)
         ]
-        spectra = np.array([spectrum_mw(lesson) for lesson in self.lessons.values()])
+        spectra = np.array([spectrum_mw(reference) for reference in self.references.values()])
         self.signatures = spectra.T / spectra.max(axis=1)  # [bin, device]
 
     @abstractmethod
-    def judge(self, window: Sweeps) -> MethodOutput: ...
+    def classify(self, window: Sweeps) -> MethodOutput: ...
 
     def power_mw(self, window: Sweeps, present: NDArray[np.bool_]) -> NDArray[np.float64]:
         """Solve for the powers of the devices that were named."""
@@ -63,7 +65,7 @@ class Comparator(ABC):
         for window in windows(series):
             if np.isfinite(window.power_dbm).any():
                 spans_s.append(window.time_s[[0, -1]])
-                named.append(self.judge(window).present)
+                named.append(self.classify(window).present)
                 powers_mw.append(self.power_mw(window, named[-1]))
         if not named:
             raise no_sweeps()
@@ -74,11 +76,8 @@ class Comparator(ABC):
             DevicePower(name, bool(present[n]), float(mean_dbm[n]), np.nan, np.nan)
             for n, name in enumerate(self.names)
         ]
-        return History(np.array(spans_s), power_dbm, np.full(len(spans_s), -np.inf), devices, None)
-
-
-OVER_FLOOR = 10.0
-USUAL_COSINE = 0.5
+        unknown_dbm = np.full(len(spans_s), -np.inf)
+        return History(np.array(spans_s), power_dbm, unknown_dbm, devices, None, self.left_out)
 
 
 class _Matching(Comparator):
@@ -104,7 +103,7 @@ class PlainNnls(_Matching):
         self._last = np.flatnonzero(power_mw).tolist()
         return power_mw
 
-    def judge(self, window: Sweeps) -> MethodOutput:
+    def classify(self, window: Sweeps) -> MethodOutput:
         power_mw = self.output(window)
         threshold = self.threshold or OVER_FLOOR * np.quantile(spectrum_mw(window), 0.1)
         return MethodOutput(power_mw > threshold, power_mw)
@@ -119,7 +118,7 @@ class Cosine(_Matching):
         lengths = np.linalg.norm(self.signatures, axis=0) * np.linalg.norm(spectrum)
         return np.asarray(spectrum @ self.signatures / np.maximum(lengths, np.finfo(float).tiny))
 
-    def judge(self, window: Sweeps) -> MethodOutput:
+    def classify(self, window: Sweeps) -> MethodOutput:
         cosine = self.output(window)
         nearest = np.arange(len(cosine)) == cosine.argmax()
         return MethodOutput(nearest & (cosine > (self.threshold or USUAL_COSINE)), cosine)

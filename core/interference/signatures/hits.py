@@ -1,4 +1,9 @@
-"""The level that an analyzer reads when nothing is sending."""
+"""The analyzer's floor, and how often each level over it was hit at each frequency.
+
+A sample reads the loudest source that is sending, so the chance that it stays under a level is the
+product of the sources' chances. Rates of hits (reversed hazards) therefore add across sources, as
+powers do in milliwatts. Unlike a mean spectrum, they keep duty cycle and hopping.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,18 +20,23 @@ GATE_SIGMAS = 3.0
 LINE_DB = 3.0  # a steady level this far over the floor is more than an uneven floor
 SAME_LINE_DB = 2.0
 SAMPLES_FOR_FLOOR = 20_000
+STEP_DB = 3.0
+MIN_LEVELS, MAX_LEVELS = 8, 44
+MAX_CELLS = 160  # finer bins are pooled, so that the cost does not grow with the analyzer
+
+Rates = NDArray[np.float32]
 
 
 @dataclass(frozen=True, eq=False)
 class Floor:
     level_dbm: float
     noise_db: float
-    relief_db: NDArray[np.float64]  # [bin]: spurs, and whatever else is always there
+    spur_db: NDArray[np.float64]  # [bin]: spurs, and whatever else is always there
 
     @classmethod
-    def under(cls, sweeps: Sweeps, relief_db: NDArray[np.float64]) -> Self:
+    def under(cls, sweeps: Sweeps, spur_db: NDArray[np.float64]) -> Self:
         """Find the lowest cluster of levels. Its lower side is pure noise, and gives the spread."""
-        levels = sweeps.power_dbm - relief_db
+        levels = sweeps.power_dbm - spur_db
         levels = levels[:: -(-levels.size // SAMPLES_FOR_FLOOR)]
         levels = np.sort(levels[np.isfinite(levels)])
         count = len(levels) // 4 + 1
@@ -37,7 +47,7 @@ class Floor:
         lower = levels[: count // 2 + 1]
         noise_db = float(np.sqrt(np.mean((lower - centre) ** 2)))
         return cls(
-            float(levels[:count].mean()), min(max(noise_db, MIN_NOISE_DB), MAX_NOISE_DB), relief_db
+            float(levels[:count].mean()), min(max(noise_db, MIN_NOISE_DB), MAX_NOISE_DB), spur_db
         )
 
     @property
@@ -47,7 +57,7 @@ class Floor:
 
     @property
     def mean_mw(self) -> NDArray[np.float64]:
-        return self.flat_mw * to_mw(self.relief_db)
+        return self.flat_mw * to_mw(self.spur_db)
 
     @property
     def gate_dbm(self) -> float:
@@ -64,35 +74,21 @@ def steady_db(sweeps: Sweeps) -> NDArray[np.float64]:
     return np.asarray(np.nan_to_num(median_dbm - floor.level_dbm))
 
 
-def relief_of(backgrounds: Sequence[Sweeps]) -> NDArray[np.float64]:
+def spurs_of(backgrounds: Sequence[Sweeps]) -> NDArray[np.float64]:
     """Give what stands over the floor in every one of some recordings of one range."""
-    relief_db = np.min([steady_db(sweeps) for sweeps in backgrounds], axis=0)
-    return np.where(relief_db > MIN_NOISE_DB, relief_db, 0.0)
+    spur_db = np.min([steady_db(sweeps) for sweeps in backgrounds], axis=0)
+    return np.where(spur_db > MIN_NOISE_DB, spur_db, 0.0)
 
 
-def shared_lines(lessons: Sequence[Sweeps]) -> NDArray[np.float64]:
-    """Give the steady lines that stand at one level in the lessons of several devices.
+def shared_lines(references: Sequence[Sweeps]) -> NDArray[np.float64]:
+    """Give the steady lines that stand at one level in the references of several devices.
 
     Those belong to the analyzer or the room, though no background says so.
     """
-    steady = np.array([steady_db(sweeps) for sweeps in lessons])
+    steady = np.array([steady_db(sweeps) for sweeps in references])
     lowest = steady.min(axis=0)
-    alike = (steady < lowest + SAME_LINE_DB).sum(axis=0) > max(len(lessons) // 2, 1)
+    alike = (steady < lowest + SAME_LINE_DB).sum(axis=0) > max(len(references) // 2, 1)
     return np.where(alike & (lowest > LINE_DB), lowest, 0.0)
-
-
-# Sweeps reduced to how often each level was hit at each frequency.
-#
-# A sample reads the loudest source, so the chance that it stays under a level is the
-# product of the sources' chances. Rates of hits (reversed hazards) thus add across sources, as
-# powers do in milliwatts. Unlike a mean spectrum, they keep duty cycle and hopping.
-
-
-STEP_DB = 3.0
-MIN_LEVELS, MAX_LEVELS = 8, 44
-MAX_CELLS = 160  # finer bins are pooled, so that the cost does not grow with the analyzer
-
-Rates = NDArray[np.float32]
 
 
 def bins_per_cell(bins: int) -> int:
@@ -116,7 +112,7 @@ class Hits:
     power_mw: NDArray[np.float64]  # [sweep, bin]; NaN where missing
     level: NDArray[np.intp]  # [sweep, bin]: steps over the gate; -1 under it, or missing
     counts: Rates  # [cell, level]
-    chances: Rates  # [cell, level]: the samples that nothing louder had already taken
+    at_risk: Rates  # [cell, level]: the samples that nothing louder had already taken
     samples: Rates  # [cell]
     open: Rates  # [cell, level]: the share of its bins in which the floor does not reach so high
 
@@ -125,7 +121,7 @@ class Hits:
         power_mw = to_mw(sweeps.power_dbm)
         over_db = to_dbm(np.fmax(power_mw - floor.mean_mw, 0)) - floor.gate_dbm
         level = np.clip(over_db / STEP_DB + 1, 0, MAX_LEVELS).astype(np.intp) - 1
-        lowest = np.round(floor.relief_db / STEP_DB)
+        lowest = np.round(floor.spur_db / STEP_DB)
         level[level < lowest] = -1
 
         cell = cell_of_bins(len(lowest))
@@ -135,8 +131,8 @@ class Hits:
         seen = np.isfinite(power_mw).sum(axis=0)
         samples = np.bincount(cell, seen).astype(np.float32)
         is_open = pooled((np.arange(shape[1]) >= lowest[:, None]).astype(np.float32))
-        chances = np.maximum(chances_left(counts, samples) * is_open, counts / 2)
-        return cls(floor, power_mw, level, counts, chances, samples, is_open)
+        at_risk = np.maximum(samples_at_risk(counts, samples) * is_open, counts / 2)
+        return cls(floor, power_mw, level, counts, at_risk, samples, is_open)
 
     def clumping(self) -> float:
         """Give how many hits one burst makes, on average, as it spans neighbouring bins."""
@@ -160,7 +156,7 @@ def top_level(counts: Rates) -> int:
     return int(np.flatnonzero(above >= enough)[-1]) if enough else 0
 
 
-def chances_left(counts: Rates, samples: Rates) -> Rates:
+def samples_at_risk(counts: Rates, samples: Rates) -> Rates:
     """Count the samples under the middle of each level."""
     above = np.cumsum(counts[:, ::-1], axis=1)[:, ::-1] - counts / 2
     return np.asarray(np.maximum(samples[:, None] - above, 0), np.float32)

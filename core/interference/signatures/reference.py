@@ -1,4 +1,4 @@
-"""Looks a lesson over: which of its hits are the device's own, and is the device Wi-Fi?"""
+"""Which hits of a reference recording are the device's own, and whether the device is Wi-Fi."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from sightwalk.core.interference.signatures.hits import (
 from sightwalk.core.interference.signatures.signature import MHZ, Signature
 from sightwalk.core.interference.signatures.standards import WIFI
 
-LOUD_LEVELS = 5  # from the top of a lesson down, that are surely the device's
+LOUD_LEVELS = 5  # from the top of a reference down, that are surely the device's
 SHELF_HITS = 25
 FLAT_MHZ, EDGE_MHZ, SKIRT_MHZ = 7.5, 12, 20  # from the centre of a Wi-Fi channel
 
@@ -31,10 +31,10 @@ class ReferenceHits:
     own: Rates  # [cell, level]: the share of the hits that the device made
 
     @classmethod
-    def of(cls, signature: Signature, relief_db: NDArray[np.float64]) -> Self:
-        floor = Floor.under(signature.lesson, relief_db)
-        hits = Hits.of(signature.lesson, floor)
-        cell_mhz = pooled(signature.lesson.frequency_hz[:, None] / MHZ)[:, 0].astype(np.float64)
+    def of(cls, signature: Signature, spur_db: NDArray[np.float64]) -> Self:
+        floor = Floor.under(signature.sweeps, spur_db)
+        hits = Hits.of(signature.sweeps, floor)
+        cell_mhz = pooled(signature.sweeps.frequency_hz[:, None] / MHZ)[:, 0].astype(np.float64)
         own = np.ones_like(hits.counts)
         own[:, 0] = hits.counts[:, 0] > 0.02 * hits.samples + 1  # else the tail of the noise
         if len(signature.off):
@@ -61,7 +61,7 @@ class ReferenceHits:
         hollow = self.counts[flat, max(first - LOUD_LEVELS, 0) : first].sum() < loud[flat].sum() / 5
         return key if even and (duty < 0.1 or (hollow and duty < 0.55)) else ""
 
-    def murmur_dbm(self, channel: str) -> float:
+    def ambient_wifi_dbm(self, channel: str) -> float:
         """Give the level that the faint hits in a Wi-Fi channel stay under."""
         flat = np.abs(self.cell_mhz - WIFI[channel].centre_mhz) < FLAT_MHZ
         faint = self.hits.counts[flat, : max(top_level(self.counts) - LOUD_LEVELS, 0)].sum(axis=0)
@@ -70,9 +70,9 @@ class ReferenceHits:
         return self.hits.floor.gate_dbm + STEP_DB * float(np.flatnonzero(faint)[-1] + 2)
 
 
-def shared_ambient_wifi_dbm(lessons: Sequence[ReferenceHits], channel: str) -> float:
-    """Give the level of the faint traffic that all these lessons overheard in a channel."""
-    return min((lesson.murmur_dbm(channel) for lesson in lessons), default=-np.inf)
+def shared_ambient_wifi_dbm(references: Sequence[ReferenceHits], channel: str) -> float:
+    """Give the level of the faint traffic that all these references overheard in a channel."""
+    return min((reference.ambient_wifi_dbm(channel) for reference in references), default=-np.inf)
 
 
 def _new_share(hits: Hits, off: Hits) -> Rates:

@@ -70,9 +70,9 @@ def channels_near(key: str, mhz: float) -> list[str]:
 
 
 def generic_signature(key: str, name: str = "") -> Signature:
-    """Draw a standard as a lesson with one sweep for each of its channels."""
+    """Draw a standard as a reference with one sweep for each of its channels."""
     standard = STANDARDS[key]
     burst_dbm = standard.levels_db(standard.outlines[0], PLOT_HZ) - 45
     power_dbm = to_dbm(to_mw(burst_dbm) + to_mw(-100)).astype(np.float32)
-    lesson = Sweeps(np.arange(len(power_dbm), dtype=np.float64), PLOT_HZ, power_dbm)
-    return Signature(name or key, lesson, standard=key, source="computed from its standard")
+    reference = Sweeps(np.arange(len(power_dbm), dtype=np.float64), PLOT_HZ, power_dbm)
+    return Signature(name or key, reference, standard=key, source="computed from its standard")

@@ -23,9 +23,11 @@ class StudyContext:
             self.tell(f"{name} ({number} of {len(self.methods)})")
             yield name
 
-    def trained(self, name: str, library: Library | None = None, added: str = "") -> Method:
+    def trained(self, name: str, library: Library | None = None, last_layer: str = "") -> Method:
         library = library or self.labelled.library
-        return make_method(name, library, self.labelled.frequency_hz, seed=self.seed, added=added)
+        return make_method(
+            name, library, self.labelled.frequency_hz, seed=self.seed, last_layer=last_layer
+        )
 
 
 def curves_table(heading: str, x: Sequence[float], curves: Mapping[str, Sequence[float]]) -> Table:

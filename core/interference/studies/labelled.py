@@ -1,4 +1,4 @@
-"""A folder of lessons, backgrounds, and clips and walks whose truth is known."""
+"""A folder of reference recordings, backgrounds, and clips and walks whose truth is known."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -48,15 +48,15 @@ class LabelledSet:
         for walk in open_sweeps(folder / "learn"):
             library = library.with_device(walk.name, walk.sweeps, simulated=walk.info.simulated)
         if len(library.signatures) < 2:
-            raise NotEnoughDataError(f"A study needs two or more lessons in {folder / 'learn'}.")
+            raise NotEnoughDataError(f"A study needs two or more devices in {folder / 'learn'}.")
         labelled = cls(folder, library)
         for signature in library.signatures:
-            labelled._check_range(signature.lesson.frequency_hz, signature.name)
+            labelled._check_range(signature.sweeps.frequency_hz, signature.name)
         return labelled
 
     @property
     def frequency_hz(self) -> NDArray[np.float64]:
-        return self.library.signatures[0].lesson.frequency_hz
+        return self.library.signatures[0].sweeps.frequency_hz
 
     def clips(self, sizes: Sequence[int] | None = None, most: int | None = None) -> list[Clip]:
         """Read the clips that hold one of these numbers of devices, evenly thinned to `most`."""

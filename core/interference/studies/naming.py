@@ -1,4 +1,4 @@
-"""How often a method names the right devices."""
+"""The studies of whether the right devices are named: accuracy, noise and concurrent."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.charts import Heatmap, Study, Table
-from sightwalk.core.interference.detecting import Method, MethodOutput
+from sightwalk.core.interference.detecting import Method
+from sightwalk.core.interference.results import MethodOutput
 from sightwalk.core.interference.studies.context import (
     MOST_CLIPS,
     StudyContext,
@@ -21,22 +22,25 @@ from sightwalk.core.interference.studies.labelled import Clip
 from sightwalk.core.measurements import to_dbm
 
 NONE = "none"
+NOISE_DB = (0, 2, 5, 10, 15, 20)
 
 
-def named(method: Method, judgement: MethodOutput) -> frozenset[str]:
-    return frozenset(compress(method.names, judgement.present))
+def named(method: Method, found: MethodOutput) -> frozenset[str]:
+    return frozenset(compress(method.names, found.present))
 
 
-def first_choice(method: Method, judgement: MethodOutput) -> str:
+def first_choice(method: Method, found: MethodOutput) -> str:
     """Give the one answer that the thesis scores: the strongest device named, or none."""
-    if not judgement.present.any():
+    if not found.present.any():
         return NONE
-    return method.names[int(np.where(judgement.present, judgement.output, -1).argmax())]
+    return method.names[int(np.where(found.present, found.output, -1).argmax())]
 
 
 def accuracy(method: Method, clips: Iterable[Clip]) -> float:
     """Give the percentage of clips, each of one device or none, whose first choice is right."""
-    right = [first_choice(method, method.judge(c.sweeps)) in (c.devices or {NONE}) for c in clips]
+    right = [
+        first_choice(method, method.classify(c.sweeps)) in (c.devices or {NONE}) for c in clips
+    ]
     return 100 * float(np.mean(right))
 
 
@@ -66,9 +70,6 @@ def _share(part: int, whole: int) -> float:
     return part / whole if whole else np.nan
 
 
-NOISE_DB = (0, 2, 5, 10, 15, 20)
-
-
 def study_accuracy(context: StudyContext) -> Study:
     clips, library = context.labelled.clips(), context.labelled.library
     classes = [*library.names, NONE]
@@ -77,9 +78,11 @@ def study_accuracy(context: StudyContext) -> Study:
     figures, right = [], {}
 
     def score(title: str, method: Method) -> None:
-        judged = [method.judge(clip.sweeps) for clip in clips]
-        scores = NamingScores.of([named(method, one) for one in judged], [c.devices for c in clips])
-        single = (one for one, clip in zip(judged, clips, strict=True) if len(clip.devices) < 2)
+        outputs = [method.classify(clip.sweeps) for clip in clips]
+        scores = NamingScores.of(
+            [named(method, one) for one in outputs], [c.devices for c in clips]
+        )
+        single = (one for one, clip in zip(outputs, clips, strict=True) if len(clip.devices) < 2)
         choices = [first_choice(method, one) for one in single]
         right[title] = np.equal(choices, truths)
         shares = [right[title].mean() if truths else np.nan, scores.exact, scores.false_alarms]
@@ -93,7 +96,7 @@ def study_accuracy(context: StudyContext) -> Study:
     for name in context.each_method():
         score(name, context.trained(name))
         if name == "cnn-softmax":
-            score(f"{name}, last layer", context.trained(name, added=library.names[-1]))
+            score(f"{name}, last layer", context.trained(name, last_layer=library.names[-1]))
     several = len(clips) - len(truths)
     notes = [f"{len(truths)} clips hold one device or none. F1 is over the other {several}."]
     if "cnn-softmax" in right:
@@ -133,18 +136,18 @@ def study_concurrent(context: StudyContext) -> Study:
     pairs, singles = context.labelled.clips([2]), context.labelled.clips()
     first, second = sorted(pairs[0].devices)
     # Nothing, one device, both, the other, nothing: as far as the set has such clips.
-    story = [set(), {first}, {first, second}, {second}, set()]
-    scenes = [scene for on in story for scene in [c for c in singles if c.devices == on][:2]]
+    sequence = [set(), {first}, {first, second}, {second}, set()]
+    scenes = [scene for on in sequence for scene in [c for c in singles if c.devices == on][:2]]
     on_air = [" + ".join(sorted(scene.devices)) or NONE for scene in scenes]
     columns = [str(number) for number in range(1, len(scenes) + 1)]
     rows: list[list[str | float]] = []
     figures = []
     for name in context.each_method():
         method = context.trained(name)
-        answers = [named(method, method.judge(clip.sweeps)) for clip in pairs]
+        answers = [named(method, method.classify(clip.sweeps)) for clip in pairs]
         found = [len(answer & clip.devices) for answer, clip in zip(answers, pairs, strict=True)]
         rows.append([name, *(round(100 * found.count(n) / len(found), 1) for n in (2, 1, 0))])
-        scale, values = _shown(name, [method.judge(scene.sweeps) for scene in scenes])
+        scale, values = _shown(name, [method.classify(scene.sweeps) for scene in scenes])
         figures.append(Heatmap(name, "Clip", "Device", scale, values, method.names, columns))
     notes = [
         f"{len(pairs)} clips with two devices.",
@@ -154,8 +157,8 @@ def study_concurrent(context: StudyContext) -> Study:
     return Study("Two devices at once", table, figures, notes)
 
 
-def _shown(name: str, judged: list[MethodOutput]) -> tuple[str, NDArray[np.float64]]:
-    outputs = np.array([one.output for one in judged]).T
+def _shown(name: str, outputs: list[MethodOutput]) -> tuple[str, NDArray[np.float64]]:
+    values = np.array([one.output for one in outputs]).T
     if name.startswith(("cnn", "cosine")):
-        return "Output", outputs.round(2)
-    return "Power (dBm)", np.maximum(to_dbm(outputs), -110).round()
+        return "Output", values.round(2)
+    return "Power (dBm)", np.maximum(to_dbm(values), -110).round()

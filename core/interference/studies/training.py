@@ -83,7 +83,7 @@ def study_scaling(context: StudyContext) -> Study:
             grown, began = _grown(library, classes), time.perf_counter()
             method, trained = context.trained(name, grown), time.perf_counter()
             for clip in clips:
-                method.judge(clip.sweeps)
+                method.classify(clip.sweeps)
             training_ms[name].append(1e3 * (trained - began))
             detection_ms[name].append(1e3 * (time.perf_counter() - trained) / len(clips))
     rows: list[list[str | float]] = [
@@ -104,8 +104,8 @@ def study_scaling(context: StudyContext) -> Study:
 def _samples(library: Library) -> dict[str, list[Sweeps]]:
     return {
         signature.name: [
-            signature.lesson[first : first + SAMPLE_SWEEPS]
-            for first in range(0, len(signature.lesson) - SAMPLE_SWEEPS + 1, SAMPLE_SWEEPS)
+            signature.sweeps[first : first + SAMPLE_SWEEPS]
+            for first in range(0, len(signature.sweeps) - SAMPLE_SWEEPS + 1, SAMPLE_SWEEPS)
         ][:MOST_SAMPLES]
         for signature in library.signatures
     }
@@ -134,7 +134,7 @@ def _grown(library: Library, classes: int) -> Library:
     signatures = []
     for n in range(classes):
         turn, index = divmod(n, len(library.signatures))
-        lesson = library.signatures[index].lesson
-        moved = np.roll(lesson.power_dbm, 7 * turn, axis=1)
-        signatures.append(Signature(f"device {n}", replace(lesson, power_dbm=moved)))
+        reference = library.signatures[index].sweeps
+        moved = np.roll(reference.power_dbm, 7 * turn, axis=1)
+        signatures.append(Signature(f"device {n}", replace(reference, power_dbm=moved)))
     return replace(library, signatures=tuple(signatures))

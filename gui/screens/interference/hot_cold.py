@@ -6,12 +6,13 @@ from math import isfinite
 from statistics import median
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QCheckBox, QComboBox, QProgressBar, QWidget
+from PySide6.QtWidgets import QCheckBox, QProgressBar, QWidget
 
 from sightwalk.core.interference.results import Detection
 from sightwalk.core.measurements import Unit
 from sightwalk.gui.services.sounds import Sounds
 from sightwalk.gui.widgets.basics import column, label, row
+from sightwalk.gui.widgets.choices import NarrowChoice
 from sightwalk.gui.widgets.power_bars import strength
 
 CHANGE_DB = 2.5  # less than this is fading, not walking
@@ -31,10 +32,7 @@ class HotColdMeter(QWidget):
         super().__init__()
         self._sounds = sounds
         self._readings_dbm: deque[float] = deque(maxlen=10)
-        self.device = QComboBox(placeholderText="Choose a device")
-        self.device.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
+        self.device = NarrowChoice(placeholder="Choose a device")
         self.device.currentTextChanged.connect(self._readings_dbm.clear)
         self.device.textActivated.connect(lambda name: setattr(self, "_chosen", name))
         self._chosen = ""  # by the user

@@ -1,4 +1,4 @@
-"""The guided lesson: device off, device on, name it, see its signature."""
+"""The steps of learning a device: record it off, record it on, and name its signature."""
 
 import asyncio
 from enum import Enum
@@ -46,8 +46,8 @@ class LearnWizard(QWidget):
         self._learned = Library()
         self._title, self.advice = label("", "title"), label(wrap=True)
         self._bar = QProgressBar(maximum=1000, textVisible=False)
-        self.signature, self.name = FigureView(titled=False), QLineEdit()
-        self.name.setPlaceholderText("What is it?")
+        self.signature = FigureView(titled=False)
+        self.name = QLineEdit(placeholderText="What is it?")
         self.name.returnPressed.connect(self._go_on)
         self.go_on = button("", self._go_on, "primary")
         self.go_on.setMinimumWidth(150)
@@ -108,7 +108,7 @@ class LearnWizard(QWidget):
     def _finish_step(self) -> None:
         self._began = None
         self.go_on.setEnabled(False)
-        self._tasks.start(self._take_step(), replaces="lesson")
+        self._tasks.start(self._take_step(), replaces="learning")
 
     async def _take_step(self) -> None:
         heard, simulated = Sweeps.join(self._heard), self._capture.health.spectrum.simulated

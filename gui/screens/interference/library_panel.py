@@ -29,10 +29,8 @@ class LibraryPanel(QWidget):
         self.names.currentRowChanged.connect(self._show_chosen)
         self._signature = FigureView(titled=False, keyed=False)
         self._signature.setFixedHeight(150)
-        self.warning, self._background = (
-            label("", "warning", wrap=True),
-            label("", "muted", wrap=True),
-        )
+        self.warning = label("", "warning", wrap=True)
+        self._background = label("", "muted", wrap=True)
         menu = QMenu(self)
         self.rename = menu.addAction("Rename…", tasks.starter(self._rename))
         self.delete = menu.addAction("Delete…", tasks.starter(self._delete))
@@ -55,9 +53,9 @@ class LibraryPanel(QWidget):
     def _follow_library(self) -> None:
         self._warnings = {}
         self._list()
-        self._tasks.start(self._look_for_twins(), replaces="twins")
+        self._tasks.start(self._find_confusable(), replaces="confusable")
 
-    async def _look_for_twins(self) -> None:
+    async def _find_confusable(self) -> None:
         self._warnings = await asyncio.to_thread(confusable, self._workspace.library)
         self._list()
 

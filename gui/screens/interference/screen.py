@@ -1,7 +1,7 @@
 """Which devices are on the air and how strongly, live or on a recorded walk."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isfinite
 from pathlib import Path
 
@@ -50,7 +50,8 @@ class WalkSurvey:
     def of(cls, path: Path, library: Library) -> "WalkSurvey":
         walk = open_sweeps(path)[0]
         detector = Detector(library, walk.sweeps.frequency_hz)
-        return cls(walk, detector, detector.survey(walk.sweeps))
+        history = replace(detector.survey(walk.sweeps), unit=walk.info.spectrum_unit)
+        return cls(walk, detector, history)
 
     def window(self, index: int) -> Detection:
         middle_s, sweeps = self.history.time_s[index], self.walk.sweeps
@@ -152,7 +153,7 @@ class InterferenceScreen(QWidget):
         except (SightwalkError, OSError) as error:
             self._show(None, self._workspace.shortened(explain(error)))
             return
-        self.over_time.show_figure(self._survey.history.chart(self._unit))
+        self.over_time.show_figure(self._survey.history.chart())
         self._warnings.setText(" ".join(self._survey.walk.info.warnings))
         self._warnings.setVisible(bool(self._warnings.text()))
         self.moment.setMaximum(len(self._survey.history.time_s) - 1)
@@ -189,7 +190,7 @@ class InterferenceScreen(QWidget):
             self.charts.advise(problem)
 
     async def _learn(self, step: Step) -> None:
-        """Live, guide the user through a lesson. On a walk, take the whole walk as the lesson."""
+        """Live, start the wizard. On a walk, take the whole walk as the reference recording."""
         if self._live:
             if not len(self._session.capture.recent_sweeps()):
                 raise NotEnoughDataError("No sweeps are coming in. Connect an analyzer first.")
@@ -212,7 +213,7 @@ class InterferenceScreen(QWidget):
         if self.detection and self.detection.unknown:
             live = self._session.capture.health.spectrum
             simulated = (self._survey.walk.info if self._survey else live).simulated
-            await self.wizard.learn_from(self.detection.unknown.lesson, None, simulated)
+            await self.wizard.learn_from(self.detection.unknown.sweeps, None, simulated)
             self.pages.setCurrentIndex(1)
 
 

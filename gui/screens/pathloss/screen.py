@@ -4,13 +4,13 @@ import asyncio
 from dataclasses import replace
 from math import isfinite, nan
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QPlainTextEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QSpinBox, QWidget
 
 from sightwalk.core.charts import Table
 from sightwalk.core.errors import NotEnoughDataError, SightwalkError, explain
 from sightwalk.core.live.session import LiveSession
-from sightwalk.core.measurements import Label
 from sightwalk.core.pathloss.fitting import fit_path_loss
 from sightwalk.core.pathloss.gathering import walk_readings
 from sightwalk.core.pathloss.law import DEFAULT_COVERAGE
@@ -24,7 +24,7 @@ from sightwalk.core.pathloss.results import (
     residual_chart,
 )
 from sightwalk.core.walks.catalogue.inputs import Inputs
-from sightwalk.core.wording import LINK, metres
+from sightwalk.core.wording import LINK
 from sightwalk.gui.plots.figure_view import FigureView
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.workspace import Workspace
@@ -39,7 +39,7 @@ from sightwalk.gui.widgets.basics import (
     label,
     row,
 )
-from sightwalk.gui.widgets.choices import SourceChoice
+from sightwalk.gui.widgets.choices import NarrowChoice, SourceChoice
 
 _USUAL_TARGET_DBM = -67  # what site surveys commonly ask for
 _MOST_ROWS = 6  # of the table; more scroll
@@ -53,9 +53,7 @@ class PathLossScreen(QWidget):
         self.source = SourceChoice(workspace)
         self.source.setMinimumWidth(180)
         self.source.currentTextChanged.connect(self._refit)
-        self.group = QComboBox()
-        self.group.setSizeAdjustPolicy(self.source.sizeAdjustPolicy())
-        self.group.setMinimumContentsLength(16)
+        self.group, self._chosen_group = NarrowChoice(16), ""
         self.group.currentIndexChanged.connect(self._draw)
         self.apart = QCheckBox("LOS and NLOS apart")
         self.apart.setChecked(True)
@@ -71,8 +69,10 @@ class PathLossScreen(QWidget):
 
         self.until_lost = QCheckBox("Until it is lost")
         self.until_lost.setChecked(True)
-        self.target = _spin_box(-140, 20, _USUAL_TARGET_DBM, " dBm")
-        self.coverage = _spin_box(1, 99, round(100 * DEFAULT_COVERAGE), "% of places")
+        self.target = QSpinBox(minimum=-140, maximum=20, value=_USUAL_TARGET_DBM, suffix=" dBm")
+        self.coverage = QSpinBox(
+            minimum=1, value=round(100 * DEFAULT_COVERAGE), suffix="% of places"
+        )
         for changed in (
             self.until_lost.toggled,
             self.target.valueChanged,
@@ -139,16 +139,13 @@ class PathLossScreen(QWidget):
         return ""
 
     def _show(self, result: PathLoss | None, inputs: Inputs, advice: list[str]) -> None:
-        self.result, groups, shown = (
-            result,
-            result.groups if result else [],
-            self.group.currentText(),
-        )
-        self.group.blockSignals(True)
-        self.group.clear()
-        self.group.addItems(["Side by side", *(group.name for group in groups)])
-        self.group.setCurrentText(shown)
-        self.group.blockSignals(False)
+        self.result, groups = result, result.groups if result else []
+        if self.group.count() > 1:  # the list is empty during a refit
+            self._chosen_group = self.group.currentText()
+        with QSignalBlocker(self.group):
+            self.group.clear()
+            self.group.addItems(["Side by side", *(group.name for group in groups)])
+            self.group.setCurrentText(self._chosen_group)
         self.group.setVisible(len(groups) > 1)
         self.scope.setText(result.scope if result else "")
         used = [f"Read from {', '.join(map(str, inputs.used))}."] if inputs.used else []
@@ -175,10 +172,8 @@ class PathLossScreen(QWidget):
             return
         title, apart = self.source.currentText(), self.apart.isChecked()
         if (index := self.group.currentIndex()) > 0:
-            title, result = (
-                self.group.currentText(),
-                replace(result, groups=[result.groups[index - 1]]),
-            )
+            title = self.group.currentText()
+            result = replace(result, groups=[result.groups[index - 1]])
         self.charts.show_content()
         self.fit.show_figure(fit_chart(result, title, apart=apart))
         self.residuals.show_figure(residual_chart(result, apart=apart))
@@ -207,39 +202,8 @@ class PathLossScreen(QWidget):
         elif not isfinite(power_dbm):
             figure, note = "–", "It is not being heard."
         else:
-            figure, note = _distance_now(
-                self.result, signal, self._session.annotations.label, power_dbm
+            figure, note = self.result.implied_distance(
+                signal, self._session.annotations.label, power_dbm
             )
         self.implied.setText(figure)
         self.implied_note.setText(note)
-
-
-def _spin_box(lowest: int, highest: int, value: int, suffix: str) -> QSpinBox:
-    box = QSpinBox()
-    box.setRange(lowest, highest)
-    box.setValue(value)
-    box.setSuffix(suffix)
-    return box
-
-
-def _distance_now(
-    result: PathLoss, signal: Conditions, label: Label, power_dbm: float
-) -> tuple[str, str]:
-    """Give the distance that a live power implies, and a note on its grounds."""
-    if not (group := result.like(signal)):
-        return "–", "No one fit is of this transmitter, band, receiver and site."
-    fit = group.apart.get(label, group.together)
-    if label is not Label.UNLABELLED and group.apart and label not in group.apart:
-        return "–", f"There is no {label.word} fit."
-    distance_m, (near_m, far_m) = fit.distance_m(power_dbm), fit.supported_m
-    if not isfinite(distance_m):
-        return "–", "Power hardly falls with distance in this fit."
-    whose = ", ".join(filter(None, [group.name, label.word if label in group.apart else ""]))
-    grounds = f"{power_dbm:.0f} {signal.unit} and the {whose or 'common'} fit"
-    if distance_m > far_m:
-        return f"beyond {metres(far_m)}", f"From {grounds}."
-    if distance_m < near_m:
-        return f"under {metres(near_m)}", f"From {grounds}."
-    low_m, high_m = (fit.distance_m(power_dbm + side * fit.shadowing_db) for side in (1, -1))
-    likely = f"Likely {metres(low_m)} to {metres(high_m)}"
-    return f"about {metres(distance_m)}", f"{likely}, from {grounds}."

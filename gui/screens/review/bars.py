@@ -1,7 +1,7 @@
-"""The bar that moves through a walk: playback, jumps and zoom."""
+"""The two bars under the timeline: one moves through the walk, and one edits the selection."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -13,28 +13,20 @@ from sightwalk.core.measurements import Label, Stream
 from sightwalk.core.measurements.traces import TimeSpan, nearest
 from sightwalk.core.walks.editor import boundaries
 from sightwalk.core.wording import count
-from sightwalk.gui.screens.review.document import Edit, WalkDocument
-from sightwalk.gui.screens.review.navigator import Navigator
+from sightwalk.gui.screens.review.document import StartEdit, WalkDocument
+from sightwalk.gui.screens.review.navigator import Navigator, fine_clock
 from sightwalk.gui.screens.review.predictor import BackgroundPredictor
-from sightwalk.gui.widgets.basics import (
-    ElidedLabel,
-    button,
-    fine_clock,
-    label,
-    row,
-    set_role,
-    shortcut_button,
-)
+from sightwalk.gui.widgets.basics import ElidedLabel, button, key_button, label, row, set_role
 
 SPEEDS = (0.25, 1, 4, 16)
 JUMP_VIEW_S = 60.0  # a jump zooms in to this, where a press's timing can be judged
 # The model answers a little late. Without this, relabelling a disagreement would leave slivers.
 SNAP_S = 0.7
 STEP_SHARE = 0.01
-BACK, ON = (
-    "\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}",
-    "\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK}",
-)
+_KEYS = {Label.LOS: ("L", "PgUp"), Label.NLOS: ("N", "PgDown"), Label.UNLABELLED: ("U",)}
+_STREAMS = {Stream.CSI: "CSI", Stream.SPECTRUM: "spectrum"}
+_HINT = "Drag a boundary or a mark, or click or drag in the labels to select."
+BACK, ON = "\u2039", "\u203a"  # single angle quotation marks
 
 
 class PlaybackBar(QWidget):
@@ -43,34 +35,35 @@ class PlaybackBar(QWidget):
     ) -> None:
         super().__init__()
         self._document, self._navigator, self._predictor = document, navigator, predictor
-        self.play = shortcut_button(
+        self.play = key_button(
             "Play", "Play or pause", lambda: navigator.play(not navigator.playing), "Space"
         )
         self.play.setFixedWidth(72)
         set_role(self.play, "primary")
-        self.speed = self._speed_choice()
+        self.speed = QComboBox()
+        self.speed.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.speed.setToolTip("Playback speed")
+        self.speed.addItems([f"{speed}\N{MULTIPLICATION SIGN}" for speed in SPEEDS])
+        self.speed.setCurrentIndex(SPEEDS.index(1))
+        self.speed.currentIndexChanged.connect(self._set_speed)
         self.time = label(role="title")
         self.time.setMinimumWidth(
             self.time.fontMetrics().horizontalAdvance(fine_clock(navigator.duration_s)) * 3 // 2
         )
-        self.previous_change = shortcut_button(
+        self.previous_change = key_button(
             BACK, "Previous label change", lambda: self._change(-1), "["
         )
-        self.next_change = shortcut_button(
-            f"Next change {ON}", "Next label change", self._change, "]"
-        )
-        self.previous_disagreement = shortcut_button(
+        self.next_change = key_button(f"Next change {ON}", "Next label change", self._change, "]")
+        self.previous_disagreement = key_button(
             BACK, "Previous disagreement", lambda: self._disagreement(-1), "Shift+D"
         )
-        self.next_disagreement = shortcut_button(
+        self.next_disagreement = key_button(
             f"Next disagreement {ON}", "Next place where the model differs", self._disagreement, "D"
         )
         self.status = ElidedLabel("muted")
-        self.zoom_out = shortcut_button(
-            "\N{MINUS SIGN}", "Zoom out", lambda: navigator.zoom(0.5), "-"
-        )
-        self.zoom_in = shortcut_button("+", "Zoom in", lambda: navigator.zoom(2), "+", "=")
-        self.whole = shortcut_button(
+        self.zoom_out = key_button("\N{MINUS SIGN}", "Zoom out", lambda: navigator.zoom(0.5), "-")
+        self.zoom_in = key_button("+", "Zoom in", lambda: navigator.zoom(2), "+", "=")
+        self.whole = key_button(
             "All", "Show it all", lambda: navigator.show(0, navigator.duration_s), "0"
         )
         self.setLayout(
@@ -90,15 +83,6 @@ class PlaybackBar(QWidget):
         for signal in (navigator.playing_changed, navigator.cursor_changed, predictor.changed):
             signal.connect(self._refresh)
         self._refresh()
-
-    def _speed_choice(self) -> QComboBox:
-        choice = QComboBox()
-        choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        choice.setToolTip("Playback speed")
-        choice.addItems([f"{speed}\N{MULTIPLICATION SIGN}" for speed in SPEEDS])
-        choice.setCurrentIndex(SPEEDS.index(1))
-        choice.currentIndexChanged.connect(self._set_speed)
-        return choice
 
     def _set_speed(self, index: int) -> None:
         self._navigator.speed = SPEEDS[index]
@@ -150,38 +134,28 @@ class PlaybackBar(QWidget):
         return predictor.summary
 
 
-_KEYS = {Label.LOS: ("L", "PgUp"), Label.NLOS: ("N", "PgDown"), Label.UNLABELLED: ("U",)}
-_STREAMS = {Stream.CSI: "CSI", Stream.SPECTRUM: "spectrum"}
-_HINT = "Drag a boundary or a mark, or click or drag in the labels to select."
-
-
 class EditBar(QWidget):
     def __init__(
         self,
         document: WalkDocument,
         navigator: Navigator,
         predictor: BackgroundPredictor,
-        edit: Callable[[Edit], None],
+        edit: StartEdit,
     ) -> None:
         super().__init__()
         self._document, self._navigator, self._edit = document, navigator, edit
         self._predictor = predictor
         self.reading = ElidedLabel()
         self.relabel = {
-            each: shortcut_button(
-                each.word, f"Make it {each.word}", partial(self._relabel, each), *keys
-            )
+            each: key_button(each.word, f"Make it {each.word}", partial(self._relabel, each), *keys)
             for each, keys in _KEYS.items()
         }
-        self.distance = QLineEdit()
+        self.distance = QLineEdit(placeholderText="metres")
         self.distance.setFixedWidth(72)
-        self.distance.setPlaceholderText("metres")
         self.distance.setAccessibleName("Distance in metres")
         self.set_distance = button("Set distance", self._set_distance)
         self.set_distance.setToolTip("Mark the cursor, or stand still for the whole selection")
-        self.remove = shortcut_button(
-            "Remove marks", "Remove the selected marks", self._remove, "Del"
-        )
+        self.remove = key_button("Remove marks", "Remove the selected marks", self._remove, "Del")
         self.setLayout(
             row(
                 (self.reading, 1),

@@ -21,6 +21,7 @@ from sightwalk.core.walks.summary import Summary, summarise
 VERIFY_AFTER_S = 1.0
 
 Edit = Callable[[Editor], None]
+StartEdit = Callable[[Edit], None]
 _Edited = tuple[EditState, bool, bool]  # and whether there is then something to undo, and to redo
 
 

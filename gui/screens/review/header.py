@@ -1,6 +1,6 @@
 """The line above the timeline: which walk this is, how sound it is, and what it measured."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -10,15 +10,15 @@ from sightwalk.core.measurements import MarksFrom, Walk, format_address
 from sightwalk.core.walks.assessment import Grade, assess
 from sightwalk.core.walks.editor import Editor
 from sightwalk.core.wording import clock
-from sightwalk.gui.screens.review.document import Edit, WalkDocument
+from sightwalk.gui.screens.review.document import StartEdit, WalkDocument
 from sightwalk.gui.widgets.basics import (
     ElidedLabel,
     button,
     column,
+    key_button,
     label,
     row,
     set_role,
-    shortcut_button,
 )
 from sightwalk.gui.widgets.choices import MarksFromChoice
 
@@ -27,7 +27,7 @@ _ROLES = {Grade.GOOD: "muted", Grade.CHECK: "warning", Grade.REDO: "alarm"}
 
 
 class WalkHeader(QWidget):
-    def __init__(self, document: WalkDocument, edit: Callable[[Edit], None]) -> None:
+    def __init__(self, document: WalkDocument, edit: StartEdit) -> None:
         super().__init__()
         self._document, self._edit = document, edit
         self._devices: Sequence[str] = ()
@@ -41,10 +41,8 @@ class WalkHeader(QWidget):
         self.transmitter = self._transmitter_choice()
         self.restore = button("As pressed", lambda: edit(Editor.restore_presses))
         self.restore.setToolTip("Put every label back where its key was pressed")
-        self.undo = shortcut_button("Undo", "Undo", lambda: edit(Editor.undo), "Ctrl+Z")
-        self.redo = shortcut_button(
-            "Redo", "Redo", lambda: edit(Editor.redo), "Ctrl+Y", "Ctrl+Shift+Z"
-        )
+        self.undo = key_button("Undo", "Undo", lambda: edit(Editor.undo), "Ctrl+Z")
+        self.redo = key_button("Redo", "Redo", lambda: edit(Editor.redo), "Ctrl+Y", "Ctrl+Shift+Z")
         tools = self.transmitter, self.restore, self.undo, self.redo
         top = row(self.title, (self.details, 1), *badges, *tools)
         self.marks_from = MarksFromChoice()

@@ -13,7 +13,7 @@ from sightwalk.core.measurements import Walk
 from sightwalk.core.measurements.traces import nearest
 from sightwalk.core.walks.editor import boundaries, stretch_at, with_boundary_moved, with_mark_moved
 from sightwalk.gui.plots.timeline import LABEL_LANE, MODEL_LANE
-from sightwalk.gui.screens.review.document import Edit
+from sightwalk.gui.screens.review.document import StartEdit
 from sightwalk.gui.screens.review.timeline import ReviewTimeline
 
 GRAB_PIXELS = 6
@@ -35,7 +35,7 @@ class Gesture:
 class TimelineMouse(QObject):
     """Boundaries and marks drag, the rows that hold them select, and the plots above pan."""
 
-    def __init__(self, timeline: ReviewTimeline, edit: Callable[[Edit], None] | None) -> None:
+    def __init__(self, timeline: ReviewTimeline, edit: StartEdit | None) -> None:
         super().__init__(timeline)
         self._timeline, self._navigator, self._edit = timeline, timeline.navigator, edit
         self._gesture: Gesture | None = None
@@ -118,7 +118,7 @@ class TimelineMouse(QObject):
             lambda to_s: self._navigator.select(from_s, to_s),
         )
 
-    def _moving_boundary(self, from_s: float, edit: Callable[[Edit], None]) -> Gesture:
+    def _moving_boundary(self, from_s: float, edit: StartEdit) -> Gesture:
         walk = self._timeline.walk
         moved = partial(with_boundary_moved, walk.labels, from_s)
         return self._moving(
@@ -127,7 +127,7 @@ class TimelineMouse(QObject):
             lambda to_s: edit(lambda editor: editor.move_boundary(from_s, to_s)),
         )
 
-    def _moving_mark(self, from_s: float, edit: Callable[[Edit], None]) -> Gesture:
+    def _moving_mark(self, from_s: float, edit: StartEdit) -> Gesture:
         walk = self._timeline.walk
         return self._moving(
             from_s,

@@ -5,6 +5,7 @@ import time
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from sightwalk.core.measurements.traces import TimeSpan
+from sightwalk.core.wording import clock
 
 NARROWEST_VIEW_S = 0.5
 FRAME_MS = 33
@@ -97,3 +98,9 @@ class Navigator(QObject):
 
     def _sees(self, time_s: float) -> bool:
         return self.view[0] <= time_s <= self.view[1]
+
+
+def fine_clock(seconds: float) -> str:
+    """Write a time as 2:41.35."""
+    whole_s, hundredths = divmod(round(seconds * 100), 100)
+    return f"{clock(whole_s)}.{hundredths:02}"

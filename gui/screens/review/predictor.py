@@ -1,8 +1,9 @@
-"""What the model makes of the walk, worked out in the background while the screen shows."""
+"""Runs the model over the walk in the background, and finds where it differs from the labels."""
 
 import asyncio
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,9 +16,9 @@ from sightwalk.core.measurements import Label, Labels, Walk
 from sightwalk.core.measurements.traces import TimeSpan
 from sightwalk.core.wording import count
 
-HOP_PACKETS = 10
-HOLD_S = 0.2
-STALE_S = 1.0
+HOP_PACKETS = 10  # between the windows that are scored
+HOLD_S = 0.2  # of pause after the view moves
+STALE_S = 1.0  # after which a verdict is no longer shown
 BATCH_S = 0.5  # of work between updates of the screen
 
 
@@ -33,11 +34,12 @@ class BackgroundPredictor(QObject):
         self.disagreements: list[TimeSpan] = []
         self._begin("No model is in use.", busy=False)
 
-    async def form(self, model_path: Path, walk: Walk) -> None:
+    async def predict(self, model_path: Path, walk: Walk) -> None:
         self._begin("", busy=True)
-        batches = _batches(model_path, walk, self._stand_aside)
+        batches = _batches(model_path, walk, self._wait_if_held)
+        following = partial(next, batches, None)
         try:
-            while await self._wanted.wait() and (batch := await asyncio.to_thread(_next, batches)):
+            while await self._wanted.wait() and (batch := await asyncio.to_thread(following)):
                 self.predictions, self.verdicts, self.simulated, self._seen, self._warnings = batch
                 await self.compare(self._labels)
         except (SightwalkError, OSError) as error:
@@ -76,7 +78,7 @@ class BackgroundPredictor(QObject):
             return "model unsure"
         return f"model {said.word} {self.predictions.confidence[row]:.0%}"
 
-    def _stand_aside(self) -> None:
+    def _wait_if_held(self) -> None:
         while (wait_s := self._held_until - time.perf_counter()) > 0:
             time.sleep(wait_s)
 
@@ -96,7 +98,7 @@ class _Batch(NamedTuple):
     warnings: tuple[str, ...]
 
 
-def _batches(model_path: Path, walk: Walk, stand_aside: Callable[[], None]) -> Iterator[_Batch]:
+def _batches(model_path: Path, walk: Walk, wait_if_held: Callable[[], None]) -> Iterator[_Batch]:
     # These bring in torch, which takes seconds, so they are imported off the window's thread.
     from sightwalk.core.los.evaluation.leakage import has_seen
     from sightwalk.core.los.model import load_model
@@ -113,12 +115,8 @@ def _batches(model_path: Path, walk: Walk, stand_aside: Callable[[], None]) -> I
     due = time.perf_counter() + BATCH_S
     for part in predict_blocks(model, walk, HOP_PACKETS, warnings.append):
         parts.append(part)
-        stand_aside()
+        wait_if_held()
         if time.perf_counter() > due:
             yield so_far()
             due = time.perf_counter() + BATCH_S
     yield so_far(seen=has_seen(model.card, walk))
-
-
-def _next(batches: Iterator[_Batch]) -> _Batch | None:
-    return next(batches, None)

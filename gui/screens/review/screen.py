@@ -1,4 +1,4 @@
-"""One open walk: its timeline, the bars around it, and the work that feeds them."""
+"""The Review screen, and its page for one open walk: the timeline, the bars, and their work."""
 
 import asyncio
 from collections.abc import Sequence
@@ -23,6 +23,8 @@ from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.widgets.basics import OrAdvice, card, column, holding, row
 
 _READING, _PREDICTING, _COMPARING = "review reading", "review predicting", "review comparing"
+WATCH_MS = 500
+ADVICE = "Choose a walk in the list to look through it and correct its labels and marks."
 
 
 class WalkPage(QWidget):
@@ -85,8 +87,8 @@ class WalkPage(QWidget):
     def _start_work(self) -> None:
         self._start_reading()
         if self._model and len(self.document.walk.packets):
-            forming = self.predictor.form(self._model, self.document.walk)
-            self._tasks.start(forming, replaces=_PREDICTING)
+            predicting = self.predictor.predict(self._model, self.document.walk)
+            self._tasks.start(predicting, replaces=_PREDICTING)
 
     def _follow_view(self) -> None:
         if not self.navigator.playing:  # playback may never end, and the verdicts are wanted for it
@@ -113,10 +115,6 @@ class WalkPage(QWidget):
             if self._has_excerpt():
                 self._reading = False
                 return
-
-
-WATCH_MS = 500
-ADVICE = "Choose a walk in the list to look through it and correct its labels and marks."
 
 
 class ReviewScreen(QWidget):

@@ -1,4 +1,4 @@
-"""The shared timeline, drawn for a place in one walk, with a row for its distances."""
+"""The shared timeline with a row for distances, and the strip under it that scrolls it."""
 
 import math
 from collections.abc import Sequence
@@ -16,12 +16,13 @@ from sightwalk.core.wording import clock
 from sightwalk.gui.plots.canvas import Plot
 from sightwalk.gui.plots.items import label_bars
 from sightwalk.gui.plots.timeline import LABEL_LANE, MODEL_LANE, SPARE_ROW, Timeline
-from sightwalk.gui.screens.review.navigator import Navigator
+from sightwalk.gui.screens.review.navigator import Navigator, fine_clock
 from sightwalk.gui.screens.review.overlay import MAX_HANDLES, Overlay
 from sightwalk.gui.services.theme import current_theme
-from sightwalk.gui.widgets.basics import fine_clock
 
 DISTANCE_HEIGHT = 56
+STRIP_HEIGHT = 18
+FLAG_HEIGHT = 4
 MAX_BARS = 50  # of labels in view; more leave no room for their words
 TICK_PIXELS = 80
 TICK_STEPS_S = (0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800)
@@ -173,10 +174,6 @@ class ReviewTimeline(Timeline):
         self.strip_plot.getAxis("bottom").setTicks([[(at, words(at)) for at in times_s.tolist()]])
 
 
-HEIGHT = 18
-FLAG_HEIGHT = 4
-
-
 class OverviewStrip(QWidget):
     def __init__(self, navigator: Navigator) -> None:
         super().__init__()
@@ -184,7 +181,7 @@ class OverviewStrip(QWidget):
         self._labels = Labels()
         self._flagged: Sequence[TimeSpan] = ()
         self._grip_s = 0.0
-        self.setFixedHeight(HEIGHT)
+        self.setFixedHeight(STRIP_HEIGHT)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setToolTip("The whole walk. Drag to scroll.")
         navigator.view_changed.connect(self.update)
@@ -212,12 +209,12 @@ class OverviewStrip(QWidget):
             overlay = Overlay(painter, theme, whole, (0, navigator.duration_s))
             overlay.crowded_labels(self._labels, whole.adjusted(0, FLAG_HEIGHT + 2, 0, -2))
             view = self._box(*navigator.view, least_pixels=6)
-            painter.fillRect(QRectF(0, 0, view.left(), HEIGHT), veil)
+            painter.fillRect(QRectF(0, 0, view.left(), STRIP_HEIGHT), veil)
             painter.fillRect(whole.adjusted(view.right(), 0, 0, 0), veil)
             for span in self._flagged[:: 1 + len(self._flagged) // MAX_HANDLES]:
                 flag = self._box(*span, least_pixels=3)
                 painter.fillRect(
-                    flag.adjusted(0, 1, 0, FLAG_HEIGHT + 1 - HEIGHT), QColor(theme.alarm)
+                    flag.adjusted(0, 1, 0, FLAG_HEIGHT + 1 - STRIP_HEIGHT), QColor(theme.alarm)
                 )
             painter.setPen(QColor(theme.text))
             painter.drawRect(view.adjusted(0, 0, -1, -1))
@@ -227,7 +224,7 @@ class OverviewStrip(QWidget):
     def _box(self, start_s: float, end_s: float, least_pixels: int) -> QRectF:
         scale = self.width() / self._navigator.duration_s
         width = max((end_s - start_s) * scale, least_pixels)
-        return QRectF(min(start_s * scale, self.width() - width), 0, width, HEIGHT)
+        return QRectF(min(start_s * scale, self.width() - width), 0, width, STRIP_HEIGHT)
 
     def _time_at(self, event: QMouseEvent) -> float:
         return event.position().x() / self.width() * self._navigator.duration_s

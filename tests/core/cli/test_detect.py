@@ -72,7 +72,7 @@ def test_a_mistake_gets_one_line(sightwalk, words, cause):
 def test_the_default_needs_no_torch_and_the_plain_types_no_scipy():
     script = """
 import sys
-from sightwalk.core.cli import detect, learn, pathloss, study
+from sightwalk.core.cli.commands import detect, learn, pathloss, study
 assert "scipy" not in sys.modules
 from sightwalk.gui.main import main
 assert main(["detect", "day/a.h5", "--library", "lib"]) == 0 and "torch" not in sys.modules

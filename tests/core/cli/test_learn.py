@@ -6,14 +6,14 @@ import pytest
 from sightwalk.core.interference.library_file import load_library
 from sightwalk.core.measurements import Walk
 from sightwalk.core.walks.walk_file import write_walk
-from tests.core.interference.helpers import DEVICES, clip, lesson, saved
+from tests.core.interference.helpers import DEVICES, clip, reference, saved
 
 
 @pytest.fixture(autouse=True)
 def _recordings(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    saved(tmp_path / "camera.h5", lesson(DEVICES["analog camera"]))
-    saved(tmp_path / "phone.h5", lesson(DEVICES["cordless phone"]))
+    saved(tmp_path / "camera.h5", reference(DEVICES["analog camera"]))
+    saved(tmp_path / "phone.h5", reference(DEVICES["cordless phone"]))
     saved(tmp_path / "rooms" / "hall.h5", clip(seed=1))
     saved(tmp_path / "rooms" / "lab.h5", clip(seed=2))
     write_walk(tmp_path / "rooms" / "no sweeps.h5", Walk(1))

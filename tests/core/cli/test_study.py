@@ -4,7 +4,7 @@ from sightwalk.core.interference.studies import training
 from sightwalk.core.measurements import Marks
 from sightwalk.core.simulate.scene import Placed
 from sightwalk.core.walks.walk_file import write_walk
-from tests.core.interference.helpers import DEVICES, clip, lesson, saved, walk_past
+from tests.core.interference.helpers import DEVICES, clip, reference, saved, walk_past
 from tests.core.los.helpers import small_walk
 
 THREE = {"camera": "analog camera", "sender": "video sender", "phone": "cordless phone"}
@@ -16,7 +16,7 @@ def labelled(tmp_path_factory):
     folder = tmp_path_factory.mktemp("set")
     emitters = {name: DEVICES[kind] for name, kind in THREE.items()}
     for name, emitter in emitters.items():
-        saved(folder / "learn" / f"{name}.h5", lesson(emitter)[:50])
+        saved(folder / "learn" / f"{name}.h5", reference(emitter)[:50])
     saved(folder / "background" / "hall.h5", clip(seconds=30, seed=9))
     for seed, on in enumerate(CLIPS):
         scene = [Placed(emitters[name], -52) for name in on.split()]

@@ -1,4 +1,4 @@
-"""Simulated lessons, offices and walks with a planted truth."""
+"""Simulated references, offices and walks with a planted truth."""
 
 from dataclasses import replace
 from functools import cache
@@ -21,7 +21,7 @@ THERE_AND_BACK = Marks.from_rows([(0, 1), (80, 40), (160, 1)])
 REAL_STRETCHES = {"middle": (0, 190), "low": (220, 470), "high": (500, 700)}
 
 
-def lesson(emitter, seed=0, level_dbm=-45, scene=(), analyzer=None):
+def reference(emitter, seed=0, level_dbm=-45, scene=(), analyzer=None):
     placed = Placed(emitter, level_dbm, echo_share=0.05)
     return simulate_sweeps([placed, *scene], 30, seed=seed, analyzer=analyzer)
 
@@ -33,7 +33,7 @@ def learned(emitters, seed=0):
     for scene in [[], *(traffic(rng) for _ in range(3))]:
         library = library.with_background(simulate_sweeps(scene, 30, seed=draw(rng)))
     for name, emitter in emitters.items():
-        library = library.with_device(name, lesson(emitter, draw(rng)))
+        library = library.with_device(name, reference(emitter, draw(rng)))
     return library
 
 

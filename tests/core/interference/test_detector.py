@@ -19,10 +19,10 @@ from tests.core.interference.helpers import (
     FREQUENCY_HZ,
     clip,
     learned,
-    lesson,
     mean_power_dbm,
     names,
     real_wifi,
+    reference,
     traffic,
     usual_detector,
     usual_library,
@@ -99,12 +99,12 @@ def test_an_unlearned_device_is_unknown_and_can_be_learned_from_that(name):
     assert names(found) == set()
     assert found.unknown.low_hz < np.mean(DEVICES[name].channels_hz) < found.unknown.high_hz
     assert found.unknown.power_dbm == pytest.approx(mean_power_dbm(DEVICES[name], -52), abs=6)
-    taught = Detector(library.with_device("new", found.unknown.lesson), FREQUENCY_HZ)
+    taught = Detector(library.with_device("new", found.unknown.sweeps), FREQUENCY_HZ)
     assert names(taught.detect(clip(Placed(DEVICES[name], -60), seed=2))) == {"new"}
     assert names(taught.detect(clip(seed=2))) == set()
 
 
-def test_a_stranger_4_mhz_from_a_known_device_is_not_blamed_on_it():
+def test_an_unknown_device_4_mhz_from_a_known_device_is_not_blamed_on_it():
     stranger = replace(CAMERA, channels_hz=(2464 * MHZ,))
     found = usual_detector().detect(clip(Placed(stranger, -55)))
     assert (names(found), bool(found.unknown)) == (set(), True)
@@ -113,7 +113,7 @@ def test_a_stranger_4_mhz_from_a_known_device_is_not_blamed_on_it():
 def test_what_the_background_holds_is_not_unknown():
     line = Placed(Emitter((2453.1 * MHZ,), 0, 60), -88, echo_share=0)
     sensor = Placed(DEVICES["zigbee sensor"], -65)
-    library = Library().with_device("phone", lesson(PHONE, scene=[line]))
+    library = Library().with_device("phone", reference(PHONE, scene=[line]))
     assert Detector(library, FREQUENCY_HZ).detect(clip(line, sensor)).unknown
     library = library.with_background(clip(line, sensor, seconds=30, seed=3))
     found = Detector(library, FREQUENCY_HZ).detect(clip(line, replace(sensor, level_dbm=-58)))
@@ -121,16 +121,16 @@ def test_what_the_background_holds_is_not_unknown():
 
 
 @pytest.mark.parametrize("off", [None, clip(seed=7, seconds=10)])
-def test_a_lesson_taken_among_wifi_still_teaches(off):
-    noisy = lesson(DEVICES["zigbee sensor"], scene=office(7))
+def test_a_reference_taken_among_wifi_still_teaches(off):
+    noisy = reference(DEVICES["zigbee sensor"], scene=office(7))
     detector = Detector(Library().with_device("sensor", noisy, off=off), FREQUENCY_HZ)
     found = detector.detect(clip(Placed(DEVICES["zigbee sensor"], -55), seed=4))
     assert (names(found), found.unknown) == ({"sensor"}, None)
     assert names(detector.detect(clip(seed=7))) == set()
 
 
-def test_skirts_that_a_faint_lesson_hid_are_not_unknown():
-    library = Library().with_device("camera", lesson(CAMERA, level_dbm=-72))
+def test_skirts_that_a_faint_reference_hid_are_not_unknown():
+    library = Library().with_device("camera", reference(CAMERA, level_dbm=-72))
     found = Detector(library, FREQUENCY_HZ).detect(clip(Placed(CAMERA, -48)))
     assert (names(found), found.unknown) == ({"camera"}, None)
 

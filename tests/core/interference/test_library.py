@@ -9,9 +9,9 @@ from sightwalk.core.interference.library_file import load_library, save_library
 from sightwalk.core.interference.signatures.signature import MAX_REFERENCE_SWEEPS
 from sightwalk.core.simulate.emitters import wifi
 from sightwalk.core.simulate.scene import Analyzer, office, simulate_sweeps
-from tests.core.interference.helpers import DEVICES, clip, lesson, usual_library
+from tests.core.interference.helpers import DEVICES, clip, reference, usual_library
 
-CAMERA, PHONE = lesson(DEVICES["analog camera"]), lesson(DEVICES["cordless phone"])
+CAMERA, PHONE = reference(DEVICES["analog camera"]), reference(DEVICES["cordless phone"])
 
 
 def test_editing_gives_a_new_library_and_leaves_the_old():
@@ -39,9 +39,9 @@ def test_merging_skips_what_is_known_and_numbers_a_clash():
     assert len(merged.backgrounds) == 1
 
 
-def test_long_lessons_are_thinned_and_no_background_is_dropped_in_silence():
+def test_long_references_are_thinned_and_no_background_is_dropped_in_silence():
     library = Library().with_device("camera", [CAMERA] * 9)
-    assert MAX_REFERENCE_SWEEPS / 2 < len(library["camera"].lesson) <= MAX_REFERENCE_SWEEPS
+    assert MAX_REFERENCE_SWEEPS / 2 < len(library["camera"].sweeps) <= MAX_REFERENCE_SWEEPS
     for seed in range(MAX_BACKGROUNDS):
         library = library.with_background(clip(seed=seed, seconds=1), source=str(seed))
     assert [b.source for b in library.backgrounds] == [str(n) for n in range(MAX_BACKGROUNDS)]
@@ -49,7 +49,7 @@ def test_long_lessons_are_thinned_and_no_background_is_dropped_in_silence():
         library.with_background(clip(seed=MAX_BACKGROUNDS, seconds=1))
 
 
-def test_a_lesson_that_teaches_nothing_gets_advice():
+def test_a_reference_that_teaches_nothing_gets_advice():
     with pytest.raises(NotEnoughDataError, match="3 sweeps are too few"):
         Library().with_device("camera", CAMERA[:3])
     with pytest.raises(NotEnoughDataError, match="Nothing new"):
@@ -67,7 +67,7 @@ def test_a_file_keeps_everything(tmp_path):
     loaded = load_library(tmp_path / "a.library")
     assert loaded.names == library.names
     assert [s.origin for s in loaded.signatures[-2:]] == ["generic", "learned, simulated"]
-    assert np.array_equal(loaded.signatures[-1].lesson.power_dbm, CAMERA.power_dbm)
+    assert np.array_equal(loaded.signatures[-1].sweeps.power_dbm, CAMERA.power_dbm)
     assert np.array_equal(loaded.signatures[-1].off.power_dbm, clip().power_dbm)
     assert loaded.backgrounds[0].source == "hall"
     assert [line.name for line in loaded.signatures[-1].chart().layers][1:] == [
@@ -109,14 +109,14 @@ def test_distinct_devices_draw_no_warning():
 
 @pytest.mark.parametrize("name", DEVICES)
 def test_a_device_learned_twice_draws_a_warning(name):
-    twice = usual_library().with_device("twin", lesson(DEVICES[name], seed=9, level_dbm=-52))
+    twice = usual_library().with_device("twin", reference(DEVICES[name], seed=9, level_dbm=-52))
     warnings = confusable(twice)
     assert set(warnings) == {name, "twin"}
     assert f"twin cannot be told apart from {name}" in warnings["twin"][0]
 
 
 def test_a_wifi_device_is_warned_of_the_traffic_on_its_channel():
-    library = Library().with_device("router", lesson(wifi(6)))
+    library = Library().with_device("router", reference(wifi(6)))
     assert "looks like Wi-Fi channel 6" in confusable(library)["router"][0]
     busy = library.with_background(simulate_sweeps(office(), 30, seed=0))
     assert "background has traffic" in confusable(busy)["router"][0]

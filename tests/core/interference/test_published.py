@@ -36,8 +36,8 @@ def test_each_method_names_and_measures_a_plain_case(library, kind):
 def test_plain_nnls_shows_two_devices_where_cosine_names_one(library):
     both = clip(Placed(THREE["analog camera"], -50), Placed(THREE["video sender"], -55))
     nnls, cosine = (make_method(kind, library, FREQUENCY_HZ) for kind in ("nnls", "cosine"))
-    assert named(nnls, nnls.judge(both)) == {"analog camera", "video sender"}
-    assert len(named(cosine, cosine.judge(both))) == 1
+    assert named(nnls, nnls.classify(both)) == {"analog camera", "video sender"}
+    assert len(named(cosine, cosine.classify(both))) == 1
 
 
 def test_a_device_is_added_by_the_last_layer_alone(library):
@@ -45,7 +45,7 @@ def test_a_device_is_added_by_the_last_layer_alone(library):
     after = before.extended(library)
     assert all(map(torch.equal, before.body.parameters(), after.body.parameters()))
     for name, emitter in THREE.items():
-        assert named(after, after.judge(clip(Placed(emitter, -52)))) == {name}
+        assert named(after, after.classify(clip(Placed(emitter, -52)))) == {name}
 
 
 def test_the_published_methods_do_not_carry_signatures(library):

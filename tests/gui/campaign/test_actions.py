@@ -2,7 +2,7 @@ from threading import Semaphore
 
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QPlainTextEdit, QPushButton
+from PySide6.QtWidgets import QLabel, QPlainTextEdit, QPushButton
 
 from sightwalk.core.walks import importing
 from sightwalk.gui.screens.tabs import PATH_LOSS
@@ -32,6 +32,15 @@ def test_dropped_files_are_imported_past_a_damaged_one(technician, tmp_path):
     dialog = technician.dialog()
     assert "damaged" in dialog.findChild(QPlainTextEdit).toPlainText()
     technician.accept(dialog)
+
+
+def test_a_copy_is_skipped_without_an_alarm(technician, tmp_path):
+    first = some_files(tmp_path / "stick")[1]
+    copy = saved(first.parent, first.read_bytes(), "copy.dat")
+    window = technician.start_campaign()
+    technician.finish(window.campaign_actions.drop([first, copy]))
+    assert "Skipped 1 file" in technician.banner("import")
+    assert not any("⚠" in each.text() for each in window.banners.findChildren(QLabel))
 
 
 def test_an_imported_folder_keeps_its_name_as_the_site(technician, tmp_path):
@@ -85,3 +94,16 @@ def test_stop_ends_an_import_even_if_the_click_outlasts_a_file(technician, tmp_p
 
     technician.finish(window.campaign_actions.drop(logs))
     assert names(window) == ["1.h5", "2.h5", "3.h5"]
+
+
+def test_a_report_can_be_cancelled_and_leaves_no_file(technician, tmp_path):
+    window = technician.start_campaign()
+    technician.finish(window.campaign_actions.drop(some_files(tmp_path / "stick")))
+    (out := tmp_path / "out").mkdir()
+    window.tasks.start(window.campaign_actions.report())
+    technician.choose_file(out / "report.html")
+    technician.until(lambda: "Writing" in technician.banner("the report"))
+    technician.click_button("Cancel", window.banners)
+    technician.settle()
+    assert (technician.banner("the report"), technician.banner("failure")) == ("", "")
+    assert not list(out.iterdir())

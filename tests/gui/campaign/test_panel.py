@@ -6,6 +6,7 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QPlainTextEdit
 
+from sightwalk.core.interference.library_file import library_of
 from sightwalk.core.measurements import format_address
 from sightwalk.core.simulate.card import TRANSMITTER
 from sightwalk.core.walks.campaign.campaign import Campaign
@@ -15,7 +16,6 @@ from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.walk_file import write_walk
 from sightwalk.core.wording import clock
 from sightwalk.gui.services.theme import SUNLIGHT, current_theme
-from sightwalk.gui.services.workspace import library_of
 from tests.gui.technician import office_walk
 
 

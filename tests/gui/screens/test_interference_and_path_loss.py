@@ -161,6 +161,9 @@ def test_unlike_links_stand_side_by_side_and_the_controls_set_the_reach(technici
 
     screen.group.setCurrentIndex(2)
     assert screen.fit.figure.title == screen.result.groups[1].name
+    technician.finish(technician.window.workspace.refresh())
+    technician.settle()
+    assert screen.fit.figure.title == screen.result.groups[1].name
 
 
 def test_distance_now_uses_the_fit_that_is_like_the_live_signal(technician):
