@@ -13,12 +13,13 @@ from typing import Any, Self
 from sightwalk.core.capture import commands
 from sightwalk.core.capture.events import CaptureDied, CaptureError, CaptureEvent, Mailbox
 from sightwalk.core.capture.setup import Setup
-from sightwalk.core.measurements import Label, MarksFrom, WalkInfo
+from sightwalk.core.measurements import Label, WalkInfo
 from sightwalk.core.system.signals import endings_held
+from sightwalk.core.walks.journal.events import Press
 
 
 class Capture:
-    """Only `close` ever waits. Times are those of `sightwalk.core.system.clock.now`."""
+    """Only `close` ever waits. All times, those of the blocks too, are from `clock.now`."""
 
     def __init__(self) -> None:
         self._mailbox = Mailbox()
@@ -37,7 +38,7 @@ class Capture:
 
     @property
     def finished(self) -> bool:
-        """Whether the process has gone, and all that it said is ready for `poll`."""
+        """Whether the process has gone, and all that it sent is ready for `poll`."""
         return self._link.ended
 
     def connect(self, setup: Setup) -> None:
@@ -60,23 +61,11 @@ class Capture:
         self._link.send(commands.Stop())
 
     def press(self, label: Label, at: float) -> None:
-        self._link.send(commands.Press(label, at))
+        self.send(Press(at, label))
 
-    def undo(self) -> None:
-        """Take back the last press."""
-        self._link.send(commands.Undo())
-
-    def mark(self, distance_m: float, at: float) -> None:
-        """Add a row to the marks. NaN makes the distance unknown from then on."""
-        self._link.send(commands.Mark(distance_m, at))
-
-    def unmark(self, since: float) -> None:
-        """Take back the marks from this time on."""
-        self._link.send(commands.Unmark(since))
-
-    def set_marks_from(self, marks_from: MarksFrom | None) -> None:
-        """Correct what all of the walk's marks are measured from."""
-        self._link.send(commands.SetMarksFrom(marks_from))
+    def send(self, command: commands.Command) -> None:
+        """Pass on any command, such as a mark or an undo for the walk in progress."""
+        self._link.send(command)
 
     def move(self, path: Path) -> None:
         """Carry the whole walk whose disk has failed to this new path, and go on there."""
@@ -99,25 +88,27 @@ class _Link:
 
     def __init__(self, mailbox: Mailbox) -> None:
         context = multiprocessing.get_context("spawn")
-        orders_in, self._orders_out = context.Pipe(duplex=False)
+        commands_in, self._commands_out = context.Pipe(duplex=False)
         self._events_in, events_out = context.Pipe(duplex=False)
         self._process = context.Process(
-            target=_serve, args=(orders_in, events_out), name="sightwalk capture"
+            target=_serve, args=(commands_in, events_out), name="sightwalk capture"
         )
-        with orders_in, events_out, endings_held():
+        with commands_in, events_out, endings_held():
             self._process.start()
         self.pid = self._process.pid
         self.ended = self._finishing = False
         self._mailbox = mailbox
-        self._orders: SimpleQueue[commands.Command] = SimpleQueue()
-        self._threads = [Thread(target=run, daemon=True) for run in (self._tell, self._listen)]
+        self._commands: SimpleQueue[commands.Command] = SimpleQueue()
+        self._threads = [
+            Thread(target=run, daemon=True) for run in (self._send_commands, self._receive_events)
+        ]
         for thread in self._threads:
             thread.start()
         atexit.register(self.close)  # or else multiprocessing would wait for it for ever
 
-    def send(self, order: commands.Command) -> None:
-        self._finishing |= isinstance(order, commands.Finish)
-        self._orders.put(order)
+    def send(self, command: commands.Command) -> None:
+        self._finishing |= isinstance(command, commands.Finish)
+        self._commands.put(command)
 
     def close(self) -> None:
         self.send(commands.Finish())
@@ -125,12 +116,12 @@ class _Link:
             thread.join()
         atexit.unregister(self.close)
 
-    def _tell(self) -> None:
-        with suppress(OSError), self._orders_out:
-            while not isinstance(order := self._orders.get(), commands.Finish):
-                self._orders_out.send(order)
+    def _send_commands(self) -> None:
+        with suppress(OSError), self._commands_out:
+            while not isinstance(command := self._commands.get(), commands.Finish):
+                self._commands_out.send(command)
 
-    def _listen(self) -> None:
+    def _receive_events(self) -> None:
         with suppress(EOFError, OSError), self._events_in:
             while True:
                 for event in self._events_in.recv():
@@ -146,7 +137,7 @@ class _Link:
             self.ended = True
 
 
-def _serve(orders_in: "Connection[Any, Any]", events_out: "Connection[Any, Any]") -> None:
+def _serve(commands_in: "Connection[Any, Any]", events_out: "Connection[Any, Any]") -> None:
     from sightwalk.core.capture.process import serve  # the window need not load the drivers
 
-    serve(orders_in, events_out)
+    serve(commands_in, events_out)

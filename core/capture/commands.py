@@ -1,10 +1,11 @@
-"""What the window asks of the capture process. A Setup is an order too."""
+"""What the window asks of the capture process. A Setup or a journal event is a command too."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from sightwalk.core.capture.setup import Setup
-from sightwalk.core.measurements import Label, MarksFrom, WalkInfo
+from sightwalk.core.measurements import MarksFrom, WalkInfo
+from sightwalk.core.walks.journal.events import JournalEvent
 
 
 @dataclass(frozen=True)
@@ -17,28 +18,6 @@ class Start:
 @dataclass(frozen=True)
 class Stop:
     pass
-
-
-@dataclass(frozen=True)
-class Press:
-    label: Label
-    at: float
-
-
-@dataclass(frozen=True)
-class Undo:
-    pass
-
-
-@dataclass(frozen=True)
-class Mark:
-    distance_m: float
-    at: float
-
-
-@dataclass(frozen=True)
-class Unmark:
-    since: float
 
 
 @dataclass(frozen=True)
@@ -56,4 +35,4 @@ class Finish:
     pass
 
 
-Command = Setup | Start | Stop | Press | Undo | Mark | Unmark | SetMarksFrom | Move | Finish
+Command = Setup | JournalEvent | Start | Stop | SetMarksFrom | Move | Finish

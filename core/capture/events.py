@@ -1,5 +1,6 @@
-"""What capture reports, in the order in which it happened.
+"""What capture reports, in the order in which it happened, and the queue that carries it.
 
+All times are on the shared clock. Gap edges come only during a walk.
 A walk is closed and sealed in the background, so news of it can come after the next has begun.
 """
 
@@ -10,13 +11,7 @@ from threading import Condition
 
 from sightwalk.core.capture.health import Health
 from sightwalk.core.measurements import Gap, Packets, Stream, Sweeps
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Later blocks count their seconds from this time on the shared clock. Always comes first."""
-
-    at: float
+from sightwalk.core.walks.journal.events import GapEdge
 
 
 @dataclass(frozen=True)
@@ -26,7 +21,7 @@ class WalkEvent:
 
 @dataclass(frozen=True)
 class WalkStarted(WalkEvent):
-    """Later blocks are in this walk, and count their seconds from `origin` on the shared clock."""
+    """Later blocks are in this walk, whose file counts its seconds from `origin`."""
 
     path: Path
     origin: float
@@ -62,7 +57,7 @@ class WalkFailed(WalkEvent):
 class LabelReset(WalkEvent):
     """The computer slept, so Unlabelled was pressed at the time when it went to sleep."""
 
-    time_s: float
+    at: float
 
 
 @dataclass(frozen=True)
@@ -108,7 +103,7 @@ CaptureEvent = (
     Packets
     | Sweeps
     | Health
-    | Origin
+    | GapEdge
     | WalkStarted
     | WalkMoved
     | WalkStopped
@@ -122,12 +117,12 @@ CaptureEvent = (
 Emit = Callable[[CaptureEvent], None]
 
 
-MAX_BYTES = 16 * 2**20
-_OVERHEAD_BYTES = 2048
+MAX_BYTES = 16 * 2**20  # over a minute of six links at 100 packets/s
+_OVERHEAD_BYTES = 2048  # a rough size for an event's Python objects
 
 
 class Mailbox:
-    """When it is full, the waiting blocks are dropped and counted. What befalls a walk never is."""
+    """It never holds up the recorder: when full, it drops and counts the waiting blocks."""
 
     def __init__(self) -> None:
         self._events: list[CaptureEvent] = []

@@ -10,18 +10,17 @@ from typing import Any
 
 from sightwalk.core.capture import commands
 from sightwalk.core.capture.events import CaptureError, Mailbox
-from sightwalk.core.capture.recorder.journal_worker import logged
+from sightwalk.core.capture.recorder.journal_worker import logged, seal_in_child
 from sightwalk.core.capture.recorder.recorder import TICK_S, Recorder
-from sightwalk.core.capture.recorder.sealer import seal_apart
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.capture.sources.source import prioritise_readers
 from sightwalk.core.system.clock import now
 from sightwalk.core.system.signals import release_endings, when_asked_to_end
 
-LAST_WORDS_S = 5.0
+_LAST_EVENTS_S = 5.0  # the longest wait for a frozen window to take them; a judgement
 
 
-class _ToWindow(logging.Handler):
+class _ErrorForwarder(logging.Handler):
     """Passes on each place's first error, since one in a tick recurs thirty times a second."""
 
     def __init__(self, mailbox: Mailbox) -> None:
@@ -36,56 +35,50 @@ class _ToWindow(logging.Handler):
             self._mailbox.put(CaptureError(self.format(record)))
 
 
-def serve(orders_in: "Connection[Any, Any]", events_out: "Connection[Any, Any]") -> None:
+def serve(commands_in: "Connection[Any, Any]", events_out: "Connection[Any, Any]") -> None:
     mailbox, ending = Mailbox(), Event()
     sender = Thread(target=_send, args=(mailbox, events_out), name="events", daemon=True)
     sender.start()
-    logging.root.addHandler(_ToWindow(mailbox))
-    recorder = Recorder(mailbox.put, seal_apart)
+    logging.root.addHandler(_ErrorForwarder(mailbox))
+    recorder = Recorder(mailbox.put, seal_in_child)
     with when_asked_to_end(ending.set), prioritise_readers():
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # it reaches the window too, which decides
         release_endings()
         while not ending.is_set():
             due = now() + TICK_S
-            while not ending.is_set() and orders_in.poll(max(0.0, due - now())):
+            while not ending.is_set() and commands_in.poll(max(0.0, due - now())):
                 with logged():
-                    _dispatch(recorder, _receive(orders_in), ending)
+                    _dispatch(recorder, _receive(commands_in), ending)
             with logged():
                 recorder.tick()
         recorder.close()
         mailbox.close()
-        sender.join(LAST_WORDS_S)
+        sender.join(_LAST_EVENTS_S)
 
 
-def _receive(orders_in: "Connection[Any, commands.Command]") -> commands.Command:
+def _receive(commands_in: "Connection[Any, commands.Command]") -> commands.Command:
     try:
-        return orders_in.recv()
+        return commands_in.recv()
     except (EOFError, OSError):
         return commands.Finish()
 
 
-def _dispatch(recorder: Recorder, order: commands.Command, ending: Event) -> None:
-    match order:
+def _dispatch(recorder: Recorder, command: commands.Command, ending: Event) -> None:
+    match command:
         case Setup():
-            recorder.connect(order)
+            recorder.connect(command)
         case commands.Start(path, info, walk):
             recorder.start(path, info, walk)
         case commands.Stop():
             recorder.stop()
-        case commands.Press(label, at):
-            recorder.press(label, at)
-        case commands.Undo():
-            recorder.undo()
-        case commands.Mark(distance_m, at):
-            recorder.mark(distance_m, at)
-        case commands.Unmark(since):
-            recorder.unmark(since)
         case commands.SetMarksFrom(marks_from):
             recorder.set_marks_from(marks_from)
         case commands.Move(path):
             recorder.move(path)
         case commands.Finish():
             ending.set()
+        case _:
+            recorder.apply(command)
 
 
 def _send(mailbox: Mailbox, events_out: "Connection[Any, Any]") -> None:

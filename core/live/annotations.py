@@ -1,190 +1,212 @@
-"""One history for label presses and distance points, so that Undo takes back the last key."""
+"""What the technician enters while walking: labels, distance points, and undoing either."""
 
 from collections.abc import Callable, Sequence
+from enum import Enum, auto
 from functools import partial
 from math import isnan, nan
 
-from PySide6.QtCore import QObject, Signal
-
-from sightwalk.core.live.controller import HISTORY_S, CaptureController, WalkPhase
+from sightwalk.core.live import HISTORY_S
+from sightwalk.core.live.notifier import Notifier
 from sightwalk.core.measurements import Label, Labels, Marks, Presses
-from sightwalk.core.system.clock import now
-from sightwalk.gui.services.sounds import Sound, Sounds
+from sightwalk.core.walks.journal.events import JournalEvent, Mark, Press, UndoPress, Unmark
+
+_STEP_S = 1e-3  # between a stretch's last mark and the NaN that ends it
 
 
-class Undo(QObject):
-    """It reaches back to the start of the walk, or to the last suspend."""
+class Action(Enum):
+    """What a key does, and the keys that do it until they are rebound."""
 
-    def __init__(self, capture: CaptureController, sounds: Sounds) -> None:
-        super().__init__(capture)
-        self._capture, self._sounds = capture, sounds
-        self._steps: list[Callable[[], None]] = []
-        capture.phase_changed.connect(self._follow_phase)
-        capture.woke.connect(lambda: self._steps.clear())
+    TOGGLE = ("Toggle the label", ("Space",))
+    LOS = ("Set LOS", ("PgUp",))
+    NLOS = ("Set NLOS", ("PgDown",))
+    UNLABELLED = ("Set Unlabelled", ("U",))
+    UNDO = ("Undo the last press", ("Backspace",))
+    NEXT_POINT = ("Next point", (".", "B"))
 
-    def allow(self, take_back: Callable[[], None]) -> None:
-        self._steps.append(take_back)
-
-    def take_back(self) -> None:
-        if self._steps:
-            self._steps.pop()()
-        else:
-            self._sounds.play(Sound.REFUSED)
-
-    def _follow_phase(self) -> None:
-        if self._capture.phase is not WalkPhase.RECORDING:
-            self._steps.clear()
+    def __init__(self, meaning: str, usual_keys: tuple[str, ...]) -> None:
+        self.meaning, self.usual_keys = meaning, usual_keys
 
 
-class Labeller(QObject):
-    """Presses between walks are practice: they sound and show, and each walk starts Unlabelled."""
+class Feedback(Enum):
+    """What has just happened. The window plays the sound of the same name."""
 
-    changed = Signal()
+    LOS = auto()
+    NLOS = auto()
+    UNLABELLED = auto()
+    SLEPT = auto()
+    POINT = auto()
+    POINT_UNDONE = auto()
+    DWELL_DONE = auto()
+    REFUSED = auto()
 
-    def __init__(self, capture: CaptureController, sounds: Sounds, undo: Undo) -> None:
-        super().__init__(capture)
-        self._capture, self._sounds, self._undo = capture, sounds, undo
-        self._presses: list[tuple[float, Label]] = []  # on the shared clock
+
+class Annotations:
+    """It reads no clock: each `at` is a time on the shared one.
+
+    Presses between walks are practice. They sound and show, and each walk starts Unlabelled.
+    """
+
+    def __init__(self) -> None:
+        self.label_changed, self.points_changed = Notifier[()](), Notifier[()]()
+        self.feedback = Notifier[Feedback, str]()  # also in words, for a terminal
         self.ever_pressed = False
-        capture.phase_changed.connect(self._follow_phase)
-        capture.woke.connect(self._reset_at)
+        self.planned_m: Sequence[float] = ()
+        self.dwell_s = 10.0
+        self.steady = False  # walking past the points at an even pace, with no dwell
+        self.points_taken = 0
+        self.next_m: float | None = None
+        self._record: Callable[[JournalEvent], None] | None = None  # None between walks
+        self._presses: list[Press] = []
+        self._marks: list[Mark] = []
+        self._dwell_ends: float | None = None
+        self._undo_steps: list[Callable[[], None]] = []
 
     @property
     def label(self) -> Label:
-        return self._presses[-1][1] if self._presses else Label.UNLABELLED
+        return self._presses[-1].label if self._presses else Label.UNLABELLED
 
-    def labels(self) -> Labels:
-        """Give the labels so far, in the capture's time."""
-        rows = ((at - self._capture.origin, label) for at, label in self._presses)
-        return Presses.from_rows(rows).labels(self._capture.now_s)
+    def labels(self, at: float, origin: float = 0.0) -> Labels:
+        """Give the labels until `at`, in seconds from `origin`."""
+        rows = ((press.at - origin, press.label) for press in self._presses)
+        return Presses.from_rows(rows).labels(at - origin)
+
+    def marks(self, at: float, origin: float = 0.0) -> Marks:
+        """Give this walk's marks in seconds from `origin`. A dwell in progress runs up to `at`."""
+        so_far = [Mark(at, self._marks[-1].distance_m)] if self._dwell_ends else []
+        return Marks.from_rows((mark.at - origin, mark.distance_m) for mark in self._marks + so_far)
+
+    def dwell_left_s(self, at: float) -> float | None:
+        return None if self._dwell_ends is None else max(0.0, self._dwell_ends - at)
+
+    def act(self, action: Action, at: float) -> None:
+        match action:
+            case Action.TOGGLE:
+                self.press(self.label.toggled(), at)
+            case Action.UNDO:
+                self.undo()
+            case Action.NEXT_POINT:
+                self.take_point(at)
+            case _:
+                self.press(Label[action.name], at)
 
     def press(self, label: Label, at: float) -> None:
         if self._presses:
-            at = max(at, self._presses[-1][0])  # stamps are only good to a millisecond
-        self._capture.press(label, at)
-        self._presses.append((at, label))
-        self._undo.allow(self._take_back)
+            at = max(at, self._presses[-1].at)  # a key's time is only good to a millisecond
+        self._presses.append(press := Press(at, label))
+        self._send(press)
+        self._undo_steps.append(self._undo_press)
         self.ever_pressed = True
-        self._announce()
+        self._announce_label()
 
-    def toggle(self, at: float) -> None:
-        self.press(self.label.toggled(), at)
-
-    def _take_back(self) -> None:
-        self._capture.undo()
-        self._presses.pop()
-        self._announce()
-
-    def _announce(self) -> None:
-        self.changed.emit()
-        self._sounds.play(Sound.of(self.label))
-
-    def _reset_at(self, at: float) -> None:
-        self._presses.append((at, Label.UNLABELLED))
-        self._presses.sort()
-        self._announce()
-
-    def _follow_phase(self) -> None:
-        if self._capture.phase is not WalkPhase.RECORDING:
-            in_view = [press for press in self._presses if press[0] > now() - HISTORY_S]
-            self._presses = [*self._presses[-len(in_view) - 1 :], (now(), Label.UNLABELLED)]
-            self.changed.emit()
-
-
-_STEP_S = 1e-3  # between a stretch's last row and the NaN that ends it
-
-
-class Points(QObject):
-    changed = Signal()
-
-    def __init__(self, capture: CaptureController, sounds: Sounds, undo: Undo) -> None:
-        super().__init__(capture)
-        self._capture, self._sounds, self._undo = capture, sounds, undo
-        self._rows: list[tuple[float, float]] = []  # on the shared clock
-        self._dwell_ends: float | None = None
-        self.planned_m: Sequence[float] = ()
-        self.dwell_s = 10.0
-        self.steady = False
-        self.taken = 0
-        self.next_m: float | None = None
-        capture.ticked.connect(self._end_due_dwell)
-        capture.phase_changed.connect(self._follow_phase)
-        capture.woke.connect(self.end_stretch)
-
-    @property
-    def dwell_left_s(self) -> float | None:
-        return None if self._dwell_ends is None else max(0.0, self._dwell_ends - now())
-
-    def marks(self) -> Marks:
-        """Give the marks so far, in the capture's time. A dwell in progress runs up to now."""
-        rows = self._rows + ([(now(), self._rows[-1][1])] if self._dwell_ends else [])
-        return Marks.from_rows((at - self._capture.origin, metres) for at, metres in rows)
-
-    def plan(self, points_m: Sequence[float], dwell_s: float) -> None:
-        if (points_m, dwell_s) != (self.planned_m, self.dwell_s):
-            self.planned_m, self.dwell_s = points_m, dwell_s
-            self._advance(self.taken)
-
-    def set_steady(self, steady: bool) -> None:
-        self.end_stretch(now())
-        self.steady = steady
-        self.changed.emit()
-
-    def suggest(self, distance_m: float | None) -> None:
-        self.next_m = distance_m
-        self.changed.emit()
-
-    def resume(self, taken: int, next_m: float | None) -> None:
-        self.taken = taken
-        self.suggest(next_m)
-
-    def take(self, at: float) -> None:
+    def take_point(self, at: float) -> None:
         """Mark the next point. A second press in a dwell is a slip, and is refused."""
-        if not self._capture.walking or self._dwell_ends or self.next_m is None:
-            self._sounds.play(Sound.REFUSED)
+        if not self._record or self._dwell_ends or self.next_m is None:
+            reason = "Hold still." if self._dwell_ends else "There is no next point."
+            self.feedback.emit(Feedback.REFUSED, reason)
             return
-        self._undo.allow(partial(self._take_back, at, self.taken, self.next_m))
+        self._undo_steps.append(partial(self._undo_point, at, self.points_taken, self.next_m))
         if not self.steady:
             self.end_stretch(at - 2 * _STEP_S)
             self._dwell_ends = at + self.dwell_s
-        self._mark(self.next_m, at)
-        self._sounds.play(Sound.POINT)
-        self._advance(self.taken + 1)
+        self._mark(at, self.next_m)
+        self.feedback.emit(Feedback.POINT, f"Point at {self.next_m:g} m.")
+        self._go_to_point(self.points_taken + 1)
+
+    def undo(self) -> None:
+        """Take back the last press or point, as far back as the walk's start or a suspend."""
+        if self._undo_steps:
+            self._undo_steps.pop()()
+        else:
+            self.feedback.emit(Feedback.REFUSED, "There is nothing to undo.")
+
+    def tick(self, at: float) -> None:
+        """End a dwell whose time is up."""
+        if self.dwell_left_s(at) == 0:
+            self.end_stretch(at)
+            ahead = f" The next point is at {self.next_m:g} m." if self.next_m else ""
+            self.feedback.emit(Feedback.DWELL_DONE, f"The dwell is over.{ahead}")
 
     def end_stretch(self, at: float) -> None:
         """Make the distance unknown from `at`, so that it does not follow the technician off."""
         if self._dwell_ends:
-            at = max(min(at, self._dwell_ends), self._rows[-1][0])
-            self._mark(self._rows[-1][1], at)
+            last = self._marks[-1]
+            at = max(min(at, self._dwell_ends), last.at)
+            self._mark(at, last.distance_m)
             self._dwell_ends = None
-        if self._rows and not isnan(self._rows[-1][1]):
-            self._mark(nan, max(at, self._rows[-1][0]) + _STEP_S)
+        if self._marks and not isnan(self._marks[-1].distance_m):
+            self._mark(max(at, self._marks[-1].at) + _STEP_S, nan)
 
-    def _take_back(self, at: float, taken: int, distance_m: float) -> None:
-        self._capture.unmark(at)
-        self._rows = [row for row in self._rows if row[0] < at]
-        self._dwell_ends = None
-        self.resume(taken, distance_m)
-        self._sounds.play(Sound.POINT_UNDONE)
+    def plan(self, points_m: Sequence[float], dwell_s: float) -> None:
+        if (points_m, dwell_s) != (self.planned_m, self.dwell_s):
+            self.planned_m, self.dwell_s = points_m, dwell_s
+            self._go_to_point(self.points_taken)
 
-    def _mark(self, distance_m: float, at: float) -> None:
-        self._capture.mark(distance_m, at)
-        self._rows.append((at, distance_m))
+    def set_steady(self, steady: bool, at: float) -> None:
+        self.end_stretch(at)
+        self.steady = steady
+        self.points_changed.emit()
 
-    def _advance(self, taken: int) -> None:
-        self.resume(taken, self.planned_m[taken] if taken < len(self.planned_m) else None)
+    def suggest(self, distance_m: float | None) -> None:
+        self.next_m = distance_m
+        self.points_changed.emit()
 
-    def _end_due_dwell(self) -> None:
-        if self.dwell_left_s == 0:
-            self.end_stretch(now())
-            self._sounds.play(Sound.DWELL_DONE)
+    def begin_walk(self, at: float, record: Callable[[JournalEvent], None]) -> None:
+        """From now on, give `record` every press, mark and undo."""
+        self._reset(at, record)
 
-    def _follow_phase(self) -> None:
-        if self._capture.phase is WalkPhase.STARTING:
-            self._rows = []
-        elif self._capture.phase is WalkPhase.STOPPING:
-            self._advance(0)
-        elif self._capture.phase is WalkPhase.IDLE and self._dwell_ends:
-            # Capture died. The technician is still at this point, and goes on from it.
-            self._dwell_ends = None
-            self.resume(self.taken - 1, self._rows[-1][1])
+    def end_walk(self, at: float) -> None:
+        """Call this before the walk is stopped, since it closes the last stretch of marks."""
+        self.end_stretch(at)
+        self._reset(at, None)
+        self._go_to_point(0)
+
+    def lose_walk(self, at: float) -> None:
+        """Capture has died or failed. The next walk goes on from the point that was reached."""
+        if self._dwell_ends:
+            self.points_taken -= 1
+            self.suggest(self._marks[-1].distance_m)
+        self._reset(at, None)
+
+    def slept(self, at: float) -> None:
+        """Follow a suspend that began at this time. The recorder has already pressed Unlabelled."""
+        self._undo_steps.clear()
+        self._presses = sorted([*self._presses, Press(at, Label.UNLABELLED)], key=lambda p: p.at)
+        self.end_stretch(at)
+        self.label_changed.emit()
+        self.feedback.emit(
+            Feedback.SLEPT, f"The computer slept. The label is now {self.label.word}."
+        )
+
+    def _reset(self, at: float, record: Callable[[JournalEvent], None] | None) -> None:
+        self._record, self._marks, self._dwell_ends, self._undo_steps = record, [], None, []
+        in_view = sum(press.at > at - HISTORY_S for press in self._presses)
+        self._presses = [*self._presses[-in_view - 1 :], Press(at, Label.UNLABELLED)]
+        self.label_changed.emit()
+
+    def _undo_press(self) -> None:
+        self._presses.pop()
+        self._send(UndoPress())
+        self._announce_label()
+
+    def _undo_point(self, at: float, points_taken: int, distance_m: float) -> None:
+        self._marks = [mark for mark in self._marks if mark.at < at]
+        self._send(Unmark(at))
+        self._dwell_ends, self.points_taken = None, points_taken
+        self.suggest(distance_m)
+        self.feedback.emit(Feedback.POINT_UNDONE, f"The point at {distance_m:g} m is undone.")
+
+    def _mark(self, at: float, distance_m: float) -> None:
+        self._marks.append(mark := Mark(at, distance_m))
+        self._send(mark)
+
+    def _go_to_point(self, index: int) -> None:
+        self.points_taken = index
+        self.suggest(self.planned_m[index] if index < len(self.planned_m) else None)
+
+    def _announce_label(self) -> None:
+        self.label_changed.emit()
+        self.feedback.emit(Feedback[self.label.name], self.label.word)
+
+    def _send(self, event: JournalEvent) -> None:
+        if self._record:
+            self._record(event)

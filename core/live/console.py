@@ -1,4 +1,4 @@
-"""Recording in this process, with no window."""
+"""`sightwalk record`: a recorder in this process, and the window's keys at a terminal."""
 
 import re
 import time
@@ -15,7 +15,8 @@ from sightwalk.core.capture.recorder.recorder import TICK_S, Recorder
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.capture.sources.source import prioritise_readers
 from sightwalk.core.errors import InstrumentError, StorageError
-from sightwalk.core.measurements import Label, WalkInfo
+from sightwalk.core.live.annotations import Action, Annotations, Feedback
+from sightwalk.core.measurements import WalkInfo
 from sightwalk.core.storage import check_writable
 from sightwalk.core.system.clock import now
 from sightwalk.core.system.laptop import kept_awake
@@ -25,16 +26,20 @@ from sightwalk.core.walks.journal.sealing import is_in_use, seal
 from sightwalk.core.walks.paths import edits_path, journal_path
 
 KEYS_HELP = "Space toggles; L or PageUp is LOS, N or PageDown NLOS, U Unlabelled; Backspace undoes."
+POINTS_HELP = "Full stop or B takes the next point, first at {:g} m: then hold still for {:g} s."
 BELL = "\a"
 
 _KEY = re.compile(rb"\x1b[\[O][0-9;]*[@-~]|.", re.DOTALL)
-_LABELS = {
-    b"l": Label.LOS,
-    b"\x1b[5~": Label.LOS,
-    b"n": Label.NLOS,
-    b"\x1b[6~": Label.NLOS,
-    b"u": Label.UNLABELLED,
+_KEY_NAMES = {
+    b" ": "Space",
+    b"\x1b[5~": "PgUp",
+    b"\x1b[6~": "PgDown",
+    b"\x7f": "Backspace",
+    b"\x08": "Backspace",
 }
+_ACTIONS = {key: action for action in Action for key in action.usual_keys}
+_ACTIONS |= {"L": Action.LOS, "N": Action.NLOS}
+_RINGING = {Feedback.SLEPT, Feedback.DWELL_DONE, Feedback.REFUSED}
 
 
 @dataclass(frozen=True)
@@ -48,15 +53,16 @@ class ConsoleRecording:
     """One walk, until its time is up, its replays have ended, or the process is asked to end."""
 
     def __init__(self, tell: Callable[[str], None]) -> None:
+        self.annotations = Annotations()
+        self.annotations.feedback.connect(lambda kind, text: self._say(text, ring=kind in _RINGING))
         self._tell = tell
-        self._recorder = Recorder(self._note, seal)
+        self._recorder = Recorder(self._take, seal)
         self._ending = Event()
         self._health = Health()
         self._told: dict[str, str] = {}
-        self._labels = [Label.UNLABELLED]
         self._origin = self._duration_s = 0.0
         self._outcome: events.WalkSealed | events.WalkFailed | None = None
-        self._alarm = ""
+        self._has_keyboard = False
 
     def run(
         self, setup: Setup, path: Path, info: WalkInfo, seconds: float = inf, *, force: bool = False
@@ -68,11 +74,10 @@ class ConsoleRecording:
             try:
                 self._begin(setup, path, info, force)
                 with kept_awake(), single_keys() as keys:
-                    self._tell(
-                        f"Recording {path}. Ctrl+C ends it. {KEYS_HELP if keys else ''}".strip()
-                    )
-                    self._alarm = BELL if keys else ""
+                    self._has_keyboard = keys is not None
+                    self._introduce(path)
                     self._record(seconds, keys)
+                self.annotations.end_walk(now())
             finally:
                 self._recorder.close()
         return self._result(path)
@@ -88,19 +93,27 @@ class ConsoleRecording:
         self._recorder.start(path, info)
         if isinstance(self._outcome, events.WalkFailed):
             raise StorageError(self._outcome.message)
+        self.annotations.begin_walk(self._origin, self._recorder.apply)
+
+    def _introduce(self, path: Path) -> None:
+        self._tell(f"Recording {path}. Ctrl+C ends it. {KEYS_HELP * self._has_keyboard}".strip())
+        if self._has_keyboard and (first_m := self.annotations.next_m):
+            self._tell(POINTS_HELP.format(first_m, self.annotations.dwell_s))
 
     def _record(self, seconds: float, keys: Callable[[], bytes] | None) -> None:
         while not self._ending.is_set() and (left_s := self._origin + seconds - now()) > 0:
             with logged():
                 self._recorder.tick()
+            self.annotations.tick(now())
             for key in _KEY.findall(keys() if keys else b""):
-                self._obey(key)
+                if action := _ACTIONS.get(_KEY_NAMES.get(key, key.upper().decode("latin-1"))):
+                    self.annotations.act(action, now())
             states = {self._health.csi.state, self._health.spectrum.state} - {StreamState.OFF}
-            if states == {StreamState.ENDED} or self._hopeless():
+            if states == {StreamState.ENDED} or self._all_failed():
                 return
             time.sleep(min(TICK_S / 3 if keys else TICK_S, left_s))
 
-    def _hopeless(self) -> bool:
+    def _all_failed(self) -> bool:
         """Whether every source has failed without giving anything."""
         streams = [
             s for s in (self._health.csi, self._health.spectrum) if s.state is not StreamState.OFF
@@ -109,35 +122,22 @@ class ConsoleRecording:
             s.state is StreamState.FAILED and not s.received for s in streams
         )
 
-    def _obey(self, key: bytes) -> None:
-        label = self._labels[-1].toggled() if key == b" " else _LABELS.get(key.lower())
-        if label is not None:
-            self._recorder.press(label, now())
-            self._labels.append(label)
-        elif key in (b"\x7f", b"\x08") and len(self._labels) > 1:
-            self._recorder.undo()
-            self._labels.pop()
-        else:
-            return
-        self._say(self._labels[-1].word)
-
-    def _note(self, event: events.CaptureEvent) -> None:
+    def _take(self, event: events.CaptureEvent) -> None:
         match event:
             case Health():
-                self._follow(event)
+                self._follow_health(event)
             case events.WalkStarted():
                 self._origin = event.origin
             case events.WalkStopped():
                 self._duration_s = event.duration_s
             case events.LabelReset():
-                self._labels.append(Label.UNLABELLED)
-                self._say(f"The computer slept. The label is now Unlabelled.{self._alarm}")
+                self.annotations.slept(event.at)
             case events.WalkMoved():
                 self._say(f"The walk is now at {event.path}.")
             case events.WalkSealed() | events.WalkFailed():
                 self._outcome = event
 
-    def _follow(self, health: Health) -> None:
+    def _follow_health(self, health: Health) -> None:
         self._health = health
         low = "Less than ten minutes of disk are left." if health.storage.low else ""
         news = {"Disk": (health.storage.failure or low, True)}
@@ -146,18 +146,18 @@ class ConsoleRecording:
             live = f"{stream.instrument} is live{pace}." if stream.state is StreamState.LIVE else ""
             news[name] = (live or stream.message, stream.state.alarming)
         for name, (text, alarming) in news.items():
-            if text and text != self._told.get(name) and not self._hopeless():
-                self._say(f"{name}: {text}{self._alarm if alarming else ''}")
+            if text and text != self._told.get(name) and not self._all_failed():
+                self._say(f"{name}: {text}", ring=alarming)
             self._told[name] = text
 
-    def _say(self, text: str) -> None:
-        self._tell(f"{now() - self._origin:7.1f} s  {text}")
+    def _say(self, text: str, *, ring: bool = False) -> None:
+        self._tell(f"{now() - self._origin:7.1f} s  {text}{BELL * (ring and self._has_keyboard)}")
 
     def _result(self, path: Path) -> RecordedWalk:
         assert self._outcome
         if isinstance(self._outcome, events.WalkFailed):
             raise StorageError(self._outcome.message)
-        if self._hopeless():
+        if self._all_failed():
             path.unlink()
             raise InstrumentError(self._health.csi.message or self._health.spectrum.message)
         return RecordedWalk(self._outcome.path, self._duration_s, self._health)

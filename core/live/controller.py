@@ -1,4 +1,4 @@
-"""The window's end of the capture process: its events as signals, and the recent past."""
+"""The window's end of the capture process: the state of the walk, and the last few seconds."""
 
 from collections import deque
 from contextlib import ExitStack
@@ -7,22 +7,22 @@ from enum import Enum, auto
 from functools import reduce
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
-
 from sightwalk.core.capture import events
 from sightwalk.core.capture.client import Capture
+from sightwalk.core.capture.commands import Command
 from sightwalk.core.capture.diagnostics.preflight import MIN_SWEEPS
 from sightwalk.core.capture.health import Health, StreamState
 from sightwalk.core.capture.setup import Setup
-from sightwalk.core.measurements import Label, MarksFrom, Packets, Sweeps, WalkInfo
+from sightwalk.core.live import HISTORY_S
+from sightwalk.core.live.notifier import Notifier
+from sightwalk.core.measurements import Packets, Sweeps, WalkInfo
 from sightwalk.core.measurements.traces import CsiTrace, recent, thinned
 from sightwalk.core.system.clock import now
 from sightwalk.core.system.laptop import kept_awake
 from sightwalk.core.walks.assessment import Reception
+from sightwalk.core.walks.journal.events import GapEdge
 
-HISTORY_S = 30.0
-FRAME_MS = 30
-_UNSEEN_FRAME_MS = 200
+_TRACE_STEP_S = HISTORY_S / 900  # no more packets are kept than a waterfall has columns
 _CHECKED_S = 5.0  # how much pre-flight looks at
 
 
@@ -33,42 +33,35 @@ class WalkPhase(Enum):
     STOPPING = auto()
 
 
-class CaptureController(QObject):
-    """All times that it gives are seconds from `origin`, which each new walk moves."""
+class CaptureController:
+    """`poll` turns capture's events into state and notifications. Times are the shared clock's."""
 
-    ticked = Signal()  # once a frame, after all that came in
-    packets_came = Signal(Packets)
-    sweeps_came = Signal(Sweeps)
-    skipped = Signal(events.SkippedBlocks)  # blocks that were recorded, but never came here
-    setup_changed = Signal()
-    health_changed = Signal()
-    phase_changed = Signal()
-    origin_moved = Signal(float)  # by this many seconds
-    woke = Signal(float)  # from a suspend that began at this time on the shared clock
-    walk_sealed = Signal(int, Path)  # with its number
-    walk_failed = Signal(str)
-    died = Signal(bool)  # and whether a walk was being recorded
-
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
+    def __init__(self) -> None:
+        self.ticked = Notifier[()]()  # at the end of each poll
+        self.packets_came, self.sweeps_came = Notifier[Packets](), Notifier[Sweeps]()
+        self.skipped = Notifier[events.SkippedBlocks]()
+        self.gap_changed = Notifier[GapEdge]()
+        self.setup_changed, self.health_changed = Notifier[()](), Notifier[()]()
+        self.phase_changed, self.walk_started = Notifier[()](), Notifier[()]()
+        self.slept = Notifier[float]()  # from this time
+        self.walk_sealed = Notifier[int, Path]()  # with its number
+        self.walk_failed = Notifier[str]()
+        self.died = Notifier[bool]()  # and whether a walk was being recorded
         self.setup = Setup()
         self.health = Health()
         self.phase = WalkPhase.IDLE
         self.walk = 0  # the number of the latest walk
         self.path: Path | None = None  # of the latest walk
-        self.origin = now()
+        self.origin = now()  # when the latest walk began
         self.trace = CsiTrace.of(Packets.empty())
         self.sweeps = Sweeps.empty()
         self._recent: deque[tuple[float, Packets, Reception]] = deque()
-        self._capture: Capture | None = None
+        self._client: Capture | None = None
         self._finishing = False
         self._awake = ExitStack()
-        self._timer = QTimer(self, interval=FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self._tick)
-        self._timer.start()
 
     @property
-    def now_s(self) -> float:
+    def elapsed_s(self) -> float:
         return now() - self.origin
 
     @property
@@ -76,12 +69,12 @@ class CaptureController(QObject):
         return self.phase in (WalkPhase.STARTING, WalkPhase.RECORDING)
 
     @property
-    def capture_pid(self) -> int | None:
-        return self._capture.pid if self._capture else None
+    def pid(self) -> int | None:
+        return self._client.pid if self._client else None
 
     @property
     def finished(self) -> bool:
-        return self._capture is None or self._capture.finished
+        return self._client is None or self._client.finished
 
     def recent_packets(self, seconds: float = _CHECKED_S) -> Packets:
         return Packets.join([block for at, block, _ in self._recent if now() - at < seconds])
@@ -94,69 +87,53 @@ class CaptureController(QObject):
 
     def recent_sweeps(self) -> Sweeps:
         """From a live analyzer, give enough for pre-flight however slowly it sweeps."""
-        fresh = self.sweeps.time_s > self.now_s - 2 * _CHECKED_S
+        fresh = self.sweeps.time_s > now() - 2 * _CHECKED_S
         if self.health.spectrum.state is StreamState.LIVE:
             fresh[-MIN_SWEEPS:] = True
         return self.sweeps[fresh]
 
-    def set_seen(self, seen: bool) -> None:
-        """Slow down while nobody can see the window."""
-        self._timer.setInterval(FRAME_MS if seen else _UNSEEN_FRAME_MS)
+    def poll(self) -> None:
+        for event in self._client.poll() if self._client else ():
+            self._take(event)
+        self.ticked.emit()
 
     def use(self, setup: Setup) -> None:
         if self._finishing:
             return
         self.setup = setup
-        self._capture = self._capture or Capture()
-        self._capture.connect(setup)
+        self._client = self._client or Capture()
+        self._client.connect(setup)
         self.setup_changed.emit()
 
     def start(self, path: Path, info: WalkInfo) -> None:
-        if self._capture and not self.walking and not self._finishing:
-            self.walk, self.path = self._capture.start(path, info), path
+        if self._client and not self.walking and not self._finishing:
+            self.walk, self.path = self._client.start(path, info), path
             self._enter(WalkPhase.STARTING)
 
     def stop(self) -> None:
-        if self._capture and self.walking:
-            self._capture.stop()
+        if self._client and self.walking:
+            self._client.stop()
             self._enter(WalkPhase.STOPPING)
 
     def move(self, path: Path) -> None:
-        if self._capture:
-            self._capture.move(path)
+        if self._client:
+            self._client.move(path)
 
-    def press(self, label: Label, at: float) -> None:
-        if self._capture and self.walking:
-            self._capture.press(label, at)
-
-    def undo(self) -> None:
-        if self._capture and self.walking:
-            self._capture.undo()
-
-    def mark(self, distance_m: float, at: float) -> None:
-        if self._capture and self.walking:
-            self._capture.mark(distance_m, at)
-
-    def unmark(self, since: float) -> None:
-        if self._capture and self.walking:
-            self._capture.unmark(since)
-
-    def set_marks_from(self, marks_from: MarksFrom | None) -> None:
-        if self._capture and self.walking:
-            self._capture.set_marks_from(marks_from)
+    def send(self, command: Command) -> None:
+        """Pass on a press, a mark or the like. Between walks it goes nowhere."""
+        if self._client and self.walking:
+            self._client.send(command)
 
     def finish(self) -> None:
         """Ask capture to seal what it has and exit. Wait for `finished`, then `close`."""
         self._finishing = True
-        self.stop()
-        if self._capture:
-            self._capture.finish()
+        if self._client:
+            self._client.finish()
 
     def close(self) -> None:
-        self._timer.stop()
         self._awake.close()
-        if self._capture:
-            self._capture.close()
+        if self._client:
+            self._client.close()
 
     def _enter(self, phase: WalkPhase) -> None:
         self.phase = phase
@@ -165,11 +142,6 @@ class CaptureController(QObject):
         elif phase is not WalkPhase.RECORDING:
             self._awake.close()
         self.phase_changed.emit()
-
-    def _tick(self) -> None:
-        for event in self._capture.poll() if self._capture else ():
-            self._take(event)
-        self.ticked.emit()
 
     def _take(self, event: events.CaptureEvent) -> None:
         match event:
@@ -181,8 +153,8 @@ class CaptureController(QObject):
             case Health():
                 self.health = event
                 self.health_changed.emit()
-            case events.Origin(at):
-                self._move_origin(at)
+            case GapEdge():
+                self.gap_changed.emit(event)
             case events.SkippedBlocks():
                 self.skipped.emit(event)
             case events.CaptureDied():
@@ -198,11 +170,12 @@ class CaptureController(QObject):
         latest = event.walk == self.walk
         match event:
             case events.WalkStarted(origin=origin):
-                self._move_origin(origin)
+                self.origin = origin
+                self.walk_started.emit()
                 if latest and self.phase is WalkPhase.STARTING:
                     self._enter(WalkPhase.RECORDING)
-            case events.LabelReset(time_s=time_s) if latest:
-                self.woke.emit(self.origin + time_s)
+            case events.LabelReset(at=at) if latest:
+                self.slept.emit(at)
             case events.WalkMoved(path=path) if latest:
                 self.path = path
             case events.WalkStopped() if latest:
@@ -218,16 +191,6 @@ class CaptureController(QObject):
         self._recent.append((now(), packets, Reception.of(packets)))
         while now() - self._recent[0][0] > _CHECKED_S:
             self._recent.popleft()
-        newer = CsiTrace.of(thinned(packets, HISTORY_S / 900))
+        newer = CsiTrace.of(thinned(packets, _TRACE_STEP_S))
         self.trace = self.trace.followed_by(newer, HISTORY_S + 1)
         self.packets_came.emit(packets)
-
-    def _move_origin(self, origin: float) -> None:
-        step_s, self.origin = origin - self.origin, origin
-        self.trace = replace(self.trace, time_s=self.trace.time_s - step_s)
-        self.sweeps = replace(self.sweeps, time_s=self.sweeps.time_s - step_s)
-        self._recent = deque(
-            (at, replace(block, time_s=block.time_s - step_s), counts)
-            for at, block, counts in self._recent
-        )
-        self.origin_moved.emit(step_s)

@@ -1,13 +1,14 @@
 """The checks before a walk, and the dialog that shows each failure with its fix."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
 from sightwalk.core.capture.diagnostics.preflight import Check, run_checks
 from sightwalk.core.live.analyses.verdict import Indicator
 from sightwalk.core.live.session import LiveSession
+from sightwalk.core.system.clock import now
 from sightwalk.core.system.laptop import can_keep_awake, read_battery
 from sightwalk.gui.services.sounds import Sound, Sounds
 from sightwalk.gui.services.workspace import Workspace
@@ -17,7 +18,14 @@ from sightwalk.gui.widgets.dialogs import Dialog, accepted
 
 
 class Preflight:
-    def __init__(self, session: LiveSession, workspace: Workspace, sounds: Sounds) -> None:
+    def __init__(
+        self,
+        session: LiveSession,
+        workspace: Workspace,
+        sounds: Sounds,
+        new_marks_from_choice: Callable[[], MarksFromChoice],
+    ) -> None:
+        self._new_marks_from_choice = new_marks_from_choice
         self._session, self._workspace, self._sounds = session, workspace, sounds
 
     async def required_checks(self) -> list[Check]:
@@ -33,7 +41,7 @@ class Preflight:
 
     def advisory_checks(self) -> list[Check]:
         """Check what helps the technician, but is no reason to hold up a walk."""
-        verdict = self._session.line_of_sight.verdict_at(self._session.capture.now_s)
+        verdict = self._session.line_of_sight.verdict_at(now())
         fits = verdict.state not in (Indicator.NO_MODEL, Indicator.NO_SIGNAL) and not verdict.note
         pressed, audible = self._session.annotations.ever_pressed, self._sounds.available
         awake = can_keep_awake()
@@ -66,7 +74,7 @@ class Preflight:
         ]
 
     def _check_marks_from(self) -> Check:
-        if not (marks_from := self._session.marks_from.value):
+        if not (marks_from := self._session.marks_from):
             fix = "If you will mark any, choose the device below."
             return Check("Distances", False, "What they are from is not stated.", fix)
         if marks_from.device and marks_from.device not in self._workspace.library:
@@ -79,7 +87,7 @@ class Preflight:
         checks = await self.required_checks()
         if not always_show and all(check.passed for check in checks):
             return []
-        dialog = PreflightDialog(parent, self._sounds, self._session.marks_from.new_choice())
+        dialog = PreflightDialog(parent, self._sounds, self._new_marks_from_choice())
         dialog.show_checks(checks, self.advisory_checks())
         answer = asyncio.ensure_future(accepted(dialog))
         try:

@@ -2,30 +2,15 @@
 
 import time
 from collections.abc import Callable, Mapping
-from enum import Enum
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QInputEvent, QKeyEvent, QKeySequence, QWindow
 from PySide6.QtWidgets import QApplication
 
+from sightwalk.core.live.annotations import Action
 from sightwalk.gui.services.settings import Settings
 from sightwalk.gui.services.theme import application
 from sightwalk.gui.widgets.fields import NumberField
-
-
-class Action(Enum):
-    """What a key does, and the keys that do it until they are rebound."""
-
-    TOGGLE = ("Toggle the label", ("Space",))
-    LOS = ("Set LOS", ("PgUp",))
-    NLOS = ("Set NLOS", ("PgDown",))
-    UNLABELLED = ("Set Unlabelled", ("U",))
-    UNDO = ("Undo the last press", ("Backspace",))
-    NEXT_POINT = ("Next point", (".", "B"))
-
-    def __init__(self, meaning: str, usual_keys: tuple[str, ...]) -> None:
-        self.meaning, self.usual_keys = meaning, usual_keys
-
 
 Bindings = Mapping[Action, tuple[str, ...]]
 

@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from PySide6.QtWidgets import QApplication
 
-from sightwalk.core.measurements import Label
 from sightwalk.core.system.laptop import Speaker
 
 _RATE_HZ = 22_050
@@ -20,6 +19,7 @@ class Sound(Enum):
     LOS = ((660, 70), (990, 110))  # rising
     NLOS = ((660, 70), (392, 130))  # falling
     UNLABELLED = ((523, 50), (0, 50), (523, 50))
+    SLEPT = UNLABELLED
     POINT = ((1319, 60),)
     POINT_UNDONE = ((1319, 50), (0, 40), (659, 50))
     DWELL_DONE = ((1047, 60), (1319, 60), (1568, 140))
@@ -29,10 +29,6 @@ class Sound(Enum):
     ALARM = ((1760, 130), (1245, 130), (1760, 130), (1245, 130))
     NOT_HEARD = ((294, 160), (0, 80), (294, 160))
     WARNING = ((880, 90), (0, 60), (880, 90), (0, 60), (880, 90))
-
-    @classmethod
-    def of(cls, label: Label) -> "Sound":
-        return cls[label.name]
 
 
 class Sounds:

@@ -34,7 +34,7 @@ _LEARNED = ("analog camera", "bluetooth", "microwave oven")
 
 
 def sample_walk(seconds: float, seed: int) -> Walk:
-    """A camera stands by the transmitter, an oven runs for a while, and later a stranger shows."""
+    """A camera stands by the transmitter, an oven runs for a while, and later an unknown shows."""
     walk = simulate_walk(seconds, seed=seed)
     scene = [
         *office(),
@@ -67,8 +67,8 @@ def make_campaign(folder: Path) -> None:
     background = simulate_sweeps(office(), REFERENCE_S, seed=0)
     library = Library().with_background(background, simulated=True)
     for seed, name in enumerate(_LEARNED):
-        lesson = simulate_sweeps([Placed(EMITTERS[name], -45)], REFERENCE_S, seed=seed)
-        library = library.with_device(name.capitalize(), lesson, simulated=True)
+        sweeps = simulate_sweeps([Placed(EMITTERS[name], -45)], REFERENCE_S, seed=seed)
+        library = library.with_device(name.capitalize(), sweeps, simulated=True)
     save_library(campaign.library_path, library)
 
 
@@ -78,13 +78,13 @@ async def begin_demo(window: Window, folder: Path, running: ExitStack) -> None:
     walk = await asyncio.to_thread(sample_walk, _LIVE_S, seed=0)
     card = running.enter_context(UdpCard(walk, loop=True))
     analyzer = running.enter_context(RfExplorer(walk, loop=True))
-    capture, points, began = window.session.capture, window.session.points, now()
+    capture, annotations, began = window.session.capture, window.session.annotations, now()
 
     def follow_walker() -> None:
         if capture.setup.simulated:
-            points.suggest(round(float(walk.marks.distance_at((now() - began) % _LIVE_S)), 1))
+            annotations.suggest(round(float(walk.marks.distance_at((now() - began) % _LIVE_S)), 1))
 
-    points.set_steady(True)
+    annotations.set_steady(True, began)
     capture.health_changed.connect(follow_walker)
     await window.begin(folder, Setup(card.source, analyzer.source, simulated=True))
     window.banners.post("notice", Message(_WELCOME))

@@ -8,8 +8,9 @@ from PySide6.QtCore import qVersion
 from PySide6.QtWidgets import QListWidget, QPlainTextEdit, QTabWidget, QWidget
 
 from sightwalk.core import __version__
+from sightwalk.core.live.annotations import Action
 from sightwalk.gui.services.error_log import log_path
-from sightwalk.gui.services.keys import Action, Keys
+from sightwalk.gui.services.keys import Keys
 from sightwalk.gui.widgets.basics import TextTable, holding, row
 from sightwalk.gui.widgets.dialogs import Dialog
 

@@ -4,7 +4,8 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QFormLayout, QKeySequenceEdit, QWidget
 
 from sightwalk.core.errors import SightwalkError
-from sightwalk.gui.services.keys import Action, Bindings
+from sightwalk.core.live.annotations import Action
+from sightwalk.gui.services.keys import Bindings
 from sightwalk.gui.widgets.basics import STRETCH, button, label, row
 from sightwalk.gui.widgets.dialogs import Dialog
 

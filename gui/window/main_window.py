@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.errors import SightwalkError
 from sightwalk.core.live.session import LiveSession
-from sightwalk.core.measurements import Label
 from sightwalk.core.system.clock import now
 from sightwalk.core.system.laptop import read_battery
 from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE
@@ -22,18 +21,20 @@ from sightwalk.gui.screens.live.alarms import Alarms
 from sightwalk.gui.screens.live.recording import RecordingController
 from sightwalk.gui.screens.live.screen import LiveScreen
 from sightwalk.gui.screens.tabs import LIVE, Screens
-from sightwalk.gui.services.keys import Action, Keys
+from sightwalk.gui.services.keys import Keys
 from sightwalk.gui.services.settings import Settings
-from sightwalk.gui.services.sounds import Sounds
+from sightwalk.gui.services.sounds import Sound, Sounds
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.theme import DARK, SUNLIGHT, apply_theme
 from sightwalk.gui.services.workspace import Workspace
 from sightwalk.gui.widgets.banners import Banners, Message
 from sightwalk.gui.widgets.basics import column, holding
 from sightwalk.gui.widgets.dialogs import NO_DIALOGS, accepted
-from sightwalk.gui.window.menus import Menus
+from sightwalk.gui.window.menus import MenuBar
 from sightwalk.gui.window.status_bar import StatusBar
 from sightwalk.resources import resource
+
+_FRAME_MS, _MINIMISED_FRAME_MS = 30, 200
 
 
 class Window(QMainWindow):
@@ -43,17 +44,18 @@ class Window(QMainWindow):
         self.settings, self.sounds, self.tasks = settings, Sounds(), Tasks(self)
         self.closing = asyncio.Event()
         self.workspace, self.banners = Workspace(self), Banners()
-        self.session = session = LiveSession(self.workspace, settings, self.sounds, self)
+        self.session = session = LiveSession()
+        self._frames = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self.keys = Keys(settings, self._wants_walk_keys, self)
         self.recording = RecordingController(
-            session, self.workspace, self.banners, self.sounds, self.tasks
+            session, self.workspace, settings, self.banners, self.sounds, self.tasks
         )
         other_folders = {
             "Carry on in Documents": self.tasks.starter(self.recording.move_to_documents),
             "Choose a folder…": self.tasks.starter(self.recording.move_elsewhere),
         }
         self.alarms = Alarms(session.capture, self.banners, self.sounds, other_folders)
-        live = LiveScreen(session, self.workspace, self.keys, self.recording.record_or_stop)
+        live = LiveScreen(session, self.workspace, self.keys, self.recording)
         self.screens = screens = Screens(live, session, self.workspace, self.sounds, self.tasks)
         self.panel = CampaignPanel(self.workspace, self.tasks, screens.release)
         self.campaign_actions = CampaignActions(self.workspace, settings, self.banners, screens)
@@ -61,28 +63,25 @@ class Window(QMainWindow):
             session.capture, self.recording, self.tasks.starter(self.choose_instruments)
         )
         self.status = StatusBar(session, self.workspace)
+        self._menus = MenuBar(self, self.tasks, settings)
         self._lay_out()
         self._connect()
-        Menus(self)
+        self._connect_session()
+        self._fill_menus()
 
     async def begin(self, path: Path | None, setup: Setup | None, *, record: bool = False) -> None:
         """Take up what was asked for, or else yesterday's campaign and instruments."""
         self.recording.connect_to(setup or self._remembered_setup())
         planned = path and (path.parent / CAMPAIGN_FILE).exists() and path.parent
         folder = path if path and path.is_dir() else planned or self._last_campaign()
+        actions = self.campaign_actions
         try:
-            await (
-                self.campaign_actions.open_campaign(folder) if folder else self.workspace.open(None)
-            )
+            await (actions.open_campaign(folder) if folder else self.workspace.open(None))
         finally:
             self.session.start()
         if record:
             await self.recording.record()
-        await (
-            self.campaign_actions.open(path)
-            if path and not path.is_dir()
-            else self.workspace.refresh()
-        )
+        await (actions.open(path) if path and not path.is_dir() else self.workspace.refresh())
 
     async def shut_down(self) -> None:
         """Finish any walk and any edits. The window stays until they are safely on disk."""
@@ -91,6 +90,7 @@ class Window(QMainWindow):
         self.banners.post("closing", Message("Saving…", dismissible=False))
         self.recording.stop()
         await self.session.shut_down()
+        self._frames.stop()
         await self.tasks.cancel_all()
         await self.screens.release()
         self.sounds.close()
@@ -129,7 +129,8 @@ class Window(QMainWindow):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.WindowStateChange:
-            self.session.set_seen(not self.isMinimized())
+            self.session.set_paused(self.isMinimized())
+            self._frames.setInterval(_MINIMISED_FRAME_MS if self.isMinimized() else _FRAME_MS)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(bool(_files_in(event)) and not self.session.capture.walking)
@@ -164,16 +165,31 @@ class Window(QMainWindow):
         self.workspace.campaign_changed.connect(self._show_title)
         self.workspace.entries_changed.connect(self._show_mistake)
         self.screens.tabBarClicked.connect(lambda: self.banners.clear("notice", "failure"))
-        self.keys.pressed.connect(self._press)
         self.recording.campaign_wanted.connect(
             lambda folder: self.tasks.start(self.campaign_actions.open(folder))
         )
         self.panel.opened.connect(self.screens.show_walk)
         self.recording.review_wanted.connect(self.screens.show_walk)
-        self.session.capture.phase_changed.connect(self._follow_phase)
         battery = QTimer(self, interval=5000)
         battery.timeout.connect(self._read_battery)
         battery.start()
+
+    def _connect_session(self) -> None:
+        session, workspace, annotations = self.session, self.workspace, self.session.annotations
+        self.keys.pressed.connect(lambda action, age_s: annotations.act(action, now() - age_s))
+        annotations.feedback.connect(lambda feedback, _: self.sounds.play(Sound[feedback.name]))
+        workspace.model_changed.connect(lambda: session.use_model(workspace.model_path))
+        workspace.library_changed.connect(lambda: session.use_library(workspace.library))
+        session.capture.phase_changed.connect(self._follow_phase)
+        self._frames.timeout.connect(session.capture.poll)
+        self._frames.start()
+
+    def _fill_menus(self) -> None:
+        self._menus.add_campaign(self.campaign_actions)
+        self._menus.add_walk(self.recording, self.choose_instruments, self.choose_keys)
+        self._menus.add_view(self.screens, self.use_sunlight, self.sounds.mute)
+        self._menus.add_help(self.show_help)
+        self.setMenuBar(self._menus)
 
     def _remember_layout(self) -> None:
         for name, state in [
@@ -204,21 +220,10 @@ class Window(QMainWindow):
         practising = dialog.property("walk_keys") if dialog else self.screens.currentIndex() == LIVE
         return self.session.capture.walking or bool(practising)
 
-    def _press(self, action: Action, age_s: float) -> None:
-        annotations, at = self.session.annotations, now() - age_s
-        match action:
-            case Action.TOGGLE:
-                annotations.toggle(at)
-            case Action.UNDO:
-                self.session.undo.take_back()
-            case Action.NEXT_POINT:
-                self.session.points.take(at)
-            case _:
-                annotations.press(Label[action.name], at)
-
     def _follow_phase(self) -> None:
         capture = self.session.capture
         self.panel.show_recording(capture.path if capture.walking else None)
+        self._menus.set_walking(capture.walking)
         self.setProperty(NO_DIALOGS, capture.walking)
         if capture.walking:
             self.screens.setCurrentIndex(LIVE)

@@ -2,95 +2,91 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
 
-from sightwalk.gui.screens.tabs import NAMES
+from sightwalk.gui.campaign.actions import CampaignActions
+from sightwalk.gui.screens.live.recording import RecordingController
+from sightwalk.gui.screens.tabs import NAMES, Screens
+from sightwalk.gui.services.settings import Settings
+from sightwalk.gui.services.tasks import Tasks
 
-if TYPE_CHECKING:
-    from sightwalk.gui.window.main_window import Window
+Work = Callable[[], Awaitable[None]]
+Switch = Callable[[bool], None]
 
 
-class Menus(QObject):
+class MenuBar(QMenuBar):
     """Whatever opens a dialog, or leaves the campaign, waits until the walk is over."""
 
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: QWidget, tasks: Tasks, settings: Settings) -> None:
         super().__init__(window)
-        self._window = window
+        self._tasks, self._settings = tasks, settings
         self._between_walks: list[QAction] = []
-        bar, campaign_actions = window.menuBar(), window.campaign_actions
 
-        campaign = bar.addMenu("&Campaign")
-        self._add(campaign, "&New…", "Ctrl+N", campaign_actions.new_campaign)
-        self._add(campaign, "&Open…", "Ctrl+O", campaign_actions.choose_campaign)
-        self._recent = campaign.addMenu("Open &recent")
-        self._recent.aboutToShow.connect(self._list_recent)
-        self._between_walks.append(self._recent.menuAction())
-        self._add(campaign, "Open a &walk or log…", "Ctrl+Shift+O", campaign_actions.choose_walk)
-        self._add(campaign, "&Import files…", "Ctrl+I", campaign_actions.import_log)
-        self._add(campaign, "Import a &folder…", "", campaign_actions.import_folder)
-        self._add(campaign, "&Details…", "Ctrl+D", campaign_actions.edit_plan)
-        campaign.addSeparator()
-        self._add(campaign, "Re&port…", "Ctrl+P", campaign_actions.report)
-        self._add(campaign, "&Export the chosen walk…", "Ctrl+E", campaign_actions.export)
-        self._add(campaign, "&Hand over…", "Ctrl+Shift+H", campaign_actions.hand_over)
-        campaign.addSeparator()
-        campaign.addAction("&Quit", "Ctrl+Q", window.close)
+    def add_campaign(self, actions: CampaignActions) -> None:
+        menu = self.addMenu("&Campaign")
+        self._add(menu, "&New…", "Ctrl+N", actions.new_campaign)
+        self._add(menu, "&Open…", "Ctrl+O", actions.choose_campaign)
+        recent = menu.addMenu("Open &recent")
+        recent.aboutToShow.connect(lambda: self._list_recent(recent, actions))
+        self._between_walks.append(recent.menuAction())
+        self._add(menu, "Open a &walk or log…", "Ctrl+Shift+O", actions.choose_walk)
+        self._add(menu, "&Import files…", "Ctrl+I", actions.import_log)
+        self._add(menu, "Import a &folder…", "", actions.import_folder)
+        self._add(menu, "&Details…", "Ctrl+D", actions.edit_plan)
+        menu.addSeparator()
+        self._add(menu, "Re&port…", "Ctrl+P", actions.report)
+        self._add(menu, "&Export the chosen walk…", "Ctrl+E", actions.export)
+        self._add(menu, "&Hand over…", "Ctrl+Shift+H", actions.hand_over)
+        menu.addSeparator()
+        menu.addAction("&Quit", "Ctrl+Q", self.window().close)
 
-        walk = bar.addMenu("&Walk")
-        self._add(walk, "&Connect…", "Ctrl+K", window.choose_instruments)
-        release = window.recording.disconnect_or_reconnect
-        self._between_walks.append(
-            walk.addAction("&Disconnect or reconnect", "Ctrl+Shift+K", release)
-        )
-        preflight = walk.addAction("&Pre-flight…", "Ctrl+F", window.recording.check_and_record)
-        self._between_walks.append(preflight)
-        walk.addAction("&Record or stop", "Ctrl+R", window.recording.record_or_stop).setAutoRepeat(
-            False
-        )
-        self._add(walk, "&Keys…", "", window.choose_keys)
+    def add_walk(self, recording: RecordingController, connect: Work, choose_keys: Work) -> None:
+        menu = self.addMenu("&Walk")
+        self._add(menu, "&Connect…", "Ctrl+K", connect)
+        release = recording.disconnect_or_reconnect
+        self._between_walks += [
+            menu.addAction("&Disconnect or reconnect", "Ctrl+Shift+K", release),
+            menu.addAction("&Pre-flight…", "Ctrl+F", recording.check_and_record),
+        ]
+        menu.addAction("&Record or stop", "Ctrl+R", recording.record_or_stop).setAutoRepeat(False)
+        self._add(menu, "&Keys…", "", choose_keys)
 
-        view = bar.addMenu("&View")
+    def add_view(self, screens: Screens, use_sunlight: Switch, mute: Switch) -> None:
+        menu, tile = self.addMenu("&View"), screens.live.verdict
         for index, name in enumerate(NAMES):
-            view.addAction(
-                name, f"Ctrl+{index + 1}", partial(window.screens.setCurrentIndex, index)
-            )
-        view.addSeparator()
-        hidden = window.screens.live.verdict
-        self._remembered(view, "Sun&light theme", "Ctrl+L", "sunlight", window.use_sunlight)
-        hide = self._remembered(
-            view, "&Hide the model's verdict", "Ctrl+H", "hidden", hidden.setChecked
+            menu.addAction(name, f"Ctrl+{index + 1}", partial(screens.setCurrentIndex, index))
+        menu.addSeparator()
+        self._add_switch(menu, "Sun&light theme", "Ctrl+L", "sunlight", use_sunlight)
+        hide = self._add_switch(
+            menu, "&Hide the model's verdict", "Ctrl+H", "hidden", tile.setChecked
         )
-        hidden.toggled.connect(hide.setChecked)
-        self._remembered(view, "&Mute all but alarms", "", "muted", window.sounds.mute)
+        tile.toggled.connect(hide.setChecked)
+        self._add_switch(menu, "&Mute all but alarms", "", "muted", mute)
 
-        self._add(bar.addMenu("&Help"), "Keys, versions and &licences", "F1", window.show_help)
-        window.session.capture.phase_changed.connect(self._enable)
+    def add_help(self, show_help: Work) -> None:
+        self._add(self.addMenu("&Help"), "Keys, versions and &licences", "F1", show_help)
 
-    def _add(self, menu: QMenu, text: str, keys: str, work: Callable[[], Awaitable[None]]) -> None:
-        self._between_walks.append(menu.addAction(text, keys, self._window.tasks.starter(work)))
+    def set_walking(self, walking: bool) -> None:
+        for action in self._between_walks:
+            action.setEnabled(not walking)
 
-    def _remembered(
-        self, menu: QMenu, text: str, keys: str, name: str, follow: Callable[[bool], None]
-    ) -> QAction:
-        settings = self._window.settings
+    def _add(self, menu: QMenu, text: str, keys: str, work: Work) -> None:
+        self._between_walks.append(menu.addAction(text, keys, self._tasks.starter(work)))
+
+    def _add_switch(self, menu: QMenu, text: str, keys: str, name: str, switch: Switch) -> QAction:
+        """Add an entry that is ticked or not, and is remembered in the settings under `name`."""
         action = QAction(text, self, checkable=True)
         action.setShortcut(keys)
-        action.toggled.connect(follow)
-        action.setChecked(settings.get(name, False))
-        action.toggled.connect(partial(settings.put, name))
+        action.toggled.connect(switch)
+        action.setChecked(self._settings.get(name, False))
+        action.toggled.connect(partial(self._settings.put, name))
         menu.addAction(action)
         return action
 
-    def _list_recent(self) -> None:
-        self._recent.clear()
-        for folder in self._window.settings.recent_campaigns():
-            work = self._window.tasks.starter(partial(self._window.campaign_actions.open, folder))
-            self._recent.addAction(str(folder).replace("&", "&&"), work)
-
-    def _enable(self) -> None:
-        for action in self._between_walks:
-            action.setEnabled(not self._window.session.capture.walking)
+    def _list_recent(self, menu: QMenu, actions: CampaignActions) -> None:
+        menu.clear()
+        for folder in self._settings.recent_campaigns():
+            work = self._tasks.starter(partial(actions.open, folder))
+            menu.addAction(str(folder).replace("&", "&&"), work)

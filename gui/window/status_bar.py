@@ -39,7 +39,7 @@ class StatusBar(QStatusBar):
             self.addPermanentWidget(field)
         set_role(self.walk, "alarm")
         session.capture.health_changed.connect(self._show_health)
-        session.annotations.changed.connect(self._show_walk)
+        session.annotations.label_changed.connect(self._show_walk)
         self._show_health()
 
     def _show_health(self) -> None:
@@ -62,7 +62,7 @@ class StatusBar(QStatusBar):
     def _show_walk(self) -> None:
         capture, word = self._session.capture, self._session.annotations.label.word
         recording = capture.phase is WalkPhase.RECORDING
-        self.walk.setText(f"● REC {clock(capture.now_s)}, {word}" if recording else "")
+        self.walk.setText(f"● REC {clock(capture.elapsed_s)}, {word}" if recording else "")
 
     def _show_disk(self, storage: StorageHealth) -> None:
         left_s = storage.seconds_left

@@ -57,16 +57,16 @@ class Watch:
         timeline, tile = window.screens.live.timeline, window.screens.live.my_label
         self._after(timeline, lambda: self.frames_s.append(time.perf_counter()))
         self._after(tile, lambda: setattr(self, "_tile_s", time.perf_counter()))
-        press = window.session.annotations.toggle
+        press = window.session.annotations.press
 
-        def toggle(at):
+        def timed_press(label, at):
             from sightwalk.core.system.clock import now
 
             pressed_s = time.perf_counter() - (now() - at)
-            press(at)
+            press(label, at)
             self.keys_s.append(self._tile_s - pressed_s)
 
-        window.session.annotations.toggle = toggle
+        window.session.annotations.press = timed_press
 
     @staticmethod
     def _after(widget, note):
@@ -74,7 +74,7 @@ class Watch:
         widget.paintEvent = lambda event: (paint(event), note())[0]
 
     def cpu_s(self):
-        family = psutil.Process(), psutil.Process(self.window.session.capture.capture_pid)
+        family = psutil.Process(), psutil.Process(self.window.session.capture.pid)
         return sum(sum(each.cpu_times()[:2]) for each in family)
 
     async def over(self, seconds, *, keys=True):
@@ -84,7 +84,7 @@ class Watch:
         presses = ["key", "--delay", "0", "space", "sleep", "0.437"] * int(keys * 2 * seconds)
         typist = psutil.Popen(["xdotool", "mousemove", "600", "400", *presses])
         for point in range(seconds // 3):
-            self.window.session.points.suggest(2 + 3 * (point % 5))
+            self.window.session.annotations.suggest(2 + 3 * (point % 5))
             self.window.keys.pressed.emit(self.next_point, 0)
             await asyncio.sleep(3)
         typist.wait()
@@ -102,14 +102,15 @@ class Watch:
 
 
 async def measure(window, folder, csi, analyzer, rows):
-    from sightwalk.gui.services.keys import Action
+    from sightwalk.core.live.annotations import Action
+    from sightwalk.core.system.clock import now
 
     try:
         await window.begin(folder, Setup(csi, analyzer, simulated=True), record=True)
         window.activateWindow()
         session, watch = window.session, Watch(window)
         watch.next_point = Action.NEXT_POINT
-        session.points.set_steady(True)
+        session.annotations.set_steady(True, now())
         await watch.over(30, keys=False)  # until the plots are full
         assert session.line_of_sight.verdicts
         assert session.interferers.on_air.detection

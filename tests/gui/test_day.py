@@ -74,7 +74,7 @@ def plan_the_campaign(day, inside):
     day.settle()
     assert day.window.panel.name.text() == SITE
     assert Campaign(day.window.workspace.folder).plan.points_m == (2, 4, 8, 16)
-    assert day.window.session.points.dwell_s == 1.5
+    assert day.window.session.annotations.dwell_s == 1.5
     return day.window.workspace.folder
 
 
@@ -97,17 +97,21 @@ def connect_and_check(day):
 
 
 def take_a_walk(day, *, pull_cable):
-    """Press the clicker as the simulated walls come and go, and stop at four points."""
+    """Press the clicker as the simulated walls come and go, and stop at four annotations."""
     day.record()
-    points, said = day.window.session.points, None
+    annotations, said = day.window.session.annotations, None
     errands = {3: day.analyzer.unplug, 5: day.analyzer.plug_in} if pull_cable else {}
-    while day.capture.now_s < WALK_S:
+    while day.capture.elapsed_s < WALK_S:
         truth = Label(int(day.truth.labels.at((now() - day.card.began) % SCENE_S)))
         if truth != said:
             day.press("PgUp" if (said := truth) is Label.LOS else "PgDown")
-        if points.dwell_left_s is None and 3 * points.taken < day.capture.now_s and points.next_m:
+        if (
+            annotations.dwell_left_s(now()) is None
+            and 3 * annotations.points_taken < day.capture.elapsed_s
+            and annotations.next_m
+        ):
             day.press("B")
-        if errands and day.capture.now_s > min(errands):
+        if errands and day.capture.elapsed_s > min(errands):
             errands.pop(min(errands))()
         day.wait(0.05)
     day.until(lambda: day.capture.health.spectrum.state is StreamState.LIVE)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter, deque
+from collections.abc import Callable
 from dataclasses import replace
 from math import inf
 from typing import ClassVar, Generic
@@ -15,9 +16,8 @@ from sightwalk.core.capture.recorder.gaps import CONNECTING, Edge, GapWatch
 from sightwalk.core.capture.sources.source import Block, Source, drain
 from sightwalk.core.measurements import Flag, Gap, Packets, Stream, Sweeps, format_address
 from sightwalk.core.simulate.card import TRANSMITTER as SIMULATED_TRANSMITTER
-from sightwalk.core.system.clock import now
 
-RATE_S = 2.0
+RATE_S = 2.0  # rates are averaged over this long; a judgement
 TRANSMITTERS_SHOWN = 16
 
 
@@ -25,10 +25,11 @@ class Feed(ABC, Generic[Block]):
     STREAM: ClassVar[Stream]
     LIVE_ONCE_UP: ClassVar[bool] = False  # before its first block
 
-    def __init__(self, edge: Edge) -> None:
+    def __init__(self, edge: Edge, clock: Callable[[], float]) -> None:
+        self._clock = clock
         self.source: Source[Block] | None = None
         self.retired: Source[Block] | None = None  # stopped, and perhaps still closing
-        self.gaps = GapWatch(now(), edge)
+        self.gaps = GapWatch(clock(), edge)
         self.state = StreamState.OFF
         self._message = ""
         self._live_at = -inf
@@ -40,9 +41,9 @@ class Feed(ABC, Generic[Block]):
             self.source.stop()
             self.retired = self.source
             if self.state is not StreamState.ENDED:
-                self.gaps.silent(now(), StreamState.GONE)
+                self.gaps.silent(self._clock(), StreamState.GONE)
         else:
-            self.gaps.heard_at = now()
+            self.gaps.heard_at = self._clock()
         self.source = source
         self.state, self._message = (StreamState.CONNECTING if source else StreamState.OFF), ""
         self._recent.clear()
@@ -58,7 +59,7 @@ class Feed(ABC, Generic[Block]):
         """Give what has come, in times on the shared clock, and bring the state up to date."""
         if not (source := self.source):
             return None
-        at, trouble, troubles = now(), source.trouble, drain(source.new_troubles)
+        at, trouble, troubles = self._clock(), source.trouble, drain(source.new_troubles)
         block: Block = source.take()
         heard = block.time_s
         if len(block):
@@ -76,7 +77,7 @@ class Feed(ABC, Generic[Block]):
                 self.gaps.silent(each.at, StreamState.GONE, backdated=each.backdated)
         self.gaps.hear(heard)
         self.state, self._message = (
-            (trouble.state, trouble.message) if trouble else self._judge(source, at)
+            (trouble.state, trouble.message) if trouble else self._find_state(source, at)
         )
         return block if len(block) else None
 
@@ -103,7 +104,7 @@ class Feed(ABC, Generic[Block]):
     def _examine(self, block: Block, recording: bool) -> tuple[Block, NDArray[np.float64]]:
         """Finish a block, and give the times in it that show the stream to be live."""
 
-    def _judge(self, source: Source[Block], at: float) -> tuple[StreamState, str]:
+    def _find_state(self, source: Source[Block], at: float) -> tuple[StreamState, str]:
         """Find the state of a source that reports no trouble."""
         if self._live_at >= source.up_since:
             return StreamState.LIVE, source.note
@@ -133,14 +134,14 @@ class SweepFeed(Feed[Sweeps]):
 class PacketFeed(Feed[Packets]):
     STREAM = Stream.CSI
 
-    def __init__(self, edge: Edge) -> None:
-        super().__init__(edge)
+    def __init__(self, edge: Edge, clock: Callable[[], float]) -> None:
+        super().__init__(edge, clock)
         self.chosen: int | None = None
         self._transmitters = Transmitters()
 
     @property
     def transmitter(self) -> int | None:
-        return self._transmitters.favourite if self.chosen is None else self.chosen
+        return self._transmitters.most_heard if self.chosen is None else self.chosen
 
     def attach(self, source: Source[Packets] | None) -> None:
         super().attach(source)
@@ -161,16 +162,16 @@ class PacketFeed(Feed[Packets]):
         self._transmitters.count(block, recording=recording)
         if self.source.replayed and self.chosen is None:  # a file has made its own choice
             if block.usable.any():
-                self._transmitters.favourite = int(block.header["transmitter"][block.usable][-1])
+                self._transmitters.most_heard = int(block.header["transmitter"][block.usable][-1])
         elif self.transmitter is not None:
             block = block.heard_from(self.transmitter)
         ours = block.header["flags"] & (Flag.STALE | Flag.OTHER_TRANSMITTER).value == 0
         self._lost += int(block.header["lost"][ours].sum())
         return block, block.time_s[ours]
 
-    def _judge(self, source: Source[Packets], at: float) -> tuple[StreamState, str]:
+    def _find_state(self, source: Source[Packets], at: float) -> tuple[StreamState, str]:
         if at - max(self.gaps.heard_at, source.up_since, self._live_at) <= SILENCE_S:
-            return super()._judge(source, at)
+            return super()._find_state(source, at)
         self.gaps.silent(at, Gap.NOT_HEARD)
         who = format_address(self.transmitter) if self.transmitter else "The transmitter"
         cure = "Go back into range, or check that it and the receiver are running."
@@ -178,7 +179,7 @@ class PacketFeed(Feed[Packets]):
 
 
 MAX_KNOWN = 64  # corrupt frames invent addresses
-ESTABLISHED_PACKETS = 100
+ESTABLISHED_PACKETS = 100  # a second at the usual rate
 
 
 class Transmitters:
@@ -190,7 +191,7 @@ class Transmitters:
     def __init__(self) -> None:
         self.heard: Counter[int] = Counter()
         self._measured: Counter[int] = Counter()
-        self.favourite: int | None = None
+        self.most_heard: int | None = None
 
     def count(self, packets: Packets, *, recording: bool) -> None:
         fresh = packets.header["flags"] & Flag.STALE.value == 0
@@ -202,6 +203,6 @@ class Transmitters:
             self._measured = Counter(dict(self._measured.most_common(MAX_KNOWN)))
         if counts := self._measured or self.heard:
             ((leader, most),) = counts.most_common(1)
-            held = 0 if self.favourite is None else counts[self.favourite]
+            held = 0 if self.most_heard is None else counts[self.most_heard]
             if most > 2 * held and not (recording and held >= ESTABLISHED_PACKETS):
-                self.favourite = leader
+                self.most_heard = leader

@@ -18,14 +18,17 @@ from sightwalk.core.capture.sources.source import drain
 from sightwalk.core.errors import SightwalkError, StorageError, explain
 from sightwalk.core.measurements import WalkInfo
 from sightwalk.core.storage import check_writable
+from sightwalk.core.system.child import Child
 from sightwalk.core.system.clock import now
+from sightwalk.core.system.signals import endings_held
 from sightwalk.core.walks.journal.writer import JournalWriter
 from sightwalk.core.walks.paths import journal_path
 
-FLUSH_S = 0.1
-SYNC_S = 1.0
-STUCK_S = 5.0
-MAX_WAITING_BYTES = 64 * 2**20
+# All four are judgements.
+FLUSH_S = 0.1  # about what a kill loses
+SYNC_S = 1.0  # about what a power cut loses
+STUCK_S = 5.0  # with no flush for this long, the alarm is raised
+MAX_WAITING_BYTES = 64 * 2**20  # beyond this, measurements wait in their sources
 
 Entry = Callable[[JournalWriter], object]
 Seal = Callable[[Path], Path]
@@ -45,6 +48,19 @@ def logged() -> Iterator[None]:
         logging.exception("Capture met an unexpected error, and goes on")
 
 
+def seal_in_child(path: Path) -> Path:
+    """Seal a walk and wait for it. In this process, HDF5 would hold up the reading threads."""
+    with endings_held():  # only a kill interrupts the work, and opening the walk redoes it
+        child = Child("Sealing", _seal, path)
+    return child.result()
+
+
+def _seal(path: Path) -> Path:
+    from sightwalk.core.walks.journal.sealing import seal
+
+    return seal(path)
+
+
 class JournalWorker:
     """While the disk refuses, the journal holds what is new in memory, and is tried again."""
 
@@ -56,13 +72,13 @@ class JournalWorker:
         self.path = path
         self.origin = origin
         self.free_bytes = inf
-        self._journal = JournalWriter(path, info)
+        self._journal = JournalWriter(path, info, origin)
         self._emit, self._seal = emit, seal
         self._entries: deque[tuple[Entry, int]] = deque()
         self._added_bytes = self._entered_bytes = 0
         self._flushed_at = now()
         self._failures = {"move": "", "rescue": "", "write": "", "sync": ""}
-        self._end_s: float | None = None
+        self._ended_at: float | None = None
         self._wake, self._closed, self._last_chance = Event(), Event(), Event()
         self._file_lock = Lock()  # keeps a sync from meeting a move or the close
         self._writer = Thread(target=self._write, name="journal", daemon=True)
@@ -78,14 +94,14 @@ class JournalWorker:
     def failure(self) -> str:
         if self._closed.is_set():
             return ""
-        if self._end_s is None and now() - self._flushed_at > STUCK_S:
+        if self._ended_at is None and now() - self._flushed_at > STUCK_S:
             return (
                 f"The disk that holds {self.path} is not keeping up. Check its cable and its load."
             )
         return next(filter(None, self._failures.values()), "")
 
     @property
-    def swamped(self) -> bool:
+    def overloaded(self) -> bool:
         return self._added_bytes - self._entered_bytes > MAX_WAITING_BYTES
 
     @property
@@ -106,8 +122,8 @@ class JournalWorker:
     def woke(self) -> None:
         self._flushed_at = now()
 
-    def stop(self, end_s: float) -> None:
-        self._end_s = end_s
+    def stop(self, at: float) -> None:
+        self._ended_at = at
         self._wake.set()
 
     def finish(self) -> None:
@@ -116,12 +132,12 @@ class JournalWorker:
         self._writer.join()
 
     def _write(self) -> None:
-        while self._end_s is None:
+        while self._ended_at is None:
             self._wake.wait(FLUSH_S)
             self._enter()
-            self._attempt("write", lambda: self._journal.flush(self._elapsed_s()))
+            self._attempt("write", lambda: self._journal.flush(self._ended_at or now()))
             self._flushed_at = now()
-        whole = self._close(self._end_s)
+        whole = self._close(self._ended_at)
         self._closed.set()
         self._syncer.join()
         if whole:
@@ -133,23 +149,19 @@ class JournalWorker:
                     message += f" Nothing is lost: {self.path.name} opens as it is."
                 self._emit(events.WalkFailed(self.walk, self.path, message))
 
-    def _elapsed_s(self) -> float:
-        elapsed_s = now() - self.origin
-        return elapsed_s if self._end_s is None else self._end_s
-
     def _enter(self) -> None:
         for entry, size_bytes in drain(self._entries):
             with logged():
                 entry(self._journal)
             self._entered_bytes += size_bytes
 
-    def _close(self, end_s: float) -> bool:
+    def _close(self, at: float) -> bool:
         """Keep trying: the user may yet free some space, or choose another folder."""
         for attempt in count():
             last = self._last_chance.is_set()
             self._enter()
             with self._file_lock:
-                if self._attempt("write", lambda: self._journal.close(end_s)):
+                if self._attempt("write", lambda: self._journal.close(at)):
                     self._closed.set()
                     return True
             if not (attempt == 0 and self._rescue()):

@@ -21,10 +21,10 @@ _LEVEL_SETTINGS = {
 
 
 class WalkMetadata:
-    def __init__(self, info: WalkInfo, enter: Callable[[Entry], None]) -> None:
+    def __init__(self, info: WalkInfo, origin: float, enter: Callable[[Entry], None]) -> None:
         self._info = info
         self._enter = enter
-        self._newest_s = dict.fromkeys(Stream, 0.0)
+        self._newest_s = dict.fromkeys(Stream, origin)
         self._frequency_hz: NDArray[np.float64] | None = None
         self._transmitter: int | None = None
 
@@ -33,6 +33,7 @@ class WalkMetadata:
         return self._frequency_hz is not None
 
     def in_order(self, stream: Stream, time_s: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Keep a block from starting before the walk, or before the end of the last block."""
         time_s = np.maximum(time_s, self._newest_s[stream])
         self._newest_s[stream] = float(time_s[-1])
         return time_s

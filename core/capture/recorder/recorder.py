@@ -1,6 +1,7 @@
 """Takes what the sources bring, and passes it to the walk and to whoever is watching."""
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -18,34 +19,44 @@ from sightwalk.core.capture.sources.source import Tap
 from sightwalk.core.errors import InstrumentError, SightwalkError, explain
 from sightwalk.core.measurements import Label, MarksFrom, Packets, Stream, Sweeps, WalkInfo
 from sightwalk.core.system.clock import now
+from sightwalk.core.walks.journal.events import GapEdge, JournalEvent, Press
 
-TICK_S = 0.03
-HEALTH_S = 0.25
+# All four are judgements.
+TICK_S = 0.03  # one frame of the Live screen
+HEALTH_S = 0.25  # between reports, unless an alarm changes
 ASLEEP_S = 3.0  # nothing here waits for anything, so a tick this late means a suspend
-CLOSING_S = 0.5
+CLOSING_S = 0.5  # the longest wait for an instrument to be let go
 
 
 class Recorder:
-    """One thread makes every call, and calls `tick` every TICK_S. `emit` is called from any."""
+    """One thread makes every call, and calls `tick` every TICK_S. `emit` is called from any.
 
-    def __init__(self, emit: events.Emit, seal: Seal, tap: Tap | None = None) -> None:
-        self._emit, self._seal, self._tap = emit, seal, tap
-        self._csi = PacketFeed(partial(self._gap_edge, Stream.CSI))
-        self._spectrum = SweepFeed(partial(self._gap_edge, Stream.SPECTRUM))
+    Every time is on the shared clock. Only the journal counts from the start of its walk.
+    """
+
+    def __init__(
+        self,
+        emit: events.Emit,
+        seal: Seal,
+        tap: Tap | None = None,
+        clock: Callable[[], float] = now,
+    ) -> None:
+        self._emit, self._seal, self._tap, self._clock = emit, seal, tap, clock
+        self._csi = PacketFeed(partial(self._gap_edge, Stream.CSI), clock)
+        self._spectrum = SweepFeed(partial(self._gap_edge, Stream.SPECTRUM), clock)
         self._feeds = (self._csi, self._spectrum)
         self._asked = self._setup = Setup()
-        self._recording: JournalWorker | None = None
+        self._worker: JournalWorker | None = None
         self._stopped: list[JournalWorker] = []
-        self._notes = WalkMetadata(WalkInfo(), self._enter)
-        self._origin = self._ticked_at = self._awake_at = now()
+        self._ticked_at = self._awake_at = clock()
+        self._metadata = WalkMetadata(WalkInfo(), self._ticked_at, self._enter)
         self._sizes: deque[tuple[float, int]] = deque()
-        self._told = (-inf, self._alarms())
-        emit(events.Origin(self._origin))
+        self._reported = (-inf, self._alarms())
 
     def connect(self, setup: Setup) -> None:
         """Open what has changed. A walk has one sweep range, so a new one waits for its end."""
         self._asked, old = setup, self._setup
-        if self._recording and self._notes.has_sweeps:
+        if self._worker and self._metadata.has_sweeps:
             setup = replace(setup, sweep=old.sweep)
         self._setup = setup
         self._csi.chosen = setup.transmitter
@@ -60,77 +71,68 @@ class Recorder:
             source.tried.wait()
             if source.trouble and not source.opened:
                 raise InstrumentError(source.trouble.message)
-        self._awake_at = now()
+        self._awake_at = self._clock()
 
     def start(self, path: Path, info: WalkInfo, walk: int = 0) -> None:
         """Begin a walk with all that has come since the last tick. Its events bear its number."""
         self.stop()
-        if now() - self._awake_at > ASLEEP_S:
+        if self._clock() - self._awake_at > ASLEEP_S:
             self.tick()
         origin = self._ticked_at
         info = replace(info, started_utc=datetime.now(UTC))
         try:
-            self._recording = JournalWorker(walk, path, info, origin, self._emit, self._seal)
+            self._worker = JournalWorker(walk, path, info, origin, self._emit, self._seal)
         except (SightwalkError, OSError) as error:
             self._emit(events.WalkFailed(walk, path, explain(error)))
             return
         finally:
-            self._awake_at = now()
-        self._origin, self._notes = origin, WalkMetadata(info, self._enter)
+            self._awake_at = self._clock()
+        self._metadata = WalkMetadata(info, origin, self._enter)
+        self._emit(events.WalkStarted(walk, path, origin))
         for feed in self._feeds:
             feed.restart_counts()
             if feed.source and feed.state is not StreamState.ENDED and feed.gaps.cause:
                 self._gap_edge(feed.STREAM, origin, feed.gaps.cause)
-        self._emit(events.WalkStarted(walk, path, origin))
 
     def stop(self) -> None:
         """End the walk. It is closed and sealed in the background."""
-        if recording := self._recording:
+        if worker := self._worker:
             self.tick()
             self._report()
-            self._recording = None
-            self._stopped.append(recording)
-            end_s = now() - recording.origin
-            self._emit(events.WalkStopped(recording.walk, recording.path, end_s))
-            recording.stop(end_s)
+            self._worker = None
+            self._stopped.append(worker)
+            at = self._clock()
+            self._emit(events.WalkStopped(worker.walk, worker.path, at - worker.origin))
+            worker.stop(at)
             self.connect(self._asked)
 
-    def press(self, label: Label, at: float) -> None:
-        time_s = min(at, now()) - self._origin
-        self._enter(lambda journal: journal.press(time_s, label))
-
-    def undo(self) -> None:
-        self._enter(lambda journal: journal.undo_press())
-
-    def mark(self, distance_m: float, at: float) -> None:
-        time_s = at - self._origin
-        self._enter(lambda journal: journal.mark(time_s, distance_m))
-
-    def unmark(self, since: float) -> None:
-        since_s = since - self._origin
-        self._enter(lambda journal: journal.unmark(since_s))
+    def apply(self, event: JournalEvent) -> None:
+        """Add a press, a mark, an undo or a gap's edge to the walk, if one is being recorded."""
+        if isinstance(event, Press):  # one from the future would lengthen the walk
+            event = replace(event, at=min(event.at, self._clock()))
+        self._enter(lambda journal: journal.apply(event))
 
     def set_marks_from(self, marks_from: MarksFrom | None) -> None:
-        self._notes.update(marks_from=marks_from)
+        self._metadata.update(marks_from=marks_from)
 
     def move(self, path: Path) -> None:
         """Move the walk whose failure `health` tells of, which may be one that has stopped."""
-        unsaved = [each for each in (self._recording, self._unsaved()) if each]
+        unsaved = [each for each in (self._worker, self._unsaved()) if each]
         if unsaved:
             next((each for each in unsaved if each.failure), unsaved[0]).move(path)
 
     def tick(self) -> None:
-        at = now()
+        at = self._clock()
         if at - self._awake_at > ASLEEP_S:
             self._slept(self._awake_at, at)
         self._ticked_at = self._awake_at = at
-        recording = self._recording is not None
-        if not (self._recording and self._recording.swamped):
+        recording = self._worker is not None
+        if not (self._worker and self._worker.overloaded):
             if packets := self._csi.take(recording=recording):
                 self._pass_packets(packets)
             if sweeps := self._spectrum.take(recording=recording):
                 self._pass_sweeps(sweeps)
-        if at - self._told[0] >= HEALTH_S or self._alarms() != self._told[1]:
+        if at - self._reported[0] >= HEALTH_S or self._alarms() != self._reported[1]:
             self._report()
 
     def health(self) -> Health:
@@ -147,31 +149,28 @@ class Recorder:
         self._asked = Setup()
         self.stop()
         self.connect(Setup())
-        for recording in self._stopped:
-            recording.finish()
+        for worker in self._stopped:
+            worker.finish()
         for feed in self._feeds:
             if feed.retired:
                 feed.retired.join(CLOSING_S)
 
     def _report(self) -> None:
-        self._told = (now(), self._alarms())
+        self._reported = (self._clock(), self._alarms())
         self._stopped = [each for each in self._stopped if not each.done]
-        self._notes.describe(self._setup, health := self.health())
+        self._metadata.describe(self._setup, health := self.health())
         self._emit(health)
 
     def _pass_packets(self, packets: Packets) -> None:
-        packets.header["arrival_s"] -= self._origin
-        time_s = self._notes.in_order(Stream.CSI, packets.time_s - self._origin)
-        packets = replace(packets, time_s=time_s)
-        self._notes.heard(self._csi.transmitter)
+        packets = replace(packets, time_s=self._metadata.in_order(Stream.CSI, packets.time_s))
+        self._metadata.heard(self._csi.transmitter)
         size_bytes = packets.iq.nbytes + packets.header.nbytes + packets.rssi_dbm.nbytes
         self._pass(packets, lambda journal: journal.add_packets(packets), size_bytes)
 
     def _pass_sweeps(self, sweeps: Sweeps) -> None:
-        time_s = self._notes.in_order(Stream.SPECTRUM, sweeps.time_s - self._origin)
-        sweeps = replace(sweeps, time_s=time_s)
-        if self._recording:
-            sweeps = self._notes.on_walk_range(sweeps)
+        sweeps = replace(sweeps, time_s=self._metadata.in_order(Stream.SPECTRUM, sweeps.time_s))
+        if self._worker:
+            sweeps = self._metadata.on_walk_range(sweeps)
         self._pass(sweeps, lambda journal: journal.add_sweeps(sweeps), sweeps.power_dbm.nbytes)
 
     def _pass(self, block: Packets | Sweeps, entry: Entry, size_bytes: int) -> None:
@@ -180,28 +179,26 @@ class Recorder:
         self._emit(block)
 
     def _enter(self, entry: Entry, size_bytes: int = 0) -> None:
-        if self._recording:
-            self._recording.add(entry, size_bytes)
+        if self._worker:
+            self._worker.add(entry, size_bytes)
 
     def _gap_edge(self, stream: Stream, at: float, cause: str | None) -> None:
-        time_s = at - self._origin
-        if cause:
-            self._enter(lambda journal: journal.open_gap(time_s, stream, str(cause)))
-        else:
-            self._enter(lambda journal: journal.close_gap(time_s, stream))
+        if self._worker:
+            self.apply(edge := GapEdge(at, stream, str(cause) if cause else None))
+            self._emit(edge)
 
     def _slept(self, start: float, end: float) -> None:
         for feed in self._feeds:
             if feed.source:
                 feed.gaps.slept(start, end)
-        if self._recording:
-            self._recording.woke()
-            self.press(Label.UNLABELLED, start)
-            self._emit(events.LabelReset(self._recording.walk, start - self._origin))
+        if self._worker:
+            self._worker.woke()
+            self.apply(Press(start, Label.UNLABELLED))
+            self._emit(events.LabelReset(self._worker.walk, start))
 
     def _alarms(self) -> tuple[object, ...]:
-        recording = self._recording or self._unsaved()
-        return self._csi.state, self._spectrum.state, recording, recording and recording.failure
+        worker = self._worker or self._unsaved()
+        return self._csi.state, self._spectrum.state, worker, worker and worker.failure
 
     def _unsaved(self) -> JournalWorker | None:
         return next((each for each in self._stopped if not each.closed), None)
@@ -212,10 +209,8 @@ class Recorder:
         bytes_per_s = sum(size for _, size in self._sizes) / RATE_S
         unsaved = self._unsaved()
         failure = unsaved.failure if unsaved else ""
-        if not (recording := self._recording):
+        if not (worker := self._worker):
             return StorageHealth(bytes_per_s=bytes_per_s, failure=failure)
-        written = recording.bytes_written
-        left_s = seconds_left(recording.free_bytes, bytes_per_s, written)
-        return StorageHealth(
-            recording.path, written, bytes_per_s, left_s, recording.failure or failure
-        )
+        written = worker.bytes_written
+        left_s = seconds_left(worker.free_bytes, bytes_per_s, written)
+        return StorageHealth(worker.path, written, bytes_per_s, left_s, worker.failure or failure)

@@ -11,6 +11,7 @@ from sightwalk.core.errors import InstrumentError
 from sightwalk.core.live.console import ConsoleRecording
 from sightwalk.core.live.marks_from import is_measured, named
 from sightwalk.core.measurements import MarksFrom, WalkInfo
+from sightwalk.core.walks.campaign_file import nearest_plan
 from sightwalk.core.walks.catalogue.recordings import planned_transmitter
 
 
@@ -26,6 +27,19 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="link|DEVICE",
         help="what its distances are measured from: the link's transmitter, or a device's name",
     )
+    parser.add_argument(
+        "--distances",
+        nargs="+",
+        type=positive(float),
+        metavar="M",
+        help="the points to stop at, in metres and in order (default: the campaign's)",
+    )
+    parser.add_argument(
+        "--dwell",
+        type=positive(float),
+        metavar="SECONDS",
+        help="how long to stand at each point (default: the campaign's, or 10)",
+    )
     add_output(parser, "WALK", "the walk to write")
 
 
@@ -38,7 +52,11 @@ def run(arguments: Namespace) -> Output:
     if marks_from and not is_measured(marks_from, setup):
         needed = "--analyzer" if marks_from.device else "--csi"
         raise InstrumentError(f"Nothing here measures {marks_from}. Give {needed} too.")
-    recorded = ConsoleRecording(_tell_if_heard).run(
+    recording, plan = ConsoleRecording(_tell_if_heard), nearest_plan(arguments.output)
+    recording.annotations.plan(
+        arguments.distances or plan.points_m, arguments.dwell or plan.dwell_s
+    )
+    recorded = recording.run(
         setup,
         arguments.output,
         WalkInfo(site=arguments.site, marks_from=marks_from),

@@ -1,6 +1,6 @@
 """The devices on the air, as the worker thread finds them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import nan
 from typing import TYPE_CHECKING
 
@@ -47,8 +47,8 @@ class Interferers:
 
     def __init__(self) -> None:
         self.on_air = OnAir()
-        self.sweep_s = 0.0  # as the analyzer expects it; set by the window
-        self.analyzer_live = True  # set by the window
+        self.sweep_s = 0.0  # as the analyzer expects it; set by the session
+        self.analyzer_live = True  # likewise
         self.detector: Detector | None = None
         self._library = Library()
         self._refusal = ""  # of this library for this sweep range
@@ -59,19 +59,15 @@ class Interferers:
         self._library = library
         self._forget()
 
-    def restart(self, step_s: float) -> None:
-        self._sweeps = replace(self._sweeps, time_s=self._sweeps.time_s - step_s)
-        self._found = [(time_s - step_s, detection) for time_s, detection in self._found]
-
     def add(self, block: Packets | Sweeps) -> None:
         if isinstance(block, Sweeps):
             if not block.same_range(self._sweeps):
                 self._forget()
             self._sweeps = recent(self._sweeps, block, 2 * WINDOW_S)
 
-    def update(self, now_s: float) -> None:
-        self._found = [each for each in self._found if each[0] > now_s - _CHARTED_S]
-        if not self.analyzer_live or self._is_stale(now_s):
+    def update(self, at: float) -> None:
+        self._found = [each for each in self._found if each[0] > at - _CHARTED_S]
+        if not self.analyzer_live or self._is_stale(at):
             self.on_air = OnAir()
             return
         try:
@@ -79,13 +75,13 @@ class Interferers:
         except SightwalkError as error:
             self.on_air = OnAir(problem=explain(error))
             return
-        self._found.append((now_s, detection))
-        earlier = tuple((now_s - time_s, found) for time_s, found in self._found)
+        self._found.append((at, detection))
+        earlier = tuple((at - time_s, found) for time_s, found in self._found)
         self.on_air = OnAir(detection, "", earlier)
 
-    def _is_stale(self, now_s: float) -> bool:
+    def _is_stale(self, at: float) -> bool:
         time_s, stale_s = self._sweeps.time_s, max(_STALE_S, _STALE_SWEEPS * self.sweep_s)
-        return not len(time_s) or now_s - time_s[-1] > stale_s
+        return not len(time_s) or at - time_s[-1] > stale_s
 
     def _ready_detector(self) -> "Detector":
         from sightwalk.core.interference.detector import Detector  # brings scipy with it

@@ -5,14 +5,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sightwalk.core.errors import SightwalkError, explain
+from sightwalk.core.live import HISTORY_S
 from sightwalk.core.live.analyses.verdict import Indicator, Verdict
-from sightwalk.core.live.controller import HISTORY_S
+from sightwalk.core.live.analyses.worker import in_walk_time
 from sightwalk.core.measurements import Packets, Sweeps
 
 if TYPE_CHECKING:
     from sightwalk.core.live.analyses.los_detector import LiveDetector
 
-STALE_S = 1.0
+STALE_S = 1.0  # ten missed updates
+_LOADING = Verdict(Indicator.NO_MODEL, note="Loading the model…")
 
 
 class LineOfSight:
@@ -21,21 +23,22 @@ class LineOfSight:
     def __init__(self) -> None:
         self.verdicts: tuple[tuple[float, Verdict], ...] = ()  # each with the time it was given
         self._detector: LiveDetector | None = None
-        self._no_model = Verdict(Indicator.NO_MODEL, note="Loading the model…")
+        self._no_model = _LOADING
+        self._origin = 0.0
 
-    def verdict_at(self, now_s: float) -> Verdict:
+    def verdict_at(self, at: float) -> Verdict:
         """Give the newest verdict, unless the worker has fallen behind. Any thread may ask."""
         verdicts = self.verdicts
         if self._detector is None:
             return self._no_model
-        if verdicts and abs(now_s - verdicts[-1][0]) < STALE_S:
+        if verdicts and abs(at - verdicts[-1][0]) < STALE_S:
             return verdicts[-1][1]
         return Verdict(Indicator.NO_SIGNAL)
 
     def use_model(self, path: Path) -> None:
         self._detector, self._no_model = (
             None,
-            Verdict(Indicator.NO_MODEL, note="Loading the model…"),
+            _LOADING,
         )
         # torch takes seconds to import, so that happens here, behind a window that already works.
         import torch
@@ -51,16 +54,16 @@ class LineOfSight:
         except (SightwalkError, OSError) as error:
             self._no_model = Verdict(Indicator.NO_MODEL, note=explain(error))
 
-    def restart(self, step_s: float) -> None:
-        self.verdicts = tuple((time_s - step_s, verdict) for time_s, verdict in self.verdicts)
+    def begin_walk(self, origin: float) -> None:
+        self._origin = origin
         if self._detector:
             self._detector.reset()
 
     def add(self, block: Packets | Sweeps) -> None:
         if self._detector and isinstance(block, Packets):
-            self._detector.feed(block)
+            self._detector.feed(in_walk_time(block, self._origin))
 
-    def update(self, now_s: float) -> None:
+    def update(self, at: float) -> None:
         if self._detector:
-            kept = (each for each in self.verdicts if each[0] > now_s - HISTORY_S - 1)
-            self.verdicts = (*kept, (now_s, self._detector.verdict(now_s)))
+            kept = (each for each in self.verdicts if each[0] > at - HISTORY_S - 1)
+            self.verdicts = (*kept, (at, self._detector.verdict(at - self._origin)))

@@ -13,11 +13,12 @@ from sightwalk.core.los.model import Model
 from sightwalk.core.los.predictions import SURE, Predictions
 from sightwalk.core.measurements import HT_SUBCARRIERS, Packets
 
+# These are judgements.
 _STILL_SURE = 0.6  # a verdict that is shown stays until its confidence falls under this
-_DWELL_S = 0.5  # the least time for which LOS or NLOS is shown
+_HOLD_S = 0.5  # the least time for which LOS or NLOS is shown
 _UNSURE_AFTER_S = 0.4  # longer than the doubt on the way from one verdict to the other
 _DELIVERY_S = 0.5  # allowed for packets to get here, on top of the longest silence in a window
-_ECHO_PACKETS = 10  # of each window, to tell whether the stream is mirrored
+_MIRROR_PACKETS = 10  # of each window, to tell whether the stream is mirrored
 _FROZEN = "the CSI is frozen: restart the radio"
 
 
@@ -32,13 +33,13 @@ class LiveDetector:
     def reset(self) -> None:
         """Forget the stream, as when its clock or transmitter changes."""
         with self._lock:
-            self._intake = PacketPicker(self.model.card.rule.rate_hz, self.model.network.fits)
+            self._picker = PacketPicker(self.model.card.rule.rate_hz, self.model.network.fits)
             self._window = Packets.empty()  # the newest, with no gap in it
             self._newest = Packets.empty()  # the last packet heard, whether or not it was picked
-            self._watch, self._frozen = FreezeDetector(self.model.card.rule.packets), False
-            self._echoes = DelayAsymmetry()  # of the windows so far
+            self._freezes, self._frozen = FreezeDetector(self.model.card.rule.packets), False
+            self._asymmetry = DelayAsymmetry()  # of the windows so far
             self._slow = False
-            self._steady = _Steady()
+            self._hysteresis = _Hysteresis()
 
     def feed(self, packets: Packets) -> None:
         heard = np.flatnonzero(packets.usable)
@@ -48,7 +49,7 @@ class LiveDetector:
             self.reset()
         rule = self.model.card.rule
         with self._lock:
-            picked = self._thawed(packets[self._intake.pick(packets)])[-rule.packets :]
+            picked = self._after_freeze(packets[self._picker.pick(packets)])[-rule.packets :]
             earlier = [self._window] if _same_radio(self._window, picked) else []
             window = Packets.join([*earlier, picked])[-rule.packets :]
             gaps = np.flatnonzero(np.diff(window.time_s) > rule.gap_s)
@@ -58,9 +59,9 @@ class LiveDetector:
             self._window = window[gaps[-1] + 1 :] if len(gaps) else window
             self._newest = packets[heard[-1:]]
 
-    def _thawed(self, picked: Packets) -> Packets:
+    def _after_freeze(self, picked: Packets) -> Packets:
         """Keep what follows the last frozen packet, which ends the window as a gap does."""
-        frozen = self._watch.frozen(picked)
+        frozen = self._freezes.frozen(picked)
         if len(picked):
             self._frozen = bool(frozen[-1])
         if not frozen.any():
@@ -69,23 +70,23 @@ class LiveDetector:
         return picked[np.flatnonzero(frozen)[-1] + 1 :]
 
     def _is_mirrored(self, window: Packets) -> bool:
-        echoes = DelayAsymmetry.of(window[:: 1 + len(window) // _ECHO_PACKETS])
+        asymmetry = DelayAsymmetry.of(window[:: 1 + len(window) // _MIRROR_PACKETS])
         with self._lock:
-            self._echoes += echoes
-            return self._echoes.mirrored
+            self._asymmetry += asymmetry
+            return self._asymmetry.mirrored
 
     def verdict(self, now_s: float) -> Verdict:
         """Score the newest window. `now_s` is on the packets' clock."""
         with self._lock:
-            window, newest, slow, steady = self._window, self._newest, self._slow, self._steady
-            frozen = self._frozen
+            window, newest, slow = self._window, self._newest, self._slow
+            frozen, hysteresis = self._frozen, self._hysteresis
         rule = self.model.card.rule
         oldest_s = now_s - rule.gap_s - _DELIVERY_S
         if len(window) == rule.packets and window.time_s[-1] >= oldest_s:
             mirrored = self._is_mirrored(window)
             window = unmirrored(window) if mirrored else window
-            return steady.verdict(self.model.score(window, was_mirrored=mirrored), now_s)
-        steady.clear()
+            return hysteresis.verdict(self.model.score(window, was_mirrored=mirrored), now_s)
+        hysteresis.clear()
         slow_note = Doubt.SLOW.note if slow else ""
         if not len(newest) or newest.time_s[0] < oldest_s:
             return Verdict(Indicator.NO_SIGNAL, note=slow_note)
@@ -104,12 +105,12 @@ class LiveDetector:
 
 
 def _same_radio(window: Packets, new: Packets) -> bool:
-    """Only an Atheros card changes its tones from one packet to the next."""
-    atheros = {len(window.subcarriers), len(new.subcarriers)} <= HT_SUBCARRIERS.keys()
-    return atheros or not len(new) or np.array_equal(window.subcarriers, new.subcarriers)
+    """An 802.11n link may change between 20 and 40 MHz from one packet to the next."""
+    both_ht = {len(window.subcarriers), len(new.subcarriers)} <= HT_SUBCARRIERS.keys()
+    return both_ht or not len(new) or np.array_equal(window.subcarriers, new.subcarriers)
 
 
-class _Steady:
+class _Hysteresis:
     """Keeps the state from flickering, at no cost in delay to a clear change."""
 
     def __init__(self) -> None:
@@ -131,7 +132,7 @@ class _Steady:
 
     def _move_towards(self, state: Indicator, now_s: float) -> None:
         if state is not self._state:
-            if now_s - self._since_s < _DWELL_S:
+            if now_s - self._since_s < _HOLD_S:
                 return
             if state is Indicator.UNSURE and now_s - self._supported_s < _UNSURE_AFTER_S:
                 return

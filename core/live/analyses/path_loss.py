@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from sightwalk.core.charts import Chart
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.live.analyses.interferers import Interferers
-from sightwalk.core.measurements import Gap, Labels, Marks, Packets, Stream, Sweeps, Unit
+from sightwalk.core.live.analyses.worker import in_walk_time
+from sightwalk.core.measurements import Gap, Labels, Marks, Packets, Sweeps, Unit
 from sightwalk.core.pathloss.link import LinkMeter
 from sightwalk.core.pathloss.readings import Readings
 from sightwalk.core.wording import LINK
@@ -18,11 +19,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class WalkSoFar:
-    """What has been said so far about the walk in progress."""
+    """What the fit needs beside the measurements, in seconds from the walk's start."""
 
     marks: Marks
     labels: Labels
     gaps: tuple[Gap, ...]
+    source: str = LINK  # or the name of the device that the marks are measured from
+    unit: Unit = Unit.DBM
 
 
 @dataclass(frozen=True)
@@ -37,58 +40,55 @@ class LiveFit:
 
     def __init__(self, interferers: Interferers) -> None:
         self.so_far = FitSoFar()
-        self.said: WalkSoFar | None = None  # set by the window while a walk is recorded
-        self.source = LINK  # or a device's name; set by the window
-        self.units = dict.fromkeys(Stream, Unit.DBM)  # set by the window
+        self.walk: WalkSoFar | None = None  # set by the session while a walk is recorded
+        self._origin = 0.0
         self._interferers = interferers
         self._link = LinkMeter()
         self._sweeps: list[Sweeps] = []  # so that another device can be chosen halfway
         self._device: tuple[DeviceMeter, int] | None = None  # with how many blocks it has had
 
-    def restart(self, step_s: float) -> None:
+    def begin_walk(self, origin: float) -> None:
+        self._origin = origin
         self.so_far, self._link, self._sweeps, self._device = FitSoFar(), LinkMeter(), [], None
 
     def add(self, block: Packets | Sweeps) -> None:
-        if self.said and isinstance(block, Packets):
-            self._link.add(block)
-        elif self.said and isinstance(block, Sweeps):
-            self._sweeps.append(block)
+        if self.walk and isinstance(block, Packets):
+            self._link.add(in_walk_time(block, self._origin))
+        elif self.walk and isinstance(block, Sweeps):
+            self._sweeps.append(in_walk_time(block, self._origin))
 
-    def update(self, now_s: float) -> None:
-        said, source = self.said, self.source
-        if not said or not len(said.marks):
+    def update(self, at: float) -> None:
+        if not (walk := self.walk) or not len(walk.marks):
             return
         from sightwalk.core.pathloss.fitting import fit_path_loss  # brings scipy with it
         from sightwalk.core.pathloss.results import fit_chart, readings_chart
 
         readings = Readings.join([])
         try:
-            readings = self._readings(said, source, now_s)
+            readings = self._readings(walk, at - self._origin)
             result = fit_path_loss(readings)
         except SightwalkError as lack:
-            some = FitSoFar(source, readings_chart(readings), "more points needed")
-            self.so_far = some if len(readings) else FitSoFar(source, words=explain(lack))
+            some = FitSoFar(walk.source, readings_chart(readings), "more points needed")
+            self.so_far = some if len(readings) else FitSoFar(walk.source, words=explain(lack))
         else:
             group = max(result.groups, key=lambda group: group.readings.time_s.max())
             words = ", ".join(filter(None, [_words(group), group.name]))
-            self.so_far = FitSoFar(source, fit_chart(result), words)
+            self.so_far = FitSoFar(walk.source, fit_chart(result), words)
 
-    def _readings(self, said: WalkSoFar, source: str, now_s: float) -> Readings:
+    def _readings(self, walk: WalkSoFar, end_s: float) -> Readings:
         detector = self._interferers.detector
-        if source == LINK:
-            return self._link.readings(
-                said.marks, said.labels, said.gaps, now_s, self.units[Stream.CSI]
-            )
+        if walk.source == LINK:
+            return self._link.readings(walk.marks, walk.labels, walk.gaps, end_s, walk.unit)
         if detector is None:
             raise SightwalkError(self._interferers.on_air.problem)
         from sightwalk.core.pathloss.device import DeviceMeter
 
-        if self._device is None or self._device[0].name != source:
-            self._device = DeviceMeter(detector, source), 0
+        if self._device is None or self._device[0].name != walk.source:
+            self._device = DeviceMeter(detector, walk.source), 0
         meter, had = self._device
         self._device = meter, len(self._sweeps)
         meter.add(Sweeps.join(self._sweeps[had:]))
-        return meter.readings(said.marks, said.labels, self.units[Stream.SPECTRUM])
+        return meter.readings(walk.marks, walk.labels, walk.unit)
 
 
 def _words(group: "Group") -> str:

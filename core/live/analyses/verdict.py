@@ -1,8 +1,14 @@
 """What the live indicator shows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 from math import nan
+
+import numpy as np
+
+from sightwalk.core.los.predictions import Predictions
+from sightwalk.core.measurements import Labels
 
 
 class Indicator(Enum):
@@ -20,5 +26,20 @@ class Verdict:
     state: Indicator
     confidence: float = nan  # that the state is right; when Unsure, that the likelier side is
     p_los: float = nan  # the network's own output, as `predict` writes it
-    time_s: float = nan  # of the window's last packet
+    time_s: float = nan  # of the window's last packet, from the start of the walk
     note: str = ""
+
+
+def disagreements(
+    indicated: Sequence[tuple[float, Indicator]], labels: Labels
+) -> list[tuple[float, float]]:
+    """Find where the indicator contradicted the labels, by Review's rule."""
+    los = np.array([state is Indicator.LOS for _, state in indicated], np.bool_)
+    nlos = np.array([state is Indicator.NLOS for _, state in indicated], np.bool_)
+    return Predictions(
+        time_s=np.array([time_s for time_s, _ in indicated], np.float64),
+        p_los=los.astype(np.float32),
+        los=los,
+        confidence=(los | nlos).astype(np.float32),
+        doubt=np.zeros(len(indicated), np.uint8),
+    ).disagreements(labels)

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import QObject
-
 from sightwalk.core.capture.health import StreamState
 from sightwalk.core.live.controller import CaptureController
 from sightwalk.core.system.clock import now
@@ -15,7 +13,7 @@ from sightwalk.gui.widgets.banners import Banners, Message
 _REPEAT_S = {Sound.ALARM: 2.5, Sound.NOT_HEARD: 10.0, Sound.WARNING: 60.0}
 
 
-class Alarms(QObject):
+class Alarms:
     """Alarms last as long as their causes. They sound only during a walk.
 
     That of an instrument which no walk is getting data from can be dismissed. It is back when a
@@ -29,17 +27,16 @@ class Alarms(QObject):
         sounds: Sounds,
         other_folders: Mapping[str, Callable[[], object]],
     ) -> None:
-        super().__init__(capture)
         self._capture, self._banners, self._sounds = capture, banners, sounds
         self._other_folders = other_folders
         self._last: tuple[Sound | None, float] = (None, 0.0)
         self.battery: Battery | None = None
         self._dismissed: set[str] = set()
         banners.dismissed.connect(lambda topic: self._dismissed.add(topic))
-        capture.origin_moved.connect(lambda: self._dismissed.clear())
-        capture.health_changed.connect(self._review)
+        capture.walk_started.connect(self._dismissed.clear)
+        capture.health_changed.connect(self._update)
 
-    def _review(self) -> None:
+    def _update(self) -> None:
         health, storage = self._capture.health, self._capture.health.storage
         alarms: dict[str, tuple[str, Sound]] = {}
         unused = set()

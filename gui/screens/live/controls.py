@@ -1,7 +1,5 @@
 """Record and Stop, the time recorded, the next distance point and what it is measured from."""
 
-from collections.abc import Callable
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout, QPushButton
@@ -10,6 +8,7 @@ from sightwalk.core.live.controller import WalkPhase
 from sightwalk.core.live.session import LiveSession
 from sightwalk.core.system.clock import now
 from sightwalk.core.wording import clock
+from sightwalk.gui.screens.live.recording import RecordingController
 from sightwalk.gui.widgets.basics import button, label, row, set_role
 from sightwalk.gui.widgets.fields import NumberField
 
@@ -20,17 +19,17 @@ class _OneClickButton(QPushButton):
 
 
 class Controls(QFrame):
-    def __init__(self, session: LiveSession, record_or_stop: Callable[[], None]) -> None:
+    def __init__(self, session: LiveSession, recording: RecordingController) -> None:
         super().__init__()
-        capture, points = session.capture, session.points
-        self._capture, self._points = capture, points
+        capture, annotations = session.capture, session.annotations
+        self._capture, self._annotations = capture, annotations
         self.setProperty("role", "card")
         self.setFixedWidth(372)
         self.elapsed, self._walk = label("", "figure"), label("", "muted")
         self.record = _OneClickButton()
-        self.record.clicked.connect(record_or_stop)
+        self.record.clicked.connect(recording.record_or_stop)
         self.record.setFixedSize(132, 46)
-        self.next_point = button("", lambda: points.take(now()))
+        self.next_point = button("", lambda: annotations.take_point(now()))
         self.next_point.setFixedWidth(132)
         self.distance = NumberField(None, 9999, unit="m", decimals=2, unset="Distance")
         self.distance.setToolTip("To the next point")
@@ -40,8 +39,8 @@ class Controls(QFrame):
         self.pace = QComboBox()
         self.pace.addItems(["Dwell", "Steady"])
         self.pace.setToolTip("Stand at each point, or walk past the points at an even pace")
-        self.pace.activated.connect(lambda index: points.set_steady(index == 1))
-        self.marks_from = session.marks_from.new_choice()
+        self.pace.activated.connect(lambda index: annotations.set_steady(index == 1, now()))
+        self.marks_from = recording.marks_from.new_choice()
         for unfocused in (self.record, self.next_point, self.pace):  # no stray key may press them
             unfocused.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
@@ -59,7 +58,7 @@ class Controls(QFrame):
 
         capture.ticked.connect(self._show_time)
         capture.phase_changed.connect(self._show_phase)
-        points.changed.connect(self._show_point)
+        annotations.points_changed.connect(self._show_point)
         self._show_phase()
         self._show_point()
 
@@ -73,22 +72,19 @@ class Controls(QFrame):
         self._show_time()
 
     def _show_time(self) -> None:
-        seconds = self._capture.now_s if self._capture.phase is WalkPhase.RECORDING else 0
+        seconds = self._capture.elapsed_s if self._capture.phase is WalkPhase.RECORDING else 0
         self.elapsed.setText(f"● REC {clock(seconds)}" if self._capture.walking else "0:00")
-        left_s, taken, planned = (
-            self._points.dwell_left_s,
-            self._points.taken,
-            self._points.planned_m,
-        )
+        taken, planned = self._annotations.points_taken, self._annotations.planned_m
+        left_s = self._annotations.dwell_left_s(now())
         ahead = f"Point {taken + 1} of {len(planned)}" if taken < len(planned) else "Next point"
         self.next_point.setText(ahead if left_s is None else f"Hold still {left_s:.0f} s")
 
     def _show_point(self) -> None:
         self.distance.blockSignals(True)
-        self.distance.setValue(self._points.next_m or 0)
+        self.distance.setValue(self._annotations.next_m or 0)
         self.distance.blockSignals(False)
-        self.pace.setCurrentIndex(self._points.steady)
-        self.pace.setItemText(0, f"Dwell {self._points.dwell_s:g} s")
+        self.pace.setCurrentIndex(self._annotations.steady)
+        self.pace.setItemText(0, f"Dwell {self._annotations.dwell_s:g} s")
 
     def _typed(self, distance_m: float) -> None:
-        self._points.next_m = distance_m or None
+        self._annotations.next_m = distance_m or None

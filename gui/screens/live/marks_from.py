@@ -2,8 +2,9 @@
 
 from PySide6.QtCore import QObject, Signal
 
-from sightwalk.core.live.controller import CaptureController
+from sightwalk.core.capture.commands import SetMarksFrom
 from sightwalk.core.live.marks_from import for_next_walk, is_measured
+from sightwalk.core.live.session import LiveSession
 from sightwalk.core.measurements import MarksFrom
 from sightwalk.gui.services.settings import Settings
 from sightwalk.gui.services.workspace import Workspace
@@ -17,21 +18,20 @@ class MarksFromSetting(QObject):
 
     changed = Signal()
 
-    def __init__(
-        self, capture: CaptureController, workspace: Workspace, settings: Settings
-    ) -> None:
-        super().__init__(capture)
-        self._capture, self._workspace, self._settings = capture, workspace, settings
-        self.value: MarksFrom | None = None
-        for signal in (capture.setup_changed, capture.phase_changed, workspace.library_changed):
-            signal.connect(self._settle)
+    def __init__(self, session: LiveSession, workspace: Workspace, settings: Settings) -> None:
+        super().__init__(workspace)
+        self._session, self._workspace, self._settings = session, workspace, settings
+        self._capture = capture = session.capture
+        capture.setup_changed.connect(self._settle)
+        capture.phase_changed.connect(self._settle)
+        workspace.library_changed.connect(self._settle)
         self._settle()
 
     def choose(self, marks_from: MarksFrom) -> None:
         saved = self._settings.get(_SETTING, {})
         self._settings.put(_SETTING, {**saved, str(self._workspace.folder): marks_from.device})
-        self._capture.set_marks_from(marks_from)
-        self.value = marks_from
+        self._capture.send(SetMarksFrom(marks_from))
+        self._session.marks_from = marks_from
         self.changed.emit()
 
     def new_choice(self) -> MarksFromChoice:
@@ -41,7 +41,7 @@ class MarksFromSetting(QObject):
     def show_in(self, choice: MarksFromChoice) -> None:
         setup = self._capture.setup
         choice.show_choice(
-            self.value,
+            self._session.marks_from,
             device_names(self._workspace.library),
             lambda each: is_measured(each, setup) or not (setup.csi or setup.analyzer),
             can_type=not self._capture.walking,  # a dialog would cover Stop
@@ -52,7 +52,7 @@ class MarksFromSetting(QObject):
             device = self._settings.get(_SETTING, {}).get(str(self._workspace.folder))
             chosen = MarksFrom(device) if isinstance(device, str) else None
             learned = [each.name for each in self._workspace.library.signatures if not each.generic]
-            self.value = for_next_walk(chosen, self._capture.setup, learned)
+            self._session.marks_from = for_next_walk(chosen, self._capture.setup, learned)
         self.changed.emit()
 
 

@@ -1,4 +1,4 @@
-"""A walk from Record to its verdict, and carrying on when something fails in between."""
+"""A walk from Record to its assessment, and carrying on when something fails in between."""
 
 import asyncio
 from dataclasses import replace
@@ -11,11 +11,11 @@ from sightwalk.core.capture.setup import Setup
 from sightwalk.core.errors import InstrumentError
 from sightwalk.core.live.controller import WalkPhase
 from sightwalk.core.live.session import LiveSession
-from sightwalk.core.system.clock import now
 from sightwalk.core.walks.assessment import Grade, assess
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.gui.connect.preflight import Preflight
-from sightwalk.gui.screens.live.second_opinion import SecondOpinion
+from sightwalk.gui.screens.live.marks_from import MarksFromSetting
+from sightwalk.gui.services.settings import Settings
 from sightwalk.gui.services.sounds import Sound, Sounds
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.workspace import Workspace, campaigns_folder
@@ -34,20 +34,23 @@ class RecordingController(QObject):
         self,
         session: LiveSession,
         workspace: Workspace,
+        settings: Settings,
         banners: Banners,
         sounds: Sounds,
         tasks: Tasks,
     ) -> None:
-        super().__init__(session)
+        super().__init__(workspace)
         self._session, self._capture, self._workspace = session, session.capture, workspace
         self._banners, self._sounds, self._tasks = banners, sounds, tasks
-        self._preflight = Preflight(session, workspace, sounds)
+        self.marks_from = MarksFromSetting(session, workspace, settings)
+        self._preflight = Preflight(session, workspace, sounds, self.marks_from.new_choice)
         self.setup = Setup()  # as chosen, before the campaign's transmitter fills in
         self.disconnected = False  # for now: the set-up is kept
-        self._second_opinion = SecondOpinion(session)
         capture = session.capture
         capture.phase_changed.connect(self._follow_phase)
-        capture.walk_sealed.connect(lambda walk, path: tasks.start(self._give_verdict(walk, path)))
+        capture.walk_sealed.connect(
+            lambda walk, path: tasks.start(self._show_assessment(walk, path))
+        )
         capture.walk_failed.connect(self._fail)
         capture.died.connect(lambda was_walking: tasks.start(self._restart(was_walking)))
         workspace.campaign_changed.connect(self._follow_campaign)
@@ -56,9 +59,7 @@ class RecordingController(QObject):
         self.setup, self.disconnected, campaign = setup, False, self._workspace.campaign
         planned = campaign.plan.transmitter if campaign else None
         setup = replace(setup, transmitter=setup.transmitter or planned)
-        if setup != self._capture.setup and (
-            setup.csi or setup.analyzer or self._capture.capture_pid
-        ):
+        if setup != self._capture.setup and (setup.csi or setup.analyzer or self._capture.pid):
             self._capture.use(setup)
 
     def disconnect_or_reconnect(self) -> None:
@@ -90,15 +91,16 @@ class RecordingController(QObject):
         self._need_instrument()
         campaign = await self._workspace.some_campaign()
         path = await asyncio.to_thread(campaign.next_walk_path)
-        marks_from = self._session.marks_from.value
-        info = replace(campaign.walk_info(), overridden_checks=overridden_checks)
-        self._capture.start(path, replace(info, marks_from=marks_from))
+        info = replace(
+            campaign.walk_info(),
+            overridden_checks=overridden_checks,
+            marks_from=self._session.marks_from,
+        )
+        self._capture.start(path, info)
 
     def stop(self) -> None:
         if self._capture.walking:
-            self._session.points.end_stretch(now())
-            self._second_opinion.compare()
-            self._capture.stop()
+            self._session.stop_walk()
             self._sounds.play(Sound.STOPPED)
 
     async def move_to_documents(self) -> None:
@@ -120,6 +122,8 @@ class RecordingController(QObject):
         return self._banners.window()
 
     def _follow_campaign(self) -> None:
+        if campaign := self._workspace.campaign:
+            self._session.annotations.plan(campaign.plan.points_m, campaign.plan.dwell_s)
         if not self.disconnected:
             self.connect_to(self.setup)
 
@@ -144,24 +148,24 @@ class RecordingController(QObject):
         self._banners.post("failure", Message(message, problem=True))
         self._sounds.play(Sound.ALARM)
 
-    async def _give_verdict(self, walk: int, path: Path) -> None:
+    async def _show_assessment(self, walk: int, path: Path) -> None:
         await self._list_walks()
         entry = self._workspace.entry(path)
         if not (entry and entry.assessment):  # it was moved out of the campaign
             entry = await asyncio.to_thread(lambda: Campaign(path.parent).entry(path))
         if not (entry.summary and entry.info):
             return
-        verdict = assess(entry.summary, entry.info, self._second_opinion.take_disagreements(walk))
+        assessment = assess(entry.summary, entry.info, self._session.take_disagreements(walk))
         moved = path.parent != self._workspace.folder
         saved = f"{entry.name} is saved{f' in {path.parent}' * moved}."
-        findings = [each.text for each in verdict.findings[:_MOST_FINDINGS]]
+        findings = [each.text for each in assessment.findings[:_MOST_FINDINGS]]
         if entry.summary.distance_m and not entry.info.marks_from:
             findings.append("Say in Review what its distances are from.")
-        text = " ".join([saved, verdict.headline, *findings])
+        text = " ".join([saved, assessment.headline, *findings])
         offers = {"Review": lambda: self.review_wanted.emit(path)}
         if moved:
             offers["Record there from now on"] = lambda: self.campaign_wanted.emit(path.parent)
-        message = Message(f"{text}\n{' '.join(verdict.facts)}", verdict.grade is Grade.REDO)
+        message = Message(f"{text}\n{' '.join(assessment.facts)}", assessment.grade is Grade.REDO)
         self._banners.post(
             "notice", message if self._capture.walking else replace(message, offers=offers)
         )

@@ -1,14 +1,14 @@
 """What the technician watches while walking."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 from PySide6.QtWidgets import QWidget
 
 from sightwalk.core.capture.health import StreamHealth, StreamState
+from sightwalk.core.live import HISTORY_S
 from sightwalk.core.live.analyses.interferers import OnAir
 from sightwalk.core.live.analyses.path_loss import FitSoFar
-from sightwalk.core.live.controller import HISTORY_S
+from sightwalk.core.live.annotations import Action
 from sightwalk.core.live.session import LiveSession
 from sightwalk.core.system.clock import now
 from sightwalk.gui.plots.figure_view import FigureView
@@ -16,7 +16,8 @@ from sightwalk.gui.plots.spectrum import SpectrumView
 from sightwalk.gui.plots.timeline import Timeline
 from sightwalk.gui.screens.live import indicator
 from sightwalk.gui.screens.live.controls import Controls
-from sightwalk.gui.services.keys import Action, Keys
+from sightwalk.gui.screens.live.recording import RecordingController
+from sightwalk.gui.services.keys import Keys
 from sightwalk.gui.services.workspace import Workspace
 from sightwalk.gui.widgets.basics import OrAdvice, card, column, label, row
 from sightwalk.gui.widgets.power_bars import PowerBars
@@ -35,7 +36,7 @@ class LiveScreen(QWidget):
         session: LiveSession,
         workspace: Workspace,
         keys: Keys,
-        record_or_stop: Callable[[], None],
+        recording: RecordingController,
     ) -> None:
         super().__init__()
         self._session, self._workspace, self._keys = session, workspace, keys
@@ -43,9 +44,11 @@ class LiveScreen(QWidget):
         self._on_air: OnAir | None = None
         self._fit: FitSoFar | None = None
         self.my_label, self.verdict = Tile(), Tile()
-        self.my_label.pressed_ago.connect(lambda age_s: session.annotations.toggle(now() - age_s))
+        self.my_label.pressed_ago.connect(
+            lambda age_s: session.annotations.act(Action.TOGGLE, now() - age_s)
+        )
         self.verdict.setCheckable(True)  # checked is hidden
-        self.controls = Controls(session, record_or_stop)
+        self.controls = Controls(session, recording)
 
         self.powers = PowerBars()
         self.fit_words, self.fit_source = label(), label("", "muted")
@@ -63,7 +66,7 @@ class LiveScreen(QWidget):
         plots = row((card("", self.csi_pane, margin=4), 3), (right, 2))
         self.setLayout(column((top, 1), (plots, 6)))
         session.capture.ticked.connect(self._draw)
-        session.annotations.changed.connect(self._show_label)
+        session.annotations.label_changed.connect(self._show_label)
         keys.rebound.connect(self._show_label)
         self._show_label()
 
@@ -98,12 +101,12 @@ class LiveScreen(QWidget):
     def _draw(self) -> None:
         if not self.isVisible() or self.window().isMinimized():
             return
-        now_s = self._session.capture.now_s
+        now_s = now()
         self._draw_verdict(now_s)
         self._draw_timeline(now_s)
         # The slower plots take turns, so that no one frame has to draw them all.
-        if now() >= self._spectrum_due:
-            self._spectrum_due = now() + _SPECTRUM_EVERY_S
+        if now_s >= self._spectrum_due:
+            self._spectrum_due = now_s + _SPECTRUM_EVERY_S
             self._draw_spectrum(now_s)
         elif self._session.interferers.on_air is not self._on_air:
             self._draw_powers()
@@ -123,7 +126,7 @@ class LiveScreen(QWidget):
         self.timeline.origin_s = now_s
         self.csi_pane.show_content()
         self.timeline.show_csi(capture.trace, capture.health.csi.unit)
-        self.timeline.show_labels(session.annotations.labels(), session.gaps())
+        self.timeline.show_labels(session.annotations.labels(now_s), session.csi_gaps())
         verdicts = () if self.verdict.isChecked() else session.line_of_sight.verdicts
         self.timeline.show_verdicts(indicator.bars_of(verdicts, now_s))
 

@@ -88,9 +88,14 @@ class Watching:
         return open_walk(outcome.path)
 
     def shown(self, kind):
-        """Join the blocks that came during the last walk."""
-        first = max(n for n, event in enumerate(self.events) if isinstance(event, WalkStarted))
-        return kind.join([event for event in self.events[first:] if isinstance(event, kind)])
+        """Join the blocks that came during the last walk, timed as its file times them."""
+        started = self.seen(WalkStarted)[-1]
+        first = next(n for n, event in enumerate(self.events) if event is started)
+        block = kind.join([event for event in self.events[first:] if isinstance(event, kind)])
+        if kind is Packets:
+            block = replace(block, header=block.header.copy())
+            block.header["arrival_s"] -= started.origin
+        return replace(block, time_s=block.time_s - started.origin)
 
 
 class Watched(Watching, Capture):
@@ -104,9 +109,9 @@ class Watched(Watching, Capture):
 class Local(Watching, Recorder):
     """The recorder in this process, which is quicker to start."""
 
-    def __init__(self):
+    def __init__(self, clock=now):
         self.events, self._mailbox = [], Mailbox()
-        super().__init__(self._mailbox.put, seal)
+        super().__init__(self._mailbox.put, seal, clock=clock)
 
     def poll(self):
         self.tick()

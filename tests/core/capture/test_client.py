@@ -7,7 +7,6 @@ import pytest
 
 from sightwalk.core.capture.events import (
     CaptureDied,
-    Origin,
     WalkFailed,
     WalkSealed,
     WalkStarted,
@@ -20,6 +19,7 @@ from sightwalk.core.simulate.standins.cards import UdpCard
 from sightwalk.core.simulate.standins.rfexplorer import RfExplorer
 from sightwalk.core.simulate.standins.tinysa import TinySa
 from sightwalk.core.system.clock import now
+from sightwalk.core.walks.journal.events import Mark, UndoPress
 from sightwalk.core.walks.opening import open_walk
 from tests.core.capture.helpers import played_walk
 from tests.core.walks.helpers import assert_same
@@ -62,17 +62,17 @@ def test_walks_follow_one_another_with_their_presses_and_marks(capture, tmp_path
         capture.until_more("csi", 20)
         capture.press(Label.LOS, origin - 5)
         capture.press(Label.NLOS, origin + 0.1)
-        capture.undo()
-        capture.mark(4.0, origin + 0.05)
-        capture.mark(np.nan, origin + 0.15)
+        capture.send(UndoPress())
+        capture.send(Mark(origin + 0.05, 4.0))
+        capture.send(Mark(origin + 0.15, np.nan))
         capture.stop()
         capture.begin(tmp_path / "second.h5")
         capture.until_more("csi", 20)
         capture.close()
     capture.look()
 
-    story = [type(e) for e in capture.seen(Origin | WalkStarted | WalkStopped | CaptureDied)]
-    assert story == [Origin, WalkStarted, WalkStopped, WalkStarted, WalkStopped]
+    story = [type(e) for e in capture.seen(WalkStarted | WalkStopped | CaptureDied)]
+    assert story == [WalkStarted, WalkStopped, WalkStarted, WalkStopped]
     assert {event.path.name for event in capture.seen(WalkSealed)} == {"first.h5", "second.h5"}
     assert sorted(path.name for path in tmp_path.iterdir()) == ["first.h5", "second.h5"]
     first, second = open_walk(tmp_path / "first.h5"), open_walk(tmp_path / "second.h5")
@@ -135,7 +135,7 @@ def test_an_unexpected_error_is_reported_once_and_the_walk_goes_on(capture, tmp_
     monkeypatch.setattr(sys, "excepthook", lambda _, error, __: reported.append(str(error)))
     origin = capture.begin(tmp_path / "walk.h5")
     for _ in range(3):
-        capture.mark("not a distance", origin)
+        capture.send(Mark(origin, "not a distance"))
     capture.press(Label.LOS, origin)
     assert capture.end().labels.los.tolist() == [Label.LOS]
     (report,) = reported

@@ -155,15 +155,15 @@ def test_a_suspend_is_a_gap_and_the_label_returns_to_unlabelled(capture, tmp_pat
         card.mute(False)
         awake_s = now() - origin
         os.kill(capture.pid, signal.SIGCONT)
-        reset = capture.next(LabelReset)
+        reset_s = capture.next(LabelReset).at - origin
         capture.until_more("csi", 10)
         walk = capture.end()
 
-    assert reset.time_s <= asleep_s + 0.1
-    assert list(walk.labels) == [(0.0, reset.time_s, Label.LOS)]
+    assert reset_s <= asleep_s + 0.1
+    assert list(walk.labels) == [(0.0, reset_s, Label.LOS)]
     naps = [gap for gap in walk.gaps if gap.cause == ASLEEP]
     assert {gap.stream for gap in naps} == set(Stream)
-    assert all(gap.start_s == reset.time_s and gap.end_s >= awake_s for gap in naps)
+    assert all(gap.start_s == reset_s and gap.end_s >= awake_s for gap in naps)
     assert (np.diff(walk.packets.times()) >= 0).all()
     assert walk.packets.times()[-1] > awake_s
 

@@ -90,6 +90,32 @@ def test_keys_label_the_walk_and_a_signal_seals_it(tmp_path, ending):
     assert walk.labels.end_s[-1] == walk.duration_s
 
 
+@pytest.mark.parametrize("planned_by", ["campaign", "options"])
+def test_keys_mark_the_planned_points_and_the_end_closes_a_dwell(tmp_path, planned_by):
+    given = planned_by == "options"
+    Campaign(tmp_path).update(points_m=[7.0] if given else [2.0, 5.0], dwell_s=9 if given else 1)
+    options = ["--distances", 2, 5, "--dwell", 1] * given
+    keyboard, terminal = os.openpty()
+    with UdpCard(played_walk(), loop=True) as card:
+        command = [*SIGHTWALK, "record", "--csi", card.source, "-o", tmp_path / "walk.h5", *options]
+        with running(*command, stdin=terminal, stderr=subprocess.PIPE) as process:
+            wait_until(lambda: "first at 2 m" in process.stderr.readline())
+            for keys, words in [
+                (b"b\x7f", "The point at 2 m is undone"),
+                (b".", "The dwell is over. The next point is at 5 m"),
+                (b"B", "Point at 5 m"),
+            ]:
+                os.write(keyboard, keys)
+                wait_until(lambda words=words: words in process.stderr.readline())
+            process.terminate()
+            assert process.wait(PATIENCE_S) == 0
+    os.close(keyboard)
+    os.close(terminal)
+    marks = open_walk(tmp_path / "walk.h5").marks
+    np.testing.assert_equal(marks.distance_m, [2, 2, np.nan, 5, 5, np.nan])
+    assert marks.time_s[1] - marks.time_s[0] == pytest.approx(1)
+
+
 @pytest.mark.parametrize(
     ("words", "refusal"),
     [

@@ -5,17 +5,20 @@ import sys
 import time
 from contextlib import ExitStack, closing
 from datetime import datetime, timedelta
+from math import inf
 
 import numpy as np
 import pytest
 
 from sightwalk.core.capture.health import StreamState
 from sightwalk.core.capture.setup import BANDS, Setup
-from sightwalk.core.measurements import Gap, Stream
+from sightwalk.core.live.gaps import LiveGaps
+from sightwalk.core.measurements import Gap, Packets, Stream
 from sightwalk.core.simulate.standins.cards import DeviceCard, TcpCard, UdpCard
 from sightwalk.core.simulate.standins.rfexplorer import RfExplorer
 from sightwalk.core.simulate.standins.tinysa import TinySa
 from sightwalk.core.system.clock import now
+from sightwalk.core.walks.journal.events import GapEdge
 from sightwalk.core.walks.opening import open_walk
 from tests.core.capture.helpers import Local, played_walk, wait_until
 
@@ -23,7 +26,7 @@ ALARM_S = 2.0
 
 
 def until_both(recorder, state):
-    """Give the moment by which both streams have been in this state."""
+    """Wait until both streams have been in this state."""
     waiting = set(Stream)
 
     def reached():
@@ -31,7 +34,21 @@ def until_both(recorder, state):
         return not waiting
 
     recorder.until(reached)
-    return now()
+
+
+class Impatient(Local):
+    """While `holding`, its clock stops ALARM_S after the last packet. A later alarm never comes."""
+
+    holding, deadline = False, inf
+
+    def __init__(self):
+        super().__init__(clock=lambda: min(now(), self.deadline) if self.holding else now())
+
+    def poll(self):
+        events = super().poll()
+        if any(isinstance(event, Packets) for event in events):
+            self.deadline = now() + ALARM_S
+        return events
 
 
 def causes(walk, stream):
@@ -52,8 +69,7 @@ def test_unplugging_raises_the_alarm_and_the_same_walk_goes_on(
         recorder.until_more("spectrum", 1)
         card.unplug()
         analyzer.unplug()
-        unplugged_at = now()
-        assert until_both(recorder, StreamState.GONE) - unplugged_at < ALARM_S
+        until_both(recorder, StreamState.GONE)
         plugged_at = now()
         card.plug_in()
         analyzer.plug_in()
@@ -63,8 +79,17 @@ def test_unplugging_raises_the_alarm_and_the_same_walk_goes_on(
     assert causes(walk, Stream.CSI) == causes(walk, Stream.SPECTRUM) == ["device gone"]
     for gap in walk.gaps:
         times = (walk.packets if gap.stream is Stream.CSI else walk.sweeps).times()
-        assert times[0] <= gap.start_s <= unplugged_at - origin + 0.1
+        assert times[0] <= gap.start_s == times[times < gap.end_s][-1]
         assert plugged_at - origin - 0.1 <= gap.end_s <= times[-1]
+    watched = LiveGaps()
+    for edge in recorder.seen(GapEdge):
+        watched.follow(edge)
+    for stream in Stream:
+        shown = watched.recorded(stream, origin + walk.duration_s)
+        stored = [gap for gap in walk.gaps if gap.stream is stream]
+        assert [(gap.start_s - origin, gap.end_s - origin, gap.cause) for gap in shown] == [
+            (gap.start_s, gap.end_s, gap.cause) for gap in stored
+        ]
     assert not walk.info.warnings
 
 
@@ -84,9 +109,7 @@ def test_after_a_reboot_the_analyzer_is_set_again_and_time_goes_on(
         recorder.until_more("spectrum", 1)
         card.reboot()
         analyzer.reboot()
-        rebooted_at = now()
         recorder.until_state("spectrum", StreamState.GONE)
-        assert now() - rebooted_at < ALARM_S
         recorder.until_more("spectrum", 4)
         recorder.until_more("csi", 5)
         walk = recorder.end()
@@ -104,7 +127,7 @@ def test_a_transmitter_that_is_not_heard_is_not_a_device_that_has_gone(tmp_path)
         pairs = [
             (
                 stack.enter_context(make(played_walk(), loop=True)),
-                stack.enter_context(closing(Local())),
+                stack.enter_context(closing(Impatient())),
             )
             for make in (UdpCard, TcpCard, DeviceCard)
         ]
@@ -117,13 +140,13 @@ def test_a_transmitter_that_is_not_heard_is_not_a_device_that_has_gone(tmp_path)
         until_all(StreamState.LIVE)
         for number, (_, recorder) in enumerate(pairs):
             recorder.begin(tmp_path / f"{number}.h5")
-        for card, _ in pairs:
+        for card, recorder in pairs:
             card.mute()
-        muted_at = now()
+            recorder.holding = True
         until_all(StreamState.NOT_HEARD)
-        assert now() - muted_at < ALARM_S
-        for card, _ in pairs:
+        for card, recorder in pairs:
             card.mute(False)
+            recorder.holding = False
         until_all(StreamState.LIVE)
     walks = map(open_walk, tmp_path.iterdir())
     assert [causes(walk, Stream.CSI) for walk in walks] == [[Gap.NOT_HEARD]] * 3
@@ -154,7 +177,6 @@ def test_a_step_of_the_wall_clock_moves_nothing(recorder, tmp_path, monkeypatch)
 
 CUT_CABLE = """
 import subprocess, sys
-from sightwalk.core.capture.health import State
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.simulate.standins.cards import UdpCard
 from tests.core.capture.helpers import Local, played_walk

@@ -9,7 +9,7 @@ from tests.core.walks.helpers import some_sweeps
 
 def test_a_setting_that_shifts_the_levels_in_mid_walk_is_named(tmp_path):
     journal = JournalWriter(tmp_path / "walk.h5", WalkInfo())
-    notes = WalkMetadata(WalkInfo(), lambda entry: entry(journal))
+    notes = WalkMetadata(WalkInfo(), 0.0, lambda entry: entry(journal))
 
     def report(offset_db):
         analyzer = StreamHealth(StreamState.LIVE, details={"offset_db": offset_db})

@@ -12,6 +12,7 @@ from sightwalk.core.capture.recorder.journal_worker import rescue_folder
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.measurements import Label, WalkInfo
 from sightwalk.core.simulate.standins.cards import TcpCard
+from sightwalk.core.walks.journal.events import Press
 from sightwalk.core.walks.opening import open_walk
 from tests.core.capture.helpers import SIGHTWALK, played_walk, running, wait_until
 from tests.core.walks.helpers import disk_refusing_past
@@ -36,7 +37,7 @@ def card(recorder):
 
 
 def begin(recorder, card, path):
-    recorder.press(Label.LOS, recorder.begin(path))
+    recorder.apply(Press(recorder.begin(path), Label.LOS))
     card.play()
 
 

@@ -9,7 +9,7 @@ def test_after_a_late_start_and_a_band_change_it_gives_the_offline_fit_of_the_pr
     out = link_walk(Law(2.2), marks=THERE_AND_BACK, mhz=2437)
     back = link_walk(Law(3.3), marks=THERE_AND_BACK, mhz=5180, floor_dbm=-84)
     walk, fit = without(followed_by(out, back, at_s=60), 0, 3), LiveFit(Interferers())
-    fit.said = WalkSoFar(walk.marks, Labels(), (Gap(0, 3, Stream.CSI, Gap.NOT_HEARD),))
+    fit.walk = WalkSoFar(walk.marks, Labels(), (Gap(0, 3, Stream.CSI, Gap.NOT_HEARD),))
     for block in blocks(walk.packets, 9):
         fit.add(block)
     fit.update(100)

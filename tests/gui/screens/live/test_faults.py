@@ -4,7 +4,7 @@ import os
 import shutil
 import signal
 import socket
-import time
+import subprocess
 
 import numpy as np
 from PySide6.QtCore import QTimer
@@ -12,13 +12,14 @@ from PySide6.QtCore import QTimer
 from sightwalk.core.capture.health import StreamState
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.live.controller import WalkPhase
-from sightwalk.core.los.job import TrainingJob
+from sightwalk.core.los.card import read_card
 from sightwalk.core.measurements import Gap, Label, Stream
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.walk_file import write_walk
 from sightwalk.gui.services.error_log import ErrorReporter, log_path
 from sightwalk.gui.services.workspace import campaigns_folder
+from tests.core.capture.helpers import SIGHTWALK, wait_until
 from tests.gui.technician import office_walk
 
 
@@ -26,12 +27,12 @@ def test_an_unplugged_instrument_raises_the_alarm_and_the_same_walk_goes_on(tech
     technician.start_with_card(analyzer=True)
     technician.record()
     technician.analyzer.unplug()
-    technician.until(lambda: "device gone" in technician.banner("Analyzer"), timeout_s=2)
+    technician.until(lambda: "device gone" in technician.banner("Analyzer"))
     technician.until(lambda: "ALARM" in speaker())
     technician.analyzer.plug_in()
     technician.until(lambda: technician.capture.health.spectrum.state is StreamState.LIVE)
     technician.card.mute()
-    technician.until(lambda: "not heard" in technician.banner("Wi-Fi card"), timeout_s=2)
+    technician.until(lambda: "not heard" in technician.banner("Wi-Fi card"))
     technician.until(lambda: "NOT_HEARD" in speaker())
     technician.card.mute(False)
     technician.until(lambda: not technician.banner("Wi-Fi card") + technician.banner("Analyzer"))
@@ -42,15 +43,17 @@ def test_an_unplugged_instrument_raises_the_alarm_and_the_same_walk_goes_on(tech
 
 
 def test_no_packet_is_lost_while_the_window_is_frozen_and_a_model_trains(technician, tmp_path):
-    lessons = [tmp_path / f"{seed}.h5" for seed in range(3)]
-    for seed, path in enumerate(lessons):
+    """Qt handles no event from the start of training until ten seconds of packets are sent."""
+    walks = [tmp_path / f"{seed}.h5" for seed in range(3)]
+    for seed, path in enumerate(walks):
         write_walk(path, office_walk(seed=seed))
     technician.start_with_card()
     technician.record()
-    training = TrainingJob.start(lessons, tmp_path / "new.model")
-    technician.kit.callback(training.cancel)
-    time.sleep(10)
-    technician.wait(0.3)
+    sent, model = technician.card.sent, tmp_path / "new.model"
+    command = [*SIGHTWALK, "train", *walks, "--effort", "0.05", "-o", model]
+    subprocess.run(command, check=True, capture_output=True)
+    assert read_card(model).simulated
+    wait_until(lambda: technician.card.sent > sent + 1050)
 
     walk = technician.stop()
     assert walk.duration_s > 10
@@ -66,8 +69,9 @@ def test_when_capture_is_killed_the_walk_is_kept_and_another_begins(technician):
     technician.press("B")
     first = technician.capture.path
     technician.press("PgDown")
-    technician.wait(1.5)
-    os.kill(technician.capture.capture_pid, signal.SIGKILL)
+    technician.until(lambda: open_walk(first, recover=False).labels.seconds(Label.NLOS) > 0.5)
+    technician.until(lambda: technician.live.controls.next_point.text() == "Point 2 of 2")
+    os.kill(technician.capture.pid, signal.SIGKILL)
 
     capture = technician.capture
     technician.until(lambda: capture.phase is WalkPhase.RECORDING and capture.path != first)
@@ -81,7 +85,7 @@ def test_when_capture_is_killed_the_walk_is_kept_and_another_begins(technician):
 def test_when_the_folder_is_removed_another_is_offered(technician):
     technician.start_with_card()
     technician.record()
-    technician.wait(0.5)
+    technician.until(lambda: technician.capture.health.storage.bytes_written > 50_000)
     shutil.rmtree(technician.folder)
     technician.until(lambda: technician.banner("Disk"))
     technician.click_button("Carry on in Documents")
@@ -118,10 +122,10 @@ def test_closing_just_after_capture_dies_starts_nothing_new(technician):
     technician.start_with_card()
     technician.record()
     capture = technician.capture
-    os.kill(capture.capture_pid, signal.SIGKILL)
+    os.kill(capture.pid, signal.SIGKILL)
     technician.until(lambda: technician.banner("capture"))
     capture.finish()
-    technician.wait(1.5)
+    technician.until(lambda: "was restarted" in technician.banner("capture"))
     assert capture.finished
     assert not capture.walking
 

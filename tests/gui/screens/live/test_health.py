@@ -13,8 +13,7 @@ from PySide6.QtWidgets import QApplication
 from sightwalk.core.capture import events
 from sightwalk.core.capture.health import StreamState
 from sightwalk.core.capture.setup import Setup, SweepSettings
-from sightwalk.core.live.analyses import interferers
-from sightwalk.core.live.analyses import worker as analyst
+from sightwalk.core.live.analyses import interferers, worker
 from sightwalk.core.live.controller import WalkPhase
 from sightwalk.core.measurements import Gap, Label, Unit
 from sightwalk.core.simulate.channel import simulate_walk
@@ -117,7 +116,7 @@ def test_late_news_of_the_last_walk_leaves_this_one_alone(technician, tmp_path):
         events.WalkStopped(earlier, path, 1.0),
         events.WalkFailed(earlier, path, "Its disk has gone."),
     ]:
-        capture._capture._mailbox.put(late)
+        capture._client._mailbox.put(late)
 
     technician.until(lambda: "Its disk has gone" in technician.banner("failure"))
     assert (capture.path, capture.phase) == (path, WalkPhase.RECORDING)
@@ -127,20 +126,20 @@ def test_late_news_of_the_last_walk_leaves_this_one_alone(technician, tmp_path):
 
 
 def test_what_a_busy_worker_misses_is_counted_and_is_no_silence(technician, monkeypatch):
-    monkeypatch.setattr(analyst, "MOST_WAITING", 20)
+    monkeypatch.setattr(worker, "MAX_WAITING", 20)
     technician.start_with_card()
     session, free = technician.window.session, Event()
     technician.kit.callback(free.set)
     technician.record()
     technician.card.mute()
     technician.until(lambda: technician.capture.health.csi.state is StreamState.NOT_HEARD)
-    session._power_analyst.ask(free.wait, 60)
+    session._power_worker.submit(free.wait, 60)
     technician.card.mute(False)
     technician.until(lambda: session.skipped > 150)
     free.set()
 
     technician.until(lambda: "not analysed live" in technician.window.status.skipped.text())
-    silence, *missed = session.fit.said.gaps
+    silence, *missed = session.fit.walk.gaps
     assert silence.cause == Gap.NOT_HEARD
     assert {gap.cause for gap in missed} == {events.SkippedBlocks.CAUSE}
     assert silence.end_s <= missed[0].start_s

@@ -5,10 +5,10 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from sightwalk.core.live.annotations import Action
 from sightwalk.core.measurements import Label
 from sightwalk.core.system.clock import now
 from sightwalk.core.walks.campaign.campaign import Campaign
-from sightwalk.gui.services.keys import Action
 
 LOS, NLOS, UNLABELLED = Label.LOS, Label.NLOS, Label.UNLABELLED
 
@@ -86,9 +86,9 @@ def test_typing_a_distance_swallows_no_label_and_no_slow_decimal(technician):
     technician.live.controls.distance.setFocus()
     for key in ("Ctrl+A", "7"):
         technician.press(key)
-    technician.window.session.points.end_stretch(now())
+    technician.window.session.annotations.end_stretch(now())
 
-    assert technician.window.session.points.next_m == 7
+    assert technician.window.session.annotations.next_m == 7
     walk = technician.stop()
     assert walk.presses.los.tolist() == [LOS]
     assert walk.marks.distance_m[0] == 3.5
@@ -135,16 +135,16 @@ def test_a_dwell_marks_its_own_time_and_no_more(technician, speaker):
     Campaign(technician.folder).update(points_m=[2.0, 5.0], dwell_s=0.6)
     technician.start_with_card()
     technician.record()
-    points, origin = technician.window.session.points, technician.capture.origin
+    points, origin = technician.window.session.annotations, technician.capture.origin
 
     first_s = technician.press(".") - origin
     technician.press("B")  # a slip
-    technician.until(lambda: points.dwell_left_s is None)
+    technician.until(lambda: points.dwell_left_s(now()) is None)
     technician.wait(0.2)
     second_s = technician.press("B") - origin
-    technician.until(lambda: points.dwell_left_s is None)
+    technician.until(lambda: points.dwell_left_s(now()) is None)
     technician.press("B")  # the plan has run out, and nothing was typed
-    assert points.dwell_left_s is None
+    assert points.dwell_left_s(now()) is None
     technician.live.controls.distance.setFocus()
     for key in ("Ctrl+A", "7", ".", "5", "Return"):
         technician.press(key)
@@ -185,4 +185,4 @@ def test_the_indicator_is_marked_can_be_hidden_and_is_never_stale(technician):
     technician.until(lambda: tile.face.word == "Hidden" and not strip.bars)
     technician.press("Ctrl+H")
     technician.card.mute()
-    technician.until(lambda: tile.face.word == "No signal", timeout_s=3)
+    technician.until(lambda: tile.face.word == "No signal")

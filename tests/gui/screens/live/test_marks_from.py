@@ -15,13 +15,14 @@ def test_it_is_the_link_until_another_is_chosen_and_is_then_remembered(technicia
     choice = technician.live.controls.marks_from
     assert choice.currentText() == TRANSMITTER
     technician.record()
-    technician.wait(0.5)
+    technician.until(lambda: technician.capture.health.storage.bytes_written > 20_000)
     info = technician.stop().info
     assert (info.marks_from, info.radio) == (MarksFrom(), "atheros")
 
     technician.record()
     technician.pick(choice, "Bluetooth")
-    technician.until(lambda: technician.window.session.fit.source == "Bluetooth")
+    fit = technician.window.session.fit
+    technician.until(lambda: fit.walk and fit.walk.source == "Bluetooth")
     assert technician.stop().info.marks_from == MarksFrom("Bluetooth")
 
     setup = technician.capture.setup

@@ -10,6 +10,7 @@ from sightwalk.core.live.analyses.verdict import Indicator
 from sightwalk.core.measurements import Label, Packets, Walk
 from sightwalk.core.simulate.standins.cards import UdpCard
 from sightwalk.core.simulate.standins.rfexplorer import RfExplorer
+from sightwalk.core.system.clock import now
 from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.walk_file import write_walk
 
@@ -27,11 +28,12 @@ def test_a_walk_holds_every_packet_and_sweep_and_each_press_on_time(technician, 
     technician.record()
     card.play()
     analyzer.play()
-    pressed_at, shown = [], []
+    pressed_at, handled_at, shown = [], [], []
     for turn in range(6):
         technician.wait(0.4)
         toggle = technician.live.my_label
         pressed_at.append(technician.press("Space") if turn % 2 else technician.click(toggle))
+        handled_at.append(now())
         shown.append(toggle.face.word)
     technician.until(lambda: card.wait(0) and analyzer.wait(0))
     technician.until(lambda: technician.capture.health.spectrum.received == len(rfe.sweeps))
@@ -45,7 +47,8 @@ def test_a_walk_holds_every_packet_and_sweep_and_each_press_on_time(technician, 
     np.testing.assert_array_equal(walk.sweeps[:].power_dbm, rfe.sweeps[:].power_dbm)
     assert shown == ["LOS", "NLOS"] * 3
     assert walk.labels.los.tolist() == [Label.LOS, Label.NLOS] * 3
-    assert walk.labels.start_s == pytest.approx(np.array(pressed_at) - origin, abs=0.05)
+    assert (np.array(pressed_at) - origin <= walk.labels.start_s).all()
+    assert (walk.labels.start_s <= np.array(handled_at) - origin).all()
 
     technician.click_button("Review")
     review = technician.window.screens.review
