@@ -16,10 +16,12 @@ from sightwalk.core.los.data.training_range import TrainingRange
 from sightwalk.core.los.data.windows import MAX_WINDOW_PACKETS, ToneLayout, WindowRule
 from sightwalk.core.los.evaluation.metrics import Scores
 from sightwalk.core.los.options import ARCHITECTURES
+from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.wording import count
 from sightwalk.resources import resource
 
 STARTER_PATH = resource("starter.model")
+# Judgements, which bound the memory that a model file can ask for.
 MAX_TONES = 512
 MAX_LAYOUTS = 8
 _FORMAT = BundleFormat("model", version=1)
@@ -44,7 +46,7 @@ class ModelCard:
     threshold: float  # the logit from which a window is LOS
     confidence_scale: float  # the chance of LOS is sigmoid(scale * (logit - threshold))
     rssi_threshold_dbm: float | None  # of the baseline, where the same walks had RSSI
-    familiar: TrainingRange
+    familiar: TrainingRange  # the fields' names are the file's keys, so they cannot change
     walks: tuple[TrainedWalk, ...]  # with those of any model that it started from
     created_utc: datetime
     seed: int
@@ -73,6 +75,15 @@ class ModelCard:
             f"The model was trained on {' and '.join(map(describe, self.layouts))}, and "
             f"{subject} has {describe(layout)}. Choose or train a model that fits it."
         )
+
+
+def model_path(name: Path | str) -> Path:
+    """Take a file, or the word for the model that is shipped."""
+    return STARTER_PATH if name == "starter" and not Path(name).exists() else Path(name)
+
+
+def model_of(campaign: Campaign) -> Path:
+    return campaign.folder / campaign.plan.model if campaign.plan.model else STARTER_PATH
 
 
 def write_model(

@@ -7,39 +7,49 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from sightwalk.core.charts import Table
 from sightwalk.core.errors import MismatchError
 from sightwalk.core.los.card import (
     STARTER_PATH,
     ModelCard,
     Weights,
     damaged,
+    model_path,
     read_model,
     write_model,
 )
 from sightwalk.core.los.data.training_range import Doubt, WindowStats
 from sightwalk.core.los.data.windows import layout_at
-from sightwalk.core.los.evaluation.metrics import sigmoid
+from sightwalk.core.los.evaluation.metrics import Values
+from sightwalk.core.los.evaluation.results import card_table
 from sightwalk.core.los.network import Network
 from sightwalk.core.los.predictions import Predictions
 from sightwalk.core.los.recipes import RECIPES
 from sightwalk.core.measurements import Packets
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Model:
     card: ModelCard
     network: Network
 
+    def __repr__(self) -> str:
+        return f"<Model: {self.card.summary}>"
+
+    def table(self) -> Table:
+        """Give the held-out scores that it was saved with."""
+        return card_table(self.card, "This model")
+
     def score(self, packets: Packets, *, was_mirrored: bool = False) -> Predictions:
-        """Score every window of packets that an `Intake` picked, with no gap among them."""
+        """Score every window of packets that a `PacketPicker` picked, with no gap among them."""
         card = self.card
         logits, _ = self.network.infer(packets)
         margin = logits - np.float32(card.threshold)
         return Predictions(
             time_s=packets.time_s[card.rule.packets - 1 :],
-            p_los=sigmoid(logits).astype(np.float32),
+            p_los=_expit(logits),
             los=margin >= 0,
-            confidence=sigmoid(card.confidence_scale * np.abs(margin)).astype(np.float32),
+            confidence=confidence_of(margin, card.confidence_scale),
             doubt=self.doubts(packets, was_mirrored=was_mirrored),
         )
 
@@ -47,8 +57,8 @@ class Model:
         """Give the gravest `Doubt` about each window."""
         card = self.card
         known_tones = layout_at(packets, packets.shape[-1, 0]) in card.layouts
-        traits = WindowStats.of(packets, card.rule.packets, summed_rssi=card.summed_rssi)
-        doubts = card.familiar.doubts(traits, packets.time_s, card.rule, known_tones)
+        stats = WindowStats.of(packets, card.rule.packets, summed_rssi=card.summed_rssi)
+        doubts = card.familiar.doubts(stats, packets.time_s, card.rule, known_tones)
         if was_mirrored:
             doubts[doubts != Doubt.NOISY] = Doubt.MIRRORED
         return doubts
@@ -58,14 +68,30 @@ class Model:
         return {name: values.float().cpu().numpy() for name, values in state.items()}
 
     def save(self, path: Path | str, *, force: bool = False) -> None:
-        write_model(Path(path), self.card, self.weights(), force=force)
+        write_model(path, self.card, self.weights(), force=force)
 
 
-def load_model(path: Path | str = STARTER_PATH) -> Model:
-    card, weights = read_model(Path(path))
+ModelSource = Model | Path | str
+
+
+def load_model(source: ModelSource = STARTER_PATH) -> Model:
+    """Read a model file: by default, or by the name "starter", the one that is shipped."""
+    if isinstance(source, Model):
+        return source
+    card, weights = read_model(path := model_path(source))
     try:
         network = RECIPES[card.architecture].build(card.rule.packets, card.layouts)
         network.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
     except (RuntimeError, MismatchError):
-        raise damaged(Path(path)) from None
+        raise damaged(path) from None
     return Model(card, network.eval())
+
+
+def confidence_of(margin: Values, scale: float) -> NDArray[np.float32]:
+    """Give the chance that a verdict is right, from its logit's margin over the threshold."""
+    return _expit(scale * np.abs(margin))
+
+
+def _expit(logits: Values) -> NDArray[np.float32]:
+    """Torch's, since SciPy's would cost the live indicator an import."""
+    return np.asarray(torch.special.expit(torch.from_numpy(logits)), np.float32)

@@ -12,8 +12,7 @@ from torch import Tensor, nn
 
 from sightwalk.core.los.data import links
 from sightwalk.core.los.data.segments import Segment
-from sightwalk.core.los.data.training_range import window_sums
-from sightwalk.core.los.data.windows import ToneLayout
+from sightwalk.core.los.data.windows import ToneLayout, window_sums
 from sightwalk.core.los.options import TrainingOptions
 from sightwalk.core.los.progress import ProgressScope
 from sightwalk.core.measurements import Packets
@@ -23,7 +22,7 @@ UNKNOWN_SPREAD_DB = 1e6
 
 
 class Network(nn.Module, ABC):
-    """Judges one link. Windows overlap, so what is done to a packet is done once, in `encode`."""
+    """Classifies one link. Windows overlap, so the work on a packet is done once, in `encode`."""
 
     encoded_at_once = 1024  # rows: more would fall out of the processor's cache
 
@@ -87,13 +86,13 @@ class Network(nn.Module, ABC):
 
 @dataclass(frozen=True)
 class FitInputs:
-    """All that fitting one network may use."""
+    """What a recipe's `fit` is given."""
 
-    stretches: Sequence[Segment]  # with both labels
+    segments: Sequence[Segment]  # with both labels
     layouts: Sequence[ToneLayout]  # the commonest first
     options: TrainingOptions
     start: Network | None  # to go on from, and not to change
-    meter: ProgressScope
+    progress: ProgressScope
 
 
 def training_device() -> torch.device:

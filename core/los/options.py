@@ -13,14 +13,15 @@ ARCHITECTURES = {
     "cnn": "The published CNN",
     "lstm": "The published LSTM",
 }
-GUARD_S = 1.0
+GUARD_S = 1.0  # a judgement of how late a press may come
+TEST_SHARE = 0.15  # of the walks, as published
 MAX_EFFORT = 100
 
 
 @dataclass(frozen=True)
 class TrainingOptions:
     architecture: str = DEFAULT
-    window: int = 50  # packets
+    window: int = 50  # packets, as published
     seed: int = 0
     guard_s: float = GUARD_S  # left out on each side of a label change: people press late
     effort: float = 1.0  # scales the steps, or the most epochs, of training

@@ -7,7 +7,7 @@ from math import inf
 
 from sightwalk.core.charts import Chart
 
-_REPORT_EVERY_S = 0.2
+_UPDATE_EVERY_S = 0.2  # within one stage
 
 
 @dataclass(frozen=True)
@@ -21,35 +21,27 @@ class Progress:
 ProgressCallback = Callable[[Progress], None]
 
 
-def ignore(progress: Progress) -> None:
-    """Report to nobody."""
-
-
 @dataclass
-class _Job:
-    report: ProgressCallback
+class _WholeJob:
     began_s: float = field(default_factory=time.monotonic)
-    reported_s: float = -inf
+    updated_s: float = -inf
     stage: str = ""
     curves: tuple[Chart, ...] = ()
 
 
 @dataclass(frozen=True)
 class ProgressScope:
-    """One part of a job. The code that does it need not know which part."""
+    """A job, or one part of it. The code that does the work counts from 0 to 1 either way."""
 
-    _job: _Job
+    _callback: ProgressCallback | None = None
+    _job: _WholeJob = field(default_factory=_WholeJob)  # shared by all the parts
     _stage: str = ""
     _start: float = 0.0
     _share: float = 1.0
 
-    @classmethod
-    def reporting_to(cls, report: ProgressCallback) -> "ProgressScope":
-        return cls(_Job(report))
-
     @property
     def curves(self) -> tuple[Chart, ...]:
-        """The newest that were shown, anywhere in the job."""
+        """The newest that were given, anywhere in the job."""
         return self._job.curves
 
     def part(self, start: float, end: float, stage: str = "") -> "ProgressScope":
@@ -65,15 +57,13 @@ class ProgressScope:
         count = len(stages)
         return [self.part(i / count, (i + 1) / count, stage) for i, stage in enumerate(stages)]
 
-    def show(self, done: float, curves: Sequence[Chart] = ()) -> None:
+    def update(self, done: float, curves: Sequence[Chart] = ()) -> None:
         """Say what share of this part is done."""
-        job, now_s = self._job, time.monotonic()
+        job, stage, now_s = self._job, self._stage, time.monotonic()
         job.curves = tuple(curves) or job.curves
-        if job.stage == self._stage and now_s - job.reported_s < _REPORT_EVERY_S:
+        if not self._callback or (job.stage == stage and now_s - job.updated_s < _UPDATE_EVERY_S):
             return
-        job.stage, job.reported_s = self._stage, now_s
+        job.stage, job.updated_s = stage, now_s
         fraction = min(1.0, self._start + done * self._share)
         left_s = (now_s - job.began_s) * (1 - fraction) / fraction if fraction > 0.05 else None
-        job.report(
-            Progress(self._stage[:1].upper() + self._stage[1:], fraction, left_s, job.curves)
-        )
+        self._callback(Progress(stage[:1].upper() + stage[1:], fraction, left_s, job.curves))

@@ -1,4 +1,4 @@
-"""How each architecture is built and fitted."""
+"""How each architecture is built and fitted. Their names are in options.py, free of torch."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -7,19 +7,24 @@ from math import ceil
 
 from sightwalk.core.errors import SightwalkError
 from sightwalk.core.los.data.labelled import why_no_window
-from sightwalk.core.los.data.segments import BLOCK_WINDOWS, Segment, Warn, find_fragments, unheeded
-from sightwalk.core.los.model import Model
+from sightwalk.core.los.data.segments import (
+    BLOCK_WINDOWS,
+    Segment,
+    Warn,
+    find_fragments,
+)
+from sightwalk.core.los.model import Model, ModelSource, load_model
 from sightwalk.core.los.predictions import Predictions
 from sightwalk.core.measurements import Walk
 from sightwalk.core.walks.opening import Selection, WalkSource, open_walks
 
 
-def predict(model: Model, source: WalkSource, hop: int = 1) -> Predictions:
+def predict(model: ModelSource, source: WalkSource, hop: int = 1) -> Predictions:
     """Score one window in every `hop` of one walk."""
     selection = open_walks(source)
     if len(selection) > 1:
         raise SightwalkError(f"{source} holds {len(selection):,} walks. Choose one of them.")
-    ((_, found),) = predict_each(model, selection, hop)
+    ((_, found),) = predict_each(load_model(model), selection, hop)
     return replace(found, inputs=selection.inputs)
 
 
@@ -37,7 +42,7 @@ def predict_each(
 
 
 def predict_blocks(
-    model: Model, walk: Walk, hop: int = 1, warn: Warn = unheeded
+    model: Model, walk: Walk, hop: int = 1, warn: Warn | None = None
 ) -> Iterator[Predictions]:
     """Do as `predict`, a few seconds of the walk at a time."""
     rule, fits, scored = model.card.rule, model.network.fits, False

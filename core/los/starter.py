@@ -16,25 +16,26 @@ from sightwalk.core.los.data.windows import USUAL_RATE_HZ, ToneLayout, WindowRul
 from sightwalk.core.los.default.features import power, transforms_for
 from sightwalk.core.los.default.fitting import HT_LAYOUTS
 from sightwalk.core.los.default.network import DefaultNetwork
-from sightwalk.core.los.default.train_loop import Mixture, Sequences, train_loop
+from sightwalk.core.los.default.train_loop import Batch, Sequences, train_loop
 from sightwalk.core.los.evaluation.metrics import best_threshold
 from sightwalk.core.los.evaluation.window_scores import WindowScores
 from sightwalk.core.los.model import Model
 from sightwalk.core.los.network import one_thread
 from sightwalk.core.los.options import DEFAULT, DEFAULT_OPTIONS, GUARD_S
-from sightwalk.core.los.progress import ProgressScope, ignore
-from sightwalk.core.los.training import with_results
+from sightwalk.core.los.progress import ProgressScope
+from sightwalk.core.los.training import calibrated
 from sightwalk.core.radios.registry import DEFAULT_RADIO
 from sightwalk.core.simulate.channel import simulate_walk
 from sightwalk.core.simulate.rooms import SimulatedLinks, draw_links
 from sightwalk.core.walks.opening import open_walks
 
+# These are judgements. Changing any of them changes the starter that is built.
 _SEED = 0
 _STEPS = 6000
 _BATCH = 96
-_POOL = 4096
+_POOL = 4096  # sequences simulated at once
 _STEPS_PER_POOL = 300
-_CAUTION = 0.01  # simulated labels are right, and there is no end of them
+_REGULARISATION = 0.01  # slight: simulated labels are right, and there is no end of them
 _FILTERED_SHARE = 0.7  # the rest stand for a receiver whose ripple is known, as after training
 _WEAK_SHARE, _WEAKEST_DB = 0.2, 45
 _ROUGHEST = 0.2  # noise 6 dB under the signal
@@ -51,9 +52,13 @@ def make_starter(effort: float = 1.0) -> Model:
         network = DefaultNetwork(rule.packets, HT_LAYOUTS)
         network.rssi_centre_dbm.fill_(rooms.power_dbm.mean())
         network.rssi_spread_db.fill_(rooms.power_dbm.std())
-        mixtures = _mixtures(network, ceil(_POOL * min(1, 10 * effort)), rng)
         train_loop(
-            network, mixtures, ceil(_STEPS * effort), _CAUTION, ProgressScope.reporting_to(ignore)
+            network,
+            _batches(network, ceil(_POOL * min(1, 10 * effort)), rng),
+            ceil(_STEPS * effort),
+            ProgressScope(),
+            label_smoothing=_REGULARISATION,
+            logit_penalty=_REGULARISATION,
         )
     weakest_dbm, strongest_dbm = np.quantile(rooms.power_dbm, [0.01, 0.99]).tolist()
     card = ModelCard(
@@ -68,32 +73,31 @@ def make_starter(effort: float = 1.0) -> Model:
         created_utc=datetime.now(UTC).replace(microsecond=0),
         seed=_SEED,
     )
-    return tried_on_walks(Model(card, network.eval()), ceil(_TEST_WALKS * effort))
+    return _scored(Model(card, network.eval()), ceil(_TEST_WALKS * effort))
 
 
-def tried_on_walks(model: Model, count: int) -> Model:
+def _scored(model: Model, count: int) -> Model:
     """Score and calibrate on one antenna, where a verdict is least sure."""
     walks = [
         simulate_walk(20, seed=seed, tones=(56, 114)[seed % 2], rx=1, streams=1)
         for seed in range(count)
     ]
     selection = open_walks(walks)
-    stretches = LabelledWalks.for_model(selection, model, GUARD_S).stretches
-    judged = WindowScores.by(model, stretches, ProgressScope.reporting_to(ignore))
-    evaluation = judged.evaluation(f"{count} simulated walks", selection.inputs)
-    card = with_results(model, judged, evaluation).card
+    segments = LabelledWalks.for_model(selection, model.card, model.network.fits, GUARD_S).segments
+    scored = WindowScores.of(model, segments, ProgressScope())
+    evaluation = scored.evaluation(f"{count} simulated walks", selection.inputs)
+    card = calibrated(model, scored, evaluation).card
     # The rooms, which are harder than these walks, call for a scale of 1. With no real building
     # to choose between them, it takes the middle.
     return Model(replace(card, confidence_scale=card.confidence_scale**0.5), model.network)
 
 
-def _mixtures(network: DefaultNetwork, size: int, rng: np.random.Generator) -> Iterator[Mixture]:
+def _batches(network: DefaultNetwork, size: int, rng: np.random.Generator) -> Iterator[Batch]:
     """Take the bandwidths by turns, and draw new rooms before the old can be learned by heart."""
     while True:
-        mixtures = [
-            Mixture(_pool(network, layout, size, rng), _BATCH) for layout in network.layouts
-        ]
-        yield from mixtures * (_STEPS_PER_POOL // len(mixtures))
+        pools = [_pool(network, layout, size, rng) for layout in network.layouts]
+        for pool in pools * (_STEPS_PER_POOL // len(pools)):
+            yield [pool.draw(_BATCH)]
 
 
 def _pool(
@@ -110,9 +114,9 @@ def _pool(
     filtered = (
         channel * torch.from_numpy(_filters(subcarriers / subcarriers[-1], size, rng))[:, None]
     )
-    band = transforms_for(layout, network.device)
-    return Sequences.heard(
-        band, filtered, network.tensor(noise_db), rssi_dbm, network.tensor(rooms.los)
+    transforms = transforms_for(layout, network.device)
+    return Sequences.with_noise(
+        transforms, filtered, network.tensor(noise_db), rssi_dbm, network.tensor(rooms.los)
     )
 
 

@@ -15,14 +15,14 @@ from sklearn.linear_model import LogisticRegression
 
 from sightwalk.core.charts import Table
 from sightwalk.core.los.data.arrays import read_links
-from sightwalk.core.los.default.features import power, transforms_for, unit_power
+from sightwalk.core.los.default.features import transforms_for
 from sightwalk.core.los.default.network import DefaultNetwork
-from sightwalk.core.los.default.sampling import RecordedSample
-from sightwalk.core.los.evaluation.evaluate import cross_validate, evaluate
+from sightwalk.core.los.default.sampling import sample_recorded
+from sightwalk.core.los.evaluation.evaluate import evaluate
 from sightwalk.core.los.model import load_model
 from sightwalk.core.los.options import ARCHITECTURES, DEFAULT, TrainingOptions
 from sightwalk.core.los.recipes import RECIPES, Recipe
-from sightwalk.core.los.training import train
+from sightwalk.core.los.training import cross_validate, train
 from sightwalk.core.measurements import Packets
 from sightwalk.core.walks.opening import open_walks
 from tests.shared_data import DATA
@@ -42,30 +42,25 @@ class Logistic(DefaultNetwork):
     """Logistic regression on four scalars of the cleaned channel: what the network must beat."""
 
     def encode(self, iq, rssi_dbm, layout):
-        band = transforms_for(layout, iq.device)
-        return self.scalars(band, *self.receiver(layout).correct(band.csi(iq), rssi_dbm))
-
-    def scalars(self, band, csi, rssi_dbm):
-        amplitude = power(unit_power(csi)).sqrt()
-        ripple = amplitude.diff(n=2).square().mean(dim=1)
-        amplitude_with_delay = band.views(csi).measures[:, 0]
-        found = [rssi_dbm / 8, amplitude_with_delay, 6 * amplitude.amax(dim=1).log(), ripple.log()]
-        return torch.stack(found, dim=1)
+        transforms = transforms_for(layout, iq.device)
+        csi, rssi_dbm = self.receiver(layout).correct(transforms.csi(iq), rssi_dbm)
+        return scalars(transforms.features(csi), rssi_dbm)
 
     def decide(self, encoded):
         means = encoded.unfold(1, self.window, 1).mean(dim=3)
         return means @ self.weights + self.bias, means
 
 
-def fit_logistic(lesson):
-    (examples,) = read_links(lesson.stretches).values()
-    network = Logistic(lesson.options.window, [examples.layout])
-    sample = RecordedSample.sample(
-        network, examples, 4096, np.random.default_rng(lesson.options.seed)
-    )
-    band = transforms_for(examples.layout, network.device)
-    scalars = network.scalars(band, sample.csi.flatten(0, 1), sample.rssi_dbm.flatten())
-    means = scalars.unflatten(0, sample.rssi_dbm.shape).mean(dim=1)
+def scalars(features, rssi_dbm):
+    """RSSI, the correlation of amplitude with group delay, peak amplitude, and ripple."""
+    return torch.cat([rssi_dbm[..., None] / 8, features.measures[..., [0, 2, 3]]], dim=-1)
+
+
+def fit_logistic(inputs):
+    (arrays,) = read_links(inputs.segments).values()
+    network = Logistic(inputs.options.window, [arrays.layout])
+    sample, _ = sample_recorded(network, arrays, 4096, np.random.default_rng(inputs.options.seed))
+    means = scalars(sample.features, sample.rssi_dbm).mean(dim=1)
     fitted = LogisticRegression(C=0.03).fit(means.numpy(), sample.los.numpy())
     network.weights, network.bias = network.tensor(fitted.coef_[0]), float(fitted.intercept_[0])
     return network, 0.0

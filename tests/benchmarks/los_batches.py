@@ -13,12 +13,12 @@ import torch
 
 from sightwalk.core.charts import Table
 from sightwalk.core.los.data.arrays import read_links
-from sightwalk.core.los.data.labelled import LabelledWalks
 from sightwalk.core.los.data.segments import los_by_window
 from sightwalk.core.los.evaluation.metrics import score
 from sightwalk.core.los.options import TrainingOptions
 from sightwalk.core.los.published.fitting import LEARNING_RATE, set_scaling, train_epoch
 from sightwalk.core.los.published.networks import PublishedNetwork
+from sightwalk.core.los.training import read_for_training
 from sightwalk.core.simulate.channel import simulate_walk
 from tests.core.los.literal import Literal, literal_epoch, literal_logits
 
@@ -26,28 +26,28 @@ EPOCHS = 3
 SEEDS = range(3)
 
 
-def material(seeds):
+def data(seeds):
     walks = [simulate_walk(20, seed=seed, rx=1, streams=1) for seed in seeds]
-    return LabelledWalks.for_training(walks, TrainingOptions("cnn-lstm"))
+    return read_for_training(walks, TrainingOptions("cnn-lstm"))
 
 
 def accuracy(shuffled, seed):
     torch.set_num_threads(1)
     torch.manual_seed(seed)
-    rng, training = np.random.default_rng(seed), material(range(6))
-    (examples,) = read_links(training.stretches).values()
+    rng, training = np.random.default_rng(seed), data(range(6))
+    (arrays,) = read_links(training.segments).values()
     network = PublishedNetwork("cnn-lstm", 50, training.layouts)
-    set_scaling(network, examples)
+    set_scaling(network, arrays)
     trained = Literal(network) if shuffled else network
     optimiser = torch.optim.Adam(trained.parameters(), LEARNING_RATE)
     for _ in range(EPOCHS):
         if shuffled:
-            list(literal_epoch(trained, optimiser, examples, 50, rng))
+            list(literal_epoch(trained, optimiser, arrays, 50, rng))
         else:
-            list(train_epoch(trained, optimiser, examples, rng))
+            list(train_epoch(trained, optimiser, arrays, rng))
     literal = trained if shuffled else Literal(network)
-    tests = [piece for s in material(range(10, 30)).stretches for piece in s.pieces(8, step=100)]
-    logits = np.concatenate([literal_logits(literal, stretch.read(), 50) for stretch in tests])
+    tests = [piece for s in data(range(10, 30)).segments for piece in s.pieces(8, step=100)]
+    logits = np.concatenate([literal_logits(literal, segment.read(), 50) for segment in tests])
     los = los_by_window(tests)
     return 100 * score(logits, los, np.zeros(len(los), int)).balanced_accuracy
 

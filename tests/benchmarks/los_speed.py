@@ -14,15 +14,13 @@ from sightwalk.core.charts import Table
 from sightwalk.core.live.analyses.los_detector import LiveDetector
 from sightwalk.core.live.analyses.verdict import Indicator
 from sightwalk.core.los.data.arrays import read_links
-from sightwalk.core.los.data.labelled import LabelledWalks
-from sightwalk.core.los.evaluation.metrics import sigmoid
 from sightwalk.core.los.model import load_model
 from sightwalk.core.los.network import one_thread
 from sightwalk.core.los.options import TrainingOptions
 from sightwalk.core.los.published.fitting import LEARNING_RATE, set_scaling, train_epoch
 from sightwalk.core.los.published.networks import PublishedNetwork
 from sightwalk.core.los.scoring import predict
-from sightwalk.core.los.training import train
+from sightwalk.core.los.training import read_for_training, train
 from sightwalk.core.measurements import Label, blocks
 from sightwalk.core.simulate.channel import simulate_walk
 from sightwalk.core.walks.walk_file import write_walk
@@ -43,7 +41,7 @@ def scoring_rows(walks):
     ours_s, found = timed(predict, model, walk)
     with one_thread():
         literal_s, logits = timed(literal_logits, literal, walk.packets[:4049], 50)
-    difference = np.abs(sigmoid(logits.numpy()) - found.p_los[:4000]).max()
+    difference = np.abs(logits.sigmoid().numpy() - found.p_los[:4000]).max()
     ours, rival = len(found) / ours_s, 4000 / literal_s
     rates = f"{ours:,.0f} against {rival:,.0f} windows/s"
     measured = f"{ours / rival:.0f}x: {rates}, equal to {difference:.0e}"
@@ -51,19 +49,19 @@ def scoring_rows(walks):
 
 
 def epoch_rows(walks):
-    material = LabelledWalks.for_training(walks, TrainingOptions("cnn-lstm"))
-    (examples,) = read_links(material.stretches).values()
-    network = PublishedNetwork("cnn-lstm", 50, material.layouts)
-    set_scaling(network, examples)
-    literal, rng, windows = Literal(network), np.random.default_rng(0), examples.windows.sum()
+    data = read_for_training(walks, TrainingOptions("cnn-lstm"))
+    (arrays,) = read_links(data.segments).values()
+    network = PublishedNetwork("cnn-lstm", 50, data.layouts)
+    set_scaling(network, arrays)
+    literal, rng, windows = Literal(network), np.random.default_rng(0), arrays.windows.sum()
     ours, rival = (
         torch.optim.Adam(n.parameters(), LEARNING_RATE, fused=True) for n in (network, literal)
     )
     with one_thread():
-        batches = literal_epoch(literal, rival, examples, 50, rng)
+        batches = literal_epoch(literal, rival, arrays, 50, rng)
         next(batches)
         sample_s, sampled = timed(sum, islice(batches, 20))
-        ours_s, _ = timed(list, train_epoch(network, ours, examples, rng))
+        ours_s, _ = timed(list, train_epoch(network, ours, arrays, rng))
     literal_s = sample_s * windows / sampled
     measured = (
         f"{literal_s / ours_s:.0f}x: {ours_s:.1f} s against {literal_s:.0f} s (from 20 batches)"

@@ -136,14 +136,14 @@ def fix_a_label(day, walk):
 
 def train_and_adopt(day, folder):
     screen = day.go_to("Train")
-    assert len(screen.choices.ticked()) == 3
+    assert len(screen.form.ticked()) == 3
     day.click(screen.train)
     day.until(screen.cancel.isEnabled)
     day.click(screen.cancel)
     day.settle()
     assert not list(folder.glob("models/*"))
 
-    QTest.keyClick(screen.choices.effort, Qt.Key.Key_End)
+    QTest.keyClick(screen.form.effort, Qt.Key.Key_End)
     day.click(screen.train)
     day.until(screen.cancel.isEnabled)
     day.until(screen.train.isEnabled, timeout_s=300)

@@ -6,12 +6,11 @@ from sightwalk.core.cli.command import Output, add_paths, add_plot
 from sightwalk.core.cli.commands.train import (
     add_training_options,
     evaluation_data,
-    model_path,
-    progress_teller,
+    progress_printer,
     training_options,
 )
 from sightwalk.core.errors import SightwalkError
-from sightwalk.core.los.card import STARTER_PATH, read_card
+from sightwalk.core.los.card import STARTER_PATH, model_path, read_card
 from sightwalk.core.los.evaluation.results import Evaluation, Unscored
 from sightwalk.core.walks.opening import open_walks
 
@@ -41,14 +40,16 @@ def run(arguments: Namespace) -> Output:
         read_card(arguments.model)  # refuses a bad file before the slow imports
     walks = open_walks(arguments.paths)
 
-    from sightwalk.core.los.evaluation.evaluate import cross_validate, evaluate
-    from sightwalk.core.los.model import load_model
+    from sightwalk.core.los.evaluation.evaluate import evaluate
+    from sightwalk.core.los.training import cross_validate
 
-    report, plotted = progress_teller(), bool(arguments.plot)
+    on_progress, plotted = progress_printer(), bool(arguments.plot)
     result: Evaluation | Unscored
     if by := arguments.cross_validate:
-        result = cross_validate(walks, by, options, with_state_map=plotted, report=report)
+        result = cross_validate(walks, by, options, with_state_map=plotted, on_progress=on_progress)
     else:
-        model, guard_s = load_model(arguments.model), options.guard_s
-        result = evaluate(model, walks, guard_s=guard_s, with_state_map=plotted, report=report)
+        model, guard_s = arguments.model, options.guard_s
+        result = evaluate(
+            model, walks, guard_s=guard_s, with_state_map=plotted, on_progress=on_progress
+        )
     return Output(str(result), evaluation_data(result), result.figures(), inputs=result.inputs)

@@ -10,8 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from sightwalk.core.cli.command import Output, add_output, positive, tell
-from sightwalk.core.cli.commands.train import model_path
-from sightwalk.core.los.card import STARTER_PATH, read_card
+from sightwalk.core.los.card import STARTER_PATH, model_path, read_card
 from sightwalk.core.los.data.training_range import Doubt, doubt_notes
 from sightwalk.core.los.predictions import Predictions
 from sightwalk.core.storage import check_writable, written_whole

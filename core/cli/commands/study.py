@@ -8,7 +8,7 @@ from sightwalk.core.charts import Study
 from sightwalk.core.cli.command import Output, add_plot, tell
 from sightwalk.core.cli.commands.train import (
     add_training_options,
-    progress_teller,
+    progress_printer,
     training_options,
 )
 from sightwalk.core.errors import SightwalkError
@@ -18,8 +18,8 @@ from sightwalk.core.walks.opening import open_walks
 
 # Named rather than imported, since each brings in scipy or torch.
 OF_WALKS = {
-    "architectures": "los.studies:compare_architectures",
-    "window": "los.studies:compare_windows",
+    "architectures": "los.evaluation.studies:compare_architectures",
+    "window": "los.evaluation.studies:compare_windows",
 }
 OF_SWEEPS = {
     "accuracy": "interference.studies.naming:study_accuracy",
@@ -76,7 +76,7 @@ def _of_walks(arguments: Namespace) -> tuple[Study, Inputs]:
         raise SightwalkError("--method is for the studies of interferers. Use --arch here.")
     options, walks = training_options(arguments), open_walks(arguments.paths)
     compare = resolve_name(f"sightwalk.core.{OF_WALKS[arguments.name]}")
-    study = compare(walks, options, report=progress_teller())
+    study = compare(walks, options, on_progress=progress_printer())
     return study, study.inputs
 
 

@@ -3,12 +3,11 @@
 import time
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict, fields
-from pathlib import Path
 from typing import Any
 
 from sightwalk.core.cli.command import Output, add_output, add_paths, add_plot, positive, tell
 from sightwalk.core.errors import MismatchError
-from sightwalk.core.los.card import STARTER_PATH, read_card
+from sightwalk.core.los.card import model_path, read_card
 from sightwalk.core.los.evaluation.metrics import Scores
 from sightwalk.core.los.evaluation.results import Evaluation, SubsetScores, Unscored
 from sightwalk.core.los.options import ARCHITECTURES, TrainingOptions
@@ -16,7 +15,7 @@ from sightwalk.core.los.progress import Progress, ProgressCallback
 from sightwalk.core.storage import check_writable
 from sightwalk.core.walks.opening import open_walks
 
-_TELL_EVERY_S = 2
+_PRINT_EVERY_S = 2
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -40,13 +39,10 @@ def run(arguments: Namespace) -> Output:
         _check_start(arguments)
     walks = open_walks(arguments.paths)
 
-    from sightwalk.core.los.model import load_model
     from sightwalk.core.los.training import train
 
-    start_from = load_model(arguments.start_from) if arguments.start_from else None
-    trained = train(
-        walks, options, rival=start_from, start_from=start_from, report=progress_teller()
-    )
+    start = arguments.start_from
+    trained = train(walks, options, in_use=start, start_from=start, on_progress=progress_printer())
     trained.model.save(arguments.output, force=arguments.force)
     card, evaluation = trained.model.card, trained.evaluation
     data = {
@@ -57,7 +53,7 @@ def run(arguments: Namespace) -> Output:
     return Output(
         f"{evaluation}\nWrote {arguments.output}: {card.summary}.",
         data | evaluation_data(evaluation),
-        [*trained.curves, *evaluation.figures()],
+        trained.figures(),
         inputs=trained.inputs,
     )
 
@@ -70,11 +66,6 @@ def _check_start(arguments: Namespace) -> None:
             f"{arguments.start_from} is {card.architecture} over {card.rule.packets} packets, and "
             "--from keeps both. Leave out --arch and --window."
         )
-
-
-def model_path(text: str) -> Path:
-    """Take a file, or the word for the model that is shipped."""
-    return STARTER_PATH if text == "starter" and not Path(text).exists() else Path(text)
 
 
 def add_training_options(parser: ArgumentParser) -> None:
@@ -107,18 +98,18 @@ def training_options(arguments: Namespace) -> TrainingOptions:
     return TrainingOptions(**{name: value for name, value in given.items() if value is not None})
 
 
-def progress_teller() -> ProgressCallback:
-    """Make a report that tells of long work now and then, and of short work not at all."""
+def progress_printer() -> ProgressCallback:
+    """Make a callback that tells of long work now and then, and of short work not at all."""
     told_s = time.monotonic()
 
-    def report(progress: Progress) -> None:
+    def on_progress(progress: Progress) -> None:
         nonlocal told_s
-        if time.monotonic() - told_s >= _TELL_EVERY_S and progress.fraction < 1:
+        if time.monotonic() - told_s >= _PRINT_EVERY_S and progress.fraction < 1:
             told_s = time.monotonic()
             left = f", about {progress.seconds_left:.0f} s left" if progress.seconds_left else ""
             tell(f"{progress.fraction:4.0%} {progress.stage}{left}")
 
-    return report
+    return on_progress
 
 
 def evaluation_data(evaluation: Evaluation | Unscored) -> dict[str, Any]:
@@ -134,7 +125,7 @@ def evaluation_data(evaluation: Evaluation | Unscored) -> dict[str, Any]:
     return {
         **asdict(evaluation.scores),
         "baseline": _scores_data(evaluation.baseline, evaluation.beside_baseline),
-        "model_in_use": _scores_data(evaluation.rival, evaluation.beside_rival),
+        "model_in_use": _scores_data(evaluation.in_use, evaluation.beside_in_use),
         "calibration_error": evaluation.calibration_error,
         "split": evaluation.split,
         "notes": evaluation.notes,

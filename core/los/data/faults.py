@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.los.data import links
-from sightwalk.core.los.data.links import link_digests
-from sightwalk.core.los.data.training_range import window_sums
+from sightwalk.core.los.data.windows import window_sums
 from sightwalk.core.measurements import SUBCARRIER_SPACING_HZ, Packets, PacketSeries
 
+# The thresholds here are judgements, checked on the real recordings in docs/line-of-sight.md.
 _FROZEN_RUN = 16  # packets; frames that were sent together may share a measurement
 _LONGEST_CYCLE = 4  # a stuck driver may take turns among a few buffers
 
@@ -39,7 +39,7 @@ class FreezeDetector:
             return np.zeros(0, np.bool_)
         packets = Packets.join([self._earlier, new])
         self._earlier = packets[-self._run - _LONGEST_CYCLE :]
-        digests = link_digests(packets)
+        digests = links.link_digests(packets)
         repeats = np.zeros(digests.shape, np.bool_)
         for lag in range(1, _LONGEST_CYCLE + 1):
             repeats[lag:] |= digests[lag:] == digests[:-lag]

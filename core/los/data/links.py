@@ -1,4 +1,4 @@
-"""A packet as its links. Each is judged apart, so a model takes any number of antennas."""
+"""A packet as its links. Each is scored apart, so a model takes any number of antennas."""
 
 import hashlib
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sightwalk.core.los.data.windows import ToneLayout, layout_at
 from sightwalk.core.measurements import Packets
 
-# A chain so far under the strongest has no antenna on it, and would always look blocked.
+# A chain so far under the strongest (a judgement) has no antenna, and would always look blocked.
 _DEAD_CHAIN_DB = 20
 
 
@@ -56,11 +56,11 @@ def by_layout(packets: Packets, chosen: NDArray[np.bool_]) -> Iterator[Links]:
 
 
 def link_digests(packets: Packets) -> NDArray[np.uint64]:
-    """Give [packet, link]. Zeros add nothing, so padding does not change a digest."""
+    """Hash the CSI of each [packet, link]. Zeros add nothing, so padding changes no digest."""
     _, tones, rx, streams, _ = packets.iq.shape
     pairs = np.ascontiguousarray(packets.iq, "<i2").view("<u4")
     by_link = pairs.reshape(len(packets), tones, rx * streams)
-    return np.asarray(np.einsum("ptl,tl->pl", by_link, _weights(tones, rx, streams)))
+    return np.asarray(np.einsum("ptl,tl->pl", by_link, _hash_weights(tones, rx, streams)))
 
 
 def packet_digests(packets: Packets) -> NDArray[np.uint64]:
@@ -69,7 +69,7 @@ def packet_digests(packets: Packets) -> NDArray[np.uint64]:
 
 
 @lru_cache(maxsize=16)
-def _weights(tones: int, rx: int, streams: int) -> NDArray[np.uint64]:
+def _hash_weights(tones: int, rx: int, streams: int) -> NDArray[np.uint64]:
     """Give each place [tone, link] an odd number that looks random."""
     by_link = [
         hashlib.shake_128(b"%d %d" % link).digest(8 * tones) for link in np.ndindex(rx, streams)

@@ -1,6 +1,6 @@
 """Unbroken runs of a walk's packets, found in one pass and read again when needed."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import ceil, prod
@@ -13,8 +13,10 @@ from sightwalk.core.los.data.faults import DelayAsymmetry, FreezeDetector, unmir
 from sightwalk.core.los.data.windows import Fits, PacketPicker, WindowRule
 from sightwalk.core.measurements import Label, Packets, Stream, Walk
 
+CLASSES = (Label.LOS, Label.NLOS)
+# These three bound the memory in use, however long a walk is.
 BLOCK_WINDOWS = 2048  # scored at once
-_SEARCH_BLOCK = 4096
+_SEARCH_BLOCK = 4096  # packets
 _READ_BLOCK = 8192
 _MIRRORED = (
     "Its delay profile is mirrored, as when re and im are swapped or the CSI is conjugated, so "
@@ -22,10 +24,6 @@ _MIRRORED = (
 )
 
 Warn = Callable[[str], None]
-
-
-def unheeded(warning: str) -> None:
-    """Warn nobody."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,33 +57,35 @@ class Segment:
         for start in range(0, self.windows, step or windows):
             yield self[start : start + windows + self.window - 1]
 
-    def read(self) -> Packets:
+    def read(self, *, csi: bool = True) -> Packets:
         # The rows of a thinned stream lie far apart, so what is between them is read in blocks.
         cuts = np.flatnonzero(np.diff((self.rows - self.rows[0]) // _READ_BLOCK)) + 1
         parts = np.split(self.rows, cuts)
-        series = self.walk.packets
-        packets = Packets.join([series[int(p[0]) : int(p[-1]) + 1][p - p[0]] for p in parts])
+        read = self.walk.packets.__getitem__ if csi else self.walk.packets.without_csi
+        packets = Packets.join([read(slice(int(p[0]), int(p[-1]) + 1))[p - p[0]] for p in parts])
         return unmirrored(packets) if self.mirrored else packets
 
 
-def find_segments(walk: Walk, rule: WindowRule, fits: Fits, warn: Warn = unheeded) -> list[Segment]:
+def find_segments(
+    walk: Walk, rule: WindowRule, fits: Fits, warn: Warn | None = None
+) -> list[Segment]:
     """Find all that a model would score, labelled or not."""
     found: list[list[Segment]] = []
     for fragment, continues in find_fragments(walk, rule, fits, warn):
         if not continues:
             found.append([])
         found[-1].append(fragment)
-    return [stretch for stretch in map(Segment.join, found) if stretch.windows]
+    return [segment for segment in map(Segment.join, found) if segment.windows]
 
 
 def find_fragments(
-    walk: Walk, rule: WindowRule, fits: Fits, warn: Warn
+    walk: Walk, rule: WindowRule, fits: Fits, warn: Warn | None
 ) -> Iterator[tuple[Segment, bool]]:
-    """Find the stretches a block at a time, saying whether each part continues the last.
+    """Find the segments a block at a time, saying whether each part continues the last.
 
     Frozen CSI is left out like a gap. A walk in which that leaves no window is refused.
     """
-    if mirrored := DelayAsymmetry.along(walk.packets).mirrored:
+    if (mirrored := DelayAsymmetry.along(walk.packets).mirrored) and warn:
         warn(_MIRRORED)
     gaps_s = sorted((g.start_s + g.end_s) / 2 for g in walk.gaps if g.stream == Stream.CSI)
     last_s, last_frozen = -np.inf, False
@@ -108,63 +108,75 @@ def find_fragments(
             raise NotEnoughDataError(
                 f"The CSI of {walk.name} is {how_much}. Restart the radio, and record it again."
             )
-        warn(f"Its CSI is {how_much}. They were left out.")
+        if warn:
+            warn(f"Its CSI is {how_much}. They were left out.")
 
 
 def _picked(
     walk: Walk, rule: WindowRule, fits: Fits
 ) -> Iterator[tuple[NDArray[np.intp], NDArray[np.float64], NDArray[np.bool_]]]:
     """Give the rows that a model takes, their times, and which of them are frozen."""
-    intake, watch = PacketPicker(rule.rate_hz, fits), FreezeDetector(rule.packets)
+    picker, watch = PacketPicker(rule.rate_hz, fits), FreezeDetector(rule.packets)
     for start in range(0, len(walk.packets), _SEARCH_BLOCK):
         packets = walk.packets[start : start + _SEARCH_BLOCK]
-        if len(rows := intake.pick(packets)):
+        if len(rows := picker.pick(packets)):
             yield start + rows, packets.time_s[rows], watch.frozen(packets[rows])
 
 
-def labelled(stretches: Sequence[Segment], guard_s: float) -> list[Segment]:
+def labelled(segments: Sequence[Segment], guard_s: float) -> list[Segment]:
     """Keep what lies under one label, and no nearer than `guard_s` to a change of it."""
     found = []
-    for stretch in stretches:
-        labels, first_s, last_s = stretch.walk.labels, stretch.time_s[0], stretch.time_s[-1]
-        walk_s = [stretch.walk.packets.times(rows)[0] for rows in (slice(1), slice(-1, None))]
+    for segment in segments:
+        labels, first_s, last_s = segment.walk.labels, segment.time_s[0], segment.time_s[-1]
+        walk_s = [segment.walk.packets.times(rows)[0] for rows in (slice(1), slice(-1, None))]
         for span in np.flatnonzero((labels.end_s > first_s) & (labels.start_s <= last_s)):
             start_s, end_s = labels.start_s[span], labels.end_s[span]
             # The two ends of the recording are not changes.
             start_s += guard_s * (start_s > walk_s[0])
             end_s -= guard_s * (end_s < walk_s[1])
-            found.append(replace(stretch.between(start_s, end_s), label=Label(labels.los[span])))
-    return [stretch for stretch in found if stretch.windows]
+            found.append(replace(segment.between(start_s, end_s), label=Label(labels.los[span])))
+    return [segment for segment in found if segment.windows]
 
 
-def count_windows(stretches: Sequence[Segment], label: Label) -> int:
-    return sum(stretch.windows for stretch in stretches if stretch.label == label)
+def count_windows(segments: Sequence[Segment], label: Label) -> int:
+    return sum(segment.windows for segment in segments if segment.label == label)
 
 
-def los_by_window(stretches: Sequence[Segment]) -> NDArray[np.bool_]:
-    return np.repeat([s.label == Label.LOS for s in stretches], [s.windows for s in stretches])
+def has_both_labels(segments: Sequence[Segment]) -> bool:
+    return all(count_windows(segments, label) for label in CLASSES)
 
 
-def in_blocks(stretches: Sequence[Segment]) -> list[Segment]:
+def los_by_window(segments: Sequence[Segment]) -> NDArray[np.bool_]:
+    return np.repeat([s.label == Label.LOS for s in segments], [s.windows for s in segments])
+
+
+def in_blocks(segments: Sequence[Segment]) -> list[Segment]:
     """Cut into pieces that are small enough to read and score at once."""
-    return [piece for stretch in stretches for piece in stretch.pieces(BLOCK_WINDOWS)]
+    return [piece for segment in segments for piece in segment.pieces(BLOCK_WINDOWS)]
 
 
-def walks_of(stretches: Sequence[Segment]) -> list[Walk]:
-    return list(dict.fromkeys(stretch.walk for stretch in stretches))
+def walks_of(segments: Sequence[Segment]) -> list[Walk]:
+    return list(dict.fromkeys(segment.walk for segment in segments))
 
 
-def subsample(stretches: Sequence[Segment], link_packets: int, windows: int) -> list[Segment]:
+def grouped(segments: Sequence[Segment], key: Callable[[Segment], Hashable]) -> list[list[Segment]]:
+    groups: dict[Hashable, list[Segment]] = {}
+    for segment in segments:
+        groups.setdefault(key(segment), []).append(segment)
+    return list(groups.values())
+
+
+def subsample(segments: Sequence[Segment], link_packets: int, windows: int) -> list[Segment]:
     """Where there is more than `link_packets`, keep pieces of `windows`, evenly spread."""
-    if _link_packets(stretches) <= link_packets:
-        return list(stretches)
+    if _link_packets(segments) <= link_packets:
+        return list(segments)
     kept = []
-    for label in (Label.LOS, Label.NLOS):
-        pieces = [piece for s in stretches if s.label == label for piece in s.pieces(windows)]
+    for label in CLASSES:
+        pieces = [piece for s in segments if s.label == label for piece in s.pieces(windows)]
         count = ceil(len(pieces) * min(1, link_packets / 2 / max(_link_packets(pieces), 1)))
         kept += [pieces[index] for index in np.linspace(0, len(pieces) - 1, count).astype(int)]
     return kept
 
 
-def _link_packets(stretches: Sequence[Segment]) -> int:
-    return sum(len(s.rows) * prod(s.walk.packets.largest_shape[1:]) for s in stretches)
+def _link_packets(segments: Sequence[Segment]) -> int:
+    return sum(len(s.rows) * prod(s.walk.packets.largest_shape[1:]) for s in segments)

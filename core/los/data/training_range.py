@@ -2,17 +2,19 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.los.data import links
-from sightwalk.core.los.data.windows import WindowRule
+from sightwalk.core.los.data.windows import WindowRule, window_sums
 from sightwalk.core.measurements import Packets, to_dbm, to_mw
 
+# How far past the training data a window may lie before it is doubted. These are judgements.
 _RSSI_MARGIN_DB = 6.0
 _ROUGHNESS_MARGIN = 0.2
+_ALWAYS_NOISE = 0.75  # a roughness, whatever the model was trained on
 _SLOW_BEYOND = 2.5  # times the window's length
 
 
@@ -47,8 +49,7 @@ def doubt_notes(windows: NDArray[np.intp]) -> list[str]:
     return [f"{windows[doubt]:,} of {windows.sum():,} windows: {doubt.note}." for doubt in doubted]
 
 
-@dataclass(frozen=True)
-class WindowStats:
+class WindowStats(NamedTuple):
     """Two plain measures of each window."""
 
     rssi_dbm: NDArray[np.float64]  # NaN where the card gave none
@@ -66,28 +67,28 @@ class WindowStats:
 
 @dataclass(frozen=True)
 class TrainingRange:
-    """The range of the training data."""
+    """The RSSI and roughness of the training data, less the most extreme thousandth."""
 
     weakest_dbm: float
     strongest_dbm: float
     roughest: float
 
     @classmethod
-    def of(cls, traits: WindowStats) -> Self:
-        rssi_dbm = traits.rssi_dbm[np.isfinite(traits.rssi_dbm)]
+    def of(cls, stats: WindowStats) -> Self:
+        rssi_dbm = stats.rssi_dbm[np.isfinite(stats.rssi_dbm)]
         weakest, strongest = np.quantile(rssi_dbm, [0.001, 0.999]) if len(rssi_dbm) else (-200, 50)
-        return cls(float(weakest), float(strongest), float(np.quantile(traits.roughness, 0.999)))
+        return cls(float(weakest), float(strongest), float(np.quantile(stats.roughness, 0.999)))
 
     def doubts(
-        self, traits: WindowStats, time_s: NDArray[np.float64], rule: WindowRule, known_tones: bool
+        self, stats: WindowStats, time_s: NDArray[np.float64], rule: WindowRule, known_tones: bool
     ) -> NDArray[np.uint8]:
         """Give the gravest doubt about each window of packets that came at these times."""
         length_s = time_s[rule.packets - 1 :] - time_s[: len(time_s) - rule.packets + 1]
         found = {
-            Doubt.NOISY: traits.roughness > min(self.roughest + _ROUGHNESS_MARGIN, 0.75),
+            Doubt.NOISY: stats.roughness > min(self.roughest + _ROUGHNESS_MARGIN, _ALWAYS_NOISE),
             Doubt.SLOW: length_s > _SLOW_BEYOND * rule.seconds,
-            Doubt.WEAK: traits.rssi_dbm < self.weakest_dbm - _RSSI_MARGIN_DB,
-            Doubt.STRONG: traits.rssi_dbm > self.strongest_dbm + _RSSI_MARGIN_DB,
+            Doubt.WEAK: stats.rssi_dbm < self.weakest_dbm - _RSSI_MARGIN_DB,
+            Doubt.STRONG: stats.rssi_dbm > self.strongest_dbm + _RSSI_MARGIN_DB,
         }
         otherwise = Doubt.NONE if known_tones else Doubt.TONES
         return np.select(list(found.values()), list(found), otherwise).astype(np.uint8)
@@ -109,9 +110,3 @@ def window_rssi_dbm(packets: Packets, window: int, *, summed: bool = False) -> N
         any_heard = np.asarray(heard.any(axis=1))
         sums = window_sums(np.where(any_heard, level_dbm, 0), window)
         return sums / window_sums(any_heard, window)
-
-
-def window_sums(values: NDArray[np.generic], window: int) -> NDArray[np.float64]:
-    """Sum every `window` values in a row, along the first axis."""
-    running = np.cumsum(values, axis=0, dtype=np.float64)
-    return np.concatenate([running[window - 1 : window], running[window:] - running[:-window]])

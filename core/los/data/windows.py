@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from sightwalk.core.measurements import Packets
 
+# These are judgements.
 MAX_WINDOW_PACKETS = 1000
-USUAL_RATE_HZ = 100.0
+USUAL_RATE_HZ = 100.0  # a walker then moves about 1 cm from one packet to the next
 THINNED_ABOVE = 1.5  # times the model's rate
-_RATE_HISTORY = 32  # packets, over which a stream's rate is judged
+_RATE_HISTORY = 32  # packets, over which a stream's rate is measured
 
 ToneLayout = tuple[int, ...]  # subcarrier numbers, rising
 Fits = Callable[[ToneLayout], bool]  # says whether a model takes them
@@ -69,3 +70,9 @@ class PacketPicker:
         fast = (new_s - time_s[index - behind]) * self._rate_hz * THINNED_ABOVE < behind
         step = np.floor(time_s * self._rate_hz)
         return np.asarray(fast & (step[index] == step[index - 1]))
+
+
+def window_sums(values: NDArray[np.generic], window: int) -> NDArray[np.float64]:
+    """Sum every `window` values in a row, along the first axis."""
+    running = np.cumsum(values, axis=0, dtype=np.float64)
+    return np.concatenate([running[window - 1 : window], running[window:] - running[:-window]])

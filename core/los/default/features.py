@@ -1,4 +1,4 @@
-"""Views of a channel that the card's gain, phase and timing offset do not change."""
+"""Features of a channel that the card's gain, phase and timing offset do not change."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -14,6 +14,8 @@ from sightwalk.core.los.data.windows import ToneLayout
 from sightwalk.core.measurements import SUBCARRIER_SPACING_HZ
 from sightwalk.core.radios.registry import DEFAULT_RADIO
 
+# The gains and offsets in this file bring each feature to about unit size, and the other numbers
+# are judgements. Stored weights depend on all of them.
 DELAY_TAPS = 32
 MEASURES = 4
 _NARROW, _WIDE = 28, 58  # subcarriers on each side of the centre, at 20 and 40 MHz
@@ -65,7 +67,7 @@ class ToneTransforms:
         slope = ((csi[:, 1:] * csi[:, :-1].conj()) @ self.neighbours).angle() / self.step
         return unit_power((csi * phasor(-slope[:, None] * self.offset)) @ self.to_grid)
 
-    def views(self, csi: Tensor) -> Features:
+    def features(self, csi: Tensor) -> Features:
         smooth = self.smooth(csi)
         strength = power(smooth)
         amplitude = power(unit_power(csi)).sqrt()  # as measured: its noise tells something too

@@ -17,6 +17,7 @@ from sightwalk.core.los.default.features import (
 from sightwalk.core.los.default.receiver import Receiver
 from sightwalk.core.los.network import Network
 
+# The sizes are judgements: a few dozen places are too few to fit a larger network to.
 STEPS = 5
 _FILTERS = 16
 _UNITS = 16
@@ -54,20 +55,22 @@ class DefaultNetwork(Network):
         return ((rssi_dbm - self.rssi_centre_dbm) / self.rssi_spread_db).nan_to_num().clamp(-5, 5)
 
     def encode(self, iq: Tensor, rssi_dbm: Tensor, layout: ToneLayout) -> Tensor:
-        band = transforms_for(layout, iq.device)
-        csi, rssi_dbm = self.receiver(layout).correct(band.csi(iq), rssi_dbm)
-        return self.layers.embed(band.views(csi), self.standard_rssi(rssi_dbm), band.wide)
+        transforms = transforms_for(layout, iq.device)
+        csi, rssi_dbm = self.receiver(layout).correct(transforms.csi(iq), rssi_dbm)
+        return self.layers.embed(
+            transforms.features(csi), self.standard_rssi(rssi_dbm), transforms.wide
+        )
 
     def decide(self, encoded: Tensor) -> tuple[Tensor, Tensor]:
         reach = (self.steps - 1) * self.stride + 1
         sequences = encoded.unfold(1, reach, 1)[..., :: self.stride].transpose(2, 3)
-        plain, deep, state = self.layers.read(sequences.flatten(0, 1))
+        linear, deep, state = self.layers.classify(sequences.flatten(0, 1))
 
         def by_window(values: Tensor) -> Tensor:
             by_run = values.unflatten(0, sequences.shape[:2])
             return torch.mean(by_run.unfold(1, self.window - reach + 1, 1), dim=-1)
 
-        return by_window(plain + deep), by_window(state)
+        return by_window(linear + deep), by_window(state)
 
 
 class Layers(nn.Module):
@@ -80,19 +83,20 @@ class Layers(nn.Module):
         self.delay_dense = nn.Linear(((DELAY_TAPS - 5) // 2 // 2) * _FILTERS, _FILTERS)
         self.lstm = nn.LSTM(3 * _FILTERS + _SCALARS + 1, _UNITS, batch_first=True)
         self.dense = nn.Linear(_UNITS, 1)
+        # The logistic regression's weights, under the name that model files store.
         self.plain = nn.Parameter(torch.zeros(2, _SCALARS + 1))  # [bandwidth, scalar or bias]
 
-    def embed(self, views: Features, rssi: Tensor, wide: bool) -> Tensor:
-        """Give [row, feature]. The last feature is the logit of a plain logistic regression."""
-        frequency = self.frequency(views.along_frequency)
-        delay = relu(self.delay_dense(self.delay(views.along_delay).flatten(1)))
-        scalars = torch.cat([views.measures, rssi[:, None]], dim=1)
-        plain = scalars @ self.plain[int(wide), 1:, None] + self.plain[int(wide), 0]
+    def embed(self, features: Features, rssi: Tensor, wide: bool) -> Tensor:
+        """Give [row, feature]. The last feature is the logit of a logistic regression."""
+        frequency = self.frequency(features.along_frequency)
+        delay = relu(self.delay_dense(self.delay(features.along_delay).flatten(1)))
+        scalars = torch.cat([features.measures, rssi[:, None]], dim=1)
+        linear = scalars @ self.plain[int(wide), 1:, None] + self.plain[int(wide), 0]
         pooled = [frequency.mean(dim=1), frequency.amax(dim=1)]
-        return torch.cat([*pooled, delay, scalars, torch.full_like(plain, wide), plain], dim=1)
+        return torch.cat([*pooled, delay, scalars, torch.full_like(linear, wide), linear], dim=1)
 
-    def read(self, sequences: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Give each sequence the plain part of its logit, the LSTM's part, and the LSTM's state."""
+    def classify(self, sequences: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Give each sequence the linear and the LSTM's parts of its logit, and the LSTM's state."""
         state = self.lstm(sequences[..., :-1])[0].mean(dim=1)
         deep = self.dense(dropout(state, _DROPOUT, self.training))[:, 0]
         return sequences[..., -1].mean(dim=1), deep, state

@@ -5,9 +5,10 @@ from torch import Tensor, nn
 
 from sightwalk.core.los.default.features import ToneTransforms, phasor, power, unit_power
 
-# A channel's own ripple is some twice a receiver's, so this many looks count as half the evidence.
+# A channel's own ripple is some twice a receiver's, so this many looks (independent channels)
+# count as half the evidence.
 _EVEN_LOOKS = 5
-_CLEARLY_STEADIER = 0.95
+_CLEARLY_STEADIER = 0.95  # a ratio of variances; a judgement
 
 
 class Receiver(nn.Module):
@@ -26,25 +27,31 @@ class Receiver(nn.Module):
         flat = csi * torch.exp(-torch.view_as_complex(self.ripple))
         return flat, rssi_dbm - _share_db(csi, self.rssi_tones)
 
-    def learn(self, band: ToneTransforms, csi: Tensor, rssi_dbm: Tensor, looks: float) -> None:
+    def learn(
+        self, transforms: ToneTransforms, csi: Tensor, rssi_dbm: Tensor, looks: float
+    ) -> None:
         """Take sequences [sequence, step, ...] that hold so many independent looks at a room."""
-        self.ripple = _mean_ripple(band, csi[:, 0]) * (looks / (looks + _EVEN_LOOKS))
-        self.rssi_tones = _rssi_tones(band, csi, rssi_dbm)
+        self.ripple = _mean_ripple(transforms, csi[:, 0]) * (looks / (looks + _EVEN_LOOKS))
+        self.rssi_tones = _rssi_tones(transforms, csi, rssi_dbm)
 
 
-def _mean_ripple(band: ToneTransforms, csi: Tensor) -> Tensor:
+def _mean_ripple(transforms: ToneTransforms, csi: Tensor) -> Tensor:
     """Rooms average out over many places, and leave the radio's filters."""
     csi = unit_power(csi)
     level = torch.log(power(csi) + 1e-3).mean(dim=0) / 2
     steps = csi[:, 1:] * csi[:, :-1].conj()
-    slope = (steps @ band.neighbours).angle() / band.step
-    turn = (steps * phasor(-slope[:, None] * band.offset.diff())).mean(dim=0).angle()
+    slope = (steps @ transforms.neighbours).angle() / transforms.step
+    turn = (steps * phasor(-slope[:, None] * transforms.offset.diff())).mean(dim=0).angle()
     return torch.stack([level - level.mean(), nn.functional.pad(turn.cumsum(dim=0), (1, 0))], dim=1)
 
 
-def _rssi_tones(band: ToneTransforms, csi: Tensor, rssi_dbm: Tensor) -> Tensor:
+def _rssi_tones(transforms: ToneTransforms, csi: Tensor, rssi_dbm: Tensor) -> Tensor:
     """At 40 MHz, some radios report the RSSI of one half, which then fades with that half."""
-    choices = [torch.ones_like(band.offset), (band.offset < 0).float(), (band.offset > 0).float()]
+    choices = [
+        torch.ones_like(transforms.offset),
+        (transforms.offset < 0).float(),
+        (transforms.offset > 0).float(),
+    ]
     whole, *halves = (chosen / chosen.sum() for chosen in choices)
 
     def wander(tones: Tensor) -> float:
@@ -52,7 +59,7 @@ def _rssi_tones(band: ToneTransforms, csi: Tensor, rssi_dbm: Tensor) -> Tensor:
         return float((corrected[:, -1] - corrected[:, 0]).square().nanmean())
 
     half = min(halves, key=wander)
-    return half if band.wide and wander(half) < _CLEARLY_STEADIER * wander(whole) else whole
+    return half if transforms.wide and wander(half) < _CLEARLY_STEADIER * wander(whole) else whole
 
 
 def _share_db(csi: Tensor, tones: Tensor) -> Tensor:

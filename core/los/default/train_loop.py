@@ -1,4 +1,4 @@
-"""Gradient descent on pools of short sequences, recorded or simulated."""
+"""Gradient descent on batches of short sequences, simulated and recorded."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from sightwalk.core.los.default.features import Features, ToneTransforms, unit_p
 from sightwalk.core.los.default.network import DefaultNetwork
 from sightwalk.core.los.progress import ProgressScope
 
+# These are judgements.
 _LEARNING_RATE = 3e-3
 _WEIGHT_DECAY = 0.05
 _RSSI_JITTER_DB = 2.0
@@ -23,52 +24,58 @@ _CURVE_POINTS = 40
 
 @dataclass(frozen=True)
 class Sequences:
-    """Sequences [sequence, step, ...] of one bandwidth."""
+    """The features [sequence, step, ...] of labelled sequences of packets, of one bandwidth."""
 
-    views: Features
+    features: Features
     rssi_dbm: Tensor
     los: Tensor  # [sequence], 1 or 0
     wide: bool
 
     @classmethod
-    def of(cls, band: ToneTransforms, csi: Tensor, rssi_dbm: Tensor, los: Tensor) -> "Sequences":
-        parts = [band.views(rows) for rows in csi.flatten(0, 1).split(1024)]
-        views = (torch.cat(each).unflatten(0, rssi_dbm.shape) for each in zip(*parts, strict=True))
-        return cls(Features(*views), rssi_dbm, los, band.wide)
+    def of(
+        cls, transforms: ToneTransforms, csi: Tensor, rssi_dbm: Tensor, los: Tensor
+    ) -> "Sequences":
+        parts = [transforms.features(rows) for rows in csi.flatten(0, 1).split(1024)]
+        features = (
+            torch.cat(each).unflatten(0, rssi_dbm.shape) for each in zip(*parts, strict=True)
+        )
+        return cls(Features(*features), rssi_dbm, los, transforms.wide)
 
     @classmethod
-    def heard(
-        cls, band: ToneTransforms, channel: Tensor, noise_db: Tensor, rssi_dbm: Tensor, los: Tensor
+    def with_noise(
+        cls,
+        transforms: ToneTransforms,
+        channel: Tensor,
+        noise_db: Tensor,
+        rssi_dbm: Tensor,
+        los: Tensor,
     ) -> "Sequences":
         """Add each simulated sequence's noise, which is relative to its own power."""
         noise = torch.randn_like(channel) * 10 ** (noise_db[:, None, None] / 20)
-        return cls.of(band, unit_power(channel) + noise, rssi_dbm, los)
+        return cls.of(transforms, unit_power(channel) + noise, rssi_dbm, los)
 
-    def draw(self, count: int) -> list[Tensor]:
+    def draw(self, count: int) -> "Sequences":
         chosen = torch.randint(len(self.los), (count,))
-        return [values[chosen] for values in (*self.views, self.rssi_dbm, self.los)]
+        features = Features(*(values[chosen] for values in self.features))
+        return Sequences(features, self.rssi_dbm[chosen], self.los[chosen], self.wide)
 
 
-@dataclass(frozen=True)
-class Mixture:
-    """What one batch is made of."""
-
-    simulated: Sequences
-    simulated_count: int
-    recorded: Sequences | None = None
-    recorded_count: int = 0
+Batch = list[Sequences]  # simulated ones, and then any that are recorded
 
 
 def train_loop(
     network: DefaultNetwork,
-    mixtures: Iterator[Mixture],
+    batches: Iterator[Batch],
     steps: int,
-    caution: float,
-    meter: ProgressScope,
+    progress: ProgressScope,
+    *,
+    label_smoothing: float,
+    logit_penalty: float,
 ) -> None:
     """Train, and keep the mean of the weights over the second half, which is steadier.
 
-    `caution` smooths the labels, and weighs a penalty on the LSTM's part of the logit.
+    `logit_penalty` weighs the square of the LSTM's part of the logit, and so leaves to the
+    logistic regression whatever that can learn.
     """
     layers = network.layers.train()
     optimiser = torch.optim.AdamW(
@@ -76,34 +83,33 @@ def train_loop(
     )
     averaged = AveragedModel(layers)
     history = []
-    for step, mixture in enumerate(islice(mixtures, steps)):
-        plain, deep, los = _forward(network, mixture)
-        target = los * (1 - caution) + caution / 2
-        losses = binary_cross_entropy_with_logits(plain + deep, target, reduction="none")
+    for step, batch in enumerate(islice(batches, steps)):
+        linear, deep, los = _forward(network, batch)
+        target = los * (1 - label_smoothing) + label_smoothing / 2
+        losses = binary_cross_entropy_with_logits(linear + deep, target, reduction="none")
         optimiser.zero_grad()
-        (losses.mean() + caution * deep.square().mean()).backward()
+        (losses.mean() + logit_penalty * deep.square().mean()).backward()
         optimiser.step()
         if step >= steps // 2 and (steps - step) % 4 == 1:
             averaged.update_parameters(layers)
-        results = torch.stack([losses.detach(), 100.0 * ((plain + deep >= 0) == los)])
-        parts = results.split([mixture.simulated_count, mixture.recorded_count], dim=1)
+        results = torch.stack([losses.detach(), 100.0 * ((linear + deep >= 0) == los)])
+        parts = results.tensor_split([len(batch[0].los)], dim=1)
         history.append([part.mean(dim=1).tolist() for part in parts])
         if (step + 1) % (span := max(5, steps // _CURVE_POINTS)) == 0:
-            meter.show(step / steps, _curves(history, span))
+            progress.update(step / steps, _curves(history, span))
     layers.load_state_dict(averaged.module.state_dict())
 
 
-def _forward(network: DefaultNetwork, mixture: Mixture) -> tuple[Tensor, Tensor, Tensor]:
-    drawn = [mixture.simulated.draw(mixture.simulated_count)]
-    drawn += [mixture.recorded.draw(mixture.recorded_count)] if mixture.recorded else []
-    frequency, delay, measures, rssi_dbm, los = map(torch.cat, zip(*drawn, strict=True))
+def _forward(network: DefaultNetwork, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+    parts = ((*part.features, part.rssi_dbm, part.los) for part in batch)
+    frequency, delay, measures, rssi_dbm, los = map(torch.cat, zip(*parts, strict=True))
     if torch.rand(()) < 0.5:
         frequency = frequency.flip(2)  # the mirror image of a channel has the same echoes
     rssi = network.standard_rssi(rssi_dbm + _RSSI_JITTER_DB * torch.randn_like(los)[:, None])
-    views = Features(*(values.flatten(0, 1) for values in (frequency, delay, measures)))
-    embedded = network.layers.embed(views, rssi.flatten(), mixture.simulated.wide)
-    plain, deep, _ = network.layers.read(embedded.unflatten(0, rssi.shape))
-    return plain, deep, los
+    features = Features(*(values.flatten(0, 1) for values in (frequency, delay, measures)))
+    embedded = network.layers.embed(features, rssi.flatten(), batch[0].wide)
+    linear, deep, _ = network.layers.classify(embedded.unflatten(0, rssi.shape))
+    return linear, deep, los
 
 
 def _curves(history: Sequence[list[list[float]]], span: int) -> list[Chart]:

@@ -1,23 +1,34 @@
-"""Knowing, by its content, a walk that a model was trained on."""
+"""Recognising, by its content, a walk that a model was trained on, so that it is never scored."""
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from sightwalk.core.los.card import ModelCard, TrainedWalk
 from sightwalk.core.los.data.links import packet_digests
-from sightwalk.core.los.data.segments import Segment
+from sightwalk.core.los.data.segments import Segment, grouped
 from sightwalk.core.measurements import Gap, Packets, Walk, blocks
 from sightwalk.core.walks.opening import open_walk
 
-_SAMPLED_PACKETS = 16
+_SAMPLED_PACKETS = 16  # of each walk; a judgement, which keeps a card small
 _BLOCK_PACKETS = 4096
 
 
-def trained_walk(stretches: Sequence[Segment]) -> TrainedWalk:
-    """Describe, for a card, the one walk that these stretches are of."""
-    whole = Segment.join(stretches)
+def trained_walks(
+    segments: Sequence[Segment], earlier: Sequence[TrainedWalk]
+) -> tuple[TrainedWalk, ...]:
+    """Describe these segments' walks for a card, after those of the model that it started from."""
+    walks = {walk.fingerprint: walk for walk in earlier}
+    for same_walk in grouped(segments, lambda segment: segment.walk):
+        walk = _described(Segment.join(same_walk))
+        digests = walks.get(walk.fingerprint, walk).digests + walk.digests
+        walks[walk.fingerprint] = replace(walk, digests=tuple(dict.fromkeys(digests)))
+    return tuple(walks.values())
+
+
+def _described(whole: Segment) -> TrainedWalk:
     walk = whole.walk
     rows = whole.rows[np.linspace(0, len(whole.rows) - 1, _SAMPLED_PACKETS).astype(int)].tolist()
     sample = Packets.join([walk.packets[row : row + 1] for row in rows])

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 Values = NDArray[np.floating]
 Truth = NDArray[np.bool_]
-_RESAMPLES = 2000
+_RESAMPLES = 2000  # the usual number for a 95% bootstrap interval
 
 
 @dataclass(frozen=True)
@@ -65,11 +65,10 @@ def _bootstrap(counts: NDArray[np.float64]) -> tuple[float, float]:
 
 def roc(values: Values, los: Truth) -> tuple[Values, Values, Values]:
     """Give the shares of NLOS and of LOS that reach each falling level, and those levels."""
-    order = np.argsort(-values)
-    ends = np.r_[np.flatnonzero(np.diff(values[order])), len(order) - 1]
-    true_los = np.r_[0, np.cumsum(los[order])[ends]]
-    false_los = np.r_[0, ends + 1] - true_los
-    return false_los / false_los[-1], true_los / true_los[-1], np.r_[np.inf, values[order][ends]]
+    from sklearn.metrics import roc_curve  # slow to import, and reading a card must stay quick
+
+    false_los, true_los, levels = roc_curve(los, values, drop_intermediate=False)
+    return false_los, true_los, levels
 
 
 def best_threshold(values: Values, los: Truth) -> float:
@@ -77,10 +76,6 @@ def best_threshold(values: Values, los: Truth) -> float:
     false_los, true_los, levels = roc(values, los)
     best = 1 + int(np.argmax((true_los - false_los)[1:]))
     return float(levels[best : best + 2].mean())
-
-
-def sigmoid(logit: Values) -> Values:
-    return np.asarray(0.5 + 0.5 * np.tanh(logit / 2))
 
 
 def balancing_weights(los: Truth) -> NDArray[np.float64]:
@@ -97,10 +92,10 @@ def calibration_scale(margin: Values, los: Truth, independent: float) -> float:
     every = slice(None, None, 1 + len(los) // 50_000)
     towards_truth = np.where(los, margin, -margin)[every].astype(np.float64)
     weights = balancing_weights(los)[every]
-    doubt = 1 / (independent + 2)
+    smoothing = 1 / (independent + 2)
     scales = np.geomspace(0.01, 20, 100)
     losses = [
-        weights @ (np.logaddexp(0, -scale * towards_truth) + doubt * scale * towards_truth)
+        weights @ (np.logaddexp(0, -scale * towards_truth) + smoothing * scale * towards_truth)
         for scale in scales
     ]
     return float(scales[np.argmin(losses)])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sightwalk.core.charts import Chart, Figure, Heatmap, Line, Table
+from sightwalk.core.charts import Chart, Figure, Heatmap, Line, Result, Table
 from sightwalk.core.los.card import ModelCard
 from sightwalk.core.los.evaluation.metrics import Scores, Truth, Values, roc
 from sightwalk.core.walks.catalogue.inputs import Inputs
@@ -38,8 +38,8 @@ class SubsetScores:
     scores: Scores
 
 
-@dataclass(frozen=True)
-class Evaluation:
+@dataclass(frozen=True, repr=False)
+class Evaluation(Result):
     """Scores on windows that nothing which is scored was trained on."""
 
     scores: Scores
@@ -47,24 +47,29 @@ class Evaluation:
     split: str  # which windows these are
     notes: tuple[str, ...]
     inputs: Inputs
-    calibration_error: float | None  # mean gap between confidence and how often it was right
     curve: RocCurve
     baseline_curve: RocCurve | None
+    calibration_error: float | None = None  # mean gap between confidence and being right
     beside_baseline: SubsetScores | None = None  # where only some windows have RSSI
-    rival: Scores | None = None  # the model in use
-    beside_rival: SubsetScores | None = None  # where it was trained on some of the walks
+    in_use: Scores | None = None  # of the model in use, where a new one is compared with it
+    beside_in_use: SubsetScores | None = None  # where it was trained on some of the walks
     state_map: Chart | None = None  # t-SNE, where it was asked for
 
     @property
     def scope(self) -> str:
         return f"{self.scores.windows:,} windows: {self.split}."
 
+    @property
+    def whole_baseline(self) -> Scores | None:
+        """The baseline's scores, if they are of all the windows."""
+        return None if self.beside_baseline else self.baseline
+
     def table(self) -> Table:
         """Put a method that is scored on a part of the windows under the model's score on those."""
         whole, parts = [("This model", self.scores)], []
         for name, scores, beside in [
             ("RSSI threshold", self.baseline, self.beside_baseline),
-            ("Model in use", self.rival, self.beside_rival),
+            ("Model in use", self.in_use, self.beside_in_use),
         ]:
             if scores and beside:
                 parts += [
@@ -77,20 +82,20 @@ class Evaluation:
 
     def figures(self) -> list[Figure]:
         lines = [self.curve.line("This model", self.scores, 0)]
-        if self.baseline and self.baseline_curve and not self.beside_baseline:
-            lines.append(self.baseline_curve.line("RSSI threshold", self.baseline, 1))
+        if self.whole_baseline and self.baseline_curve:
+            lines.append(self.baseline_curve.line("RSSI threshold", self.whole_baseline, 1))
         los, nlos = 100 * self.scores.los_recall, 100 * self.scores.nlos_recall
         shares = [[los, 100 - los], [100 - nlos, nlos]]
         classes = ["LOS", "NLOS"]
         confusion = Heatmap("Confusion", "Model", "Label", "% of label", shares, classes, classes)
         return [roc_chart(lines), confusion, *([self.state_map] if self.state_map else [])]
 
-    def __str__(self) -> str:
-        return "\n".join([str(self.table()), self.scope, *self.notes])
+    def parts(self) -> list[str | Table]:
+        return [self.table(), self.scope, *self.notes]
 
 
-@dataclass(frozen=True)
-class Unscored:
+@dataclass(frozen=True, repr=False)
+class Unscored(Result):
     """Takes the place of an evaluation where the model has been trained on what it could score."""
 
     reason: str
@@ -113,12 +118,8 @@ class Unscored:
     def table(self) -> Table:
         return card_table(self.card, f"{self.subject}, when trained")
 
-    def figures(self) -> list[Figure]:
-        return []
-
-    def __str__(self) -> str:
-        table = [str(self.table())] if self.card.scores else []
-        return "\n".join([self.scope, *table, *self.notes])
+    def parts(self) -> list[str | Table]:
+        return [self.scope, *([self.table()] if self.card.scores else []), *self.notes]
 
 
 SCORE_COLUMNS = ["Balanced accuracy (95% interval)", "Accuracy", "LOS recall", "NLOS recall", "AUC"]

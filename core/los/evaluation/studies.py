@@ -5,21 +5,20 @@ from dataclasses import dataclass, field, replace
 
 from sightwalk.core.charts import Band, Chart, Figure, Line, Points, Study, Table
 from sightwalk.core.los.data.labelled import LabelledWalks
-from sightwalk.core.los.data.splits import Fold, hold_out
-from sightwalk.core.los.evaluation.metrics import Scores
+from sightwalk.core.los.data.splits import Fold, Split, hold_out
 from sightwalk.core.los.evaluation.results import SCORE_COLUMNS, Evaluation, roc_chart, score_cells
 from sightwalk.core.los.evaluation.window_scores import state_map
 from sightwalk.core.los.model import Model
-from sightwalk.core.los.options import ARCHITECTURES, DEFAULT_OPTIONS, TrainingOptions
-from sightwalk.core.los.progress import ProgressCallback, ProgressScope, ignore
-from sightwalk.core.los.training import TEST_SHARE, Fitter
+from sightwalk.core.los.options import ARCHITECTURES, DEFAULT_OPTIONS, TEST_SHARE, TrainingOptions
+from sightwalk.core.los.progress import ProgressCallback, ProgressScope
+from sightwalk.core.los.training import read_for_training, score_folds
 from sightwalk.core.walks.catalogue.inputs import Inputs
 from sightwalk.core.walks.opening import WalkSources
 
 PUBLISHED_WINDOWS = (10, 20, 50, 100)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class StudyOfWalks(Study):
     inputs: Inputs = field(default_factory=Inputs)
 
@@ -27,25 +26,24 @@ class StudyOfWalks(Study):
 def compare_architectures(
     sources: WalkSources,
     options: TrainingOptions = DEFAULT_OPTIONS,
-    report: ProgressCallback = ignore,
+    on_progress: ProgressCallback | None = None,
 ) -> StudyOfWalks:
     """Train every network on one split, and score each on the same held-out windows."""
     published = replace(options, architecture="cnn-lstm")
-    material = LabelledWalks.for_training(sources, published)
-    split = hold_out(material.stretches, TEST_SHARE, options.seed)
+    data = read_for_training(sources, published)
+    split = hold_out(data.segments, TEST_SHARE, options.seed)
     rows: list[list[str | float]] = []
     lines, figures = [], []
-    meters = ProgressScope.reporting_to(report).split(list(ARCHITECTURES))
-    for ink, (name, meter) in enumerate(zip(ARCHITECTURES, meters, strict=True)):
-        fitter = Fitter(material, replace(options, architecture=name))
-        result, model = _try(fitter, split.folds[0], split.description, meter)
+    scopes = ProgressScope(on_progress).split(list(ARCHITECTURES))
+    for ink, (name, progress) in enumerate(zip(ARCHITECTURES, scopes, strict=True)):
+        result, model = _try(data, split, replace(options, architecture=name), progress)
         rows.append([name, *score_cells(result.scores), model.network.parameter_count()])
         lines.append(result.curve.line(name, result.scores, ink))
         if name == published.architecture:
             _, confusion = result.figures()
-            charts = [*meter.curves, confusion, state_map(model, split.folds[0].test)]
+            charts = [*progress.curves, confusion, state_map(model, split.folds[0].test)]
             figures = [replace(chart, title=f"{name}: {chart.title}") for chart in charts if chart]
-    if (baseline := _baseline(result)) and result.baseline_curve:
+    if (baseline := result.whole_baseline) and result.baseline_curve:
         rows.append(["RSSI threshold", *score_cells(baseline), 1])
         lines.append(result.baseline_curve.line("RSSI threshold", baseline, len(lines)))
     table = Table(["Network", *SCORE_COLUMNS, "Parameters"], rows)
@@ -56,26 +54,26 @@ def compare_windows(
     sources: WalkSources,
     options: TrainingOptions = DEFAULT_OPTIONS,
     windows: Sequence[int] = PUBLISHED_WINDOWS,
-    report: ProgressCallback = ignore,
+    on_progress: ProgressCallback | None = None,
 ) -> StudyOfWalks:
     """Train one architecture at each window length, on one split."""
     lengths = sorted({replace(options, window=length).window for length in windows})
-    longest = LabelledWalks.for_training(sources, replace(options, window=lengths[-1]))
-    split = hold_out(longest.stretches, TEST_SHARE, options.seed)
-    meters = ProgressScope.reporting_to(report).split([f"{length} packets" for length in lengths])
+    longest = read_for_training(sources, replace(options, window=lengths[-1]))
+    split = hold_out(longest.segments, TEST_SHARE, options.seed)
+    scopes = ProgressScope(on_progress).split([f"{length} packets" for length in lengths])
     results = []
-    for length, meter in zip(lengths, meters, strict=True):
-        material = replace(longest, rule=replace(longest.rule, packets=length))
+    for length, progress in zip(lengths, scopes, strict=True):
+        data = replace(longest, rule=replace(longest.rule, packets=length))
         parts = (split.folds[0].train, split.folds[0].test)
-        fold = Fold(*([replace(stretch, window=length) for stretch in part] for part in parts))
-        fitter = Fitter(material, replace(options, window=length))
-        results.append(_try(fitter, fold, split.description, meter)[0])
+        fold = Fold(*([replace(segment, window=length) for segment in part] for part in parts))
+        shorter = replace(split, folds=[fold])
+        results.append(_try(data, shorter, replace(options, window=length), progress)[0])
     rows: list[list[str | float]] = [
         [
             length,
             length / longest.rule.rate_hz,
             *score_cells(result.scores),
-            str(_baseline(result) or ""),
+            str(result.whole_baseline or ""),
         ]
         for length, result in zip(lengths, results, strict=True)
     ]
@@ -84,9 +82,11 @@ def compare_windows(
     return _study("Window length", table, [chart], results[-1])
 
 
-def _try(fitter: Fitter, fold: Fold, split: str, meter: ProgressScope) -> tuple[Evaluation, Model]:
-    judged, model = fitter.cross_validate([fold], meter)
-    return judged.evaluation(split, fitter.material.selection.inputs), model
+def _try(
+    data: LabelledWalks, split: Split, options: TrainingOptions, progress: ProgressScope
+) -> tuple[Evaluation, Model]:
+    held_out, model = score_folds(data, split.folds, options, progress)
+    return held_out.evaluation(split.description, data.inputs), model
 
 
 def _window_chart(name: str, lengths: Sequence[int], results: Sequence[Evaluation]) -> Chart:
@@ -97,15 +97,10 @@ def _window_chart(name: str, lengths: Sequence[int], results: Sequence[Evaluatio
         Line(lengths, accuracy, name),
         Points(lengths, accuracy),
     ]
-    baseline = [100 * scores.balanced_accuracy for scores in map(_baseline, results) if scores]
+    baseline = [100 * scores.balanced_accuracy for r in results if (scores := r.whole_baseline)]
     if len(baseline) == len(lengths):
         layers.append(Line(lengths, baseline, "RSSI threshold", 1, dashed=True))
     return Chart("Accuracy against window", "Window (packets)", "Balanced accuracy (%)", layers)
-
-
-def _baseline(result: Evaluation) -> Scores | None:
-    """A study compares methods only on all of its windows."""
-    return None if result.beside_baseline else result.baseline
 
 
 def _study(title: str, table: Table, figures: Sequence[Figure], result: Evaluation) -> StudyOfWalks:

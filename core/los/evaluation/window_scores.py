@@ -1,4 +1,4 @@
-"""Turning a model's output on labelled stretches into an evaluation."""
+"""A model's output for each labelled window, and the evaluation that is made from it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,39 +16,41 @@ from sightwalk.core.los.evaluation.metrics import (
     balancing_weights,
     best_threshold,
     score,
-    sigmoid,
 )
 from sightwalk.core.los.evaluation.results import Evaluation, RocCurve, SubsetScores
-from sightwalk.core.los.model import Model
+from sightwalk.core.los.model import Model, confidence_of
 from sightwalk.core.los.progress import ProgressScope
 from sightwalk.core.walks.catalogue.inputs import Inputs
 
+# These are judgements.
 _FEWEST_WALKS = 5  # that an interval is drawn from
 _GROUP_S = 10  # with fewer walks, stretches of this length stand in for them
-_MAPPED_WINDOWS = 800
+_MAPPED_WINDOWS = 800  # t-SNE takes a few seconds over so many
 
 
 @dataclass(frozen=True)
 class WindowScores:
-    """A model's margins over its threshold, and the baseline's, for each window of `stretches`."""
+    """A model's margins over its threshold, and the baseline's, for each window of `segments`."""
 
-    stretches: list[Segment]
+    segments: list[Segment]
     margin: Values
     rssi_margin_db: Values  # NaN where there is no RSSI
     doubt: NDArray[np.uint8]
 
     @classmethod
-    def by(cls, model: Model, stretches: Sequence[Segment], meter: ProgressScope) -> "WindowScores":
-        card, pieces = model.card, in_blocks(stretches)
+    def of(
+        cls, model: Model, segments: Sequence[Segment], progress: ProgressScope
+    ) -> "WindowScores":
+        card, pieces = model.card, in_blocks(segments)
         logits, rssi_dbm, doubts = [], [], []
         for done, piece in enumerate(pieces):
-            meter.show(done / len(pieces))
+            progress.update(done / len(pieces))
             packets = piece.read()
             logits.append(model.network.infer(packets)[0])
             rssi_dbm.append(window_rssi_dbm(packets, piece.window).astype(np.float32))
             doubts.append(model.doubts(packets, was_mirrored=piece.mirrored))
         return cls(
-            list(stretches),
+            list(segments),
             np.concatenate(logits) - np.float32(card.threshold),
             np.concatenate(rssi_dbm) - np.float32(card.rssi_threshold_dbm or 0),
             np.concatenate(doubts),
@@ -57,19 +59,19 @@ class WindowScores:
     @classmethod
     def join(cls, parts: Sequence["WindowScores"]) -> "WindowScores":
         return cls(
-            [stretch for part in parts for stretch in part.stretches],
+            [segment for part in parts for segment in part.segments],
             np.concatenate([part.margin for part in parts]),
             np.concatenate([part.rssi_margin_db for part in parts]),
             np.concatenate([part.doubt for part in parts]),
         )
 
     def last_windows(self, counts: Sequence[int]) -> "WindowScores":
-        """Keep so many windows at the end of each stretch."""
-        pairs = list(zip(self.stretches, counts, strict=True))
+        """Keep so many windows at the end of each segment."""
+        pairs = list(zip(self.segments, counts, strict=True))
         kept = np.concatenate([np.arange(s.windows) >= s.windows - count for s, count in pairs])
-        stretches = [s[s.windows - count :] for s, count in pairs if count]
+        segments = [s[s.windows - count :] for s, count in pairs if count]
         return WindowScores(
-            stretches, self.margin[kept], self.rssi_margin_db[kept], self.doubt[kept]
+            segments, self.margin[kept], self.rssi_margin_db[kept], self.doubt[kept]
         )
 
     @property
@@ -86,32 +88,26 @@ class WindowScores:
 
     @property
     def los(self) -> Truth:
-        return los_by_window(self.stretches)
+        return los_by_window(self.segments)
 
     @property
     def few_walks(self) -> bool:
-        return len(walks_of(self.stretches)) < _FEWEST_WALKS
+        return len(walks_of(self.segments)) < _FEWEST_WALKS
 
     def groups(self) -> NDArray[np.intp]:
         """Number the windows by what may be taken as independent."""
-        numbers = {walk: number for number, walk in enumerate(walks_of(self.stretches))}
-        windows = [stretch.windows for stretch in self.stretches]
-        by_walk = np.repeat([numbers[stretch.walk] for stretch in self.stretches], windows)
+        numbers = {walk: number for number, walk in enumerate(walks_of(self.segments))}
+        windows = [segment.windows for segment in self.segments]
+        by_walk = np.repeat([numbers[segment.walk] for segment in self.segments], windows)
         if not self.few_walks:
             return by_walk
-        start_s = np.concatenate([stretch.time_s[: stretch.windows] for stretch in self.stretches])
+        start_s = np.concatenate([segment.time_s[: segment.windows] for segment in self.segments])
         return np.unique(start_s // _GROUP_S * _FEWEST_WALKS + by_walk, return_inverse=True)[1]
 
     def scores(self) -> Scores:
         return score(self.margin, self.los, self.groups())
 
-    def evaluation(
-        self,
-        split: str,
-        inputs: Inputs,
-        notes: Sequence[str] = (),
-        confidence_scale: float | None = None,
-    ) -> Evaluation:
+    def evaluation(self, split: str, inputs: Inputs, notes: Sequence[str] = ()) -> Evaluation:
         notes = [*notes, *doubt_notes(np.bincount(self.doubt, minlength=len(Doubt)))]
         if self.few_walks:
             notes.append(
@@ -134,28 +130,25 @@ class WindowScores:
             split=split,
             notes=tuple(notes),
             inputs=inputs,
-            calibration_error=self.calibration_error(confidence_scale)
-            if confidence_scale
-            else None,
             curve=RocCurve.of(self.margin, self.los),
             baseline_curve=baseline_curve,
             beside_baseline=beside_baseline,
         )
 
     def calibration_error(self, confidence_scale: float) -> float:
-        """Give the mean gap between confidence and being right, over five bands of confidence."""
+        """Give the mean gap between confidence and being right, over five bins of confidence."""
         los = self.los
-        confidence = sigmoid(confidence_scale * np.abs(self.margin))
+        confidence = confidence_of(self.margin, confidence_scale)
         excess = (confidence - ((self.margin >= 0) == los)) * balancing_weights(los)
-        band = np.digitize(confidence, [0.6, 0.7, 0.8, 0.9])
-        return float(np.abs(np.bincount(band, excess)).sum())
+        bins = np.digitize(confidence, [0.6, 0.7, 0.8, 0.9])
+        return float(np.abs(np.bincount(bins, excess)).sum())
 
 
-def state_map(model: Model, stretches: Sequence[Segment]) -> Chart | None:
+def state_map(model: Model, segments: Sequence[Segment]) -> Chart | None:
     """Draw the LSTM's states in two dimensions. A network with no LSTM has none."""
     from sklearn.manifold import TSNE  # slow to import, and needed for nothing else
 
-    sample = subsample(stretches, 100_000, 64)
+    sample = subsample(segments, 100_000, 64)
     states = np.concatenate([model.network.infer(piece.read())[1] for piece in in_blocks(sample)])
     los = los_by_window(sample)
     every = slice(None, None, 1 + len(los) // _MAPPED_WINDOWS)

@@ -1,4 +1,4 @@
-"""The published training rules."""
+"""The published training rules. Constants with no comment are the paper's."""
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
@@ -21,24 +21,24 @@ LEARNING_RATE = 0.001
 BATCH_WINDOWS = 128
 CLIP_WINDOWS = 32  # neighbours in a batch, which share all but a few packets
 PATIENCE_EPOCHS = 10
-MOST_EPOCHS = 100
+MOST_EPOCHS = 100  # our own bound
 _VALIDATION_SHARE = 15 / 85  # of what is left of a 70/15/15 split once the test part is out
 _TRAINING_LINK_PACKETS = 200_000  # twice what the paper trained on
-_VALIDATION_LINK_PACKETS = 50_000
+_VALIDATION_LINK_PACKETS = 50_000  # our own bound
 
 
-def fit(lesson: FitInputs) -> tuple[PublishedNetwork, float]:
+def fit(inputs: FitInputs) -> tuple[PublishedNetwork, float]:
     """Train until validation accuracy stops gaining, and give the best network and threshold."""
-    options = lesson.options
-    fold = hold_out(lesson.stretches, _VALIDATION_SHARE, options.seed).folds[0]
+    options = inputs.options
+    fold = hold_out(inputs.segments, _VALIDATION_SHARE, options.seed).folds[0]
     training = subsample(fold.train, _TRAINING_LINK_PACKETS, 4 * CLIP_WINDOWS)
     validation = subsample(fold.test, _VALIDATION_LINK_PACKETS, 4 * CLIP_WINDOWS)
-    (examples,) = read_links(training).values()
-    if isinstance(lesson.start, PublishedNetwork):
-        network = deepcopy(lesson.start)
+    (arrays,) = read_links(training).values()
+    if isinstance(inputs.start, PublishedNetwork):
+        network = deepcopy(inputs.start)
     else:
-        network = PublishedNetwork(options.architecture, options.window, lesson.layouts)
-        set_scaling(network, examples)
+        network = PublishedNetwork(options.architecture, options.window, inputs.layouts)
+        set_scaling(network, arrays)
     network.to(training_device())
     optimiser = torch.optim.Adam(network.parameters(), LEARNING_RATE, fused=True)
     rng = np.random.default_rng(options.seed)
@@ -48,22 +48,22 @@ def fit(lesson: FitInputs) -> tuple[PublishedNetwork, float]:
     best_epoch, best = 0, (network, 0.0)
     for epoch in range(most_epochs):
         expected = min(most_epochs, best_epoch + PATIENCE_EPOCHS + 1 + PATIENCE_EPOCHS // 2)
-        steps = list(train_epoch(network, optimiser, examples, rng))
+        steps = list(train_epoch(network, optimiser, arrays, rng))
         loss, accuracy = np.mean(steps, axis=0)
         logits, los = _validate(network, validation)
         history.append((loss, _loss(logits, los), accuracy, float(np.mean((logits >= 0) == los))))
         if epoch == 0 or history[epoch][3] > history[best_epoch][3]:
             best_epoch, best = epoch, (deepcopy(network), best_threshold(logits, los))
-        lesson.meter.show((epoch + 1) / expected, _curves(history))
+        inputs.progress.update((epoch + 1) / expected, _curves(history))
         if epoch - best_epoch >= PATIENCE_EPOCHS:
             break
     return best
 
 
-def set_scaling(network: PublishedNetwork, examples: LinkArrays) -> None:
-    sample = examples.iq[:: 1 + len(examples.iq) // 5000].astype(np.float32)
+def set_scaling(network: PublishedNetwork, arrays: LinkArrays) -> None:
+    sample = arrays.iq[:: 1 + len(arrays.iq) // 5000].astype(np.float32)
     network.iq_rms.fill_(max(1.0, float(np.sqrt(np.mean(sample**2)))))
-    heard_dbm = examples.rssi_dbm[np.isfinite(examples.rssi_dbm)]
+    heard_dbm = arrays.rssi_dbm[np.isfinite(arrays.rssi_dbm)]
     if len(heard_dbm):
         network.rssi_mean_dbm.fill_(float(heard_dbm.mean()))
         network.rssi_spread_db.fill_(max(1.0, float(heard_dbm.std())))
@@ -74,14 +74,14 @@ def set_scaling(network: PublishedNetwork, examples: LinkArrays) -> None:
 def train_epoch(
     network: PublishedNetwork,
     optimiser: torch.optim.Optimizer,
-    examples: LinkArrays,
+    arrays: LinkArrays,
     rng: np.random.Generator,
 ) -> Iterator[tuple[float, float]]:
     """Go once through the windows, giving each batch's loss and accuracy."""
     network.train()
-    for rows, los in _batches(examples, network.window, rng):
-        iq, rssi_dbm = (network.tensor(a[rows.ravel()]) for a in (examples.iq, examples.rssi_dbm))
-        encoded = network.encode(iq, rssi_dbm, examples.layout)
+    for rows, los in _batches(arrays, network.window, rng):
+        iq, rssi_dbm = (network.tensor(a[rows.ravel()]) for a in (arrays.iq, arrays.rssi_dbm))
+        encoded = network.encode(iq, rssi_dbm, arrays.layout)
         logits, _ = network.decide(encoded.unflatten(0, rows.shape))
         truth = network.tensor(los)[:, None].expand_as(logits)
         loss = binary_cross_entropy_with_logits(logits, truth)
@@ -92,29 +92,29 @@ def train_epoch(
 
 
 def _batches(
-    examples: LinkArrays, window: int, rng: np.random.Generator
+    arrays: LinkArrays, window: int, rng: np.random.Generator
 ) -> Iterator[tuple[NDArray[np.intp], NDArray[np.bool_]]]:
     """Give the rows [clip, packet] and labels [clip] of clips drawn from all over the walks."""
-    length = min(CLIP_WINDOWS, *(int(examples.windows[examples.los == c].max()) for c in (0, 1)))
-    clips = examples.windows // length
+    length = min(CLIP_WINDOWS, *(int(arrays.windows[arrays.los == c].max()) for c in (0, 1)))
+    clips = arrays.windows // length
     run = np.repeat(np.arange(len(clips)), clips)
     place = np.arange(len(run)) - (clips.cumsum() - clips)[run]
     # What does not fill a clip is left at a different end of its run in each epoch.
-    first = (examples.first_row + rng.integers(examples.windows % length + 1))[run] + place * length
+    first = (arrays.first_row + rng.integers(arrays.windows % length + 1))[run] + place * length
     # Each label is spread evenly through the epoch, or many batches would hold only one.
     turn = np.empty(len(run))
-    for same in (examples.los[run], ~examples.los[run]):
+    for same in (arrays.los[run], ~arrays.los[run]):
         turn[same] = (rng.permutation(same.sum()) + rng.random()) / same.sum()
     for batch in np.array_split(np.argsort(turn), ceil(len(run) * length / BATCH_WINDOWS)):
-        yield first[batch, None] + np.arange(length + window - 1), examples.los[run[batch]]
+        yield first[batch, None] + np.arange(length + window - 1), arrays.los[run[batch]]
 
 
 def _validate(
-    network: PublishedNetwork, stretches: Sequence[Segment]
+    network: PublishedNetwork, segments: Sequence[Segment]
 ) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
     network.eval()
-    logits = np.concatenate([network.infer(piece.read())[0] for piece in in_blocks(stretches)])
-    return logits, los_by_window(stretches)
+    logits = np.concatenate([network.infer(piece.read())[0] for piece in in_blocks(segments)])
+    return logits, los_by_window(segments)
 
 
 def _loss(logits: NDArray[np.float32], los: NDArray[np.bool_]) -> float:

@@ -71,8 +71,8 @@ class TrainingForm(QWidget):
         self.walks.clear()
         self._entries = []
         for entry in self._workspace.entries:
-            if (told := entry.summary) and told.with_csi and told.labelled_s:
-                times = f"LOS {clock(told.los_s)}, NLOS {clock(told.nlos_s)}"
+            if (summary := entry.summary) and summary.with_csi and summary.labelled_s:
+                times = f"LOS {clock(summary.los_s)}, NLOS {clock(summary.nlos_s)}"
                 why = "a copy" if entry.copy_of else "excluded" * entry.excluded
                 item = QListWidgetItem(f"{entry.name}:  {why or times}", self.walks)
                 item.setToolTip(tooltip(" ".join(filter(None, [entry.left_out, entry.note]))))

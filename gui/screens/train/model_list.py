@@ -23,12 +23,12 @@ class ModelList(QWidget):
         self.names.currentRowChanged.connect(self._describe)
         self._about = label("", "muted", wrap=True)
         self.use = button("Use", lambda: tasks.start(workspace.adopt(self._chosen())))
-        other = button("From a file…", tasks.starter(self._bring))
+        other = button("From a file…", tasks.starter(self._use_file))
         self.setLayout(column((self.names, 1), self._about, row((self.use, 1), (other, 1))))
-        workspace.model_changed.connect(self.look)
-        self.look()
+        workspace.model_changed.connect(self.refresh)
+        self.refresh()
 
-    def look(self) -> None:
+    def refresh(self) -> None:
         in_use = self._workspace.model_path
         own = sorted((self._workspace.folder / MODELS_FOLDER).glob("[!.]*.model"), reverse=True)
         self.paths = list(dict.fromkeys([*own, in_use, STARTER_PATH]))
@@ -50,6 +50,6 @@ class ModelList(QWidget):
         except (SightwalkError, OSError) as error:
             self._about.setText(explain(error))
 
-    async def _bring(self) -> None:
+    async def _use_file(self) -> None:
         if path := await ask_open(self.window(), "Use a model", Path.home(), "Models (*.model)"):
             await self._workspace.adopt(path)

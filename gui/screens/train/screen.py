@@ -1,6 +1,5 @@
 """Tick walks, train, compare the result with what it has to beat, and adopt it."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -9,8 +8,9 @@ from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QProgressBar, QSizePolicy, QWidget
 
 from sightwalk.core.charts import Figure
+from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.los.evaluation.results import Evaluation, Unscored
-from sightwalk.core.los.job import Failed, Finished, TrainingJob
+from sightwalk.core.los.job import SavedModel, TrainingJob
 from sightwalk.core.los.progress import Progress
 from sightwalk.core.wording import time_left
 from sightwalk.gui.plots.figure_view import FigureView
@@ -46,8 +46,8 @@ class TrainScreen(QWidget):
         self._workspace, self._tasks, self._release = workspace, tasks, release
         self._job: TrainingJob | None = None
         self._busy = False
-        self.finished: Finished | None = None
-        self.choices, self.models = TrainingForm(workspace), ModelList(workspace, tasks)
+        self.finished: SavedModel | None = None
+        self.form, self.models = TrainingForm(workspace), ModelList(workspace, tasks)
         self.train = button("Train", tasks.starter(self._train), "primary")
         self.cancel = button("Cancel", self._cancel)
         self.adopt = button("Use this model", tasks.starter(self._adopt), "primary")
@@ -61,22 +61,22 @@ class TrainScreen(QWidget):
             "Result on data held out", self.scores, row((self.notes, 1), self.adopt)
         )
         self._result.hide()
-        self.views = [FigureView() for _ in range(4)]
+        self.features = [FigureView() for _ in range(4)]
         grid = QGridLayout()
-        for index, view in enumerate(self.views):
+        for index, view in enumerate(self.features):
             view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)  # all alike
             grid.addWidget(view, *divmod(index, 2))
         self._figures = OrAdvice(holding(grid), _ADVICE)
 
         actions = row((self.train, 1), self.cancel)
-        left = card("Walks", (self.choices, 1), self.problem, actions, self._bar, self.stage)
+        left = card("Walks", (self.form, 1), self.problem, actions, self._bar, self.stage)
         side = holding(column((left, 1), card("Models", self.models)))
         side.setFixedWidth(320)
         self.setLayout(row(side, (column(self._result, (card("", self._figures), 1)), 1)))
-        self.choices.changed.connect(self._enable)
+        self.form.changed.connect(self._enable)
         workspace.model_changed.connect(self._enable)
         workspace.campaign_changed.connect(self._enable)
-        workspace.opened.connect(self._start_afresh)
+        workspace.opened.connect(self._reset)
         self._enable()
 
     def event(self, event: QEvent) -> bool:
@@ -94,17 +94,13 @@ class TrainScreen(QWidget):
         try:
             await self._release()
             await self._workspace.refresh()  # the campaign's file may have been edited by hand
-            if self._workspace.problem or not (paths := self.choices.ticked()):
+            if self._workspace.problem or not (paths := self.form.ticked()):
                 return
-            options, in_use = self.choices.options(), self._workspace.model_path
-            start_from = in_use if self.choices.adapt.isChecked() else None
-            job = TrainingJob.start(
-                paths, self._new_path(), options, rival=in_use, start_from=start_from
-            )
+            options, in_use = self.form.options(), self._workspace.model_path
+            start = in_use if self.form.adapt.isChecked() else None
+            job = TrainingJob(paths, self._new_path(), options, in_use=in_use, start_from=start)
             await self._follow(job)
         finally:
-            if self._job:
-                self._job.cancel()
             self._job, self._busy = None, False
             self._enable()
 
@@ -113,32 +109,28 @@ class TrainScreen(QWidget):
         self._result.hide()
         self._figures.advise("Reading the walks…")
         self._enable()
-        while job.running:
-            for event in job.poll():
-                self._show(event)
-            await asyncio.sleep(0.1)
+        try:
+            self.finished = saved = await job.wait(self._show_progress)
+        except (SightwalkError, OSError) as error:
+            if self._job:  # or else it was cancelled, which has been said
+                self._say(explain(error), "alarm")
+                self._figures.advise(explain(error))
+            return
+        self._say(f"Saved as {saved.path.stem}.")
+        self._show_result(saved.evaluation)
+        self._show_figures(saved.figures)
+        self.models.refresh()
 
     def _new_path(self) -> Path:
         folder = self._workspace.folder / MODELS_FOLDER
         folder.mkdir(exist_ok=True)
         return folder / f"{datetime.now():%Y-%m-%d %H.%M.%S}.model"
 
-    def _show(self, event: Progress | Finished | Failed) -> None:
-        match event:
-            case Progress(stage, fraction, seconds_left, curves):
-                left = "" if seconds_left is None else f": about {time_left(seconds_left)} left"
-                self._say(stage + left)
-                self._bar.setValue(round(1000 * fraction))
-                self._show_figures(curves)
-            case Failed(message):
-                self._say(message, "alarm")
-                self._figures.advise(message)
-            case Finished(evaluation=evaluation):
-                self.finished = event
-                self._say(f"Saved as {event.path.stem}.")
-                self._show_result(evaluation)
-                self._show_figures(event.figures)
-                self.models.look()
+    def _show_progress(self, progress: Progress) -> None:
+        left_s = progress.seconds_left
+        self._say(progress.stage + ("" if left_s is None else f": about {time_left(left_s)} left"))
+        self._bar.setValue(round(1000 * progress.fraction))
+        self._show_figures(progress.curves)
 
     def _show_result(self, evaluation: Evaluation | Unscored) -> None:
         self.scores.show_table(evaluation.table())
@@ -152,9 +144,9 @@ class TrainScreen(QWidget):
     def _show_figures(self, figures: Sequence[Figure]) -> None:
         if figures:
             self._figures.show_content()
-            for index, view in enumerate(self.views):
+            for index, view in enumerate(self.features):
                 view.setVisible(index < len(figures))
-            for view, figure in zip(self.views, figures, strict=False):
+            for view, figure in zip(self.features, figures, strict=False):
                 view.show_figure(figure)
 
     def _say(self, text: str, role: str = "muted") -> None:
@@ -164,10 +156,11 @@ class TrainScreen(QWidget):
     def _cancel(self) -> None:
         if self._job:
             self._job.cancel()
+            self._job = None
             self._say("Cancelled. The model in use is unchanged.")
             self._figures.advise(_ADVICE)
 
-    def _start_afresh(self) -> None:
+    def _reset(self) -> None:
         """Show nothing of the last campaign under this one's name."""
         self.stage.clear()
         self._cancel()
@@ -183,8 +176,8 @@ class TrainScreen(QWidget):
         running, problem = self._job is not None, self._workspace.problem
         self.problem.setText(problem)
         self.problem.setVisible(bool(problem))
-        self.train.setEnabled(not (self._busy or problem) and bool(self.choices.ticked()))
-        self.choices.setEnabled(not self._busy)
+        self.train.setEnabled(not (self._busy or problem) and bool(self.form.ticked()))
+        self.form.setEnabled(not self._busy)
         self.cancel.setEnabled(running)
         self._bar.setVisible(running)
         adopted = bool(self.finished and self.finished.path == self._workspace.model_path)

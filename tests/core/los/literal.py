@@ -71,14 +71,14 @@ def literal_logits(literal, packets, window):
         return torch.cat([literal.eval()(*_windows(iq, rssi_dbm, b, window)) for b in batches])
 
 
-def literal_epoch(literal, optimiser, examples, window, rng):
+def literal_epoch(literal, optimiser, arrays, window, rng):
     """Train on shuffled batches of 128 windows, yielding after each."""
-    runs = zip(examples.first_row, examples.windows, strict=True)
+    runs = zip(arrays.first_row, arrays.windows, strict=True)
     starts = np.concatenate([np.arange(first, first + count) for first, count in runs])
-    los = torch.from_numpy(np.repeat(examples.los, examples.windows)).float()
+    los = torch.from_numpy(np.repeat(arrays.los, arrays.windows)).float()
     literal.train()
     for batch in np.split(rng.permutation(len(starts)), range(128, len(starts), 128)):
-        logits = literal(*_windows(examples.iq, examples.rssi_dbm, starts[batch], window))
+        logits = literal(*_windows(arrays.iq, arrays.rssi_dbm, starts[batch], window))
         optimiser.zero_grad()
         nn.functional.binary_cross_entropy_with_logits(logits, los[batch]).backward()
         optimiser.step()

@@ -6,19 +6,18 @@ import torch
 
 from sightwalk.core.errors import MismatchError, NotEnoughDataError
 from sightwalk.core.los.data.arrays import read_links
-from sightwalk.core.los.data.labelled import LabelledWalks
 from sightwalk.core.los.data.segments import subsample
 from sightwalk.core.los.data.training_range import Doubt
 from sightwalk.core.los.default.features import transforms_for
 from sightwalk.core.los.default.fitting import HT_LAYOUTS
 from sightwalk.core.los.default.network import DefaultNetwork
 from sightwalk.core.los.default.receiver import Receiver
-from sightwalk.core.los.default.sampling import RecordedSample
+from sightwalk.core.los.default.sampling import sample_recorded
 from sightwalk.core.los.evaluation.evaluate import evaluate
 from sightwalk.core.los.model import load_model
 from sightwalk.core.los.scoring import predict
 from sightwalk.core.los.starter import make_starter
-from sightwalk.core.los.training import train
+from sightwalk.core.los.training import read_for_training, train
 from sightwalk.core.measurements import Label
 from sightwalk.core.simulate.rooms import draw_links
 from sightwalk.core.walks.opening import open_walks
@@ -33,7 +32,7 @@ from tests.core.los.helpers import (
 )
 
 WIDE = HT_LAYOUTS[1]
-BAND = transforms_for(WIDE, torch.device("cpu"))
+TRANSFORMS = transforms_for(WIDE, torch.device("cpu"))
 TONES = torch.tensor(WIDE)
 
 
@@ -52,7 +51,9 @@ def two_paths(first, second):
 
 
 def test_the_measures_tell_which_path_came_first_though_the_amplitudes_are_the_same():
-    clear, blocked = (BAND.views(two_paths(*gains)).measures[0] for gains in [(1, 0.4), (0.4, 1)])
+    clear, blocked = (
+        TRANSFORMS.features(two_paths(*gains)).measures[0] for gains in [(1, 0.4), (0.4, 1)]
+    )
     assert (blocked[:2] > clear[:2] + 2).all()
     torch.testing.assert_close(blocked[2:], clear[2:], atol=1e-3, rtol=0)
 
@@ -62,7 +63,7 @@ def test_a_receivers_planted_ripple_is_found(channels):
     level, phase = -0.6 * x**4 + 0.1 * torch.cos(9 * x), 0.8 * x**3
     receiver = Receiver(len(WIDE))
     rippled = channels * torch.exp(torch.complex(level, phase))
-    receiver.learn(BAND, rippled, rssi_over(channels, TONES != 0), looks=2000)
+    receiver.learn(TRANSFORMS, rippled, rssi_over(channels, TONES != 0), looks=2000)
     torch.testing.assert_close(receiver.ripple[:, 0], level - level.mean(), atol=0.05, rtol=0)
     error = (receiver.ripple[:, 1] - phase).numpy()
     assert np.abs(error - np.polyval(np.polyfit(x, error, 1), x)).max() < 0.05
@@ -71,7 +72,7 @@ def test_a_receivers_planted_ripple_is_found(channels):
 @pytest.mark.parametrize("covered", [TONES != 0, TONES < 0, TONES > 0])
 def test_rssi_of_either_half_or_the_whole_is_put_right(channels, covered):
     receiver, rssi_dbm = Receiver(len(WIDE)), rssi_over(channels, covered)
-    receiver.learn(BAND, channels, rssi_dbm, looks=2000)
+    receiver.learn(TRANSFORMS, channels, rssi_dbm, looks=2000)
     _, corrected = receiver.correct(channels, rssi_dbm)
     torch.testing.assert_close(corrected, rssi_over(channels, TONES != 0), atol=0.3, rtol=0)
 
@@ -112,11 +113,11 @@ def test_any_window_trains(window):
 
 
 def looks_in(walks):
-    material = LabelledWalks.for_training(walks, quick())
-    sample = subsample(material.stretches, 3000, 50)
-    (examples,) = read_links(sample, sample_of=material.stretches).values()
-    network = DefaultNetwork(50, material.layouts)
-    return RecordedSample.sample(network, examples, 1024, np.random.default_rng(0)).looks
+    data = read_for_training(walks, quick())
+    sample = subsample(data.segments, 3000, 50)
+    (arrays,) = read_links(sample, sample_of=data.segments).values()
+    network = DefaultNetwork(50, data.layouts)
+    return sample_recorded(network, arrays, 1024, np.random.default_rng(0))[1].looks
 
 
 @pytest.mark.parametrize("seconds", [10, 60])

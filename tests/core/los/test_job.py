@@ -6,9 +6,9 @@ import time
 import psutil
 import pytest
 
-from sightwalk.core.errors import StorageError
+from sightwalk.core.errors import SightwalkError, StorageError
 from sightwalk.core.los.card import STARTER_PATH, read_card
-from sightwalk.core.los.job import Failed, Finished, TrainingJob
+from sightwalk.core.los.job import TrainingJob
 from sightwalk.core.los.options import TrainingOptions
 from sightwalk.core.los.progress import Progress
 from sightwalk.core.walks.walk_file import write_walk
@@ -32,31 +32,24 @@ def wait_until(condition):
     return result
 
 
-def events_of(job):
-    events = []
-    wait_until(lambda: events.extend(job.poll()) or not job.running)
-    return events
-
-
 def trainer():
     (child,) = (p for p in multiprocessing.active_children() if p.name == "training")
     return psutil.Process(child.pid)
 
 
 def test_a_job_reports_progress_and_then_its_model(folder):
-    job = TrainingJob.start([folder], folder / "new.model", quick(), rival=STARTER_PATH)
-    *progress, result = events_of(job)
-    assert isinstance(result, Finished)
+    job = TrainingJob([folder], folder / "new.model", quick(), in_use=STARTER_PATH)
+    progress, result = job.poll(None), job.result()
     assert all(isinstance(event, Progress) for event in progress)
     assert any(event.curves and event.seconds_left for event in progress)
     assert read_card(result.path) == result.card
-    assert result.evaluation.rival.windows == result.card.scores.windows
+    assert result.evaluation.in_use.windows == result.card.scores.windows
     assert {"Loss", "ROC", "Confusion"} <= {figure.title for figure in result.figures}
 
 
 def test_a_job_runs_at_low_priority_and_leaves_nothing_when_cancelled(folder):
     before = set(folder.iterdir())
-    job = TrainingJob.start([folder], folder / "new.model", ENDLESS)
+    job = TrainingJob([folder], folder / "new.model", ENDLESS)
     wait_until(job.poll)
     child = trainer()
     assert child.nice() >= 10
@@ -64,23 +57,27 @@ def test_a_job_runs_at_low_priority_and_leaves_nothing_when_cancelled(folder):
     assert not job.running
     assert not child.is_running()
     assert job.poll() == []
+    with pytest.raises(SightwalkError, match="cancelled"):
+        job.result()
     assert set(folder.iterdir()) == before
 
 
 def test_a_failure_is_one_line(tmp_path):
-    result = events_of(TrainingJob.start([tmp_path], tmp_path / "new.model"))[-1]
-    assert result == Failed(f"There are no walks or logs in {tmp_path}. Choose another folder.")
+    with pytest.raises(SightwalkError) as failure:
+        TrainingJob([tmp_path], tmp_path / "new.model").result()
+    assert str(failure.value) == f"There are no walks or logs in {tmp_path}. Choose another folder."
 
 
 def test_a_killed_job_is_a_failure(folder):
-    job = TrainingJob.start([folder], folder / "new.model", ENDLESS)
+    job = TrainingJob([folder], folder / "new.model", ENDLESS)
     trainer().kill()
-    assert "stopped from outside" in events_of(job)[-1].message
+    with pytest.raises(SightwalkError, match="stopped from outside"):
+        job.result()
 
 
 def test_an_existing_model_is_refused_before_any_work(folder):
     with pytest.raises(StorageError, match="already exists"):
-        TrainingJob.start([folder], folder / "walk 0.h5")
+        TrainingJob([folder], folder / "walk 0.h5")
 
 
 def test_a_job_dies_with_its_parent(folder):
@@ -89,7 +86,7 @@ import multiprocessing, pathlib, sys, time
 from sightwalk.core.los.job import TrainingJob
 from sightwalk.core.los.options import TrainingOptions
 folder = pathlib.Path(sys.argv[1])
-job = TrainingJob.start([folder], folder / "new.model", TrainingOptions(effort=100))
+job = TrainingJob([folder], folder / "new.model", TrainingOptions(effort=100))
 while not job.poll():
     time.sleep(0.02)
 print(multiprocessing.active_children()[0].pid, flush=True)

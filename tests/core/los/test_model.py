@@ -40,13 +40,26 @@ def test_a_saved_model_comes_back_the_same(architecture, tmp_path):
 def test_what_the_window_starts_with_imports_neither_torch_nor_scipy():
     script = """
 import sys
-from sightwalk.core.cli import evaluate, predict, train
-from sightwalk.core.los import card, job, predictions, results, verdict
+from sightwalk.core.cli.commands import evaluate, predict, train
+from sightwalk.core.live.analyses import verdict
+from sightwalk.core.los import card, job, predictions
+from sightwalk.core.los.evaluation import results
 print(card.read_card(card.STARTER_PATH).summary)
 assert not {"torch", "scipy"} & set(sys.modules)
 """
     summary = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert "50 packets at 100/s, trained on simulation only" in summary
+
+
+def test_running_a_model_imports_neither_scipy_nor_scikit_learn():
+    script = """
+import sys
+from sightwalk.core.los.scoring import predict
+from sightwalk.core.simulate.channel import simulate_walk
+predict("starter", simulate_walk(1, seed=0))
+assert not {"scipy", "sklearn"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 @pytest.mark.parametrize(

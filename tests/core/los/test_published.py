@@ -3,11 +3,10 @@ import pytest
 import torch
 
 from sightwalk.core.los.data.arrays import read_links
-from sightwalk.core.los.data.labelled import LabelledWalks
 from sightwalk.core.los.options import TrainingOptions
 from sightwalk.core.los.published import fitting
 from sightwalk.core.los.published.networks import PublishedNetwork
-from sightwalk.core.los.training import train
+from sightwalk.core.los.training import read_for_training, train
 from sightwalk.core.measurements import HT_SUBCARRIERS
 from tests.core.los.helpers import quick, small_walk, small_walks
 from tests.core.los.literal import Literal, literal_logits
@@ -17,9 +16,9 @@ LAYOUTS = [tuple(HT_SUBCARRIERS[56].tolist())]
 
 
 @pytest.fixture(scope="module")
-def examples():
-    material = LabelledWalks.for_training(small_walks(), quick("cnn-lstm"))
-    return read_links(material.stretches)[LAYOUTS[0]]
+def arrays():
+    data = read_for_training(small_walks(), quick("cnn-lstm"))
+    return read_links(data.segments)[LAYOUTS[0]]
 
 
 @pytest.mark.parametrize(("architecture", "count"), PARAMETERS.items())
@@ -35,12 +34,12 @@ def test_the_convolutions_have_the_published_shapes():
 
 @pytest.mark.parametrize("window", [1, 7, 50])
 @pytest.mark.parametrize("architecture", PARAMETERS)
-def test_shared_work_gives_what_window_by_window_does(architecture, window, examples):
+def test_shared_work_gives_what_window_by_window_does(architecture, window, arrays):
     torch.manual_seed(0)
     network = PublishedNetwork(architecture, window, LAYOUTS)
-    fitting.set_scaling(network, examples)
+    fitting.set_scaling(network, arrays)
     optimiser = torch.optim.Adam(network.parameters(), 0.01)
-    next(fitting.train_epoch(network, optimiser, examples, np.random.default_rng(0)))
+    next(fitting.train_epoch(network, optimiser, arrays, np.random.default_rng(0)))
     packets = small_walk(5).packets[:80]
     logits, _ = network.eval().infer(packets)
     assert np.ptp(logits) > 0.01

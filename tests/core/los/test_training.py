@@ -5,12 +5,12 @@ import pytest
 
 from sightwalk.core.errors import MismatchError, NotEnoughDataError, SightwalkError
 from sightwalk.core.los.data.training_range import Doubt
-from sightwalk.core.los.evaluation.evaluate import cross_validate, evaluate
+from sightwalk.core.los.evaluation.evaluate import evaluate
 from sightwalk.core.los.evaluation.studies import compare_architectures, compare_windows
 from sightwalk.core.los.model import load_model
 from sightwalk.core.los.options import ARCHITECTURES, TrainingOptions
 from sightwalk.core.los.scoring import predict
-from sightwalk.core.los.training import train
+from sightwalk.core.los.training import cross_validate, train
 from sightwalk.core.measurements import Label, Labels, WalkInfo
 from sightwalk.core.walks.walk_file import write_walk
 from tests.core.los.helpers import (
@@ -45,7 +45,7 @@ def test_the_card_says_what_the_model_was_made_from():
 
 def test_the_seed_decides_the_model_and_progress_runs_to_the_end():
     seen = []
-    again = train(small_walks(), quick(), report=seen.append).model.weights()
+    again = train(small_walks(), quick(), on_progress=seen.append).model.weights()
     other = train(small_walks(), quick(seed=1)).model.weights()
     first = trained().model.weights()
     assert all(np.array_equal(again[name], first[name]) for name in first)
@@ -116,8 +116,8 @@ def test_train_and_evaluate_give_the_doubts_that_predict_does():
 
 def test_a_model_in_use_that_does_not_fit_is_not_scored():
     walks = [small_walk(seed, tones=114) for seed in range(2)]
-    result = train(walks, quick(), rival=trained("lstm").model).evaluation
-    assert result.rival is None
+    result = train(walks, quick(), in_use=trained("lstm").model).evaluation
+    assert result.in_use is None
     assert "does not fit" in result.notes[0]
 
 
@@ -196,3 +196,26 @@ def test_the_study_of_windows_tries_each_length():
     study = compare_windows(small_walks(), quick(), windows=[100, 3])
     assert [row[:2] for row in study.table.rows] == [[3, 0.03], [100, 1]]
     assert list(study.figures[0].layers[1].x) == [3, 100]
+
+
+def test_models_and_walks_may_be_given_as_strings(tmp_path):
+    for walk in small_walks():
+        write_walk(tmp_path / walk.path.name, walk)
+    folder, model = str(tmp_path), str(tmp_path / "a.model")
+    load_model().save(model)
+    assert evaluate(model, folder).scores == evaluate(load_model(), small_walks()).scores
+    found = predict("starter", f"{folder}/walk 0.h5")
+    assert np.array_equal(found.p_los, predict(load_model(), small_walk(0)).p_los)
+    assert train(folder, quick(), in_use=model, start_from="starter").evaluation.in_use
+
+
+def test_results_print_briefly_and_offer_a_table_and_figures():
+    result, found = trained(), predict(trained().model, small_walk(7))
+    for each in (result, result.model, result.evaluation, found):
+        assert len(repr(each)) < 1000
+        assert each.table().rows
+    assert str(result.evaluation.scores) in repr(result.model)
+    assert [figure.title for figure in result.figures()] == ["Loss", "Accuracy", "ROC", "Confusion"]
+    assert sum(windows for _, windows in found.table().rows) == len(found)
+    (line,) = found[np.r_[:100, 900:1000]].figures()[0].layers
+    assert np.flatnonzero(np.isnan(line.y)).tolist() == [100]

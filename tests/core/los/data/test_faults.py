@@ -7,12 +7,11 @@ from sightwalk.core.errors import NotEnoughDataError
 from sightwalk.core.live.analyses.los_detector import LiveDetector
 from sightwalk.core.live.analyses.verdict import Indicator
 from sightwalk.core.los.data.faults import DelayAsymmetry, FreezeDetector, unmirrored
-from sightwalk.core.los.data.labelled import LabelledWalks
 from sightwalk.core.los.data.training_range import Doubt
 from sightwalk.core.los.evaluation.evaluate import evaluate
 from sightwalk.core.los.model import load_model
 from sightwalk.core.los.scoring import predict
-from sightwalk.core.los.training import train
+from sightwalk.core.los.training import read_for_training, train
 from sightwalk.core.walks.opening import open_walks
 from tests.core.los.helpers import (
     frozen,
@@ -77,8 +76,8 @@ def test_only_the_frozen_part_of_a_walk_is_left_out_live_and_offline(starter, mo
     assert {v.time_s for _, v in verdicts if np.isfinite(v.p_los)} <= set(found.time_s)
     assert np.isfinite(verdicts[-1][1].p_los)
 
-    stretches = LabelledWalks.for_training([walk, small_walk(1)], quick()).stretches
-    rows = np.concatenate([stretch.rows for stretch in stretches if stretch.walk is walk])
+    segments = read_for_training([walk, small_walk(1)], quick()).segments
+    rows = np.concatenate([segment.rows for segment in segments if segment.walk is walk])
     assert np.isin(rows, np.r_[:516, 800:2000]).all()
 
 

@@ -51,8 +51,8 @@ def test_a_fast_stream_is_thinned_to_one_packet_in_each_step_of_the_grid(rate_hz
 def test_the_choice_does_not_depend_on_how_the_stream_is_cut(steps_s, data):
     time_s = np.cumsum([0.0, *steps_s])
     cuts = sorted(data.draw(st.lists(st.integers(0, len(time_s)), max_size=8)))
-    intake = PacketPicker(100, anything)
-    kept = [part[intake.pick(packets_at(part))] for part in np.split(time_s, cuts)]
+    picker = PacketPicker(100, anything)
+    kept = [part[picker.pick(packets_at(part))] for part in np.split(time_s, cuts)]
     assert np.array_equal(np.concatenate(kept), picked_times(time_s))
 
 
@@ -61,9 +61,9 @@ def test_flagged_packets_and_those_with_no_csi_are_passed_over():
     header = walk.packets.header.copy()
     header["flags"][1::4] = Flag.OTHER_TRANSMITTER
     header["flags"][2::4] = Flag.PHY_ERROR
-    (stretch,) = find_segments(with_packets(walk, header=header), RULE, anything)
-    assert set(stretch.rows % 4) == {2, 3}
-    assert len(stretch.rows) == 1000
+    (segment,) = find_segments(with_packets(walk, header=header), RULE, anything)
+    assert set(segment.rows % 4) == {2, 3}
+    assert len(segment.rows) == 1000
 
 
 def test_no_window_spans_a_silence_or_a_stored_gap():
@@ -86,24 +86,24 @@ def test_the_guard_band_lies_round_each_change_but_not_at_the_ends():
 
 
 def test_pieces_hold_every_window_once():
-    (stretch,) = find_segments(small_walk(0), RULE, anything)
-    starts = np.concatenate([piece.rows[: piece.windows] for piece in stretch.pieces(300)])
+    (segment,) = find_segments(small_walk(0), RULE, anything)
+    starts = np.concatenate([piece.rows[: piece.windows] for piece in segment.pieces(300)])
     assert np.array_equal(starts, np.arange(2000 - 49))
 
 
 def test_a_thinned_stretch_reads_its_own_rows():
     walk = small_walk(0, seconds=4, rate_hz=5000)
-    (stretch,) = find_segments(walk, RULE, anything)
-    assert np.array_equal(stretch.read().iq, walk.packets.iq[stretch.rows])
+    (segment,) = find_segments(walk, RULE, anything)
+    assert np.array_equal(segment.read().iq, walk.packets.iq[segment.rows])
 
 
 def test_thinning_out_keeps_to_its_budget_and_to_both_labels():
     walks = [all_of(small_walk(seed), Label(seed > 0)) for seed in range(4)]
     found = [s for walk in walks for s in labelled(find_segments(walk, RULE, anything), 1)]
     kept = subsample(found, 3000, windows=100)
-    assert sum(len(stretch.rows) for stretch in kept) == pytest.approx(3000, rel=0.1)
+    assert sum(len(segment.rows) for segment in kept) == pytest.approx(3000, rel=0.1)
     assert count_windows(kept, Label.NLOS) == pytest.approx(1000, rel=0.1)
-    assert {stretch.walk for stretch in kept} == set(walks)
+    assert {segment.walk for segment in kept} == set(walks)
 
 
 @pytest.mark.parametrize(("rate_hz", "expected_hz"), [(30, 30), (120, 120), (1000, 100)])

@@ -111,11 +111,11 @@ def test_what_cards_store_of_a_walk_never_changes():
 def test_going_on_from_a_model_scores_both_on_walks_that_it_has_not_seen(architecture):
     start, new = trained(architecture).model, [small_walk(seed) for seed in (5, 6, 7)]
     seen = [walk for walk in small_walks() if has_seen(start.card, walk)]
-    result = train([*seen, *new], quick(), start_from=start, rival=start)
+    result = train([*seen, *new], quick(), start_from=start, in_use=start)
     alone = [evaluate(start, walks).scores for walks in [new, *new]]
-    rival = result.evaluation.rival
-    assert (rival.windows, rival.auc) in [(scores.windows, scores.auc) for scores in alone]
-    assert result.evaluation.scores.windows == rival.windows
+    in_use = result.evaluation.in_use
+    assert (in_use.windows, in_use.auc) in [(scores.windows, scores.auc) for scores in alone]
+    assert result.evaluation.scores.windows == in_use.windows
     assert [each.file for each in result.inputs.warnings] == [walk.path for walk in seen]
     assert len(result.inputs.used) == len(seen) + 3
 
@@ -128,11 +128,11 @@ def test_one_new_walk_is_held_out_whole():
 
 @pytest.mark.parametrize("window", [20, 50, 80])
 def test_the_model_in_use_is_compared_on_the_same_unseen_windows(window):
-    rival = trained().model
-    result = train(small_walks(4)[1:], quick(window=window), rival=rival).evaluation
-    assert result.rival.windows == result.beside_rival.scores.windows < result.scores.windows / 2
+    in_use = trained().model
+    result = train(small_walks(4)[1:], quick(window=window), in_use=in_use).evaluation
+    assert result.in_use.windows == result.beside_in_use.scores.windows < result.scores.windows / 2
     if window <= 50:
-        assert result.rival == evaluate(rival, small_walk(3)).scores
+        assert result.in_use == evaluate(in_use, small_walk(3)).scores
     assert [row[0] for row in result.table().rows[2:]] == [
         "This model, 1 new walk",
         "Model in use, the same",
@@ -141,11 +141,11 @@ def test_the_model_in_use_is_compared_on_the_same_unseen_windows(window):
 
 
 def test_a_model_in_use_that_has_seen_every_walk_has_no_score():
-    rival = trained().model
+    in_use = trained().model
     renamed = [replace(walk, path=Path(f"hall {n}.h5")) for n, walk in enumerate(small_walks())]
-    result = train(renamed, quick(seed=1), rival=rival).evaluation
-    assert result.rival is None
-    assert f"it scored {rival.card.scores} held out" in result.notes[0]
+    result = train(renamed, quick(seed=1), in_use=in_use).evaluation
+    assert result.in_use is None
+    assert f"it scored {in_use.card.scores} held out" in result.notes[0]
 
 
 @pytest.mark.parametrize("name", ["default.model", "published.model"])

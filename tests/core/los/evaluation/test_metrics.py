@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import expit
 from sklearn import metrics as reference
 
-from sightwalk.core.los.evaluation.metrics import best_threshold, calibration_scale, score, sigmoid
+from sightwalk.core.los.evaluation.metrics import best_threshold, calibration_scale, score
 
 ROWS = st.lists(st.tuples(st.integers(-5, 5), st.booleans()), max_size=40)
 
@@ -56,11 +57,11 @@ def test_a_few_walks_with_no_mistake_promise_little():
 def test_calibration_finds_a_planted_scale():
     rng = np.random.default_rng(0)
     margin = rng.normal(0, 4, 20_000)
-    los = rng.random(len(margin)) < sigmoid(0.5 * margin)
+    los = rng.random(len(margin)) < expit(0.5 * margin)
     assert calibration_scale(margin, los, independent=20_000) == pytest.approx(0.5, rel=0.1)
 
 
 def test_a_few_easy_cases_do_not_calibrate_to_certainty():
     los = np.arange(600) % 2 == 0
     scale = calibration_scale(np.where(los, 3.0, -3.0), los, independent=8)
-    assert sigmoid(3 * np.array(scale)) == pytest.approx(0.9, abs=0.02)
+    assert expit(3 * np.array(scale)) == pytest.approx(0.9, abs=0.02)

@@ -22,7 +22,7 @@ def folder(technician):
 
 
 def train_on(technician, screen):
-    screen.choices.effort.setCurrentText("Quick look")
+    screen.form.effort.setCurrentText("Quick look")
     technician.click(screen.train)
     technician.until(screen.cancel.isEnabled)
     technician.until(screen.train.isEnabled, timeout_s=300)
@@ -35,9 +35,7 @@ def test_training_again_scores_the_model_in_use_only_on_what_is_new_to_it(techni
     Campaign(folder).exclude(folder / "walk 3.h5")
     technician.start_campaign()
     screen = technician.go_to("Train")
-    assert sorted(path.stem[:6] for path in screen.choices.ticked()) == [
-        f"walk {n}" for n in "0129"
-    ]
+    assert sorted(path.stem[:6] for path in screen.form.ticked()) == [f"walk {n}" for n in "0129"]
     rows, notes = train_on(technician, screen)
     assert rows == ["This model", "RSSI threshold", "Model in use"]
     assert "walk 9.h5: The CSI of walk 9 is frozen" in notes
@@ -49,7 +47,7 @@ def test_training_again_scores_the_model_in_use_only_on_what_is_new_to_it(techni
     assert rows == ["This model", "RSSI threshold"]
     assert f"it scored {held_out} held out" in notes
 
-    (excluded,) = screen.choices.walks.findItems("walk 3:  excluded", Qt.MatchFlag.MatchExactly)
+    (excluded,) = screen.form.walks.findItems("walk 3:  excluded", Qt.MatchFlag.MatchExactly)
     excluded.setCheckState(Qt.CheckState.Checked)
     rows, _ = train_on(technician, screen)
     assert rows[2:] == ["This model, 1 new walk", "Model in use, the same"]
@@ -70,7 +68,7 @@ def test_a_mistake_in_the_campaigns_file_stops_training_and_is_named(technician,
     technician.go_to("Live")
     technician.go_to("Train")
     technician.until(screen.train.isEnabled)
-    assert [path.stem for path in screen.choices.ticked()] == ["walk 0", "walk 1", "walk 2"]
+    assert [path.stem for path in screen.form.ticked()] == ["walk 0", "walk 1", "walk 2"]
 
 
 def test_the_report_draws_no_curve_from_the_models_own_walks(qapp, tmp_path):
@@ -93,10 +91,10 @@ def test_the_report_draws_no_curve_from_the_models_own_walks(qapp, tmp_path):
 def test_review_does_not_count_agreement_with_a_model_that_learned_the_walk(finish, tmp_path):
     trained().model.save(tmp_path / "a.model")
     (wanted := asyncio.Event()).set()
-    opinion = BackgroundPredictor(wanted, None)
+    predictor = BackgroundPredictor(wanted, None)
     for seed, seen in [(0, True), (3, False)]:
-        finish(opinion.form(tmp_path / "a.model", small_walk(seed)))
-        assert ("trained on this walk" in opinion.summary) == seen
-    finish(opinion.form(tmp_path / "a.model", frozen(small_walk(3))))
-    assert "is frozen" in opinion.problem
-    assert not len(opinion.verdicts)
+        finish(predictor.predict(tmp_path / "a.model", small_walk(seed)))
+        assert ("trained on this walk" in predictor.summary) == seen
+    finish(predictor.predict(tmp_path / "a.model", frozen(small_walk(3))))
+    assert "is frozen" in predictor.problem
+    assert not len(predictor.verdicts)
