@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sightwalk.core.errors import StorageError
+from sightwalk.core.errors import StorageError, option
 from sightwalk.core.system.files import rename_new, sync_file, sync_folder
 
 
@@ -65,6 +65,7 @@ def remove_drafts(path: Path) -> None:
 
 
 def _exists(path: Path) -> StorageError:
+    force = option("force=True", "--force")
     return StorageError(
-        f"{path} already exists. Choose another name, or pass --force to replace it."
+        f"{path} already exists. Choose another name, or pass {force} to replace it."
     )

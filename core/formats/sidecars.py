@@ -3,13 +3,14 @@
 import math
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from sightwalk.core.errors import FormatError
+from sightwalk.core.errors import FormatError, SightwalkError, option
 from sightwalk.core.formats.file_access import reading
 from sightwalk.core.formats.text.columns import DISTANCE, METRES, SECONDS, Quantity, columns_in
 from sightwalk.core.formats.text.tables import Row, TableFile, heading
@@ -67,6 +68,10 @@ def find_sidecar(path: Path, kind: str) -> Path | None:
     return None
 
 
+def sidecars_of(path: Path) -> list[Path]:
+    return [sidecar for kind in KINDS if (sidecar := find_sidecar(path, kind))]
+
+
 def is_sidecar(path: Path) -> bool:
     """NAME.spectrum.csv is one only where both it and NAME.csv are Sightwalk's own tables."""
     stem, _, kind = stem_of(path).rpartition(".")
@@ -108,12 +113,27 @@ def with_sidecars(walk: Walk, path: Path, *, lengthen: bool = False) -> Walk:
             )
     if "labels" in found:
         kept = walk.labels.relabelled(walk.duration_s, math.inf, Label.UNLABELLED)
-        if _disagree(own, kept):
+        if _labels_differ(own, kept):
             warnings.append(
                 f"{found['labels'].name} overrides the different labels in {path.name}."
             )
         walk = replace(walk, labels=kept)
     return replace(walk, info=replace(walk.info, warnings=tuple(warnings)))
+
+
+def differing_sidecars(walk: Walk, path: Path) -> Iterator[str]:
+    """A walk file has its own labels and marks, so warn where a table beside it disagrees."""
+    for kind, own in {"labels": [*walk.labels], "distance": [*walk.marks]}.items():
+        if sidecar := find_sidecar(path, kind):
+            with suppress(SightwalkError, OSError):
+                table = read_labels(sidecar) if kind == "labels" else read_marks(sidecar)
+                if _rows_agree(np.array([*table], float), np.array(own, float), walk):
+                    continue
+            yield (
+                f"{sidecar.name} differs from the walk's own, and is not used. To take it in, "
+                f"import the log again with {option('force=True', '--force')}, "
+                "or correct the walk in Review."
+            )
 
 
 def read_labels(path: Path) -> Labels:
@@ -260,8 +280,18 @@ def _gap(row: Row, span: list[float]) -> Gap:
     return Gap(*_span(row, span), Stream(heading(row.cells[2])), text_of(row.cells[3]))
 
 
-def _disagree(walk: Walk, labels: Labels) -> bool:
+def _labels_differ(walk: Walk, labels: Labels) -> bool:
     if not len(walk.labels):
         return False
     time_s = (walk.packets if len(walk.packets) else walk.sweeps).times()
     return bool((walk.labels.at(time_s) != labels.at(time_s)).any())
+
+
+def _rows_agree(table: NDArray[np.float64], own: NDArray[np.float64], walk: Walk) -> bool:
+    """Times come first in each row. A log's count from its first packet, and may run on past it."""
+    if table.shape != own.shape or not len(table):
+        return table.shape == own.shape
+    start_s = float(walk.packets.times(slice(1))[0]) if len(walk.packets) else 0.0
+    slack_s = np.abs(table[:, :-1].clip(0, walk.duration_s) - own[:, :-1].clip(0, walk.duration_s))
+    same = np.allclose(table[:, -1], own[:, -1], equal_nan=True)
+    return bool(same and slack_s.max() <= start_s + 1e-3)

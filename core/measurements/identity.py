@@ -1,6 +1,7 @@
 """Knowing a recording by what it holds, so that its name, place and format do not matter."""
 
 import hashlib
+import os
 from collections import defaultdict
 from typing import Generic, TypeVar
 
@@ -19,7 +20,7 @@ Value = TypeVar("Value")
 
 
 def is_part_of(one: Identity, other: Identity) -> bool:
-    """Say whether `one` is the recording `other`, or one stream of it, as an Atheros log is."""
+    """Say whether `one` is the recording `other`, or one stream of it, as a CSI log is."""
     if one.id and one.id == other.id:
         return True
     return bool(one.fingerprints) and one.fingerprints.items() <= other.fingerprints.items()
@@ -48,6 +49,10 @@ class IdentityIndex(Generic[Value]):
     @staticmethod
     def _keys(identity: Identity) -> list[str]:
         return [key for key in (identity.id, *identity.fingerprints.values()) if key]
+
+
+def new_id() -> str:
+    return os.urandom(8).hex()
 
 
 def identify(walk: Walk) -> Identity:
@@ -89,7 +94,7 @@ def _sample(rows: int, wanted: int) -> slice:
 
 
 def _rounded(levels: NDArray[np.float32]) -> NDArray[np.int16]:
-    """An Atheros log holds whole decibels."""
+    """A CSI log holds whole decibels."""
     return np.asarray(np.rint(np.nan_to_num(levels).clip(-1000, 1000)), np.int16)
 
 

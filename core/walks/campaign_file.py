@@ -132,15 +132,15 @@ def _parsed(folder: Path, text: str) -> CampaignFile:
 
     path = folder / CAMPAIGN_FILE
     try:
-        told = tomllib.loads(text)
+        given = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise FormatError(
             f"{path} has a mistake: {error}. Text needs quotes, and decimals a point."
         ) from None
-    if isinstance(version := told.get("version"), int) and version > VERSION:
+    if isinstance(version := given.get("version"), int) and version > VERSION:
         raise FormatError(f"{path} is from a newer Sightwalk. Upgrade to open it.")
     try:
-        values = {key: _checked(key, value, _PLAN | _OWN) for key, value in told.items()}
+        values = {key: _checked(key, value, _PLAN | _OWN) for key, value in given.items()}
     except FormatError as error:
         raise FormatError(f"{path} has a mistake: {error}") from None
     plan = Plan(**{key: value for key, value in values.items() if key in _PLAN})
@@ -196,12 +196,12 @@ def _identity(value: Any) -> Identity:
 
 def _walks(value: Any) -> dict[str, Remarks]:
     walks = {}
-    for name, told in _only(dict)(value).items():
-        if any(isinstance(inner, dict) for inner in _only(dict)(told).values()):
+    for name, given in _only(dict)(value).items():
+        if any(isinstance(inner, dict) for inner in _only(dict)(given).values()):
             raise ValueError
-        said = Remarks(**{key: _checked(key, told[key], _REMARKS) for key in told})
-        as_written = told.get("identity") == identity_text(said.identity, name)
-        walks[name] = said if as_written else Remarks(said.note, said.excluded)
+        remarks = Remarks(**{key: _checked(key, given[key], _REMARKS) for key in given})
+        as_written = given.get("identity") == identity_text(remarks.identity, name)
+        walks[name] = remarks if as_written else Remarks(remarks.note, remarks.excluded)
     return walks
 
 

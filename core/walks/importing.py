@@ -1,40 +1,27 @@
 """Making walks from other programs' files, for the command and the window alike."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from os import PathLike
 from pathlib import Path
 
+from sightwalk.core.charts import Result
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.formats.sidecars import is_sidecar, stem_of
 from sightwalk.core.measurements import MarksFrom, Walk
 from sightwalk.core.measurements.identity import fingerprints_of, identify
-from sightwalk.core.storage import check_writable
+from sightwalk.core.storage import check_not_input, check_writable
 from sightwalk.core.walks.campaign.campaign import carry_remarks
 from sightwalk.core.walks.catalogue.inputs import FileWarning, Inputs, Skipped
 from sightwalk.core.walks.opening import open_walk, recordings_in
-from sightwalk.core.walks.paths import SUFFIX, journal_path
+from sightwalk.core.walks.paths import SUFFIX, alternatives, journal_path
 from sightwalk.core.walks.walk_file import is_hdf5, write_walk
+from sightwalk.core.wording import count
 
 _EXPORT_SUFFIXES = {".csv", ".npz", ".mat", ".dat"}
 _MAX_STEM_BYTES = 230  # leaves room in a file's name for a number, and for ".h5.journal"
 
 Progress = Callable[[int, int, Path], None]  # files done, files in all, and the next
-
-
-@dataclass(frozen=True)
-class Stated:
-    """What the user knows of a recording, and its file does not say."""
-
-    site: str = ""
-    marks_from: MarksFrom | None = None
-
-    def applied(self, walk: Walk) -> Walk:
-        site, origin = self.site or walk.info.site, self.marks_from or walk.info.marks_from
-        return replace(walk, info=replace(walk.info, site=site, marks_from=origin))
-
-
-_NOTHING = Stated()
 
 
 @dataclass(frozen=True)
@@ -47,21 +34,62 @@ class Imported:
     warnings: tuple[str, ...]
 
 
-def import_file(
-    source: Path | str, target: Path | str, stated: Stated = _NOTHING, *, force: bool = False
-) -> Imported:
-    """Write one file, with its sidecars, as the walk `target`."""
-    source, target = Path(source), Path(target)
-    check_writable(target, force=force)
-    if target.suffix.lower() in _EXPORT_SUFFIXES:
-        raise SightwalkError(f"Cannot import to {target}. End its name with .h5, or use export.")
-    return _write(source, stated.applied(open_walk(source)), target, force=force)
+@dataclass(frozen=True, repr=False)
+class ImportResult(Result):
+    walks: list[Imported]
+    inputs: Inputs
+    folder: Path | None = None  # None where one file became one named walk
+
+    def parts(self) -> list[str]:
+        lines = [
+            f"Wrote {w.path}: {w.seconds:.1f} s, {w.packets:,} packets, {w.sweeps:,} sweeps."
+            for w in self.walks
+        ]
+        if self.folder:
+            walks, skipped = count(len(self.walks), "walk"), len(self.inputs.skipped)
+            lines.append(f"Imported {walks} into {self.folder}; skipped {skipped:,}.")
+        return lines
+
+
+def import_walks(
+    paths: Path | str | Iterable[Path | str],
+    output: Path | str,
+    *,
+    site: str = "",
+    marks_from: MarksFrom | str | None = None,
+    force: bool = False,
+    progress: Progress = lambda done, total, file: None,
+) -> ImportResult:
+    """Write one file, with its sidecars, as the walk `output`; or many into that folder.
+
+    `site` and `marks_from` ("link", or a device's name) state what the files do not.
+    """
+    given = [Path(paths)] if isinstance(paths, str | PathLike) else list(map(Path, paths))
+    check_not_input(output := Path(output), given)
+    origin = MarksFrom.named(marks_from) if isinstance(marks_from, str) else marks_from
+
+    def read(source: Path) -> Walk:
+        info = (walk := open_walk(source)).info
+        info = replace(info, site=site or info.site, marks_from=origin or info.marks_from)
+        return replace(walk, info=info)
+
+    if len(given) == 1 and not given[0].is_dir() and not output.is_dir():
+        check_writable(output, force=force)
+        if output.suffix.lower() in _EXPORT_SUFFIXES:
+            raise SightwalkError(
+                f"Cannot import to {output}. End its name with .h5, or use export."
+            )
+        made = [_write(given[0], read(given[0]), output, force=force)]
+        return ImportResult(made, _inputs(made, []))
+    if not output.is_dir() and (output.exists() or output.suffix.lower() == SUFFIX):
+        raise SightwalkError(f"Each file becomes a walk of its own. Give a folder, not {output}.")
+    return ImportResult(*import_files(given, output, read, force=force, progress=progress), output)
 
 
 def import_files(
-    paths: Sequence[Path | str],
-    folder: Path | str,
-    stated: Stated = _NOTHING,
+    paths: Sequence[Path],
+    folder: Path,
+    read: Callable[[Path], Walk] = open_walk,
     *,
     force: bool = False,
     progress: Progress = lambda done, total, file: None,
@@ -70,8 +98,7 @@ def import_files(
 
     `force` replaces an earlier import of the same recording, and never any other file.
     """
-    folder, given = Path(folder), list(map(Path, paths))
-    given = [path for path in given if path.is_dir() or not is_sidecar(path)] or given
+    given = [path for path in paths if path.is_dir() or not is_sidecar(path)] or paths
     sources, skipped = recordings_in(given)
     made, failure = [], None
     for done, source in enumerate(sources):
@@ -80,7 +107,7 @@ def import_files(
             if _is_walk(source) and source.resolve().is_relative_to(folder.resolve()):
                 skipped.append(Skipped(source, f"It is a walk in {folder} already."))
                 continue
-            walk = stated.applied(open_walk(source))
+            walk = read(source)
             target, is_there = _target(walk, folder / _subfolder(source, given), stem_of(source))
             if is_there and not force:
                 skipped.append(Skipped(source, f"It has been imported already, as {target}."))
@@ -92,8 +119,12 @@ def import_files(
             skipped.append(Skipped(source, explain(error)))
     if failure and not made:
         raise failure
+    return made, _inputs(made, skipped)
+
+
+def _inputs(made: list[Imported], skipped: list[Skipped]) -> Inputs:
     warnings = (FileWarning(each.source, warning) for each in made for warning in each.warnings)
-    return made, Inputs(tuple(each.source for each in made), tuple(skipped), tuple(warnings))
+    return Inputs(tuple(each.source for each in made), tuple(skipped), tuple(warnings))
 
 
 def _is_walk(path: Path) -> bool:
@@ -120,8 +151,8 @@ def _subfolder(source: Path, given: Sequence[Path]) -> Path:
 def _target(walk: Walk, folder: Path, stem: str) -> tuple[Path, bool]:
     """Give the first name that is free or holds this very recording, and whether it does."""
     stem = stem.encode(errors="replace")[:_MAX_STEM_BYTES].decode(errors="ignore")
-    for number in count(1):
-        target = folder / f"{stem}{f' ({number})' * (number > 1)}{SUFFIX}"
+    for name in alternatives(stem):
+        target = folder / f"{name}{SUFFIX}"
         if not (target.exists() or target.is_symlink() or journal_path(target).exists()):
             return target, False
         if _holds(target, walk):

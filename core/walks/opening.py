@@ -1,4 +1,7 @@
-"""From the paths that a user gives to walks: one, or the selection of many."""
+"""Opening one walk, or the selection of many that a result is made from.
+
+`open_walks` is the one index that decides which walks count: for the window, commands and Python.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
@@ -10,8 +13,9 @@ from weakref import WeakValueDictionary
 from sightwalk.core.errors import FormatError, NotEnoughDataError, SightwalkError, explain
 from sightwalk.core.measurements import Identity, Walk
 from sightwalk.core.measurements.identity import IdentityIndex, fingerprints_of
+from sightwalk.core.walks.catalogue.copies import copy_reason
 from sightwalk.core.walks.catalogue.inputs import FileWarning, Inputs, Skipped
-from sightwalk.core.walks.catalogue.listing import EXCLUDED, Catalogue, ListedFile, Listing
+from sightwalk.core.walks.catalogue.listing import EXCLUDED, Catalogue, Listing
 from sightwalk.core.walks.catalogue.recordings import open_walk
 
 __all__ = ["open_walk", "open_walks"]
@@ -23,7 +27,7 @@ NOT_A_RECORDING = "It is a table of distances, not a recording. Give it to pathl
 
 WalkSource = Path | str | Walk
 WalkSources = WalkSource | Iterable[WalkSource]
-Result = TypeVar("Result")
+Value = TypeVar("Value")
 
 
 class Selection(Sequence[Walk]):
@@ -32,25 +36,25 @@ class Selection(Sequence[Walk]):
     def __init__(self) -> None:
         self.tables: list[Path] = []  # of power against distance, if they were asked for
         self._files: list[Path] = []  # a walk that is only in memory gets a made-up name
-        self._held: dict[int, Walk] = {}
+        self._held: dict[int, Walk] = {}  # keeps alive those that need not be opened again
         self._open = WeakValueDictionary[int, Walk]()
         self._skipped: list[Skipped] = []
         self._warnings: list[FileWarning] = []
-        self._dropped: set[int | Path] = set()  # walks by their place, and tables
+        self._dropped: set[int | Path] = set()  # walks by their index, and tables
 
     def __len__(self) -> int:
         return len(self._files)
 
     @overload
-    def __getitem__(self, place: int) -> Walk: ...
+    def __getitem__(self, index: int) -> Walk: ...
     @overload
-    def __getitem__(self, place: slice) -> list[Walk]: ...
-    def __getitem__(self, place: int | slice) -> Walk | list[Walk]:
-        if isinstance(place, slice):
-            return [self[each] for each in range(len(self))[place]]
-        place = range(len(self))[place]
-        if not (walk := self._open.get(place)):
-            walk = self._open[place] = open_walk(self._files[place])
+    def __getitem__(self, index: slice) -> list[Walk]: ...
+    def __getitem__(self, index: int | slice) -> Walk | list[Walk]:
+        if isinstance(index, slice):
+            return [self[each] for each in range(len(self))[index]]
+        index = range(len(self))[index]
+        if not (walk := self._open.get(index)):
+            walk = self._open[index] = open_walk(self._files[index])
         return walk
 
     def __repr__(self) -> str:
@@ -59,23 +63,23 @@ class Selection(Sequence[Walk]):
 
     @property
     def inputs(self) -> Inputs:
-        used = [file for place, file in enumerate(self._files) if place not in self._dropped]
+        used = [file for index, file in enumerate(self._files) if index not in self._dropped]
         used += [table for table in self.tables if table not in self._dropped]
         unused = {skipped.file for skipped in self._skipped}.difference(used)
         warnings = (warning for warning in self._warnings if warning.file not in unused)
         return Inputs(tuple(used), tuple(self._skipped), tuple(dict.fromkeys(warnings)))
 
-    def each(self, work: Callable[[Walk], Result]) -> Iterator[tuple[Walk, Result]]:
+    def each(self, work: Callable[[Walk], Value]) -> Iterator[tuple[Walk, Value]]:
         """Skip a walk that `work` refuses. If that leaves nothing, raise the first refusal."""
         refusal = None
-        for place in range(len(self)):
-            if place in self._dropped:
+        for index in range(len(self)):
+            if index in self._dropped:
                 continue
             try:
-                result = work(walk := self[place])
+                result = work(walk := self[index])
             except (SightwalkError, OSError) as error:
-                refusal = refusal or _naming(error, self._files[place])
-                self._skip(place, self._files[place], explain(error))
+                refusal = refusal or _naming(error, self._files[index])
+                self._skip(index, self._files[index], explain(error))
             else:
                 yield walk, result
         if refusal and not self.inputs.used:
@@ -95,9 +99,9 @@ class Selection(Sequence[Walk]):
 
     def _find(self, subject: Walk | Path) -> tuple[int | Path, Path]:
         if isinstance(subject, Walk):
-            for place, walk in self._open.items():
+            for index, walk in self._open.items():
                 if walk is subject:
-                    return place, self._files[place]
+                    return index, self._files[index]
             subject = subject.path or Path(subject.name)
         return self._files.index(subject) if subject in self._files else subject, subject
 
@@ -114,9 +118,7 @@ class Selection(Sequence[Walk]):
             file = walk.path or Path(f"walk {number}")
             identity = Identity(fingerprints=fingerprints_of(walk))
             if earlier := originals.find(identity):
-                self._skipped.append(
-                    Skipped(file, ListedFile(file, copy_of=earlier[0]).passed_over)
-                )
+                self._skipped.append(Skipped(file, copy_reason(file, earlier[0])))
             else:
                 originals.add(identity, file)
                 self._add(file, walk, walk.info.warnings)
@@ -138,11 +140,8 @@ class Selection(Sequence[Walk]):
             if entry.info and not entry.left_out:
                 named = ["It is excluded, but was named itself."] * entry.excluded
                 self._add(entry.path, held.get(entry.path), [*entry.info.warnings, *named])
-        if tables:
-            self.tables += listing.tables
-        else:
-            self._skipped += [Skipped(table, NOT_A_RECORDING) for table in listing.tables]
-        if not (self._files or self.tables):
+        self.tables += listing.tables
+        if not (self._files or (tables and self.tables)):
             raise why_none(listing, paths)
 
     def _fresh_copy(self) -> "Selection":
@@ -160,15 +159,15 @@ def open_walks(sources: WalkSources, *, tables: bool = False) -> Selection:
     """
     if isinstance(sources, Selection):
         selection = sources._fresh_copy()
-        if not tables:
-            selection._skipped += [Skipped(table, NOT_A_RECORDING) for table in selection.tables]
-            selection.tables = []
-        return selection
-    given = [sources] if isinstance(sources, str | PathLike | Walk) else list(sources)
-    selection = Selection()
-    selection._add_walks(source for source in given if isinstance(source, Walk))
-    if paths := [Path(source) for source in given if not isinstance(source, Walk)]:
-        selection._add_paths(paths, tables=tables)
+    else:
+        given = [sources] if isinstance(sources, str | PathLike | Walk) else list(sources)
+        selection = Selection()
+        selection._add_walks(source for source in given if isinstance(source, Walk))
+        if paths := [Path(source) for source in given if not isinstance(source, Walk)]:
+            selection._add_paths(paths, tables=tables)
+    if not tables:
+        selection._skipped += [Skipped(table, NOT_A_RECORDING) for table in selection.tables]
+        selection.tables = []
     return selection
 
 

@@ -31,9 +31,9 @@ from sightwalk.core.measurements import (
     info_from_stored,
     info_to_attributes,
 )
-from sightwalk.core.measurements.identity import fingerprints_of
+from sightwalk.core.measurements.identity import fingerprints_of, new_id
 from sightwalk.core.radios.registry import DEFAULT_RADIO
-from sightwalk.core.walks import paths as layout
+from sightwalk.core.walks.hdf5 import schema
 from sightwalk.core.walks.hdf5.chunks import HDF5_ERRORS, ChunkWriter, RawFile
 from sightwalk.core.walks.hdf5.contents import write_copy
 from sightwalk.core.walks.hdf5.datasets import (
@@ -47,6 +47,7 @@ from sightwalk.core.walks.hdf5.datasets import (
 )
 from sightwalk.core.walks.hdf5.reading import IntactParts, in_order, packet_columns, sweep_columns
 from sightwalk.core.walks.hdf5.writing import Hdf5Draft, drafted, hdf5_writer
+from sightwalk.core.walks.paths import SUFFIX, journal_path
 
 HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 BLOCK_BYTES = 16 * 2**20
@@ -69,7 +70,7 @@ def is_walk_file(path: Path | str) -> bool:
                 return is_ours(file)
     except (FormatError, OSError):
         pass
-    return path.suffix.lower() == layout.SUFFIX
+    return path.suffix.lower() == SUFFIX
 
 
 def identity_of(path: Path | str) -> str:
@@ -96,7 +97,7 @@ def read_walk(path: Path | str, *, verify: bool = True) -> Walk:
             raise damaged(path, "it cannot be read") from None
         salvage = IntactParts(rows, reader, contents, duration_s)
         packets, sweeps = salvage.packets(verify=verify), salvage.sweeps(verify=verify)
-        tables = {group: salvage.table(group) for group in layout.TABLES}
+        tables = {group: salvage.table(group) for group in schema.TABLES}
     if salvage.gaps and not len(packets) and not len(sweeps):
         raise damaged(path, "none of its measurements can be read")
     gaps = _gaps(path, tables["gaps"])
@@ -133,21 +134,21 @@ def write_walk(
 ) -> None:
     """Stream any walk to a file, in bounded memory. What `identity` lacks is made afresh."""
     path, identity = Path(path), identity or Identity()
-    if not identity.id and layout.journal_path(path).exists():
+    if not identity.id and journal_path(path).exists():
         raise StorageError(f"{path} is a walk that is not yet sealed. Choose another name.")
-    layout.check_limits(walk.path or "This walk", _sizes(walk))
+    schema.check_limits(walk.path or "This walk", _sizes(walk))
     if fault := _fault(walk):
         raise FormatError(f"Cannot write {path}: its {fault} make no sense. Correct them first.")
     with drafted(path, stored_bytes(walk), force=force) as name, hdf5_writer(name, "w") as draft:
         described: dict[str, str | float] = {
-            "format": layout.FORMAT,
-            "version": layout.VERSION,
+            "format": schema.FORMAT,
+            "version": schema.VERSION,
             "application_version": __version__,
-            "id": identity.id or layout.new_identity(),
+            "id": identity.id or new_id(),
             "fingerprints": json.dumps(dict(identity.fingerprints or fingerprints_of(walk))),
             "duration_s": float(walk.duration_s),
         }
-        for group in dict.fromkeys(name.partition("/")[0] for name in layout.DATASETS):
+        for group in dict.fromkeys(name.partition("/")[0] for name in schema.DATASETS):
             draft.file.create_group(group)
         draft.file.flush()  # puts the list of groups at the start, where a desktop looks for it
         set_attributes(draft.file, described | info_to_attributes(walk.info))
@@ -183,8 +184,8 @@ def stored_bytes(walk: Walk) -> int:
     """Give the room that a walk takes on disk, a little generously."""
     sizes = _sizes(walk)
     values = sum(
-        math.prod(layout.shape_of(name, sizes)) * dtype.itemsize
-        for name, (dtype, _) in layout.DATASETS.items()
+        math.prod(schema.shape_of(name, sizes)) * dtype.itemsize
+        for name, (dtype, _) in schema.DATASETS.items()
     )
     return METADATA_BYTES + values + values // 50
 
@@ -207,12 +208,12 @@ def _fault(walk: Walk) -> str:
     """Name the part, if any, that breaks the rules that analysis relies on."""
     labels, presses, route = walk.labels, walk.presses, walk.route
     sound = {
-        "times": 0 <= walk.duration_s <= layout.MAX_SECONDS,
+        "times": 0 <= walk.duration_s <= schema.MAX_SECONDS,
         "labels": in_order(np.column_stack([labels.start_s, labels.end_s]).ravel())
         and set(labels.los.tolist()) <= {Label.NLOS, Label.LOS},
         "presses": in_order(presses.time_s) and set(presses.los.tolist()) <= set(Label),
         "marks": in_order(walk.marks.time_s) and not np.isinf(walk.marks.distance_m).any(),
-        "gaps": all(-layout.MAX_SECONDS <= g.start_s <= g.end_s < math.inf for g in walk.gaps),
+        "gaps": all(-schema.MAX_SECONDS <= g.start_s <= g.end_s < math.inf for g in walk.gaps),
         "frequencies": np.isfinite(walk.sweeps.frequency_hz).all(),
         "places": in_order(route.time_s) and not np.isinf([route.x_m, route.y_m]).any(),
         "notes": in_order(np.array([note.time_s for note in walk.notes])),
@@ -266,7 +267,7 @@ def _fixed_columns(walk: Walk) -> dict[str, Any]:
 
 
 def _axis_columns(walk: Walk, table: list[Layout]) -> dict[str, Any]:
-    layout.check_limits(walk.path or "This walk", {"layouts": len(table)})
+    schema.check_limits(walk.path or "This walk", {"layouts": len(table)})
     subcarriers = np.zeros((len(table), len(walk.packets.subcarriers)))
     for row, each in zip(subcarriers, table, strict=True):
         row[: len(each.subcarriers)] = each.subcarriers
@@ -284,8 +285,8 @@ def _put(draft: Hdf5Draft, columns: Mapping[str, Any]) -> None:
     for name, given in columns.items():
         if name in draft.file:
             del draft.file[name]
-        dtype, _ = layout.DATASETS[name]
-        values = fixed_text(given) if dtype is layout.TEXT else np.asarray(given, dtype)
+        dtype, _ = schema.DATASETS[name]
+        values = fixed_text(given) if dtype is schema.TEXT else np.asarray(given, dtype)
         writer = ChunkWriter(draft.file, name, values.shape, values.dtype, len(values))
         writer.append(values)
         writer.finish(draft.raw)
@@ -311,11 +312,11 @@ class _StreamWriter:
     """Writes a block of rows of all a stream's datasets together, so damage costs few blocks."""
 
     def __init__(self, draft: Hdf5Draft, stream: Stream, sizes: Mapping[str, int]) -> None:
-        names = [name for name in layout.STREAMED if name.startswith(f"{stream}/")]
-        shapes = {name: layout.shape_of(name, sizes) for name in names}
-        bulk = next(name for name in names if name in layout.BULK)
+        names = [name for name in schema.STREAMED if name.startswith(f"{stream}/")]
+        shapes = {name: schema.shape_of(name, sizes) for name in names}
+        bulk = next(name for name in names if name in schema.BULK)
         rows, *row_shape = shapes[bulk]
-        row_bytes = math.prod(row_shape) * layout.DATASETS[bulk][0].itemsize
+        row_bytes = math.prod(row_shape) * schema.DATASETS[bulk][0].itemsize
         bulk_rows, self.block_rows = _chunk_rows(rows, max(1, row_bytes))
         self._draft = draft
         self._writers = {
@@ -323,7 +324,7 @@ class _StreamWriter:
                 draft.file,
                 name,
                 shape,
-                layout.DATASETS[name][0],
+                schema.DATASETS[name][0],
                 bulk_rows if name == bulk else self.block_rows,
             )
             for name, shape in shapes.items()

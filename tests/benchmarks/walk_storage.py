@@ -16,10 +16,10 @@ from sightwalk.core.charts import Table
 from sightwalk.core.measurements import Label, blocks
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.editor import Editor
+from sightwalk.core.walks.hdf5.schema import STREAMED
 from sightwalk.core.walks.journal.sealing import seal
 from sightwalk.core.walks.journal.writer import JournalWriter
 from sightwalk.core.walks.opening import open_walk
-from sightwalk.core.walks.paths import STREAMED
 from sightwalk.core.walks.walk_file import write_walk
 from tests.benchmarks.long_walks import CAMPAIGN_S, in_fresh_process, long_walk, peak_mb
 

@@ -5,11 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sightwalk.core.cli.command import Output, add_output, tell
-from sightwalk.core.errors import SightwalkError
-from sightwalk.core.live.marks_from import named
-from sightwalk.core.walks.importing import Imported, Stated, import_file, import_files
-from sightwalk.core.walks.paths import SUFFIX
-from sightwalk.core.wording import count
+from sightwalk.core.walks.importing import Imported, import_walks
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,41 +20,26 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--site", default="", help="where it was recorded")
     parser.add_argument(
         "--marks-from",
-        type=named,
         metavar="link|DEVICE",
         help="what its distances are measured from",
     )
 
 
 def run(arguments: Namespace) -> Output:
-    paths: list[Path] = arguments.paths
-    output: Path = arguments.output
-    stated = Stated(arguments.site, arguments.marks_from)
-    if len(paths) == 1 and not paths[0].is_dir() and not output.is_dir():
-        made = import_file(paths[0], output, stated, force=arguments.force)
-        for warning in made.warnings:
-            tell(warning)
-        return Output(_said(made), {**_keys(made), "skipped": []})
-    if not output.is_dir() and (output.exists() or output.suffix.lower() == SUFFIX):
-        raise SightwalkError(f"Each file becomes a walk of its own. Give a folder, not {output}.")
-    walks, inputs = import_files(
-        paths,
-        output,
-        stated,
+    result = import_walks(
+        arguments.paths,
+        arguments.output,
+        site=arguments.site,
+        marks_from=arguments.marks_from,
         force=arguments.force,
         progress=lambda done, total, file: tell(f"{done + 1} of {total}: {file}"),
     )
-    total = f"Imported {count(len(walks), 'walk')} into {output}; skipped {len(inputs.skipped):,}."
-    return Output(
-        "\n".join([*map(_said, walks), total]),
-        {"folder": output, "walks": [{"file": walk.source, **_keys(walk)} for walk in walks]},
-        inputs=inputs,
-    )
-
-
-def _said(made: Imported) -> str:
-    held = f"{made.packets:,} packets, {made.sweeps:,} sweeps"
-    return f"Wrote {made.path}: {made.seconds:.1f} s, {held}."
+    if result.folder:
+        walks = [{"file": walk.source, **_keys(walk)} for walk in result.walks]
+        return Output(str(result), {"folder": result.folder, "walks": walks}, inputs=result.inputs)
+    for warning in result.walks[0].warnings:
+        tell(warning)
+    return Output(str(result), {**_keys(result.walks[0]), "skipped": []})
 
 
 def _keys(made: Imported) -> dict[str, Any]:

@@ -8,8 +8,6 @@ from typing import Any
 
 from sightwalk.core.errors import SightwalkError, StorageError, explain
 from sightwalk.core.measurements import WalkInfo
-from sightwalk.core.walks import paths as names
-from sightwalk.core.walks.campaign.related_files import move_walk, trash_walk
 from sightwalk.core.walks.campaign_file import (
     CAMPAIGN_FILE,
     CampaignFile,
@@ -25,13 +23,17 @@ from sightwalk.core.walks.catalogue.remarks import (
     RemarksTable,
     combined,
     identity_at,
-    placed,
     remarks_on,
 )
-from sightwalk.core.walks.paths import SUFFIX
+from sightwalk.core.walks.paths import (
+    SUFFIX,
+    absolute,
+    checked_name,
+    folded,
+    highest_number,
+    numbered,
+)
 from sightwalk.core.walks.summary import Summary, total
-
-__all__ = ["Campaign", "ListedFile", "carry_remarks", "totals"]
 
 
 class Campaign:
@@ -88,12 +90,12 @@ class Campaign:
     def next_walk_path(self) -> Path:
         """Give out a name that no walk here has had, even one since renamed or deleted."""
         self.reload()
-        present = names.highest_number(path.name for path in self.folder.iterdir())
+        present = highest_number(path.name for path in self.folder.iterdir())
         number = max(present, self._file.last_walk) + 1
         with suppress(SightwalkError, OSError), rewriting(self.folder) as document:
             document["last_walk"] = number = max(number, document.get("last_walk", 0) + 1)
         self._file = replace(self._file, last_walk=number)
-        return self.folder / f"{names.numbered(number)}{SUFFIX}"
+        return self.folder / f"{numbered(number)}{SUFFIX}"
 
     def listing(self) -> Listing:
         """List the folder. Only the walks that have changed since the last call are read."""
@@ -111,45 +113,49 @@ class Campaign:
         return combined(remarks_on(path, identity_at(path)))
 
     def annotate(self, path: Path, note: str) -> None:
-        _remark(self.folder, path, note=note.strip())
+        _change_remarks(self.folder, path, note=note.strip())
         self.reload()
 
     def exclude(self, path: Path, excluded: bool = True) -> None:
-        _remark(self.folder, path, excluded=excluded)
+        _change_remarks(self.folder, path, excluded=excluded)
         self.reload()
 
     def rename(self, path: Path, name: str) -> Path:
         """Rename a walk with all that belongs to it, and give its new path."""
-        stem = names.checked_name(name)
-        if names.folded(stem).endswith(names.folded(path.suffix)) and path.suffix:
-            stem = names.checked_name(stem[: -len(path.suffix)])
+        from sightwalk.core.walks.campaign.related_files import move_walk  # loads every parser
+
+        stem = checked_name(name)
+        if folded(stem).endswith(folded(path.suffix)) and path.suffix:
+            stem = checked_name(stem[: -len(path.suffix)])
         target = path.with_name(stem + path.suffix)
         if target == path:
             return path
         self._retire_number(path)
         identity = identity_at(path)
         # Once they hold its identity, they follow the walk even if a kill comes in between.
-        for remark in remarks_on(path, identity):
-            remark.rewrite(path, identity)
+        for table in remarks_on(path, identity):
+            table.rewrite(path, identity)
         move_walk(path, target)
-        for remark in remarks_on(path, identity):
-            remark.rewrite(target, identity)
+        for table in remarks_on(path, identity):
+            table.rewrite(target, identity)
         self.reload()
         return target
 
     def delete(self, path: Path) -> None:
         """Send a walk to the system's trash. Its remarks wait here in case it is restored."""
+        from sightwalk.core.walks.campaign.related_files import trash_walk
+
         identity = identity_at(path)
-        remarks = remarks_on(path, identity)
+        tables = remarks_on(path, identity)
         trash_walk(path)
         with suppress(SightwalkError, OSError):
             self._retire_number(path)
-            for remark in remarks:
-                remark.rewrite(path, identity, trashed=True)
+            for table in tables:
+                table.rewrite(path, identity, trashed=True)
 
     def _retire_number(self, path: Path) -> None:
         with rewriting(self.folder) as document:
-            highest = names.highest_number([path.name])
+            highest = highest_number([path.name])
             document["last_walk"] = max(document.get("last_walk", 0), highest)
 
 
@@ -162,20 +168,20 @@ def carry_remarks(source: Path, target: Path) -> None:
     if not campaigns_above(source):
         return
     identity = identity_at(source)
-    remarks = remarks_on(source, identity)
-    if (said := combined(remarks)) == Remarks():
+    tables = remarks_on(source, identity)
+    if (remarks := combined(tables)) == Remarks():
         return
-    homes = campaigns_above(target)
-    kept = [remark for remark in remarks if remark.folder in homes]
-    for remark in kept:
-        remark.rewrite(source, identity)
+    campaigns = campaigns_above(target)
+    kept = [table for table in tables if table.folder in campaigns]
+    for table in kept:
+        table.rewrite(source, identity)
     if not kept:
-        folder = homes[0] if homes else placed(target).parent
-        _remark(folder, target, note=said.note, excluded=said.excluded)
+        folder = campaigns[0] if campaigns else absolute(target).parent
+        _change_remarks(folder, target, note=remarks.note, excluded=remarks.excluded)
 
 
-def _remark(folder: Path, path: Path, **changes: Any) -> None:
-    """Change all that is said of a recording, or else begin to, in the campaign in `folder`."""
+def _change_remarks(folder: Path, path: Path, **changes: Any) -> None:
+    """Change every table about a recording. With none, add one to the campaign in `folder`."""
     identity = identity_at(path)
-    for remark in remarks_on(path, identity) or [RemarksTable(folder, "", Remarks())]:
-        remark.rewrite(path, identity, **changes)
+    for table in remarks_on(path, identity) or [RemarksTable(folder, "", Remarks())]:
+        table.rewrite(path, identity, **changes)

@@ -11,14 +11,13 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from sightwalk.core.errors import FormatError, SightwalkError, StorageError, explain
+from sightwalk.core.errors import FormatError, SightwalkError, StorageError, explain, option
 from sightwalk.core.formats.sidecars import KINDS, stem_of
 from sightwalk.core.formats.text.writing import small_table
 from sightwalk.core.measurements import Walk
@@ -29,12 +28,19 @@ from sightwalk.core.walks.assessment import assess
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.campaign.masking import Mask, with_texts, without_own_paths, without_paths
 from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE, identity_text, put_plan, rewriting
+from sightwalk.core.walks.catalogue.copies import sha256_of
 from sightwalk.core.walks.catalogue.inputs import FileWarning, Inputs, Skipped
-from sightwalk.core.walks.catalogue.listing import Catalogue, ListedFile, Listing, sha256_of
-from sightwalk.core.walks.catalogue.recordings import CHECKSUMS, INDEX, open_walk
+from sightwalk.core.walks.catalogue.listing import Catalogue, ListedFile, Listing
 from sightwalk.core.walks.export import can_export, export_walk
-from sightwalk.core.walks.opening import why_none
-from sightwalk.core.walks.paths import MAX_TYPED_NAME_BYTES, SUFFIX, folded
+from sightwalk.core.walks.opening import open_walk, why_none
+from sightwalk.core.walks.paths import (
+    CHECKSUMS,
+    INDEX,
+    MAX_TYPED_NAME_BYTES,
+    SUFFIX,
+    alternatives,
+    folded,
+)
 from sightwalk.core.walks.summary import summarise
 from sightwalk.core.walks.walk_file import write_walk
 
@@ -75,7 +81,7 @@ def hand_over(
     _check(source, listing, folder, force=force)
     mask = _mask_for(campaign, listing) if mask_addresses else None
     with _folder_written_whole(folder) as path:
-        draft = _Draft(source, path, mask, listing.passed_over)
+        draft = _NewFolder(source, path, mask, listing.passed_over)
         draft.warnings += listing.warnings
         steps = 2 * len(listing.recordings)
         for done, entry in enumerate(listing.recordings):
@@ -85,7 +91,9 @@ def hand_over(
             draft.add_table(table)
         draft.add_campaign(campaign)
         copies = {entry.path for entry in listing.entries if entry.copy_of}
-        add_files(path, [draft.as_told(each) for each in draft.skipped if each.file not in copies])
+        add_files(
+            path, [draft.for_colleague(each) for each in draft.skipped if each.file not in copies]
+        )
         for done, name in enumerate(draft.walks, len(draft.walks)):
             progress(done, steps)
             draft.add_export(name, suffix, byte_order)
@@ -111,8 +119,8 @@ def _check(source: Path, listing: Listing, folder: Path, *, force: bool) -> None
         check_writable(folder)
     elif any(folder.iterdir()) and not (force and _is_untouched_hand_over(folder)):
         raise StorageError(
-            f"{folder} is not empty. Choose a new folder; --force replaces only an earlier "
-            "hand-over that nothing was changed in."
+            f"{folder} is not empty. Choose a new folder; {option('force=True', '--force')} "
+            "replaces only an earlier hand-over that nothing was changed in."
         )
 
 
@@ -127,7 +135,7 @@ def _mask_for(campaign: Campaign, listing: Listing) -> Mask:
     return mask
 
 
-class _Draft:
+class _NewFolder:
     """The folder as it is filled."""
 
     def __init__(self, source: Path, path: Path, mask: Mask | None, skipped: list[Skipped]) -> None:
@@ -143,7 +151,7 @@ class _Draft:
 
     def add_walk(self, entry: ListedFile) -> None:
         walk = without_own_paths(open_walk(entry.path))
-        name = self._place(entry.path, SUFFIX)
+        name = self._free_name(entry.path, SUFFIX)
         masked = self._mask.walk(walk) if self._mask else walk
         write_walk(self._path / name, masked, identity=entry.identity)
         self.walks[name] = replace(entry, note=self._text(entry.note))
@@ -159,7 +167,7 @@ class _Draft:
         if self._mask:
             content = self._text(content.decode("latin-1")).encode("latin-1")
         ending = table.name.removeprefix(stem_of(table))
-        (self._path / self._place(table, ending)).write_bytes(content)
+        (self._path / self._free_name(table, ending)).write_bytes(content)
         self.used.append(table)
 
     def add_export(self, name: Path, suffix: str, byte_order: ByteOrder) -> None:
@@ -202,19 +210,18 @@ class _Draft:
             if remarks:
                 document["walks"] = remarks
 
-    def as_told(self, skipped: Skipped) -> Skipped:
+    def for_colleague(self, skipped: Skipped) -> Skipped:
         """Word a skipped file for the colleague, who is not to learn where it lay."""
         inside = skipped.file.relative_to(self._top)
         reason = without_paths(skipped.reason.replace(str(skipped.file), inside.as_posix()))
         return Skipped(Path(self._text(inside.as_posix())), self._text(reason))
 
-    def _place(self, file: Path, ending: str) -> Path:
+    def _free_name(self, file: Path, ending: str) -> Path:
         """Find a name whose walk, tables and sidecars clash with no others, on any system."""
         wanted = self._text(file.relative_to(self._top).with_name(stem_of(file)).as_posix())
         parts = (_NOT_PORTABLE.sub("_", part).encode() for part in wanted.split("/"))
         stem = "/".join(part[:MAX_TYPED_NAME_BYTES].decode(errors="ignore") for part in parts)
-        for number in count(1):
-            name = stem if number == 1 else f"{stem} ({number})"
+        for name in alternatives(stem):
             claimed = {folded(name), *(folded(f"{name}.{kind}") for kind in KINDS)}
             if not claimed & self._taken:
                 break
@@ -227,11 +234,11 @@ def _masked_bundle(path: Path, mask: Mask) -> bytes:
     """A model or library names the walks that it was made from. Its arrays are left as they are."""
     try:
         with safe_open(path, framework="numpy") as file:
-            told = {key: json.loads(text) for key, text in file.metadata().items()}
+            metadata = {key: json.loads(text) for key, text in file.metadata().items()}
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 - no dict
     except (SafetensorError, AttributeError, ValueError):
         raise FormatError(f"{path} is damaged, and cannot be masked. Use another copy.") from None
-    return save(arrays, {key: json.dumps(with_texts(told[key], mask.text)) for key in told})
+    return save(arrays, {key: json.dumps(with_texts(metadata[key], mask.text)) for key in metadata})
 
 
 def _index_row(name: Path, walk: Walk, entry: ListedFile) -> list[object]:
@@ -273,18 +280,20 @@ def _folder_written_whole(folder: Path) -> Iterator[Path]:
 def _is_untouched_hand_over(folder: Path) -> bool:
     sums = folder / CHECKSUMS
     return (
-        sums.is_file() and (folder / CAMPAIGN_FILE).is_file() and sums.read_bytes() == _sums(folder)
+        sums.is_file()
+        and (folder / CAMPAIGN_FILE).is_file()
+        and sums.read_bytes() == _checksums(folder)
     )
 
 
 def _write_checksums(draft: Path) -> None:
-    (draft / CHECKSUMS).write_bytes(_sums(draft))
+    (draft / CHECKSUMS).write_bytes(_checksums(draft))
     for path in draft.rglob("*"):
         (sync_folder if path.is_dir() else sync_file)(path)
     sync_folder(draft)
 
 
-def _sums(folder: Path) -> bytes:
+def _checksums(folder: Path) -> bytes:
     files = [p for p in sorted(folder.rglob("*")) if p.is_file() and p != folder / CHECKSUMS]
     lines = (f"{sha256_of(path)}  {path.relative_to(folder).as_posix()}\n" for path in files)
     return os.fsencode("".join(lines))

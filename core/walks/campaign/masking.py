@@ -51,13 +51,18 @@ def without_paths(text: str) -> str:
 def without_own_paths(walk: Walk) -> Walk:
     """Take the paths out of what Sightwalk itself wrote into a walk."""
 
-    def instrument(told: Mapping[str, Any]) -> Any:
-        source = told.get("source", "")
+    def instrument(settings: Mapping[str, Any]) -> Any:
+        source = settings.get("source", "")
         if isinstance(source, str) and source and not re.match(r"/dev/|\w{2,}:", source):
-            told = {**told, "source": PureWindowsPath(source).name}  # which takes either slash
-        return with_texts(told, without_paths)
+            settings = {
+                **settings,
+                "source": PureWindowsPath(source).name,
+            }  # which takes either slash
+        return with_texts(settings, without_paths)
 
-    instruments = {stream: instrument(told) for stream, told in walk.info.instruments.items()}
+    instruments = {
+        stream: instrument(settings) for stream, settings in walk.info.instruments.items()
+    }
     warnings = tuple(map(without_paths, walk.info.warnings))
     gaps = tuple(replace(gap, cause=without_paths(gap.cause)) for gap in walk.gaps)
     info = replace(walk.info, instruments=instruments, warnings=warnings)

@@ -1,15 +1,16 @@
 """Renaming and deleting a walk together with the files that belong to it."""
 
-import os
 import re
 import shutil
 from contextlib import ExitStack
 from pathlib import Path
 
 from sightwalk.core.errors import StorageError
+from sightwalk.core.formats.files import is_importable
+from sightwalk.core.formats.sidecars import sidecars_of, stem_of
 from sightwalk.core.storage import written_whole
 from sightwalk.core.system.files import is_locked, rename_new, sync_folder
-from sightwalk.core.walks.paths import SUFFIX, edits_path, folded, journal_path
+from sightwalk.core.walks.paths import SUFFIX, edits_path, folded, journal_path, own_files
 
 # What follows a walk's name in the names of its files: suffixes, unlike the ".5" of "walk 1.5".
 _ENDINGS = re.compile(r"(\.[a-z][a-z0-9]*)*")
@@ -17,14 +18,7 @@ _ENDINGS = re.compile(r"(\.[a-z][a-z0-9]*)*")
 
 def related_files(path: Path) -> list[Path]:
     """Give those of a walk's files that exist: itself, its journals, and a log's sidecars."""
-    files = [file for file in (path, journal_path(path), edits_path(path)) if os.path.lexists(file)]
-    return files if path.suffix == SUFFIX else files + sidecars_of(path)
-
-
-def sidecars_of(path: Path) -> list[Path]:
-    from sightwalk.core.formats.sidecars import KINDS, find_sidecar
-
-    return [sidecar for kind in KINDS if (sidecar := find_sidecar(path, kind))]
+    return own_files(path) + ([] if path.suffix == SUFFIX else sidecars_of(path))
 
 
 def move_walk(path: Path, target: Path) -> None:
@@ -33,9 +27,7 @@ def move_walk(path: Path, target: Path) -> None:
     Sidecars and edits are copied first and removed last, so that a kill at any moment leaves the
     walk with them. One that another recording also reads stays.
     """
-    from sightwalk.core.formats.sidecars import stem_of
-
-    files = [file for file in _idle_companions(path) if file.parent.samefile(path.parent)]
+    files = [file for file in _idle_files(path) if file.parent.samefile(path.parent)]
     _check_free(path, target, files)
     shared = _shared_sidecars(path)
     names = {
@@ -63,7 +55,7 @@ def trash_walk(path: Path) -> None:
     from send2trash import send2trash
 
     shared = _shared_sidecars(path)
-    files = [file for file in _idle_companions(path) if file not in shared]
+    files = [file for file in _idle_files(path) if file not in shared]
     try:
         send2trash(list(map(str, files)))
     except OSError:
@@ -74,8 +66,6 @@ def trash_walk(path: Path) -> None:
 
 def _shared_sidecars(path: Path) -> set[Path]:
     """NAME.labels.csv serves every log that is called NAME."""
-    from sightwalk.core.formats.files import is_importable
-
     start = path.name.partition(".")[0]
     namesakes = (f for f in path.parent.iterdir() if f.name.startswith(f"{start}.") and f != path)
     return {
@@ -83,7 +73,7 @@ def _shared_sidecars(path: Path) -> set[Path]:
     }
 
 
-def _idle_companions(path: Path) -> list[Path]:
+def _idle_files(path: Path) -> list[Path]:
     if is_locked(journal_path(path)) or is_locked(edits_path(path)):
         raise StorageError(f"{path.stem} is being recorded, saved or edited. Try again after that.")
     if not (files := related_files(path)):

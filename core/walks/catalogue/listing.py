@@ -1,55 +1,41 @@
 """What lies at some paths: each recording, which are copies, and what campaigns say of them."""
 
-import hashlib
-import os
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
+from itertools import chain
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from sightwalk.core.errors import SightwalkError, explain
-from sightwalk.core.measurements import Identity, Labels, Marks, Walk, WalkInfo
-from sightwalk.core.measurements.identity import IdentityIndex, identify, is_damaged
+from sightwalk.core.measurements import Identity, Walk, WalkInfo
+from sightwalk.core.measurements.identity import identify
+from sightwalk.core.system.files import is_locked
 from sightwalk.core.walks.assessment import Assessment, assess
-from sightwalk.core.walks.campaign.related_files import related_files, sidecars_of
 from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE, campaigns_above, planned_site
-from sightwalk.core.walks.catalogue.inputs import FileWarning, Skipped
-from sightwalk.core.walks.catalogue.recordings import (
-    CHECKSUMS,
-    FileSearch,
-    open_walk,
-    own_name,
-    planned_transmitter,
+from sightwalk.core.walks.catalogue.copies import (
+    Candidate,
+    copy_reason,
+    find_copies,
+    find_exports,
+    sha256_of,
 )
+from sightwalk.core.walks.catalogue.inputs import FileWarning, Skipped
+from sightwalk.core.walks.catalogue.recordings import open_walk, planned_transmitter
 from sightwalk.core.walks.catalogue.remarks import (
     RemarksTable,
+    add_identities,
     combined,
     match_remarks,
-    pin,
-    placed,
     read_remarks,
+    unmatched,
 )
-from sightwalk.core.walks.paths import SUFFIX, journal_path
+from sightwalk.core.walks.catalogue.search import FileSearch
+from sightwalk.core.walks.paths import SUFFIX, absolute, journal_path, own_files, own_name
 from sightwalk.core.walks.summary import Summary, summarise
 
 IN_USE = "It is still being recorded or saved."
 EXCLUDED = "The campaign excludes it."
-
-
-class Completeness(NamedTuple):
-    """Of several files of one recording, the greatest by these, in order, counts."""
-
-    streams: int = 0
-    is_walk_file: bool = False
-    undamaged: bool = False
-    rows: int = 0
-    annotated: int = 0
 
 
 @dataclass(frozen=True)
@@ -83,8 +69,7 @@ class ListedFile:
         """Why it is no recording of its own, to be listed, counted or handed over."""
         if self.copy_of:
             other = " Its labels or marks differ; delete the wrong one." * self.differs
-            original = os.path.relpath(self.copy_of, self.path.parent)
-            return f"It is the same recording as {original}, which counts once.{other}"
+            return copy_reason(self.path, self.copy_of) + other
         return self.problem or IN_USE * self.in_use
 
     @property
@@ -121,13 +106,10 @@ class Listing:
         return sorted([*(each for each in reasons if each.reason), *self.skipped])
 
 
-@dataclass(frozen=True)
-class _Read:
+class _Read(NamedTuple):
     entry: ListedFile
-    merit: Completeness = Completeness()  # noqa: RUF009 - a tuple
-    annotations: bytes = b""  # a digest of its labels and marks
-    changed_ns: int = 0
-    stamp: object = None
+    candidate: Candidate | None = None  # if it could be opened
+    stamp: object = None  # changes with anything that the entry was made from
 
 
 class Catalogue:
@@ -150,35 +132,39 @@ class Catalogue:
                 named.add(own_name(path).resolve())
                 found.add_file(own_name(path))
         files = _each_once(found.recordings)
-        beside = {path.parent for path in found.sidecars} | {
-            path.parent for real, path in files.items() if real in named
-        }
-        exports = _HandOvers()
+        with_sidecars = {path.parent for path in found.sidecars}
+        with_sidecars |= {path.parent for real, path in files.items() if real in named}
+        exports = find_exports(files.values())
         reads = [
-            _Read(ListedFile(path, copy_of=walk, named=real in named))
-            if (walk := exports.walk_of(path)) and walk.resolve() in files
-            else self._read(path, named=real in named, has_sidecars=path.parent in beside)
+            _Read(ListedFile(path, copy_of=exports[path], named=real in named))
+            if path in exports and exports[path].resolve() in files
+            else self._read(path, named=real in named, has_sidecars=path.parent in with_sidecars)
             for real, path in files.items()
         ]
         self._known = {read.entry.path: read for read in reads if read.stamp}
         tables, copies = _distinct_tables(_each_once(found.tables).values())
-        skipped = [*found.skipped, *copies, *_stray_sidecars(found)]
-        listing = Listing(_with_copies_found(reads), tables, [*dict.fromkeys(skipped)])
+        skipped = dict.fromkeys([*found.skipped, *copies, *found.stray_sidecars()])
+        listing = Listing(_with_copies_marked(reads), tables, [*skipped])
         return _with_remarks(listing, found.campaigns, folders)
 
     def _read(self, path: Path, *, named: bool, has_sidecars: bool) -> _Read:
-        if not named and _is_in_use(path):
+        if not named and (journal := journal_path(path)).exists() and is_locked(journal):
             return _Read(ListedFile(path, in_use=True))
         try:
-            files = {*related_files(path), *(sidecars_of(path) if has_sidecars else ())}
-            statuses = [file.stat() for file in sorted(files)]
+            files = own_files(path)
+            if has_sidecars or path.suffix != SUFFIX:
+                from sightwalk.core.formats import sidecars  # a folder of walks needs no parser
+
+                files += sidecars.sidecars_of(path)
+            statuses = [file.stat() for file in files]
             stamps = [(s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in statuses]
             stamp = stamps, planned_transmitter(path), planned_site(path), named
             if (known := self._known.get(path)) and known.stamp == stamp:
                 return known
             walk = open_walk(path)
             if has_sidecars and walk.identity.id:
-                walk = _with_sidecars_compared(walk, path)
+                warnings = sidecars.differing_sidecars(walk, path)
+                walk = replace(walk, info=walk.info.with_warnings(warnings))
             entry = ListedFile(path, info=walk.info, identity=identify(walk), named=named)
             if self._summarised:
                 summary = summarise(walk)
@@ -188,7 +174,7 @@ class Catalogue:
         if self._keep:
             self._keep(path, walk)
         changed_ns = max((status.st_mtime_ns for status in statuses), default=0)
-        return _Read(entry, _merit(walk), _annotations(walk), changed_ns, stamp)
+        return _Read(entry, Candidate.of(walk, changed_ns, path, entry.identity), stamp)
 
 
 def _each_once(paths: Iterable[Path]) -> dict[Path, Path]:
@@ -198,96 +184,44 @@ def _each_once(paths: Iterable[Path]) -> dict[Path, Path]:
     return found
 
 
-def _is_in_use(path: Path) -> bool:
-    if not journal_path(path).exists():
-        return False
-    from sightwalk.core.walks.journal.sealing import is_in_use
-
-    return is_in_use(path)
-
-
-def _merit(walk: Walk) -> Completeness:
-    rows = len(walk.packets), len(walk.sweeps)
-    return Completeness(
-        streams=sum(map(bool, rows)),
-        is_walk_file=bool(walk.identity.id),
-        undamaged=not is_damaged(walk),
-        rows=sum(rows),
-        annotated=bool(len(walk.labels)) + bool(len(walk.marks)),
-    )
-
-
-def _annotations(walk: Walk) -> bytes:
-    told = [*walk.labels], [*walk.marks], walk.info.marks_from
-    return hashlib.sha256(repr(told).encode()).digest()
-
-
-def _with_copies_found(reads: Sequence[_Read]) -> list[ListedFile]:
-    """Between equals, the labels changed last count, under the plainest name that has them."""
-    last_changed: dict[bytes, int] = {}
-    for read in reads:
-        last_changed[read.annotations] = max(read.changed_ns, last_changed.get(read.annotations, 0))
-
-    def precedence(read: _Read) -> tuple[object, ...]:
-        path = read.entry.path
-        return read.merit, last_changed[read.annotations], -len(path.parts), -len(path.stem)
-
-    originals = IdentityIndex[Path]()
-    by_path = {read.entry.path: read for read in reads}
+def _with_copies_marked(reads: Sequence[_Read]) -> list[ListedFile]:
+    """Naming a copy names its original."""
     entries = {read.entry.path: read.entry for read in reads}
-    for read in sorted(reads, key=precedence, reverse=True):
-        entry = read.entry
-        alike = originals.find(entry.identity)
-        if earlier := [path for path in alike if not _is_altered(read, by_path[path])]:
-            original = by_path[earlier[0]]
-            differs = read.merit.is_walk_file and read.annotations != original.annotations
-            entries[entry.path] = replace(entry, copy_of=earlier[0], differs=differs)
-            if entry.named:
-                entries[earlier[0]] = replace(entries[earlier[0]], named=True)
-        else:
-            originals.add(entry.identity, entry.path)
+    for copy, original in find_copies([read.candidate for read in reads if read.candidate]):
+        differs = copy.is_walk_file and copy.annotations != original.annotations
+        entries[copy.path] = replace(entries[copy.path], copy_of=original.path, differs=differs)
+        if entries[copy.path].named:
+            entries[original.path] = replace(entries[original.path], named=True)
     return list(entries.values())
-
-
-def _is_altered(read: _Read, other: _Read) -> bool:
-    """A copy whose values were changed in another program keeps its id, and is no copy."""
-    own, theirs = read.entry.identity.fingerprints, other.entry.identity.fingerprints
-    return read.merit.rows == other.merit.rows and own != theirs
 
 
 def _with_remarks(listing: Listing, inside: Iterable[Path], searched: Sequence[Path]) -> Listing:
     """Apply every campaign file in or above the paths, and report what is about nothing there."""
-    places = {entry.path: placed(entry.path) for entry in listing.entries}
-    above = {p.parent: campaigns_above(p) for p in {p.parent: p for p in places.values()}.values()}
-    remarks, problems = [], {}
-    for folder in dict.fromkeys([*inside, *(each for its in above.values() for each in its)]):
+    places = {entry.path: absolute(entry.path) for entry in listing.entries}
+    folders = dict.fromkeys(place.parent for place in places.values())
+    above = {folder: campaigns_above(folder / CAMPAIGN_FILE) for folder in folders}
+    tables, problems = [], {}
+    for folder in dict.fromkeys(chain(inside, *above.values())):
         try:
-            remarks += read_remarks(folder)
+            tables += read_remarks(folder)
         except (SightwalkError, OSError) as error:
             problems[folder] = explain(error)
-    matched = match_remarks(remarks, {places[e.path]: e.identity for e in listing.entries})
-    pin(matched, {places[entry.path]: entry.identity for entry in listing.recordings})
+    matched = match_remarks(tables, {places[e.path]: e.identity for e in listing.entries})
+    add_identities(matched, {places[entry.path]: entry.identity for entry in listing.recordings})
     about: dict[Path, list[RemarksTable]] = {}
-    warnings = [
-        FileWarning(folder / CAMPAIGN_FILE, problem) for folder, problem in problems.items()
-    ]
-    for remark, paths in matched.items():
+    for table, paths in matched.items():
         for path in paths:
-            about.setdefault(path, []).append(remark)
-        said = "exclusion" if remark.said.excluded else "note" if remark.said.note else ""
-        expected = not remark.said.trashed and any(map(remark.path.is_relative_to, searched))
-        if said and expected and not paths:
-            warning = f'The {said} of "{remark.key}" matches no recording. Correct or remove it.'
-            warnings.append(FileWarning(remark.folder / CAMPAIGN_FILE, warning))
+            about.setdefault(path, []).append(table)
 
     def remarked(entry: ListedFile) -> ListedFile:
         place = places[entry.path]
-        said = combined(about.get(places.get(entry.copy_of or entry.path, place), ()))
+        own = combined(about.get(places.get(entry.copy_of or entry.path, place), ()))
         problem = next((problems[f] for f in above[place.parent] if f in problems), "")
-        return replace(entry, note=said.note, excluded=said.excluded, campaign_problem=problem)
+        return replace(entry, note=own.note, excluded=own.excluded, campaign_problem=problem)
 
-    entries = list(map(remarked, listing.entries))
-    return replace(listing, entries=entries, warnings=warnings)
+    faults = [*problems.items(), *unmatched(matched, searched)]
+    warnings = [FileWarning(folder / CAMPAIGN_FILE, fault) for folder, fault in faults]
+    return replace(listing, entries=list(map(remarked, listing.entries)), warnings=warnings)
 
 
 def _distinct_tables(tables: Iterable[Path]) -> tuple[list[Path], list[Skipped]]:
@@ -295,75 +229,5 @@ def _distinct_tables(tables: Iterable[Path]) -> tuple[list[Path], list[Skipped]]
     copies = []
     for table in tables:
         if (original := originals.setdefault(sha256_of(table), table)) != table:
-            copies.append(Skipped(table, ListedFile(table, copy_of=original).passed_over))
+            copies.append(Skipped(table, copy_reason(table, original)))
     return list(originals.values()), copies
-
-
-def _stray_sidecars(found: FileSearch) -> list[Skipped]:
-    """A rename in a file manager leaves these behind, and their recording without its labels."""
-    folders = {path.parent for path in found.sidecars}
-    owners = (path for path in found.recordings if path.parent in folders)
-    owned = {sidecar for path in owners for sidecar in sidecars_of(path)}
-    reason = "No recording reads this table. Give it the name of the recording that it is about."
-    return [Skipped(path, reason) for path in found.sidecars if path not in owned]
-
-
-def _with_sidecars_compared(walk: Walk, path: Path) -> Walk:
-    """A walk file has its own labels and marks, so say where a table beside it disagrees."""
-    from sightwalk.core.formats.sidecars import find_sidecar, read_labels, read_marks
-
-    readers: dict[str, tuple[Callable[[Path], Labels | Marks], Labels | Marks]] = {
-        "labels": (read_labels, walk.labels),
-        "distance": (read_marks, walk.marks),
-    }
-    warnings = []
-    for kind, (read, own) in readers.items():
-        if sidecar := find_sidecar(path, kind):
-            with suppress(SightwalkError, OSError):
-                if _agree(np.array([*read(sidecar)], float), np.array([*own], float), walk):
-                    continue
-            warnings.append(
-                f"{sidecar.name} differs from the walk's own, and is not used. To take it in, "
-                f"import the log again with --force, or correct the walk in Review."
-            )
-    return replace(walk, info=replace(walk.info, warnings=(*walk.info.warnings, *warnings)))
-
-
-def _agree(table: NDArray[np.float64], own: NDArray[np.float64], walk: Walk) -> bool:
-    """Times come first in each row. A log's count from its first packet, and may run on past it."""
-    if table.shape != own.shape or not len(table):
-        return table.shape == own.shape
-    start_s = float(walk.packets.times(slice(1))[0]) if len(walk.packets) else 0.0
-    slack_s = np.abs(table[:, :-1].clip(0, walk.duration_s) - own[:, :-1].clip(0, walk.duration_s))
-    same = np.allclose(table[:, -1], own[:, -1], equal_nan=True)
-    return bool(same and slack_s.max() <= start_s + 1e-3)
-
-
-class _HandOvers:
-    """A hand-over's checksums show that a table is its walk's, far sooner than parsing it does."""
-
-    def __init__(self) -> None:
-        self._sums_in = cache(self._read_sums)
-
-    def walk_of(self, path: Path) -> Path | None:
-        walk = path.with_suffix(SUFFIX)
-        if path == walk or not os.path.isfile(walk):  # noqa: PTH113 - it raises nothing
-            return None
-        for folder in campaigns_above(path):
-            sums = self._sums_in(folder)
-            with suppress(KeyError, OSError):
-                if all(sums[placed(file)] == sha256_of(file) for file in (path, walk)):
-                    return walk
-        return None
-
-    @staticmethod
-    def _read_sums(folder: Path) -> dict[Path, str]:
-        with suppress(OSError):
-            lines = os.fsdecode((folder / CHECKSUMS).read_bytes()).splitlines()
-            return {folder / line[66:]: line[:64] for line in lines}
-        return {}
-
-
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -17,7 +17,7 @@ import h5py
 import numpy as np
 from xxhash import xxh3_64, xxh3_64_intdigest
 
-from sightwalk.core.walks import paths as layout
+from sightwalk.core.walks.hdf5 import schema
 from sightwalk.core.walks.hdf5.chunks import (
     FLETCHER_BYTES,
     HDF5_ERRORS,
@@ -88,15 +88,15 @@ def read_copy(file: h5py.File, reader: RawFile) -> tuple[Contents | None, bool]:
 def _datasets(told: Mapping[str, Any], lists: Any, file_bytes: int) -> dict[str, StoredDataset]:
     datasets, sizes, done = {}, dict[str, int](), 0
     for name, (shape, text_type, rows) in told.items():
-        dtype = layout.DATASETS[name][0]
-        dtype = np.dtype(f"S{int(text_type[2:])}") if dtype is layout.TEXT else dtype
+        dtype = schema.DATASETS[name][0]
+        dtype = np.dtype(f"S{int(text_type[2:])}") if dtype is schema.TEXT else dtype
         chunks = lists[done : (done := done + math.ceil(shape[0] / rows))] if rows else None
         datasets[name] = each = StoredDataset(name, tuple(shape), dtype, None, rows, chunks)
         held = 0 if chunks is None else len(chunks) * rows * each.row_bytes
         is_held = 0 <= shape[0] * each.row_bytes <= held <= file_bytes
-        if not (is_held and layout.fits(name, each.shape, sizes)):
+        if not (is_held and schema.fits(name, each.shape, sizes)):
             raise ValueError(name)
-    if any(size > layout.LIMITS[axis] for axis, size in sizes.items()):
+    if any(size > schema.LIMITS[axis] for axis, size in sizes.items()):
         raise ValueError(sizes)
     return datasets
 

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.walks import paths as layout
+from sightwalk.core.walks.hdf5 import schema
 from sightwalk.core.walks.hdf5.chunks import HDF5_ERRORS, RawFile, StoredDataset, placed
 from sightwalk.core.walks.hdf5.contents import Contents, read_copy
 
@@ -28,8 +28,8 @@ Stamp = tuple[int, int, int]  # changes when a file does
 
 _HDF5_TYPES = {
     dtype: h5py.h5t.py_create(dtype)
-    for dtype, _ in layout.DATASETS.values()
-    if dtype is not layout.TEXT
+    for dtype, _ in schema.DATASETS.values()
+    if dtype is not schema.TEXT
 }
 
 
@@ -50,13 +50,13 @@ def _as_hdf5(path: Path, raw: Any) -> Iterator[h5py.File]:
 
 
 def is_ours(file: h5py.File) -> bool:
-    return "format" in file.attrs and str(attribute(file, "format")) == layout.FORMAT
+    return "format" in file.attrs and str(attribute(file, "format")) == schema.FORMAT
 
 
 def contents_of(path: Path, file: h5py.File, reader: RawFile) -> Contents:
     """Describe a walk file: from its copy of its contents if that still holds, else by HDF5."""
     copy, holds = read_copy(file, reader)
-    if copy and holds and copy.attributes.get("version") == layout.VERSION:
+    if copy and holds and copy.attributes.get("version") == schema.VERSION:
         return copy
     try:
         stored, lost = _attributes(path, file), False
@@ -66,12 +66,12 @@ def contents_of(path: Path, file: h5py.File, reader: RawFile) -> Contents:
         stored, lost = dict(copy.attributes), True
     if not stored:
         raise FormatError(f"{path} is an HDF5 file, but not a walk. Choose another file.")
-    if stored["version"] > layout.VERSION:
+    if stored["version"] > schema.VERSION:
         raise FormatError(f"{path} is from a newer Sightwalk. Upgrade to open it.")
     datasets = _placed_datasets(path, file, stored["version"])
     whole = {**(copy.datasets if copy else {}), **datasets}
     sizes: dict[str, int] = {}
-    if len(whole) > len(datasets) and all(layout.fits(n, d.shape, sizes) for n, d in whole.items()):
+    if len(whole) > len(datasets) and all(schema.fits(n, d.shape, sizes) for n, d in whole.items()):
         return Contents(stored, whole, recovered=True)
     return Contents(stored, datasets, recovered=lost)
 
@@ -122,7 +122,7 @@ def _placed_datasets(path: Path, file: h5py.File, version: int) -> dict[str, Sto
     One that HDF5 can no longer describe is left out.
     """
     datasets, sizes, groups = {}, dict[str, int](), dict[str, Any]()
-    for name in layout.datasets_of(version):
+    for name in schema.datasets_of(version):
         group, _, leaf = name.partition("/")
         try:
             if group not in groups:
@@ -145,17 +145,17 @@ def _own(path: Path, name: str, parent: Any, step: str) -> bytes:
 
 
 def _checked(path: Path, name: str, dataset: Any, sizes: dict[str, int]) -> StoredDataset:
-    dtype, shape = layout.DATASETS[name][0], dataset.shape or ()
-    has_shape = layout.fits(name, shape, sizes)
-    layout.check_limits(path, sizes)
+    dtype, shape = schema.DATASETS[name][0], dataset.shape or ()
+    has_shape = schema.fits(name, shape, sizes)
+    schema.check_limits(path, sizes)
     if not has_shape:
         raise damaged(path, f"{name} has the wrong shape")
     if not math.prod(shape):
-        return StoredDataset(name, shape, np.dtype("S1") if dtype is layout.TEXT else dtype)
+        return StoredDataset(name, shape, np.dtype("S1") if dtype is schema.TEXT else dtype)
     plan = dataset.get_create_plist()
     if plan.get_layout() == h5py.h5d.VIRTUAL or plan.get_external_count():
         raise damaged(path, f"{name} is a link, not data")
-    if dtype is layout.TEXT:
+    if dtype is schema.TEXT:
         is_plain = dataset.dtype.kind == "S"
         dtype = dataset.dtype if is_plain else np.dtype(f"S{_longest_text(path, name, dataset)}")
     elif not (is_plain := dataset.get_type() == _HDF5_TYPES[dtype]) and not np.can_cast(
@@ -213,7 +213,7 @@ class DatasetReader:
         replaced = FormatError(f"{self.path} was replaced by another walk. Open it again.")
         if before.attributes.get("id") != now.attributes.get("id"):
             raise replaced
-        for name in before.datasets.keys() & layout.STREAMED:
+        for name in before.datasets.keys() & schema.STREAMED:
             if name not in now.datasets:
                 raise damaged(self.path, f"{name} cannot be read any more")
             if before.datasets[name].shape != now.datasets[name].shape:

@@ -24,7 +24,7 @@ from sightwalk.core.measurements import (
     SweepSeries,
 )
 from sightwalk.core.measurements.layouts import UNKNOWN, is_implied
-from sightwalk.core.walks import paths as layout
+from sightwalk.core.walks.hdf5 import schema
 from sightwalk.core.walks.hdf5.chunks import RawFile
 from sightwalk.core.walks.hdf5.contents import Contents
 from sightwalk.core.walks.hdf5.datasets import DatasetReader, damaged
@@ -69,7 +69,7 @@ class IntactRows:
         """Give the times and these datasets, and the rows of the bulk that turn out damaged."""
         read = self._rows.read([self._clock, *names], self._in_file(range(len(self))[rows]))
         for name, (_, spoiled) in read.items():
-            if spoiled and (self._verified or name not in layout.BULK):
+            if spoiled and (self._verified or name not in schema.BULK):
                 raise damaged(self.path, f"{name} cannot be read any more")
         if not in_order(read[self._clock][0]):
             raise damaged(self.path, f"{self._clock} is out of order")
@@ -157,7 +157,7 @@ def in_order(time_s: NDArray[np.float64]) -> bool:
     """Say whether these are believable times that never decrease."""
     if not len(time_s):
         return True
-    believable = time_s[0] >= -layout.MAX_SECONDS and time_s[-1] <= layout.MAX_SECONDS
+    believable = time_s[0] >= -schema.MAX_SECONDS and time_s[-1] <= schema.MAX_SECONDS
     return bool(believable and (len(time_s) == 1 or (time_s[1:] >= time_s[:-1]).all()))
 
 
@@ -181,19 +181,19 @@ class IntactParts:
         self.gaps: list[Gap] = []
         self.warnings: list[str] = []
         self._rows, self._reader, self._datasets = rows, reader, contents.datasets
-        self._names = layout.datasets_of(contents.attributes["version"])
+        self._names = schema.datasets_of(contents.attributes["version"])
         self._duration_s = duration_s
         if contents.recovered:
             self._warn("other programs cannot find all its values")
 
     def table(self, group: str) -> list[NDArray[Any]]:
         """Give a group's columns. They have no rows if any is damaged, or this version has none."""
-        names = [name for name in layout.DATASETS if name.startswith(f"{group}/")]
+        names = [name for name in schema.DATASETS if name.startswith(f"{group}/")]
         if names[0] in self._names:
             if (columns := self._whole(names)) is not None:
                 return columns
-            self._warn(f"its {layout.TABLES[group]} cannot be read, and are left out")
-        return [np.empty(0, layout.DATASETS[name][0]) for name in names]
+            self._warn(f"its {schema.TABLES[group]} cannot be read, and are left out")
+        return [np.empty(0, schema.DATASETS[name][0]) for name in names]
 
     def packets(self, *, verify: bool) -> PacketSeries:
         axes = self._whole(n for n in self._names if n == "csi/subcarriers" or "layouts/" in n)
@@ -229,7 +229,7 @@ class IntactParts:
 
     def _intact(self, stream: Stream, has_axes: bool, verify: bool) -> IntactRows | None:
         """A row is left out if any of its datasets is damaged there."""
-        names = [n for n in self._names if n in layout.STREAMED and n.startswith(f"{stream}/")]
+        names = [n for n in self._names if n in schema.STREAMED and n.startswith(f"{stream}/")]
         found = [self._datasets[name] for name in names if name in self._datasets]
         if not has_axes or len(found) < len(names):
             if not found or found[0].shape[0]:
@@ -238,7 +238,7 @@ class IntactParts:
             else:
                 self._warn(f"the part for {_ROWS[stream]}s, of which it has none, cannot be read")
             return None
-        checked = (dataset for dataset in found if verify or dataset.name not in layout.BULK)
+        checked = (dataset for dataset in found if verify or dataset.name not in schema.BULK)
         lost = _merged(rows for dataset in checked for rows in dataset.damaged_rows(self._reader))
         edges = [0, *(edge for rows in lost for edge in (rows.start, rows.stop)), found[0].shape[0]]
         runs = [run for run in map(range, edges[::2], edges[1::2]) if run]

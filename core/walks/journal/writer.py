@@ -15,6 +15,7 @@ import numpy as np
 
 from sightwalk.core.errors import MismatchError, StorageError
 from sightwalk.core.measurements import Label, Packets, Stream, Sweeps, WalkInfo, info_to_attributes
+from sightwalk.core.measurements.identity import new_id
 from sightwalk.core.system.files import delete_and_unlock, is_still_at, sync_folder, try_lock
 from sightwalk.core.walks.journal.blocks import PacketForm, SweepForm, as_rows
 from sightwalk.core.walks.journal.events import (
@@ -28,7 +29,7 @@ from sightwalk.core.walks.journal.events import (
     Unmark,
 )
 from sightwalk.core.walks.journal.records import Record, RecordKind
-from sightwalk.core.walks.paths import journal_path, new_identity
+from sightwalk.core.walks.paths import journal_path
 
 RECORD_BYTES = 2**18
 # While the disk refuses, this holds half an hour of six links at 100 packets/s.
@@ -49,7 +50,7 @@ class JournalWriter:
         self.size_bytes = 0
         self._origin = origin
         self._file = _create(self.path)
-        self._identity = new_identity()
+        self._identity = new_id()
         self._backlog = bytearray()
         self._state = JournalState()
         self._counts = [0, 0, 0]  # by Kind

@@ -11,7 +11,7 @@ import pytest
 from sightwalk.core.errors import FormatError, MismatchError
 from sightwalk.core.measurements import Label, Marks, Sweeps, WalkInfo
 from sightwalk.core.simulate.channel import simulate_walk
-from sightwalk.core.walks import opening as selection
+from sightwalk.core.walks import opening
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE
 from sightwalk.core.walks.editor import Editor
@@ -172,7 +172,7 @@ def test_a_walk_that_an_analysis_refuses_is_named_and_the_rest_go_on(tmp_path):
 
 
 def test_large_imports_are_opened_in_their_turn_and_not_all_held(tmp_path, monkeypatch):
-    monkeypatch.setattr(selection, "_HELD_BYTES", 0)
+    monkeypatch.setattr(opening, "_HELD_BYTES", 0)
     for seconds in (1, 2, 3):
         export_walk(some_walk(seconds), tmp_path / f"{seconds}.npz")
     walks = open_walks(tmp_path)
