@@ -14,19 +14,14 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from sightwalk.core.errors import MismatchError, StorageError
-from sightwalk.core.measurements import Label, Packets, Stream, Sweeps, WalkInfo, info_to_attributes
+from sightwalk.core.measurements import Packets, Sweeps, WalkInfo, info_to_attributes
 from sightwalk.core.measurements.identity import new_id
 from sightwalk.core.system.files import delete_and_unlock, is_still_at, sync_folder, try_lock
 from sightwalk.core.walks.journal.blocks import PacketForm, SweepForm, as_rows
 from sightwalk.core.walks.journal.events import (
-    GapEdge,
     JournalEvent,
     JournalState,
-    Mark,
-    Press,
     StoredEvent,
-    UndoPress,
-    Unmark,
 )
 from sightwalk.core.walks.journal.records import Record, RecordKind
 from sightwalk.core.walks.paths import journal_path
@@ -91,24 +86,6 @@ class JournalWriter:
     def apply(self, event: JournalEvent) -> None:
         if stored := self._state.stored_form(event):
             self._add_event(stored)
-
-    def press(self, time_s: float, label: Label) -> None:
-        self.apply(Press(time_s, label))
-
-    def undo_press(self) -> None:
-        self.apply(UndoPress())
-
-    def mark(self, time_s: float, distance_m: float) -> None:
-        self.apply(Mark(time_s, distance_m))
-
-    def unmark(self, since_s: float) -> None:
-        self.apply(Unmark(since_s))
-
-    def open_gap(self, time_s: float, stream: Stream, cause: str) -> None:
-        self.apply(GapEdge(time_s, stream, cause))
-
-    def close_gap(self, time_s: float, stream: Stream) -> None:
-        self.apply(GapEdge(time_s, stream, None))
 
     def update_info(self, **changes: Any) -> None:
         if (info := replace(self.info, **changes)) != self.info:

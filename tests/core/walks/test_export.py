@@ -134,7 +134,7 @@ def test_an_export_never_takes_another_files_labels_or_changes_them(tmp_path):
 def test_replacing_an_export_leaves_nothing_of_the_old_walk(tmp_path):
     export_walk(WALKS["both"], tmp_path / "a.csv")
     walk = replace(WALKS["bare"], sweeps=Sweeps.empty())
-    with pytest.raises(StorageError, match="--force"):
+    with pytest.raises(StorageError, match="force=True"):
         export_walk(walk, tmp_path / "a.csv")
     again = round_trip(walk, tmp_path / "a.csv", force=True)
     assert (len(again.labels), len(again.marks), len(again.sweeps), again.gaps) == (0, 0, 0, ())
