@@ -52,9 +52,6 @@ class Detector:
         # With no device there, a likelihood ratio passes 1/p at most a share p of the time.
         self.threshold = log(max(len(self.names), MIN_RIVALS) / false_alarm_rate)
 
-    def fits(self, sweeps: Sweeps) -> bool:
-        return np.array_equal(sweeps.frequency_hz, self.frequency_hz)
-
     def detect(self, sweeps: Sweeps) -> Detection:
         """Classify the newest `WINDOW_S` seconds of some sweeps."""
         return self._detect(newest(sweeps))
@@ -124,7 +121,7 @@ class Detector:
         return bool(np.isfinite(sweeps.power_dbm[:, self._bins]).any())
 
     def _decompose(self, sweeps: Sweeps, given: int | None = None) -> Decomposition:
-        if len(sweeps) and not self.fits(sweeps):
+        if len(sweeps) and not np.array_equal(sweeps.frequency_hz, self.frequency_hz):
             raise MismatchError(
                 f"This detector is for {describe_range(self.frequency_hz)}, not for "
                 f"{describe_range(sweeps.frequency_hz)}. Make one for each range."

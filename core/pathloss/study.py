@@ -6,8 +6,7 @@ from sightwalk.core.charts import Chart, Study, Table
 from sightwalk.core.errors import NotEnoughDataError
 from sightwalk.core.interference.detecting import Method
 from sightwalk.core.interference.detector import Detector
-from sightwalk.core.interference.studies.context import StudyContext
-from sightwalk.core.interference.studies.labelled import KnownWalk
+from sightwalk.core.interference.studies.context import KnownWalk, StudyContext
 from sightwalk.core.interference.windows import SAMPLE_SWEEPS
 from sightwalk.core.measurements import blocks, to_dbm
 from sightwalk.core.pathloss.device import device_readings

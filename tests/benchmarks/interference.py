@@ -7,7 +7,7 @@ import numpy as np
 from sightwalk.core.charts import Table
 from sightwalk.core.interference.detecting import make_method
 from sightwalk.core.interference.detector import Detector
-from sightwalk.core.interference.studies.labelled import LabelledSet
+from sightwalk.core.interference.studies.context import LabelledSet
 from sightwalk.core.interference.studies.naming import NamingScores
 from sightwalk.core.measurements import blocks
 from sightwalk.core.simulate.emitters import MHZ, Emitter

@@ -5,7 +5,7 @@ import numpy as np
 from sightwalk.core.charts import Table
 from sightwalk.core.interference.detecting import make_method
 from sightwalk.core.interference.detector import Detector
-from sightwalk.core.interference.studies.labelled import LabelledSet
+from sightwalk.core.interference.studies.context import LabelledSet
 from sightwalk.core.measurements import Marks
 from sightwalk.core.pathloss.device import device_readings
 from sightwalk.core.pathloss.estimation import fit_law

@@ -81,8 +81,7 @@ def _of_walks(arguments: Namespace) -> tuple[Study, Inputs]:
 
 
 def _of_sweeps(arguments: Namespace) -> Study:
-    from sightwalk.core.interference.studies.context import StudyContext
-    from sightwalk.core.interference.studies.labelled import LabelledSet
+    from sightwalk.core.interference.studies.context import LabelledSet, StudyContext
 
     if len(arguments.paths) > 1:
         raise SightwalkError(f"Give the {arguments.name} study one folder: that of a labelled set.")

@@ -19,15 +19,16 @@ from sightwalk.core.interference.default.components import (
 )
 from sightwalk.core.interference.default.mixture import HitMixture
 from sightwalk.core.interference.default.presence import PresenceTest
-from sightwalk.core.interference.default.template import Template, cell_hz, drifted, resampled
+from sightwalk.core.interference.default.template import Template, drifted, resampled
 from sightwalk.core.interference.library import Library
-from sightwalk.core.interference.signatures.hits import Floor, Hits
-from sightwalk.core.interference.signatures.reference import ReferenceHits, shared_ambient_wifi_dbm
+from sightwalk.core.interference.signatures.hits import Floor, Hits, bins_per_cell
+from sightwalk.core.interference.signatures.reference import ReferenceHits
 from sightwalk.core.interference.signatures.signature import (
     MHZ,
     Signature,
     describe_range,
     once_per_range,
+    step_hz,
 )
 from sightwalk.core.interference.signatures.standards import STANDARDS, WIFI, channels_near
 from sightwalk.core.measurements import Sweeps
@@ -92,7 +93,7 @@ class BankBuilder:
 
         Its traffic may rise and fall, and the standard knows its shape better than 30 s do.
         """
-        ambient_wifi_dbm = shared_ambient_wifi_dbm(others, key)
+        ambient_wifi_dbm = min((other.ambient_wifi_dbm(key) for other in others), default=-inf)
         for near in channels_near(key, 5):  # a few bursts cannot tell a channel from the next
             self._claims.setdefault(near, ambient_wifi_dbm)
         component = wifi_component(key, self.frequency_hz, usual=True, named=True)
@@ -106,7 +107,8 @@ class BankBuilder:
                 f"lies outside this sweep of {describe_range(self.frequency_hz)}. "
                 "Sweep the 2.4 GHz band, or learn the devices of this one."
             )
-        if cell_hz(self.frequency_hz) > MAX_GENERIC_CELL_HZ:
+        cell_hz = step_hz(self.frequency_hz) * bins_per_cell(len(self.frequency_hz))
+        if cell_hz > MAX_GENERIC_CELL_HZ:
             raise MismatchError("needs finer bins than this sweep has. Narrow the range.")
         if key in WIFI:
             usual = WIFI[key].usual or key in self.seen

@@ -77,7 +77,7 @@ class HitMixture:
 
     def fit(
         self,
-        evidence: WeightedHits,
+        weighted: WeightedHits,
         starts: Weights,
         rounds: int,
         rigid: NDArray[np.bool_] | None = None,
@@ -97,17 +97,17 @@ class HitMixture:
         rates = self._at_hits[:, top, template].T
         for done in range(rounds):
             if done:
-                weights *= (weights * evidence.exposure[template, top] > PRUNE_HITS) | (pull > 0)
+                weights *= (weights * weighted.exposure[template, top] > PRUNE_HITS) | (pull > 0)
                 alive = weights.any(axis=0)
                 template, top, rates = template[alive], top[alive], rates[alive]
                 weights, pull = weights[:, alive], pull[:, alive]
             components, owner = np.unique(self.bank.owner[template], return_inverse=True)
             charged = np.float32(done > 0 or not grace)
             problem = _Problem(
-                evidence.counts,
+                weighted.counts,
                 self.stray[self._level],
                 rates,
-                evidence.exposure[template, top] + np.float32(1e-3),
+                weighted.exposure[template, top] + np.float32(1e-3),
                 pull,
                 np.eye(len(components), dtype=np.float32)[owner],
                 self.bank.penalty[components] * charged,

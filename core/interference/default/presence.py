@@ -96,33 +96,28 @@ class PresenceTest:
 
     def _test(self, devices: Sequence[int], present: Sequence[int]) -> NDArray[np.float64]:
         """Give the nats that each device adds, if it is about as busy as in its reference."""
-        evidence, free = self._beside(present), self._free(present)
+        weighted, free = self._beside(present), self._free(present)
         rigid = np.array([self._likely_levels(device) for device in devices])
         added = rigid.astype(np.float32)
         added[:, -1] = self._own(*devices) * rigid.max(axis=(1, 3))[:, :, None]
         flat = (-1, *free.shape)
         fits, scores = self._mixture.fit(
-            evidence, (free + added).reshape(flat), ROUNDS, rigid.reshape(flat)
+            weighted, (free + added).reshape(flat), ROUNDS, rigid.reshape(flat)
         )
         scores -= spread_penalty(self._mixture, fits, present)
         fits, scores = fits.reshape(added.shape), scores.reshape(added.shape[:2])
-        components = [self._bank.components[device] for device in devices]
-        for component, score, moved in zip(
-            components, scores, fits[:, -1] * (free == 0), strict=True
-        ):
-            score[-1] -= _moving_penalty(
-                component, float(moved[moved * evidence.exposure > 2].sum())
-            )
+        tested = [self._bank.components[device] for device in devices]
+        for component, score, moved in zip(tested, scores, fits[:, -1] * (free == 0), strict=True):
+            activity = float(moved[moved * weighted.exposure > 2].sum())
+            score[-1] -= _moving_penalty(component, activity)
 
         # Penalties make local optima, so the fit without the device also starts from these.
         best = fits[range(len(devices)), scores.argmax(axis=1)]
         self._best.update(zip(devices, best, strict=True))
         starts = np.concatenate([(best + SEED) * (free > 0), (free + self._alone) / 2])
-        fits, null_scores = self._mixture.fit(evidence, starts, ROUNDS)
+        fits, null_scores = self._mixture.fit(weighted, starts, ROUNDS)
         null = (null_scores - spread_penalty(self._mixture, fits, present)).max()
-        nats = (
-            scores.max(axis=1) - null - [s.margin_nats + log(len(s.templates)) for s in components]
-        )
+        nats = scores.max(axis=1) - null - [c.margin_nats + log(len(c.templates)) for c in tested]
         self._nats.update(zip(devices, nats.tolist(), strict=True))
         return np.asarray(nats)
 
@@ -137,7 +132,7 @@ class PresenceTest:
 
     def _seek_unknown(self, present: Sequence[int], weights: Weights) -> bool:
         """Tell whether shapes that no signature has explain much more. If so, they stay in play."""
-        evidence = self._beside(present)
+        weighted = self._beside(present)
         unknown_shapes = self._start * self._role(Role.UNKNOWN)
         unknown_shapes[:, 0] = unknown_shapes[:, 1::2] = (
             0  # clear of the noise; every other level will do
@@ -145,14 +140,14 @@ class PresenceTest:
         known = weights + SEED * (self._rest > 0)
         # Unusual channels may have shared out an oven between them, so they start from little.
         opened, score = self._fit(
-            evidence, 0.3 * known * self._cheap + 2 * unknown_shapes, ROUNDS + 1
+            weighted, 0.3 * known * self._cheap + 2 * unknown_shapes, ROUNDS + 1
         )
         idle = np.bincount(self._bank.owner, opened.sum(axis=1)) < self._bank.min_activity
         unknown_shapes *= self._bank.mask(np.flatnonzero(~idle))
         if opened[idle[self._bank.owner]].any():
-            opened, score = self._fit(evidence, opened * (unknown_shapes > 0) + known / 2)
+            opened, score = self._fit(weighted, opened * (unknown_shapes > 0) + known / 2)
         closed = np.array([weights, (opened + SEED) * (known > 0)])
-        if score - self._mixture.fit(evidence, closed, ROUNDS)[1].max() < UNKNOWN_NATS:
+        if score - self._mixture.fit(weighted, closed, ROUNDS)[1].max() < UNKNOWN_NATS:
             return False
         self._rest += opened * (unknown_shapes > 0) + unknown_shapes / 10
         return True
@@ -193,9 +188,9 @@ class PresenceTest:
         return self._mixture.weighed(trust(self._mixture, self._joint * self._bank.mask(present)))
 
     def _fit(
-        self, evidence: WeightedHits, start: Weights, rounds: int = ROUNDS
+        self, weighted: WeightedHits, start: Weights, rounds: int = ROUNDS
     ) -> tuple[Weights, float]:
-        weights, scores = self._mixture.fit(evidence, start[None], rounds)
+        weights, scores = self._mixture.fit(weighted, start[None], rounds)
         return weights[0], float(scores[0])
 
 

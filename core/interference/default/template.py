@@ -219,10 +219,6 @@ def _interpolated(
     return Template(pooled(rates), shape / peak, crest_db, template.depth)
 
 
-def cell_hz(frequency_hz: NDArray[np.float64]) -> float:
-    return step_hz(frequency_hz) * bins_per_cell(len(frequency_hz))
-
-
 def _peak_bins(shape: NDArray[np.float64]) -> int:
     """Count the bins of the strongest peak that lie within 6 dB of its top."""
     edges = np.flatnonzero(np.r_[True, shape < 0.25, True])

@@ -1,6 +1,5 @@
 """Which hits of a reference recording are the device's own, and whether the device is Wi-Fi."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -68,11 +67,6 @@ class ReferenceHits:
         if faint[1:].sum() < 3:
             return -np.inf
         return self.hits.floor.gate_dbm + STEP_DB * float(np.flatnonzero(faint)[-1] + 2)
-
-
-def shared_ambient_wifi_dbm(references: Sequence[ReferenceHits], channel: str) -> float:
-    """Give the level of the faint traffic that all these references overheard in a channel."""
-    return min((reference.ambient_wifi_dbm(channel) for reference in references), default=-np.inf)
 
 
 def _new_share(hits: Hits, off: Hits) -> Rates:

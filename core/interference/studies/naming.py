@@ -14,11 +14,11 @@ from sightwalk.core.interference.detecting import Method
 from sightwalk.core.interference.results import MethodOutput
 from sightwalk.core.interference.studies.context import (
     MOST_CLIPS,
+    Clip,
     StudyContext,
     curves_chart,
     curves_table,
 )
-from sightwalk.core.interference.studies.labelled import Clip
 from sightwalk.core.measurements import to_dbm
 
 NONE = "none"

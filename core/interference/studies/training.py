@@ -12,11 +12,11 @@ from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.signatures.signature import Signature
 from sightwalk.core.interference.studies.context import (
     MOST_CLIPS,
+    Clip,
     StudyContext,
     curves_chart,
     curves_table,
 )
-from sightwalk.core.interference.studies.labelled import Clip
 from sightwalk.core.interference.studies.naming import accuracy
 from sightwalk.core.interference.windows import SAMPLE_SWEEPS
 from sightwalk.core.measurements import Sweeps

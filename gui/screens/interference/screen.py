@@ -1,7 +1,7 @@
 """Which devices are on the air and how strongly, live or on a recorded walk."""
 
 import asyncio
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import isfinite
 from pathlib import Path
 
@@ -13,11 +13,11 @@ from sightwalk.core.charts import Table
 from sightwalk.core.errors import NotEnoughDataError, SightwalkError, explain
 from sightwalk.core.interference.detector import Detector
 from sightwalk.core.interference.library import Library
-from sightwalk.core.interference.results import WINDOW_S, Detection, History
+from sightwalk.core.interference.results import WINDOW_S, Detection
 from sightwalk.core.interference.windows import open_sweeps
 from sightwalk.core.live.analyses.interferers import OnAir
 from sightwalk.core.live.session import LiveSession
-from sightwalk.core.measurements import Unit, Walk, rows_between
+from sightwalk.core.measurements import Unit, rows_between
 from sightwalk.core.wording import clock
 from sightwalk.gui.plots.figure_view import FigureView
 from sightwalk.gui.screens.interference.hot_cold import HotColdMeter
@@ -40,18 +40,13 @@ from sightwalk.gui.widgets.basics import (
 from sightwalk.gui.widgets.dialogs import confirm
 
 
-@dataclass(frozen=True)
 class WalkSurvey:
-    walk: Walk
-    detector: Detector
-    history: History
+    """What was on the air in a recorded walk: over all of it, and in any one window."""
 
-    @classmethod
-    def of(cls, path: Path, library: Library) -> "WalkSurvey":
-        walk = open_sweeps(path)[0]
-        detector = Detector(library, walk.sweeps.frequency_hz)
-        history = replace(detector.survey(walk.sweeps), unit=walk.info.spectrum_unit)
-        return cls(walk, detector, history)
+    def __init__(self, path: Path, library: Library) -> None:
+        self.walk = walk = open_sweeps(path)[0]
+        self.detector = Detector(library, walk.sweeps.frequency_hz)
+        self.history = replace(self.detector.survey(walk.sweeps), unit=walk.info.spectrum_unit)
 
     def window(self, index: int) -> Detection:
         middle_s, sweeps = self.history.time_s[index], self.walk.sweeps
@@ -149,7 +144,7 @@ class InterferenceScreen(QWidget):
         path = self._workspace.selected[0]
         self._show(None, f"Reading {path.stem}…")
         try:
-            self._survey = await asyncio.to_thread(WalkSurvey.of, path, self._workspace.library)
+            self._survey = await asyncio.to_thread(WalkSurvey, path, self._workspace.library)
         except (SightwalkError, OSError) as error:
             self._show(None, self._workspace.shortened(explain(error)))
             return

@@ -42,6 +42,7 @@ from sightwalk.gui.widgets.basics import (
 from sightwalk.gui.widgets.choices import NarrowChoice, SourceChoice
 
 _USUAL_TARGET_DBM = -67  # what site surveys commonly ask for
+_ALL_GROUPS = "Side by side"
 _MOST_ROWS = 6  # of the table; more scroll
 
 
@@ -53,7 +54,7 @@ class PathLossScreen(QWidget):
         self.source = SourceChoice(workspace)
         self.source.setMinimumWidth(180)
         self.source.currentTextChanged.connect(self._refit)
-        self.group, self._chosen_group = NarrowChoice(16), ""
+        self.group, self._chosen_group = NarrowChoice(16), _ALL_GROUPS
         self.group.currentIndexChanged.connect(self._draw)
         self.apart = QCheckBox("LOS and NLOS apart")
         self.apart.setChecked(True)
@@ -144,7 +145,7 @@ class PathLossScreen(QWidget):
             self._chosen_group = self.group.currentText()
         with QSignalBlocker(self.group):
             self.group.clear()
-            self.group.addItems(["Side by side", *(group.name for group in groups)])
+            self.group.addItems([_ALL_GROUPS, *(group.name for group in groups)])
             self.group.setCurrentText(self._chosen_group)
         self.group.setVisible(len(groups) > 1)
         self.scope.setText(result.scope if result else "")

@@ -12,9 +12,8 @@ from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.measurements.traces import Excerpt
 from sightwalk.gui.plots.canvas import AXIS_WIDTH
 from sightwalk.gui.plots.items import SCALE_WIDTH
-from sightwalk.gui.screens.review.bars import EditBar, PlaybackBar
+from sightwalk.gui.screens.review.bars import EditBar, PlaybackBar, WalkHeader
 from sightwalk.gui.screens.review.document import Edit, WalkDocument
-from sightwalk.gui.screens.review.header import WalkHeader
 from sightwalk.gui.screens.review.mouse import TimelineMouse
 from sightwalk.gui.screens.review.navigator import Navigator
 from sightwalk.gui.screens.review.predictor import BackgroundPredictor

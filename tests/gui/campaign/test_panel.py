@@ -153,8 +153,9 @@ def test_the_theme_and_layout_are_remembered(technician, panel):
 def test_every_screen_fits_a_small_laptop(technician, panel):
     for name in ("Review", "Train", "Interference", "Path loss"):
         technician.go_to(name)
+    without = technician.window.minimumSizeHint().height()
     technician.window.complain("A banner takes room too.")
-    technician.wait(0.05)
+    technician.until(lambda: technician.window.minimumSizeHint().height() > without)
     needed = technician.window.minimumSizeHint()
     assert needed.width() <= 1366
     assert needed.height() <= 768 - 60  # for the desktop's own bars

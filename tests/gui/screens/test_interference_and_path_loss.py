@@ -42,8 +42,8 @@ def learn_from_chosen_walk(technician, screen, name):
 
 def test_a_device_learned_from_one_walk_is_found_and_fitted_in_another(technician, tmp_path):
     survey = scene([*office(), Placed(CAMERA, -35, ROUTE, exponent=3, shadowing_db=1)], 120, ROUTE)
-    start_with(technician, lesson=scene([Placed(CAMERA, -45)]), survey=survey)
-    technician.choose_walk("lesson")
+    start_with(technician, reference=scene([Placed(CAMERA, -45)]), survey=survey)
+    technician.choose_walk("reference")
     screen = technician.go_to("Interference")
     learn_from_chosen_walk(technician, screen, "<b>Camera")
     technician.choose_walk("survey")
@@ -58,6 +58,7 @@ def test_a_device_learned_from_one_walk_is_found_and_fitted_in_another(technicia
     fits.source.setCurrentText("<b>Camera")
     technician.settle()
     assert fits.result.together.exponent == pytest.approx(3, abs=0.4)
+    assert fits.fit.figure.title == "<b>Camera"
 
 
 def test_the_library_warns_of_twins_and_is_renamed_exported_and_imported(technician, tmp_path):
