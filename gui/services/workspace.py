@@ -13,7 +13,7 @@ from PySide6.QtCore import QObject, Signal
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.library_file import change_library, library_of
-from sightwalk.core.los.card import STARTER_PATH, ModelCard, read_card
+from sightwalk.core.los.card import STARTER_PATH, ModelCard, model_of, read_card
 from sightwalk.core.storage import written_whole
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.catalogue.listing import ListedFile, Listing
@@ -23,10 +23,6 @@ MODELS_FOLDER = "models"
 
 def campaigns_folder() -> Path:
     return user_documents_path() / "Sightwalk"
-
-
-def model_of(campaign: Campaign) -> Path:
-    return campaign.folder / campaign.plan.model if campaign.plan.model else STARTER_PATH
 
 
 class Workspace(QObject):
