@@ -205,7 +205,7 @@ def test_the_window_the_report_and_every_analysis_agree(sightwalk, technician, t
     window = technician.start(folder)
     taken = [entry.path for entry in window.workspace.entries if not entry.left_out]
     assert campaign.seconds_of(taken) == campaign.included
-    assert technician.go_to("Train").choices.ticked() == taken
+    assert technician.go_to("Train").form.ticked() == taken
     screen = technician.go_to("Path loss")
     technician.until(lambda: screen.result)
     assert list(screen.result.inputs.used) == taken

@@ -49,7 +49,7 @@ def test_walks_are_renamed_annotated_excluded_and_trashed(technician, panel):
         True,
     )
     assert "<img" not in panel.walks.item(1).toolTip()
-    assert technician.go_to("Train").choices.ticked() == [technician.folder / "walk 002.h5"]
+    assert technician.go_to("Train").form.ticked() == [technician.folder / "walk 002.h5"]
 
     panel.delete.trigger()
     technician.accept(technician.dialog())
