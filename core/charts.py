@@ -5,9 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 from importlib import import_module
+from pathlib import Path
 from typing import Literal
 
 from numpy.typing import ArrayLike
+
+from sightwalk.core.errors import SightwalkError
+
+_SHORT_CELL, _LONG_WORD = 36, 17  # in characters; a MAC address has 17
 
 # A role that the theme turns into a colour, or the number of a series.
 Ink = Literal["los", "nlos", "text", "muted", "warning"] | int
@@ -92,15 +97,12 @@ class Table:
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
-    def html_rows(self) -> str:
-        def row(tag: str, cells: list[str]) -> str:
-            return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>\n"
+    def as_html(self) -> str:
+        head, *rows = self.cells()
+        body = "".join(_html_row("td", cells) for cells in rows)
+        return f'<table width="100%"><thead>{_html_row("th", head)}</thead>{body}</table>'
 
-        head, *body = self.cells()
-        return f"<thead>{row('th', head)}</thead>{''.join(row('td', cells) for cells in body)}"
-
-    def _repr_html_(self) -> str:
-        return f"<table>{self.html_rows()}</table>"
+    _repr_html_ = as_html
 
 
 class Result:
@@ -124,7 +126,7 @@ class Result:
 
     def _repr_html_(self) -> str:
         html = [
-            part._repr_html_() if isinstance(part, Table) else f"<p>{escape(part)}</p>"
+            part.as_html() if isinstance(part, Table) else f"<p>{escape(part)}</p>"
             for part in self._shown_parts()
         ]
         for figure in self.figures():
@@ -146,6 +148,23 @@ class Study:
     table: Table
     figures: Sequence[Figure]
     notes: Sequence[str] = ()
+
+
+def picture_suffix(path: Path) -> str:
+    if path.suffix.lower() not in {".png", ".svg"}:
+        raise SightwalkError(f"Cannot draw to {path}. End its name with .png or .svg.")
+    return path.suffix.lower()
+
+
+def _html_row(tag: str, cells: list[str]) -> str:
+    return f"<tr>{''.join(_html_cell(tag, text) for text in cells)}</tr>\n"
+
+
+def _html_cell(tag: str, text: str) -> str:
+    """Keep a short cell with a long word on one line: Qt would break inside a MAC address."""
+    unbroken = len(text) <= _SHORT_CELL and any(len(word) >= _LONG_WORD for word in text.split())
+    style = ' style="white-space: pre"' if unbroken else ""
+    return f"<{tag}{style}>{escape(text)}</{tag}>"
 
 
 def image_html(png: bytes, description: str, size: str) -> str:

@@ -1,35 +1,174 @@
-"""Makes reports in a process of their own, so that the window stays live and a walk records on."""
+"""The calls that draw: `plot`, `report`, and `export`, whose hand-over holds a report.
 
-import asyncio
-import multiprocessing
+Each imports what it needs when it is called, so that Qt is loaded only to draw.
+"""
+
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from sightwalk.core.charts import Figure, Result, picture_suffix
+from sightwalk.core.errors import SightwalkError, option
+from sightwalk.core.measurements import Walk
+from sightwalk.core.radios.radio import ByteOrder
+from sightwalk.core.storage import check_not_input, check_writable, remove_drafts, written_whole
 from sightwalk.core.walks.catalogue.inputs import Inputs, Skipped
+from sightwalk.core.wording import count
+
+if TYPE_CHECKING:
+    from sightwalk.core.interference.library import Library
+    from sightwalk.core.los.model import Model
 
 
-async def in_child(work: Callable[..., Inputs], *arguments: object) -> Inputs:
-    from sightwalk.core.system.child import become_background_child
+@dataclass(frozen=True, repr=False)
+class Written(Result):
+    files: list[Path]  # of a hand-over, its walks
+    inputs: Inputs
+    folder: Path | None = None  # of a hand-over
 
-    pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), become_background_child)
-    try:
-        return await asyncio.wrap_future(pool.submit(work, *arguments))
-    finally:
-        pool.shutdown(wait=False)
-
-
-def write_report_of(folder: Path, path: Path, missing: Sequence[Skipped] = ()) -> Inputs:
-    from sightwalk.gui.report.writing import write_report
-
-    return write_report(folder, path, missing=missing, force=True)
+    def parts(self) -> list[str]:
+        if not self.folder:
+            return [f"Wrote {file}" for file in self.files]
+        walks = count(len(self.files), "walk")
+        return [f"Wrote {self.folder}: {walks}, with tables and checksums."]
 
 
-def add_report(folder: Path, missing: Sequence[Skipped]) -> None:
-    write_report_of(folder, folder / "report.html", missing)
+@dataclass(frozen=True)
+class Picture:
+    png: bytes
+
+    def __repr__(self) -> str:
+        return f"<Picture: {len(self.png):,} bytes of PNG>"
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, bool]]:
+        return self.png, {"retina": True}  # it has two pixels to a point
 
 
-def write_hand_over(source: Path, target: Path, masked: bool) -> Inputs:
+def plot(
+    subject: Result | Walk | Figure | Sequence[Figure],
+    output: Path | str | None = None,
+    *,
+    force: bool = False,
+) -> Picture | None:
+    """Draw a result, figures, or a walk's timeline: to a .png or .svg file, or for a notebook."""
+    from sightwalk.gui.plots.pictures import figures_picture
+    from sightwalk.gui.report import walk_picture
+
+    svg = output is not None and picture_suffix(Path(output)) == ".svg"
+    if isinstance(subject, Walk):
+        picture = walk_picture(subject, svg=svg)
+    else:
+        figures = subject.figures() if isinstance(subject, Result) else subject
+        if not figures:
+            raise SightwalkError("This result has nothing to draw.")
+        picture = figures_picture([figures] if isinstance(figures, Figure) else figures, svg=svg)
+    if output is None:
+        return Picture(picture)
+    with written_whole(Path(output), force=force) as draft:
+        draft.write_bytes(picture)
+    return None
+
+
+def report(
+    source: Path | str,
+    output: Path | str,
+    *,
+    model: "Model | Path | str | None" = None,
+    library: "Library | Path | str | None" = None,
+    missing: Sequence[Skipped] = (),
+    force: bool = False,
+) -> Written:
+    """Report on a folder or one walk, by default with the model and library of its campaign.
+
+    `missing` are files of the campaign that are not there, as in a hand-over.
+    """
+    from sightwalk.core.report.content import report_on
+    from sightwalk.gui.report import as_html, as_pdf
+
+    suffix = (output := Path(output)).suffix.lower()
+    if suffix not in {".html", ".htm", ".pdf"}:
+        raise SightwalkError(f"Cannot write a report as {output}. End its name with .html or .pdf.")
+    check_writable(output, force=force)
+    content = report_on(_saved(source), model, library, missing)
+    html = as_html(content.title, content.parts)
+    with written_whole(output, force=force) as draft:
+        draft.write_bytes(as_pdf(html) if suffix == ".pdf" else html.encode(errors="replace"))
+    return Written([output], content.inputs)
+
+
+def export(
+    source: Path | str | Walk,
+    output: Path | str,
+    *,
+    mask: bool = False,
+    format: str | None = None,  # noqa: A002
+    byte_order: ByteOrder = "little",
+    progress: Callable[[int, int], object] = lambda done, total: None,
+    force: bool = False,
+) -> Written:
+    """Write one walk as .csv, .npz, .mat or .dat, or hand a campaign over in a new folder.
+
+    `mask` replaces every MAC address. `format` is what a hand-over holds beside each walk.
+    """
+    from sightwalk.core.walks.campaign.masking import Mask
+    from sightwalk.core.walks.export import export_walk
+    from sightwalk.core.walks.opening import open_walks
+    from sightwalk.core.walks.paths import SUFFIX
+
+    suffix = (output := Path(output)).suffix.lower()
+    # "Plant 2.1" is a folder, and "walk.xlsx" or "walk.h5" a mistake.
+    if output.is_dir() or not (suffix[1:].isalpha() or suffix == SUFFIX):
+        options = {"suffix": f".{format or 'csv'}", "byte_order": byte_order, "progress": progress}
+        return _hand_over(_saved(source), output, mask_addresses=mask, force=force, **options)
+    selection, flag = open_walks(source), option("format=", "--format")
+    check_not_input(output, selection.inputs.used)
+    if len(selection) > 1:
+        raise SightwalkError(
+            f"{source} has {len(selection)} walks, and a file holds one. "
+            f"Give one walk, or a new folder as {option('output', 'OUT')} with {flag}."
+        )
+    if format and suffix != f".{format}":
+        raise SightwalkError(f"{output} is not a .{format} file. Leave out {flag}.")
+    walk = selection[0]
+    if mask:
+        (addresses := Mask()).learn(walk)
+        walk = addresses.walk(walk)
+    return Written(export_walk(walk, output, force=force, byte_order=byte_order), selection.inputs)
+
+
+def _saved(source: Path | str | Walk) -> Path:
+    if isinstance(source, Walk):
+        raise SightwalkError("This is made from files. Give the walk's path, after write_walk.")
+    return Path(source)
+
+
+def _hand_over(source: Path, output: Path, **options: Any) -> Written:
     from sightwalk.core.walks.campaign.handover import hand_over
 
-    return hand_over(source, target, mask_addresses=masked, add_files=add_report).inputs
+    def add_report(folder: Path, missing: Sequence[Skipped]) -> None:
+        report(folder, folder / "report.html", missing=missing, force=True)
+
+    done = hand_over(source, output, add_files=add_report, **options)
+    return Written(done.walks, done.inputs, output)
+
+
+async def report_in_child(source: Path, output: Path) -> Inputs:
+    """Leave the window live and a walk recording. A cancelled task leaves no file."""
+    return await _in_child("The report", partial(report, force=True), source, output)
+
+
+async def hand_over_in_child(source: Path, output: Path, masked: bool) -> Inputs:
+    return await _in_child(
+        "The hand-over", partial(_hand_over, mask_addresses=masked), source, output
+    )
+
+
+async def _in_child(job: str, work: Callable[..., Written], source: Path, output: Path) -> Inputs:
+    from sightwalk.core.system.child import Child
+
+    try:
+        return (await Child(job, work, source, output).wait()).inputs
+    finally:
+        remove_drafts(output.resolve())

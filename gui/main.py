@@ -6,23 +6,22 @@ import re
 import sys
 from argparse import RawDescriptionHelpFormatter
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from sightwalk.core import __version__
 from sightwalk.core.cli import dispatch
 from sightwalk.core.cli.command import tell
 from sightwalk.core.cli.dispatch import Command, CommandParser, run_command
 
-if TYPE_CHECKING:
-    from sightwalk.core.charts import Figure
-
 QT_KERNEL = (4, 11)  # in its libraries' ELF note
 
 COMMANDS = {
     "demo": Command("sightwalk.gui.commands.demo", "Open the window on simulated instruments"),
     **dispatch.COMMANDS,
-    "export": dispatch.COMMANDS["export"]._replace(module="sightwalk.gui.commands.export"),
+    "export": Command(
+        "sightwalk.gui.commands.export",
+        "Write CSV, .npz, .mat, Atheros .dat, or a hand-over folder",
+    ),
     "report": Command("sightwalk.gui.commands.report", "Write one offline HTML or PDF report"),
 }
 
@@ -75,7 +74,7 @@ def limit_blas_threads() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
-def _draw(figures: Sequence["Figure"], path: Path, force: bool) -> None:
-    from sightwalk.gui.plots.pictures import save_figures
+def _draw(*arguments: Any, force: bool) -> None:
+    from sightwalk.gui.api import plot
 
-    save_figures(figures, path, force=force)
+    plot(*arguments, force=force)

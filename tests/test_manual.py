@@ -19,8 +19,9 @@ def examples(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)
 
 
-def test_the_python_examples(tmp_path):
-    *notebook, recording = examples("python.md", "python")
+@pytest.mark.parametrize("page", ["python.md", "../tests/released/version-1-python.md"])
+def test_the_python_examples(tmp_path, page):
+    *notebook, recording = examples(page, "python")
     for script in ("\n".join(notebook), recording):
         (tmp_path / "example.py").write_text(script)
         subprocess.run([sys.executable, "example.py"], cwd=tmp_path, check=True, timeout=300)

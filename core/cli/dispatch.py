@@ -12,16 +12,11 @@ from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from io import TextIOWrapper
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn
 
 from sightwalk.core.cli.command import Output, tell
 from sightwalk.core.errors import SightwalkError, explain, naming_flags
 from sightwalk.core.storage import check_not_input, check_writable
-
-if TYPE_CHECKING:
-    from sightwalk.core.charts import Figure
-
-Draw = Callable[[Sequence["Figure"], Path, bool], None]
 
 
 class Command(NamedTuple):
@@ -35,7 +30,6 @@ COMMANDS = {
         ("record", "record", "Record a walk with no window"),
         ("import", "import_", "Convert a log to a walk"),
         ("info", "info", "Summarise a walk, a log or a folder"),
-        ("export", "export", "Write CSV, .npz, .mat, Atheros .dat, or a hand-over folder"),
         ("train", "train", "Train a line-of-sight model"),
         ("evaluate", "evaluate", "Score a model, or cross-validate a method"),
         ("predict", "predict", "Write a model's verdict for each window"),
@@ -57,8 +51,10 @@ class CommandParser(ArgumentParser):
         self.exit(2, f"{self.prog}: {message}. See {self.prog} --help.\n")
 
 
-def run_command(parser: CommandParser, module: str, words: Sequence[str], draw: Draw) -> int:
-    """Run the command in `module`, and return the exit status."""
+def run_command(
+    parser: CommandParser, module: str, words: Sequence[str], draw: Callable[..., object]
+) -> int:
+    """Run the command in `module`, and return the exit status. `draw` serves --plot."""
     command = import_module(module)
     command.add_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
@@ -77,11 +73,14 @@ def run_command(parser: CommandParser, module: str, words: Sequence[str], draw: 
         return 130
 
 
-def _finish(run: Callable[[Namespace], Output], arguments: Namespace, draw: Draw) -> int:
+def _finish(
+    run: Callable[[Namespace], Output], arguments: Namespace, draw: Callable[..., object]
+) -> int:
     plot: Path | None = getattr(arguments, "plot", None)
     if plot:
-        if plot.suffix.lower() not in {".png", ".svg"}:
-            raise SightwalkError(f"Cannot draw to {plot}. End its name with .png or .svg.")
+        from sightwalk.core.charts import picture_suffix
+
+        picture_suffix(plot)
         check_writable(plot, force=arguments.force)
     given = vars(arguments)
     if written := given.get("output"):
@@ -97,7 +96,7 @@ def _finish(run: Callable[[Namespace], Output], arguments: Namespace, draw: Draw
     elif output.text:
         print(output.text)
     if plot:
-        draw(output.figures, plot, arguments.force)
+        draw(output.figures, plot, force=arguments.force)
     return output.status
 
 

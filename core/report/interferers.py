@@ -1,19 +1,14 @@
-"""The report's sections on what each walk shows: its interferers, and its picture."""
+"""The report's section on the devices on the air."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.interference.detecting import surveyor
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.results import History, devices_table
-from sightwalk.core.measurements import Labels, Walk
-from sightwalk.core.report.parts import Caution, Heading, Part, WalkOverview
-from sightwalk.core.wording import count
-
-if TYPE_CHECKING:
-    from sightwalk.core.los.model import Model
+from sightwalk.core.measurements import Walk
+from sightwalk.core.report.parts import Caution, Heading, Part
 
 MOST_PICTURED_WALKS = 12
 Surveys = list[tuple[Walk, History | str]]  # or why there is none
@@ -62,22 +57,3 @@ def _not_looked_for(library: Library, surveys: Surveys) -> Iterator[Part]:
     for name, names in walks.items():
         if names:
             yield Caution(f"{name} could not be looked for in the sweeps of {', '.join(names)}.")
-
-
-def overviews(model: "Model | None", walks: Sequence[Walk]) -> Iterator[Part]:
-    yield Heading("The walks")
-    if len(walks) > MOST_PICTURED_WALKS:
-        yield f"The first {MOST_PICTURED_WALKS} of {count(len(walks), 'walk')} are pictured."
-    for walk in walks[:MOST_PICTURED_WALKS]:
-        yield WalkOverview(
-            walk, _verdicts(model, walk) if model and len(walk.packets) else Labels()
-        )
-
-
-def _verdicts(model: "Model", walk: Walk) -> Labels:
-    from sightwalk.core.los.scoring import predict
-
-    try:
-        return predict(model, walk, hop=10).as_labels()
-    except SightwalkError:
-        return Labels()

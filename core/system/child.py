@@ -110,17 +110,6 @@ def send(message: object) -> None:
 def _run(job: str, pipe: Connection, work: Callable[..., object], arguments: tuple[Any]) -> None:
     global _to_parent
     _to_parent = pipe
-    become_background_child()
-    try:
-        send(_Outcome(work(*arguments)))
-    except (SightwalkError, OSError) as error:
-        send(_Outcome(error=error))
-    except Exception as error:
-        why = f"{job} failed unexpectedly ({type(error).__name__}). The log has the details."
-        send(_Outcome(error=SightwalkError(why), trace=traceback.format_exc()))
-
-
-def become_background_child() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     process = psutil.Process()
     if sys.platform == "win32":
@@ -128,6 +117,13 @@ def become_background_child() -> None:
     else:
         process.nice(max(process.nice(), _NICENESS))
     Thread(target=_end_with_parent, name="parent watch", daemon=True).start()
+    try:
+        send(_Outcome(work(*arguments)))
+    except (SightwalkError, OSError) as error:
+        send(_Outcome(error=error))
+    except Exception as error:
+        why = f"{job} failed unexpectedly ({type(error).__name__}). The log has the details."
+        send(_Outcome(error=SightwalkError(why), trace=traceback.format_exc()))
 
 
 def _end_with_parent() -> None:

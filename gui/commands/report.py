@@ -14,13 +14,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Output:
-    from sightwalk.gui.report.writing import write_report
+    from sightwalk.gui.api import report
 
-    inputs = write_report(
+    done = report(
         arguments.path,
         arguments.output,
         model=arguments.model,
         library=arguments.library,
         force=arguments.force,
     )
-    return Output(f"Wrote {arguments.output}.", {"file": arguments.output}, inputs=inputs)
+    return Output(f"Wrote {arguments.output}.", {"file": arguments.output}, inputs=done.inputs)

@@ -2,14 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QApplication
 
 from sightwalk.core.charts import Figure, Heatmap
-from sightwalk.core.errors import SightwalkError
-from sightwalk.core.storage import written_whole
 from sightwalk.gui.plots.canvas import Canvas, as_png, as_svg
 from sightwalk.gui.plots.figure_view import FigureView
 from sightwalk.gui.services.theme import SUNLIGHT
@@ -38,14 +35,6 @@ def paper_view(figure: Figure) -> FigureView:
     view = FigureView(SUNLIGHT)
     view.show_figure(figure)
     return view
-
-
-def save_figures(figures: Sequence[Figure], path: Path, *, force: bool = False) -> None:
-    if not figures:
-        raise SightwalkError("This result has nothing to draw.")
-    picture = figures_picture(figures, svg=path.suffix.lower() == ".svg")
-    with written_whole(path, force=force) as draft:
-        draft.write_bytes(picture)
 
 
 def figures_picture(figures: Sequence[Figure], svg: bool = False) -> bytes:

@@ -13,7 +13,7 @@ from sightwalk.core.simulate.emitters import EMITTERS
 from sightwalk.core.simulate.scene import Placed, simulate_sweeps
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.walk_file import write_walk
-from sightwalk.gui.report.page import WIDTH, as_html
+from sightwalk.gui.report import WIDTH, as_html
 from tests.gui.technician import office_walk
 
 MARKUP = '<script src="x">a & b</script>'

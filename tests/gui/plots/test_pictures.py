@@ -5,7 +5,7 @@ from PySide6.QtGui import QColor, QImage, qGray
 
 from sightwalk.core.charts import Chart, Heatmap, Line, Points
 from sightwalk.core.measurements import Label
-from sightwalk.gui.plots.pictures import save_figures
+from sightwalk.gui.api import plot
 from sightwalk.gui.services.theme import SUNLIGHT, THEMES, apply_theme
 from sightwalk.gui.widgets.tile import Face, Shape, Tile
 
@@ -21,14 +21,14 @@ CHART = Chart(
 
 def test_an_svg_keeps_names_as_text(tmp_path):
     heatmap = Heatmap("Confusion", "x", "y", "%", [[12.5, 87.5]], [NAME], ["LOS", "NLOS"])
-    save_figures([CHART, heatmap], tmp_path / "plot.svg")
+    plot([CHART, heatmap], tmp_path / "plot.svg")
     texts = [text.strip() for text in ElementTree.parse(tmp_path / "plot.svg").getroot().itertext()]
     assert texts.count(NAME) == 3
     assert {"Distance (m)", "87.5", "10"} <= set(texts)
 
 
 def test_a_png_has_the_line_in_its_ink(tmp_path):
-    save_figures([CHART], tmp_path / "plot.png")
+    plot([CHART], tmp_path / "plot.png")
     image = QImage(str(tmp_path / "plot.png"))
     middle = {image.pixelColor(image.width() // 2, y).name() for y in range(image.height())}
     assert SUNLIGHT.los in middle

@@ -8,7 +8,7 @@ from sightwalk.core.report.line_of_sight import line_of_sight
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE
 from sightwalk.core.walks.walk_file import write_walk
-from sightwalk.gui.report.writing import write_report
+from sightwalk.gui.api import report
 from sightwalk.gui.screens.review.predictor import BackgroundPredictor
 from tests.core.los.helpers import frozen, small_walk, small_walks, trained
 
@@ -76,7 +76,7 @@ def test_the_report_draws_no_curve_from_the_models_own_walks(qapp, tmp_path):
         write_walk(tmp_path / walk.path.name, walk)
     model = trained().model
     model.save(tmp_path / "a.model")
-    write_report(tmp_path, tmp_path / "a.html", model=tmp_path / "a.model")
+    report(tmp_path, tmp_path / "a.html", model=tmp_path / "a.model")
     page = (tmp_path / "a.html").read_text()
     assert "No score. The model was trained on all of these walks" in page
     assert str(model.card.scores) in page

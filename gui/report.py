@@ -1,25 +1,32 @@
-"""Draws a report's parts as one page of HTML that needs nothing from outside."""
+"""Draws a report's parts as one page of HTML that needs nothing from outside, or as PDF."""
 
-from base64 import b64encode
 from collections.abc import Iterable
 from html import escape
 
-from sightwalk.core.charts import Heatmap, Table
+from PySide6.QtCore import QBuffer, QMarginsF, QSizeF
+from PySide6.QtGui import QPageLayout, QPageSize, QPdfWriter, QTextDocument
+
+from sightwalk.core.charts import Heatmap, Table, image_html
+from sightwalk.core.measurements import Labels, Walk
 from sightwalk.core.measurements.traces import CsiTrace
 from sightwalk.core.report.parts import Caution, Heading, Part, WalkOverview
-from sightwalk.gui.plots.canvas import Canvas
+from sightwalk.gui.plots.canvas import Canvas, as_png, as_svg
 from sightwalk.gui.plots.items import label_bars
-from sightwalk.gui.plots.pictures import as_png, off_screen, paper_view
+from sightwalk.gui.plots.pictures import (
+    off_screen,
+    paper_view,
+    start_qt_without_display,
+)
 from sightwalk.gui.plots.timeline import Timeline
 from sightwalk.gui.services.theme import SUNLIGHT
 from sightwalk.resources import resource
 
 WIDTH = 680  # of a picture, in CSS pixels: it fits A4 within its margins
-_OVERVIEW_ROWS = 1500
-_SHORT_CELL, _LONG_WORD = 36, 17  # in characters
+_OVERVIEW_ROWS = 1500  # about one for each of the picture's pixels
 
 
 def as_html(title: str, parts: Iterable[Part]) -> str:
+    start_qt_without_display()
     style = resource("report.css").read_text("utf-8")
     body = "\n".join(map(_element, parts))
     return (
@@ -27,6 +34,28 @@ def as_html(title: str, parts: Iterable[Part]) -> str:
         f"<title>{escape(title)}</title>\n<style>\n{style}</style></head>\n"
         f"<body>\n{body}\n</body></html>\n"
     )
+
+
+def as_pdf(html: str) -> bytes:
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    pdf = QPdfWriter(buffer)
+    pdf.setCreator("Sightwalk")
+    pdf.setResolution(96)  # so that a CSS pixel is what it is in a browser
+    pdf.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
+    pdf.setPageMargins(QMarginsF(13, 13, 13, 13), QPageLayout.Unit.Millimeter)
+    document = QTextDocument()
+    document.documentLayout().setPaintDevice(pdf)
+    document.setPageSize(QSizeF(pdf.width(), pdf.height()))
+    document.setHtml(html)
+    document.print_(pdf)
+    return bytes(buffer.data().data())
+
+
+def walk_picture(walk: Walk, *, svg: bool = False) -> bytes:
+    start_qt_without_display()
+    with off_screen(_timeline(WalkOverview(walk, Labels())), WIDTH, _height(walk)) as timeline:
+        return (as_svg if svg else as_png)([timeline])
 
 
 def _element(part: Part) -> str:
@@ -38,32 +67,20 @@ def _element(part: Part) -> str:
         case Caution(text):
             return f'<p class="caution">{escape(text)}</p>'
         case Table():
-            head, *rows = part.cells()
-            body = "".join(_row("td", cells) for cells in rows)
-            return f'<table width="100%"><thead>{_row("th", head)}</thead>{body}</table>'
+            return part.as_html()
         case WalkOverview(walk):
-            height = 440 if len(walk.packets) else 260
-            return _picture(_timeline(part), height, f"{walk.name} over time")
+            return _picture(_timeline(part), _height(walk), f"{walk.name} over time")
         case _:
             return _picture(paper_view(part), 240 if isinstance(part, Heatmap) else 290, part.title)
 
 
-def _row(tag: str, cells: list[str]) -> str:
-    return f"<tr>{''.join(_cell(tag, text) for text in cells)}</tr>\n"
-
-
-def _cell(tag: str, text: str) -> str:
-    """Keep a short cell with a long word on one line: Qt would break inside a MAC address."""
-    unbroken = len(text) <= _SHORT_CELL and any(len(word) >= _LONG_WORD for word in text.split())
-    style = ' style="white-space: pre"' if unbroken else ""
-    return f"<{tag}{style}>{escape(text)}</{tag}>"
-
-
 def _picture(canvas: Canvas, height: int, description: str) -> str:
     with off_screen(canvas, WIDTH, height):
-        data = b64encode(as_png([canvas])).decode()
-    size = f'width="{WIDTH}" height="{height}"'
-    return f'<p><img {size} alt="{escape(description)}" src="data:image/png;base64,{data}"></p>'
+        return image_html(as_png([canvas]), description, f'width="{WIDTH}" height="{height}"')
+
+
+def _height(walk: Walk) -> int:
+    return 440 if len(walk.packets) else 260
 
 
 def _timeline(overview: WalkOverview) -> Timeline:

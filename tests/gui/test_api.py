@@ -1,0 +1,25 @@
+import asyncio
+import multiprocessing
+
+import pytest
+
+from sightwalk.core.simulate.channel import simulate_walk
+from sightwalk.core.walks.walk_file import write_walk
+from sightwalk.gui.api import hand_over_in_child
+
+
+def test_a_cancelled_hand_over_leaves_no_process_and_no_draft(tmp_path):
+    (campaign := tmp_path / "campaign").mkdir()
+    write_walk(campaign / "a.h5", simulate_walk(5, seed=1))
+
+    async def cancel_once_begun():
+        task = asyncio.create_task(hand_over_in_child(campaign, tmp_path / "out", masked=False))
+        while not task.done() and not any(tmp_path.glob(".*/**/a.h5")):
+            await asyncio.sleep(0.01)
+        task.cancel()
+        await task
+
+    with pytest.raises(asyncio.CancelledError):
+        asyncio.run(cancel_once_begun())
+    assert list(tmp_path.iterdir()) == [campaign]
+    assert "the hand-over" not in [each.name for each in multiprocessing.active_children()]
