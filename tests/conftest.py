@@ -1,6 +1,7 @@
 import json
 import os
 from dataclasses import dataclass
+from fnmatch import fnmatch
 
 import pytest
 from hypothesis import settings
@@ -14,6 +15,37 @@ os.environ["QT_QPA_PLATFORM"] = os.environ.get("SIGHTWALK_TEST_PLATFORM", "offsc
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.register_profile("long", deadline=None, max_examples=20_000, database=None)
 settings.load_profile("quick")
+
+# Whole files and folders that the quick tier leaves out. Elsewhere a test is marked by itself.
+SLOW = (
+    "gui/*",
+    "test_manual.py",
+    "core/capture/test_client.py",
+    "core/capture/test_forwarder.py",
+    "core/capture/test_process_faults.py",
+    "core/capture/recorder/test_*_faults.py",
+    "core/capture/sources/*",
+    "core/cli/test_doctor.py",
+    "core/cli/test_emulate.py",
+    "core/cli/test_record.py",
+    "core/cli/test_study.py",
+    "core/interference/test_published.py",
+    "core/los/evaluation/test_baseline.py",
+    "core/los/evaluation/test_leakage.py",
+    "core/los/test_commands.py",
+    "core/los/test_default.py",
+    "core/los/test_job.py",
+    "core/los/test_published.py",
+    "core/los/test_training.py",
+    "core/walks/journal/test_kills.py",
+)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if any(fnmatch(item.nodeid, f"tests/{files}::*") for files in SLOW):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")
