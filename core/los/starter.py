@@ -17,8 +17,8 @@ from sightwalk.core.los.default.features import power, transforms_for
 from sightwalk.core.los.default.fitting import HT_LAYOUTS
 from sightwalk.core.los.default.network import DefaultNetwork
 from sightwalk.core.los.default.train_loop import Batch, Sequences, train_loop
+from sightwalk.core.los.evaluation.evaluate import WindowScores
 from sightwalk.core.los.evaluation.metrics import best_threshold
-from sightwalk.core.los.evaluation.window_scores import WindowScores
 from sightwalk.core.los.model import Model
 from sightwalk.core.los.network import one_thread
 from sightwalk.core.los.options import DEFAULT, DEFAULT_OPTIONS, GUARD_S
@@ -52,14 +52,8 @@ def make_starter(effort: float = 1.0) -> Model:
         network = DefaultNetwork(rule.packets, HT_LAYOUTS)
         network.rssi_centre_dbm.fill_(rooms.power_dbm.mean())
         network.rssi_spread_db.fill_(rooms.power_dbm.std())
-        train_loop(
-            network,
-            _batches(network, ceil(_POOL * min(1, 10 * effort)), rng),
-            ceil(_STEPS * effort),
-            ProgressScope(),
-            label_smoothing=_REGULARISATION,
-            logit_penalty=_REGULARISATION,
-        )
+        batches = _batches(network, ceil(_POOL * min(1, 10 * effort)), rng)
+        train_loop(network, batches, ceil(_STEPS * effort), _REGULARISATION, ProgressScope())
     weakest_dbm, strongest_dbm = np.quantile(rooms.power_dbm, [0.01, 0.99]).tolist()
     card = ModelCard(
         architecture=DEFAULT,

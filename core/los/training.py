@@ -20,11 +20,14 @@ from sightwalk.core.los.data.segments import Segment, in_blocks, los_by_window, 
 from sightwalk.core.los.data.splits import Fold, Split, hold_out, split_by_site, split_by_walk
 from sightwalk.core.los.data.training_range import TrainingRange, WindowStats
 from sightwalk.core.los.data.windows import ToneLayout
-from sightwalk.core.los.evaluation.evaluate import compare_with_model_in_use
+from sightwalk.core.los.evaluation.evaluate import (
+    WindowScores,
+    compare_with_model_in_use,
+    state_map,
+)
 from sightwalk.core.los.evaluation.leakage import has_seen, trained_walks
 from sightwalk.core.los.evaluation.metrics import best_threshold, calibration_scale
 from sightwalk.core.los.evaluation.results import Evaluation, Unscored
-from sightwalk.core.los.evaluation.window_scores import WindowScores, state_map
 from sightwalk.core.los.model import Model, ModelSource, load_model
 from sightwalk.core.los.network import FitInputs, one_thread
 from sightwalk.core.los.options import DEFAULT_OPTIONS, TEST_SHARE, TrainingOptions

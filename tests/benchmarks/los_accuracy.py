@@ -14,10 +14,10 @@ import torch
 from sklearn.linear_model import LogisticRegression
 
 from sightwalk.core.charts import Table
-from sightwalk.core.los.data.arrays import read_links
+from sightwalk.core.los.data.segments import read_links
 from sightwalk.core.los.default.features import transforms_for
+from sightwalk.core.los.default.fitting import sample_recorded
 from sightwalk.core.los.default.network import DefaultNetwork
-from sightwalk.core.los.default.sampling import sample_recorded
 from sightwalk.core.los.evaluation.evaluate import evaluate
 from sightwalk.core.los.model import load_model
 from sightwalk.core.los.options import ARCHITECTURES, DEFAULT, TrainingOptions

@@ -12,8 +12,7 @@ import numpy as np
 import torch
 
 from sightwalk.core.charts import Table
-from sightwalk.core.los.data.arrays import read_links
-from sightwalk.core.los.data.segments import los_by_window
+from sightwalk.core.los.data.segments import los_by_window, read_links
 from sightwalk.core.los.evaluation.metrics import score
 from sightwalk.core.los.options import TrainingOptions
 from sightwalk.core.los.published.fitting import LEARNING_RATE, set_scaling, train_epoch

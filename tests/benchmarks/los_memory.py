@@ -28,7 +28,7 @@ def rows(seconds):
         write_walk(walk, long_walk(seconds))
         for words in [
             ["train", walk, "-o", model],
-            ["evaluate", walk, "--model", model],
+            ["evaluate", walk],
         ]:
             work = f"`{words[0]}`, {100 * seconds:,} packets"
             yield work, in_fresh_process(measure, *words), "bounded, on an 8 GB laptop"

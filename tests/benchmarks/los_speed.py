@@ -13,7 +13,7 @@ import torch
 from sightwalk.core.charts import Table
 from sightwalk.core.live.analyses.los_detector import LiveDetector
 from sightwalk.core.live.analyses.verdict import Indicator
-from sightwalk.core.los.data.arrays import read_links
+from sightwalk.core.los.data.segments import read_links
 from sightwalk.core.los.model import load_model
 from sightwalk.core.los.network import one_thread
 from sightwalk.core.los.options import TrainingOptions

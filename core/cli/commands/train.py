@@ -69,32 +69,20 @@ def _check_start(arguments: Namespace) -> None:
 
 
 def add_training_options(parser: ArgumentParser) -> None:
-    usual = TrainingOptions()
-    parser.add_argument(
-        "--arch", choices=ARCHITECTURES, help=f"the network (default {usual.architecture})"
-    )
-    for option, kind, metavar, meaning in [
-        ("--window", positive(int), "P", f"packets in a window (default {usual.window})"),
-        ("--seed", int, "N", f"for the split and the training (default {usual.seed})"),
-        (
-            "--guard",
-            float,
-            "S",
-            f"seconds left out round a label change (default {usual.guard_s:g})",
-        ),
-        ("--effort", positive(float), "X", "scales the length of training (default 1)"),
+    default, add = TrainingOptions(), parser.add_argument
+    add("--arch", choices=ARCHITECTURES, help=f"the network (default {default.architecture})")
+    for option, kind, metavar, meaning, value in [
+        ("--window", positive(int), "P", "packets in a window", default.window),
+        ("--seed", int, "N", "for the split and the training", default.seed),
+        ("--guard", float, "S", "seconds left out round a label change", default.guard_s),
+        ("--effort", positive(float), "X", "scales the length of training", default.effort),
     ]:
-        parser.add_argument(option, type=kind, metavar=metavar, help=meaning)
+        add(option, type=kind, metavar=metavar, help=f"{meaning} (default {value:g})")
 
 
 def training_options(arguments: Namespace) -> TrainingOptions:
-    given = {
-        "architecture": arguments.arch,
-        "window": arguments.window,
-        "seed": arguments.seed,
-        "guard_s": arguments.guard,
-        "effort": arguments.effort,
-    }
+    given = {name: getattr(arguments, name) for name in ("window", "seed", "effort")}
+    given |= {"architecture": arguments.arch, "guard_s": arguments.guard}
     return TrainingOptions(**{name: value for name, value in given.items() if value is not None})
 
 
@@ -115,7 +103,7 @@ def progress_printer() -> ProgressCallback:
 def evaluation_data(evaluation: Evaluation | Unscored) -> dict[str, Any]:
     if isinstance(evaluation, Unscored):
         card, lacking = evaluation.card, [field.name for field in fields(Scores)]
-        held_out = {"baseline": _scores_data(card.baseline), "split": card.split}
+        held_out = {"baseline": _scores_data(card.baseline, None), "split": card.split}
         return {
             **dict.fromkeys([*lacking, "baseline", "model_in_use", "calibration_error", "split"]),
             "windows": 0,
@@ -132,9 +120,7 @@ def evaluation_data(evaluation: Evaluation | Unscored) -> dict[str, Any]:
     }
 
 
-def _scores_data(
-    scores: Scores | None, beside: SubsetScores | None = None
-) -> dict[str, Any] | None:
+def _scores_data(scores: Scores | None, beside: SubsetScores | None) -> dict[str, Any] | None:
     if not scores:
         return None
     return asdict(scores) | ({"this_model": asdict(beside.scores)} if beside else {})

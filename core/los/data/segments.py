@@ -1,4 +1,4 @@
-"""Unbroken runs of a walk's packets, found in one pass and read again when needed."""
+"""Segments: unbroken runs of a walk's packets, found in one pass and read again when needed."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import NotEnoughDataError
+from sightwalk.core.los.data import links
 from sightwalk.core.los.data.faults import DelayAsymmetry, FreezeDetector, unmirrored
-from sightwalk.core.los.data.windows import Fits, PacketPicker, WindowRule
+from sightwalk.core.los.data.windows import Fits, PacketPicker, ToneLayout, WindowRule
 from sightwalk.core.measurements import Label, Packets, Stream, Walk
 
 CLASSES = (Label.LOS, Label.NLOS)
@@ -116,11 +117,11 @@ def _picked(
     walk: Walk, rule: WindowRule, fits: Fits
 ) -> Iterator[tuple[NDArray[np.intp], NDArray[np.float64], NDArray[np.bool_]]]:
     """Give the rows that a model takes, their times, and which of them are frozen."""
-    picker, watch = PacketPicker(rule.rate_hz, fits), FreezeDetector(rule.packets)
+    picker, detector = PacketPicker(rule.rate_hz, fits), FreezeDetector(rule.packets)
     for start in range(0, len(walk.packets), _SEARCH_BLOCK):
         packets = walk.packets[start : start + _SEARCH_BLOCK]
         if len(rows := picker.pick(packets)):
-            yield start + rows, packets.time_s[rows], watch.frozen(packets[rows])
+            yield start + rows, packets.time_s[rows], detector.frozen(packets[rows])
 
 
 def labelled(segments: Sequence[Segment], guard_s: float) -> list[Segment]:
@@ -180,3 +181,52 @@ def subsample(segments: Sequence[Segment], link_packets: int, windows: int) -> l
 
 def _link_packets(segments: Sequence[Segment]) -> int:
     return sum(len(s.rows) * prod(s.walk.packets.largest_shape[1:]) for s in segments)
+
+
+@dataclass(frozen=True)
+class LinkArrays:
+    """Runs of packets of one layout, end to end. A run is one link over one segment."""
+
+    layout: ToneLayout
+    iq: NDArray[np.int16]  # [row, tone, (re, im)]
+    rssi_dbm: NDArray[np.float32]  # [row]
+    first_row: NDArray[np.intp]  # [run]
+    windows: NDArray[np.intp]  # [run], at least one
+    los: NDArray[np.bool_]  # [run]
+    sample_weight: NDArray[np.float64]  # [run], the windows that it stands for in a sample
+    links: int  # counting each once in a walk, under each label
+
+
+def read_links(
+    segments: Sequence[Segment], sample_of: Sequence[Segment] = ()
+) -> dict[ToneLayout, LinkArrays]:
+    """Read the live links of each layout. `segments` may be a subsample of `sample_of`."""
+    runs: dict[ToneLayout, list[tuple[NDArray[np.int16], NDArray[np.float32], Segment, int]]] = {}
+    for segment in segments:
+        packets = segment.read()
+        for found in links.by_layout(packets, links.alive(packets)):
+            edges = np.r_[0, found.where.sum(axis=1).cumsum()]
+            for link, (start, end) in enumerate(pairwise(edges)):
+                if end - start >= segment.window:
+                    run = found.iq[start:end], found.rssi_dbm[start:end], segment, link
+                    runs.setdefault(found.layout, []).append(run)
+    thinning = {
+        label: count_windows(sample_of or segments, label) / count_windows(segments, label)
+        for label in {segment.label for segment in segments}
+    }
+    arrays = {}
+    for layout, found_runs in runs.items():
+        iq, rssi_dbm, parents, numbers = zip(*found_runs, strict=True)
+        lengths = np.array([len(run) for run in iq])
+        windows = lengths - parents[0].window + 1
+        arrays[layout] = LinkArrays(
+            layout,
+            np.concatenate(iq),
+            np.concatenate(rssi_dbm),
+            lengths.cumsum() - lengths,
+            windows,
+            np.array([s.label == Label.LOS for s in parents]),
+            windows * np.array([thinning[s.label] for s in parents]),
+            len({(s.walk, s.label, link) for s, link in zip(parents, numbers, strict=True)}),
+        )
+    return arrays

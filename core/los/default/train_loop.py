@@ -67,15 +67,13 @@ def train_loop(
     network: DefaultNetwork,
     batches: Iterator[Batch],
     steps: int,
+    regularisation: float,
     progress: ProgressScope,
-    *,
-    label_smoothing: float,
-    logit_penalty: float,
 ) -> None:
     """Train, and keep the mean of the weights over the second half, which is steadier.
 
-    `logit_penalty` weighs the square of the LSTM's part of the logit, and so leaves to the
-    logistic regression whatever that can learn.
+    `regularisation` is both the label smoothing and the weight of a penalty on the LSTM's part
+    of the logit.
     """
     layers = network.layers.train()
     optimiser = torch.optim.AdamW(
@@ -85,10 +83,10 @@ def train_loop(
     history = []
     for step, batch in enumerate(islice(batches, steps)):
         linear, deep, los = _forward(network, batch)
-        target = los * (1 - label_smoothing) + label_smoothing / 2
+        target = los * (1 - regularisation) + regularisation / 2
         losses = binary_cross_entropy_with_logits(linear + deep, target, reduction="none")
         optimiser.zero_grad()
-        (losses.mean() + logit_penalty * deep.square().mean()).backward()
+        (losses.mean() + regularisation * deep.square().mean()).backward()
         optimiser.step()
         if step >= steps // 2 and (steps - step) % 4 == 1:
             averaged.update_parameters(layers)

@@ -1,6 +1,6 @@
 """How a model did, beside what it has to beat."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,25 +9,7 @@ from sightwalk.core.los.card import ModelCard
 from sightwalk.core.los.evaluation.metrics import Scores, Truth, Values, roc
 from sightwalk.core.walks.catalogue.inputs import Inputs
 
-_ROC_POINTS = 200
-
-
-@dataclass(frozen=True)
-class RocCurve:
-    """A receiver operating characteristic, with few enough points to draw."""
-
-    false_los: Values
-    true_los: Values
-
-    @classmethod
-    def of(cls, margin: Values, los: Truth) -> "RocCurve":
-        false_los, true_los, _ = roc(margin, los)
-        along = false_los + true_los
-        kept = np.unique(np.searchsorted(along, np.linspace(0, 2, _ROC_POINTS)))
-        return cls(false_los[kept], true_los[kept])
-
-    def line(self, name: str, scores: Scores, ink: int) -> Line:
-        return Line(self.false_los, self.true_los, f"{name}, AUC {scores.auc:.3f}", ink)
+_ROC_POINTS = 200  # enough to draw
 
 
 @dataclass(frozen=True)
@@ -47,8 +29,8 @@ class Evaluation(Result):
     split: str  # which windows these are
     notes: tuple[str, ...]
     inputs: Inputs
-    curve: RocCurve
-    baseline_curve: RocCurve | None
+    curve: Line  # the ROC
+    baseline_curve: Line | None
     calibration_error: float | None = None  # mean gap between confidence and being right
     beside_baseline: SubsetScores | None = None  # where only some windows have RSSI
     in_use: Scores | None = None  # of the model in use, where a new one is compared with it
@@ -81,9 +63,9 @@ class Evaluation(Result):
         return score_table([*whole, *parts])
 
     def figures(self) -> list[Figure]:
-        lines = [self.curve.line("This model", self.scores, 0)]
+        lines = [named_roc(self.curve, "This model", self.scores, 0)]
         if self.whole_baseline and self.baseline_curve:
-            lines.append(self.baseline_curve.line("RSSI threshold", self.whole_baseline, 1))
+            lines.append(named_roc(self.baseline_curve, "RSSI threshold", self.whole_baseline, 1))
         los, nlos = 100 * self.scores.los_recall, 100 * self.scores.nlos_recall
         shares = [[los, 100 - los], [100 - nlos, nlos]]
         classes = ["LOS", "NLOS"]
@@ -138,6 +120,16 @@ def card_table(card: ModelCard, name: str) -> Table:
     """Give the held-out scores that a model was saved with."""
     named = [(name, card.scores), ("RSSI threshold", card.baseline)]
     return score_table([(method, scores) for method, scores in named if scores])
+
+
+def roc_line(margin: Values, los: Truth) -> Line:
+    false_los, true_los, _ = roc(margin, los)
+    kept = np.unique(np.searchsorted(false_los + true_los, np.linspace(0, 2, _ROC_POINTS)))
+    return Line(false_los[kept], true_los[kept])
+
+
+def named_roc(line: Line, name: str, scores: Scores, ink: int) -> Line:
+    return replace(line, name=f"{name}, AUC {scores.auc:.3f}", ink=ink)
 
 
 def roc_chart(lines: list[Line]) -> Chart:

@@ -6,8 +6,14 @@ from dataclasses import dataclass, field, replace
 from sightwalk.core.charts import Band, Chart, Figure, Line, Points, Study, Table
 from sightwalk.core.los.data.labelled import LabelledWalks
 from sightwalk.core.los.data.splits import Fold, Split, hold_out
-from sightwalk.core.los.evaluation.results import SCORE_COLUMNS, Evaluation, roc_chart, score_cells
-from sightwalk.core.los.evaluation.window_scores import state_map
+from sightwalk.core.los.evaluation.evaluate import state_map
+from sightwalk.core.los.evaluation.results import (
+    SCORE_COLUMNS,
+    Evaluation,
+    named_roc,
+    roc_chart,
+    score_cells,
+)
 from sightwalk.core.los.model import Model
 from sightwalk.core.los.options import ARCHITECTURES, DEFAULT_OPTIONS, TEST_SHARE, TrainingOptions
 from sightwalk.core.los.progress import ProgressCallback, ProgressScope
@@ -38,14 +44,14 @@ def compare_architectures(
     for ink, (name, progress) in enumerate(zip(ARCHITECTURES, scopes, strict=True)):
         result, model = _try(data, split, replace(options, architecture=name), progress)
         rows.append([name, *score_cells(result.scores), model.network.parameter_count()])
-        lines.append(result.curve.line(name, result.scores, ink))
+        lines.append(named_roc(result.curve, name, result.scores, ink))
         if name == published.architecture:
             _, confusion = result.figures()
             charts = [*progress.curves, confusion, state_map(model, split.folds[0].test)]
             figures = [replace(chart, title=f"{name}: {chart.title}") for chart in charts if chart]
     if (baseline := result.whole_baseline) and result.baseline_curve:
         rows.append(["RSSI threshold", *score_cells(baseline), 1])
-        lines.append(result.baseline_curve.line("RSSI threshold", baseline, len(lines)))
+        lines.append(named_roc(result.baseline_curve, "RSSI threshold", baseline, len(lines)))
     table = Table(["Network", *SCORE_COLUMNS, "Parameters"], rows)
     return _study("Architectures", table, [roc_chart(lines), *figures], result)
 

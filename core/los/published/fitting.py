@@ -10,8 +10,14 @@ from numpy.typing import NDArray
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from sightwalk.core.charts import Chart, Line
-from sightwalk.core.los.data.arrays import LinkArrays, read_links
-from sightwalk.core.los.data.segments import Segment, in_blocks, los_by_window, subsample
+from sightwalk.core.los.data.segments import (
+    LinkArrays,
+    Segment,
+    in_blocks,
+    los_by_window,
+    read_links,
+    subsample,
+)
 from sightwalk.core.los.data.splits import hold_out
 from sightwalk.core.los.evaluation.metrics import best_threshold
 from sightwalk.core.los.network import UNKNOWN_SPREAD_DB, FitInputs, training_device

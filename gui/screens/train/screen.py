@@ -14,8 +14,7 @@ from sightwalk.core.los.job import SavedModel, TrainingJob
 from sightwalk.core.los.progress import Progress
 from sightwalk.core.wording import time_left
 from sightwalk.gui.plots.figure_view import FigureView
-from sightwalk.gui.screens.train.form import TrainingForm
-from sightwalk.gui.screens.train.model_list import ModelList
+from sightwalk.gui.screens.train.panels import ModelList, TrainingForm
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.workspace import MODELS_FOLDER, Workspace
 from sightwalk.gui.widgets.basics import (

@@ -5,14 +5,11 @@ import pytest
 import torch
 
 from sightwalk.core.errors import MismatchError, NotEnoughDataError
-from sightwalk.core.los.data.arrays import read_links
-from sightwalk.core.los.data.segments import subsample
+from sightwalk.core.los.data.segments import read_links, subsample
 from sightwalk.core.los.data.training_range import Doubt
 from sightwalk.core.los.default.features import transforms_for
-from sightwalk.core.los.default.fitting import HT_LAYOUTS
-from sightwalk.core.los.default.network import DefaultNetwork
-from sightwalk.core.los.default.receiver import Receiver
-from sightwalk.core.los.default.sampling import sample_recorded
+from sightwalk.core.los.default.fitting import HT_LAYOUTS, sample_recorded
+from sightwalk.core.los.default.network import DefaultNetwork, Receiver
 from sightwalk.core.los.evaluation.evaluate import evaluate
 from sightwalk.core.los.model import load_model
 from sightwalk.core.los.scoring import predict

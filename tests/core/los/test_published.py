@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from sightwalk.core.los.data.arrays import read_links
+from sightwalk.core.los.data.segments import read_links
 from sightwalk.core.los.options import TrainingOptions
 from sightwalk.core.los.published import fitting
 from sightwalk.core.los.published.networks import PublishedNetwork

@@ -1,4 +1,4 @@
-"""What to train on, and how."""
+"""The two panels beside the results: what to train on and how, and the campaign's models."""
 
 from pathlib import Path
 
@@ -12,12 +12,16 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from sightwalk.core.errors import SightwalkError, explain
+from sightwalk.core.los.card import STARTER_PATH, read_card
 from sightwalk.core.los.data.windows import MAX_WINDOW_PACKETS
 from sightwalk.core.los.options import ARCHITECTURES, DEFAULT_OPTIONS, TrainingOptions
 from sightwalk.core.walks.catalogue.listing import ListedFile
 from sightwalk.core.wording import clock
-from sightwalk.gui.services.workspace import Workspace
-from sightwalk.gui.widgets.basics import OrAdvice, column, tooltip
+from sightwalk.gui.services.tasks import Tasks
+from sightwalk.gui.services.workspace import MODELS_FOLDER, Workspace
+from sightwalk.gui.widgets.basics import OrAdvice, button, column, label, row, tooltip
+from sightwalk.gui.widgets.dialogs import ask_open
 from sightwalk.gui.widgets.fields import NumberField
 
 _EFFORTS = {"Full": 1.0, "Quick look": 0.1}
@@ -91,3 +95,46 @@ class TrainingForm(QWidget):
             self.packets.setValue(card.rule.packets)
         self.network.setEnabled(card is None)
         self.packets.setEnabled(card is None)
+
+
+class ModelList(QWidget):
+    def __init__(self, workspace: Workspace, tasks: Tasks) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.paths: list[Path] = []
+        self.names = QListWidget()
+        self.names.setFixedHeight(84)
+        self.names.ensurePolished()  # or the first rows are laid out without the theme's padding
+        self.names.currentRowChanged.connect(self._describe)
+        self._about = label("", "muted", wrap=True)
+        self.use = button("Use", lambda: tasks.start(workspace.adopt(self._chosen())))
+        other = button("From a file…", tasks.starter(self._use_file))
+        self.setLayout(column((self.names, 1), self._about, row((self.use, 1), (other, 1))))
+        workspace.model_changed.connect(self.refresh)
+        self.refresh()
+
+    def refresh(self) -> None:
+        in_use = self._workspace.model_path
+        own = sorted((self._workspace.folder / MODELS_FOLDER).glob("[!.]*.model"), reverse=True)
+        self.paths = list(dict.fromkeys([*own, in_use, STARTER_PATH]))
+        self.names.clear()
+        for path in self.paths:
+            name = "Starter model (simulation only)" if path == STARTER_PATH else path.stem
+            self.names.addItem(f"✓ {name}" if path == in_use else name)
+        self.names.setCurrentRow(self.paths.index(in_use))
+
+    def _chosen(self) -> Path:
+        return self.paths[self.names.currentRow()]
+
+    def _describe(self, row: int) -> None:
+        if row < 0:
+            return
+        self.use.setEnabled(self._chosen() != self._workspace.model_path)
+        try:
+            self._about.setText(read_card(self._chosen()).summary)
+        except (SightwalkError, OSError) as error:
+            self._about.setText(explain(error))
+
+    async def _use_file(self) -> None:
+        if path := await ask_open(self.window(), "Use a model", Path.home(), "Models (*.model)"):
+            await self._workspace.adopt(path)
