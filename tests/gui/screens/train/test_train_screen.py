@@ -4,13 +4,14 @@ import shutil
 import pytest
 from PySide6.QtCore import Qt
 
+from sightwalk.core.measurements import Label
 from sightwalk.core.report.line_of_sight import line_of_sight
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE
 from sightwalk.core.walks.walk_file import write_walk
 from sightwalk.gui.api import report
 from sightwalk.gui.screens.review.predictor import BackgroundPredictor
-from tests.core.los.helpers import frozen, small_walk, small_walks, trained
+from tests.core.los.helpers import all_of, frozen, small_walk, small_walks, trained
 
 
 @pytest.fixture
@@ -51,6 +52,23 @@ def test_training_again_scores_the_model_in_use_only_on_what_is_new_to_it(techni
     excluded.setCheckState(Qt.CheckState.Checked)
     rows, _ = train_on(technician, screen)
     assert rows[2:] == ["This model, 1 new walk", "Model in use, the same"]
+
+
+def test_a_cancelled_or_failed_training_says_so_and_saves_nothing(technician, folder):
+    write_walk(folder / "only los.h5", all_of(small_walk(9), Label.LOS))
+    technician.start_campaign()
+    screen = technician.go_to("Train")
+    technician.click(screen.train)
+    technician.until(screen.cancel.isEnabled)
+    technician.click(screen.cancel)
+    technician.until(screen.train.isEnabled)
+    assert screen.stage.text() == "Cancelled. The model in use is unchanged."
+
+    for item in screen.form.walks.findItems("walk", Qt.MatchFlag.MatchStartsWith):
+        item.setCheckState(Qt.CheckState.Unchecked)
+    train_on(technician, screen)
+    assert screen.stage.text().startswith("Training needs both labels")
+    assert not list(folder.rglob("*.model"))
 
 
 def test_a_mistake_in_the_campaigns_file_stops_training_and_is_named(technician, folder):
