@@ -1,3 +1,4 @@
+from multiprocessing import active_children
 from threading import Semaphore
 
 from PySide6.QtCore import Qt
@@ -100,10 +101,13 @@ def test_a_report_can_be_cancelled_and_leaves_no_file(technician, tmp_path):
     window = technician.start_campaign()
     technician.finish(window.campaign_actions.drop(some_files(tmp_path / "stick")))
     (out := tmp_path / "out").mkdir()
+    before = set(active_children())
     window.tasks.start(window.campaign_actions.report())
     technician.choose_file(out / "report.html")
-    technician.until(lambda: "Writing" in technician.banner("the report"))
+    technician.until(lambda: set(active_children()) - before)
+    assert technician.banner("the report") == "Writing the report…"
     technician.click_button("Cancel", window.banners)
     technician.settle()
     assert (technician.banner("the report"), technician.banner("failure")) == ("", "")
+    assert set(active_children()) <= before
     assert not list(out.iterdir())
