@@ -6,13 +6,14 @@ Each imports what it needs when it is called, so that Qt is loaded only to draw.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sightwalk.core.charts import Figure, Result, picture_suffix
 from sightwalk.core.errors import SightwalkError, option
 from sightwalk.core.measurements import Walk
-from sightwalk.core.radios.radio import ByteOrder
+from sightwalk.core.radios.radio import BYTE_ORDERS, ByteOrder
 from sightwalk.core.storage import check_not_input, check_writable, remove_drafts, written_whole
 from sightwalk.core.walks.catalogue.inputs import Inputs, Skipped
 from sightwalk.core.wording import count
@@ -60,10 +61,13 @@ def plot(
     if isinstance(subject, Walk):
         picture = walk_picture(subject, svg=svg)
     else:
-        figures = subject.figures() if isinstance(subject, Result) else subject
+        given = subject.figures() if isinstance(subject, Result) else subject
+        figures: Any = given if isinstance(given, list | tuple) else [given]
+        if not all(isinstance(figure, Figure) for figure in figures):
+            raise SightwalkError("Give plot a result, its figures, or one walk from open_walk.")
         if not figures:
             raise SightwalkError("This result has nothing to draw.")
-        picture = figures_picture([figures] if isinstance(figures, Figure) else figures, svg=svg)
+        picture = figures_picture(figures, svg=svg)
     if output is None:
         return Picture(picture)
     with written_whole(Path(output), force=force) as draft:
@@ -113,10 +117,14 @@ def export(
     `mask` replaces every MAC address. `format` is what a hand-over holds beside each walk.
     """
     from sightwalk.core.walks.campaign.masking import Mask
-    from sightwalk.core.walks.export import export_walk
+    from sightwalk.core.walks.export import FORMATS, export_walk
     from sightwalk.core.walks.opening import open_walks
     from sightwalk.core.walks.paths import SUFFIX
 
+    if format and f".{format}" not in FORMATS:
+        raise SightwalkError(f"There is no format {format!r}. Give csv, npz, mat or dat.")
+    if byte_order not in BYTE_ORDERS:
+        raise SightwalkError(f"There is no byte order {byte_order!r}. Give little or big.")
     suffix = (output := Path(output)).suffix.lower()
     # "Plant 2.1" is a folder, and "walk.xlsx" or "walk.h5" a mistake.
     if output.is_dir() or not (suffix[1:].isalpha() or suffix == SUFFIX):
@@ -139,8 +147,8 @@ def export(
 
 
 def _saved(source: Path | str | Walk) -> Path:
-    if isinstance(source, Walk):
-        raise SightwalkError("This is made from files. Give the walk's path, after write_walk.")
+    if not isinstance(source, str | PathLike):
+        raise SightwalkError("Give the path of one folder or file. write_walk saves a walk as one.")
     return Path(source)
 
 

@@ -100,6 +100,12 @@ def test_a_refusal_names_an_argument_in_python_and_a_flag_in_a_command(sightwalk
         sw.export(walk, output, format="mat")
 
 
+@pytest.mark.parametrize("mistake", [{"format": "xls"}, {"byte_order": "middle"}])
+def test_export_refuses_what_the_commands_parser_would(campaign, tmp_path, mistake):
+    with pytest.raises(sw.SightwalkError, match="There is no"):
+        sw.export(campaign, tmp_path / "out", **mistake)
+
+
 def test_not_even_force_exports_over_the_recording(tmp_path):
     sw.export(sw.simulate_walk(1, seed=1), log := tmp_path / "a.dat")
     with pytest.raises(sw.StorageError, match="being read"):
@@ -136,7 +142,11 @@ def test_plot_draws_walks_results_and_figures(qapp, campaign, tmp_path):
         sw.plot(subject, str(tmp_path / "a.svg"), force=True)
         assert "<svg" in (tmp_path / "a.svg").read_text("utf-8")
     assert replace(fit.figures()[0], title=MARKUP)._repr_png_()[0].startswith(PNG)
-    for subject, name, reason in [(fit, "a.jpg", ".png or .svg"), ([], "b.png", "nothing to")]:
+    for subject, name, reason in [
+        (fit, "a.jpg", ".png or .svg"),
+        ([], "b.png", "nothing to draw"),
+        (campaign, "b.png", "open_walk"),
+    ]:
         with pytest.raises(sw.SightwalkError, match=reason):
             sw.plot(subject, tmp_path / name)
 
