@@ -7,9 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.formats.arrays import matlab
-from sightwalk.core.formats.arrays import npz as archives
-from sightwalk.core.formats.arrays import walk_arrays as recording
+from sightwalk.core.formats.arrays import matlab, npz, walk_arrays
 from sightwalk.core.formats.arrays.foreign_csi import walk_of_csi
 from sightwalk.core.formats.distance_table import distance_columns, is_distance_table
 from sightwalk.core.formats.file_access import is_gzipped, open_plain, reading, unpacked
@@ -22,7 +20,7 @@ from sightwalk.core.formats.spectrum.traces import is_traces, read_traces
 from sightwalk.core.formats.spool import SpooledPackets, spooled_packets
 from sightwalk.core.formats.text.tables import TableFile, tables_in
 from sightwalk.core.formats.text.workbooks import is_workbook
-from sightwalk.core.formats.walk_csv import is_stream_table, read_stream_table
+from sightwalk.core.formats.walk_csv import is_walk_csv, read_walk_csv
 from sightwalk.core.measurements import Packets, Walk, blocks
 from sightwalk.core.radios.registry import radio_of_log
 
@@ -33,8 +31,8 @@ _MISTAKES = {
     b"\x89HDF": "it is HDF5. If it is a walk, unpack it: it then opens as it is.",
     b"\x1f\x8b": "it is compressed twice. Unpack it first.",
     b"\xd0\xcf\x11\xe0": "it is an old Excel workbook. Save it as .xlsx or CSV.",
-    archives.NPZ_SIGNATURE: "it is an archive with no CSI array. Name the array csi, or unpack it.",
-    archives.NPY_SIGNATURE: "its array is not complex CSI, nor a recording of QtTinySA. "
+    npz.NPZ_SIGNATURE: "it is an archive with no CSI array. Name the array csi, or unpack it.",
+    npz.NPY_SIGNATURE: "its array is not complex CSI, nor a recording of QtTinySA. "
     "Save CSI as complex [packet, tone, rx, stream].",
 }
 
@@ -58,8 +56,8 @@ def read_file(path: Path) -> Walk:
     sidecar = find_sidecar(path, "spectrum") if is_own_table and len(walk.packets) else None
     if sidecar and is_sweep_table(sidecar):
         other, _ = _read_alone(sidecar)
-        warnings = tuple(dict.fromkeys(walk.info.warnings + other.info.warnings))
-        info = replace(walk.info, spectrum_unit=other.info.spectrum_unit, warnings=warnings)
+        info = replace(walk.info, spectrum_unit=other.info.spectrum_unit)
+        info = info.with_warnings(other.info.warnings)
         duration_s = max(walk.duration_s, other.duration_s)
         walk = replace(walk, sweeps=other.sweeps, duration_s=duration_s, info=info)
     return replace(with_sidecars(walk, path, lengthen=is_own_table), path=path)
@@ -89,12 +87,11 @@ def _reader(path: Path) -> _Reader | None:
     head = _head(path)
     if segments.is_binary_segments(head):
         return _Reader(partial(segments.read_binary_segments, path))
-    if radio := radio_of_log(
-        head[:_FIRST_RECORD_BYTES]
-    ):  # a log's first bytes may spell any signature
+    # This comes early, since a log's first bytes may spell any signature.
+    if radio := radio_of_log(head[:_FIRST_RECORD_BYTES]):
         return _Reader(partial(radio.read_log, path))
     if head.startswith(matlab.SIGNATURE) and b"MAT-file" in head[:32]:
-        return _Reader(lambda: recording.from_arrays(matlab.read_mat(path)))
+        return _Reader(lambda: walk_arrays.from_arrays(matlab.read_mat(path)))
     if is_workbook(head):
         return _table_reader(path)
     if head.startswith(tuple(_MISTAKES)):
@@ -107,16 +104,16 @@ def _reader(path: Path) -> _Reader | None:
 
 
 def _array_reader(path: Path, head: bytes) -> _Reader | None:
-    if head.startswith(archives.NPZ_SIGNATURE):
-        if archives.npz_holds(path, recording.marks_recording):
+    if head.startswith(npz.NPZ_SIGNATURE):
+        if npz.npz_holds(path, walk_arrays.shows_recording):
             return _Reader(
-                lambda: recording.from_arrays(archives.read_npz(path, recording.is_wanted))
+                lambda: walk_arrays.from_arrays(npz.read_npz(path, walk_arrays.is_wanted))
             )
-    elif head.startswith(archives.NPY_SIGNATURE):
+    elif head.startswith(npz.NPY_SIGNATURE):
         with open_plain(path) as file:
-            shape, _, dtype = archives.npy_layout(file)
+            shape, _, dtype = npz.npy_header(file)
         if dtype.kind == "c" or (len(shape) > 2 and shape[-1] == 2):
-            return _Reader(lambda: walk_of_csi({"csi": archives.read_npy(path)}))
+            return _Reader(lambda: walk_of_csi({"csi": npz.read_npy(path)}))
         if is_qttinysa(path):
             return _Reader(partial(read_qttinysa, path))
     return None
@@ -128,7 +125,7 @@ def _is_sweep(table: TableFile) -> bool:
 
 _TABLES = (
     (is_cumulative, read_cumulative),
-    (is_stream_table, read_stream_table),
+    (is_walk_csv, read_walk_csv),
     (segments.is_segments, segments.read_segments),
     (segments.is_pairs, segments.read_pairs),
     (_is_sweep, read_traces),
@@ -139,7 +136,7 @@ def _table_reader(path: Path) -> _Reader | None:
     for table in tables_in(path):
         for fits, read in _TABLES:
             if fits(table):
-                return _Reader(partial(read, table), is_own_table=read is read_stream_table)
+                return _Reader(partial(read, table), is_own_table=read is read_walk_csv)
     return None
 
 

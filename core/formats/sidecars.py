@@ -2,13 +2,13 @@
 
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError, SightwalkError, option
 from sightwalk.core.formats.file_access import reading
@@ -106,7 +106,7 @@ def with_sidecars(walk: Walk, path: Path, *, lengthen: bool = False) -> Walk:
         walk = replace(walk, duration_s=float(max(ends_s)))
     warnings = list(walk.info.warnings)
     for kind, sidecar in found.items():
-        if kind != "gaps" and (np.asarray(_times(walk, kind)) > walk.duration_s + 1).any():
+        if kind != "gaps" and (_times(walk, kind) > walk.duration_s + 1).any():
             warnings.append(
                 f"{sidecar.name} has rows after the end of the walk ({walk.duration_s:.1f} s). "
                 "Its times should be seconds from the start."
@@ -170,14 +170,8 @@ def label_of(table: TableFile, row: Row, column: int) -> Label:
 
 def sidecar_contents(walk: Walk) -> dict[str, bytes]:
     """Give each of the small sidecars; one with nothing to say is its header alone."""
-    rows: dict[str, list[Sequence[object]]] = {
-        "labels": [(start_s, end_s, label.name) for start_s, end_s, label in walk.labels],
-        "distance": list(walk.marks),
-        "gaps": [(gap.start_s, gap.end_s, gap.stream, gap.cause) for gap in walk.gaps],
-        "route": list(walk.route),
-        "notes": list(walk.notes),
-    }
-    return {kind: small_table([q.name for q in _COLUMNS[kind]], rows[kind]) for kind in _COLUMNS}
+    names = {kind: [column.name for column in columns] for kind, columns in _COLUMNS.items()}
+    return {kind: small_table(names[kind], _own_rows(walk, kind)) for kind in names}
 
 
 def _has_header(path: Path, *names: str) -> bool:
@@ -208,21 +202,24 @@ def _with_sidecar(walk: Walk, kind: str, path: Path) -> Walk:
     return walk
 
 
-def _times(walk: Walk, kind: str) -> ArrayLike:
-    """Give the time at which each row begins."""
-    times: dict[str, ArrayLike] = {
-        "labels": walk.labels.start_s,
-        "distance": walk.marks.time_s,
-        "gaps": [gap.start_s for gap in walk.gaps],
-        "route": walk.route.time_s,
-        "notes": [note.time_s for note in walk.notes],
+def _own_rows(walk: Walk, kind: str) -> Iterable[Sequence[object]]:
+    rows: dict[str, Iterable[Sequence[object]]] = {
+        "labels": ((start_s, end_s, label.name) for start_s, end_s, label in walk.labels),
+        "distance": walk.marks,
+        "gaps": map(astuple, walk.gaps),
+        "route": walk.route,
+        "notes": walk.notes,
     }
-    return times[kind]
+    return rows[kind]
+
+
+def _times(walk: Walk, kind: str) -> NDArray[np.float64]:
+    return np.array([row[0] for row in _own_rows(walk, kind)], np.float64)
 
 
 def _check_belongs(walk: Walk, kind: str) -> None:
     """Refuse times on another clock, or in another unit. A last label may be left open-ended."""
-    time_s = np.asarray(_times(walk, kind))
+    time_s = _times(walk, kind)
     if not len(time_s):
         return
     last_s = np.abs(time_s).max()

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from sightwalk.core.measurements import Packets, PacketSeries, Series, Sweeps
+from sightwalk.core.measurements.mapped import PacketView
 
 IN_MEMORY_BYTES = 2**24
 BLOCK_BYTES = 2**22
@@ -25,7 +26,7 @@ class Spool:
         self._row_bytes = math.prod(row_shape) * self.dtype.itemsize
         self._rows = 0
         self._file = SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
-        self._turn = Lock()
+        self._lock = Lock()
         weakref.finalize(self, self._file.close)
 
     def __len__(self) -> int:
@@ -36,7 +37,7 @@ class Spool:
         return self._rows * self._row_bytes <= IN_MEMORY_BYTES
 
     def add(self, rows: NDArray[Any]) -> None:
-        with self._turn:
+        with self._lock:
             self._file.seek(0, 2)
             self._file.write(_bytes_of(np.ascontiguousarray(rows, self.dtype)))
             self._rows += len(rows)
@@ -45,7 +46,7 @@ class Spool:
         wanted = range(self._rows)[rows]
         found = np.empty((len(wanted), *self.row_shape), self.dtype)
         runs = [found] if wanted.step == 1 else found[:, None]
-        with self._turn:
+        with self._lock:
             for first, run in zip(wanted, runs, strict=False):
                 self._file.seek(first * self._row_bytes)
                 self._file.readinto(_bytes_of(run))
@@ -56,29 +57,14 @@ class Spool:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SpooledPackets(Series[Packets]):
-    _rest: Packets  # all but the CSI
-    _iq: Spool
-
-    def __len__(self) -> int:
-        return len(self._rest)
+class SpooledPackets(PacketView):
+    _iq: Spool  # the source has all the rest
 
     def read(self, rows: slice) -> Packets:
-        return replace(self._rest[rows], iq=self._iq[rows])
-
-    def times(self, rows: slice = slice(None)) -> NDArray[np.float64]:
-        return self._rest.time_s[rows]
+        return replace(self.source[rows], iq=self._iq[rows])
 
     def without_csi(self, rows: slice = slice(None)) -> Packets:
-        return self._rest[rows]
-
-    @property
-    def subcarriers(self) -> NDArray[np.int16]:
-        return self._rest.subcarriers
-
-    @property
-    def largest_shape(self) -> tuple[int, int, int]:
-        return self._rest.largest_shape
+        return self.source[rows]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

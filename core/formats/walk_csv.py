@@ -11,9 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.formats.arrays.checked import checked_array, checked_packets, labels_of_rows
+from sightwalk.core.formats.arrays.checked import (
+    checked_array,
+    checked_packets,
+    checked_sweeps,
+    labels_of_rows,
+    spooled_levels,
+)
 from sightwalk.core.formats.sidecars import STREAM_COLUMNS, label_of
-from sightwalk.core.formats.spectrum.assembly import checked_sweeps, spooled_levels
 from sightwalk.core.formats.text.columns import UNCALIBRATED
 from sightwalk.core.formats.text.tables import Row, TableFile, heading, places_of
 from sightwalk.core.formats.text.writing import numeric_rows, small_table, text_cells, text_of
@@ -46,15 +51,15 @@ _PACKET_COLUMNS = (
     *("tones", "rx", "streams"),
 )
 # Columns that come last, where the walk has a value for them, and their fields of WalkInfo.
-_ABOUT = {name: name for name in ("radio", "marks_from", "floor")}
-_ABOUT |= {"chosen_transmitter": "transmitter"}
+_INFO_COLUMNS = {name: name for name in ("radio", "marks_from", "floor")}
+_INFO_COLUMNS |= {"chosen_transmitter": "transmitter"}
 _CELLS_AT_ONCE = 2**18
 
 
 def packet_table(walk: Walk) -> Iterator[bytes]:
     _, rx, streams = walk.packets.largest_shape
     columns = _packet_columns(walk.packets.subcarriers.tolist(), rx, streams, walk.info.rssi_unit)
-    header, about = _framing(walk, columns)
+    header, about = _header_and_ending(walk, columns)
     yield header
     for block in blocks(walk.packets, _CELLS_AT_ONCE // len(columns) + 1):
         addresses, sender = np.unique(block.header["transmitter"], return_inverse=True)
@@ -72,21 +77,21 @@ def packet_table(walk: Walk) -> Iterator[bytes]:
 def sweep_table(walk: Walk) -> Iterator[bytes]:
     listed = (np.format_float_positional(hz, trim="-") for hz in walk.sweeps.frequency_hz)
     columns = [*STREAM_COLUMNS, *(f"{walk.info.spectrum_unit.lower()}_at_{hz}_hz" for hz in listed)]
-    header, about = _framing(walk, columns)
+    header, about = _header_and_ending(walk, columns)
     yield header
     for block in blocks(walk.sweeps, _CELLS_AT_ONCE // len(columns) + 1):
         yield numeric_rows([*_common(walk, block.time_s), block.power_dbm], about)
 
 
-def is_stream_table(table: TableFile) -> bool:
+def is_walk_csv(table: TableFile) -> bool:
     return table.find_header(*STREAM_COLUMNS) is not None
 
 
-def read_stream_table(table: TableFile) -> Walk:
+def read_walk_csv(table: TableFile) -> Walk:
     header = table.find_header(*STREAM_COLUMNS)
     assert header is not None
     bins = _bins(header)
-    subcarriers, rx, streams = _layout(header)
+    subcarriers, rx, streams = _axes(header)
     is_uncalibrated = any(heading(cell).startswith(("dbat", "rssidbrx")) for cell in header.cells)
     unit = Unit.DB if is_uncalibrated else Unit.DBM
     names = STREAM_COLUMNS if bins else _packet_columns(subcarriers, rx, streams, unit)
@@ -106,7 +111,7 @@ def read_stream_table(table: TableFile) -> Walk:
     if not commons:
         raise FormatError("it has a header but no values. Export it again.")
     time_s, los, _, simulated = np.concatenate(commons).T.copy()
-    about = _about(table, header) | {"spectrum_unit" if bins else "rssi_unit": unit}
+    about = _stored_info(table, header) | {"spectrum_unit" if bins else "rssi_unit": unit}
     about |= {"simulated": (simulated == 1).any(), "warnings": [UNCALIBRATED] * is_uncalibrated}
     try:
         info = info_from_stored(about)
@@ -117,20 +122,22 @@ def read_stream_table(table: TableFile) -> Walk:
     return Walk(end_s, packets, sweeps, labels_of_rows(time_s, los.astype("i1"), end_s), info=info)
 
 
-def _framing(walk: Walk, columns: list[str]) -> tuple[bytes, bytes]:
+def _header_and_ending(walk: Walk, columns: list[str]) -> tuple[bytes, bytes]:
     """Give the header, and the cells that end every row: what the walk says of itself."""
-    told = info_to_attributes(walk.info)
-    about = {column: str(told[field]) for column, field in _ABOUT.items() if told[field]}
+    stored = info_to_attributes(walk.info)
+    about = {column: str(stored[field]) for column, field in _INFO_COLUMNS.items() if stored[field]}
     cells = text_cells(about.values())
     header = small_table([*columns, *about], [])
     return header if cells.isascii() else BOM_UTF8 + header, cells
 
 
-def _about(table: TableFile, header: Row) -> dict[str, Any]:
+def _stored_info(table: TableFile, header: Row) -> dict[str, Any]:
     first = next(table.rows(header))
     cells = dict(zip(map(heading, header.cells), first.cells, strict=False))
-    told = {field: text_of(cells.get(heading(column), "")) for column, field in _ABOUT.items()}
-    return told | {"radio": told["radio"].lower()}
+    stored = {
+        field: text_of(cells.get(heading(column), "")) for column, field in _INFO_COLUMNS.items()
+    }
+    return stored | {"radio": stored["radio"].lower()}
 
 
 def _packet_columns(subcarriers: Sequence[int], rx: int, streams: int, unit: Unit) -> list[str]:
@@ -168,9 +175,9 @@ def _numeric_blocks(
     converters: dict[int | str, Callable[[str], float]] = {places[1]: _LABELS.__getitem__}
     if of_packets:
         converters[places[len(STREAM_COLUMNS)]] = address_of
-    for run in table.runs(header):
-        if (block := run.numbers(len(header.cells), places, converters)) is None:
-            rows = (row for row in table.arranged(header, places, run.rows) if row.cells)
+    for batch in table.batches(header):
+        if (block := batch.numbers(len(header.cells), places, converters)) is None:
+            rows = (row for row in table.arranged(header, places, batch.rows) if row.cells)
             block = np.array(list(map(numbers, rows)))
         if len(block):
             yield block
@@ -201,7 +208,7 @@ def _packets(values: NDArray[np.float64], subcarriers: list[int], rx: int, strea
     return Packets(values[:, 0].copy(), iq, shape, rssi_dbm, np.array(subcarriers, "i2"), fields)
 
 
-def _layout(header: Row) -> tuple[list[int], int, int]:
+def _axes(header: Row) -> tuple[list[int], int, int]:
     """Read the subcarriers, antennas and streams back from the headings."""
     headings = " ".join(map(heading, header.cells))
     samples = re.findall(r"\bre([mp]\d{1,4})rx\d{1,2}s(\d{1,2})\b", headings)

@@ -11,17 +11,13 @@ from sightwalk.core.measurements import Packets, PacketSeries, Series, Walk
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MappedPackets(Series[Packets]):
-    """`change` may alter headers, but neither times nor shapes."""
+class PacketView(Series[Packets]):
+    """Has the times and shapes of its source. A subclass gives `read` and `without_csi`."""
 
     source: PacketSeries
-    change: Callable[[Packets], Packets]
 
     def __len__(self) -> int:
         return len(self.source)
-
-    def read(self, rows: slice) -> Packets:
-        return self.change(self.source[rows])
 
     @property
     def subcarriers(self) -> NDArray[np.int16]:
@@ -33,6 +29,14 @@ class MappedPackets(Series[Packets]):
 
     def times(self, rows: slice = slice(None)) -> NDArray[np.float64]:
         return self.source.times(rows)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MappedPackets(PacketView):
+    change: Callable[[Packets], Packets]
+
+    def read(self, rows: slice) -> Packets:
+        return self.change(self.source[rows])
 
     def without_csi(self, rows: slice = slice(None)) -> Packets:
         return self.change(self.source.without_csi(rows))

@@ -19,7 +19,7 @@ from sightwalk.core.report.path_loss import path_loss
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.catalogue.inputs import Inputs, Skipped
 from sightwalk.core.walks.catalogue.listing import Catalogue
-from sightwalk.core.walks.opening import Selection, open_walks, why_none
+from sightwalk.core.walks.opening import Selection, open_walks
 from sightwalk.core.wording import count
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def report_on(
     source = source.resolve()
     listing = Catalogue(summarised=True).list([source])
     if not listing.recordings:
-        raise why_none(listing, [source])
+        raise listing.why_none()
     if problem := next((e.campaign_problem for e in listing.entries if e.campaign_problem), ""):
         raise SightwalkError(problem)
     # A campaign whose every walk is excluded still has a report of what was recorded.

@@ -1,4 +1,4 @@
-"""Correcting a walk's labels and marks after the fact."""
+"""Correcting a walk's labels and marks afterwards: the Editor, then what each edit does."""
 
 import math
 import os
@@ -105,9 +105,9 @@ class Editor:
 
     def _edit(self, **changes: Any) -> None:
         present = EditState.of(self.walk)
-        edition = replace(present, **changes)
-        if edition.encoded() != present.encoded():
-            self._adopt(edition)
+        state = replace(present, **changes)
+        if state.encoded() != present.encoded():
+            self._adopt(state)
             self._past.append(present)
             self._future.clear()
 
@@ -118,9 +118,9 @@ class Editor:
             source.pop()
             target.append(present)
 
-    def _adopt(self, edition: EditState) -> None:
-        self._journal.append(edition)
-        self.walk = edition.applied_to(self.walk)
+    def _adopt(self, state: EditState) -> None:
+        self._journal.append(state)
+        self.walk = state.applied_to(self.walk)
 
 
 def why_not_editable(path: Path | str) -> str:
@@ -138,7 +138,7 @@ def why_not_editable(path: Path | str) -> str:
     return ""
 
 
-Row = tuple[float, float]
+_MarkRow = tuple[float, float]
 
 
 def boundaries(labels: Labels) -> NDArray[np.float64]:
@@ -211,9 +211,9 @@ def _known_rows_at(marks: Marks, time_s: float) -> list[int]:
     return np.flatnonzero((marks.time_s == time_s) & np.isfinite(marks.distance_m)).tolist()
 
 
-def _tidied(rows: Iterable[Row]) -> Marks:
+def _tidied(rows: Iterable[_MarkRow]) -> Marks:
     """Drop each break that has no mark just before it."""
-    kept: list[Row] = []
+    kept: list[_MarkRow] = []
     for row in rows:
         if not math.isnan(row[1]) or (kept and not math.isnan(kept[-1][1])):
             kept.append(row)

@@ -13,7 +13,8 @@ from sightwalk.core.measurements.identity import fingerprints_of, identify
 from sightwalk.core.storage import check_not_input, check_writable
 from sightwalk.core.walks.campaign.campaign import carry_remarks
 from sightwalk.core.walks.catalogue.inputs import FileWarning, Inputs, Skipped
-from sightwalk.core.walks.opening import open_walk, recordings_in
+from sightwalk.core.walks.catalogue.listing import Catalogue
+from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.paths import SUFFIX, alternatives, journal_path
 from sightwalk.core.walks.walk_file import is_hdf5, write_walk
 from sightwalk.core.wording import count
@@ -99,7 +100,9 @@ def import_files(
     `force` replaces an earlier import of the same recording, and never any other file.
     """
     given = [path for path in paths if path.is_dir() or not is_sidecar(path)] or paths
-    sources, skipped = recordings_in(given)
+    if not (listing := Catalogue().list(given)).recordings:
+        raise listing.why_none()
+    sources, skipped = listing.inventory.used, list(listing.inventory.skipped)
     made, failure = [], None
     for done, source in enumerate(sources):
         progress(done, len(sources), source)

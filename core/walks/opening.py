@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import TypeVar, overload
 from weakref import WeakValueDictionary
 
-from sightwalk.core.errors import FormatError, NotEnoughDataError, SightwalkError, explain
+from sightwalk.core.errors import FormatError, SightwalkError, explain
 from sightwalk.core.measurements import Identity, Walk
 from sightwalk.core.measurements.identity import IdentityIndex, fingerprints_of
 from sightwalk.core.walks.catalogue.copies import copy_reason
 from sightwalk.core.walks.catalogue.inputs import FileWarning, Inputs, Skipped
-from sightwalk.core.walks.catalogue.listing import EXCLUDED, Catalogue, Listing
+from sightwalk.core.walks.catalogue.listing import NOT_A_RECORDING, Catalogue
 from sightwalk.core.walks.catalogue.recordings import open_walk
 
 __all__ = ["open_walk", "open_walks"]
@@ -23,7 +23,6 @@ __all__ = ["open_walk", "open_walks"]
 
 # Past this much of imported files, each is opened again when its turn comes, not held.
 _HELD_BYTES = 128 * 2**20
-NOT_A_RECORDING = "It is a table of distances, not a recording. Give it to pathloss."
 
 WalkSource = Path | str | Walk
 WalkSources = WalkSource | Iterable[WalkSource]
@@ -142,7 +141,7 @@ class Selection(Sequence[Walk]):
                 self._add(entry.path, held.get(entry.path), [*entry.info.warnings, *named])
         self.tables += listing.tables
         if not (self._files or (tables and self.tables)):
-            raise why_none(listing, paths)
+            raise listing.why_none()
 
     def _fresh_copy(self) -> "Selection":
         fresh = copy(self)
@@ -169,37 +168,6 @@ def open_walks(sources: WalkSources, *, tables: bool = False) -> Selection:
         selection._skipped += [Skipped(table, NOT_A_RECORDING) for table in selection.tables]
         selection.tables = []
     return selection
-
-
-def recordings_in(paths: Path | str | Iterable[Path | str]) -> tuple[list[Path], list[Skipped]]:
-    """Give each readable recording once, excluded ones too, and what was passed over."""
-    given = [Path(paths)] if isinstance(paths, str | PathLike) else list(map(Path, paths))
-    listing = Catalogue().list(given)
-    if not listing.recordings:
-        raise why_none(listing, given)
-    return [entry.path for entry in listing.recordings], list(inventory(listing).skipped)
-
-
-def inventory(listing: Listing) -> Inputs:
-    """Account for a listing in which excluded walks count, as they do in what was captured."""
-    skipped = listing.passed_over
-    skipped += [Skipped(table, NOT_A_RECORDING) for table in listing.tables]
-    used = tuple(entry.path for entry in listing.recordings)
-    return Inputs(used, tuple(skipped), tuple(listing.warnings))
-
-
-def why_none(listing: Listing, paths: Sequence[Path]) -> SightwalkError:
-    """Give the one line for paths that yield no walk."""
-    for entry in listing.recordings:
-        if entry.campaign_problem:
-            return FormatError(entry.campaign_problem)
-    if any(entry.left_out == EXCLUDED for entry in listing.entries):
-        return NotEnoughDataError("Every walk there is excluded. Include one.")
-    where = ", ".join(map(str, paths))
-    if not (skipped := inventory(listing).skipped):
-        return FormatError(f"There are no walks or logs in {where}. Choose another folder.")
-    others = f"None of the {len(skipped):,} files in {where} can be used. " * (len(skipped) > 1)
-    return FormatError(others + skipped[0].described)
 
 
 def _naming(error: SightwalkError | OSError, file: Path) -> SightwalkError:

@@ -3,7 +3,6 @@
 import json
 import math
 import shutil
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -15,67 +14,53 @@ from numpy.typing import NDArray
 from sightwalk.core import __version__
 from sightwalk.core.errors import FormatError, StorageError
 from sightwalk.core.measurements import (
-    Flag,
     Gap,
     Identity,
     Label,
     Labels,
-    Layout,
     Marks,
     Note,
     Presses,
     Route,
     Stream,
     Walk,
-    blocks,
     info_from_stored,
     info_to_attributes,
 )
 from sightwalk.core.measurements.identity import fingerprints_of, new_id
 from sightwalk.core.radios.registry import DEFAULT_RADIO
-from sightwalk.core.walks.hdf5 import schema
-from sightwalk.core.walks.hdf5.chunks import HDF5_ERRORS, ChunkWriter, RawFile
-from sightwalk.core.walks.hdf5.contents import write_copy
+from sightwalk.core.walks.hdf5 import schema, writing
+from sightwalk.core.walks.hdf5.chunks import HDF5_ERRORS
 from sightwalk.core.walks.hdf5.datasets import (
     DatasetReader,
-    contents_of,
+    as_hdf5,
     damaged,
-    fixed_text,
-    is_ours,
-    opened,
+    has_walk_format,
     set_attributes,
 )
-from sightwalk.core.walks.hdf5.reading import IntactParts, in_order, packet_columns, sweep_columns
-from sightwalk.core.walks.hdf5.writing import Hdf5Draft, drafted, hdf5_writer
+from sightwalk.core.walks.hdf5.reading import IntactParts, in_order
 from sightwalk.core.walks.paths import SUFFIX, journal_path
 
 HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
-BLOCK_BYTES = 16 * 2**20
-BULK_CHUNK_BYTES = 2**16
-# More than HDF5 needs to describe the datasets.
-METADATA_BYTES = 2**17
 
 
-def is_hdf5(path: Path | str) -> bool:
-    with Path(path).open("rb") as file:
+def is_hdf5(path: Path) -> bool:
+    with path.open("rb") as file:
         return file.read(len(HDF5_SIGNATURE)) == HDF5_SIGNATURE
 
 
-def is_walk_file(path: Path | str) -> bool:
+def is_walk_file(path: Path) -> bool:
     """Tell walks from other files. A damaged walk counts, so that it is reported, not missed."""
-    path = Path(path)
-    try:
+    with suppress(FormatError, OSError):
         if is_hdf5(path):
-            with opened(path) as file:
-                return is_ours(file)
-    except (FormatError, OSError):
-        pass
+            with path.open("rb") as raw, as_hdf5(path, raw) as file:
+                return has_walk_format(file)
     return path.suffix.lower() == SUFFIX
 
 
-def identity_of(path: Path | str) -> str:
+def id_of(path: Path) -> str:
     """Give what tells this recording from every other. Edits and renames keep it."""
-    with DatasetReader(Path(path)).reading() as (_, contents):
+    with DatasetReader(path).reading() as (_, contents):
         return str(contents.attributes.get("id", ""))
 
 
@@ -86,8 +71,8 @@ def read_walk(path: Path | str, *, verify: bool = True) -> Walk:
     and no warning: its packets come empty and flagged, and its sweeps with every bin missing.
     """
     path = Path(path)
-    rows = DatasetReader(path)
-    with rows.reading() as (reader, contents):
+    datasets = DatasetReader(path)
+    with datasets.reading() as (reader, contents):
         stored = contents.attributes
         try:
             duration_s, info = float(stored["duration_s"]), info_from_stored(stored)
@@ -95,14 +80,14 @@ def read_walk(path: Path | str, *, verify: bool = True) -> Walk:
             identity = Identity(str(stored["id"]), {Stream(n): str(text) for n, text in prints})
         except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
             raise damaged(path, "it cannot be read") from None
-        salvage = IntactParts(rows, reader, contents, duration_s)
-        packets, sweeps = salvage.packets(verify=verify), salvage.sweeps(verify=verify)
-        tables = {group: salvage.table(group) for group in schema.TABLES}
-    if salvage.gaps and not len(packets) and not len(sweeps):
+        parts = IntactParts(datasets, reader, contents, duration_s)
+        packets, sweeps = parts.packets(verify=verify), parts.sweeps(verify=verify)
+        tables = {group: parts.table(group) for group in schema.TABLES}
+    if parts.gaps and not len(packets) and not len(sweeps):
         raise damaged(path, "none of its measurements can be read")
     gaps = _gaps(path, tables["gaps"])
-    if salvage.gaps:
-        gaps = tuple(sorted([*gaps, *salvage.gaps], key=lambda gap: gap.start_s))
+    if parts.gaps:
+        gaps = tuple(sorted([*gaps, *parts.gaps], key=lambda gap: gap.start_s))
     walk = Walk(
         duration_s,
         packets,
@@ -111,13 +96,13 @@ def read_walk(path: Path | str, *, verify: bool = True) -> Walk:
         Presses(*tables["presses"]),
         Marks(*tables["marks"]),
         gaps,
-        info.with_warnings(salvage.warnings),
+        info.with_warnings(parts.warnings),
         path,
         Route(*tables["route"]),
         tuple(map(Note, *(column.tolist() for column in tables["notes"]))),
         identity,
     )
-    if fault := _fault(walk):
+    if fault := _unsound_part(walk):
         raise damaged(path, f"its {fault} make no sense")
     return walk if "radio" in stored else with_radio_inferred(walk)
 
@@ -136,11 +121,14 @@ def write_walk(
     path, identity = Path(path), identity or Identity()
     if not identity.id and journal_path(path).exists():
         raise StorageError(f"{path} is a walk that is not yet sealed. Choose another name.")
-    schema.check_limits(walk.path or "This walk", _sizes(walk))
-    if fault := _fault(walk):
+    schema.check_limits(walk.path or "This walk", writing.sizes_of(walk))
+    if fault := _unsound_part(walk):
         raise FormatError(f"Cannot write {path}: its {fault} make no sense. Correct them first.")
-    with drafted(path, stored_bytes(walk), force=force) as name, hdf5_writer(name, "w") as draft:
-        described: dict[str, str | float] = {
+    with (
+        writing.drafted(path, writing.stored_bytes(walk), force=force) as name,
+        writing.hdf5_writer(name, "w") as draft,
+    ):
+        attributes: dict[str, str | float] = {
             "format": schema.FORMAT,
             "version": schema.VERSION,
             "application_version": __version__,
@@ -148,28 +136,28 @@ def write_walk(
             "fingerprints": json.dumps(dict(identity.fingerprints or fingerprints_of(walk))),
             "duration_s": float(walk.duration_s),
         }
-        for group in dict.fromkeys(name.partition("/")[0] for name in schema.DATASETS):
+        for group in dict.fromkeys(name.partition("/")[0] for name in schema.DTYPES):
             draft.file.create_group(group)
         draft.file.flush()  # puts the list of groups at the start, where a desktop looks for it
-        set_attributes(draft.file, described | info_to_attributes(walk.info))
+        set_attributes(draft.file, attributes | info_to_attributes(walk.info))
         draft.file.flush()  # and the attributes far from their copy, which comes last
-        _put_datasets(draft, walk)
-        _finish(draft, name)
+        writing.put_datasets(draft, walk)
+        writing.put_contents(draft, name)
 
 
-def write_edits(path: Path | str, edited: Walk) -> None:
+def write_edits(path: Path, edited: Walk) -> None:
     """Replace a file with a byte-for-byte copy that has new labels, marks and WalkInfo.
 
     Damage elsewhere is copied as it is, so it is found again.
     """
-    path = Path(path)
-    with drafted(path.resolve(), path.stat().st_size + METADATA_BYTES, force=True) as name:
+    needed_bytes = path.stat().st_size + writing.METADATA_BYTES
+    with writing.drafted(path.resolve(), needed_bytes, force=True) as name:
         shutil.copyfile(path, name)
         try:
-            with hdf5_writer(name, "r+") as draft:
+            with writing.hdf5_writer(name, "r+") as draft:
                 set_attributes(draft.file, info_to_attributes(edited.info))
-                _put(draft, _editable_columns(edited))
-                _finish(draft, name)
+                writing.put_tables(draft, edited, writing.EDITABLE)
+                writing.put_contents(draft, name)
         except HDF5_ERRORS as error:
             if isinstance(error, OSError) and error.errno:
                 raise
@@ -180,22 +168,6 @@ def write_edits(path: Path | str, edited: Walk) -> None:
             shutil.copymode(path, name)
 
 
-def stored_bytes(walk: Walk) -> int:
-    """Give the room that a walk takes on disk, a little generously."""
-    sizes = _sizes(walk)
-    values = sum(
-        math.prod(schema.shape_of(name, sizes)) * dtype.itemsize
-        for name, (dtype, _) in schema.DATASETS.items()
-    )
-    return METADATA_BYTES + values + values // 50
-
-
-def _finish(draft: Hdf5Draft, path: Path) -> None:
-    draft.file.flush()
-    draft.keep_up()
-    write_copy(draft.file, draft.raw, contents_of(path, draft.file, RawFile(draft.raw)))
-
-
 def _gaps(path: Path, columns: list[NDArray[Any]]) -> tuple[Gap, ...]:
     rows = zip(*(column.tolist() for column in columns), strict=True)
     try:
@@ -204,7 +176,7 @@ def _gaps(path: Path, columns: list[NDArray[Any]]) -> tuple[Gap, ...]:
         raise damaged(path, "its gaps make no sense") from None
 
 
-def _fault(walk: Walk) -> str:
+def _unsound_part(walk: Walk) -> str:
     """Name the part, if any, that breaks the rules that analysis relies on."""
     labels, presses, route = walk.labels, walk.presses, walk.route
     sound = {
@@ -219,133 +191,3 @@ def _fault(walk: Walk) -> str:
         "notes": in_order(np.array([note.time_s for note in walk.notes])),
     }
     return next((part for part, is_sound in sound.items() if not is_sound), "")
-
-
-def _sizes(walk: Walk) -> dict[str, int]:
-    tones, antennas, streams = map(int, walk.packets.largest_shape)
-    return {
-        "packets": len(walk.packets),
-        "tones": tones,
-        "antennas": antennas,
-        "streams": streams,
-        "layouts": 1,  # more show only as the packets are written
-        "sweeps": len(walk.sweeps),
-        "bins": len(walk.sweeps.frequency_hz),
-        "labels": len(walk.labels),
-        "presses": len(walk.presses),
-        "marks": len(walk.marks),
-        "gaps": len(walk.gaps),
-        "places": len(walk.route),
-        "notes": len(walk.notes),
-    }
-
-
-def _editable_columns(walk: Walk) -> dict[str, Any]:
-    return {
-        "labels/start_s": walk.labels.start_s,
-        "labels/end_s": walk.labels.end_s,
-        "labels/los": walk.labels.los,
-        "marks/time_s": walk.marks.time_s,
-        "marks/distance_m": walk.marks.distance_m,
-    }
-
-
-def _fixed_columns(walk: Walk) -> dict[str, Any]:
-    return {
-        "presses/time_s": walk.presses.time_s,
-        "presses/los": walk.presses.los,
-        "gaps/start_s": [gap.start_s for gap in walk.gaps],
-        "gaps/end_s": [gap.end_s for gap in walk.gaps],
-        "gaps/stream": [str(gap.stream) for gap in walk.gaps],
-        "gaps/cause": [gap.cause for gap in walk.gaps],
-        "route/time_s": walk.route.time_s,
-        "route/x_m": walk.route.x_m,
-        "route/y_m": walk.route.y_m,
-        "notes/time_s": [note.time_s for note in walk.notes],
-        "notes/text": [note.text for note in walk.notes],
-    }
-
-
-def _axis_columns(walk: Walk, table: list[Layout]) -> dict[str, Any]:
-    schema.check_limits(walk.path or "This walk", {"layouts": len(table)})
-    subcarriers = np.zeros((len(table), len(walk.packets.subcarriers)))
-    for row, each in zip(subcarriers, table, strict=True):
-        row[: len(each.subcarriers)] = each.subcarriers
-    return {
-        "csi/subcarriers": walk.packets.subcarriers,
-        "spectrum/frequency_hz": walk.sweeps.frequency_hz,
-        "layouts/subcarriers": subcarriers,
-        "layouts/tones": [len(each.subcarriers) for each in table],
-        "layouts/spacing_hz": [each.spacing_hz for each in table],
-        "layouts/centre_hz": [each.centre_hz for each in table],
-    }
-
-
-def _put(draft: Hdf5Draft, columns: Mapping[str, Any]) -> None:
-    for name, given in columns.items():
-        if name in draft.file:
-            del draft.file[name]
-        dtype, _ = schema.DATASETS[name]
-        values = fixed_text(given) if dtype is schema.TEXT else np.asarray(given, dtype)
-        writer = ChunkWriter(draft.file, name, values.shape, values.dtype, len(values))
-        writer.append(values)
-        writer.finish(draft.raw)
-
-
-def _put_datasets(draft: Hdf5Draft, walk: Walk) -> None:
-    """Keep labels and marks apart from all that the rest cannot be read without."""
-    packets, sweeps = (_StreamWriter(draft, stream, _sizes(walk)) for stream in Stream)
-    _put(draft, _editable_columns(walk) | _fixed_columns(walk))
-    numbers: dict[Layout, int] = {}
-    for block in blocks(walk.packets, packets.block_rows):
-        if (block.header["flags"] & Flag.DAMAGED.value).any():
-            raise FormatError(f"{walk.name} is damaged. Open it with `verify` on, to write it.")
-        packets.append(packet_columns(block, numbers))
-    for columns in map(sweep_columns, blocks(walk.sweeps, sweeps.block_rows)):
-        sweeps.append(columns)
-    packets.finish()
-    sweeps.finish()
-    _put(draft, _axis_columns(walk, list(numbers)))
-
-
-class _StreamWriter:
-    """Writes a block of rows of all a stream's datasets together, so damage costs few blocks."""
-
-    def __init__(self, draft: Hdf5Draft, stream: Stream, sizes: Mapping[str, int]) -> None:
-        names = [name for name in schema.STREAMED if name.startswith(f"{stream}/")]
-        shapes = {name: schema.shape_of(name, sizes) for name in names}
-        bulk = next(name for name in names if name in schema.BULK)
-        rows, *row_shape = shapes[bulk]
-        row_bytes = math.prod(row_shape) * schema.DATASETS[bulk][0].itemsize
-        bulk_rows, self.block_rows = _chunk_rows(rows, max(1, row_bytes))
-        self._draft = draft
-        self._writers = {
-            name: ChunkWriter(
-                draft.file,
-                name,
-                shape,
-                schema.DATASETS[name][0],
-                bulk_rows if name == bulk else self.block_rows,
-            )
-            for name, shape in shapes.items()
-        }
-
-    def append(self, columns: Mapping[str, NDArray[Any]]) -> None:
-        for name, values in columns.items():
-            self._writers[name].append(values)
-        self._draft.keep_up()
-
-    def finish(self) -> None:
-        for writer in self._writers.values():
-            writer.finish(self._draft.raw)
-
-
-def _chunk_rows(rows: int, row_bytes: int) -> tuple[int, int]:
-    """Give the rows in a chunk of the bulk, and the multiple of that in a chunk of the rest.
-
-    Small chunks lose little to damage, and large ones open quickly. With the square root, a
-    longer walk both loses a smaller share and has fewer chunks for its length.
-    """
-    block_rows = min(max(128, 6 * math.isqrt(rows)), BLOCK_BYTES // row_bytes)
-    bulk_rows = max(1, min(block_rows // 8, BULK_CHUNK_BYTES // row_bytes))
-    return bulk_rows, max(1, block_rows // bulk_rows) * bulk_rows

@@ -9,7 +9,6 @@ from sightwalk.core.measurements import format_address
 from sightwalk.core.walks.assessment import facts
 from sightwalk.core.walks.catalogue.inputs import FileWarning, Inputs
 from sightwalk.core.walks.catalogue.listing import Catalogue, ListedFile
-from sightwalk.core.walks.opening import inventory, why_none
 from sightwalk.core.walks.summary import Summary, total
 
 SHOWN_TRANSMITTERS = 5
@@ -23,7 +22,7 @@ def run(arguments: Namespace) -> Output:
     """Give the totals under the same keys, whether for one walk or many."""
     listing = Catalogue(summarised=True).list(arguments.paths)
     if not listing.recordings:
-        raise why_none(listing, arguments.paths)
+        raise listing.why_none()
     summaries = [entry.summary for entry in listing.recordings if entry.summary]
     files = [
         _counts(summary) | _particulars(entry, summary)
@@ -34,7 +33,7 @@ def run(arguments: Namespace) -> Output:
     else:
         whole = total(summaries)
         text, totals = _folder_text(whole, summaries, files), _counts(whole)
-    return Output(text, {**totals, "files": files}, inputs=inventory(listing))
+    return Output(text, {**totals, "files": files}, inputs=listing.inventory)
 
 
 def _counts(summary: Summary) -> dict[str, Any]:

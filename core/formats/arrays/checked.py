@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.arrays.npz import SavedArray
-from sightwalk.core.formats.spool import spooled_packets
+from sightwalk.core.formats.spool import Spool, SpooledSweeps, spooled_packets
 from sightwalk.core.measurements import (
     HT_SUBCARRIERS,
     Label,
@@ -18,15 +18,28 @@ from sightwalk.core.measurements import (
     Packets,
     PacketSeries,
     Presses,
+    SweepSeries,
     parse_address,
 )
 from sightwalk.core.measurements.limits import (
     MAX_ANTENNAS,
+    MAX_BINS,
+    MAX_LEVELS,
     MAX_PACKETS,
     MAX_TONES,
     check_limit,
     check_times,
 )
+
+# Far beyond any receiver. A number outside is something else that was read as a level.
+_LEVEL_RANGE_DBM = (-300, 100)
+_WIFI_MHZ = {
+    **{number: 2407 + 5 * number for number in range(1, 14)},
+    14: 2484,
+    **{number: 5000 + 5 * number for number in range(32, 178)},
+}
+_RADIO_MHZ = 300, 65_535  # the most is what a walk can store
+_MARK_STEP_S = 0.1
 
 
 def checked_array(
@@ -94,6 +107,45 @@ def _checked_block(packets: Packets) -> Packets:
     return replace(packets, iq=packets.iq[:, order], subcarriers=packets.subcarriers[order])
 
 
+def spooled_levels(blocks: Iterable[ArrayLike], bins: int) -> Spool:
+    """Gather blocks of [sweep, bin] at four bytes a level."""
+    levels = Spool(np.float32, (bins,))
+    for block in blocks:
+        with np.errstate(over="ignore"):
+            levels.add(np.asarray(block, np.float32))
+        check_limit(len(levels) * bins, MAX_LEVELS, "levels")
+    return levels
+
+
+def checked_sweeps(
+    time_s: NDArray[np.float64], frequency_hz: ArrayLike, blocks: Iterable[NDArray[Any]]
+) -> SweepSeries:
+    """Refuse what cannot be sweeps, and turn infinite levels into holes."""
+    frequency_hz = np.asarray(frequency_hz, np.float64)
+    check_times(time_s)
+    check_limit(len(frequency_hz), MAX_BINS, "bins")
+    in_range = ((frequency_hz >= 0) & (frequency_hz < 1e12)).all()
+    if not (in_range and (np.diff(frequency_hz) > 0).all()):
+        raise FormatError(
+            "its frequencies do not rise from bin to bin. "
+            "If a spreadsheet rounded or sorted them, use the original file."
+        )
+    levels = spooled_levels(map(_checked_levels, blocks), len(frequency_hz))
+    sweeps = SpooledSweeps(time_s, frequency_hz, levels)
+    return sweeps[:] if levels.is_small else sweeps
+
+
+def _checked_levels(power_dbm: NDArray[Any]) -> NDArray[Any]:
+    known = np.isfinite(power_dbm)
+    low, high = _LEVEL_RANGE_DBM
+    if (wild := known & ((power_dbm < low) | (power_dbm > high))).any():
+        raise FormatError(
+            f"{power_dbm[wild][0]:g} cannot be a level in dBm. "
+            "Check the file's unit, and that no decimal mark was lost."
+        )
+    return power_dbm if known.all() else np.where(known, power_dbm, np.nan)
+
+
 def labels_of_rows(time_s: NDArray[np.float64], los: NDArray[Any], end_s: float) -> Labels:
     """Hold each row's label until the next row."""
     if not np.isin(los, list(Label)).all():
@@ -107,15 +159,6 @@ def _is_vector(values: NDArray[Any], sizes: list[int]) -> bool:
     long_axes = [size for size in sizes if size != 1]
     empty = not values.size and 0 in sizes
     return empty or (len(long_axes) <= 1 and [n for n in values.shape if n != 1] == long_axes)
-
-
-_WIFI_MHZ = {
-    **{number: 2407 + 5 * number for number in range(1, 14)},
-    14: 2484,
-    **{number: 5000 + 5 * number for number in range(32, 178)},
-}
-_RADIO_MHZ = 300, 65_535  # the most is what a walk can store
-_MARK_STEP_S = 0.1
 
 
 def channels_mhz(given: NDArray[Any], *, numbered: bool) -> NDArray[np.uint16]:

@@ -38,11 +38,11 @@ _INT8, _INT32, _UINT32, _MATRIX, _COMPLEX = 1, 5, 6, 14, 0x800
 class _ReaderProcess:
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
-        self._turn = Lock()
+        self._lock = Lock()
         atexit.register(self._stop)
 
     def read(self, path: Path) -> Arrays:
-        with self._turn:
+        with self._lock:
             if self._process is None or self._process.poll() is not None:
                 self._stop()
                 self._process = _started()
@@ -98,9 +98,9 @@ def _ask(process: subprocess.Popen[bytes], path: Path) -> tuple[Arrays, str]:
     process.stdin.flush()
     arrays: Arrays = {}
     while line := process.stdout.readline():
-        if "array" not in (told := json.loads(line)):
-            return arrays, told["refusal"]
-        arrays[told["array"]] = SavedArray.read(process.stdout)
+        if "array" not in (answer := json.loads(line)):
+            return arrays, answer["refusal"]
+        arrays[answer["array"]] = SavedArray.read(process.stdout)
     raise FormatError(DAMAGED)
 
 
@@ -108,8 +108,8 @@ def write_mat(path: Path, contents: ArraysToWrite) -> None:
     """Write version 5, which MATLAB, Octave and scipy all read."""
     from scipy.io import savemat
 
-    layouts = [values.layout() for values in contents.values() if isinstance(values, StreamedArray)]
-    if any(math.prod(shape) * dtype.itemsize > _MAX_VARIABLE_BYTES for shape, dtype in layouts):
+    streamed = (v.shape_and_type() for v in contents.values() if isinstance(v, StreamedArray))
+    if any(math.prod(shape) * dtype.itemsize > _MAX_VARIABLE_BYTES for shape, dtype in streamed):
         raise MismatchError(
             "This walk is over the 2 GiB that a .mat file holds. "
             "Open its .h5 file in MATLAB with h5read, or export .npz."
@@ -119,7 +119,9 @@ def write_mat(path: Path, contents: ArraysToWrite) -> None:
         for name, values in contents.items():
             if not isinstance(values, StreamedArray):
                 savemat(file, {name: values}, oned_as="column")
-            elif len((layout := values.layout())[0]) > 1 and layout[1].name in _CLASS_AND_TYPE:
+                continue
+            shape, dtype = values.shape_and_type()
+            if len(shape) > 1 and dtype.name in _CLASS_AND_TYPE:
                 _write_by_blocks(file, name, values)
             else:
                 savemat(file, {name: np.concatenate(list(values.blocks()))}, oned_as="column")
@@ -127,10 +129,10 @@ def write_mat(path: Path, contents: ArraysToWrite) -> None:
 
 def _write_by_blocks(file: IO[bytes], name: str, column: StreamedArray) -> None:
     """savemat needs an array whole, twice over. Here each block goes straight to its places."""
-    shape, dtype = column.layout()
-    description, size = described(name, shape, dtype), math.prod(shape) * dtype.itemsize
+    shape, dtype = column.shape_and_type()
+    header, size = array_header(name, shape, dtype), math.prod(shape) * dtype.itemsize
     padding = bytes(-size % 8)
-    file.write(struct.pack("=II", _MATRIX, len(description) + size + len(padding)) + description)
+    file.write(struct.pack("=II", _MATRIX, len(header) + size + len(padding)) + header)
     start, done = file.tell(), 0
     for block in column.blocks():
         # MATLAB's first axis changes fastest.
@@ -142,7 +144,7 @@ def _write_by_blocks(file: IO[bytes], name: str, column: StreamedArray) -> None:
     file.write(padding)
 
 
-def described(
+def array_header(
     name: str, shape: tuple[int, ...], dtype: np.dtype[Any], *, is_complex: bool = False
 ) -> bytes:
     """Give all that lies between an uncompressed array's own tag and its values."""

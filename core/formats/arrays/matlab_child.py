@@ -19,13 +19,13 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.formats.arrays.matlab import described
+from sightwalk.core.formats.arrays.matlab import array_header
 from sightwalk.core.formats.arrays.npz import DAMAGED
 from sightwalk.core.formats.arrays.walk_arrays import is_wanted
 from sightwalk.core.formats.file_access import check_unpacked
 from sightwalk.core.formats.spool import BLOCK_BYTES, row_blocks
 
-_PATIENCE_S, _SLOWEST_BYTES_PER_S = 30, 2**20  # damage can also send a reader round in circles
+_TIMEOUT_S, _SLOWEST_BYTES_PER_S = 30, 2**20  # damage can also send a reader round in circles
 _HEADER_BYTES = 128
 _LARGE_VALUES = 2**18
 
@@ -40,22 +40,22 @@ class _Variable(NamedTuple):
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     with os.fdopen(0, "rb") as requests, os.fdopen(1, "wb") as answers:
-        _say(answers, ready=True)
+        _send(answers, ready=True)
         for line in requests:
             try:
                 _answer(Path(json.loads(line)), answers)
             except FormatError as error:
-                _say(answers, refusal=str(error))
+                _send(answers, refusal=str(error))
             else:
-                _say(answers, refusal="")
+                _send(answers, refusal="")
             faulthandler.cancel_dump_traceback_later()
 
 
 def _answer(path: Path, answers: IO[bytes]) -> None:
     """A failure in the middle of an array ends the process, which the parent takes for damage."""
     try:
-        patience_s = _PATIENCE_S + path.stat().st_size / _SLOWEST_BYTES_PER_S
-        faulthandler.dump_traceback_later(patience_s, exit=True, file=2)
+        timeout_s = _TIMEOUT_S + path.stat().st_size / _SLOWEST_BYTES_PER_S
+        faulthandler.dump_traceback_later(timeout_s, exit=True, file=2)
         with path.open("rb") as file:
             is_hdf5 = file.read(10) == b"MATLAB 7.3"
         variables = list(_of_hdf5(path) if is_hdf5 else _of_version_5(path))
@@ -65,15 +65,15 @@ def _answer(path: Path, answers: IO[bytes]) -> None:
         raise FormatError(DAMAGED) from None
     check_unpacked(sum(math.prod(v.shape) * v.dtype.itemsize for v in variables), path)
     for name, shape, dtype, runs in variables:
-        _say(answers, array=name)
-        layout = {"descr": dtype.str, "fortran_order": True, "shape": shape}
-        npy.write_array_header_1_0(answers, layout)
+        _send(answers, array=name)
+        npy_header = {"descr": dtype.str, "fortran_order": True, "shape": shape}
+        npy.write_array_header_1_0(answers, npy_header)
         for run in runs:
             answers.write(run.tobytes())
 
 
-def _say(answers: IO[bytes], **told: object) -> None:
-    answers.write(json.dumps(told).encode() + b"\n")
+def _send(answers: IO[bytes], **answer: object) -> None:
+    answers.write(json.dumps(answer).encode() + b"\n")
     answers.flush()
 
 
@@ -115,10 +115,10 @@ def _in_place(path: Path, name: str, shape: tuple[int, ...], kind: str) -> _Vari
             tag, start = file.read(8), file.read(1024)
             following = offset + 8 + struct.unpack("=II", tag)[1]
             for parts in (1, 2):
-                description = described(name, shape, dtype, is_complex=parts == 2)
-                first = offset + 8 + len(description)
+                header = array_header(name, shape, dtype, is_complex=parts == 2)
+                first = offset + 8 + len(header)
                 starts = [first, first + size + -size % 8 + 8][:parts]
-                if start.startswith(description) and starts[-1] + size <= following <= end:
+                if start.startswith(header) and starts[-1] + size <= following <= end:
                     whole = np.result_type(dtype, np.complex64) if parts == 2 else dtype
                     return _Variable(name, shape, whole, runs(starts))
             offset = following

@@ -39,7 +39,7 @@ class StreamedArray:
         size = 2**23 // max(256, self.read(slice(1)).nbytes) + 1
         return (self.read(slice(first, first + size)) for first in range(0, self.length, size))
 
-    def layout(self) -> tuple[tuple[int, ...], np.dtype[Any]]:
+    def shape_and_type(self) -> tuple[tuple[int, ...], np.dtype[Any]]:
         none = self.read(slice(0))
         return (self.length, *none.shape[1:]), none.dtype
 
@@ -58,7 +58,7 @@ class SavedArray:
     @classmethod
     def read(cls, file: IO[bytes]) -> Self:
         """Take one array in the .npy format from a stream, which need not seek."""
-        shape, fortran_order, dtype = npy_layout(file)
+        shape, fortran_order, dtype = npy_header(file)
         if dtype.hasobject:
             raise ValueError
         values = Spool(dtype)
@@ -97,7 +97,7 @@ class SavedArray:
 Arrays = dict[str, SavedArray]
 
 
-def npy_layout(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+def npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
     """Give the shape, whether the first axis changes fastest, and the type."""
     with damage_reported():
         version = npy.read_magic(file)
@@ -135,7 +135,7 @@ def _members(archive: zipfile.ZipFile, wanted: Wanted) -> Iterator[tuple[str, zi
     for member in archive.infolist():
         if (name := member.filename.removesuffix(".npy")) != member.filename:
             with archive.open(member) as file:
-                _, _, dtype = npy_layout(file)
+                _, _, dtype = npy_header(file)
             if wanted(name, dtype):
                 yield name, member
 
@@ -147,7 +147,7 @@ def write_npz(path: Path, contents: ArraysToWrite) -> None:
                 if not isinstance(values, StreamedArray):
                     npy.write_array(file, values)
                     continue
-                shape, dtype = values.layout()
+                shape, dtype = values.shape_and_type()
                 heading = {"descr": dtype.str, "fortran_order": False, "shape": shape}
                 npy.write_array_header_1_0(file, heading)
                 for block in values.blocks():

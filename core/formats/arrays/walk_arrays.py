@@ -2,17 +2,21 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import astuple, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.formats.arrays.checked import checked_array, checked_packets, labels_of_rows
+from sightwalk.core.formats.arrays.checked import (
+    checked_array,
+    checked_packets,
+    checked_sweeps,
+    labels_of_rows,
+)
 from sightwalk.core.formats.arrays.foreign_csi import is_csi, is_csi_part, walk_of_csi
 from sightwalk.core.formats.arrays.npz import Arrays, ArraysToWrite, StreamedArray
-from sightwalk.core.formats.spectrum.assembly import checked_sweeps
 from sightwalk.core.measurements import (
     HEADER,
     Gap,
@@ -33,7 +37,7 @@ from sightwalk.core.measurements.limits import check_times, duration_of
 
 VERSION = 1
 _HEADER_NAMES = HEADER.names or ()
-_SMALL = {
+_TABLES = {
     "labels": ("start_s", "end_s", "los"),
     "presses": ("time_s", "los"),
     "marks": ("time_s", "distance_m"),
@@ -42,11 +46,11 @@ _SMALL = {
 _NAMES = {
     *("iq", "subcarriers", "rssi_dbm", "time_s", "los", "shape", "sightwalk", *_HEADER_NAMES),
     *(f"spectrum_{name}" for name in ("time_s", "frequency_hz", "power_dbm")),
-    *(f"{part}_{name}" for part, names in _SMALL.items() for name in names),
+    *(f"{part}_{name}" for part, names in _TABLES.items() for name in names),
 }
 
 
-def marks_recording(name: str, dtype: np.dtype[Any]) -> bool:
+def shows_recording(name: str, dtype: np.dtype[Any]) -> bool:
     return name == "spectrum_power_dbm" or is_csi(name, dtype)
 
 
@@ -83,7 +87,7 @@ def to_arrays(walk: Walk) -> ArraysToWrite:
             "spectrum_frequency_hz": sweeps.frequency_hz,
             "spectrum_power_dbm": StreamedArray(len(sweeps), lambda rows: sweeps[rows].power_dbm),
         }
-    for part, names in _SMALL.items():
+    for part, names in _TABLES.items():
         contents |= {f"{part}_{name}": getattr(getattr(walk, part), name) for name in names}
     return contents
 
@@ -103,16 +107,16 @@ def from_arrays(arrays: Arrays) -> Walk:
         walk = replace(walk, duration_s=max(walk.duration_s, duration_of(walk.sweeps.times())))
         if not walk.duration_s:
             raise FormatError("it holds no sweeps. Record some, and save it again.")
-    presses, marks = Presses(*_small(arrays, "presses")), Marks(*_small(arrays, "marks"))
+    presses, marks = Presses(*_table(arrays, "presses")), Marks(*_table(arrays, "marks"))
     check_times(presses.time_s)
-    route = Route.from_rows(Route(*_small(arrays, "route")))
+    route = Route.from_rows(Route(*_table(arrays, "route")))
     labels = _labels(arrays, walk)
     marks = Marks.from_rows(marks) if len(marks) else walk.marks
     return replace(walk, labels=labels, presses=presses, marks=marks, route=route)
 
 
 def _labels(arrays: Arrays, walk: Walk) -> Labels:
-    labels = Labels(*_small(arrays, "labels"))
+    labels = Labels(*_table(arrays, "labels"))
     if not (np.diff(np.c_[labels.start_s, labels.end_s].ravel()) >= 0).all():
         raise FormatError("its labels overlap or are out of order. Correct them.")
     if "sightwalk" in arrays and "los" in arrays:
@@ -159,8 +163,8 @@ def _sweeps(arrays: Arrays) -> SweepSeries:
     )
 
 
-def _small(arrays: Arrays, part: str) -> list[NDArray[Any]]:
-    names = [f"{part}_{name}" for name in _SMALL[part]]
+def _table(arrays: Arrays, part: str) -> list[NDArray[Any]]:
+    names = [f"{part}_{name}" for name in _TABLES[part]]
     if names[0] not in arrays:
         return []
     rows = (arrays[names[0]].size,)
@@ -179,7 +183,7 @@ def _described(walk: Walk) -> str:
             "version": VERSION,
             "duration_s": walk.duration_s,
             **info_to_json(walk.info),
-            "gaps": [(gap.start_s, gap.end_s, gap.stream, gap.cause) for gap in walk.gaps],
+            "gaps": list(map(astuple, walk.gaps)),
             "notes": walk.notes,
         }
     )
@@ -188,14 +192,14 @@ def _described(walk: Walk) -> str:
 def _read_description(text: NDArray[Any]) -> Walk:
     """Give a walk that lacks only its arrays."""
     try:
-        told = json.loads(text.item())
-        if told["version"] > VERSION:
+        stored = json.loads(text.item())
+        if stored["version"] > VERSION:
             raise FormatError("it is from a newer Sightwalk. Upgrade to open it.")
         gaps = tuple(
-            Gap(float(a), float(b), Stream(kind), str(why)) for a, b, kind, why in told["gaps"]
+            Gap(float(a), float(b), Stream(kind), str(why)) for a, b, kind, why in stored["gaps"]
         )
-        notes = tuple(Note(float(time_s), str(words)) for time_s, words in told.get("notes", ()))
-        check_times(np.array([duration_s := float(told["duration_s"])]))
-        return Walk(duration_s, gaps=gaps, info=info_from_stored(told), notes=notes)
+        notes = tuple(Note(float(time_s), str(words)) for time_s, words in stored.get("notes", ()))
+        check_times(np.array([duration_s := float(stored["duration_s"])]))
+        return Walk(duration_s, gaps=gaps, info=info_from_stored(stored), notes=notes)
     except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
         raise FormatError("its description is damaged. Export it again.") from None

@@ -9,30 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.formats.spool import Spool, SpooledSweeps
-from sightwalk.core.measurements import Gap, Stream, SweepSeries, Unit, Walk, WalkInfo
+from sightwalk.core.formats.arrays.checked import checked_sweeps
+from sightwalk.core.measurements import Gap, Stream, Unit, Walk, WalkInfo
 from sightwalk.core.measurements.limits import (
-    MAX_BINS,
-    MAX_LEVELS,
-    check_limit,
-    check_times,
     duration_of,
     usual_step_s,
 )
 
-# Far beyond any receiver. A number outside is something else that was read as a level.
-_LEVEL_RANGE_DBM = (-300, 100)
 _CELLS_AT_ONCE = 2**16
-
-
-def spooled_levels(blocks: Iterable[ArrayLike], bins: int) -> Spool:
-    """Gather blocks of [sweep, bin] at four bytes a level."""
-    levels = Spool(np.float32, (bins,))
-    for block in blocks:
-        with np.errstate(over="ignore"):
-            levels.add(np.asarray(block, np.float32))
-        check_limit(len(levels) * bins, MAX_LEVELS, "levels")
-    return levels
 
 
 def padded_blocks(rows: Iterable[list[float]], width: int) -> Iterator[NDArray[np.float64]]:
@@ -81,35 +65,6 @@ def walk_of_sweeps(
         spectrum_unit=unit,
     )
     return Walk(duration_of(time_s), sweeps=sweeps, gaps=gaps, info=info)
-
-
-def checked_sweeps(
-    time_s: NDArray[np.float64], frequency_hz: ArrayLike, blocks: Iterable[NDArray[Any]]
-) -> SweepSeries:
-    """Refuse what cannot be sweeps, and turn infinite levels into holes."""
-    frequency_hz = np.asarray(frequency_hz, np.float64)
-    check_times(time_s)
-    check_limit(len(frequency_hz), MAX_BINS, "bins")
-    in_range = ((frequency_hz >= 0) & (frequency_hz < 1e12)).all()
-    if not (in_range and (np.diff(frequency_hz) > 0).all()):
-        raise FormatError(
-            "its frequencies do not rise from bin to bin. "
-            "If a spreadsheet rounded or sorted them, use the original file."
-        )
-    levels = spooled_levels(map(_checked_levels, blocks), len(frequency_hz))
-    sweeps = SpooledSweeps(time_s, frequency_hz, levels)
-    return sweeps[:] if levels.is_small else sweeps
-
-
-def _checked_levels(power_dbm: NDArray[Any]) -> NDArray[Any]:
-    known = np.isfinite(power_dbm)
-    low, high = _LEVEL_RANGE_DBM
-    if (wild := known & ((power_dbm < low) | (power_dbm > high))).any():
-        raise FormatError(
-            f"{power_dbm[wild][0]:g} cannot be a level in dBm. "
-            "Check the file's unit, and that no decimal mark was lost."
-        )
-    return power_dbm if known.all() else np.where(known, power_dbm, np.nan)
 
 
 def _steadied(time_s: NDArray[np.float64]) -> tuple[NDArray[np.float64], tuple[Gap, ...]]:

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.formats.spectrum.assembly import padded_blocks, spooled_levels, walk_of_sweeps
+from sightwalk.core.formats.arrays.checked import spooled_levels
+from sightwalk.core.formats.spectrum.assembly import padded_blocks, walk_of_sweeps
 from sightwalk.core.formats.text.dates import Timestamps
 from sightwalk.core.formats.text.tables import Row, RowBatch, TableFile, heading, places_of
 from sightwalk.core.measurements import Walk
@@ -24,17 +25,17 @@ def read_cumulative(table: TableFile) -> Walk:
     if (header := table.find_header(*_COLUMNS)) is None:
         raise FormatError("its Sweep,Date,Time,Milliseconds row is missing. Use the original file.")
     settings = "\n".join(table.delimiter.join(row.cells) for row in table.head if row < header)
-    runs = table.runs(header)
+    batches = table.batches(header)
     first = len(_COLUMNS)
     stated_bins = _stated(settings, r"entry\W+(\d+)")
     if table.delimiter == "," and len(header.cells) - first == 2 * stated_bins:
         header, mended = _rejoined(header, table.rows(header), first)
-        runs = iter([RowBatch(mended)])
+        batches = iter([RowBatch(mended)])
     bins, listed_mhz = _bins(table, header)
     frequency_hz = _frequencies(listed_mhz, settings)
 
     times, widths = Timestamps(), list[int]()
-    levels = spooled_levels(_sweeps(table, header, bins, runs, times, widths), len(bins))
+    levels = spooled_levels(_sweeps(table, header, bins, batches, times, widths), len(bins))
     if not len(levels):
         raise FormatError("it holds no sweeps. Record some, and save it again.")
     widest = max(widths)  # the vendor's Python library writes one level fewer than it names
@@ -59,7 +60,7 @@ def _sweeps(
     table: TableFile,
     header: Row,
     bins: list[int],
-    runs: Iterator[RowBatch],
+    batches: Iterator[RowBatch],
     times: Timestamps,
     widths: list[int],
 ) -> Iterator[NDArray[np.float64]]:
@@ -73,11 +74,14 @@ def _sweeps(
                 times.add(row, row.cells[1], row.cells[2], _fraction_s(table, row, 3))
                 yield table.numbers(row, slice(first, None))
 
-    for run in runs:
-        if places != list(range(first)) or (block := run.numbers(len(header.cells), bins)) is None:
-            yield from padded_blocks(levels(run.rows), len(bins))
+    for batch in batches:
+        if (
+            places != list(range(first))
+            or (block := batch.numbers(len(header.cells), bins)) is None
+        ):
+            yield from padded_blocks(levels(batch.rows), len(bins))
         else:
-            for row in run.starts(first):
+            for row in batch.starts(first):
                 times.add(row, row.cells[1], row.cells[2], _fraction_s(table, row, 3))
             widths += [len(bins)] * len(block)
             yield block

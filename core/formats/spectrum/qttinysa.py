@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.formats.arrays.npz import npy_layout, read_npy
+from sightwalk.core.formats.arrays.npz import npy_header, read_npy
 from sightwalk.core.formats.file_access import open_plain
 from sightwalk.core.formats.spectrum.assembly import assumed_times, merged_repeats, walk_of_sweeps
 from sightwalk.core.formats.spectrum.traces import POINT_S
@@ -14,7 +14,7 @@ from sightwalk.core.measurements import Walk
 
 def is_qttinysa(path: Path) -> bool:
     with open_plain(path) as file:
-        shape, _, dtype = npy_layout(file)
+        shape, _, dtype = npy_header(file)
         if len(shape) != 2 or min(shape) < 2 or dtype.kind != "f":
             return False
         start = file.read(min(shape[1], 9) * dtype.itemsize)

@@ -94,8 +94,8 @@ def _text(file: IO[bytes], length: int | None = None) -> str:
     return _take(file, length).decode(errors="replace")
 
 
-def _unpack(file: IO[bytes], layout: str) -> tuple[Any, ...]:
-    return struct.unpack(layout, _take(file, struct.calcsize(layout)))
+def _unpack(file: IO[bytes], pattern: str) -> tuple[Any, ...]:
+    return struct.unpack(pattern, _take(file, struct.calcsize(pattern)))
 
 
 def _take(file: IO[bytes], size: int) -> bytes:

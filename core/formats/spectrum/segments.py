@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.spectrum.assembly import assumed_times
-from sightwalk.core.formats.spectrum.mosaic import Mosaic
+from sightwalk.core.formats.spectrum.stitching import SweepStitcher
 from sightwalk.core.formats.text.dates import Timestamps, is_time
 from sightwalk.core.formats.text.numbers import is_number
 from sightwalk.core.formats.text.tables import Row, TableFile
@@ -30,10 +30,11 @@ _HACKRF_HZ_PER_S = 8e9  # as its makers state it
 _HACKRF_RECORD = struct.Struct("<IQQ")  # the bytes that follow the first field, and the edges
 _SOAPY_RECORD = struct.Struct("<6sdddddQQ2x")  # mark, two times, edges, bin width, samples, bytes
 _SOAPY_MARK = b"SDRFF\x02"
+_BINS_CHANGE = "the bins change. Split the file where its settings change."
 _NO_SENSE = "the frequencies make no sense. If a spreadsheet rounded them, use the original file."
 
 
-class _Layout(NamedTuple):
+class _Binning(NamedTuple):
     """Where a program puts the levels of a row."""
 
     program: str
@@ -48,28 +49,30 @@ def is_segments(table: TableFile) -> bool:
 
 
 def read_segments(table: TableFile) -> Walk:
-    mosaic, times = Mosaic(), Timestamps()
-    layouts: dict[tuple[float, float], _Layout] = {}  # by span and bin width
+    stitcher, times = SweepStitcher(), Timestamps()
+    binnings: dict[tuple[float, float], _Binning] = {}  # by span and bin width
     for segment, following in pairwise(chain(_segments(table), [None])):
         assert segment
         row, values = segment
         (low_hz, high_hz, step_hz, samples), levels = values[:4].tolist(), values[4:]
-        if (layout := layouts.get(size := (high_hz - low_hz, step_hz))) is None:
-            layout = layouts[size] = _layout(row, *size, samples, levels)
-        if not (bins := mosaic.bins_of(low_hz)):
+        if (binning := binnings.get(size := (high_hz - low_hz, step_hz))) is None:
+            binning = binnings[size] = _binning(row, *size, samples, levels)
+        if not (bins := stitcher.bins_of(low_hz)):
             if not _is_sensible(low_hz, high_hz, step_hz):
                 raise row.fault(_NO_SENSE)
-            mosaic.place(low_hz, low_hz + layout.offset_hz, layout.step_hz, bins := layout.bins)
-        if bins != layout.bins:
-            raise row.fault("the bins change. Split the file where its settings change.")
+            stitcher.place(
+                low_hz, low_hz + binning.offset_hz, binning.step_hz, bins := binning.bins
+            )
+        if bins != binning.bins:
+            raise row.fault(_BINS_CHANGE)
         if len(levels) > bins + 1:
             raise row.fault("there are more levels than the range holds. Check the decimal marks.")
-        if following is None and len(levels) < bins + layout.spare:
+        if following is None and len(levels) < bins + binning.spare:
             levels = levels[:-1]  # the file may be cut inside this number
-        if mosaic.add(low_hz, levels):
+        if stitcher.add(low_hz, levels):
             times.add(row, row.cells[0], row.cells[1])
-    program = next((layout.program for layout in layouts.values()), "")
-    return mosaic.walk(_spread(times.seconds()), f"{program} CSV")
+    program = next((binning.program for binning in binnings.values()), "")
+    return stitcher.walk(_spread(times.seconds()), f"{program} CSV")
 
 
 def is_pairs(table: TableFile) -> bool:
@@ -78,21 +81,21 @@ def is_pairs(table: TableFile) -> bool:
 
 def read_pairs(table: TableFile) -> Walk:
     """Read blocks of comments, each followed by lines of a bin's centre and its level."""
-    mosaic, times = Mosaic(), Timestamps()
+    stitcher, times = SweepStitcher(), Timestamps()
     for row, values in _acquisitions(table):
         frequencies, levels = values[::2], values[1::2]
         if len(frequencies) < 2:
             continue
         low_hz, high_hz = frequencies[0], frequencies[-1]
-        if not mosaic.bins_of(low_hz):
+        if not stitcher.bins_of(low_hz):
             if not _is_sensible(low_hz, high_hz, step_hz := (high_hz - low_hz) / (len(levels) - 1)):
                 raise row.fault(_NO_SENSE)
-            mosaic.place(low_hz, low_hz, step_hz, len(levels))
-        if len(levels) > mosaic.bins_of(low_hz):
-            raise row.fault("the bins change. Split the file where its settings change.")
-        if mosaic.add(low_hz, np.array(levels)):
+            stitcher.place(low_hz, low_hz, step_hz, len(levels))
+        if len(levels) > stitcher.bins_of(low_hz):
+            raise row.fault(_BINS_CHANGE)
+        if stitcher.add(low_hz, np.array(levels)):
             times.add(row, row.cells[0], row.cells[1])
-    return mosaic.walk(times.seconds(), "soapy_power")
+    return stitcher.walk(times.seconds(), "soapy_power")
 
 
 def is_binary_segments(head: bytes) -> bool:
@@ -104,7 +107,7 @@ def is_binary_segments(head: bytes) -> bool:
 
 def read_binary_segments(path: Path) -> Walk:
     """Read what `hackrf_sweep -B` and `soapy_power -F soapy_power_bin` write."""
-    mosaic, starts_s, warnings = Mosaic(), [], []
+    stitcher, starts_s, warnings = SweepStitcher(), [], []
     with path.open("rb") as file:
         is_soapy = file.read(len(_SOAPY_MARK)) == _SOAPY_MARK
         end, _ = file.seek(0, 2), file.seek(0)
@@ -114,16 +117,16 @@ def read_binary_segments(path: Path) -> Walk:
             except (ValueError, struct.error):
                 warnings.append(f"Its last {end - start:,} bytes are cut or damaged, and left out.")
                 break
-            if not mosaic.bins_of(low_hz):
-                mosaic.place(low_hz, first_hz, step_hz, len(levels))
-            if mosaic.bins_of(low_hz) != len(levels):
+            if not stitcher.bins_of(low_hz):
+                stitcher.place(low_hz, first_hz, step_hz, len(levels))
+            if stitcher.bins_of(low_hz) != len(levels):
                 raise FormatError("its bins change. Record each setting in a file of its own.")
-            if mosaic.add(low_hz, levels):
+            if stitcher.add(low_hz, levels):
                 starts_s.append(time_s)
     if not is_soapy:
-        times, assumed = assumed_times(mosaic.sweeps, mosaic.span_hz / _HACKRF_HZ_PER_S)
-        return mosaic.walk(times, "hackrf_sweep binary", warnings + assumed)
-    walk = mosaic.walk(np.subtract(starts_s, starts_s[:1]), "soapy_power binary", warnings)
+        times, assumed = assumed_times(stitcher.sweeps, stitcher.span_hz / _HACKRF_HZ_PER_S)
+        return stitcher.walk(times, "hackrf_sweep binary", warnings + assumed)
+    walk = stitcher.walk(np.subtract(starts_s, starts_s[:1]), "soapy_power binary", warnings)
     return replace(
         walk, info=replace(walk.info, started_utc=datetime.fromtimestamp(starts_s[0], UTC))
     )
@@ -151,11 +154,11 @@ def _segments(table: TableFile) -> Iterator[tuple[Row, NDArray[np.float64]]]:
     """Yield each row, whose first cells are its date and time, with the numbers after them."""
     first = next(filter(_is_segment, table.head))
     width, stray = len(first.cells), None
-    for run in table.runs(Row(first.line - 1, [])):
-        if not stray and (block := run.numbers(width, range(2, width))) is not None:
-            yield from zip(run.starts(2), block, strict=True)
+    for batch in table.batches(Row(first.line - 1, [])):
+        if not stray and (block := batch.numbers(width, range(2, width))) is not None:
+            yield from zip(batch.starts(2), block, strict=True)
             continue
-        for row in run.rows:
+        for row in batch.rows:
             if stray:  # only the last row may be cut so short
                 raise stray.fault("the row is not a segment of a sweep. Remove it.")
             if len(row.cells) > _FIRST_LEVEL:
@@ -173,9 +176,9 @@ def _is_sensible(low_hz: float, high_hz: float, step_hz: float) -> bool:
     return 0 <= low_hz < high_hz < 1e12 and 0.01 <= step_hz <= 1.5 * (high_hz - low_hz)
 
 
-def _layout(
+def _binning(
     row: Row, span_hz: float, step_hz: float, samples: float, levels: NDArray[np.float64]
-) -> _Layout:
+) -> _Binning:
     """Three programs share these columns, and each means something else by the edges."""
     if not _is_sensible(0, span_hz, step_hz):
         raise row.fault(_NO_SENSE)
@@ -191,15 +194,15 @@ def _layout(
     if in_range and (ends_twice or not spans(len(levels))):
         step_hz = min(max(span_hz / in_range, step_hz - _PRINTED_HZ), step_hz + _PRINTED_HZ)
         below_hz = bins / 2 * step_hz if bins > 1 else 0  # a lone bin is the whole band's power
-        return _Layout("rtl_power", span_hz / 2 - below_hz, step_hz, bins, spare=1)
+        return _Binning("rtl_power", span_hz / 2 - below_hz, step_hz, bins, spare=1)
     bins = len(levels) if spans(len(levels)) else round(span_hz / step_hz)
     check_limit(bins, MAX_BINS, "bins")
     step_hz = span_hz / bins if spans(bins) else step_hz
     # hackrf_sweep takes a quarter of an FFT, whose size it gives as the count of samples.
     has_fraction = bool(re.search(r":\d\d[.,]\d", row.cells[1]))
     if span_hz == _HACKRF_SEGMENT_HZ and (samples == 4 * bins or has_fraction):
-        return _Layout("hackrf_sweep", step_hz / 2, step_hz, bins)
-    return _Layout("soapy_power", 0, step_hz, bins)
+        return _Binning("hackrf_sweep", step_hz / 2, step_hz, bins)
+    return _Binning("soapy_power", 0, step_hz, bins)
 
 
 def _spread(time_s: NDArray[np.float64]) -> NDArray[np.float64]:

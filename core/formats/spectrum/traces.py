@@ -76,10 +76,8 @@ def read_traces(table: TableFile) -> Walk:
             "many of its levels are above zero, so they are not dBm, or commas serve as both "
             "decimal marks and separators. Save it in dBm, with decimal points."
         )
-    name, warnings = (
-        "single-sweep CSV" if width == 1 else "CSV of sweeps",
-        [level.warning] if level.warning else [],
-    )
+    name = "single-sweep CSV" if width == 1 else "CSV of sweeps"
+    warnings = [level.warning] if level.warning else []
     if width > len(head[0].cells) - 1 and len(head[0].cells) == 2:
         name, power_dbm = "tinySA CSV", power_dbm[:1]
         warnings.append(f"Only the first of its {width} traces was read.")

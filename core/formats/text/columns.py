@@ -112,9 +112,9 @@ class Columns:
     def numbers(self) -> NDArray[np.float64]:
         """Give [row, quantity] as written, where every quantity is a number."""
         blocks, count = [np.empty((0, len(self.quantities)))], 0
-        for run in self.table.runs(self.header):
-            if (block := run.numbers(len(self.header.cells), self.located[0])) is None:
-                block = np.array(list(map(self.table.numbers, self.rows(run.rows))))
+        for batch in self.table.batches(self.header):
+            if (block := batch.numbers(len(self.header.cells), self.located[0])) is None:
+                block = np.array(list(map(self.table.numbers, self.rows(batch.rows))))
             blocks.append(block.reshape(-1, len(self.quantities)))
             check_limit(count := count + len(block), MAX_TABLE_ROWS, "rows")
         return np.concatenate(blocks)

@@ -61,7 +61,7 @@ def is_number(cell: str) -> bool:
     return bool(_PLAIN.fullmatch(text) or _GROUPED.fullmatch(text))
 
 
-def marks_in(cells: Iterable[str]) -> tuple[set[str], set[str]]:
+def separators_in(cells: Iterable[str]) -> tuple[set[str], set[str]]:
     """Give the marks that these cells prove to be decimal, and those that they prove to group."""
     decimal: set[str] = set()
     grouping: set[str] = set()

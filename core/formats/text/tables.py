@@ -16,7 +16,7 @@ from webencodings import iter_decode
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.file_access import open_plain
 from sightwalk.core.formats.text import workbooks
-from sightwalk.core.formats.text.numbers import NumberParser, is_number, marks_in
+from sightwalk.core.formats.text.numbers import NumberParser, is_number, separators_in
 from sightwalk.core.measurements.limits import MAX_LINE_CHARACTERS, MAX_TABLE_ROWS, check_limit
 
 if TYPE_CHECKING:
@@ -101,8 +101,8 @@ class TableFile:
         last = after.line if after else 0
         return (row for row in self._rows() if row.line > last and not _COMMENT.match(row.cells[0]))
 
-    def runs(self, after: Row) -> Iterator["RowBatch"]:
-        """Cut the rows into runs, so that those which are plain numbers can be read at once."""
+    def batches(self, after: Row) -> Iterator["RowBatch"]:
+        """Cut the rows into batches, so that those which are plain numbers can be read at once."""
         done = after.line
         if self.delimiter == "," and not any("\n" in cell for cell in after.cells):
             lines = islice(self.lines(), done, None)
@@ -115,7 +115,7 @@ class TableFile:
                 done += len(some)
             if not some:
                 return
-        rest = self.rows(Row(done, []))  # a quoted cell may span lines, and so runs
+        rest = self.rows(Row(done, []))  # a quoted cell may span lines, and so batches
         for row in rest:
             yield RowBatch(chain([row], islice(rest, _CELLS_AT_ONCE // len(row.cells))))
 
@@ -221,7 +221,7 @@ class TableFile:
         if self.delimiter == other == "," and not is_quoted:
             return seen
         cells = (cell for row in self.rows() for cell in row.cells)
-        decimal, grouping = marks_in(set(islice(cells, _CELLS_THAT_SHOW_MARKS)))
+        decimal, grouping = separators_in(set(islice(cells, _CELLS_THAT_SHOW_MARKS)))
         if seen in grouping:
             return "" if seen in decimal else other
         if decimal:

@@ -1,4 +1,4 @@
-"""Writing tables that spreadsheets, scripts and `tables.Table` all read alike."""
+"""Writing tables that spreadsheets, scripts and `TableFile` all read alike."""
 
 import csv
 from collections.abc import Iterable, Sequence

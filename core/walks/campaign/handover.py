@@ -32,7 +32,7 @@ from sightwalk.core.walks.catalogue.copies import sha256_of
 from sightwalk.core.walks.catalogue.inputs import FileWarning, Inputs, Skipped
 from sightwalk.core.walks.catalogue.listing import Catalogue, ListedFile, Listing
 from sightwalk.core.walks.export import can_export, export_walk
-from sightwalk.core.walks.opening import open_walk, why_none
+from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.paths import (
     CHECKSUMS,
     INDEX,
@@ -106,7 +106,7 @@ def hand_over(
 
 def _check(source: Path, listing: Listing, folder: Path, *, force: bool) -> None:
     if not listing.recordings:
-        raise why_none(listing, [source])
+        raise listing.why_none()
     for entry in listing.entries:
         if entry.campaign_problem:  # its exclusions would be lost
             raise StorageError(entry.campaign_problem)

@@ -7,7 +7,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from sightwalk.core.errors import SightwalkError, explain
+from sightwalk.core.errors import FormatError, NotEnoughDataError, SightwalkError, explain
 from sightwalk.core.measurements import Identity, Walk, WalkInfo
 from sightwalk.core.measurements.identity import identify
 from sightwalk.core.system.files import is_locked
@@ -20,7 +20,7 @@ from sightwalk.core.walks.catalogue.copies import (
     find_exports,
     sha256_of,
 )
-from sightwalk.core.walks.catalogue.inputs import FileWarning, Skipped
+from sightwalk.core.walks.catalogue.inputs import FileWarning, Inputs, Skipped
 from sightwalk.core.walks.catalogue.recordings import open_walk, planned_transmitter
 from sightwalk.core.walks.catalogue.remarks import (
     RemarksTable,
@@ -35,6 +35,7 @@ from sightwalk.core.walks.paths import SUFFIX, absolute, journal_path, own_files
 from sightwalk.core.walks.summary import Summary, summarise
 
 IN_USE = "It is still being recorded or saved."
+NOT_A_RECORDING = "It is a table of distances, not a recording. Give it to pathloss."
 EXCLUDED = "The campaign excludes it."
 
 
@@ -81,6 +82,7 @@ class ListedFile:
 
 @dataclass(frozen=True)
 class Listing:
+    paths: Sequence[Path] = ()  # that were listed
     entries: Sequence[ListedFile] = ()
     tables: Sequence[Path] = ()  # of power against distance
     skipped: Sequence[Skipped] = ()  # files that look like recordings, and have no entry
@@ -100,6 +102,26 @@ class Listing:
     def left_out(self) -> list[Skipped]:
         """Those, and the recordings that no result takes."""
         return self._skipped(attrgetter("left_out"))
+
+    @property
+    def inventory(self) -> Inputs:
+        """The account in which excluded walks count, as they do in what was captured."""
+        skipped = self.passed_over + [Skipped(table, NOT_A_RECORDING) for table in self.tables]
+        used = tuple(entry.path for entry in self.recordings)
+        return Inputs(used, tuple(skipped), tuple(self.warnings))
+
+    def why_none(self) -> SightwalkError:
+        """Give the one line for paths that yield no walk."""
+        for entry in self.recordings:
+            if entry.campaign_problem:
+                return FormatError(entry.campaign_problem)
+        if any(entry.left_out == EXCLUDED for entry in self.entries):
+            return NotEnoughDataError("Every walk there is excluded. Include one.")
+        where = ", ".join(map(str, self.paths))
+        if not (skipped := self.inventory.skipped):
+            return FormatError(f"There are no walks or logs in {where}. Choose another folder.")
+        others = f"None of the {len(skipped):,} files in {where} can be used. " * (len(skipped) > 1)
+        return FormatError(others + skipped[0].described)
 
     def _skipped(self, reason_of: Callable[[ListedFile], str]) -> list[Skipped]:
         reasons = (Skipped(entry.path, reason_of(entry)) for entry in self.entries)
@@ -122,7 +144,7 @@ class Catalogue:
         self._summarised, self._keep = summarised, keep
         self._known: dict[Path, _Read] = {}
 
-    def list(self, paths: Iterable[Path]) -> Listing:
+    def list(self, paths: Sequence[Path]) -> Listing:
         found, folders, named = FileSearch(), [], set()
         for path in paths:
             if path.is_dir():
@@ -144,7 +166,7 @@ class Catalogue:
         self._known = {read.entry.path: read for read in reads if read.stamp}
         tables, copies = _distinct_tables(_each_once(found.tables).values())
         skipped = dict.fromkeys([*found.skipped, *copies, *found.stray_sidecars()])
-        listing = Listing(_with_copies_marked(reads), tables, [*skipped])
+        listing = Listing(paths, _with_copies_marked(reads), tables, [*skipped])
         return _with_remarks(listing, found.campaigns, folders)
 
     def _read(self, path: Path, *, named: bool, has_sidecars: bool) -> _Read:

@@ -26,7 +26,7 @@ HDF5_ERRORS = OSError, KeyError, TypeError, ValueError, RuntimeError, AttributeE
 
 CHUNK_LIST = "chunks"  # uint64 [chunk, (offset, XXH3 hash of its rows, its Fletcher-32)]
 FLETCHER_BYTES = 4
-# Skipping fewer bytes than this costs more than reading them.
+# A judgement: skipping fewer bytes than this costs more than reading them.
 SEEK_WORTH_BYTES = 8192
 SCAN_BYTES = 2**20
 
@@ -233,13 +233,13 @@ class StoredDataset:
             return None
 
 
-def placed(
-    name: str, dataset: Any, plan: Any, shape: tuple[int, ...], as_type: Any
+def locate(
+    name: str, dataset: Any, settings: Any, shape: tuple[int, ...], as_type: Any
 ) -> StoredDataset:
-    """Place an h5py DatasetID that is stored in the type that it is read as, by its `plan`."""
-    if plan.get_layout() != h5py.h5d.CHUNKED:
+    """Take an h5py DatasetID, stored in the type that it is read as, and its creation settings."""
+    if settings.get_layout() != h5py.h5d.CHUNKED:
         return StoredDataset(name, shape, as_type, dataset.get_offset())
-    rows, *row_shape = plan.get_chunk()
+    rows, *row_shape = settings.get_chunk()
     if tuple(row_shape) == shape[1:] and h5py.h5a.exists(dataset, CHUNK_LIST.encode()):
         listed = h5py.h5a.open(dataset, CHUNK_LIST.encode())
         if listed.shape == (wanted := (math.ceil(shape[0] / rows), 3)):

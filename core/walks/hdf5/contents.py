@@ -45,24 +45,26 @@ def write_copy(file: h5py.File, raw: Any, contents: Contents) -> None:
     """Call it last. A file with datasets that another program wrote gets no copy."""
     if NAME in file:
         del file[NAME]
-    placed = contents.datasets.values()
-    if any(each.chunks is None and math.prod(each.shape) for each in placed):
+    datasets = contents.datasets.values()
+    if any(each.chunks is None and math.prod(each.shape) for each in datasets):
         return
-    told = {
+    stated = {
         "attributes": {n: v for n, v in contents.attributes.items() if np.isscalar(v)},
-        "datasets": {each.name: [each.shape, each.dtype.str, each.chunk_rows] for each in placed},
+        "datasets": {each.name: [each.shape, each.dtype.str, each.chunk_rows] for each in datasets},
     }
-    text = json.dumps(told, default=lambda number: number.item()).encode()
-    body = b"".join([text, *(e.chunks.astype("<u8").data for e in placed if e.chunks is not None)])
+    text = json.dumps(stated, default=lambda number: number.item()).encode()
+    body = b"".join(
+        [text, *(e.chunks.astype("<u8").data for e in datasets if e.chunks is not None)]
+    )
 
-    def stored(structure_hash: int) -> Any:
+    def encoded(structure_hash: int) -> Any:
         head = _HEAD.pack(structure_hash, xxh3_64_intdigest(body), len(text))
         return np.frombuffer(head + body, np.uint8)
 
-    unfinished = stored(0)
+    unfinished = encoded(0)
     dataset = file.create_dataset(NAME, data=unfinished, chunks=unfinished.shape, fletcher32=True)
     file.flush()
-    dataset[:] = stored(_structure_hash(RawFile(raw), dataset.id, contents))
+    dataset[:] = encoded(_structure_hash(RawFile(raw), dataset.id, contents))
 
 
 def read_copy(file: h5py.File, reader: RawFile) -> tuple[Contents | None, bool]:
@@ -78,17 +80,19 @@ def read_copy(file: h5py.File, reader: RawFile) -> tuple[Contents | None, bool]:
         structure_hash, body_hash, length = _HEAD.unpack_from(data.data)
         body = data[_HEAD.size :]
         if xxh3_64_intdigest(body.data) == body_hash:
-            told = json.loads(body[:length].tobytes())
+            stated = json.loads(body[:length].tobytes())
             lists = np.frombuffer(body[length:].tobytes(), "<u8").reshape(-1, 3)
-            contents = Contents(told["attributes"], _datasets(told["datasets"], lists, reader.size))
+            contents = Contents(
+                stated["attributes"], _datasets(stated["datasets"], lists, reader.size)
+            )
             return contents, _structure_hash(reader, dataset, contents) == structure_hash
     return None, False
 
 
-def _datasets(told: Mapping[str, Any], lists: Any, file_bytes: int) -> dict[str, StoredDataset]:
+def _datasets(stated: Mapping[str, Any], lists: Any, file_bytes: int) -> dict[str, StoredDataset]:
     datasets, sizes, done = {}, dict[str, int](), 0
-    for name, (shape, text_type, rows) in told.items():
-        dtype = schema.DATASETS[name][0]
+    for name, (shape, text_type, rows) in stated.items():
+        dtype = schema.DTYPES[name]
         dtype = np.dtype(f"S{int(text_type[2:])}") if dtype is schema.TEXT else dtype
         chunks = lists[done : (done := done + math.ceil(shape[0] / rows))] if rows else None
         datasets[name] = each = StoredDataset(name, tuple(shape), dtype, None, rows, chunks)

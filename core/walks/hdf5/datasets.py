@@ -1,4 +1,4 @@
-"""Opening a walk file with care, and reading its rows on demand."""
+"""Finding a walk file's attributes and datasets, and refusing those that are unsound."""
 
 import json
 import math
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.walks.hdf5 import schema
-from sightwalk.core.walks.hdf5.chunks import HDF5_ERRORS, RawFile, StoredDataset, placed
+from sightwalk.core.walks.hdf5.chunks import HDF5_ERRORS, RawFile, StoredDataset, locate
 from sightwalk.core.walks.hdf5.contents import Contents, read_copy
 
 # Deflate cannot shrink data by more than about 1,032 to 1.
@@ -26,22 +26,12 @@ LONG_TEXT_CRCS = "long_text_crc32"
 
 Stamp = tuple[int, int, int]  # changes when a file does
 
-_HDF5_TYPES = {
-    dtype: h5py.h5t.py_create(dtype)
-    for dtype, _ in schema.DATASETS.values()
-    if dtype is not schema.TEXT
-}
+_HDF5_TYPES = {t: h5py.h5t.py_create(t) for t in schema.DTYPES.values() if t is not schema.TEXT}
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[h5py.File]:
-    """Open a walk file, and turn whatever goes wrong in reading it into one line."""
-    with path.open("rb") as raw, _as_hdf5(path, raw) as file:
-        yield file
-
-
-@contextmanager
-def _as_hdf5(path: Path, raw: Any) -> Iterator[h5py.File]:
+def as_hdf5(path: Path, raw: Any) -> Iterator[h5py.File]:
+    """Start HDF5 on an open file, and turn whatever goes wrong in reading it into one line."""
     try:
         with h5py.File(raw, "r") as file:
             yield file
@@ -49,7 +39,7 @@ def _as_hdf5(path: Path, raw: Any) -> Iterator[h5py.File]:
         raise damaged(path, "it cannot be read") from None
 
 
-def is_ours(file: h5py.File) -> bool:
+def has_walk_format(file: h5py.File) -> bool:
     return "format" in file.attrs and str(attribute(file, "format")) == schema.FORMAT
 
 
@@ -68,7 +58,7 @@ def contents_of(path: Path, file: h5py.File, reader: RawFile) -> Contents:
         raise FormatError(f"{path} is an HDF5 file, but not a walk. Choose another file.")
     if stored["version"] > schema.VERSION:
         raise FormatError(f"{path} is from a newer Sightwalk. Upgrade to open it.")
-    datasets = _placed_datasets(path, file, stored["version"])
+    datasets = _stored_datasets(path, file, stored["version"])
     whole = {**(copy.datasets if copy else {}), **datasets}
     sizes: dict[str, int] = {}
     if len(whole) > len(datasets) and all(schema.fits(n, d.shape, sizes) for n, d in whole.items()):
@@ -91,7 +81,7 @@ def attribute(file: h5py.File, name: str) -> Any:
 
 
 def _attributes(path: Path, file: h5py.File) -> dict[str, Any]:
-    stored = {name: attribute(file, name) for name in file.attrs} if is_ours(file) else {}
+    stored = {name: attribute(file, name) for name in file.attrs} if has_walk_format(file) else {}
     if not json.loads(stored.get(LONG_TEXT_CRCS, "{}")).items() <= _long_text_crcs(stored).items():
         raise damaged(path, "its attributes are not as they were written")
     return stored
@@ -116,7 +106,7 @@ def _long_text_crcs(stored: Mapping[str, Any]) -> dict[str, int]:
     return {name: zlib.crc32(text) for name, text in texts.items() if len(text) > LONG_TEXT_BYTES}
 
 
-def _placed_datasets(path: Path, file: h5py.File, version: int) -> dict[str, StoredDataset]:
+def _stored_datasets(path: Path, file: h5py.File, version: int) -> dict[str, StoredDataset]:
     """Give the datasets of this version, once their types and sizes are known to be sound.
 
     One that HDF5 can no longer describe is left out.
@@ -126,15 +116,15 @@ def _placed_datasets(path: Path, file: h5py.File, version: int) -> dict[str, Sto
         group, _, leaf = name.partition("/")
         try:
             if group not in groups:
-                groups[group] = h5py.h5g.open(file.id, _own(path, name, file.id, group))
-            dataset = h5py.h5d.open(groups[group], _own(path, name, groups[group], leaf))
+                groups[group] = h5py.h5g.open(file.id, _hard_link(path, name, file.id, group))
+            dataset = h5py.h5d.open(groups[group], _hard_link(path, name, groups[group], leaf))
             datasets[name] = _checked(path, name, dataset, sizes)
         except HDF5_ERRORS:
             continue
     return datasets
 
 
-def _own(path: Path, name: str, parent: Any, step: str) -> bytes:
+def _hard_link(path: Path, name: str, parent: Any, step: str) -> bytes:
     """HDF5 can point into any other file on the computer. A walk may not."""
     links = parent.links
     if not links.exists(step.encode()):
@@ -145,15 +135,15 @@ def _own(path: Path, name: str, parent: Any, step: str) -> bytes:
 
 
 def _checked(path: Path, name: str, dataset: Any, sizes: dict[str, int]) -> StoredDataset:
-    dtype, shape = schema.DATASETS[name][0], dataset.shape or ()
+    dtype, shape = schema.DTYPES[name], dataset.shape or ()
     has_shape = schema.fits(name, shape, sizes)
     schema.check_limits(path, sizes)
     if not has_shape:
         raise damaged(path, f"{name} has the wrong shape")
     if not math.prod(shape):
         return StoredDataset(name, shape, np.dtype("S1") if dtype is schema.TEXT else dtype)
-    plan = dataset.get_create_plist()
-    if plan.get_layout() == h5py.h5d.VIRTUAL or plan.get_external_count():
+    settings = dataset.get_create_plist()
+    if settings.get_layout() == h5py.h5d.VIRTUAL or settings.get_external_count():
         raise damaged(path, f"{name} is a link, not data")
     if dtype is schema.TEXT:
         is_plain = dataset.dtype.kind == "S"
@@ -163,7 +153,9 @@ def _checked(path: Path, name: str, dataset: Any, sizes: dict[str, int]) -> Stor
     ):
         raise damaged(path, f"{name} has the wrong type")
     found = (
-        placed(name, dataset, plan, shape, dtype) if is_plain else StoredDataset(name, shape, dtype)
+        locate(name, dataset, settings, shape, dtype)
+        if is_plain
+        else StoredDataset(name, shape, dtype)
     )
     # Counting chunks takes their index, which is slow and which a list of them makes needless.
     listed = found.chunks is not None
@@ -186,7 +178,7 @@ class DatasetReader:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._absolute = path.absolute()
-        self._placement: tuple[Stamp, Contents] | None = None
+        self._contents: tuple[Stamp, Contents] | None = None
 
     def read(
         self, names: Iterable[str], runs: list[range]
@@ -199,14 +191,14 @@ class DatasetReader:
     def reading(self) -> Iterator[tuple[RawFile, Contents]]:
         """Open the file. Its rows are found again if an edit has replaced it."""
         with FileIO(self._absolute) as raw, RawFile(raw) as reader:
-            status, known = reader.status, self._placement
+            status, known = reader.status, self._contents
             stamp = status.st_ino, status.st_size, status.st_mtime_ns
             if not known or known[0] != stamp:
-                with _as_hdf5(self.path, raw) as file:
+                with as_hdf5(self.path, raw) as file:
                     contents = contents_of(self.path, file, reader)
                 if known:
                     self._check_same(known[1], contents)
-                self._placement = known = stamp, contents
+                self._contents = known = stamp, contents
             yield reader, known[1]
 
     def _check_same(self, before: Contents, now: Contents) -> None:

@@ -1,4 +1,4 @@
-"""Packets and sweeps that stay in their walk file until they are sliced."""
+"""Making a walk of all that is intact in its file. Packets and sweeps are read when sliced."""
 
 import math
 from bisect import bisect_right
@@ -34,30 +34,14 @@ _HEADER_NAMES = HEADER.names or ()
 _WITHOUT_CSI = ["csi/shape", "csi/rssi_dbm", *(f"csi/{name}" for name in _HEADER_NAMES)]
 
 
-def packet_columns(packets: Packets, numbers: dict[Layout, int]) -> dict[str, NDArray[Any]]:
-    """Name a block's arrays as the file does, adding any new layout to `numbers`."""
-    return {
-        "csi/iq": packets.iq,
-        "csi/shape": packets.shape,
-        "csi/time_s": packets.time_s,
-        "csi/rssi_dbm": packets.rssi_dbm,
-        "csi/layout": packets.layouts.numbered(numbers),
-        **{f"csi/{name}": packets.header[name] for name in _HEADER_NAMES},
-    }
-
-
-def sweep_columns(sweeps: Sweeps) -> dict[str, NDArray[Any]]:
-    return {"spectrum/time_s": sweeps.time_s, "spectrum/power_dbm": sweeps.power_dbm}
-
-
 class IntactRows:
     """One stream's rows, numbered as though the damaged ones were not there."""
 
     def __init__(
-        self, rows: DatasetReader, clock: str, runs: list[range], *, verified: bool
+        self, rows: DatasetReader, times_name: str, runs: list[range], *, verified: bool
     ) -> None:
         self.path = rows.path
-        self._rows, self._clock, self._runs, self._verified = rows, clock, runs, verified
+        self._rows, self._times_name, self._runs, self._verified = rows, times_name, runs, verified
         self._firsts = [0, *accumulate(map(len, runs))]
 
     def __len__(self) -> int:
@@ -67,17 +51,17 @@ class IntactRows:
         self, names: Iterable[str], rows: slice
     ) -> tuple[dict[str, NDArray[Any]], list[slice]]:
         """Give the times and these datasets, and the rows of the bulk that turn out damaged."""
-        read = self._rows.read([self._clock, *names], self._in_file(range(len(self))[rows]))
-        for name, (_, spoiled) in read.items():
-            if spoiled and (self._verified or name not in schema.BULK):
+        read = self._rows.read([self._times_name, *names], self._in_file(range(len(self))[rows]))
+        for name, (_, bad_rows) in read.items():
+            if bad_rows and (self._verified or name not in schema.BULK):
                 raise damaged(self.path, f"{name} cannot be read any more")
-        if not in_order(read[self._clock][0]):
-            raise damaged(self.path, f"{self._clock} is out of order")
+        if not in_order(read[self._times_name][0]):
+            raise damaged(self.path, f"{self._times_name} is out of order")
         columns = {name: values for name, (values, _) in read.items()}
-        return columns, [part for _, spoiled in read.values() for part in spoiled]
+        return columns, [part for _, bad_rows in read.values() for part in bad_rows]
 
     def times(self, rows: slice) -> NDArray[np.float64]:
-        return self.read([], rows)[0][self._clock]
+        return self.read([], rows)[0][self._times_name]
 
     def _in_file(self, wanted: range) -> list[range]:
         runs = []
@@ -109,13 +93,13 @@ class StoredPackets(Series[Packets]):
         return self._read(_WITHOUT_CSI, rows)
 
     def _read(self, names: list[str], rows: slice) -> Packets:
-        read, spoiled = self.rows.read(names + ["csi/layout"] * bool(self.stated_layouts), rows)
+        read, bad_rows = self.rows.read(names + ["csi/layout"] * bool(self.stated_layouts), rows)
         shape, index = read["csi/shape"], read.get("csi/layout")
         if any(shape[:, axis].max(initial=0) > n for axis, n in enumerate(self.largest_shape)):
             raise damaged(self.rows.path, "csi/shape does not fit csi/iq")
         if index is not None and not np.isin(index, range(UNKNOWN, len(self.stated_layouts))).all():
             raise damaged(self.rows.path, "csi/layout does not fit its layouts")
-        for part in spoiled:
+        for part in bad_rows:
             read["csi/iq"][part], shape[part], read["csi/rssi_dbm"][part] = 0, 0, np.nan
             read["csi/flags"][part] |= Flag.DAMAGED.value
             if index is not None:
@@ -144,8 +128,8 @@ class StoredSweeps(Series[Sweeps]):
         return len(self.rows)
 
     def read(self, rows: slice) -> Sweeps:
-        read, spoiled = self.rows.read(["spectrum/power_dbm"], rows)
-        for part in spoiled:
+        read, bad_rows = self.rows.read(["spectrum/power_dbm"], rows)
+        for part in bad_rows:
             read["spectrum/power_dbm"][part] = np.nan
         return Sweeps(read["spectrum/time_s"], self.frequency_hz, read["spectrum/power_dbm"])
 
@@ -188,12 +172,12 @@ class IntactParts:
 
     def table(self, group: str) -> list[NDArray[Any]]:
         """Give a group's columns. They have no rows if any is damaged, or this version has none."""
-        names = [name for name in schema.DATASETS if name.startswith(f"{group}/")]
+        names = schema.datasets_in(group)
         if names[0] in self._names:
             if (columns := self._whole(names)) is not None:
                 return columns
             self._warn(f"its {schema.TABLES[group]} cannot be read, and are left out")
-        return [np.empty(0, schema.DATASETS[name][0]) for name in names]
+        return [np.empty(0, schema.DTYPES[name]) for name in names]
 
     def packets(self, *, verify: bool) -> PacketSeries:
         axes = self._whole(n for n in self._names if n == "csi/subcarriers" or "layouts/" in n)
@@ -219,8 +203,8 @@ class IntactParts:
         for name in names:
             if not (dataset := self._datasets.get(name)) or any(dataset.damaged_rows(self._reader)):
                 return None
-            values, spoiled = dataset.read(self._reader, [range(dataset.shape[0])])
-            if spoiled:
+            values, bad_rows = dataset.read(self._reader, [range(dataset.shape[0])])
+            if bad_rows:
                 return None
             if values.dtype.kind == "S":
                 values = np.array([text.decode(errors="replace") for text in values], object)
@@ -243,10 +227,10 @@ class IntactParts:
         edges = [0, *(edge for rows in lost for edge in (rows.start, rows.stop)), found[0].shape[0]]
         runs = [run for run in map(range, edges[::2], edges[1::2]) if run]
         if lost:
-            self._name(stream, lost)
+            self._report_lost(stream, lost)
         return IntactRows(self._rows, f"{stream}/time_s", runs, verified=verify)
 
-    def _name(self, stream: Stream, lost: list[range]) -> None:
+    def _report_lost(self, stream: Stream, lost: list[range]) -> None:
         gaps = [self._gap(stream, rows) for rows in lost]
         self.gaps += gaps
         places = [f"from {g.start_s:.1f} to {g.end_s:.1f} s" for g in gaps[:MAX_NAMED_STRETCHES]]
@@ -257,14 +241,14 @@ class IntactParts:
 
     def _gap(self, stream: Stream, rows: range) -> Gap:
         """Reach from just after the intact row before these to the intact row after them."""
-        clock = self._datasets[f"{stream}/time_s"]
+        times = self._datasets[f"{stream}/time_s"]
 
         def time_at(row: int, otherwise_s: float) -> float:
-            if not 0 <= row < clock.shape[0]:
+            if not 0 <= row < times.shape[0]:
                 return otherwise_s
-            time_s, spoiled = clock.read(self._reader, [range(row, row + 1)])
-            if spoiled:
-                raise damaged(self._rows.path, f"{clock.name} cannot be read any more")
+            time_s, bad_rows = times.read(self._reader, [range(row, row + 1)])
+            if bad_rows:
+                raise damaged(self._rows.path, f"{times.name} cannot be read any more")
             return float(time_s[0])
 
         start_s = math.nextafter(time_at(rows.start - 1, 0.0), math.inf) if rows.start else 0.0

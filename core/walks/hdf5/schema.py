@@ -12,7 +12,7 @@ from sightwalk.core.measurements.limits import MAX_ANTENNAS, MAX_BINS, MAX_TABLE
 FORMAT = "sightwalk walk"
 VERSION = 2
 
-# The largest size on each axis of a dataset.
+# The largest size on each axis: judgements, far above any real walk, that bound a false claim.
 LIMITS = {
     "packets": 1_000_000_000,
     "tones": MAX_TONES,
@@ -21,54 +21,49 @@ LIMITS = {
     "layouts": 4096,
     "sweeps": 100_000_000,
     "bins": MAX_BINS,
-    "labels": MAX_TABLE_ROWS,
-    "presses": MAX_TABLE_ROWS,
-    "marks": MAX_TABLE_ROWS,
-    "gaps": MAX_TABLE_ROWS,
-    "places": MAX_TABLE_ROWS,
-    "notes": MAX_TABLE_ROWS,
+    **dict.fromkeys(("labels", "presses", "marks", "gaps", "places", "notes"), MAX_TABLE_ROWS),
 }
 MAX_SECONDS = 1e9
 
 TEXT = np.dtype(object)
-Axes = tuple[str | int, ...]
 
 # Each dataset's type, and its axes: a name from LIMITS, or a fixed size.
-DATASETS: dict[str, tuple[np.dtype[Any], Axes]] = {
-    "csi/iq": (np.dtype("<i2"), ("packets", "tones", "antennas", "streams", 2)),
-    "csi/shape": (np.dtype("<u2"), ("packets", 3)),
-    "csi/time_s": (np.dtype("<f8"), ("packets",)),
-    "csi/rssi_dbm": (np.dtype("<f4"), ("packets", "antennas")),
-    "csi/subcarriers": (np.dtype("<i2"), ("tones",)),
-    "csi/layout": (np.dtype("<i2"), ("packets",)),
+_DATASETS: dict[str, tuple[Any, ...]] = {
+    "csi/iq": ("<i2", "packets", "tones", "antennas", "streams", 2),
+    "csi/shape": ("<u2", "packets", 3),
+    "csi/time_s": ("<f8", "packets"),
+    "csi/rssi_dbm": ("<f4", "packets", "antennas"),
+    "csi/subcarriers": ("<i2", "tones"),
+    "csi/layout": ("<i2", "packets"),
     **{
-        f"csi/{name}": (HEADER[name].base, ("packets", *HEADER[name].shape))
+        f"csi/{name}": (HEADER[name].base, "packets", *HEADER[name].shape)
         for name in HEADER.names or ()
     },
-    "layouts/subcarriers": (np.dtype("<i2"), ("layouts", "tones")),
-    "layouts/tones": (np.dtype("<u2"), ("layouts",)),
-    "layouts/spacing_hz": (np.dtype("<f8"), ("layouts",)),
-    "layouts/centre_hz": (np.dtype("<f8"), ("layouts",)),
-    "spectrum/time_s": (np.dtype("<f8"), ("sweeps",)),
-    "spectrum/frequency_hz": (np.dtype("<f8"), ("bins",)),
-    "spectrum/power_dbm": (np.dtype("<f4"), ("sweeps", "bins")),
-    "labels/start_s": (np.dtype("<f8"), ("labels",)),
-    "labels/end_s": (np.dtype("<f8"), ("labels",)),
-    "labels/los": (np.dtype("i1"), ("labels",)),
-    "presses/time_s": (np.dtype("<f8"), ("presses",)),
-    "presses/los": (np.dtype("i1"), ("presses",)),
-    "marks/time_s": (np.dtype("<f8"), ("marks",)),
-    "marks/distance_m": (np.dtype("<f8"), ("marks",)),
-    "gaps/start_s": (np.dtype("<f8"), ("gaps",)),
-    "gaps/end_s": (np.dtype("<f8"), ("gaps",)),
-    "gaps/stream": (TEXT, ("gaps",)),
-    "gaps/cause": (TEXT, ("gaps",)),
-    "route/time_s": (np.dtype("<f8"), ("places",)),
-    "route/x_m": (np.dtype("<f8"), ("places",)),
-    "route/y_m": (np.dtype("<f8"), ("places",)),
-    "notes/time_s": (np.dtype("<f8"), ("notes",)),
-    "notes/text": (TEXT, ("notes",)),
+    "layouts/subcarriers": ("<i2", "layouts", "tones"),
+    "layouts/tones": ("<u2", "layouts"),
+    "layouts/spacing_hz": ("<f8", "layouts"),
+    "layouts/centre_hz": ("<f8", "layouts"),
+    "spectrum/time_s": ("<f8", "sweeps"),
+    "spectrum/frequency_hz": ("<f8", "bins"),
+    "spectrum/power_dbm": ("<f4", "sweeps", "bins"),
+    "labels/start_s": ("<f8", "labels"),
+    "labels/end_s": ("<f8", "labels"),
+    "labels/los": ("i1", "labels"),
+    "presses/time_s": ("<f8", "presses"),
+    "presses/los": ("i1", "presses"),
+    "marks/time_s": ("<f8", "marks"),
+    "marks/distance_m": ("<f8", "marks"),
+    "gaps/start_s": ("<f8", "gaps"),
+    "gaps/end_s": ("<f8", "gaps"),
+    "gaps/stream": (TEXT, "gaps"),
+    "gaps/cause": (TEXT, "gaps"),
+    "route/time_s": ("<f8", "places"),
+    "route/x_m": ("<f8", "places"),
+    "route/y_m": ("<f8", "places"),
+    "notes/time_s": ("<f8", "notes"),
+    "notes/text": (TEXT, "notes"),
 }
+DTYPES = {name: np.dtype(row[0]) for name, row in _DATASETS.items()}
 _SINCE_VERSION_2 = "csi/layout", "layouts/", "route/", "notes/"
 
 # The groups that are read whole, and what a warning calls them.
@@ -82,22 +77,26 @@ TABLES = {
 }
 
 # These have a row for each packet or sweep, and are never read or written whole.
-STREAMED = [name for name, (_, axes) in DATASETS.items() if axes[0] in {"packets", "sweeps"}]
+STREAMED = [name for name, row in _DATASETS.items() if row[1] in {"packets", "sweeps"}]
 # These are nearly all of a file.
 BULK = "csi/iq", "spectrum/power_dbm"
 
 
 def datasets_of(version: int) -> list[str]:
-    return [name for name in DATASETS if version >= 2 or not name.startswith(_SINCE_VERSION_2)]
+    return [name for name in DTYPES if version >= 2 or not name.startswith(_SINCE_VERSION_2)]
+
+
+def datasets_in(group: str) -> list[str]:
+    return [name for name in DTYPES if name.startswith(f"{group}/")]
 
 
 def shape_of(name: str, sizes: Mapping[str, int]) -> tuple[int, ...]:
-    return tuple(sizes[axis] if isinstance(axis, str) else axis for axis in DATASETS[name][1])
+    return tuple(sizes[axis] if isinstance(axis, str) else axis for axis in _DATASETS[name][1:])
 
 
 def fits(name: str, shape: tuple[int, ...], sizes: dict[str, int]) -> bool:
     """Say whether a dataset's shape agrees with the sizes so far, and add those that are new."""
-    axes = DATASETS[name][1]
+    axes = _DATASETS[name][1:]
     return len(shape) == len(axes) and all(
         size == (sizes.setdefault(axis, size) if isinstance(axis, str) else axis)
         for axis, size in zip(axes, shape, strict=True)

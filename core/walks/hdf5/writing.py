@@ -1,20 +1,34 @@
-"""Writing HDF5 to a disk that may refuse."""
+"""Writing a walk's datasets, to a disk that may refuse."""
 
+import math
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from io import FileIO
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal
 
 import h5py
+import numpy as np
+from numpy.typing import NDArray
 
-from sightwalk.core.errors import StorageError
+from sightwalk.core.errors import FormatError, StorageError
+from sightwalk.core.measurements import HEADER, Flag, Layout, Packets, Stream, Walk, blocks
 from sightwalk.core.storage import written_whole
+from sightwalk.core.walks.hdf5 import schema
+from sightwalk.core.walks.hdf5.chunks import ChunkWriter, RawFile
+from sightwalk.core.walks.hdf5.contents import write_copy
+from sightwalk.core.walks.hdf5.datasets import contents_of, fixed_text
 
 SYNC_BYTES = 16 * 2**20
+BLOCK_BYTES = 16 * 2**20
+BULK_CHUNK_BYTES = 2**16
+# More than HDF5 needs to describe the datasets.
+METADATA_BYTES = 2**17
+EDITABLE = "labels", "marks"
 
 
 @contextmanager
@@ -45,7 +59,7 @@ def check_room(path: Path, needed_bytes: int) -> None:
 class Hdf5Draft:
     """An HDF5 file that is being written, and the plain file under it."""
 
-    def __init__(self, file: h5py.File, raw: "_Uncomplaining", background: Executor) -> None:
+    def __init__(self, file: h5py.File, raw: "_ErrorHoldingFile", background: Executor) -> None:
         self.file, self.raw, self._background = file, raw, background
         self.syncing: Future[None] = background.submit(lambda: None)
 
@@ -64,7 +78,10 @@ def hdf5_writer(path: Path, mode: Literal["w", "r+"]) -> Iterator[Hdf5Draft]:
     # From 1.10, HDF5 checksums all its own structure, its indexes of chunks too. Without that,
     # one bad byte can crash a reader, or give it zeros for a chunk.
     options = {"libver": ("v110", "v110"), "rdcc_nbytes": 0}
-    with _Uncomplaining(path, "x+" if mode == "w" else mode) as raw, ThreadPoolExecutor(1) as pool:
+    with (
+        _ErrorHoldingFile(path, "x+" if mode == "w" else mode) as raw,
+        ThreadPoolExecutor(1) as pool,
+    ):
         try:
             with h5py.File(raw, mode, **options) as file:
                 yield (draft := Hdf5Draft(file, raw, pool))
@@ -74,7 +91,7 @@ def hdf5_writer(path: Path, mode: Literal["w", "r+"]) -> Iterator[Hdf5Draft]:
                 raise raw.failure
 
 
-class _Uncomplaining(FileIO):
+class _ErrorHoldingFile(FileIO):
     """Keeps a failed write to itself. HDF5 2.0 that has seen one crashes at its next close."""
 
     failure: OSError | None = None
@@ -97,3 +114,138 @@ class _Uncomplaining(FileIO):
         except OSError as error:
             self.failure = error
             return 0
+
+
+def stored_bytes(walk: Walk) -> int:
+    """Give the room that a walk takes on disk, a little generously."""
+    sizes = sizes_of(walk)
+    values = sum(
+        math.prod(schema.shape_of(name, sizes)) * dtype.itemsize
+        for name, dtype in schema.DTYPES.items()
+    )
+    return METADATA_BYTES + values + values // 50
+
+
+def sizes_of(walk: Walk) -> dict[str, int]:
+    tones, antennas, streams = map(int, walk.packets.largest_shape)
+    return {
+        "packets": len(walk.packets),
+        "tones": tones,
+        "antennas": antennas,
+        "streams": streams,
+        "layouts": 1,  # more show only as the packets are written
+        "sweeps": len(walk.sweeps),
+        "bins": len(walk.sweeps.frequency_hz),
+        "labels": len(walk.labels),
+        "presses": len(walk.presses),
+        "marks": len(walk.marks),
+        "gaps": len(walk.gaps),
+        "places": len(walk.route),
+        "notes": len(walk.notes),
+    }
+
+
+def put_datasets(draft: Hdf5Draft, walk: Walk) -> None:
+    """Keep labels and marks apart from all that the rest cannot be read without."""
+    packets, sweeps = (_StreamWriter(draft, stream, sizes_of(walk)) for stream in Stream)
+    put_tables(draft, walk, dict.fromkeys([*EDITABLE, *schema.TABLES]))
+    numbers: dict[Layout, int] = {}
+    for block in blocks(walk.packets, packets.block_rows):
+        if (block.header["flags"] & Flag.DAMAGED.value).any():
+            raise FormatError(f"{walk.name} is damaged. Open it with `verify` on, to write it.")
+        packets.append(_packet_columns(block, numbers))
+    for part in blocks(walk.sweeps, sweeps.block_rows):
+        sweeps.append({"spectrum/time_s": part.time_s, "spectrum/power_dbm": part.power_dbm})
+    packets.finish()
+    sweeps.finish()
+    for name, values in _axis_columns(walk, list(numbers)).items():
+        _put(draft, name, values)
+
+
+def put_tables(draft: Hdf5Draft, walk: Walk, groups: Iterable[str]) -> None:
+    """A group and its datasets are named after the Walk's attributes."""
+    for group in groups:
+        table = getattr(walk, group)
+        for name in schema.datasets_in(group):
+            column = attrgetter(name.partition("/")[2])
+            _put(draft, name, [*map(column, table)] if isinstance(table, tuple) else column(table))
+
+
+def put_contents(draft: Hdf5Draft, path: Path) -> None:
+    draft.file.flush()
+    draft.keep_up()
+    write_copy(draft.file, draft.raw, contents_of(path, draft.file, RawFile(draft.raw)))
+
+
+def _put(draft: Hdf5Draft, name: str, given: Any) -> None:
+    if name in draft.file:
+        del draft.file[name]
+    dtype = schema.DTYPES[name]
+    values = fixed_text(given) if dtype is schema.TEXT else np.asarray(given, dtype)
+    writer = ChunkWriter(draft.file, name, values.shape, values.dtype, len(values))
+    writer.append(values)
+    writer.finish(draft.raw)
+
+
+def _packet_columns(packets: Packets, numbers: dict[Layout, int]) -> dict[str, NDArray[Any]]:
+    """Name a block's arrays as the file does, adding any new layout to `numbers`."""
+    return {
+        "csi/iq": packets.iq,
+        "csi/shape": packets.shape,
+        "csi/time_s": packets.time_s,
+        "csi/rssi_dbm": packets.rssi_dbm,
+        "csi/layout": packets.layouts.numbered(numbers),
+        **{f"csi/{name}": packets.header[name] for name in HEADER.names or ()},
+    }
+
+
+def _axis_columns(walk: Walk, table: list[Layout]) -> dict[str, Any]:
+    schema.check_limits(walk.path or "This walk", {"layouts": len(table)})
+    subcarriers = np.zeros((len(table), len(walk.packets.subcarriers)))
+    for row, each in zip(subcarriers, table, strict=True):
+        row[: len(each.subcarriers)] = each.subcarriers
+    return {
+        "csi/subcarriers": walk.packets.subcarriers,
+        "spectrum/frequency_hz": walk.sweeps.frequency_hz,
+        "layouts/subcarriers": subcarriers,
+        "layouts/tones": [len(each.subcarriers) for each in table],
+        "layouts/spacing_hz": [each.spacing_hz for each in table],
+        "layouts/centre_hz": [each.centre_hz for each in table],
+    }
+
+
+class _StreamWriter:
+    """Writes a block of rows of all a stream's datasets together, so damage costs few blocks."""
+
+    def __init__(self, draft: Hdf5Draft, stream: Stream, sizes: Mapping[str, int]) -> None:
+        names = [name for name in schema.STREAMED if name.startswith(f"{stream}/")]
+        shapes = {name: schema.shape_of(name, sizes) for name in names}
+        bulk = next(name for name in names if name in schema.BULK)
+        rows, *row_shape = shapes[bulk]
+        row_bytes = math.prod(row_shape) * schema.DTYPES[bulk].itemsize
+        bulk_rows, self.block_rows = _chunk_rows(rows, max(1, row_bytes))
+        self._draft = draft
+        self._writers = {}
+        for name, shape in shapes.items():
+            rows = bulk_rows if name == bulk else self.block_rows
+            self._writers[name] = ChunkWriter(draft.file, name, shape, schema.DTYPES[name], rows)
+
+    def append(self, columns: Mapping[str, NDArray[Any]]) -> None:
+        for name, values in columns.items():
+            self._writers[name].append(values)
+        self._draft.keep_up()
+
+    def finish(self) -> None:
+        for writer in self._writers.values():
+            writer.finish(self._draft.raw)
+
+
+def _chunk_rows(rows: int, row_bytes: int) -> tuple[int, int]:
+    """Give the rows in a chunk of the bulk, and the multiple of that in a chunk of the rest.
+
+    Small chunks lose little to damage, and large ones open quickly. With the square root, a
+    longer walk both loses a smaller share and has fewer chunks for its length.
+    """
+    block_rows = min(max(128, 6 * math.isqrt(rows)), BLOCK_BYTES // row_bytes)
+    bulk_rows = max(1, min(block_rows // 8, BULK_CHUNK_BYTES // row_bytes))
+    return bulk_rows, max(1, block_rows // bulk_rows) * bulk_rows

@@ -1,4 +1,4 @@
-"""Packets and sweeps as the bodies of journal records: their form, then their rows."""
+"""Packets and sweeps in a journal. A record's body is their form (its axes), and then rows."""
 
 import json
 import struct
@@ -133,12 +133,12 @@ class JournalFile:
             return self.file.read(size)
 
 
-class _Index(Generic[Form]):
+class _RowIndex(Generic[Form]):
     """Where the rows of one stream lie: 24 bytes of memory for each record."""
 
-    def __init__(self, source: JournalFile) -> None:
+    def __init__(self, journal: JournalFile) -> None:
         self.forms: dict[Form, Form] = {}
-        self._source = source
+        self._journal = journal
         self._record_forms: list[Form] = []
         self._offsets = array("q")
         self._first_rows = array("q", [0])
@@ -184,11 +184,11 @@ class _Index(Generic[Form]):
             form = self._record_forms[record]
             count = 1 if wanted.step > 1 else min(len(wanted), after - wanted[0])
             offset = self._offsets[record] + (wanted[0] - first) * form.dtype.itemsize
-            yield form, self._source.read(offset, count * form.dtype.itemsize)
+            yield form, self._journal.read(offset, count * form.dtype.itemsize)
             wanted = wanted[count:]
 
 
-class JournalPackets(_Index[PacketForm], Series[Packets]):
+class JournalPackets(_RowIndex[PacketForm], Series[Packets]):
     def read(self, rows: slice) -> Packets:
         return Packets.join([self._largest, *(form.block(run) for form, run in self.runs(rows))])
 
@@ -212,7 +212,7 @@ class JournalPackets(_Index[PacketForm], Series[Packets]):
         return Packets.join([self._largest.without_csi(), *light])
 
 
-class JournalSweeps(_Index[SweepForm], Series[Sweeps]):
+class JournalSweeps(_RowIndex[SweepForm], Series[Sweeps]):
     def read(self, rows: slice) -> Sweeps:
         runs = self.runs(rows) or [(form, np.empty(0, form.dtype)) for form in self.forms]
         return runs[0][0].block(runs[0][1]) if runs else Sweeps.empty()

@@ -15,7 +15,7 @@ from sightwalk.core.storage import remove_drafts
 from sightwalk.core.system.files import delete_and_unlock, is_still_at, sync_folder, try_lock
 from sightwalk.core.walks.journal.records import Record, RecordKind, RecordScan
 from sightwalk.core.walks.paths import edits_path
-from sightwalk.core.walks.walk_file import identity_of, read_walk, write_edits
+from sightwalk.core.walks.walk_file import id_of, read_walk, write_edits
 
 
 @dataclass(frozen=True)
@@ -33,18 +33,17 @@ class EditState:
 
     @classmethod
     def decoded(cls, body: bytes) -> Self:
-        told = json.loads(body)
-        spans = ((start_s, end_s, Label(los)) for start_s, end_s, los in told["labels"])
-        device = told.get("marks_from")  # version 1 has none
+        stored = json.loads(body)
+        spans = ((start_s, end_s, Label(los)) for start_s, end_s, los in stored["labels"])
+        device = stored.get("marks_from")  # version 1 has none
         origin = None if device is None else MarksFrom(device)
-        marks = Marks.from_rows(told["marks"])
-        return cls(Labels.from_spans(spans), marks, told["transmitter"], origin)
+        marks = Marks.from_rows(stored["marks"])
+        return cls(Labels.from_spans(spans), marks, stored["transmitter"], origin)
 
     def encoded(self) -> bytes:
-        told = {"labels": [*self.labels], "marks": [*self.marks], "transmitter": self.transmitter}
-        return json.dumps(
-            told | {"marks_from": self.marks_from and self.marks_from.device}
-        ).encode()
+        stored = {"labels": [*self.labels], "marks": [*self.marks], "transmitter": self.transmitter}
+        device = self.marks_from and self.marks_from.device
+        return json.dumps(stored | {"marks_from": device}).encode()
 
     def applied_to(self, walk: Walk) -> Walk:
         info = replace(walk.info, marks_from=self.marks_from)
@@ -52,21 +51,21 @@ class EditState:
         return with_transmitter(edited, self.transmitter)
 
 
-def read_edited(walk_path: Path | str, *, verify: bool = True) -> Walk:
+def read_edited(walk_path: Path, *, verify: bool = True) -> Walk:
     """Read a walk file, with whatever edits lie beside it."""
     # Edits first: if they are folded in meanwhile, the walk that is read next has them.
-    edition, damaged = _newest_edition(Path(walk_path))
+    state, damaged = _newest_state(walk_path)
     walk = read_walk(walk_path, verify=verify)
     if damaged:
         warning = "The journal of its edits was damaged, so the last edit may be missing."
         walk = replace(walk, info=walk.info.with_warnings([warning]))
-    return (edition or EditState.of(walk)).applied_to(walk)
+    return (state or EditState.of(walk)).applied_to(walk)
 
 
-def fold_abandoned(walk_path: Path | str) -> None:
+def fold_abandoned(walk_path: Path) -> None:
     """Finish for an editor that was killed. Edits that cannot be folded in still count."""
     with suppress(StorageError, OSError):
-        EditJournal(Path(walk_path)).fold()
+        EditJournal(walk_path).fold()
 
 
 class EditJournal:
@@ -74,7 +73,7 @@ class EditJournal:
 
     def __init__(self, walk_path: Path) -> None:
         self._walk_path = walk_path.resolve()
-        self._identity = identity_of(walk_path)
+        self._walk_id = id_of(walk_path)
         self._path = edits_path(self._walk_path)
         self._file = FileIO(self._path, "a")
         if not (try_lock(self._file) and is_still_at(self._file, self._path)):
@@ -84,9 +83,9 @@ class EditJournal:
             )
         sync_folder(self._path.parent)
 
-    def append(self, edition: EditState) -> None:
+    def append(self, state: EditState) -> None:
         """Return only once the edit is on the disk."""
-        data = Record(RecordKind.EDIT, edition.encoded(), self._identity).encoded()
+        data = Record(RecordKind.EDIT, state.encoded(), self._walk_id).encoded()
         size = self._file.seek(0, os.SEEK_END)
         try:
             while data:
@@ -103,22 +102,22 @@ class EditJournal:
     def fold(self) -> None:
         """Write the walk whole, and let go. If that fails, the edits stay where they are."""
         with self._file:
-            if _newest_edition(self._walk_path)[0]:
+            if _newest_state(self._walk_path)[0]:
                 remove_drafts(self._walk_path)
                 write_edits(self._walk_path, read_edited(self._walk_path))
             delete_and_unlock(self._file, self._path)
 
 
-def _newest_edition(walk_path: Path) -> tuple[EditState | None, bool]:
+def _newest_state(walk_path: Path) -> tuple[EditState | None, bool]:
     """Give the last intact edit that was made to this very walk, and whether damage follows it."""
     try:
         file = edits_path(walk_path).open("rb")
     except FileNotFoundError:
         return None, False
     with file:
-        scan, identity = RecordScan(file), identity_of(walk_path)
+        scan, walk_id = RecordScan(file), id_of(walk_path)
         body, damage_before = b"", 0
         for record, _ in scan:
-            if record.identity == identity:
+            if record.walk_id == walk_id:
                 body, damage_before = record.body, scan.damaged_bytes
     return EditState.decoded(body) if body else None, scan.damaged_bytes > damage_before

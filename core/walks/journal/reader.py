@@ -24,16 +24,15 @@ NOT_STORED = "could not be stored"
 @dataclass(frozen=True)
 class ReplayedJournal:
     walk: Walk
-    identity: str  # empty if not one record is intact
+    walk_id: str  # empty if not one record is intact
     damaged: bool
-    source: JournalFile
+    journal: JournalFile
 
 
-def read_journal(walk_path: Path | str, *, live: bool = False) -> ReplayedJournal:
+def read_journal(walk_path: Path, *, live: bool = False) -> ReplayedJournal:
     """Index every intact record. Unless it is `live`, a journal with no end was cut short."""
-    walk_path = Path(walk_path)
-    source = JournalFile(journal_path(walk_path))
-    replay, scan = _Replay(source), RecordScan(source.file)
+    journal = JournalFile(journal_path(walk_path))
+    replay, scan = _Replay(journal), RecordScan(journal.file)
     for record, end in scan:
         replay.take(record, end)
     warnings = replay.warnings(scan.damaged_bytes, live=live)
@@ -41,28 +40,28 @@ def read_journal(walk_path: Path | str, *, live: bool = False) -> ReplayedJourna
     info = walk.info.with_warnings(warnings)
     return ReplayedJournal(
         replace(walk, info=info, path=walk_path),
-        replay.identity,
+        replay.walk_id,
         scan.damaged_bytes > 0,
-        source,
+        journal,
     )
 
 
 class _Replay:
     """Rebuilds a walk from records. Their running counts show exactly what is missing."""
 
-    def __init__(self, source: JournalFile) -> None:
-        self.identity = ""
+    def __init__(self, journal: JournalFile) -> None:
+        self.walk_id = ""
         self.state = JournalState()
-        self._packets, self._sweeps = JournalPackets(source), JournalSweeps(source)
+        self._packets, self._sweeps = JournalPackets(journal), JournalSweeps(journal)
         self._clock_s = 0.0
         self._expected = [0, 0, 0]  # by Kind
         self._lost = [0, 0, 0]
-        self._holes: dict[Stream, list[Gap]] = {stream: [] for stream in Stream}
-        self._doubts: list[float] = []  # when an event was lost
+        self._lost_rows: dict[Stream, list[Gap]] = {stream: [] for stream in Stream}
+        self._lost_events_s: list[float] = []  # when an event was lost
 
     def take(self, record: Record, end: int) -> None:
-        self.identity = self.identity or record.identity
-        if record.identity != self.identity:  # after a power cut, old bytes of the disk can show
+        self.walk_id = self.walk_id or record.walk_id
+        if record.walk_id != self.walk_id:  # after a power cut, old bytes of the disk can show
             return
         if list(record.counts) != self._expected:
             if any(map(int.__lt__, record.counts, self._expected)):  # an event's second copy
@@ -79,15 +78,15 @@ class _Replay:
             self._expected[2] += 1
 
     def _note_losses(self, record: Record) -> None:
-        lost = [told - seen for told, seen in zip(record.counts, self._expected, strict=True)]
+        lost = [written - seen for written, seen in zip(record.counts, self._expected, strict=True)]
         for stream, count in zip(Stream, lost, strict=False):
             if count:
-                holes = self._holes[stream]
-                joined = holes and self._clock_s - holes[-1].end_s < 1
-                start_s = holes.pop().start_s if joined else self._clock_s
-                holes.append(Gap(start_s, record.clock_s, stream, NOT_STORED))
+                gaps = self._lost_rows[stream]
+                joined = gaps and self._clock_s - gaps[-1].end_s < 1
+                start_s = gaps.pop().start_s if joined else self._clock_s
+                gaps.append(Gap(start_s, record.clock_s, stream, NOT_STORED))
         if lost[RecordKind.EVENT]:
-            self._doubts.append(self._clock_s)
+            self._lost_events_s.append(self._clock_s)
         self._lost = [before + now for before, now in zip(self._lost, lost, strict=True)]
         self._expected = list(record.counts)
 
@@ -96,10 +95,16 @@ class _Replay:
         for stream in Stream:
             state.close_gap(self._clock_s, stream)
         # A lost event may have been a press or a mark, so neither is trusted until the next.
-        changes = [*state.standing.values(), *((when, Label.UNLABELLED) for when in self._doubts)]
-        marks = state.marks and [*state.marks, *((when, math.nan) for when in self._doubts)]
-        route = state.route and [*state.route, *((t, math.nan, math.nan) for t in self._doubts)]
-        gaps = [*state.gaps, *self._holes[Stream.CSI], *self._holes[Stream.SPECTRUM]]
+        changes = [
+            *state.standing.values(),
+            *((when, Label.UNLABELLED) for when in self._lost_events_s),
+        ]
+        marks = state.marks and [*state.marks, *((when, math.nan) for when in self._lost_events_s)]
+        route = state.route and [
+            *state.route,
+            *((t, math.nan, math.nan) for t in self._lost_events_s),
+        ]
+        gaps = [*state.gaps, *self._lost_rows[Stream.CSI], *self._lost_rows[Stream.SPECTRUM]]
         return Walk(
             self._clock_s,
             self._packets,
@@ -111,7 +116,7 @@ class _Replay:
             state.info,
             route=Route.from_rows(route),
             notes=tuple(sorted(state.notes, key=lambda note: note.time_s)),
-            identity=Identity(self.identity),
+            identity=Identity(self.walk_id),
         )
 
     def warnings(self, damaged_bytes: int, *, live: bool) -> list[str]:

@@ -35,13 +35,13 @@ class RecordKind(IntEnum):
 class Record(NamedTuple):
     kind: int
     body: bytes
-    identity: str
+    walk_id: str
     clock_s: float = 0.0
     counts: tuple[int, ...] = (0, 0, 0)  # the packets, sweeps and events written before it
 
     def encoded(self) -> bytes:
         sizes = VERSION, self.kind, len(self.body), zlib.crc32(self.body)
-        head = _HEAD.pack(MAGIC, *sizes, bytes.fromhex(self.identity), self.clock_s, *self.counts)
+        head = _HEAD.pack(MAGIC, *sizes, bytes.fromhex(self.walk_id), self.clock_s, *self.counts)
         return head + zlib.crc32(head).to_bytes(4, "little") + self.body
 
 
@@ -70,7 +70,7 @@ class RecordScan:
         self._file.seek(position)
         head = self._file.read(HEAD_BYTES)
         if head.startswith(MAGIC) and zlib.crc32(head[:-4]).to_bytes(4, "little") == head[-4:]:
-            _, version, kind, length, checksum, identity, clock_s, *counts = _HEAD.unpack(head[:-4])
+            _, version, kind, length, checksum, walk_id, clock_s, *counts = _HEAD.unpack(head[:-4])
             if version > VERSION:
                 raise FormatError(
                     f"{self._file.name} is from a newer Sightwalk. Upgrade to open it."
@@ -78,7 +78,7 @@ class RecordScan:
             if length <= MAX_BODY_BYTES:
                 body, end = self._file.read(length), position + HEAD_BYTES + length
                 if zlib.crc32(body) == checksum:
-                    return Record(kind, body, identity.hex(), clock_s, tuple(counts)), end
+                    return Record(kind, body, walk_id.hex(), clock_s, tuple(counts)), end
                 if end > self._size and self._next_magic(position + 1) == self._size:
                     return None, end
         return None, self._next_magic(position + 1)

@@ -12,11 +12,11 @@ from sightwalk.core.errors import FormatError, StorageError
 from sightwalk.core.measurements import Walk
 from sightwalk.core.storage import remove_drafts
 from sightwalk.core.system.files import is_locked, is_still_at, letting_go, open_lockable, try_lock
-from sightwalk.core.walks.hdf5.writing import check_room
+from sightwalk.core.walks.hdf5.writing import check_room, stored_bytes
 from sightwalk.core.walks.journal.reader import ReplayedJournal, read_journal
 from sightwalk.core.walks.journal.writer import LOCK_POLL_S
 from sightwalk.core.walks.paths import beside, journal_path, with_fitting_stem
-from sightwalk.core.walks.walk_file import identity_of, read_walk, stored_bytes, write_walk
+from sightwalk.core.walks.walk_file import id_of, read_walk, write_walk
 
 # Sealing must not take the last of the disk from the walk that is being recorded meanwhile.
 SPARE_BYTES = 32 * 2**20
@@ -62,24 +62,24 @@ def open_journal(walk_path: Path, *, recover: bool) -> Walk | Path:
         return walk_path
 
 
-def is_in_use(walk_path: Path | str) -> bool:
+def is_in_use(walk_path: Path) -> bool:
     """Say whether a walk is being recorded or sealed at this moment."""
-    return is_locked(journal_path(Path(walk_path)))
+    return is_locked(journal_path(walk_path))
 
 
 def _seal(walk_path: Path, read: ReplayedJournal, lock: FileIO) -> Path:
     journal = journal_path(walk_path)
-    if not read.identity:
+    if not read.walk_id:
         raise StorageError(f"Nothing in {journal} can be read. Delete it, or use another copy.")
     target = _destination(walk_path, read)
     remove_drafts(target)
     if not target.exists():
         check_room(target, stored_bytes(read.walk) + SPARE_BYTES)
         write_walk(target, read.walk, identity=read.walk.identity)
-    read.source.file.close()
+    read.journal.file.close()
     with suppress(OSError), letting_go(lock):  # whatever stays is cleared at the next opening
         if read.damaged:
-            journal.rename(beside(target, f".{read.identity}.damaged"))
+            journal.rename(beside(target, f".{read.walk_id}.damaged"))
         else:
             journal.unlink()
     return target
@@ -97,7 +97,7 @@ def _holds(path: Path, read: ReplayedJournal) -> bool:
     """A file of the same walk may have less, if it was sealed from a copy made mid-walk."""
     try:
         held = _extent(read_walk(path))
-        return identity_of(path) == read.identity and all(map(ge, held, _extent(read.walk)))
+        return id_of(path) == read.walk_id and all(map(ge, held, _extent(read.walk)))
     except (FormatError, OSError):
         return False
 

@@ -45,7 +45,7 @@ class JournalWriter:
         self.size_bytes = 0
         self._origin = origin
         self._file = _create(self.path)
-        self._identity = new_id()
+        self._walk_id = new_id()
         self._backlog = bytearray()
         self._state = JournalState()
         self._counts = [0, 0, 0]  # by Kind
@@ -191,7 +191,7 @@ class JournalWriter:
         self._counts[RecordKind.EVENT] += 1
 
     def _record(self, kind: RecordKind, body: bytes) -> bytes:
-        return Record(kind, body, self._identity, self._clock_s, tuple(self._counts)).encoded()
+        return Record(kind, body, self._walk_id, self._clock_s, tuple(self._counts)).encoded()
 
 
 def _create(walk_path: Path) -> FileIO:

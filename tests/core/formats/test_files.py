@@ -9,7 +9,7 @@ import pytest
 
 from sightwalk.core.formats import spool
 from sightwalk.core.formats.files import is_importable, read_file
-from sightwalk.core.measurements import ATHEROS, MarksFrom, Note, Route, Sweeps, Unit
+from sightwalk.core.measurements import MarksFrom, Note, Route, Sweeps, Unit
 from sightwalk.core.measurements.identity import fingerprints_of
 from sightwalk.core.measurements.mapped import with_transmitter
 from sightwalk.core.walks.export import export_walk
@@ -19,7 +19,7 @@ from tests.core.formats.test_damage import HANDMADE
 from tests.core.walks.helpers import INFO, ROUTER, assert_same, assert_same_walk, some_walk
 
 STATED = {
-    "radio": ATHEROS,
+    "radio": "atheros",
     "rssi_unit": Unit.DB,
     "spectrum_unit": Unit.DB,
     "marks_from": MarksFrom('camera, "Süd"'),
@@ -39,7 +39,7 @@ def test_a_gzipped_file_is_the_same_walk(tmp_path, name):
 def test_a_cut_gzip_file_gives_what_it_holds_and_a_damaged_one_nothing(tmp_path):
     packed = gzip.compress(log(steady_records(100, iq=some_iq())), 0)
     walk = opened(tmp_path, packed[: len(packed) // 2], "a.dat.gz")
-    assert (len(walk.packets), walk.info.radio) == (49, ATHEROS)
+    assert (len(walk.packets), walk.info.radio) == (49, "atheros")
     assert "cut short" in walk.info.warnings[0]
     assert "damaged" in refusal(opened, tmp_path, packed[:500] + b"??" + packed[502:])
 

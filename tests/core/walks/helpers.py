@@ -160,3 +160,8 @@ def record(writer, walk):
         writer.apply(GapEdge(gap.start_s, gap.stream, gap.cause))
         writer.apply(GapEdge(gap.end_s, gap.stream, None))
     writer.flush(walk.duration_s)
+
+
+def recordings_in(folder):
+    inventory = Catalogue().list([folder]).inventory
+    return list(inventory.used), list(inventory.skipped)

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE, read_campaign_file
-from sightwalk.core.walks.paths import DATASETS
+from sightwalk.core.walks.hdf5.schema import DTYPES
 from sightwalk.core.walks.walk_file import write_walk
 from tests.core.walks.helpers import some_walk
 
@@ -30,4 +30,4 @@ def test_the_campaign_example(tmp_path):
 
 
 def test_every_dataset_is_described():
-    assert [name for name in DATASETS if f"{name.partition('/')[2]}`" not in PAGE] == []
+    assert [name for name in DTYPES if f"{name.partition('/')[2]}`" not in PAGE] == []

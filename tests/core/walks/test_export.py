@@ -11,7 +11,7 @@ from sightwalk.core.errors import MismatchError, SightwalkError, StorageError
 from sightwalk.core.formats.files import read_file
 from sightwalk.core.measurements import Flag, Gap, Label, Labels, Marks, Packets, Stream, Sweeps
 from sightwalk.core.walks.export import FORMATS, export_walk
-from sightwalk.core.walks.opening import open_walk, recordings_in
+from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.walk_file import write_walk
 from tests.core.formats.helpers import (
     cumulative_csv,
@@ -27,6 +27,7 @@ from tests.core.walks.helpers import (
     assert_same,
     assert_same_walk,
     names_in,
+    recordings_in,
     some_packets,
     some_walk,
 )

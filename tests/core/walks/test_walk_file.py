@@ -16,11 +16,11 @@ from sightwalk.core.measurements.identity import fingerprints_of
 from sightwalk.core.walks.editor import Editor
 from sightwalk.core.walks.hdf5.chunks import RawFile
 from sightwalk.core.walks.hdf5.contents import read_copy
+from sightwalk.core.walks.hdf5.schema import DTYPES
 from sightwalk.core.walks.journal.reader import read_journal
 from sightwalk.core.walks.journal.sealing import seal
 from sightwalk.core.walks.journal.writer import JournalWriter
 from sightwalk.core.walks.opening import open_walk
-from sightwalk.core.walks.paths import DATASETS
 from sightwalk.core.walks.walk_file import read_walk, write_edits, write_walk
 from tests.core.walks.helpers import (
     assert_same,
@@ -220,7 +220,7 @@ def test_all_that_version_2_adds_comes_back(tmp_path):
 def test_every_value_is_checksummed_by_a_filter_that_h5py_has(tmp_path):
     write_walk(tmp_path / "a.h5", DESCRIBED)
     with h5py.File(tmp_path / "a.h5") as file:
-        assert [name for name in DATASETS if not file[name].fletcher32] == []
+        assert [name for name in DTYPES if not file[name].fletcher32] == []
         assert file.attrs["marks_from"] == b"device:Oven"
         assert file["notes/text"].asstr()[1] == "Tür"
 

@@ -17,10 +17,17 @@ from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.campaign.handover import hand_over
 from sightwalk.core.walks.campaign.masking import Mask
 from sightwalk.core.walks.export import export_walk
-from sightwalk.core.walks.opening import open_walk, recordings_in
+from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.walk_file import write_walk
 from tests.core.formats.helpers import log, saved, steady_records
-from tests.core.walks.helpers import INFO, ROUTER, assert_same_walk, names_in, some_walk
+from tests.core.walks.helpers import (
+    INFO,
+    ROUTER,
+    assert_same_walk,
+    names_in,
+    recordings_in,
+    some_walk,
+)
 
 PASSER_BY, NEVER_HEARD = 0x7C1122AABBCC, 0xD85544332211
 NOTE = "=cmd|' /C calc'!A0, router 04-F0-21-0A-1B-2C, Süd"

@@ -16,7 +16,7 @@ from sightwalk.core.measurements.limits import MAX_BINS, MAX_LEVELS, check_limit
 _LEVELS_AT_ONCE = 2**16
 
 
-class Mosaic:
+class SweepStitcher:
     """A segment is known by its low edge. A new sweep begins when one comes round again."""
 
     def __init__(self) -> None:
