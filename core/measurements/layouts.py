@@ -51,9 +51,6 @@ class Layouts:
     def __getitem__(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "Layouts":
         return Layouts(self.table, self.index[rows])
 
-    def of_packet(self, row: int) -> Layout | None:
-        return None if self.index[row] == UNKNOWN else self.table[self.index[row]]
-
     def in_use(self) -> list[Layout]:
         return [self.table[number] for number in np.unique(self.index[self.index != UNKNOWN])]
 

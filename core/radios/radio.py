@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
@@ -29,11 +30,11 @@ class Deframer(Protocol):
         """Give the records of one datagram."""
 
 
+@dataclass(eq=False)
 class Decoder(ABC):
     """Turns one live stream into packets."""
 
-    def __init__(self, radio: "Radio") -> None:
-        self.radio = radio
+    radio: "Radio"
 
     @abstractmethod
     def deframer(self) -> Deframer:
@@ -44,11 +45,12 @@ class Decoder(ABC):
         """Give packets with their times and flags. Unless `flush`, some may wait for later."""
 
 
+@dataclass
 class Port(ABC):
     """A radio's own device or serial port in this computer. Making one opens nothing."""
 
-    def __init__(self, path: str, decoder: Decoder) -> None:
-        self.path, self.decoder = path, decoder
+    path: str
+    decoder: Decoder
 
     @abstractmethod
     def read(self, wait_s: float) -> Generator[bytes, None, None]:

@@ -48,7 +48,7 @@ def wifi(channel: int, duty: float = 0.08) -> Emitter:
     return Emitter(((2407 + 5 * channel) * MHZ,), 16.6 * MHZ, 6, duty, 0.5e-3)
 
 
-def _comb(first_mhz: float, step_mhz: float, count: int) -> tuple[float, ...]:
+def comb(first_mhz: float, step_mhz: float, count: int) -> tuple[float, ...]:
     return tuple((first_mhz + step_mhz * channel) * MHZ for channel in range(count))
 
 
@@ -56,37 +56,11 @@ EMITTERS = {
     "analog camera": Emitter((2468 * MHZ,), 1.5 * MHZ, 14, pedestal_hz=7 * MHZ),
     "video sender": Emitter((2428 * MHZ,), 7 * MHZ, 5, duty=0.95),
     "cordless phone": Emitter((2409 * MHZ,), 1.2 * MHZ, 18, duty=0.4, burst_s=5e-3),
-    "bluetooth": Emitter(_comb(2402, 1, 79), 0.8 * MHZ, 28, duty=0.7, burst_s=625e-6),
-    "game controller": Emitter(_comb(2404, 6, 13), 1.5 * MHZ, 20, duty=0.6, burst_s=2e-3),
+    "bluetooth": Emitter(comb(2402, 1, 79), 0.8 * MHZ, 28, duty=0.7, burst_s=625e-6),
+    "game controller": Emitter(comb(2404, 6, 13), 1.5 * MHZ, 20, duty=0.6, burst_s=2e-3),
     "zigbee sensor": Emitter((2450 * MHZ,), 2 * MHZ, 14, duty=0.15, burst_s=3e-3),
     "microwave oven": Emitter((2456 * MHZ,), 4 * MHZ, 5, 0.5, wander_hz=5 * MHZ, mains_hz=50),
     "wifi 1": wifi(1),
     "wifi 6": wifi(6),
     "wifi 11": wifi(11),
 }
-
-
-def random_emitter(rng: np.random.Generator) -> Emitter:
-    """Invent a device: analog, digital, bursty, on a few channels, hopping, or an oven."""
-    centre_hz = rng.uniform(2408, 2476) * MHZ
-    narrow_hz, skirt = rng.uniform(0.6, 2.5) * MHZ, rng.uniform(10, 28)
-    burst_s = rng.uniform(0.5e-3, 3e-3)
-    few_hz = tuple(rng.uniform(2404, 2480, rng.integers(2, 6)) * MHZ)
-    step_mhz = rng.uniform(1, 6)
-    comb_hz = _comb(rng.uniform(2402, 2410), step_mhz, int(rng.uniform(50, 72) / step_mhz))
-    kinds = [
-        Emitter((centre_hz,), narrow_hz, skirt, pedestal_hz=rng.uniform(4, 10) * MHZ),
-        Emitter((centre_hz,), rng.uniform(3, 12) * MHZ, rng.uniform(3, 8), rng.uniform(0.6, 1)),
-        Emitter((centre_hz,), narrow_hz, skirt, rng.uniform(0.1, 0.5), burst_s),
-        Emitter(few_hz, narrow_hz, skirt, rng.uniform(0.5, 1), burst_s),
-        Emitter(comb_hz, min(narrow_hz, step_mhz * MHZ), skirt, rng.uniform(0.3, 1), burst_s),
-        Emitter(
-            (rng.uniform(2440, 2468) * MHZ,),
-            rng.uniform(2, 8) * MHZ,
-            rng.uniform(3, 8),
-            duty=0.5,
-            wander_hz=rng.uniform(2, 7) * MHZ,
-            mains_hz=float(rng.choice([50, 60])),
-        ),
-    ]
-    return kinds[rng.integers(len(kinds))]

@@ -77,7 +77,7 @@ def check_rate(packets: Packets, health: StreamHealth) -> Check:
     finding = f"{reception.rate_hz:,.0f} packets/s, {reception.loss:.0%} lost."
     advice = radio_named(health.radio).advice
     fix = advice.slow if reception.slow else advice.lossy if reception.lossy else ""
-    return _check("Packet rate", finding, fix)
+    return Check("Packet rate", not (reception.slow or reception.lossy), finding, fix)
 
 
 def check_transmitter(packets: Packets, health: StreamHealth) -> Check:

@@ -120,11 +120,9 @@ class _NetworkTransport(Transport):
 
 
 class UdpTransport(_NetworkTransport):
-    def __init__(self, address: str) -> None:
-        super().__init__(address)
-        self._port = 0
-        self._keeps_its_port = False
-        self._has_heartbeat = False
+    _port = 0  # the sender's
+    _keeps_its_port = False
+    _has_heartbeat = False
 
     def _read(self, listener: socket.socket) -> None:
         listener.settimeout(WAIT_S)

@@ -56,7 +56,7 @@ class AtherosDeframer:
         return self._rejects + (_as_rejects(passed) if passed > _MAX_BETWEEN else 0)
 
     def datagram(self, data: bytes) -> list[bytes]:
-        """Take one datagram, or one read of the device, which must be whole records."""
+        """It must be whole records, or it is rejected."""
         bodies: list[bytes] = []
         end = length = 0
         while found := find_record(data, end, end + _LOOKAHEAD):
@@ -70,7 +70,6 @@ class AtherosDeframer:
         return bodies
 
     def feed(self, data: bytes) -> list[bytes]:
-        """Take the next bytes of a stream, and give the records that they complete."""
         buffer, _, runs = self.locate(data)
         return [buffer[start:end] for run in runs for start, end in zip(*run[:2], strict=True)]
 

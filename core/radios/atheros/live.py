@@ -10,7 +10,6 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from io import FileIO
-from math import inf
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +41,7 @@ _NOTHING = Packets.empty()
 class AtherosDecoder(Decoder):
     def __init__(self, radio: Radio) -> None:
         super().__init__(radio)
+        self.opened_at: float | None = None  # set by a device, whose times of arrival are exact
         self._clock = PacketClock()
         self._flagger = Flagger()
         self._held: list[Arrival] = []
@@ -70,16 +70,9 @@ class AtherosDecoder(Decoder):
         return replace(packets, time_s=self._clock.times(header["clock_us"], header["arrival_s"]))
 
     def _count_stale(self, opening: NDArray[np.void]) -> int:
-        return count_stale(opening)
-
-
-class _DeviceDecoder(AtherosDecoder):
-    """Beside the card, times of arrival are exact enough to show stale records too."""
-
-    opened_at = inf
-
-    def _count_stale(self, opening: NDArray[np.void]) -> int:
-        """The backlog is there on opening, and the card's clock shows it to be older than that."""
+        """A device has its backlog on opening, and the card's clock shows it to be older."""
+        if self.opened_at is None:
+            return count_stale(opening)
         arrival = opening["arrival_s"]
         if len(opening) <= QUEUE_RECORDS and arrival[-1] - self.opened_at < _AT_ONCE_S:
             return len(opening)
@@ -89,10 +82,7 @@ class _DeviceDecoder(AtherosDecoder):
 
 
 class AtherosDevice(Port):
-    decoder: _DeviceDecoder
-
-    def __init__(self, path: str, radio: Radio) -> None:
-        super().__init__(path, _DeviceDecoder(radio))
+    decoder: AtherosDecoder
 
     def read(self, wait_s: float) -> Generator[bytes, None, None]:
         with _sole_reader(self.path) as device:

@@ -38,7 +38,7 @@ class Atheros(Radio):
         return AtherosDecoder(self)
 
     def port(self, path: str) -> Port:
-        return AtherosDevice(path, self)
+        return AtherosDevice(path, AtherosDecoder(self))
 
     def plugged_in(self) -> dict[str, str]:
         if not CSI_DEVICE.exists():

@@ -79,12 +79,10 @@ class UdpCard(_Card):
         walk: Walk,
         address: Address | None = None,
         *,
-        framing: Framing = Framing.LENGTH,
-        order: ByteOrder = "little",
         heartbeat: bool = True,
         **playing: Unpack[PlaybackOptions],
     ) -> None:
-        self._framing, self._order, self._heartbeat = framing, order, heartbeat
+        self._heartbeat = heartbeat
         super().__init__(walk, **playing)
         address = address or free_loopback_address("udp")
         self.source = str(address)
@@ -115,7 +113,7 @@ class UdpCard(_Card):
         for _ in range(BURST):
             if (body := self._take_record()) is None:
                 return False
-            self._send(self._framing.wrap(body, self._order))
+            self._send(Framing.LENGTH.wrap(body))
         return True
 
     def _send(self, datagram: bytes) -> None:
@@ -132,9 +130,8 @@ class TcpCard(_Card):
         self, walk: Walk, address: Address | None = None, **playing: Unpack[PlaybackOptions]
     ) -> None:
         super().__init__(walk, **playing)
-        address = address or free_loopback_address("tcp")
-        self.source = str(address)
-        self._address = address
+        self._address = address or free_loopback_address("tcp")
+        self.source = str(self._address)
         self._socket: socket.socket | None = None
         self._outgoing = bytearray()
         self._retry_at = 0.0

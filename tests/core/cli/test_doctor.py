@@ -2,6 +2,7 @@ import json
 import zipfile
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -15,6 +16,7 @@ from sightwalk.core.walks.campaign.campaign import Campaign
 from tests.core.capture.helpers import played_walk, records
 
 
+@pytest.mark.slow
 def test_working_instruments_pass_and_their_bytes_are_saved(sightwalk, tmp_path):
     played, saved = played_walk(), tmp_path / "report.zip"
     with UdpCard(played, loop=True) as card, RfExplorer(played, loop=True) as analyzer:
@@ -30,6 +32,7 @@ def test_working_instruments_pass_and_their_bytes_are_saved(sightwalk, tmp_path)
     assert any(np.array_equal(packets.iq[0], iq) for iq in played.packets.iq)
 
 
+@pytest.mark.slow
 def test_the_channel_is_checked_against_the_folders_campaign(sightwalk, tmp_path):
     Campaign(tmp_path).update(channel=149)
     with UdpCard(played_walk(), loop=True) as card:
@@ -38,6 +41,7 @@ def test_the_channel_is_checked_against_the_folders_campaign(sightwalk, tmp_path
     assert "the campaign on 149" in result.out
 
 
+@pytest.mark.slow
 def test_a_slow_sweep_is_announced_and_waited_for(sightwalk):
     with TinySa(played_walk(), loop=True) as analyzer:
         options = ["--resolution", 30, "--seconds", 0.5, "--json"]

@@ -19,6 +19,7 @@ def sources(process):
     return {option[2:]: source for option, source in zip(words[::2], words[1::2], strict=True)}
 
 
+@pytest.mark.slow
 def test_a_file_waits_for_its_recorder_and_is_played_once(recorder, data):  # noqa: F811
     log = data / "atheros/shanggdlk_move2.dat"
     options = ["--csi", free_loopback_address("tcp"), "--speed", 10_000, "--json"]
@@ -30,6 +31,7 @@ def test_a_file_waits_for_its_recorder_and_is_played_once(recorder, data):  # no
     assert np.array_equal(Packets.join(recorder.seen(Packets)).iq, open_walk(log).packets[:].iq)
 
 
+@pytest.mark.slow
 def test_with_no_file_the_simulator_plays_both_streams(recorder):  # noqa: F811
     with running(*SIGHTWALK, "emulate", stderr=subprocess.PIPE) as process:
         recorder.connect(Setup(**sources(process)))

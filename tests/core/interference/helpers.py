@@ -10,7 +10,7 @@ from sightwalk.core.formats.files import read_file
 from sightwalk.core.interference.detector import Detector
 from sightwalk.core.interference.library import Library
 from sightwalk.core.measurements import Marks, Walk, to_dbm, to_mw
-from sightwalk.core.simulate.emitters import EMITTERS, random_emitter, wifi
+from sightwalk.core.simulate.emitters import EMITTERS, MHZ, Emitter, comb, wifi
 from sightwalk.core.simulate.scene import Analyzer, Placed, office, simulate_sweeps
 from sightwalk.core.walks.walk_file import write_walk
 
@@ -109,3 +109,29 @@ def real_wifi(data):
         library = library.with_device(name, sweeps[first : (first + stop) // 2])
         halves[name] = sweeps[(first + stop) // 2 : stop]
     return library, halves
+
+
+def random_emitter(rng):
+    """Invent a device: analog, digital, bursty, on a few channels, hopping, or an oven."""
+    centre_hz = rng.uniform(2408, 2476) * MHZ
+    narrow_hz, skirt = rng.uniform(0.6, 2.5) * MHZ, rng.uniform(10, 28)
+    burst_s = rng.uniform(0.5e-3, 3e-3)
+    few_hz = tuple(rng.uniform(2404, 2480, rng.integers(2, 6)) * MHZ)
+    step_mhz = rng.uniform(1, 6)
+    comb_hz = comb(rng.uniform(2402, 2410), step_mhz, int(rng.uniform(50, 72) / step_mhz))
+    kinds = [
+        Emitter((centre_hz,), narrow_hz, skirt, pedestal_hz=rng.uniform(4, 10) * MHZ),
+        Emitter((centre_hz,), rng.uniform(3, 12) * MHZ, rng.uniform(3, 8), rng.uniform(0.6, 1)),
+        Emitter((centre_hz,), narrow_hz, skirt, rng.uniform(0.1, 0.5), burst_s),
+        Emitter(few_hz, narrow_hz, skirt, rng.uniform(0.5, 1), burst_s),
+        Emitter(comb_hz, min(narrow_hz, step_mhz * MHZ), skirt, rng.uniform(0.3, 1), burst_s),
+        Emitter(
+            (rng.uniform(2440, 2468) * MHZ,),
+            rng.uniform(2, 8) * MHZ,
+            rng.uniform(3, 8),
+            duty=0.5,
+            wander_hz=rng.uniform(2, 7) * MHZ,
+            mains_hz=float(rng.choice([50, 60])),
+        ),
+    ]
+    return kinds[rng.integers(len(kinds))]

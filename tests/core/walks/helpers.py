@@ -102,7 +102,7 @@ def assert_same(actual, expected):
 
 def layouts_of(packets):
     layouts = packets.layouts
-    return [layouts.of_packet(row) for row in range(len(packets))]
+    return [layouts.table[number] if number >= 0 else None for number in layouts.index]
 
 
 def assert_same_walk(actual, expected):

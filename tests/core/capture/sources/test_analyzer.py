@@ -31,6 +31,7 @@ def test_an_analyzer_is_identified_and_gives_every_level(recorder, make, name):
     assert recorder.health().spectrum.instrument.startswith(name)
 
 
+@pytest.mark.slow
 def test_points_are_set_on_a_plus_model(recorder):
     with RfExplorer(replace(played_walk(), sweeps=some_sweeps(50, bins=240)), loop=True) as plus:
         recorder.connect(Setup(analyzer=plus.source, sweep=SweepSettings(2420e6, 2464.9e6, 450)))
@@ -51,6 +52,7 @@ def test_junk_on_the_wire_is_counted_and_survived(recorder, make):
     assert set(np.unique(levels)) <= set(np.unique(played_walk().sweeps.power_dbm))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "slow"),
     [(partial(RfExplorer, model="6G+"), {"points": 1024}), (TinySa, {"resolution_khz": 30})],
@@ -68,6 +70,7 @@ def test_a_slow_sweep_is_live_while_it_arrives_and_leaves_no_gap(recorder, tmp_p
     assert walk.info.instruments["spectrum"]["expected_sweep_s"] == pytest.approx(3.45, abs=0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("old_firmware", [False, True])
 def test_a_tinysa_stopped_in_a_long_scan_is_connected_again(recorder, old_firmware):
     with TinySa(played_walk(), loop=True, old_firmware=old_firmware) as analyzer:
@@ -80,6 +83,7 @@ def test_a_tinysa_stopped_in_a_long_scan_is_connected_again(recorder, old_firmwa
     assert recorder.health().spectrum.details["resolution_khz"] == analyzer.resolution_khz == 600
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", [RfExplorer, TinySa])
 def test_a_visit_to_the_menu_is_a_gap_in_the_same_walk(recorder, tmp_path, make):
     with make(played_walk(), loop=True) as analyzer:

@@ -111,6 +111,7 @@ def test_a_newer_connection_takes_over_from_one_that_was_never_closed(recorder, 
     assert np.array_equal(received(recorder, 120).iq, played_walk().packets[:120].iq)
 
 
+@pytest.mark.slow
 def test_a_tcp_sender_that_dies_without_a_word_is_found_to_have_gone(recorder, listen, tmp_path):
     """A filter that drops all that reaches the sender's own socket is its power cut."""
     sender = listen("tcp")()
@@ -141,6 +142,7 @@ def test_every_habit_of_a_real_card_comes_through(recorder):
     assert recorder.health().csi.lost == recorder.health().csi.rejects == 0
 
 
+@pytest.mark.slow
 def test_real_logs_are_flagged_live_as_they_are_on_import(recorder, listen, data):
     for path in sorted((data / "atheros").glob("*.dat")):
         imported = open_walk(path).packets[:]

@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 
 from sightwalk.core.capture.health import StreamState
 from sightwalk.core.capture.setup import Setup
@@ -26,6 +27,7 @@ def test_its_syntax_is_that_of_an_old_python():
     assert not any(isinstance(node, ast.JoinedStr) for node in ast.walk(tree))
 
 
+@pytest.mark.slow
 def test_it_forwards_the_card_and_its_death_is_noticed(recorder):
     address = free_loopback_address("udp")
     recorder.connect(Setup(str(address)))

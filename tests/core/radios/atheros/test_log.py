@@ -93,6 +93,7 @@ def test_the_transmitter_with_the_most_csi_is_analysed(tmp_path):
     assert opened(tmp_path, log(bodies)).packets[:].usable.tolist() == [True, False, False] * 3
 
 
+@pytest.mark.slow
 def test_a_long_log_is_read_in_little_memory_and_at_any_step(tmp_path):
     planted = [some_iq(n) for n in range(7)]
     bodies = [record(0, iq) for iq in planted]
