@@ -51,7 +51,12 @@ class _Drawn:
         return f"<{type(self).__name__}: {self.title}>"
 
     def _repr_png_(self) -> tuple[bytes, dict[str, bool]] | None:
-        return (png, {"retina": True}) if (png := _draw([self])) else None
+        """Draw for a notebook, if Qt will load. This is the core's only use of `gui`."""
+        try:
+            pictures = import_module("sightwalk.gui.plots.pictures")
+        except ImportError:
+            return None
+        return pictures.figures_picture([self]), {"retina": True}
 
 
 @dataclass(frozen=True, repr=False)
@@ -130,8 +135,8 @@ class Result:
             for part in self._shown_parts()
         ]
         for figure in self.figures():
-            if png := _draw([figure]):
-                html.append(image_html(png, figure.title, 'width="640"'))
+            if drawn := figure._repr_png_():
+                html.append(image_html(drawn[0], figure.title, 'width="640"'))
         return "\n".join(html)
 
     def _shown_parts(self) -> list[str | Table]:
@@ -170,12 +175,3 @@ def _html_cell(tag: str, text: str) -> str:
 def image_html(png: bytes, description: str, size: str) -> str:
     source = f"data:image/png;base64,{b64encode(png).decode()}"
     return f'<p><img {size} alt="{escape(description)}" src="{source}"></p>'
-
-
-def _draw(figures: Sequence[_Drawn]) -> bytes | None:
-    """Draw for a notebook, if Qt will load. This is the core's only use of the `gui` package."""
-    try:
-        png: bytes = import_module("sightwalk.gui.plots.pictures").figures_picture(figures)
-    except ImportError:
-        return None
-    return png

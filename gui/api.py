@@ -129,7 +129,7 @@ def export(
     # "Plant 2.1" is a folder, and "walk.xlsx" or "walk.h5" a mistake.
     if output.is_dir() or not (suffix[1:].isalpha() or suffix == SUFFIX):
         options = {"suffix": f".{format or 'csv'}", "byte_order": byte_order, "progress": progress}
-        return _hand_over(_saved(source), output, mask_addresses=mask, force=force, **options)
+        return hand_over(_saved(source), output, mask_addresses=mask, force=force, **options)
     selection, flag = open_walks(source), option("format=", "--format")
     check_not_input(output, selection.inputs.used)
     if len(selection) > 1:
@@ -152,31 +152,23 @@ def _saved(source: Path | str | Walk) -> Path:
     return Path(source)
 
 
-def _hand_over(source: Path, output: Path, **options: Any) -> Written:
-    from sightwalk.core.walks.campaign.handover import hand_over
+def hand_over(source: Path, output: Path, **options: Any) -> Written:
+    from sightwalk.core.walks.campaign import handover
 
     def add_report(folder: Path, missing: Sequence[Skipped]) -> None:
         report(folder, folder / "report.html", missing=missing, force=True)
 
-    done = hand_over(source, output, add_files=add_report, **options)
+    done = handover.hand_over(source, output, add_files=add_report, **options)
     return Written(done.walks, done.inputs, output)
 
 
-async def report_in_child(source: Path, output: Path) -> Inputs:
-    """Leave the window live and a walk recording. A cancelled task leaves no file."""
-    return await _in_child("The report", partial(report, force=True), source, output)
-
-
-async def hand_over_in_child(source: Path, output: Path, masked: bool) -> Inputs:
-    return await _in_child(
-        "The hand-over", partial(_hand_over, mask_addresses=masked), source, output
-    )
-
-
-async def _in_child(job: str, work: Callable[..., Written], source: Path, output: Path) -> Inputs:
+async def in_child(
+    job: str, write: Callable[..., Written], source: Path, output: Path, **options: object
+) -> Inputs:
+    """Run `report` or `hand_over` while the window stays live. Cancelling leaves no file."""
     from sightwalk.core.system.child import Child
 
     try:
-        return (await Child(job, work, source, output).wait()).inputs
+        return (await Child(job, partial(write, **options), source, output).wait()).inputs
     finally:
         remove_drafts(output.resolve())

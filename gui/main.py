@@ -6,24 +6,22 @@ import re
 import sys
 from argparse import RawDescriptionHelpFormatter
 from collections.abc import Sequence
+from keyword import iskeyword
 from typing import Any
 
 from sightwalk.core import __version__
 from sightwalk.core.cli import dispatch
 from sightwalk.core.cli.command import tell
-from sightwalk.core.cli.dispatch import Command, CommandParser, run_command
+from sightwalk.core.cli.dispatch import CommandParser, run_command
 
 QT_KERNEL = (4, 11)  # in its libraries' ELF note
 
-COMMANDS = {
-    "demo": Command("sightwalk.gui.commands.demo", "Open the window on simulated instruments"),
-    **dispatch.COMMANDS,
-    "export": Command(
-        "sightwalk.gui.commands.export",
-        "Write CSV, .npz, .mat, Atheros .dat, or a hand-over folder",
-    ),
-    "report": Command("sightwalk.gui.commands.report", "Write one offline HTML or PDF report"),
+QT_COMMANDS = {
+    "export": "Write CSV, .npz, .mat, Atheros .dat, or a hand-over folder",
+    "report": "Write one offline HTML or PDF report",
+    "demo": "Open the window on simulated instruments",
 }
+COMMANDS = {"demo": ""} | dispatch.COMMANDS | QT_COMMANDS  # the demo is listed first
 
 
 def main(words: Sequence[str] | None = None) -> int:
@@ -52,10 +50,12 @@ def _explain_no_qt(error: ImportError) -> str:
 
 
 def _run(words: Sequence[str]) -> int:
-    if words and (command := COMMANDS.get(words[0])):
-        parser = CommandParser(prog=f"sightwalk {words[0]}", description=f"{command.summary}.")
-        return run_command(parser, command.module, words[1:], _draw)
-    listing = "\n".join(f"  {name:<10}{command.summary}" for name, command in COMMANDS.items())
+    if words and (name := words[0]) in COMMANDS:
+        parser = CommandParser(prog=f"sightwalk {name}", description=f"{COMMANDS[name]}.")
+        package = "gui" if name in QT_COMMANDS else "core.cli"
+        module = f"sightwalk.{package}.commands.{name}{'_' * iskeyword(name)}"
+        return run_command(parser, module, words[1:], _draw)
+    listing = "\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items())
     parser = CommandParser(
         prog="sightwalk",
         description="Record and analyse labelled Wi-Fi walks. With no command, open the window.",

@@ -1,7 +1,7 @@
 """Finds a command, runs it, and prints its result or its failure.
 
-A command is a module with `add_arguments(parser)` and `run(arguments) -> Output`.
-Only the one that was asked for is imported, which keeps every other command's start quick.
+A command is a module of its name in `commands/`, with `add_arguments(parser)` and
+`run(arguments) -> Output`. Only the one that was asked for is imported, so that it starts quickly.
 """
 
 import json
@@ -12,36 +12,28 @@ from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from io import TextIOWrapper
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 from sightwalk.core.cli.command import Output, tell
 from sightwalk.core.errors import SightwalkError, explain, naming_flags
 from sightwalk.core.storage import check_not_input, check_writable
 
-
-class Command(NamedTuple):
-    module: str
-    summary: str
-
-
 COMMANDS = {
-    name: Command(f"sightwalk.core.cli.commands.{module}", summary)
-    for name, module, summary in [
-        ("record", "record", "Record a walk with no window"),
-        ("import", "import_", "Convert a log to a walk"),
-        ("info", "info", "Summarise a walk, a log or a folder"),
-        ("train", "train", "Train a line-of-sight model"),
-        ("evaluate", "evaluate", "Score a model, or cross-validate a method"),
-        ("predict", "predict", "Write a model's verdict for each window"),
-        ("learn", "learn", "Add a device, or the background, to a signature library"),
-        ("detect", "detect", "Name the devices on the air, with their powers"),
-        ("pathloss", "pathloss", "Fit power against distance"),
-        ("study", "study", "Compare methods"),
-        ("emulate", "emulate", "Play a file, or the simulator, as an instrument"),
-        ("transmit", "transmit", "Send the paced packets that the card measures"),
-        ("doctor", "doctor", "Check an instrument"),
-    ]
+    "record": "Record a walk with no window",
+    "import": "Convert a log to a walk",
+    "info": "Summarise a walk, a log or a folder",
+    "train": "Train a line-of-sight model",
+    "evaluate": "Score a model, or cross-validate a method",
+    "predict": "Write a model's verdict for each window",
+    "learn": "Add a device, or the background, to a signature library",
+    "detect": "Name the devices on the air, with their powers",
+    "pathloss": "Fit power against distance",
+    "study": "Compare methods",
+    "emulate": "Play a file, or the simulator, as an instrument",
+    "transmit": "Send the paced packets that the card measures",
+    "doctor": "Check an instrument",
 }
+Draw = Callable[..., object]  # as `gui.api.plot`, for --plot
 
 
 class CommandParser(ArgumentParser):
@@ -51,10 +43,8 @@ class CommandParser(ArgumentParser):
         self.exit(2, f"{self.prog}: {message}. See {self.prog} --help.\n")
 
 
-def run_command(
-    parser: CommandParser, module: str, words: Sequence[str], draw: Callable[..., object]
-) -> int:
-    """Run the command in `module`, and return the exit status. `draw` serves --plot."""
+def run_command(parser: CommandParser, module: str, words: Sequence[str], draw: Draw) -> int:
+    """Run the command in `module`, and return the exit status."""
     command = import_module(module)
     command.add_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
@@ -73,16 +63,13 @@ def run_command(
         return 130
 
 
-def _finish(
-    run: Callable[[Namespace], Output], arguments: Namespace, draw: Callable[..., object]
-) -> int:
-    plot: Path | None = getattr(arguments, "plot", None)
-    if plot:
+def _finish(run: Callable[[Namespace], Output], arguments: Namespace, draw: Draw) -> int:
+    given = vars(arguments)
+    if plot := given.get("plot"):
         from sightwalk.core.charts import picture_suffix
 
         picture_suffix(plot)
         check_writable(plot, force=arguments.force)
-    given = vars(arguments)
     if written := given.get("output"):
         check_not_input(written, [given.get("file"), given.get("path"), *given.get("paths", ())])
     output = run(arguments)

@@ -15,7 +15,7 @@ from sightwalk.core.walks.catalogue.listing import ListedFile, Listing
 from sightwalk.core.walks.summary import Summary
 from sightwalk.core.wording import clock, count
 
-MOST_GAPS = 50
+MOST_GAPS = 50  # about a page
 _INSTRUMENTS = {Stream.CSI: "Wi-Fi card", Stream.SPECTRUM: "Analyzer"}
 
 

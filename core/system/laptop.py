@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-LOW_PERCENT = 10
-LOW_S = 900
+LOW_PERCENT, LOW_S = 10, 900  # judgements: enough left to finish a walk
 
 
 @dataclass(frozen=True)

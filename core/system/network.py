@@ -12,7 +12,7 @@ import psutil
 from sightwalk.core.errors import InstrumentError
 
 RECEIVE_BUFFER_BYTES = 4 * 2**20  # the system grants less where its own limit is lower
-_SO_MEMINFO = 55
+_SO_MEMINFO = 55  # from Linux's socket.h
 
 
 class Address(NamedTuple):

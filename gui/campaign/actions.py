@@ -17,7 +17,7 @@ from sightwalk.core.walks.catalogue.listing import EXCLUDED
 from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.paths import SUFFIX
 from sightwalk.core.wording import count
-from sightwalk.gui.api import hand_over_in_child, report_in_child
+from sightwalk.gui.api import hand_over, in_child, report
 from sightwalk.gui.campaign.plan_dialog import PlanDialog
 from sightwalk.gui.screens.tabs import PATH_LOSS, Screens
 from sightwalk.gui.services.settings import Settings
@@ -164,7 +164,8 @@ class CampaignActions:
     async def report(self) -> None:
         folder, kinds = self._folder_with_walks(), {".html": "Web page", ".pdf": "PDF"}
         if path := await ask_save(self._window, "Save the report", folder / "report", kinds):
-            await self._write("the report", path, report_in_child(folder, path))
+            work = in_child("The report", report, folder, path, force=True)
+            await self._write("the report", path, work)
 
     async def export(self) -> None:
         from sightwalk.core.walks.export import FORMATS, export_walk
@@ -184,7 +185,8 @@ class CampaignActions:
         dialog = HandOverDialog(self._window, folder.with_name(f"{folder.name} hand-over"))
         if await accepted(dialog):
             target, masked = dialog.target.path, dialog.masked.isChecked()
-            await self._write("the hand-over", target, hand_over_in_child(folder, target, masked))
+            work = in_child("The hand-over", hand_over, folder, target, mask_addresses=masked)
+            await self._write("the hand-over", target, work)
 
     def _folder_with_walks(self) -> Path:
         if not self._workspace.entries:

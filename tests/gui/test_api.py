@@ -5,7 +5,7 @@ import pytest
 
 from sightwalk.core.simulate.channel import simulate_walk
 from sightwalk.core.walks.walk_file import write_walk
-from sightwalk.gui.api import hand_over_in_child
+from sightwalk.gui.api import hand_over, in_child
 
 
 def test_a_cancelled_hand_over_leaves_no_process_and_no_draft(tmp_path):
@@ -13,7 +13,7 @@ def test_a_cancelled_hand_over_leaves_no_process_and_no_draft(tmp_path):
     write_walk(campaign / "a.h5", simulate_walk(5, seed=1))
 
     async def cancel_once_begun():
-        task = asyncio.create_task(hand_over_in_child(campaign, tmp_path / "out", masked=False))
+        task = asyncio.create_task(in_child("The hand-over", hand_over, campaign, tmp_path / "out"))
         while not task.done() and not any(tmp_path.glob(".*/**/a.h5")):
             await asyncio.sleep(0.01)
         task.cancel()
