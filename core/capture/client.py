@@ -8,7 +8,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any, Self
+from typing import Self
 
 from sightwalk.core.capture import commands
 from sightwalk.core.capture.events import CaptureDied, CaptureError, CaptureEvent, Mailbox
@@ -24,7 +24,7 @@ class Capture:
     def __init__(self) -> None:
         self._mailbox = Mailbox()
         self._walks = 0
-        self._link = _Link(self._mailbox)
+        self._process = _Process(self._mailbox)
 
     def __enter__(self) -> Self:
         return self
@@ -34,19 +34,19 @@ class Capture:
 
     @property
     def pid(self) -> int | None:
-        return self._link.pid
+        return self._process.pid
 
     @property
     def finished(self) -> bool:
         """Whether the process has gone, and all that it sent is ready for `poll`."""
-        return self._link.ended
+        return self._process.ended
 
     def connect(self, setup: Setup) -> None:
         """Open the sources that have changed. A new sweep range waits for the end of the walk."""
-        if self._link.ended:
-            self._link.close()
-            self._link = _Link(self._mailbox)
-        self._link.send(setup)
+        if self._process.ended:
+            self._process.close()
+            self._process = _Process(self._mailbox)
+        self.send(setup)
 
     def start(self, path: Path, info: WalkInfo) -> int:
         """Begin a walk, Unlabelled, and give the number that its events will bear.
@@ -54,48 +54,40 @@ class Capture:
         Its start time and instruments are filled in.
         """
         self._walks += 1
-        self._link.send(commands.Start(path, info, self._walks))
+        self.send(commands.Start(path, info, self._walks))
         return self._walks
 
     def stop(self) -> None:
-        self._link.send(commands.Stop())
+        self.send(commands.Stop())
 
     def press(self, label: Label, at: float) -> None:
         self.send(Press(at, label))
 
     def send(self, command: commands.Command) -> None:
         """Pass on any command, such as a mark or an undo for the walk in progress."""
-        self._link.send(command)
-
-    def move(self, path: Path) -> None:
-        """Carry the whole walk whose disk has failed to this new path, and go on there."""
-        self._link.send(commands.Move(path))
+        self._process.send(command)
 
     def poll(self) -> list[CaptureEvent]:
         return self._mailbox.take()
 
-    def finish(self) -> None:
-        """Ask the process to end any walk, seal it and exit."""
-        self._link.send(commands.Finish())
-
     def close(self) -> None:
-        """Finish, and wait until every walk is sealed."""
-        self._link.close()
+        """End any walk, and wait until every walk is sealed."""
+        self._process.close()
 
 
-class _Link:
+class _Process:
     """One process, with a thread for each way, so that a stopped process stops nobody else."""
 
     def __init__(self, mailbox: Mailbox) -> None:
         context = multiprocessing.get_context("spawn")
         commands_in, self._commands_out = context.Pipe(duplex=False)
         self._events_in, events_out = context.Pipe(duplex=False)
-        self._process = context.Process(
+        self._child = context.Process(
             target=_serve, args=(commands_in, events_out), name="sightwalk capture"
         )
         with commands_in, events_out, endings_held():
-            self._process.start()
-        self.pid = self._process.pid
+            self._child.start()
+        self.pid = self._child.pid
         self.ended = self._finishing = False
         self._mailbox = mailbox
         self._commands: SimpleQueue[commands.Command] = SimpleQueue()
@@ -129,7 +121,7 @@ class _Link:
                         sys.excepthook(CaptureError, event, None)
                     else:
                         self._mailbox.put(event)
-        self._process.join()
+        self._child.join()
         died = CaptureDied("Capture has stopped. What it recorded is kept. Connect again to go on.")
         with self._mailbox.changed:  # whoever reads of the death must find `ended` set
             if not self._finishing:
@@ -137,7 +129,7 @@ class _Link:
             self.ended = True
 
 
-def _serve(commands_in: "Connection[Any, Any]", events_out: "Connection[Any, Any]") -> None:
+def _serve(commands_in: Connection, events_out: Connection) -> None:
     from sightwalk.core.capture.process import serve  # the window need not load the drivers
 
     serve(commands_in, events_out)

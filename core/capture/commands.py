@@ -27,12 +27,14 @@ class SetMarksFrom:
 
 @dataclass(frozen=True)
 class Move:
+    """Carry the whole walk whose disk has failed to this path, and go on there."""
+
     path: Path
 
 
 @dataclass(frozen=True)
 class Finish:
-    pass
+    """End any walk, seal it and exit."""
 
 
 Command = Setup | JournalEvent | Start | Stop | SetMarksFrom | Move | Finish

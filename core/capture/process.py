@@ -35,7 +35,7 @@ class _ErrorForwarder(logging.Handler):
             self._mailbox.put(CaptureError(self.format(record)))
 
 
-def serve(commands_in: "Connection[Any, Any]", events_out: "Connection[Any, Any]") -> None:
+def serve(commands_in: Connection, events_out: Connection) -> None:
     mailbox, ending = Mailbox(), Event()
     sender = Thread(target=_send, args=(mailbox, events_out), name="events", daemon=True)
     sender.start()
@@ -81,7 +81,7 @@ def _dispatch(recorder: Recorder, command: commands.Command, ending: Event) -> N
             recorder.apply(command)
 
 
-def _send(mailbox: Mailbox, events_out: "Connection[Any, Any]") -> None:
+def _send(mailbox: Mailbox, events_out: Connection) -> None:
     with suppress(OSError):
         while events := mailbox.wait_and_take():
             events_out.send(events)

@@ -108,19 +108,17 @@ class ConsoleRecording:
             for key in _KEY.findall(keys() if keys else b""):
                 if action := _ACTIONS.get(_KEY_NAMES.get(key, key.upper().decode("latin-1"))):
                     self.annotations.act(action, now())
-            states = {self._health.csi.state, self._health.spectrum.state} - {StreamState.OFF}
-            if states == {StreamState.ENDED} or self._all_failed():
+            if self._states() == {StreamState.ENDED} or self._all_failed():
                 return
             time.sleep(min(TICK_S / 3 if keys else TICK_S, left_s))
 
     def _all_failed(self) -> bool:
         """Whether every source has failed without giving anything."""
-        streams = [
-            s for s in (self._health.csi, self._health.spectrum) if s.state is not StreamState.OFF
-        ]
-        return bool(streams) and all(
-            s.state is StreamState.FAILED and not s.received for s in streams
-        )
+        nothing_came = not (self._health.csi.received or self._health.spectrum.received)
+        return nothing_came and self._states() == {StreamState.FAILED}
+
+    def _states(self) -> set[StreamState]:
+        return {self._health.csi.state, self._health.spectrum.state} - {StreamState.OFF}
 
     def _take(self, event: events.CaptureEvent) -> None:
         match event:

@@ -9,13 +9,14 @@ from pathlib import Path
 
 from sightwalk.core.capture import events
 from sightwalk.core.capture.client import Capture
-from sightwalk.core.capture.commands import Command
+from sightwalk.core.capture.commands import Command, Finish
 from sightwalk.core.capture.diagnostics.preflight import MIN_SWEEPS
 from sightwalk.core.capture.health import Health, StreamState
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.live import HISTORY_S
+from sightwalk.core.live.gaps import LiveGaps
 from sightwalk.core.live.notifier import Notifier
-from sightwalk.core.measurements import Packets, Sweeps, WalkInfo
+from sightwalk.core.measurements import Gap, Packets, Stream, Sweeps, WalkInfo
 from sightwalk.core.measurements.traces import CsiTrace, recent, thinned
 from sightwalk.core.system.clock import now
 from sightwalk.core.system.laptop import kept_awake
@@ -39,8 +40,6 @@ class CaptureController:
     def __init__(self) -> None:
         self.ticked = Notifier[()]()  # at the end of each poll
         self.packets_came, self.sweeps_came = Notifier[Packets](), Notifier[Sweeps]()
-        self.skipped = Notifier[events.SkippedBlocks]()
-        self.gap_changed = Notifier[GapEdge]()
         self.setup_changed, self.health_changed = Notifier[()](), Notifier[()]()
         self.phase_changed, self.walk_started = Notifier[()](), Notifier[()]()
         self.slept = Notifier[float]()  # from this time
@@ -53,6 +52,7 @@ class CaptureController:
         self.walk = 0  # the number of the latest walk
         self.path: Path | None = None  # of the latest walk
         self.origin = now()  # when the latest walk began
+        self.gaps = LiveGaps()  # since then
         self.trace = CsiTrace.of(Packets.empty())
         self.sweeps = Sweeps.empty()
         self._recent: deque[tuple[float, Packets, Reception]] = deque()
@@ -62,7 +62,7 @@ class CaptureController:
 
     @property
     def elapsed_s(self) -> float:
-        return now() - self.origin
+        return now() - self.origin if self.phase is WalkPhase.RECORDING else 0.0
 
     @property
     def walking(self) -> bool:
@@ -92,6 +92,9 @@ class CaptureController:
             fresh[-MIN_SWEEPS:] = True
         return self.sweeps[fresh]
 
+    def csi_gaps(self) -> list[Gap]:
+        return self.gaps.recorded(Stream.CSI, now()) if self.phase is WalkPhase.RECORDING else []
+
     def poll(self) -> None:
         for event in self._client.poll() if self._client else ():
             self._take(event)
@@ -115,20 +118,14 @@ class CaptureController:
             self._client.stop()
             self._enter(WalkPhase.STOPPING)
 
-    def move(self, path: Path) -> None:
-        if self._client:
-            self._client.move(path)
-
     def send(self, command: Command) -> None:
-        """Pass on a press, a mark or the like. Between walks it goes nowhere."""
-        if self._client and self.walking:
+        if self._client:
             self._client.send(command)
 
     def finish(self) -> None:
         """Ask capture to seal what it has and exit. Wait for `finished`, then `close`."""
         self._finishing = True
-        if self._client:
-            self._client.finish()
+        self.send(Finish())
 
     def close(self) -> None:
         self._awake.close()
@@ -154,9 +151,9 @@ class CaptureController:
                 self.health = event
                 self.health_changed.emit()
             case GapEdge():
-                self.gap_changed.emit(event)
+                self.gaps.follow(event)
             case events.SkippedBlocks():
-                self.skipped.emit(event)
+                self.gaps.skip(event)
             case events.CaptureDied():
                 was_walking, self.health = self.phase is WalkPhase.RECORDING, Health()
                 self._enter(WalkPhase.IDLE)
@@ -170,7 +167,7 @@ class CaptureController:
         latest = event.walk == self.walk
         match event:
             case events.WalkStarted(origin=origin):
-                self.origin = origin
+                self.origin, self.gaps = origin, LiveGaps()
                 self.walk_started.emit()
                 if latest and self.phase is WalkPhase.STARTING:
                     self._enter(WalkPhase.RECORDING)

@@ -13,6 +13,7 @@ class LiveGaps:
     """Blocks that were skipped on the way here are recorded all the same, and are no silence."""
 
     def __init__(self) -> None:
+        self.skipped_rows = 0  # packets and sweeps
         self._edges: dict[Stream, list[GapEdge]] = {stream: [] for stream in Stream}
         self._skipped: dict[Stream, list[Gap]] = {stream: [] for stream in Stream}
 
@@ -20,6 +21,7 @@ class LiveGaps:
         self._edges[edge.stream].append(edge)
 
     def skip(self, skipped: SkippedBlocks) -> None:
+        self.skipped_rows += skipped.packets + skipped.sweeps
         for gap in skipped.gaps:
             earlier = self._skipped[gap.stream]
             if earlier and gap.start_s - earlier[-1].end_s < _JOIN_S:

@@ -5,14 +5,6 @@ from collections.abc import Sequence
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.measurements import MarksFrom
 
-LINK_WORD = "link"
-
-
-def named(text: str) -> MarksFrom:
-    """Read a device's name as it was typed, or the word for the link's transmitter."""
-    name = " ".join(text.split())
-    return MarksFrom("" if name.casefold() == LINK_WORD else name)
-
 
 def is_measured(marks_from: MarksFrom, setup: Setup) -> bool:
     """Say whether an instrument gives its power: a card the link's, an analyzer a device's."""

@@ -4,7 +4,6 @@ import asyncio
 from pathlib import Path
 
 from sightwalk.core.capture.events import SkippedBlocks
-from sightwalk.core.capture.health import StreamState
 from sightwalk.core.interference.library import Library
 from sightwalk.core.live.analyses.interferers import Interferers
 from sightwalk.core.live.analyses.line_of_sight import LineOfSight
@@ -13,8 +12,7 @@ from sightwalk.core.live.analyses.verdict import Indicator, disagreements
 from sightwalk.core.live.analyses.worker import AnalysisWorker
 from sightwalk.core.live.annotations import Annotations
 from sightwalk.core.live.controller import CaptureController, WalkPhase
-from sightwalk.core.live.gaps import LiveGaps
-from sightwalk.core.measurements import Gap, Marks, MarksFrom, Packets, Stream, Sweeps
+from sightwalk.core.measurements import Marks, MarksFrom, Packets, Sweeps
 from sightwalk.core.system.clock import now
 from sightwalk.core.wording import LINK
 
@@ -26,20 +24,16 @@ class LiveSession:
         self.capture = capture = CaptureController()
         self.annotations = Annotations()
         self.marks_from: MarksFrom | None = None
-        self.skipped = 0  # packets and sweeps that were recorded, but not analysed live
         self.line_of_sight, self.interferers = LineOfSight(), Interferers()
         self.fit = LiveFit(self.interferers)
         # Two threads, so that a slow spectrum never holds up the indicator.
         self._csi_worker = AnalysisWorker(self.line_of_sight)
         self._power_worker = AnalysisWorker(self.interferers, self.fit)
         self._workers = self._csi_worker, self._power_worker
-        self._gaps = LiveGaps()
         self._indicated: list[tuple[float, Indicator]] = []  # in seconds from the walk's start
         self._disagreements: dict[int, list[tuple[float, float]]] = {}  # by walk, until sealed
         capture.packets_came.connect(self._feed)
         capture.sweeps_came.connect(self._feed)
-        capture.skipped.connect(self._skip)
-        capture.gap_changed.connect(lambda edge: self._gaps.follow(edge))
         capture.walk_started.connect(self._begin_walk)
         capture.phase_changed.connect(self._follow_phase)
         capture.health_changed.connect(self._follow_health)
@@ -61,10 +55,6 @@ class LiveSession:
 
     def use_library(self, library: Library) -> None:
         self._power_worker.submit(self.interferers.use_library, library)
-
-    def csi_gaps(self) -> list[Gap]:
-        recording = self.capture.phase is WalkPhase.RECORDING
-        return self._gaps.recorded(Stream.CSI, now()) if recording else []
 
     def stop_walk(self) -> None:
         if self.capture.walking:
@@ -91,16 +81,12 @@ class LiveSession:
     def _feed(self, block: Packets | Sweeps) -> None:
         indicator_has_it = isinstance(block, Sweeps) or self._csi_worker.feed(block)
         if not self._power_worker.feed(block):
-            self._skip(SkippedBlocks.of(block))
+            self.capture.gaps.skip(SkippedBlocks.of(block))
         elif not indicator_has_it:  # the fit has it, so it leaves no gap there
-            self.skipped += len(block)
-
-    def _skip(self, skipped: SkippedBlocks) -> None:
-        self.skipped += skipped.packets + skipped.sweeps
-        self._gaps.skip(skipped)
+            self.capture.gaps.skipped_rows += len(block)
 
     def _begin_walk(self) -> None:
-        self._gaps, self.skipped, self._indicated = LiveGaps(), 0, []
+        self._indicated = []
         self._csi_worker.submit(self.line_of_sight.begin_walk, self.capture.origin)
         self._power_worker.submit(self.fit.begin_walk, self.capture.origin)
 
@@ -113,9 +99,7 @@ class LiveSession:
 
     def _follow_health(self) -> None:
         """Health comes about four times a second."""
-        analyzer = self.capture.health.spectrum
-        self.interferers.sweep_s = analyzer.sweep_s
-        self.interferers.analyzer_live = analyzer.state is StreamState.LIVE
+        self.interferers.analyzer = self.capture.health.spectrum
         if self.capture.phase is WalkPhase.RECORDING:
             state = self.line_of_sight.verdict_at(now()).state
             self._indicated.append((self.capture.elapsed_s, state))
@@ -130,7 +114,7 @@ class LiveSession:
         self.fit.walk = WalkSoFar(
             self.annotations.marks(at, origin) if self.marks_from else Marks(),
             self.annotations.labels(at, origin),
-            self._gaps.not_analysed(at, origin),
+            self.capture.gaps.not_analysed(at, origin),
             device or LINK,
             health.spectrum.unit if device else health.csi.unit,
         )

@@ -1,6 +1,8 @@
-"""The five screens. All but Live are built when first wanted, so that the window is up at once."""
+"""The screens. All but Live are built when first wanted, so that the window is up at once.
 
-from collections.abc import Callable
+To add one, list it in NAMES, and build it in a cached property of that name.
+"""
+
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -36,12 +38,8 @@ class Screens(QTabWidget):
         tasks: Tasks,
     ) -> None:
         super().__init__()
-        self._session, self._workspace, self._sounds, self._tasks = (
-            session,
-            workspace,
-            sounds,
-            tasks,
-        )
+        self._session, self._workspace = session, workspace
+        self._sounds, self._tasks = sounds, tasks
         self._slots = [column() for _ in NAMES]
         self._reviewed: ReviewScreen | None = None
         for name, slot in zip(NAMES, self._slots, strict=True):
@@ -100,13 +98,8 @@ class Screens(QTabWidget):
         return screen
 
     def _enter(self, index: int) -> None:
-        builders: dict[int, Callable[[], object]] = {
-            REVIEW: self._review_chosen,
-            TRAIN: lambda: self.train,
-            INTERFERENCE: lambda: self.interference,
-            PATH_LOSS: lambda: self.path_loss,
-        }
-        builders.get(index, lambda: None)()
+        getattr(self, NAMES[index].lower().replace(" ", "_"))  # which builds it
+        self._review_chosen()
 
     def _review_chosen(self) -> None:
         if self.currentIndex() == REVIEW:

@@ -7,7 +7,6 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox
 
 from sightwalk.core.interference.library import Library
-from sightwalk.core.live.marks_from import named
 from sightwalk.core.measurements import MarksFrom
 from sightwalk.core.wording import LINK
 from sightwalk.gui.services.tasks import Tasks
@@ -78,7 +77,7 @@ class MarksFromChoice(NarrowChoice):
     async def _ask_name(self) -> None:
         if name := await ask_text(self.window(), "The device's name", "Measure from it"):
             known = {each.device.casefold(): each for each in self._choices}
-            typed = named(name)
+            typed = MarksFrom.named(name)
             self.chosen.emit(known.get(typed.device.casefold(), typed))
 
 

@@ -67,7 +67,6 @@ class Window(QMainWindow):
         self._lay_out()
         self._connect()
         self._connect_session()
-        self._fill_menus()
 
     async def begin(self, path: Path | None, setup: Setup | None, *, record: bool = False) -> None:
         """Take up what was asked for, or else yesterday's campaign and instruments."""
@@ -141,6 +140,11 @@ class Window(QMainWindow):
     def _lay_out(self) -> None:
         self.setWindowIcon(QIcon(str(resource("sightwalk.svg"))))
         self.setAcceptDrops(True)
+        self._menus.add_campaign(self.campaign_actions)
+        self._menus.add_walk(self.recording, self.choose_instruments, self.choose_keys)
+        self._menus.add_view(self.screens, self.use_sunlight, self.sounds.mute)
+        self._menus.add_help(self.show_help)
+        self.setMenuBar(self._menus)
         self.setStatusBar(self.status)
         self.screens.setCornerWidget(self.connect_bar)
         self._splitter = QSplitter(Qt.Orientation.Horizontal, handleWidth=8)
@@ -183,13 +187,6 @@ class Window(QMainWindow):
         session.capture.phase_changed.connect(self._follow_phase)
         self._frames.timeout.connect(session.capture.poll)
         self._frames.start()
-
-    def _fill_menus(self) -> None:
-        self._menus.add_campaign(self.campaign_actions)
-        self._menus.add_walk(self.recording, self.choose_instruments, self.choose_keys)
-        self._menus.add_view(self.screens, self.use_sunlight, self.sounds.mute)
-        self._menus.add_help(self.show_help)
-        self.setMenuBar(self._menus)
 
     def _remember_layout(self) -> None:
         for name, state in [

@@ -54,7 +54,7 @@ class StatusBar(QStatusBar):
         pace = spectrum.pace or f"{spectrum.rate_hz:.1f} sweeps/s"
         name = spectrum.instrument or "Analyzer"
         _show_stream(self.analyzer, name, spectrum, [pace])
-        skipped = self._session.skipped
+        skipped = capture.gaps.skipped_rows
         self.skipped.setText(f"▲ {skipped:,} not analysed live" if skipped else "")
         self._show_walk()
         self._show_disk(capture.health.storage)

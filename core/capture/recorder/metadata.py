@@ -38,7 +38,7 @@ class WalkMetadata:
         self._newest_s[stream] = float(time_s[-1])
         return time_s
 
-    def heard(self, transmitter: int | None) -> None:
+    def note_transmitter(self, transmitter: int | None) -> None:
         """A walk is of one link, so a change of transmitter holds for all of it."""
         if transmitter is None:
             return

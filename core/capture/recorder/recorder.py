@@ -163,7 +163,7 @@ class Recorder:
 
     def _pass_packets(self, packets: Packets) -> None:
         packets = replace(packets, time_s=self._metadata.in_order(Stream.CSI, packets.time_s))
-        self._metadata.heard(self._csi.transmitter)
+        self._metadata.note_transmitter(self._csi.transmitter)
         size_bytes = packets.iq.nbytes + packets.header.nbytes + packets.rssi_dbm.nbytes
         self._pass(packets, lambda journal: journal.add_packets(packets), size_bytes)
 

@@ -9,7 +9,7 @@ from sightwalk.core.cli.command import Output, add_output, positive, tell
 from sightwalk.core.cli.instruments import add_instruments, chosen_setup
 from sightwalk.core.errors import InstrumentError
 from sightwalk.core.live.console import ConsoleRecording
-from sightwalk.core.live.marks_from import is_measured, named
+from sightwalk.core.live.marks_from import is_measured
 from sightwalk.core.measurements import MarksFrom, WalkInfo
 from sightwalk.core.walks.campaign_file import nearest_plan
 from sightwalk.core.walks.catalogue.recordings import planned_transmitter
@@ -88,7 +88,7 @@ def run(arguments: Namespace) -> Output:
 def _marks_from(text: str) -> MarksFrom:
     if not text.strip():
         raise ArgumentTypeError("give link, or the name of a device")
-    return named(text)
+    return MarksFrom.named(text)
 
 
 def _tell_if_heard(message: str) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import nan
 from typing import TYPE_CHECKING
 
+from sightwalk.core.capture.health import StreamHealth, StreamState
 from sightwalk.core.charts import Chart, Line
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.interference.library import Library
@@ -47,8 +48,7 @@ class Interferers:
 
     def __init__(self) -> None:
         self.on_air = OnAir()
-        self.sweep_s = 0.0  # as the analyzer expects it; set by the session
-        self.analyzer_live = True  # likewise
+        self.analyzer = StreamHealth()  # set by the session
         self.detector: Detector | None = None
         self._library = Library()
         self._refusal = ""  # of this library for this sweep range
@@ -67,7 +67,7 @@ class Interferers:
 
     def update(self, at: float) -> None:
         self._found = [each for each in self._found if each[0] > at - _CHARTED_S]
-        if not self.analyzer_live or self._is_stale(at):
+        if self._is_stale(at):
             self.on_air = OnAir()
             return
         try:
@@ -80,8 +80,10 @@ class Interferers:
         self.on_air = OnAir(detection, "", earlier)
 
     def _is_stale(self, at: float) -> bool:
-        time_s, stale_s = self._sweeps.time_s, max(_STALE_S, _STALE_SWEEPS * self.sweep_s)
-        return not len(time_s) or at - time_s[-1] > stale_s
+        if self.analyzer.state is not StreamState.LIVE or not len(self._sweeps):
+            return True
+        age_s = at - float(self._sweeps.time_s[-1])
+        return age_s > max(_STALE_S, _STALE_SWEEPS * self.analyzer.sweep_s)
 
     def _ready_detector(self) -> "Detector":
         from sightwalk.core.interference.detector import Detector  # brings scipy with it

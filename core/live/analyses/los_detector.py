@@ -1,7 +1,6 @@
 """The live indicator: the newest window's verdict, steady enough to read while walking."""
 
 from math import inf
-from threading import Lock
 
 import numpy as np
 
@@ -23,23 +22,19 @@ _FROZEN = "the CSI is frozen: restart the radio"
 
 
 class LiveDetector:
-    """One thread may feed it while another asks for verdicts."""
-
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._lock = Lock()
         self.reset()
 
     def reset(self) -> None:
         """Forget the stream, as when its clock or transmitter changes."""
-        with self._lock:
-            self._picker = PacketPicker(self.model.card.rule.rate_hz, self.model.network.fits)
-            self._window = Packets.empty()  # the newest, with no gap in it
-            self._newest = Packets.empty()  # the last packet heard, whether or not it was picked
-            self._freezes, self._frozen = FreezeDetector(self.model.card.rule.packets), False
-            self._asymmetry = DelayAsymmetry()  # of the windows so far
-            self._slow = False
-            self._hysteresis = _Hysteresis()
+        self._picker = PacketPicker(self.model.card.rule.rate_hz, self.model.network.fits)
+        self._window = Packets.empty()  # the newest, with no gap in it
+        self._newest = Packets.empty()  # the last packet heard, whether or not it was picked
+        self._freezes, self._frozen = FreezeDetector(self.model.card.rule.packets), False
+        self._asymmetry = DelayAsymmetry()  # of the windows so far
+        self._slow = False
+        self._hysteresis = _Hysteresis()
 
     def feed(self, packets: Packets) -> None:
         heard = np.flatnonzero(packets.usable)
@@ -48,16 +43,15 @@ class LiveDetector:
         if len(self._newest) and packets.time_s[heard[0]] < self._newest.time_s[0]:
             self.reset()
         rule = self.model.card.rule
-        with self._lock:
-            picked = self._after_freeze(packets[self._picker.pick(packets)])[-rule.packets :]
-            earlier = [self._window] if _same_radio(self._window, picked) else []
-            window = Packets.join([*earlier, picked])[-rule.packets :]
-            gaps = np.flatnonzero(np.diff(window.time_s) > rule.gap_s)
-            if len(picked):
-                # A lone packet between two gaps is no outage: that is how this stream comes.
-                self._slow = len(gaps) > 0 and gaps[-1] == len(window) - 2 and len(window) < 4
-            self._window = window[gaps[-1] + 1 :] if len(gaps) else window
-            self._newest = packets[heard[-1:]]
+        picked = self._after_freeze(packets[self._picker.pick(packets)])[-rule.packets :]
+        earlier = [self._window] if _same_radio(self._window, picked) else []
+        window = Packets.join([*earlier, picked])[-rule.packets :]
+        gaps = np.flatnonzero(np.diff(window.time_s) > rule.gap_s)
+        if len(picked):
+            # A lone packet between two gaps is no outage: that is how this stream comes.
+            self._slow = len(gaps) > 0 and gaps[-1] == len(window) - 2 and len(window) < 4
+        self._window = window[gaps[-1] + 1 :] if len(gaps) else window
+        self._newest = packets[heard[-1:]]
 
     def _after_freeze(self, picked: Packets) -> Packets:
         """Keep what follows the last frozen packet, which ends the window as a gap does."""
@@ -69,28 +63,20 @@ class LiveDetector:
         self._window = Packets.empty()
         return picked[np.flatnonzero(frozen)[-1] + 1 :]
 
-    def _is_mirrored(self, window: Packets) -> bool:
-        asymmetry = DelayAsymmetry.of(window[:: 1 + len(window) // _MIRROR_PACKETS])
-        with self._lock:
-            self._asymmetry += asymmetry
-            return self._asymmetry.mirrored
-
     def verdict(self, now_s: float) -> Verdict:
         """Score the newest window. `now_s` is on the packets' clock."""
-        with self._lock:
-            window, newest, slow = self._window, self._newest, self._slow
-            frozen, hysteresis = self._frozen, self._hysteresis
-        rule = self.model.card.rule
+        window, newest, rule = self._window, self._newest, self.model.card.rule
         oldest_s = now_s - rule.gap_s - _DELIVERY_S
         if len(window) == rule.packets and window.time_s[-1] >= oldest_s:
-            mirrored = self._is_mirrored(window)
+            self._asymmetry += DelayAsymmetry.of(window[:: 1 + len(window) // _MIRROR_PACKETS])
+            mirrored = self._asymmetry.mirrored
             window = unmirrored(window) if mirrored else window
-            return hysteresis.verdict(self.model.score(window, was_mirrored=mirrored), now_s)
-        hysteresis.clear()
-        slow_note = Doubt.SLOW.note if slow else ""
+            return self._hysteresis.verdict(self.model.score(window, was_mirrored=mirrored), now_s)
+        self._hysteresis.clear()
+        slow_note = Doubt.SLOW.note if self._slow else ""
         if not len(newest) or newest.time_s[0] < oldest_s:
             return Verdict(Indicator.NO_SIGNAL, note=slow_note)
-        if frozen:
+        if self._frozen:
             return Verdict(Indicator.NO_SIGNAL, note=_FROZEN)
         if len(window) and window.time_s[-1] >= oldest_s:
             return Verdict(Indicator.UNSURE, note=slow_note or "filling the first window")

@@ -4,7 +4,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout, QPushButton
 
-from sightwalk.core.live.controller import WalkPhase
 from sightwalk.core.live.session import LiveSession
 from sightwalk.core.system.clock import now
 from sightwalk.core.wording import clock
@@ -72,8 +71,9 @@ class Controls(QFrame):
         self._show_time()
 
     def _show_time(self) -> None:
-        seconds = self._capture.elapsed_s if self._capture.phase is WalkPhase.RECORDING else 0
-        self.elapsed.setText(f"● REC {clock(seconds)}" if self._capture.walking else "0:00")
+        self.elapsed.setText(
+            f"● REC {clock(self._capture.elapsed_s)}" if self._capture.walking else "0:00"
+        )
         taken, planned = self._annotations.points_taken, self._annotations.planned_m
         left_s = self._annotations.dwell_left_s(now())
         ahead = f"Point {taken + 1} of {len(planned)}" if taken < len(planned) else "Next point"

@@ -30,7 +30,7 @@ class MarksFromSetting(QObject):
     def choose(self, marks_from: MarksFrom) -> None:
         saved = self._settings.get(_SETTING, {})
         self._settings.put(_SETTING, {**saved, str(self._workspace.folder): marks_from.device})
-        self._capture.send(SetMarksFrom(marks_from))
+        self._capture.send(SetMarksFrom(marks_from))  # ignored between walks
         self._session.marks_from = marks_from
         self.changed.emit()
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QWidget
 
+from sightwalk.core.capture.commands import Move
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.errors import InstrumentError
 from sightwalk.core.live.controller import WalkPhase
@@ -40,13 +40,13 @@ class RecordingController(QObject):
         tasks: Tasks,
     ) -> None:
         super().__init__(workspace)
-        self._session, self._capture, self._workspace = session, session.capture, workspace
+        self._session, self._workspace = session, workspace
+        self._capture = capture = session.capture
         self._banners, self._sounds, self._tasks = banners, sounds, tasks
         self.marks_from = MarksFromSetting(session, workspace, settings)
         self._preflight = Preflight(session, workspace, sounds, self.marks_from.new_choice)
         self.setup = Setup()  # as chosen, before the campaign's transmitter fills in
         self.disconnected = False  # for now: the set-up is kept
-        capture = session.capture
         capture.phase_changed.connect(self._follow_phase)
         capture.walk_sealed.connect(
             lambda walk, path: tasks.start(self._show_assessment(walk, path))
@@ -80,7 +80,7 @@ class RecordingController(QObject):
         async def check_then_record() -> None:
             self._need_instrument()
             overridden = await self._preflight.clear_to_record(
-                self._window(), always_show=always_show
+                self._banners.window(), always_show=always_show
             )
             if overridden is not None:
                 await self.record(tuple(overridden))
@@ -104,22 +104,18 @@ class RecordingController(QObject):
             self._sounds.play(Sound.STOPPED)
 
     async def move_to_documents(self) -> None:
-        folder = campaigns_folder() / "Rescued"
-        folder.mkdir(parents=True, exist_ok=True)
+        (folder := campaigns_folder() / "Rescued").mkdir(parents=True, exist_ok=True)
         await self.move_to(folder)
 
     async def move_elsewhere(self) -> None:
         if folder := await ask_folder(
-            self._window(), "Carry on in this folder", Path.home(), urgent=True
+            self._banners.window(), "Carry on in this folder", Path.home(), urgent=True
         ):
             await self.move_to(folder)
 
     async def move_to(self, folder: Path) -> None:
         """Carry the whole walk to another folder, and go on recording there."""
-        self._capture.move(await asyncio.to_thread(lambda: Campaign(folder).next_walk_path()))
-
-    def _window(self) -> QWidget:
-        return self._banners.window()
+        self._capture.send(Move(await asyncio.to_thread(lambda: Campaign(folder).next_walk_path())))
 
     def _follow_campaign(self) -> None:
         if campaign := self._workspace.campaign:

@@ -40,6 +40,7 @@ class LiveScreen(QWidget):
     ) -> None:
         super().__init__()
         self._session, self._workspace, self._keys = session, workspace, keys
+        self._capture = session.capture
         self._spectrum_due = 0.0
         self._on_air: OnAir | None = None
         self._fit: FitSoFar | None = None
@@ -92,9 +93,7 @@ class LiveScreen(QWidget):
         state, name_of = self._session.annotations.label, self._keys.name_of
         hint = f"{name_of(Action.TOGGLE)} toggles · {name_of(Action.LOS)} LOS · "
         hint += f"{name_of(Action.NLOS)} NLOS"
-        heading = (
-            "My label" if self._session.capture.walking else "My label (practice: not recording)"
-        )
+        heading = "My label" if self._capture.walking else "My label (practice: not recording)"
         self.my_label.show_face(Face(heading, Shape.of(state), state.word, note=hint))
         self.my_label.repaint()  # now, rather than with the next frame of the plots
 
@@ -119,19 +118,19 @@ class LiveScreen(QWidget):
         self.verdict.show_face(indicator.HIDDEN if self.verdict.isChecked() else face)
 
     def _draw_timeline(self, now_s: float) -> None:
-        session, capture = self._session, self._session.capture
+        session, capture = self._session, self._capture
         if not len(capture.trace.time_s) or capture.health.csi.state is StreamState.OFF:
             self.csi_pane.advise(_advice("Wi-Fi card", capture.health.csi))
             return
         self.timeline.origin_s = now_s
         self.csi_pane.show_content()
         self.timeline.show_csi(capture.trace, capture.health.csi.unit)
-        self.timeline.show_labels(session.annotations.labels(now_s), session.csi_gaps())
+        self.timeline.show_labels(session.annotations.labels(now_s), capture.csi_gaps())
         verdicts = () if self.verdict.isChecked() else session.line_of_sight.verdicts
         self.timeline.show_verdicts(indicator.bars_of(verdicts, now_s))
 
     def _draw_spectrum(self, now_s: float) -> None:
-        capture = self._session.capture
+        capture = self._capture
         if len(capture.sweeps) and capture.health.spectrum.state is not StreamState.OFF:
             self.spectrum.show_sweeps(capture.sweeps, now_s, capture.health.spectrum.unit)
             self.spectrum_pane.show_content()
@@ -142,7 +141,7 @@ class LiveScreen(QWidget):
         self._on_air = on_air = self._session.interferers.on_air
         if on_air.detection:
             self.powers_pane.show_content()
-            self.powers.show_detection(on_air.detection, self._session.capture.health.spectrum.unit)
+            self.powers.show_detection(on_air.detection, self._capture.health.spectrum.unit)
         else:
             self.powers_pane.advise(on_air.problem)
 

@@ -1,7 +1,7 @@
 import pytest
 
 from sightwalk.core.capture.setup import Setup
-from sightwalk.core.live.marks_from import for_next_walk, named
+from sightwalk.core.live.marks_from import for_next_walk
 from sightwalk.core.measurements import MarksFrom
 
 LINK, CAMERA, OVEN = MarksFrom(), MarksFrom("Camera"), MarksFrom("Oven")
@@ -25,4 +25,7 @@ def test_the_default_is_something_that_the_instruments_measure(chosen, setup, le
 
 
 def test_a_typed_name_is_tidied():
-    assert [named(" Link "), named(" Door \t camera")] == [LINK, MarksFrom("Door camera")]
+    assert [MarksFrom.named(" Link "), MarksFrom.named(" Door \t camera")] == [
+        LINK,
+        MarksFrom("Door camera"),
+    ]

@@ -135,7 +135,7 @@ def test_what_a_busy_worker_misses_is_counted_and_is_no_silence(technician, monk
     technician.until(lambda: technician.capture.health.csi.state is StreamState.NOT_HEARD)
     session._power_worker.submit(free.wait, 60)
     technician.card.mute(False)
-    technician.until(lambda: session.skipped > 150)
+    technician.until(lambda: session.capture.gaps.skipped_rows > 150)
     free.set()
 
     technician.until(lambda: "not analysed live" in technician.window.status.skipped.text())
@@ -143,7 +143,7 @@ def test_what_a_busy_worker_misses_is_counted_and_is_no_silence(technician, monk
     assert silence.cause == Gap.NOT_HEARD
     assert {gap.cause for gap in missed} == {events.SkippedBlocks.CAUSE}
     assert silence.end_s <= missed[0].start_s
-    assert len(technician.stop().packets) > session.skipped
+    assert len(technician.stop().packets) > session.capture.gaps.skipped_rows
 
 
 def test_disconnect_frees_the_port_and_one_click_connects_again(technician):
