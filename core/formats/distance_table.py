@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.file_access import reading
 from sightwalk.core.formats.sidecars import LABEL_WORDS
+from sightwalk.core.formats.text.cells import Row, is_number
 from sightwalk.core.formats.text.columns import (
     DISTANCE,
     LEVEL_UNITS,
@@ -21,8 +22,7 @@ from sightwalk.core.formats.text.columns import (
     Quantity,
     find_columns,
 )
-from sightwalk.core.formats.text.numbers import is_number
-from sightwalk.core.formats.text.tables import Row, TableFile, heading, tables_in
+from sightwalk.core.formats.text.tables import TableFile, heading, tables_in
 from sightwalk.core.measurements import Label, Unit
 
 _POWER = Quantity(

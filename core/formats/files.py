@@ -13,13 +13,20 @@ from sightwalk.core.formats.distance_table import distance_columns, is_distance_
 from sightwalk.core.formats.file_access import is_gzipped, open_plain, reading, unpacked
 from sightwalk.core.formats.sidecars import find_sidecar, is_sidecar, is_sweep_table, with_sidecars
 from sightwalk.core.formats.spectrum import segments
-from sightwalk.core.formats.spectrum.cumulative import is_cumulative, read_cumulative
-from sightwalk.core.formats.spectrum.qttinysa import is_qttinysa, read_qttinysa
-from sightwalk.core.formats.spectrum.rfe import is_rfe, read_rfe
-from sightwalk.core.formats.spectrum.traces import is_traces, read_traces
+from sightwalk.core.formats.spectrum.rfexplorer import (
+    is_cumulative,
+    is_rfe,
+    read_cumulative,
+    read_rfe,
+)
+from sightwalk.core.formats.spectrum.traces import (
+    is_qttinysa,
+    is_traces,
+    read_qttinysa,
+    read_traces,
+)
 from sightwalk.core.formats.spool import SpooledPackets, spooled_packets
-from sightwalk.core.formats.text.tables import TableFile, tables_in
-from sightwalk.core.formats.text.workbooks import is_workbook
+from sightwalk.core.formats.text.tables import TableFile, is_workbook, tables_in
 from sightwalk.core.formats.walk_csv import is_walk_csv, read_walk_csv
 from sightwalk.core.measurements import Packets, Walk, blocks
 from sightwalk.core.radios.registry import radio_of_log

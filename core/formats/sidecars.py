@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError, SightwalkError, option
 from sightwalk.core.formats.file_access import reading
+from sightwalk.core.formats.text.cells import Row
 from sightwalk.core.formats.text.columns import DISTANCE, METRES, SECONDS, Quantity, columns_in
-from sightwalk.core.formats.text.tables import Row, TableFile, heading
+from sightwalk.core.formats.text.tables import TableFile, heading
 from sightwalk.core.formats.text.writing import small_table, text_of
 from sightwalk.core.measurements import Gap, Label, Labels, Marks, Note, Route, Stream, Walk
 from sightwalk.core.measurements.limits import MAX_SECONDS

@@ -19,8 +19,9 @@ from sightwalk.core.formats.arrays.checked import (
     spooled_levels,
 )
 from sightwalk.core.formats.sidecars import STREAM_COLUMNS, label_of
+from sightwalk.core.formats.text.cells import Row
 from sightwalk.core.formats.text.columns import UNCALIBRATED
-from sightwalk.core.formats.text.tables import Row, TableFile, heading, places_of
+from sightwalk.core.formats.text.tables import TableFile, heading, places_of
 from sightwalk.core.formats.text.writing import numeric_rows, small_table, text_cells, text_of
 from sightwalk.core.measurements import (
     HEADER,

@@ -1,6 +1,6 @@
 """Opening one walk, or the selection of many that a result is made from.
 
-`open_walks` is the one index that decides which walks count: for the window, commands and Python.
+`open_walks` is the one place that decides which walks count: for the window, commands and Python.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -70,15 +70,17 @@ class Selection(Sequence[Walk]):
 
     def each(self, work: Callable[[Walk], Value]) -> Iterator[tuple[Walk, Value]]:
         """Skip a walk that `work` refuses. If that leaves nothing, raise the first refusal."""
-        refusal = None
+        refusal: SightwalkError | None = None
         for index in range(len(self)):
             if index in self._dropped:
                 continue
             try:
                 result = work(walk := self[index])
             except (SightwalkError, OSError) as error:
-                refusal = refusal or _naming(error, self._files[index])
-                self._skip(index, self._files[index], explain(error))
+                skipped = Skipped(self._files[index], explain(error))
+                kind = type(error) if isinstance(error, SightwalkError) else FormatError
+                refusal = refusal or kind(skipped.described)
+                self._skip(index, *skipped)
             else:
                 yield walk, result
         if refusal and not self.inputs.used:
@@ -168,8 +170,3 @@ def open_walks(sources: WalkSources, *, tables: bool = False) -> Selection:
         selection._skipped += [Skipped(table, NOT_A_RECORDING) for table in selection.tables]
         selection.tables = []
     return selection
-
-
-def _naming(error: SightwalkError | OSError, file: Path) -> SightwalkError:
-    kind = type(error) if isinstance(error, SightwalkError) else FormatError
-    return kind(Skipped(file, explain(error)).described)

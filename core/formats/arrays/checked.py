@@ -31,6 +31,7 @@ from sightwalk.core.measurements.limits import (
     check_times,
 )
 
+NO_SWEEPS = "it holds no sweeps. Record some, and save it again."
 # Far beyond any receiver. A number outside is something else that was read as a level.
 _LEVEL_RANGE_DBM = (-300, 100)
 _WIFI_MHZ = {

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.arrays.checked import (
+    NO_SWEEPS,
     checked_array,
     checked_packets,
     checked_sweeps,
@@ -106,7 +107,7 @@ def from_arrays(arrays: Arrays) -> Walk:
     if "sightwalk" not in arrays:
         walk = replace(walk, duration_s=max(walk.duration_s, duration_of(walk.sweeps.times())))
         if not walk.duration_s:
-            raise FormatError("it holds no sweeps. Record some, and save it again.")
+            raise FormatError(NO_SWEEPS)
     presses, marks = Presses(*_table(arrays, "presses")), Marks(*_table(arrays, "marks"))
     check_times(presses.time_s)
     route = Route.from_rows(Route(*_table(arrays, "route")))

@@ -9,12 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.formats.arrays.checked import checked_sweeps
+from sightwalk.core.formats.arrays.checked import NO_SWEEPS, checked_sweeps
 from sightwalk.core.measurements import Gap, Stream, Unit, Walk, WalkInfo
-from sightwalk.core.measurements.limits import (
-    duration_of,
-    usual_step_s,
-)
+from sightwalk.core.measurements.limits import duration_of, usual_step_s
 
 _CELLS_AT_ONCE = 2**16
 
@@ -55,7 +52,7 @@ def walk_of_sweeps(
 ) -> Walk:
     """`blocks` are the levels, as runs of [sweep, bin]."""
     if not len(time_s) or not np.size(frequency_hz):
-        raise FormatError("it holds no sweeps. Record some, and save it again.")
+        raise FormatError(NO_SWEEPS)
     time_s, gaps = _steadied(time_s)
     sweeps = checked_sweeps(time_s, frequency_hz, blocks)
     info = WalkInfo(

@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.formats.text.tables import Row, TableFile, heading, tables_in
+from sightwalk.core.formats.text.cells import Row
+from sightwalk.core.formats.text.tables import TableFile, heading, tables_in
 from sightwalk.core.measurements import Unit
 from sightwalk.core.measurements.limits import MAX_TABLE_ROWS, check_limit
 
@@ -34,6 +35,9 @@ _QUALIFIERS = {"tx", "transmit", "transmitted", "noise", "std", "sd", "dev", "de
 _QUALIFIERS |= {"min", "max", "predicted", "model", "expected", "estimated", "free", "cable"}
 _AVERAGED = re.compile(r"^(mean|average|avg|median|measured)|(mean|average|avg|median)$")
 _MOST_COLUMNS = 200
+# Version 1 walks and exports have no unit, and are known to be uncalibrated by these very words.
+UNCALIBRATED = "Its levels are dB from an uncalibrated receiver, not true dBm."
+_ONE_VOLT_DBM = 10 * math.log10(1000 / 50)
 
 
 class _Match(NamedTuple):
@@ -142,11 +146,6 @@ DISTANCE = Quantity(
     ("distance", "dist", "range", "separation", "d", "metres", "meters", "feet"),
     METRES,
 )
-
-
-# Version 1 walks and exports have no unit, and are known to be uncalibrated by these very words.
-UNCALIBRATED = "Its levels are dB from an uncalibrated receiver, not true dBm."
-_ONE_VOLT_DBM = 10 * math.log10(1000 / 50)
 
 
 class LevelUnit(NamedTuple):

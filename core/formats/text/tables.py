@@ -2,25 +2,29 @@
 
 import csv
 import re
+import warnings
+import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from datetime import datetime, time
 from functools import cache, cached_property, partial
 from itertools import chain, islice, repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from webencodings import iter_decode
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.formats.file_access import open_plain
-from sightwalk.core.formats.text import workbooks
-from sightwalk.core.formats.text.numbers import NumberParser, is_number, separators_in
+from sightwalk.core.formats.file_access import check_unpacked, open_plain
+from sightwalk.core.formats.text.cells import NumberParser, Row, is_number, separators_in
 from sightwalk.core.measurements.limits import MAX_LINE_CHARACTERS, MAX_TABLE_ROWS, check_limit
 
 if TYPE_CHECKING:
     from _csv import Reader
+
 
 # A comma is also a decimal mark and a space also pads, so in a tie they come last.
 _DELIMITERS = ";\t|, "
@@ -30,14 +34,8 @@ _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]|#+$)")  # a spreadsheet's errors be
 _NOT_LETTERS = bytes(code for code in range(128) if not chr(code).islower())
 _LINES_THAT_SHOW_QUOTES = 2000
 _CELLS_THAT_SHOW_MARKS = 200_000
-
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]  # not trimmed, but the last is never blank
-
-    def fault(self, reason: object) -> FormatError:
-        return FormatError(f"on line {self.line}, {reason}")
+_FIRST_PARTS = (b"[Content_Types].xml", b"_rels/", b"docProps/", b"xl/")
+_NAME_AT = 30  # in a zip file, of its first part
 
 
 class RowBatch(NamedTuple):
@@ -101,7 +99,7 @@ class TableFile:
         last = after.line if after else 0
         return (row for row in self._rows() if row.line > last and not _COMMENT.match(row.cells[0]))
 
-    def batches(self, after: Row) -> Iterator["RowBatch"]:
+    def batches(self, after: Row) -> Iterator[RowBatch]:
         """Cut the rows into batches, so that those which are plain numbers can be read at once."""
         done = after.line
         if self.delimiter == "," and not any("\n" in cell for cell in after.cells):
@@ -248,7 +246,7 @@ class _Sheet(TableFile):
         return ("\t".join(row.cells) for row in self._rows())
 
     def _rows(self) -> Iterator[Row]:
-        for line, cells in enumerate(workbooks.sheet_rows(self.path, self.sheet), 1):
+        for line, cells in enumerate(_sheet_rows(self.path, self.sheet), 1):
             if _trimmed(cells):
                 yield Row(line, cells)
 
@@ -260,9 +258,9 @@ class _Sheet(TableFile):
 def tables_in(path: Path) -> list[TableFile]:
     """Give a text file's one table, or each visible sheet of a workbook."""
     with open_plain(path) as file:
-        if not workbooks.is_workbook(file.read(64)):
+        if not is_workbook(file.read(64)):
             return [TableFile(path)]
-    return [_Sheet(path, name) for name in workbooks.sheet_names(path)]
+    return [_Sheet(path, name) for name in _sheet_names(path)]
 
 
 def heading(cell: str) -> str:
@@ -323,3 +321,48 @@ def _is_data(line: str, delimiter: str) -> bool:
         cells = [cells[0], *cells[1].split()[:1]]
     found = (cell for cell in cells if is_number(cell) or re.fullmatch(r"\s*\w+_\w+\s*", cell))
     return len(list(islice(found, 2))) == 2
+
+
+def is_workbook(head: bytes) -> bool:
+    return head.startswith(b"PK\x03\x04") and head.startswith(_FIRST_PARTS, _NAME_AT)
+
+
+def _sheet_names(path: Path) -> list[str]:
+    with _workbook(path) as book:
+        return [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
+
+
+def _sheet_rows(path: Path, name: str) -> Iterator[list[str]]:
+    """Yield every row, blank ones too. A formula gives the value that was saved with it."""
+    with _workbook(path) as book:
+        sheet = book[name]
+        sheet.reset_dimensions()  # some programs state them wrongly, which would hide rows
+        for values in sheet.iter_rows(values_only=True):
+            yield list(map(_text, values))
+
+
+@contextmanager
+def _workbook(path: Path) -> Iterator[Any]:
+    from openpyxl import load_workbook  # slow to import
+
+    warnings.filterwarnings("ignore", module="openpyxl")  # of styles and charts that it drops
+    with open_plain(path) as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                check_unpacked(sum(part.file_size for part in archive.infolist()), path)
+            with closing(load_workbook(file, read_only=True, data_only=True)) as book:
+                yield book
+        except FormatError:
+            raise
+        except Exception:  # openpyxl lets through whatever zipfile, zlib and XML raise
+            raise FormatError(
+                "it is a damaged workbook, or none. Save it again as .xlsx."
+            ) from None
+
+
+def _text(value: object) -> str:
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    if isinstance(value, bool):
+        return str(int(value))
+    return "" if value is None else str(value)

@@ -19,12 +19,7 @@ from sightwalk.core.walks.campaign_file import (
     rewriting,
 )
 from sightwalk.core.walks.catalogue.listing import Catalogue, ListedFile, Listing
-from sightwalk.core.walks.catalogue.remarks import (
-    RemarksTable,
-    combined,
-    identity_at,
-    remarks_on,
-)
+from sightwalk.core.walks.catalogue.remarks import RemarksTable, combined, identity_at, remarks_on
 from sightwalk.core.walks.paths import (
     SUFFIX,
     absolute,
@@ -77,10 +72,9 @@ class Campaign:
         except (SightwalkError, OSError) as error:
             self.problem = explain(error)
 
-    def update(self, **changes: Any) -> None:
-        """Change fields of the plan."""
+    def update(self, **plan: Any) -> None:
         with rewriting(self.folder) as document:
-            put_plan(document, changes)
+            put_plan(document, plan)
         self.reload()
 
     def walk_info(self) -> WalkInfo:
@@ -108,9 +102,6 @@ class Campaign:
     def entry(self, path: Path) -> ListedFile:
         """Read one walk, without looking through the folder."""
         return Catalogue(summarised=True).list([path]).entries[0]
-
-    def remarks(self, path: Path) -> Remarks:
-        return combined(remarks_on(path, identity_at(path)))
 
     def annotate(self, path: Path, note: str) -> None:
         _change_remarks(self.folder, path, note=note.strip())

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from itertools import chain
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -98,10 +99,10 @@ class Mask:
         """Mask known addresses however they are spelled, and what can only be an address."""
         text = without_paths(text)
         changes: list[_Change] = []
-        for find in (self._in_digits, self._in_other_forms, self._unknown):
-            for start, end, masked in find(text, changes):
-                if not _overlaps(start, end, changes):
-                    changes.append((start, end, masked))
+        known = chain(self._in_digits(text), self._in_other_forms(text))
+        for start, end, masked in chain(known, self._unknown(text, changes)):
+            if not _overlaps(start, end, changes):
+                changes.append((start, end, masked))
         for start, end, masked in sorted(changes, reverse=True):
             text = text[:start] + masked + text[end:]
         return text
@@ -143,7 +144,7 @@ class Mask:
         is_address = type(value) is int and (name == "transmitter" or value in self._masks)
         return self.address(value) if is_address else value
 
-    def _in_digits(self, text: str, _: list[_Change]) -> Iterator[_Change]:
+    def _in_digits(self, text: str) -> Iterator[_Change]:
         """Try every twelve digits in a row, so that a date or a word may run into the address."""
         for run in _DIGIT_RUN.finditer(text):
             places = [d.start() for d in _DIGIT_IN_RUN.finditer(text, *run.span()) if d[1]]
@@ -152,7 +153,7 @@ class Mask:
                 if (original := int("".join(text[at] for at in own), 16)) in self._masks:
                     yield self._respelled(text, own, original)
 
-    def _in_other_forms(self, text: str, _: list[_Change]) -> Iterator[_Change]:
+    def _in_other_forms(self, text: str) -> Iterator[_Change]:
         """As arp prints it on macOS, inside an IPv6 address, and as a number in a table."""
         for found in _UNPADDED.finditer(text):
             original = int("".join(pair.zfill(2) for pair in found[1].split(":")), 16)

@@ -21,7 +21,7 @@ from sightwalk.core.walks.catalogue.copies import (
     sha256_of,
 )
 from sightwalk.core.walks.catalogue.inputs import FileWarning, Inputs, Skipped
-from sightwalk.core.walks.catalogue.recordings import open_walk, planned_transmitter
+from sightwalk.core.walks.catalogue.recordings import FileSearch, open_walk, planned_transmitter
 from sightwalk.core.walks.catalogue.remarks import (
     RemarksTable,
     add_identities,
@@ -30,7 +30,6 @@ from sightwalk.core.walks.catalogue.remarks import (
     read_remarks,
     unmatched,
 )
-from sightwalk.core.walks.catalogue.search import FileSearch
 from sightwalk.core.walks.paths import SUFFIX, absolute, journal_path, own_files, own_name
 from sightwalk.core.walks.summary import Summary, summarise
 

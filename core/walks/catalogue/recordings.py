@@ -1,21 +1,30 @@
-"""Opening one recording, whatever its form.
+"""Opening one recording whatever its form, and searching folders for recordings.
 
 Readers of journals and other formats are imported only for a file that needs them, which keeps
 the start of every command quick.
 """
 
-from dataclasses import replace
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from sightwalk.core.errors import FormatError
+from sightwalk.core.errors import FormatError, SightwalkError, explain
 from sightwalk.core.measurements import Stream, Walk, blocks_without_csi, format_address
 from sightwalk.core.measurements.mapped import with_transmitter
-from sightwalk.core.walks.campaign_file import (
-    planned_site,
-    plans_above,
-)
-from sightwalk.core.walks.paths import edits_path, journal_path, own_name
-from sightwalk.core.walks.walk_file import is_hdf5, read_walk
+from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE, planned_site, plans_above
+from sightwalk.core.walks.catalogue.inputs import Skipped
+from sightwalk.core.walks.journal.records import MAGIC
+from sightwalk.core.walks.paths import CHECKSUMS, INDEX, SUFFIX, edits_path, journal_path, own_name
+from sightwalk.core.walks.walk_file import is_hdf5, is_walk_file, read_walk
+
+# A file with one of these endings was probably meant to count, so it is named if it does not.
+_RECORDING_SUFFIXES = {
+    *(SUFFIX, ".hdf5", ".dat", ".bin", ".npz", ".npy", ".mat", ".rfe", ".csi", ".pcap", ".pcapng"),
+    *(".csv", ".tsv", ".xlsx", ".xls", ".ods", ".gz", ".bz2", ".xz", ".zst", ".zip", ".7z"),
+}
+_SYSTEM_FOLDERS = {"lost+found", "System Volume Information", "$RECYCLE.BIN", "__MACOSX"}
 
 
 def open_walk(path: Path | str, *, recover: bool = True, verify: bool = True) -> Walk:
@@ -74,3 +83,92 @@ def with_planned_transmitter(walk: Walk) -> Walk:
         return walk
     warning = f"It is of another link: the campaign's {format_address(planned)} is not in it."
     return replace(walk, info=info.with_warnings([warning]))
+
+
+@dataclass
+class FileSearch:
+    """What lies at some paths, told apart by content, in order of name."""
+
+    recordings: list[Path] = field(default_factory=list)
+    tables: list[Path] = field(default_factory=list)  # of power against distance
+    sidecars: list[Path] = field(default_factory=list)
+    campaigns: list[Path] = field(default_factory=list)  # folders with a campaign file
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def add_file(self, path: Path) -> None:
+        """Take a file that was named itself. Opening it says what is wrong with it, if anything."""
+        if not _is_walk(path):
+            path.stat()
+            if _is_table(path):
+                self.tables.append(path)
+                return
+        self.recordings.append(path)
+
+    def add_folder(self, folder: Path) -> None:
+        """Search downward, past all that is hidden."""
+        for path in self._files_under(folder):
+            if path.name == CAMPAIGN_FILE:
+                self.campaigns.append(path.parent.resolve())
+            elif path.name == INDEX and path.with_name(CHECKSUMS).exists():
+                continue
+            elif _is_walk(path):
+                self.recordings.append(path)
+            else:
+                self._add_other(path)
+
+    def stray_sidecars(self) -> list[Skipped]:
+        """A rename in a file manager leaves these behind, and the recording without its labels."""
+        if not (folders := {path.parent for path in self.sidecars}):
+            return []
+        from sightwalk.core.formats.sidecars import sidecars_of
+
+        owners = (path for path in self.recordings if path.parent in folders)
+        owned = {sidecar for path in owners for sidecar in sidecars_of(path)}
+        why = "No recording reads this table. Give it the name of the recording that it is about."
+        return [Skipped(path, why) for path in self.sidecars if path not in owned]
+
+    def _files_under(self, folder: Path) -> Iterator[Path]:
+        def unlisted(error: OSError) -> None:
+            self.skipped.append(Skipped(Path(error.filename), explain(error)))
+
+        for parent, folders, names in os.walk(folder, onerror=unlisted):
+            folders[:] = sorted(n for n in folders if n[0] != "." and n not in _SYSTEM_FOLDERS)
+            for inner in (Path(parent, name) for name in folders):
+                if inner.is_symlink() and not inner.resolve().is_relative_to(folder.resolve()):
+                    reason = "A search does not follow links to folders. Name it as well."
+                    self.skipped.append(Skipped(inner, reason))
+            yield from sorted({own_name(Path(parent, n)) for n in names if n[0] != "."})
+
+    def _add_other(self, path: Path) -> None:
+        from sightwalk.core.formats.files import is_importable
+        from sightwalk.core.formats.sidecars import is_sidecar
+
+        if path.suffix == ".edits" and path.resolve() not in map(edits_path, path.parent.iterdir()):
+            reason = f"Its walk, {path.stem}, has gone. Give both the same name again."
+            self.skipped.append(Skipped(path, reason))
+        elif path.is_file() and is_sidecar(path):
+            self.sidecars.append(path)
+        elif is_importable(path):
+            self.recordings.append(path)
+        elif _is_table(path):
+            self.tables.append(path)
+        elif path.suffix.lower() in _RECORDING_SUFFIXES:
+            try:
+                open_walk(path)
+            except (SightwalkError, OSError) as error:
+                self.skipped.append(Skipped(path, explain(error)))
+            else:
+                self.recordings.append(path)
+
+
+def _is_walk(path: Path) -> bool:
+    if journal_path(path).is_file():
+        with suppress(OSError), journal_path(path).open("rb") as journal:  # it may just be sealed
+            return path.suffix == SUFFIX or journal.read(len(MAGIC)) == MAGIC
+    return path.is_file() and is_walk_file(path)
+
+
+def _is_table(path: Path) -> bool:
+    from sightwalk.core.formats.distance_table import is_distance_table
+
+    return is_distance_table(path)

@@ -24,6 +24,7 @@ from sightwalk.core.measurements import (
     SweepSeries,
 )
 from sightwalk.core.measurements.layouts import UNKNOWN, is_implied
+from sightwalk.core.measurements.series import Block_co
 from sightwalk.core.walks.hdf5 import schema
 from sightwalk.core.walks.hdf5.chunks import RawFile
 from sightwalk.core.walks.hdf5.contents import Contents
@@ -32,6 +33,9 @@ from sightwalk.core.wording import count
 
 _HEADER_NAMES = HEADER.names or ()
 _WITHOUT_CSI = ["csi/shape", "csi/rssi_dbm", *(f"csi/{name}" for name in _HEADER_NAMES)]
+MAX_NAMED_STRETCHES = 4
+
+_ROWS = {Stream.CSI: "packet", Stream.SPECTRUM: "sweep"}
 
 
 class IntactRows:
@@ -60,9 +64,6 @@ class IntactRows:
         columns = {name: values for name, (values, _) in read.items()}
         return columns, [part for _, bad_rows in read.values() for part in bad_rows]
 
-    def times(self, rows: slice) -> NDArray[np.float64]:
-        return self.read([], rows)[0][self._times_name]
-
     def _in_file(self, wanted: range) -> list[range]:
         runs = []
         while wanted:
@@ -74,20 +75,25 @@ class IntactRows:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class StoredPackets(Series[Packets]):
+class _StoredSeries(Series[Block_co]):
     rows: IntactRows
-    subcarriers: NDArray[np.int16]
-    largest_shape: tuple[int, int, int]
-    stated_layouts: tuple[Layout, ...]  # none where each packet's number of tones tells
 
     def __len__(self) -> int:
         return len(self.rows)
 
+    def times(self, rows: slice = slice(None)) -> NDArray[np.float64]:
+        (time_s,) = self.rows.read([], rows)[0].values()
+        return time_s
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StoredPackets(_StoredSeries[Packets]):
+    subcarriers: NDArray[np.int16]
+    largest_shape: tuple[int, int, int]
+    stated_layouts: tuple[Layout, ...]  # none where each packet's number of tones tells
+
     def read(self, rows: slice) -> Packets:
         return self._read(["csi/iq", *_WITHOUT_CSI], rows)
-
-    def times(self, rows: slice = slice(None)) -> NDArray[np.float64]:
-        return self.rows.times(rows)
 
     def without_csi(self, rows: slice = slice(None)) -> Packets:
         return self._read(_WITHOUT_CSI, rows)
@@ -120,21 +126,14 @@ class StoredPackets(Series[Packets]):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class StoredSweeps(Series[Sweeps]):
-    rows: IntactRows
+class StoredSweeps(_StoredSeries[Sweeps]):
     frequency_hz: NDArray[np.float64]
-
-    def __len__(self) -> int:
-        return len(self.rows)
 
     def read(self, rows: slice) -> Sweeps:
         read, bad_rows = self.rows.read(["spectrum/power_dbm"], rows)
         for part in bad_rows:
             read["spectrum/power_dbm"][part] = np.nan
         return Sweeps(read["spectrum/time_s"], self.frequency_hz, read["spectrum/power_dbm"])
-
-    def times(self, rows: slice = slice(None)) -> NDArray[np.float64]:
-        return self.rows.times(rows)
 
 
 def in_order(time_s: NDArray[np.float64]) -> bool:
@@ -149,11 +148,6 @@ def _copy(values: NDArray[Any], target: NDArray[Any]) -> None:
     """NumPy is many times slower with short rows than with their columns one by one."""
     for column, place in zip(np.atleast_2d(values.T), np.atleast_2d(target.T), strict=True):
         place[:] = column
-
-
-MAX_NAMED_STRETCHES = 4
-
-_ROWS = {Stream.CSI: "packet", Stream.SPECTRUM: "sweep"}
 
 
 class IntactParts:

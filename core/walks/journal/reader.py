@@ -54,7 +54,7 @@ class _Replay:
         self.state = JournalState()
         self._packets, self._sweeps = JournalPackets(journal), JournalSweeps(journal)
         self._clock_s = 0.0
-        self._expected = [0, 0, 0]  # by Kind
+        self._expected = [0, 0, 0]  # by RecordKind
         self._lost = [0, 0, 0]
         self._lost_rows: dict[Stream, list[Gap]] = {stream: [] for stream in Stream}
         self._lost_events_s: list[float] = []  # when an event was lost

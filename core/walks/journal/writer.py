@@ -18,11 +18,7 @@ from sightwalk.core.measurements import Packets, Sweeps, WalkInfo, info_to_attri
 from sightwalk.core.measurements.identity import new_id
 from sightwalk.core.system.files import delete_and_unlock, is_still_at, sync_folder, try_lock
 from sightwalk.core.walks.journal.blocks import PacketForm, SweepForm, as_rows
-from sightwalk.core.walks.journal.events import (
-    JournalEvent,
-    JournalState,
-    StoredEvent,
-)
+from sightwalk.core.walks.journal.events import JournalEvent, JournalState, StoredEvent
 from sightwalk.core.walks.journal.records import Record, RecordKind
 from sightwalk.core.walks.paths import journal_path
 
@@ -48,8 +44,8 @@ class JournalWriter:
         self._walk_id = new_id()
         self._backlog = bytearray()
         self._state = JournalState()
-        self._counts = [0, 0, 0]  # by Kind
-        self._newest_s = [0.0, 0.0]  # by Kind
+        self._counts = [0, 0, 0]  # by RecordKind
+        self._newest_s = [0.0, 0.0]  # by RecordKind
         self._clock_s = 0.0
         self._sweep_form: SweepForm | None = None
         self._add_info(info)
@@ -64,10 +60,6 @@ class JournalWriter:
     @property
     def info(self) -> WalkInfo:
         return self._state.info
-
-    @property
-    def backlog_bytes(self) -> int:
-        return len(self._backlog)
 
     def add_packets(self, packets: Packets) -> None:
         if len(packets):
@@ -92,8 +84,7 @@ class JournalWriter:
             self._add_info(info)
 
     def warn(self, warning: str) -> None:
-        if warning not in self.info.warnings:
-            self.update_info(warnings=(*self.info.warnings, warning))
+        self.update_info(warnings=self.info.with_warnings([warning]).warnings)
 
     def flush(self, at: float) -> None:
         """Write all that was added, and note that the walk has lasted until this time."""

@@ -12,7 +12,7 @@ from sightwalk.core.measurements import MarksFrom
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.opening import open_walk, open_walks
 from tests.core.formats.helpers import SENDER, cumulative_csv, log, saved, some_iq, steady_records
-from tests.core.walks.helpers import names_in
+from tests.core.walks.helpers import names_in, remarks_of
 
 
 def test_every_real_log_imports_bit_exact(data, sightwalk, tmp_path):
@@ -159,5 +159,5 @@ def test_a_version_1_walk_is_copied_as_version_2_and_stays_excluded(
     with h5py.File(source) as before, h5py.File(new / "a.h5") as after:
         assert (before.attrs["version"], after.attrs["version"]) == (1, 2)
         assert (before["csi/iq"][:] == after["csi/iq"][:]).all()
-    assert Campaign(new).remarks(new / "a.h5").excluded
+    assert remarks_of(new / "a.h5").excluded
     assert sightwalk("import", new, "-o", new, "--json").json["walks"] == []

@@ -24,6 +24,7 @@ from sightwalk.core.measurements import (
     WalkInfo,
 )
 from sightwalk.core.walks.catalogue.listing import Catalogue
+from sightwalk.core.walks.catalogue.remarks import combined, identity_at, remarks_on
 from sightwalk.core.walks.journal.events import GapEdge, Mark, Place, Press
 
 ROUTER, NEIGHBOUR = 0x04F0210A1B2C, 0x020000000007
@@ -165,3 +166,7 @@ def record(writer, walk):
 def recordings_in(folder):
     inventory = Catalogue().list([folder]).inventory
     return list(inventory.used), list(inventory.skipped)
+
+
+def remarks_of(path):
+    return combined(remarks_on(path, identity_at(path)))

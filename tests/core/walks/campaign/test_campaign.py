@@ -18,7 +18,7 @@ from sightwalk.core.walks.journal.writer import JournalWriter
 from sightwalk.core.walks.opening import open_walk, open_walks
 from sightwalk.core.walks.walk_file import write_walk
 from tests.core.formats.helpers import cumulative_csv, saved
-from tests.core.walks.helpers import INFO, ROUTER, names_in, some_walk, write_log
+from tests.core.walks.helpers import INFO, ROUTER, names_in, remarks_of, some_walk, write_log
 
 DELETE = """
 import sys, pathlib
@@ -69,7 +69,7 @@ def test_the_plan_is_kept_along_with_comments_written_by_hand(campaign, first):
 def test_any_note_stays_text(tmp_path_factory, note):
     campaign = Campaign(tmp_path_factory.mktemp("notes"))
     campaign.annotate(campaign.folder / "a.h5", note)
-    assert campaign.remarks(campaign.folder / "a.h5") == Remarks(note.strip())
+    assert remarks_of(campaign.folder / "a.h5") == Remarks(note.strip())
 
 
 @pytest.mark.parametrize(
@@ -135,8 +135,8 @@ def test_remarks_and_sidecars_follow_a_rename(campaign, first):
     campaign.exclude(first)
     renamed = campaign.rename(first, " b & co v1.2.h5")
     assert renamed.name == "b & co v1.2.h5"
-    assert Campaign(campaign.folder).remarks(renamed) == Remarks("door was open", True)
-    assert campaign.remarks(first) == Remarks()
+    assert remarks_of(renamed) == Remarks("door was open", True)
+    assert remarks_of(first) == Remarks()
     assert campaign.rename(renamed, "B & Co v1.2").name == "B & Co v1.2.h5"
 
     log = write_log(campaign.folder / "old.npz")
@@ -233,8 +233,8 @@ def test_remarks_stay_with_the_recording_when_another_takes_its_name(campaign, f
     moved = first.rename(campaign.folder / "old" / "x.h5")
     (campaign.folder / "walk 002.h5").rename(first)
     campaign.annotate(first, "the good one")
-    assert campaign.remarks(first) == Remarks("the good one")
-    assert campaign.remarks(moved) == Remarks(excluded=True)
+    assert remarks_of(first) == Remarks("the good one")
+    assert remarks_of(moved) == Remarks(excluded=True)
     assert used(campaign.folder) == [first]
 
 

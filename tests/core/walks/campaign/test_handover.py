@@ -26,6 +26,7 @@ from tests.core.walks.helpers import (
     assert_same_walk,
     names_in,
     recordings_in,
+    remarks_of,
     some_walk,
 )
 
@@ -77,7 +78,7 @@ def test_the_folder_is_the_same_campaign_with_each_walk_once(campaign, tmp_path)
     assert open_walk(walks[1]).site == "day 2"
     copy = Campaign(out)
     assert copy.plan == Campaign(campaign).plan
-    assert (copy.remarks(walks[0]).note, copy.remarks(walks[1]).excluded) == (NOTE, True)
+    assert (remarks_of(walks[0]).note, remarks_of(walks[1]).excluded) == (NOTE, True)
     assert leaks(out) == {ROUTER, PASSER_BY, NEVER_HEARD}
     with (out / "index.csv").open(encoding="utf-8-sig", newline="") as file:
         first, _ = csv.DictReader(file)

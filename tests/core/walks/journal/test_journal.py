@@ -255,9 +255,9 @@ class Script:
                 (self.packets, writer.add_packets, some_packets(2, step, (56, 1, 1))),
                 (self.sweeps, writer.add_sweeps, some_sweeps(1, step, bins=8)),
             ]:
-                start = writer.size_bytes + writer.backlog_bytes
+                start = writer.size_bytes + len(writer._backlog)
                 add(block)
-                blocks.append((start, writer.size_bytes + writer.backlog_bytes, block))
+                blocks.append((start, writer.size_bytes + len(writer._backlog), block))
             writer.flush(step + 0.5)
         writer.close(12)
         self.data = journal_path(path).read_bytes()
