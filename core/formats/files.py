@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.formats.arrays import matlab, npz, walk_arrays
+from sightwalk.core.formats.arrays import matlab, npz
 from sightwalk.core.formats.arrays.foreign_csi import walk_of_csi
+from sightwalk.core.formats.arrays.walk_arrays import from_arrays, is_wanted, shows_recording
 from sightwalk.core.formats.distance_table import distance_columns, is_distance_table
 from sightwalk.core.formats.file_access import is_gzipped, open_plain, reading, unpacked
 from sightwalk.core.formats.sidecars import find_sidecar, is_sidecar, is_sweep_table, with_sidecars
@@ -98,7 +99,7 @@ def _reader(path: Path) -> _Reader | None:
     if radio := radio_of_log(head[:_FIRST_RECORD_BYTES]):
         return _Reader(partial(radio.read_log, path))
     if head.startswith(matlab.SIGNATURE) and b"MAT-file" in head[:32]:
-        return _Reader(lambda: walk_arrays.from_arrays(matlab.read_mat(path)))
+        return _Reader(lambda: from_arrays(matlab.read_mat(path)))
     if is_workbook(head):
         return _table_reader(path)
     if head.startswith(tuple(_MISTAKES)):
@@ -112,10 +113,8 @@ def _reader(path: Path) -> _Reader | None:
 
 def _array_reader(path: Path, head: bytes) -> _Reader | None:
     if head.startswith(npz.NPZ_SIGNATURE):
-        if npz.npz_holds(path, walk_arrays.shows_recording):
-            return _Reader(
-                lambda: walk_arrays.from_arrays(npz.read_npz(path, walk_arrays.is_wanted))
-            )
+        if npz.npz_holds(path, shows_recording):
+            return _Reader(lambda: from_arrays(npz.read_npz(path, is_wanted)))
     elif head.startswith(npz.NPY_SIGNATURE):
         with open_plain(path) as file:
             shape, _, dtype = npz.npy_header(file)

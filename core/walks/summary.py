@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from sightwalk.core.measurements import Gap, Label, PacketSeries, Stream, Walk, blocks_without_csi
 from sightwalk.core.measurements.labels import Span
 
+_ADDED_UP = ["walks", "seconds", "heard_s", "los_s", "nlos_s"]
+_ADDED_UP += ["packets", "usable", "with_csi", "lost", "sweeps"]
 BLOCK_PACKETS = 2**15
 FROZEN_SAMPLE = 12  # packets; enough to notice a freeze of a sixth of the walk
 FROZEN_APART = 16  # packets; frames that were sent together may share a measurement
@@ -118,21 +120,13 @@ def total(summaries: Iterable[Summary]) -> Summary:
     heard: Counter[int] = Counter()
     for part in parts:
         heard.update(part.transmitters)
+    sums: dict[str, Any] = {name: sum(getattr(part, name) for part in parts) for name in _ADDED_UP}
     return Summary(
-        walks=sum(part.walks for part in parts),
-        seconds=sum(part.seconds for part in parts),
-        packets=sum(part.packets for part in parts),
-        usable=sum(part.usable for part in parts),
-        with_csi=sum(part.with_csi for part in parts),
-        lost=sum(part.lost for part in parts),
-        heard_s=sum(part.heard_s for part in parts),
+        **sums,
         transmitters=dict(heard.most_common()),
         shape=tuple(map(max, zip(*(part.shape for part in parts), strict=True))),
-        sweeps=sum(part.sweeps for part in parts),
         bins=max(part.bins for part in parts),
         range_hz=_extent(part.range_hz for part in parts),
-        los_s=sum(part.los_s for part in parts),
-        nlos_s=sum(part.nlos_s for part in parts),
         distance_m=_extent(part.distance_m for part in parts),
         gaps=tuple(gap for part in parts for gap in part.gaps),
         channels_mhz=tuple(sorted({mhz for part in parts for mhz in part.channels_mhz})),

@@ -35,7 +35,7 @@ def listing_rows(folder, seconds):
         write_walk(folder / f"{number}.h5", replace(walk, packets=packets))
     info = Path(sys.executable).with_name("sightwalk"), "info", folder
     info_s = best_s(partial(subprocess.run, info, check=True, capture_output=True))
-    list_s = best_s(lambda: Campaign(folder).entries())
+    list_s = best_s(lambda: Campaign(folder).listing().entries)
     yield f"info on {WALKS} six-link walks of {seconds} s", f"{info_s:.2f} s"
     yield f"List {WALKS} six-link walks of {seconds} s", f"{list_s:.2f} s"
 

@@ -3,7 +3,7 @@ import pytest
 
 from sightwalk.core.errors import FormatError, StorageError
 from sightwalk.core.formats.bundle import MAX_BUNDLE_BYTES, BundleFormat
-from sightwalk.core.storage import written_whole
+from sightwalk.core.storage import draft_path, remove_drafts, written_whole
 
 MODEL = BundleFormat("model", 1)
 
@@ -19,6 +19,15 @@ def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path):
     with pytest.raises(ZeroDivisionError):
         write(path, "new", lambda: 1 / 0, force=True)
     assert [(each, each.read_text()) for each in tmp_path.iterdir()] == [(path, "old")]
+
+
+def test_only_the_drafts_of_that_file_or_folder_are_removed(tmp_path):
+    path, other = tmp_path / "a [1].txt", draft_path(tmp_path / "a 1.txt")
+    for file in (path, other, draft_path(path)):
+        file.touch()
+    (draft_path(path) / "inner").mkdir(parents=True)
+    remove_drafts(path)
+    assert set(tmp_path.iterdir()) == {path, other}
 
 
 def test_a_file_that_appears_meanwhile_is_not_replaced(tmp_path):

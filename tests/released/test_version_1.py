@@ -49,7 +49,7 @@ def test_a_walk_its_edits_and_a_journal(folder, name, recover):
 def test_opening_and_listing_leave_a_walk_alone(folder):
     path = folder / "walk 001.h5"
     open_walk(path)
-    Campaign(folder).entries()
+    Campaign(folder).listing()
     assert path.read_bytes() == (STORED / path.name).read_bytes()
 
 
@@ -57,7 +57,7 @@ def test_the_campaign(folder):
     campaign = Campaign(folder)
     plan = campaign.plan
     assert (plan.site, plan.points_m, plan.dwell_s) == ("Plant 2", (1, 2, 4, 8, 16), 10)
-    assert [(entry.name, entry.excluded, entry.note) for entry in campaign.entries()] == [
+    assert [(entry.name, entry.excluded, entry.note) for entry in campaign.listing().entries] == [
         ("walk 001", False, ""),
         ("walk 002", True, "A forklift stood in the aisle."),
         ("walk 003", False, ""),

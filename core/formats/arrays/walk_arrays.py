@@ -63,23 +63,24 @@ def to_arrays(walk: Walk) -> ArraysToWrite:
     contents: dict[str, StreamedArray | NDArray[Any]] = {"sightwalk": np.array(_described(walk))}
     packets, sweeps = walk.packets, walk.sweeps
 
-    def of_packets(pick: Callable[[Packets], NDArray[Any]]) -> StreamedArray:
+    def by_packet(pick: Callable[[Packets], NDArray[Any]]) -> StreamedArray:
         return StreamedArray(len(packets), lambda rows: pick(packets.without_csi(rows)))
 
+    def by_time(pick: Callable[[NDArray[np.float64]], NDArray[Any]]) -> StreamedArray:
+        return StreamedArray(len(packets), lambda rows: pick(packets.times(rows)))
+
     def of_header(name: str) -> StreamedArray:
-        return of_packets(lambda block: block.header[name])
+        return by_packet(lambda block: block.header[name])
 
     if len(packets):
         contents |= {
             "iq": StreamedArray(len(packets), lambda rows: packets[rows].iq),
             "subcarriers": packets.subcarriers,
-            "rssi_dbm": of_packets(lambda block: block.rssi_dbm),
+            "rssi_dbm": by_packet(lambda block: block.rssi_dbm),
             "time_s": StreamedArray(len(packets), packets.times),
-            "los": StreamedArray(len(packets), lambda rows: walk.labels.at(packets.times(rows))),
-            "distance_m": StreamedArray(
-                len(packets), lambda r: walk.marks.distance_at(packets.times(r))
-            ),
-            "shape": of_packets(lambda block: block.shape),
+            "los": by_time(walk.labels.at),
+            "distance_m": by_time(walk.marks.distance_at),
+            "shape": by_packet(lambda block: block.shape),
             **{name: of_header(name) for name in _HEADER_NAMES},
         }
     if len(sweeps):

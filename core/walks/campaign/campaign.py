@@ -96,9 +96,6 @@ class Campaign:
         self.reload()
         return self._catalogue.list([self.folder])
 
-    def entries(self) -> list[ListedFile]:
-        return list(self.listing().entries)
-
     def entry(self, path: Path) -> ListedFile:
         """Read one walk, without looking through the folder."""
         return Catalogue(summarised=True).list([path]).entries[0]

@@ -81,8 +81,7 @@ def hand_over(
     _check(source, listing, folder, force=force)
     mask = _mask_for(campaign, listing) if mask_addresses else None
     with _folder_written_whole(folder) as path:
-        draft = _NewFolder(source, path, mask, listing.passed_over)
-        draft.warnings += listing.warnings
+        draft = _NewFolder(source, path, mask, listing)
         steps = 2 * len(listing.recordings)
         for done, entry in enumerate(listing.recordings):
             progress(done, steps)
@@ -97,7 +96,7 @@ def hand_over(
         for done, name in enumerate(draft.walks, len(draft.walks)):
             progress(done, steps)
             draft.add_export(name, suffix, byte_order)
-        draft.add_index()
+        (path / INDEX).write_bytes(small_table(_INDEX_COLUMNS, draft.index))
         _write_checksums(path)
         progress(steps, steps)
     inputs = Inputs(tuple(draft.used), tuple(draft.skipped), tuple(draft.warnings))
@@ -138,16 +137,15 @@ def _mask_for(campaign: Campaign, listing: Listing) -> Mask:
 class _NewFolder:
     """The folder as it is filled."""
 
-    def __init__(self, source: Path, path: Path, mask: Mask | None, skipped: list[Skipped]) -> None:
+    def __init__(self, source: Path, path: Path, mask: Mask | None, listing: Listing) -> None:
         self.walks: dict[Path, ListedFile] = {}  # by their names in the draft
         self.used: list[Path] = []
-        self.skipped = skipped
-        self.warnings: list[FileWarning] = []
+        self.skipped, self.warnings = listing.passed_over, [*listing.warnings]
         self._top = source if source.is_dir() else source.parent
         self._path, self._mask = path, mask
         self._text: Callable[[str], str] = mask.text if mask else str
         self._taken = {folded(Path(INDEX).stem), "report"}
-        self._index: list[list[object]] = []
+        self.index: list[list[object]] = []
 
     def add_walk(self, entry: ListedFile) -> None:
         walk = without_own_paths(open_walk(entry.path))
@@ -172,7 +170,7 @@ class _NewFolder:
 
     def add_export(self, name: Path, suffix: str, byte_order: ByteOrder) -> None:
         walk, entry = open_walk(self._path / name), self.walks[name]
-        self._index.append(_index_row(name, walk, entry))
+        self.index.append(_index_row(name, walk, entry))
         try:
             if can_export(walk, suffix):
                 export_walk(walk, (self._path / name).with_suffix(suffix), byte_order=byte_order)
@@ -181,9 +179,6 @@ class _NewFolder:
         except SightwalkError as error:
             warning = f"It is handed over as a walk alone. {explain(error)}"
             self.warnings.append(FileWarning(entry.path, warning))
-
-    def add_index(self) -> None:
-        (self._path / INDEX).write_bytes(small_table(_INDEX_COLUMNS, self._index))
 
     def add_campaign(self, campaign: Campaign) -> None:
         """Write the plan afresh, since comments may hold addresses, with its model and library."""

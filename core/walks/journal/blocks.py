@@ -9,7 +9,6 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from io import BufferedReader
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
@@ -123,7 +122,7 @@ class JournalFile:
     """The journal stays open while its walk is in use, so it can be read after it is sealed."""
 
     def __init__(self, path: Path) -> None:
-        self.file: BufferedReader = path.open("rb")
+        self.file = path.open("rb")
         self._lock = threading.Lock()
         weakref.finalize(self, self.file.close)
 

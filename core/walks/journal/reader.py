@@ -2,8 +2,9 @@
 
 import json
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from sightwalk.core.measurements import Gap, Identity, Label, Marks, Presses, Route, Stream, Walk
 from sightwalk.core.walks.journal.blocks import (
@@ -21,10 +22,8 @@ from sightwalk.core.walks.walk_file import with_radio_inferred
 NOT_STORED = "could not be stored"
 
 
-@dataclass(frozen=True)
-class ReplayedJournal:
-    walk: Walk
-    walk_id: str  # empty if not one record is intact
+class ReplayedJournal(NamedTuple):
+    walk: Walk  # which has no id if not one record is intact
     damaged: bool
     journal: JournalFile
 
@@ -37,13 +36,8 @@ def read_journal(walk_path: Path, *, live: bool = False) -> ReplayedJournal:
         replay.take(record, end)
     warnings = replay.warnings(scan.damaged_bytes, live=live)
     walk = replay.walk() if replay.state.names_radio else with_radio_inferred(replay.walk())
-    info = walk.info.with_warnings(warnings)
-    return ReplayedJournal(
-        replace(walk, info=info, path=walk_path),
-        replay.walk_id,
-        scan.damaged_bytes > 0,
-        journal,
-    )
+    walk = replace(walk, info=walk.info.with_warnings(warnings), path=walk_path)
+    return ReplayedJournal(walk, scan.damaged_bytes > 0, journal)
 
 
 class _Replay:

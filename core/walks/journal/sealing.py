@@ -69,7 +69,7 @@ def is_in_use(walk_path: Path) -> bool:
 
 def _seal(walk_path: Path, read: ReplayedJournal, lock: FileIO) -> Path:
     journal = journal_path(walk_path)
-    if not read.walk_id:
+    if not read.walk.identity.id:
         raise StorageError(f"Nothing in {journal} can be read. Delete it, or use another copy.")
     target = _destination(walk_path, read)
     remove_drafts(target)
@@ -79,7 +79,7 @@ def _seal(walk_path: Path, read: ReplayedJournal, lock: FileIO) -> Path:
     read.journal.file.close()
     with suppress(OSError), letting_go(lock):  # whatever stays is cleared at the next opening
         if read.damaged:
-            journal.rename(beside(target, f".{read.walk_id}.damaged"))
+            journal.rename(beside(target, f".{read.walk.identity.id}.damaged"))
         else:
             journal.unlink()
     return target
@@ -97,7 +97,7 @@ def _holds(path: Path, read: ReplayedJournal) -> bool:
     """A file of the same walk may have less, if it was sealed from a copy made mid-walk."""
     try:
         held = _extent(read_walk(path))
-        return id_of(path) == read.walk_id and all(map(ge, held, _extent(read.walk)))
+        return id_of(path) == read.walk.identity.id and all(map(ge, held, _extent(read.walk)))
     except (FormatError, OSError):
         return False
 

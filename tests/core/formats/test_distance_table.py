@@ -94,6 +94,7 @@ def test_sweeps_and_exports_are_not_distance_tables(tmp_path):
     assert len(read_file(falling).sweeps) == 1
 
 
+@pytest.mark.slow
 @given(st.integers(0, 10**4), st.integers(0, 255))
 def test_a_damaged_workbook_gets_one_line_or_its_own_values(tmp_path_factory, place, byte):
     path = table(tmp_path_factory.getbasetemp(), ["distance_m", "power_dbm"], form="xlsx")

@@ -44,6 +44,7 @@ def test_a_cut_gzip_file_gives_what_it_holds_and_a_damaged_one_nothing(tmp_path)
     assert "damaged" in refusal(opened, tmp_path, packed[:500] + b"??" + packed[502:])
 
 
+@pytest.mark.slow
 def test_a_gzip_bomb_is_not_unpacked(tmp_path):
     assert "times its size" in refusal(opened, tmp_path, gzip.compress(bytes(2**20)) * 1000)
 
@@ -61,6 +62,7 @@ def test_an_export_keeps_what_the_walk_says_of_itself(tmp_path, suffix):
     assert fingerprints_of(again) == fingerprints_of(walk)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", [".npz", ".mat", ".csv"])
 def test_memory_does_not_grow_with_the_recording(tmp_path, monkeypatch, suffix):
     monkeypatch.setattr(spool, "IN_MEMORY_BYTES", 2**16)

@@ -123,6 +123,7 @@ def test_the_transmitter_is_chosen_without_changing_what_is_stored(path):
 times = st.integers(0, 10)
 
 
+@pytest.mark.slow
 @given(
     st.lists(st.tuples(times, times, st.sampled_from(Label)) | st.sampled_from("ur"), max_size=9)
 )

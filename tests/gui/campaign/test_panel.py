@@ -42,7 +42,7 @@ def test_walks_are_renamed_annotated_excluded_and_trashed(technician, panel):
     panel.exclude.trigger()
     technician.settle()
 
-    stairs, _ = Campaign(technician.folder).entries()
+    stairs, _ = Campaign(technician.folder).listing().entries
     assert (stairs.name, stairs.note, stairs.excluded) == (
         "Stairs & hall",
         "<img src=x> door shut",
@@ -64,7 +64,10 @@ def test_actions_follow_the_walk_that_is_shown(technician, panel):
     technician.window.screens.show_walk(technician.folder / "walk 002.h5")
     panel.exclude.trigger()
     technician.settle()
-    assert [entry.excluded for entry in Campaign(technician.folder).entries()] == [False, True]
+    assert [entry.excluded for entry in Campaign(technician.folder).listing().entries] == [
+        False,
+        True,
+    ]
 
 
 def test_a_missing_campaign_is_named_and_no_other_takes_its_place(technician, panel, tmp_path):

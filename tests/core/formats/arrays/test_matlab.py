@@ -16,6 +16,7 @@ from tests.core.walks.helpers import some_walk
 CSI = np.arange(3 * 56).reshape(3, 56) * (1 + 2j)
 
 
+@pytest.mark.slow
 def test_a_file_that_crashes_scipy_gets_one_line_and_the_next_still_opens(tmp_path):
     savemat(sound := tmp_path / "sound.mat", {"csi": CSI})
     content = bytearray(sound.read_bytes())
@@ -34,6 +35,7 @@ def test_a_cut_version_7_3_file(tmp_path, length):
         read_file(path)
 
 
+@pytest.mark.slow
 def test_a_script_with_no_main_guard_runs_once_and_loads_no_scipy(tmp_path):
     savemat(tmp_path / "a.mat", {"csi": CSI})
     script = (

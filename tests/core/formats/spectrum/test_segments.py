@@ -31,6 +31,7 @@ def rtl_power(hops, hop_hz, fft_size, crop, sweeps=2):
     return "\n".join(rows) + "\n", np.sort(np.add.outer(centres, offsets_hz), axis=None)
 
 
+@pytest.mark.slow
 @given(
     st.integers(1, 3),
     st.integers(1_000_000, 2_000_000),

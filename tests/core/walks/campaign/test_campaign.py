@@ -43,7 +43,7 @@ def first(campaign):
 
 def test_an_empty_folder_is_a_campaign_and_looking_leaves_no_trace(tmp_path):
     campaign = Campaign(tmp_path)
-    assert (campaign.name, campaign.plan, campaign.entries()) == (tmp_path.name, Plan(), [])
+    assert (campaign.name, campaign.plan, campaign.listing().entries) == (tmp_path.name, Plan(), [])
     assert totals([]).seconds == 0
     assert names_in(tmp_path) == []
 
@@ -65,6 +65,7 @@ def test_the_plan_is_kept_along_with_comments_written_by_hand(campaign, first):
         campaign.update(points_m=(1.0, -2.0))
 
 
+@pytest.mark.slow
 @given(st.text(st.characters(codec="utf-8")))
 def test_any_note_stays_text(tmp_path_factory, note):
     campaign = Campaign(tmp_path_factory.mktemp("notes"))
@@ -94,7 +95,7 @@ def test_a_mistake_is_named_and_stops_neither_listing_nor_recording(campaign, fi
     (campaign.folder / CAMPAIGN_FILE).write_bytes(text)
     campaign = Campaign(campaign.folder)
     assert message in campaign.problem
-    assert len(campaign.entries()) == 2
+    assert len(campaign.listing().entries) == 2
     assert campaign.next_walk_path().name == "walk 003.h5"
     with pytest.raises(FormatError, match=message):
         campaign.annotate(first, "lost?")
@@ -115,16 +116,19 @@ def test_a_number_is_never_given_twice(campaign, first):
 def test_the_list_shows_every_kind_of_walk_and_follows_changes(campaign, first):
     (campaign.folder / "broken.h5").write_bytes(first.read_bytes()[:3000])
     writer = JournalWriter(campaign.next_walk_path(), INFO)
-    broken, one, two, live = campaign.entries()
+    broken, one, two, live = campaign.listing().entries
     assert "damaged" in broken.problem
     assert (one.name, one.summary.seconds, two.summary.nlos_s) == ("walk 001", 2, 2)
     assert (live.name, live.in_use, live.summary) == ("walk 003", True, None)
-    assert (totals(campaign.entries()).walks, totals(campaign.entries()).packets) == (2, 600)
+    assert (
+        totals(campaign.listing().entries).walks,
+        totals(campaign.listing().entries).packets,
+    ) == (2, 600)
 
     writer.abandon()
     with Editor(first) as editor:
         editor.relabel(0, 2, Label.LOS)
-        _, edited, unchanged, recovered = campaign.entries()
+        _, edited, unchanged, recovered = campaign.listing().entries
     assert edited.summary.los_s == 2
     assert unchanged.summary is two.summary
     assert recovered.assessment.grade is Grade.REDO
@@ -182,7 +186,7 @@ def test_a_deleted_walk_is_in_the_trash(campaign, first):
     content = first.read_bytes()
     # The trash's place is fixed when its library is imported, so ask a new process.
     subprocess.run([sys.executable, "-c", DELETE, first], check=True)
-    assert [entry.name for entry in campaign.entries()] == ["walk 002"]
+    assert [entry.name for entry in campaign.listing().entries] == ["walk 002"]
     assert Path(os.environ["XDG_DATA_HOME"], "Trash/files/walk 001.h5").read_bytes() == content
 
 
@@ -262,6 +266,7 @@ Campaign(log.parent).rename(log, "new")
 """
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_step_of_a_rename_keeps_the_exclusion_and_the_labels(tmp_path):
     for step in count(1):
         (folder := tmp_path / str(step)).mkdir()
@@ -296,6 +301,7 @@ for number in range(15):
 """
 
 
+@pytest.mark.slow
 def test_two_processes_lose_none_of_each_others_changes(tmp_path):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with (

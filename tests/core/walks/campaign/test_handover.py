@@ -156,6 +156,7 @@ def test_other_forms_of_addresses_and_paths(mask, text, masked):
     assert mask.text(text) == masked
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [(), ("--mask",)])
 def test_no_path_of_this_computer_is_handed_over(sightwalk, tmp_path, options):
     (folder := tmp_path / "private-name" / "site").mkdir(parents=True)
@@ -184,6 +185,7 @@ hand_over(source, out, force=True)
 """
 
 
+@pytest.mark.slow
 def test_a_kill_while_replacing_leaves_the_earlier_hand_over_in_sight(campaign, tmp_path):
     hand_over(campaign, out := tmp_path / "out")
     sums = (out / "SHA256SUMS").read_bytes()

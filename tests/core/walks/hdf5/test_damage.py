@@ -100,6 +100,7 @@ def outcome(path):
     return "named" if walk.info.warnings else "whole"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("byte", [b"\0", b"\xff"])
 def test_any_block_may_be_wiped(sound, path, byte):
     outcomes = []
@@ -110,6 +111,7 @@ def test_any_block_may_be_wiped(sound, path, byte):
     assert outcomes.count("named") > 0.8 * len(outcomes)
 
 
+@pytest.mark.slow
 def test_any_bit_may_flip(sound, path):
     """Most of the draws are near the start, where the structure and the small datasets lie."""
     random, outcomes = np.random.default_rng(1), []
@@ -202,6 +204,7 @@ def test_editing_and_rewriting_keep_the_damage_known(path):
     assert_same_walk(open_walk(path.with_stem("copy")), after)
 
 
+@pytest.mark.slow
 def test_an_edit_counts_whichever_block_of_the_structure_is_lost(sound, tmp_path):
     edited = 0
     for offset in range(0, 10 * BLOCK, BLOCK // 2):

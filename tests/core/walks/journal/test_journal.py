@@ -287,6 +287,7 @@ def script(tmp_path_factory):
     return Script(tmp_path_factory.mktemp("script") / "walk.h5")
 
 
+@pytest.mark.slow
 @given(st.data())
 def test_a_journal_cut_at_any_byte_gives_all_before_it(script, tmp_path_factory, data):
     cut = data.draw(st.integers(0, script.packets[-1][1]))
@@ -295,6 +296,7 @@ def test_a_journal_cut_at_any_byte_gives_all_before_it(script, tmp_path_factory,
     assert [warning[:25] for warning in walk.info.warnings] == ["Recording was interrupted"]
 
 
+@pytest.mark.slow
 @given(st.data())
 def test_one_wrong_byte_costs_one_block_and_no_label(script, tmp_path_factory, data):
     spoiled, folder = bytearray(script.data), tmp_path_factory.mktemp("byte")
@@ -309,6 +311,7 @@ def test_one_wrong_byte_costs_one_block_and_no_label(script, tmp_path_factory, d
     assert walks_in(folder) == [folder / "walk.h5"]
 
 
+@pytest.mark.slow
 @given(st.data())
 def test_a_lost_stretch_costs_only_its_own_blocks(script, tmp_path_factory, data):
     start = data.draw(st.integers(0, len(script.data) - 4000))
@@ -322,6 +325,7 @@ def test_a_lost_stretch_costs_only_its_own_blocks(script, tmp_path_factory, data
     assert (Stream.CSI in holes) == (len(walk.packets) < 24)
 
 
+@pytest.mark.slow
 @given(st.lists(st.binary(max_size=80) | st.just(records.MAGIC)).map(b"".join), st.integers(0, 11))
 def test_junk_between_records_costs_nothing(script, tmp_path_factory, junk, step):
     at = script.packets[step][0]
