@@ -86,11 +86,9 @@ def model_of(campaign: Campaign) -> Path:
     return campaign.folder / campaign.plan.model if campaign.plan.model else STARTER_PATH
 
 
-def write_model(
-    path: Path | str, card: ModelCard, weights: Weights, *, force: bool = False
-) -> None:
+def write_model(path: Path, card: ModelCard, weights: Weights, *, force: bool = False) -> None:
     details = asdict(card) | {"created_utc": card.created_utc.isoformat()}
-    _FORMAT.write(Path(path), weights, details, force=force)
+    _FORMAT.write(path, weights, details, force=force)
 
 
 def read_card(path: Path | str) -> ModelCard:
@@ -124,9 +122,7 @@ def _parse(details: Mapping[str, Any]) -> ModelCard:
         threshold=_number(details["threshold"]),
         confidence_scale=_number(details["confidence_scale"]),
         rssi_threshold_dbm=None if rssi_threshold_dbm is None else _number(rssi_threshold_dbm),
-        familiar=TrainingRange(
-            **{name: _number(v) for name, v in dict(details["familiar"]).items()}
-        ),
+        familiar=TrainingRange(**_numbers(details["familiar"])),
         walks=tuple(map(_parse_walk, details["walks"])),
         created_utc=datetime.fromisoformat(details["created_utc"]),
         seed=int(details["seed"]),
@@ -149,9 +145,11 @@ def _parse_scores(details: Mapping[str, Any] | None) -> Scores | None:
         return None
     shares = dict(details)
     windows, (low, high) = int(shares.pop("windows")), map(_number, shares.pop("interval"))
-    return Scores(
-        windows=windows, interval=(low, high), **{name: _number(v) for name, v in shares.items()}
-    )
+    return Scores(windows=windows, interval=(low, high), **_numbers(shares))
+
+
+def _numbers(values: Any) -> dict[str, float]:
+    return {name: _number(value) for name, value in dict(values).items()}
 
 
 def _number(value: Any) -> float:

@@ -68,7 +68,7 @@ class Model:
         return {name: values.float().cpu().numpy() for name, values in state.items()}
 
     def save(self, path: Path | str, *, force: bool = False) -> None:
-        write_model(path, self.card, self.weights(), force=force)
+        write_model(Path(path), self.card, self.weights(), force=force)
 
 
 ModelSource = Model | Path | str

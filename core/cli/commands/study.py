@@ -88,8 +88,8 @@ def _of_sweeps(arguments: Namespace) -> Study:
     if any(getattr(arguments, name) is not None for name in ("arch", "window", "guard", "effort")):
         raise SightwalkError(f"The {arguments.name} study takes only --method and --seed.")
     methods = list(dict.fromkeys(arguments.method or METHODS))
-    bench = StudyContext(
+    context = StudyContext(
         LabelledSet.open(arguments.paths[0]), methods, training_options(arguments).seed, tell
     )
-    study: Study = resolve_name(f"sightwalk.core.{OF_SWEEPS[arguments.name]}")(bench)
+    study: Study = resolve_name(f"sightwalk.core.{OF_SWEEPS[arguments.name]}")(context)
     return study

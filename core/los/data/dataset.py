@@ -4,6 +4,7 @@ import pickle
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from math import ceil
 from pathlib import Path
 from typing import Any, Self
 
@@ -57,35 +58,32 @@ class WindowDataset(Dataset[tuple[Tensor, Tensor, Tensor]]):
         data = LabelledWalks.read(sources, window, guard_s, one_layout)
         self.inputs, self.rate_hz = data.inputs, data.rule.rate_hz
         self.subcarriers = np.array(data.layouts[0])
-        self._hop, self._segments = hop, data.segments
+        self.window, self._hop = window, hop
         self._set_runs([run for segment in data.segments for run in _runs(segment, hop)])
 
     def _set_runs(self, runs: list[tuple[Segment, int, int]]) -> None:
         self._runs = runs
-        self._starts = np.cumsum([0, *(-(-run.windows // self._hop) for run, _, _ in runs)])
+        self._starts = np.cumsum([0, *(ceil(run.windows / self._hop) for run, _, _ in runs)])
 
     @property
     def walks(self) -> list[Walk]:
-        return walks_of(self._segments)
+        return walks_of([run for run, _, _ in self._runs])
 
     def split(self, test_share: float = TEST_SHARE, seed: int = 0) -> tuple[Self, Self]:
-        """Give a training set and a test set. Each has both labels, and no walk is in both.
-
-        About `test_share` of the walks are held out. By default they are those on which `train`
-        tests a published network.
-        """
-        if not 0 < test_share <= 0.5:
-            raise SightwalkError(f"test_share cannot be {test_share}. Give over 0, up to 0.5.")
-        (fold,) = hold_out(self._segments, test_share, seed).folds
-        if set(walks_of(fold.train)) & set(walks_of(fold.test)):
+        """Give a training set and a test set that share no walk, and each have both labels."""
+        if not 0.01 <= test_share <= 0.5:
+            raise SightwalkError(f"test_share cannot be {test_share}. Give 0.01 to 0.5.")
+        (fold,) = hold_out([run for run, _, _ in self._runs], test_share, seed).folds
+        train, test = set(walks_of(fold.train)), set(walks_of(fold.test))
+        if train & test:
             raise NotEnoughDataError(
                 "A split by walk needs LOS in two walks or more, and NLOS too. Record more walks."
             )
-        return self._only(fold.train), self._only(fold.test)
+        return self._only(train), self._only(test)
 
-    def _only(self, segments: list[Segment]) -> Self:
-        part, walks = object.__new__(type(self)), set(walks_of(segments))
-        vars(part).update(vars(self), _segments=segments)
+    def _only(self, walks: set[Walk]) -> Self:
+        part = object.__new__(type(self))  # `copy` would go through `__getstate__`
+        vars(part).update(vars(self))
         part._set_runs([run for run in self._runs if run[0].walk in walks])
         return part
 
@@ -108,12 +106,11 @@ class WindowDataset(Dataset[tuple[Tensor, Tensor, Tensor]]):
     def __getstate__(self) -> dict[str, object]:
         """A worker that is spawned, as on Windows and macOS, is sent a pickle."""
         sent = {walk: _picklable(walk) for walk in self.walks}
-        segments = [replace(segment, walk=sent[segment.walk]) for segment in self._segments]
         runs = [(replace(run, walk=sent[run.walk]), *link) for run, *link in self._runs]
-        return vars(self) | {"_segments": segments, "_runs": runs}
+        return vars(self) | {"_runs": runs}
 
     def __repr__(self) -> str:
-        size = f"{self._segments[0].window} packets x {len(self.subcarriers)} tones"
+        size = f"{self.window} packets x {len(self.subcarriers)} tones"
         walks = count(len(self.walks), "walk")
         return f"<WindowDataset: {count(len(self), 'window')} of {size}, from {walks}>"
 

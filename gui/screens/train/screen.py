@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QProgressBar, QSizePo
 
 from sightwalk.core.charts import Figure
 from sightwalk.core.errors import SightwalkError, explain
-from sightwalk.core.los.evaluation.results import Evaluation, Unscored
 from sightwalk.core.los.job import SavedModel, TrainingJob
 from sightwalk.core.los.progress import Progress
 from sightwalk.core.wording import time_left
@@ -60,9 +59,9 @@ class TrainScreen(QWidget):
             "Result on data held out", self.scores, row((self.notes, 1), self.adopt)
         )
         self._result.hide()
-        self.features = [FigureView() for _ in range(4)]
+        self.views = [FigureView() for _ in range(4)]
         grid = QGridLayout()
-        for index, view in enumerate(self.features):
+        for index, view in enumerate(self.views):
             view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)  # all alike
             grid.addWidget(view, *divmod(index, 2))
         self._figures = OrAdvice(holding(grid), _ADVICE)
@@ -80,10 +79,8 @@ class TrainScreen(QWidget):
 
     def event(self, event: QEvent) -> bool:
         """Someone who comes back to this screen may have corrected the campaign's file."""
-        if (
-            event.type() in (QEvent.Type.Show, QEvent.Type.WindowActivate)
-            and self._workspace.problem
-        ):
+        is_back = event.type() in (QEvent.Type.Show, QEvent.Type.WindowActivate)
+        if is_back and self._workspace.problem:
             self._tasks.start(self._workspace.refresh())
         return super().event(event)
 
@@ -116,7 +113,7 @@ class TrainScreen(QWidget):
                 self._figures.advise(explain(error))
             return
         self._say(f"Saved as {saved.path.stem}.")
-        self._show_result(saved.evaluation)
+        self._show_result(saved)
         self._show_figures(saved.figures)
         self.models.refresh()
 
@@ -131,7 +128,8 @@ class TrainScreen(QWidget):
         self._bar.setValue(round(1000 * progress.fraction))
         self._show_figures(progress.curves)
 
-    def _show_result(self, evaluation: Evaluation | Unscored) -> None:
+    def _show_result(self, saved: SavedModel) -> None:
+        evaluation = saved.evaluation
         self.scores.show_table(evaluation.table())
         self.scores.setVisible(bool(self.scores.rows))
         rows_height = len(self.scores.rows) * self.scores.sizeHintForRow(0)
@@ -143,10 +141,10 @@ class TrainScreen(QWidget):
     def _show_figures(self, figures: Sequence[Figure]) -> None:
         if figures:
             self._figures.show_content()
-            for index, view in enumerate(self.features):
+            for index, view in enumerate(self.views):
                 view.setVisible(index < len(figures))
-            for view, figure in zip(self.features, figures, strict=False):
-                view.show_figure(figure)
+                if index < len(figures):
+                    view.show_figure(figures[index])
 
     def _say(self, text: str, role: str = "muted") -> None:
         self.stage.setText(text)
