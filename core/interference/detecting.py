@@ -12,7 +12,7 @@ from sightwalk.core.errors import SightwalkError, option
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.library_file import as_library
 from sightwalk.core.interference.results import FALSE_ALARM_RATE, Detections, History, MethodOutput
-from sightwalk.core.interference.signatures.signature import once_per_range
+from sightwalk.core.interference.signature import once_per_range
 from sightwalk.core.interference.windows import sweeps_of
 from sightwalk.core.measurements import Sweeps, SweepSeries, Walk
 from sightwalk.core.walks.opening import WalkSources, open_walks

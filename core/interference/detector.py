@@ -11,6 +11,7 @@ from sightwalk.core.interference.default.bank_builder import BankBuilder
 from sightwalk.core.interference.default.decomposition import Decomposition
 from sightwalk.core.interference.default.mixture import HitMixture
 from sightwalk.core.interference.default.presence import PresenceTest
+from sightwalk.core.interference.hits import STEP_DB, Floor, Hits
 from sightwalk.core.interference.library import MIN_BINS, Library
 from sightwalk.core.interference.results import (
     FALSE_ALARM_RATE,
@@ -21,8 +22,7 @@ from sightwalk.core.interference.results import (
     Track,
     Unknown,
 )
-from sightwalk.core.interference.signatures.hits import STEP_DB, Floor, Hits
-from sightwalk.core.interference.signatures.signature import describe_range, step_hz
+from sightwalk.core.interference.signature import describe_range, step_hz
 from sightwalk.core.interference.windows import newest, no_sweeps, windows
 from sightwalk.core.measurements import Sweeps, SweepSeries, to_dbm, to_mw
 

@@ -14,8 +14,7 @@ from sightwalk.core.interference.default.components import Role
 from sightwalk.core.interference.default.template import likeness
 from sightwalk.core.interference.library import MAX_FIGURES, Library
 from sightwalk.core.interference.library_file import as_library
-from sightwalk.core.interference.signatures.signature import Signature
-from sightwalk.core.interference.signatures.standards import channels_near
+from sightwalk.core.interference.signature import Signature, channels_near
 from sightwalk.core.interference.windows import sweeps_of, with_sweeps
 from sightwalk.core.measurements import Unit, Walk
 from sightwalk.core.walks.catalogue.inputs import Inputs

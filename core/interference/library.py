@@ -10,10 +10,14 @@ from numpy.typing import NDArray
 
 from sightwalk.core.charts import Chart, Result, Table
 from sightwalk.core.errors import MismatchError, NotEnoughDataError, SightwalkError
-from sightwalk.core.interference.signatures.hits import shared_lines, spurs_of
-from sightwalk.core.interference.signatures.reference import ReferenceHits
-from sightwalk.core.interference.signatures.signature import Signature, describe_range, thinned
-from sightwalk.core.interference.signatures.standards import STANDARDS, generic_signature
+from sightwalk.core.interference.hits import ReferenceHits, shared_lines, spurs_of
+from sightwalk.core.interference.signature import (
+    STANDARDS,
+    Signature,
+    describe_range,
+    generic_signature,
+    thinned,
+)
 from sightwalk.core.measurements import Sweeps, SweepSeries
 from sightwalk.core.wording import count
 

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from sightwalk.core.errors import FormatError, SightwalkError
 from sightwalk.core.formats.bundle import BundleFormat
 from sightwalk.core.interference.library import MIN_BINS, MIN_REFERENCE_SWEEPS, Library
-from sightwalk.core.interference.signatures.signature import Signature
-from sightwalk.core.interference.signatures.standards import generic_signature
+from sightwalk.core.interference.signature import Signature, generic_signature
 from sightwalk.core.measurements import Sweeps
 from sightwalk.core.storage import check_writable
 from sightwalk.core.system.files import sole_writer

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from sightwalk.core.charts import Chart, Line, Points, Result, Table
 from sightwalk.core.interference.library import Library
-from sightwalk.core.interference.signatures.signature import MHZ
+from sightwalk.core.interference.signature import MHZ
 from sightwalk.core.measurements import Sweeps, Unit, to_dbm
 from sightwalk.core.walks.catalogue.inputs import Inputs
 

@@ -17,7 +17,7 @@ from sightwalk.core.errors import (
 from sightwalk.core.formats.distance_table import DistanceTable, read_distance_table
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.library_file import as_library
-from sightwalk.core.interference.signatures.signature import once_per_range
+from sightwalk.core.interference.signature import once_per_range
 from sightwalk.core.interference.windows import sweeps_of
 from sightwalk.core.measurements import Label, Stream, Walk
 from sightwalk.core.pathloss.estimation import MIN_SPAN

@@ -40,9 +40,9 @@ class Canvas(pg.GraphicsLayoutWidget):
         self.ci.setContentsMargins(2, 4, 4, 2)
         self.ci.setSpacing(4)
 
-    def add_plot(self, row: int, column: int = 0, *, x_name: str = "", y_name: str = "") -> "Plot":
+    def add_plot(self, row: int, *, x_name: str = "", y_name: str = "") -> "Plot":
         plot = Plot(self.theme, x_name, y_name)
-        self.ci.addItem(plot, row, column)
+        self.ci.addItem(plot, row, 0)
         return plot
 
     def restyle(self) -> None:

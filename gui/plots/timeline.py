@@ -34,7 +34,7 @@ class Timeline(Canvas):
     view can scroll under axes that stand still and need no repainting.
     """
 
-    def __init__(self, time_name: str = "Time (s)", theme: Theme | None = None) -> None:
+    def __init__(self, time_name: str, theme: Theme | None = None) -> None:
         super().__init__(theme)
         self.origin_s = 0.0
         self.view_s = (0.0, 1.0)

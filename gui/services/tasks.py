@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
@@ -34,7 +34,7 @@ class Tasks(QObject):
     def idle(self) -> bool:
         return not self._running
 
-    def start(self, work: Coroutine[Any, Any, object], *, replaces: str = "") -> None:
+    def start(self, work: Awaitable[object], *, replaces: str = "") -> None:
         """Run `work`, cancelling any earlier task that was started under the name `replaces`."""
         task = asyncio.ensure_future(work)
         self._running.add(task)
@@ -49,11 +49,7 @@ class Tasks(QObject):
 
     def starter(self, work: Callable[[], Awaitable[object]]) -> Callable[[], None]:
         """Make a slot that starts `work`."""
-
-        async def run() -> None:
-            await work()
-
-        return lambda: self.start(run())
+        return lambda: self.start(work())
 
     async def cancel_all(self) -> None:
         """Cancel every task but the caller, and wait until they have cleaned up."""

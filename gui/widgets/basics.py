@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QKeySequence, QPainter, QPaintEvent, QShortcut, Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -23,6 +24,7 @@ from PySide6.QtWidgets import (
 from sightwalk.core.charts import Table
 
 STRETCH = None
+_MIDDLE = Qt.AlignmentFlag.AlignVCenter
 
 # A widget or layout; the same with a stretch factor; or STRETCH for empty space.
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
@@ -125,6 +127,13 @@ def _fill(layout: QBoxLayout, parts: tuple[Part, ...], margin: int, spacing: int
     return layout
 
 
+def draw_elided(
+    painter: QPainter, box: QRectF, text: str, align: Qt.AlignmentFlag = _MIDDLE
+) -> None:
+    shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()))
+    painter.drawText(box, align, shown)
+
+
 class ElidedLabel(QLabel):
     """Plain text that takes the room it is given. What does not fit is in its tool tip."""
 
@@ -138,9 +147,8 @@ class ElidedLabel(QLabel):
         self.setToolTip(tooltip(more or text))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
         with QPainter(self) as painter:
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
+            draw_elided(painter, QRectF(self.rect()), self.text())
 
 
 def key_button(text: str, meaning: str, clicked: Callable[[], object], *keys: str) -> QPushButton:

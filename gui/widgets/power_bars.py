@@ -10,6 +10,7 @@ from sightwalk.core.charts import Ink
 from sightwalk.core.interference.results import Detection
 from sightwalk.core.measurements import Unit
 from sightwalk.gui.services.theme import current_theme
+from sightwalk.gui.widgets.basics import draw_elided
 
 WEAKEST_DBM, STRONGEST_DBM = -105.0, -25.0
 _ROW_HEIGHT, _FIGURE_WIDTH = 20, 66
@@ -63,9 +64,7 @@ class PowerBars(QWidget):
         with QPainter(self) as painter:
             for row in shown:
                 painter.setPen(QColor(theme.text))
-                metrics = painter.fontMetrics()
-                name = metrics.elidedText(row.name, Qt.TextElideMode.ElideRight, names_width - 6)
-                painter.drawText(line, middle, name)
+                draw_elided(painter, QRectF(0, line.top(), names_width - 6, _ROW_HEIGHT), row.name)
                 figure = f"{row.power_dbm:.0f} {self._unit}"
                 painter.drawText(line, middle | Qt.AlignmentFlag.AlignRight, figure)
                 bar = line.adjusted(names_width, 6, -_FIGURE_WIDTH, -6)

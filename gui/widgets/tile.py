@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 from sightwalk.core.measurements import Label
 from sightwalk.gui.services.keys import event_age_s
 from sightwalk.gui.services.theme import current_theme
+from sightwalk.gui.widgets.basics import draw_elided
 
 
 class Shape(Enum):
@@ -121,7 +122,4 @@ class Tile(QAbstractButton):
         font.setPixelSize(size)
         font.setBold(bold)
         painter.setFont(font)
-        shown = painter.fontMetrics().elidedText(
-            text, Qt.TextElideMode.ElideRight, int(box.width())
-        )
-        painter.drawText(box, align, shown)
+        draw_elided(painter, box, text, align)

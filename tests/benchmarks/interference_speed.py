@@ -15,7 +15,7 @@ from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.library_file import save_library
 from sightwalk.core.interference.nnls import NnlsSolver
 from sightwalk.core.interference.results import WINDOW_S
-from sightwalk.core.interference.signatures.signature import Signature, mean_mw
+from sightwalk.core.interference.signature import Signature, mean_mw
 from sightwalk.core.interference.windows import newest
 from sightwalk.core.pathloss.estimation import fit_law
 from sightwalk.core.pathloss.readings import Readings

@@ -20,17 +20,18 @@ from sightwalk.core.interference.default.components import (
 from sightwalk.core.interference.default.mixture import HitMixture
 from sightwalk.core.interference.default.presence import PresenceTest
 from sightwalk.core.interference.default.template import Template, drifted, resampled
+from sightwalk.core.interference.hits import Floor, Hits, ReferenceHits, bins_per_cell
 from sightwalk.core.interference.library import Library
-from sightwalk.core.interference.signatures.hits import Floor, Hits, bins_per_cell
-from sightwalk.core.interference.signatures.reference import ReferenceHits
-from sightwalk.core.interference.signatures.signature import (
+from sightwalk.core.interference.signature import (
     MHZ,
+    STANDARDS,
+    WIFI,
     Signature,
+    channels_near,
     describe_range,
     once_per_range,
     step_hz,
 )
-from sightwalk.core.interference.signatures.standards import STANDARDS, WIFI, channels_near
 from sightwalk.core.measurements import Sweeps
 
 LEARNED_RIGIDITY = 15.0  # its activity is that of its reference, give or take a quarter

@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri
 
 from sightwalk.core.interference.default.template import Template
-from sightwalk.core.interference.signatures.signature import MHZ
-from sightwalk.core.interference.signatures.standards import STANDARDS, WIFI
+from sightwalk.core.interference.signature import MHZ, STANDARDS, WIFI
 
 Weights = NDArray[np.float32]  # [..., template, level of its top]
 WIFI_LEVEL_PENALTY = 0.7

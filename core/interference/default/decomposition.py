@@ -11,10 +11,10 @@ from sightwalk.core.interference.default.components import Role
 from sightwalk.core.interference.default.mixture import HitMixture
 from sightwalk.core.interference.default.presence import NORMAL, Presence, trust
 from sightwalk.core.interference.default.template import LOUD, Template
+from sightwalk.core.interference.hits import STEP_DB, Hits, Rates, cell_of_bins
 from sightwalk.core.interference.nnls import NnlsSolver
 from sightwalk.core.interference.results import RECENT_S, Unknown
-from sightwalk.core.interference.signatures.hits import STEP_DB, Hits, Rates, cell_of_bins
-from sightwalk.core.interference.signatures.signature import mean_mw
+from sightwalk.core.interference.signature import mean_mw
 from sightwalk.core.measurements import Sweeps, to_dbm, to_mw
 
 HITS_TO_MEASURE = 10

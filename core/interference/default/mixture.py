@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from sightwalk.core.interference.default.components import ComponentBank, Weights
 from sightwalk.core.interference.default.template import LEVELS, TOP
-from sightwalk.core.interference.signatures.hits import STEP_DB, Hits, Rates
+from sightwalk.core.interference.hits import STEP_DB, Hits, Rates
 
 STRAY_RATE = 1e-4  # of hits that nothing need explain
 NOISE_RATE = 2e-3  # of noise that reaches the first level over the gate

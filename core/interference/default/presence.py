@@ -10,7 +10,7 @@ from scipy.ndimage import convolve1d
 
 from sightwalk.core.interference.default.components import Component, Role, Weights
 from sightwalk.core.interference.default.mixture import HitMixture, WeightedHits
-from sightwalk.core.interference.signatures.hits import Rates, top_level
+from sightwalk.core.interference.hits import Rates, top_level
 
 ROUNDS = 3
 SEED = np.float32(0.003)  # the activity from which an atom may grow back

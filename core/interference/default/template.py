@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import convolve1d, gaussian_filter, maximum_filter1d
 
 from sightwalk.core.errors import MismatchError
-from sightwalk.core.interference.signatures.hits import (
+from sightwalk.core.interference.hits import (
     STEP_DB,
     Hits,
     Rates,
@@ -20,7 +20,7 @@ from sightwalk.core.interference.signatures.hits import (
     samples_at_risk,
     top_level,
 )
-from sightwalk.core.interference.signatures.signature import MHZ, describe_range, step_hz
+from sightwalk.core.interference.signature import MHZ, describe_range, step_hz
 from sightwalk.core.measurements import to_dbm, to_mw
 
 LEVELS = 28

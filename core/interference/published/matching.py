@@ -10,7 +10,7 @@ from sightwalk.core.errors import MismatchError
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.nnls import NnlsSolver
 from sightwalk.core.interference.results import DevicePower, History, MethodOutput
-from sightwalk.core.interference.signatures.signature import describe_range, mean_mw
+from sightwalk.core.interference.signature import describe_range, mean_mw
 from sightwalk.core.interference.windows import no_sweeps, windows
 from sightwalk.core.measurements import Sweeps, SweepSeries, to_dbm, to_mw
 

@@ -9,7 +9,7 @@ import numpy as np
 from sightwalk.core.charts import Study, Table
 from sightwalk.core.errors import MismatchError
 from sightwalk.core.interference.library import Library
-from sightwalk.core.interference.signatures.signature import Signature
+from sightwalk.core.interference.signature import Signature
 from sightwalk.core.interference.studies.context import (
     MOST_CLIPS,
     Clip,

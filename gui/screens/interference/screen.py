@@ -20,9 +20,8 @@ from sightwalk.core.live.session import LiveSession
 from sightwalk.core.measurements import Unit, rows_between
 from sightwalk.core.wording import clock
 from sightwalk.gui.plots.figure_view import FigureView
-from sightwalk.gui.screens.interference.hot_cold import HotColdMeter
 from sightwalk.gui.screens.interference.learn_wizard import LearnWizard, Step
-from sightwalk.gui.screens.interference.library_panel import LibraryPanel
+from sightwalk.gui.screens.interference.panels import HotColdMeter, LibraryPanel
 from sightwalk.gui.services.sounds import Sounds
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.workspace import Workspace

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -21,6 +20,9 @@ HOLD_S = 0.2  # of pause after the view moves
 STALE_S = 1.0  # after which a verdict is no longer shown
 BATCH_S = 0.5  # of work between updates of the screen
 
+# All the predictions so far, their sure spans, and how to speak of the model.
+_Batch = tuple[Predictions, Labels, str]
+
 
 class BackgroundPredictor(QObject):
     changed = Signal()
@@ -30,7 +32,6 @@ class BackgroundPredictor(QObject):
         self._wanted = wanted
         self._held_until = 0.0
         self._labels = Labels()
-        self._warnings: tuple[str, ...] = ()
         self.disagreements: list[TimeSpan] = []
         self._begin("No model is in use.", busy=False)
 
@@ -40,7 +41,7 @@ class BackgroundPredictor(QObject):
         following = partial(next, batches, None)
         try:
             while await self._wanted.wait() and (batch := await asyncio.to_thread(following)):
-                self.predictions, self.verdicts, self.simulated, self._seen, self._warnings = batch
+                self.predictions, self.verdicts, self._model_words = batch
                 await self.compare(self._labels)
         except (SightwalkError, OSError) as error:
             self.problem = explain(error)
@@ -60,13 +61,8 @@ class BackgroundPredictor(QObject):
 
     @property
     def summary(self) -> str:
-        """Say how the labels compare. A model agrees with those that it learned, right or wrong."""
-        found = len(self.disagreements)
-        model = "a simulation-trained model" if self.simulated else "the model"
-        said = f"{count(found, 'disagreement') if found else 'No disagreement'} with {model}"
-        if self._seen:
-            said += ", which was trained on this walk and so is no check of it"
-        return f"{said}. {' '.join(self._warnings)}" if self._warnings else said
+        found = count(len(self.disagreements), "disagreement") if self.disagreements else ""
+        return f"{found or 'No disagreement'} with {self._model_words}"
 
     def words_at(self, time_s: float) -> str:
         """Give the verdict for that time, if there is one."""
@@ -83,19 +79,10 @@ class BackgroundPredictor(QObject):
             time.sleep(wait_s)
 
     def _begin(self, problem: str, *, busy: bool) -> None:
-        self.problem, self.busy, self.simulated = problem, busy, False
+        self.problem, self.busy, self._model_words = problem, busy, "the model"
         self.predictions, self.verdicts = Predictions(), Labels()
-        self._seen, self.disagreements = False, []
-        self._warnings = ()
+        self.disagreements = []
         self.changed.emit()
-
-
-class _Batch(NamedTuple):
-    predictions: Predictions  # all of them so far
-    sure_spans: Labels
-    simulated: bool  # the model has seen only simulation
-    seen: bool  # it was trained on this walk; known only at the end
-    warnings: tuple[str, ...]
 
 
 def _batches(model_path: Path, walk: Walk, wait_if_held: Callable[[], None]) -> Iterator[_Batch]:
@@ -110,7 +97,14 @@ def _batches(model_path: Path, walk: Walk, wait_if_held: Callable[[], None]) -> 
 
     def so_far(*, seen: bool = False) -> _Batch:
         parts[:] = [Predictions.join(parts)]
-        return _Batch(parts[0], parts[0].as_labels(), model.card.simulated, seen, tuple(warnings))
+        words = "a simulation-trained model" if model.card.simulated else "the model"
+        if seen:  # a model agrees with the labels that it learned, right or wrong
+            words += ", which was trained on this walk and so is no check of it"
+        return (
+            parts[0],
+            parts[0].as_labels(),
+            f"{words}. {' '.join(warnings)}" if warnings else words,
+        )
 
     due = time.perf_counter() + BATCH_S
     for part in predict_blocks(model, walk, HOP_PACKETS, warnings.append):

@@ -100,9 +100,8 @@ class WalkPage(QWidget):
         self._tasks.start(self._read(), replaces=_READING)
 
     def _has_excerpt(self) -> bool:
-        return self.timeline.excerpt is not None and self.timeline.excerpt.suits(
-            self.navigator.view
-        )
+        excerpt = self.timeline.excerpt
+        return excerpt is not None and excerpt.suits(self.navigator.view)
 
     async def _read(self) -> None:
         """Read until the view is caught up with. After a failure, nothing more is read."""

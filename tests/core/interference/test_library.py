@@ -6,7 +6,7 @@ from sightwalk.core.formats.bundle import BundleFormat
 from sightwalk.core.interference.learning import confusable
 from sightwalk.core.interference.library import MAX_BACKGROUNDS, Library
 from sightwalk.core.interference.library_file import load_library, save_library
-from sightwalk.core.interference.signatures.signature import MAX_REFERENCE_SWEEPS
+from sightwalk.core.interference.signature import MAX_REFERENCE_SWEEPS
 from sightwalk.core.simulate.emitters import wifi
 from sightwalk.core.simulate.scene import Analyzer, office, simulate_sweeps
 from tests.core.interference.helpers import DEVICES, clip, reference, usual_library

@@ -13,7 +13,7 @@ from sightwalk.core.simulate.emitters import EMITTERS
 from sightwalk.core.simulate.scene import Placed, office, simulate_sweeps
 from sightwalk.core.simulate.standins.rfexplorer import RfExplorer
 from sightwalk.core.walks.walk_file import write_walk
-from sightwalk.gui.screens.interference.hot_cold import trend
+from sightwalk.gui.screens.interference.panels import trend
 from tests.core.pathloss.planted import Law, link_walk
 from tests.gui.technician import office_walk
 

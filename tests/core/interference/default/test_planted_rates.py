@@ -8,7 +8,7 @@ from sightwalk.core.interference.default.decomposition import Decomposition
 from sightwalk.core.interference.default.mixture import HitMixture
 from sightwalk.core.interference.default.presence import PresenceTest
 from sightwalk.core.interference.default.template import Template
-from sightwalk.core.interference.signatures.hits import STEP_DB, Floor, Hits
+from sightwalk.core.interference.hits import STEP_DB, Floor, Hits
 from sightwalk.core.measurements import Sweeps, to_dbm, to_mw
 
 BINS, FLOOR_DBM, NOISE_DB = 64, -100, 1.5

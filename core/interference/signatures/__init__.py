@@ -1,1 +1,0 @@
-"""What is kept of a device, and the statistics that are read from it. None of it needs scipy."""
