@@ -23,6 +23,7 @@ def _recordings(tmp_path, monkeypatch):
     saved(tmp_path / "day" / "c.h5", clip(Placed(replace(CAMERA, channels_hz=(2440e6,)), -55)))
 
 
+@pytest.mark.slow
 def test_each_file_gets_its_devices_its_unknown_and_its_limits(sightwalk, tmp_path):
     a, b, c = sightwalk("detect", "day", "--library", "lib", "--json").json["files"]
     assert [(d["name"], d["power_dbm"]) for d in a["devices"]] == [
@@ -37,6 +38,7 @@ def test_each_file_gets_its_devices_its_unknown_and_its_limits(sightwalk, tmp_pa
 
 
 @pytest.mark.parametrize("more", [["nnls"], ["cnn-softmax", "--last-layer", "analog camera"]])
+@pytest.mark.slow
 def test_a_published_method_answers_with_the_same_keys(sightwalk, monkeypatch, more):
     monkeypatch.setattr(cnn, "STEPS", 100)
     result = sightwalk("detect", "day/a.h5", "--library", "lib", "--json", "--method", *more)
@@ -69,6 +71,7 @@ def test_a_mistake_gets_one_line(sightwalk, words, cause):
     assert cause in sightwalk("detect", "day", *words).refusal
 
 
+@pytest.mark.slow
 def test_the_default_needs_no_torch_and_the_plain_types_no_scipy():
     script = """
 import sys

@@ -19,6 +19,7 @@ def _recordings(tmp_path, monkeypatch):
     write_walk(tmp_path / "rooms" / "no sweeps.h5", Walk(1))
 
 
+@pytest.mark.slow
 def test_commands_extend_one_library_in_any_order(sightwalk):
     steps = [["camera", "camera.h5"], ["--background", "rooms"], ["phone", "phone.h5"]]
     answers = []
@@ -77,6 +78,7 @@ def test_every_recording_of_the_device_off_is_used(sightwalk):
     assert [each["file"] for each in result.json["skipped"]] == ["rooms/no sweeps.h5"]
 
 
+@pytest.mark.slow
 def test_commands_that_learn_at_once_lose_no_device():
     learn = [sys.executable, "-P", "-m", "sightwalk.gui", "learn", "--library", "lib"]
     names = [f"unit {number}" for number in range(4)]

@@ -19,6 +19,7 @@ def test_real_tables_give_their_exponents(sightwalk, data, room):
         assert fit["exponent_ci"][0] < exponent < fit["exponent_ci"][1]
 
 
+@pytest.mark.slow
 def test_learn_then_pathloss_plots_a_fit_of_nnls_power(sightwalk, data, tmp_path):
     office, library = data / "office-spectrum", ["--library", tmp_path / "office.library"]
     sightwalk("learn", "--background", office / "background", *library)

@@ -52,6 +52,7 @@ def test_three_devices_at_once_share_out_the_spectrum():
     assert legend == ["Measured", "Background", *scene, "Remainder"]
 
 
+@pytest.mark.slow
 def test_wifi_of_any_load_seldom_raises_an_alarm():
     rng = np.random.default_rng(0)
     empty = [simulate_sweeps(traffic(rng), 10, seed=seed) for seed in range(40)]
@@ -280,6 +281,7 @@ def test_the_real_steady_line_is_never_named(data):
         assert not Detector(Library.generic(), half.frequency_hz).detect(alone).present
 
 
+@pytest.mark.slow
 def test_every_real_analyzer_file_gets_an_answer_or_a_refusal(data):
     answered = 0
     for path in sorted((data / "spectrum").iterdir()):

@@ -129,6 +129,7 @@ def test_beyond_claims_no_more_than_the_interval_does():
     assert reach.beyond_m < 100
 
 
+@pytest.mark.slow
 def test_a_mixture_never_outreaches_los_and_is_not_extrapolated():
     clear = replace(planted(2, sigma_db=1), label=np.full(2000, Label.LOS, np.int8))
     blocked = replace(clear, power_dbm=clear.power_dbm - 12, label=0 * clear.label)
@@ -151,6 +152,7 @@ def test_crowded_distances_beside_a_far_one_give_a_fit(distance_m):
     assert fit.exponent_ci[0] < 2.5 < fit.exponent_ci[1]
 
 
+@pytest.mark.slow
 def test_intervals_hold_when_most_of_the_walk_is_under_the_floor():
     distance_m = np.arange(1.2, 40, 0.4)
     alike = np.linalg.cholesky(np.exp(-np.abs(distance_m[:, None] - distance_m) / 1.5))
@@ -163,6 +165,7 @@ def test_intervals_hold_when_most_of_the_walk_is_under_the_floor():
     assert all(0.9 <= share <= 0.98 for share in np.mean(held, axis=0))
 
 
+@pytest.mark.slow
 def test_intervals_hold_on_walks_with_pauses_late_starts_and_band_changes():
     for held in intervals_hold(range(300)).values():
         assert len(held) > 300

@@ -85,6 +85,7 @@ def test_folders_are_one_site_unless_their_readings_disagree(tmp_path):
     assert "disagree" in result.advice[0]
 
 
+@pytest.mark.slow
 def test_two_days_are_not_split_by_the_walls_that_each_happened_to_pass(tmp_path):
     walks = [simulate_walk(40, seed=seed, rate_hz=20, rx=1, streams=1) for seed in range(30)]
     for pair in zip(walks[::2], walks[1::2], strict=True):
@@ -166,6 +167,7 @@ def test_a_walk_with_csi_serves_a_device_only_as_a_last_resort_and_if_it_is_hear
             fit_path_loss(with_link(camera_walk(), 0, stated), usual_library(), CAMERA)
 
 
+@pytest.mark.slow
 def test_walks_out_of_band_unmarked_or_of_another_device_stop_nothing():
     elsewhere = clip(seconds=40, analyzer=Analyzer(start_hz=5.2e9))
     walks = [
@@ -179,6 +181,7 @@ def test_walks_out_of_band_unmarked_or_of_another_device_stop_nothing():
     assert len(result.inputs.skipped) == 3
 
 
+@pytest.mark.slow
 def test_analyzers_are_told_apart_by_make_and_not_by_file_format():
     walks = [
         replace(
