@@ -27,6 +27,7 @@ def altered(folder, change):
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
+@pytest.mark.slow
 def test_a_saved_model_comes_back_the_same(architecture, tmp_path):
     model, walk = trained(architecture).model, small_walk(7, seconds=2)
     model.save(tmp_path / "a.model")
@@ -51,6 +52,7 @@ assert not {"torch", "scipy"} & set(sys.modules)
     assert "50 packets at 100/s, trained on simulation only" in summary
 
 
+@pytest.mark.slow
 def test_running_a_model_imports_neither_scipy_nor_scikit_learn():
     script = """
 import sys

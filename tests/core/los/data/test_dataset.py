@@ -25,6 +25,7 @@ def written(folder, walks):
     return str(folder)
 
 
+@pytest.mark.slow
 def test_it_has_the_windows_that_are_scored_and_no_others():
     for guard_s in (0, 2):
         scored = evaluate("starter", small_walks(), guard_s=guard_s).scores.windows
@@ -80,6 +81,7 @@ def test_a_walk_with_other_tones_is_named_and_can_be_asked_for():
 
 @settings(max_examples=15)
 @given(st.lists(st.sampled_from(list(Label)), max_size=6), st.floats(0.05, 0.5), st.integers(0, 9))
+@pytest.mark.slow
 def test_no_walk_is_on_both_sides_and_each_side_has_both_labels(kinds, share, seed):
     kinds = enumerate([Label.LOS, Label.NLOS] * 2 + kinds)
     walks = [small_walk(n) if k == Label.UNLABELLED else all_of(small_walk(n), k) for n, k in kinds]
@@ -104,6 +106,7 @@ def test_absurd_arguments_are_refused(arguments):
 
 @pytest.mark.filterwarnings("ignore:This DataLoader will create", "ignore:.*multi-threaded")
 @pytest.mark.parametrize("start_method", torch.multiprocessing.get_all_start_methods()[:2])
+@pytest.mark.slow
 def test_workers_read_the_same_from_files(tmp_path, start_method):
     data, _ = WindowDataset(written(tmp_path, small_walks()), hop=40).split()
     alone = list(DataLoader(data, 16))
@@ -117,6 +120,7 @@ def test_a_walk_that_holds_its_file_open_is_opened_again_for_a_worker(data, tmp_
     torch.testing.assert_close(list(pickle.loads(pickle.dumps(windows))), list(windows))
 
 
+@pytest.mark.slow
 def test_the_csi_stays_in_the_file(tmp_path):
     walk = small_walk(0, seconds=120, rx=3, streams=2)
     folder = written(tmp_path, [walk])

@@ -115,6 +115,7 @@ def test_a_mirrored_walk_gets_the_verdicts_of_the_sound_one_and_is_named(starter
     assert "mirrored" in live[-1].note
 
 
+@pytest.mark.slow
 def test_a_mirrored_walk_among_sound_ones_changes_neither_the_model_nor_its_score():
     first, *others = small_walks()
     result = train([mirrored(first), *others], quick())
@@ -132,6 +133,7 @@ def test_a_mirrored_walk_among_sound_ones_changes_neither_the_model_nor_its_scor
         ("los-room", 0.9),
     ],
 )
+@pytest.mark.slow
 def test_no_real_recording_is_frozen_or_mirrored_until_it_is_made_so(data, folder, least_found):
     found = []
     for walk in open_walks(data / folder):

@@ -38,6 +38,7 @@ def assert_kept_apart(fold):
 
 
 @given(KINDS, st.integers(2, 7), st.integers(0, 9))
+@pytest.mark.slow
 def test_every_fold_trains_on_both_labels_and_apart_from_its_test(kinds, count, seed):
     segments = segments_of(campaign([Label.LOS, Label.NLOS, *kinds]))
     split = split_by_walk(segments, count, seed)
@@ -50,6 +51,7 @@ def test_every_fold_trains_on_both_labels_and_apart_from_its_test(kinds, count, 
 
 
 @given(KINDS, st.integers(0, 9))
+@pytest.mark.slow
 def test_what_is_held_out_has_both_labels_and_leaves_enough_to_validate_on(kinds, seed):
     (fold,) = hold_out(segments_of(campaign([Label.LOS, Label.NLOS, *kinds])), 0.15, seed).folds
     (inner,) = hold_out(fold.train, 15 / 85, seed).folds
