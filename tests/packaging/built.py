@@ -243,3 +243,4 @@ def test_pip_gives_a_working_command_outside_the_checkout(source, campaign, tmp_
         home / "bin/sightwalk", "report", campaign / "walk 0.h5", "-o", "a.html", cwd=tmp_path
     )
     assert "walk 0" in (tmp_path / "a.html").read_text()
+    output_of(home / "bin/python", "-c", "from sightwalk import open_walk", cwd=tmp_path)
