@@ -28,7 +28,6 @@ from sightwalk.core.measurements import (
     info_to_attributes,
 )
 from sightwalk.core.measurements.identity import fingerprints_of, new_id
-from sightwalk.core.radios.registry import DEFAULT_RADIO
 from sightwalk.core.walks.hdf5 import schema, writing
 from sightwalk.core.walks.hdf5.chunks import HDF5_ERRORS
 from sightwalk.core.walks.hdf5.datasets import (
@@ -111,6 +110,8 @@ def with_radio_inferred(walk: Walk) -> Walk:
     """Version 1 names no radio, but only an Atheros card's packets came with a channel."""
     if not walk.packets.without_csi(slice(0, 1)).header["channel_mhz"].any():
         return walk
+    from sightwalk.core.radios.registry import DEFAULT_RADIO  # it loads every radio's decoder
+
     return replace(walk, info=replace(walk.info, radio=DEFAULT_RADIO.name))
 
 

@@ -15,7 +15,6 @@ from sightwalk.core.measurements import Stream, Walk, blocks_without_csi, format
 from sightwalk.core.measurements.mapped import with_transmitter
 from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE, planned_site, plans_above
 from sightwalk.core.walks.catalogue.inputs import Skipped
-from sightwalk.core.walks.journal.records import MAGIC
 from sightwalk.core.walks.paths import CHECKSUMS, INDEX, SUFFIX, edits_path, journal_path, own_name
 from sightwalk.core.walks.walk_file import is_hdf5, is_walk_file, read_walk
 
@@ -163,6 +162,8 @@ class FileSearch:
 
 def _is_walk(path: Path) -> bool:
     if journal_path(path).is_file():
+        from sightwalk.core.walks.journal.records import MAGIC
+
         with suppress(OSError), journal_path(path).open("rb") as journal:  # it may just be sealed
             return path.suffix == SUFFIX or journal.read(len(MAGIC)) == MAGIC
     return path.is_file() and is_walk_file(path)
