@@ -13,6 +13,9 @@ from sightwalk.core.capture.health import Health
 from sightwalk.core.measurements import Gap, Packets, Stream, Sweeps
 from sightwalk.core.walks.journal.events import GapEdge
 
+MAX_BYTES = 16 * 2**20  # over a minute of six links at 100 packets/s
+_OVERHEAD_BYTES = 2048  # a rough size for an event's Python objects
+
 
 @dataclass(frozen=True)
 class WalkEvent:
@@ -117,10 +120,6 @@ CaptureEvent = (
 Emit = Callable[[CaptureEvent], None]
 
 
-MAX_BYTES = 16 * 2**20  # over a minute of six links at 100 packets/s
-_OVERHEAD_BYTES = 2048  # a rough size for an event's Python objects
-
-
 class Mailbox:
     """It never holds up the recorder: when full, it drops and counts the waiting blocks."""
 
@@ -135,7 +134,7 @@ class Mailbox:
             if self._bytes > MAX_BYTES:
                 self._drop_blocks()
             self._events.append(event)
-            self._bytes += _size_bytes(event)
+            self._bytes += _OVERHEAD_BYTES + size_bytes(event)
             self.changed.notify()
 
     def take(self) -> list[CaptureEvent]:
@@ -167,7 +166,8 @@ class Mailbox:
         self._events = kept
 
 
-def _size_bytes(event: CaptureEvent) -> int:
+def size_bytes(event: CaptureEvent) -> int:
+    """Count the measurements in it, if any."""
     if isinstance(event, Packets):
-        return _OVERHEAD_BYTES + event.iq.nbytes + event.header.nbytes
-    return _OVERHEAD_BYTES + (event.power_dbm.nbytes if isinstance(event, Sweeps) else 0)
+        return event.iq.nbytes + event.header.nbytes + event.rssi_dbm.nbytes
+    return event.power_dbm.nbytes if isinstance(event, Sweeps) else 0

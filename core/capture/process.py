@@ -72,7 +72,7 @@ def _dispatch(recorder: Recorder, command: commands.Command, ending: Event) -> N
         case commands.Stop():
             recorder.stop()
         case commands.SetMarksFrom(marks_from):
-            recorder.set_marks_from(marks_from)
+            recorder.metadata.update(marks_from=marks_from)
         case commands.Move(path):
             recorder.move(path)
         case commands.Finish():

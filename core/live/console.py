@@ -3,7 +3,6 @@
 import re
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from math import inf
 from pathlib import Path
 from threading import Event
@@ -42,13 +41,6 @@ _ACTIONS |= {"L": Action.LOS, "N": Action.NLOS}
 _RINGING = {Feedback.SLEPT, Feedback.DWELL_DONE, Feedback.REFUSED}
 
 
-@dataclass(frozen=True)
-class RecordedWalk:
-    path: Path
-    duration_s: float
-    health: Health
-
-
 class ConsoleRecording:
     """One walk, until its time is up, its replays have ended, or the process is asked to end."""
 
@@ -58,15 +50,16 @@ class ConsoleRecording:
         self._tell = tell
         self._recorder = Recorder(self._take, seal)
         self._ending = Event()
-        self._health = Health()
+        self.health = Health()
         self._told: dict[str, str] = {}
-        self._origin = self._duration_s = 0.0
+        self._origin = self.duration_s = 0.0
         self._outcome: events.WalkSealed | events.WalkFailed | None = None
         self._has_keyboard = False
 
     def run(
         self, setup: Setup, path: Path, info: WalkInfo, seconds: float = inf, *, force: bool = False
-    ) -> RecordedWalk:
+    ) -> Path:
+        """Give the sealed walk's path, which differs from `path` if it had to be rescued."""
         check_writable(path, force=force)
         if is_in_use(path):
             raise StorageError(f"{path} is being recorded. Choose another name.")
@@ -114,11 +107,11 @@ class ConsoleRecording:
 
     def _all_failed(self) -> bool:
         """Whether every source has failed without giving anything."""
-        nothing_came = not (self._health.csi.received or self._health.spectrum.received)
+        nothing_came = not (self.health.csi.received or self.health.spectrum.received)
         return nothing_came and self._states() == {StreamState.FAILED}
 
     def _states(self) -> set[StreamState]:
-        return {self._health.csi.state, self._health.spectrum.state} - {StreamState.OFF}
+        return {self.health.csi.state, self.health.spectrum.state} - {StreamState.OFF}
 
     def _take(self, event: events.CaptureEvent) -> None:
         match event:
@@ -127,7 +120,7 @@ class ConsoleRecording:
             case events.WalkStarted():
                 self._origin = event.origin
             case events.WalkStopped():
-                self._duration_s = event.duration_s
+                self.duration_s = event.duration_s
             case events.LabelReset():
                 self.annotations.slept(event.at)
             case events.WalkMoved():
@@ -136,7 +129,7 @@ class ConsoleRecording:
                 self._outcome = event
 
     def _follow_health(self, health: Health) -> None:
-        self._health = health
+        self.health = health
         low = "Less than ten minutes of disk are left." if health.storage.low else ""
         news = {"Disk": (health.storage.failure or low, True)}
         for name, stream in (("CSI", health.csi), ("Analyzer", health.spectrum)):
@@ -151,11 +144,11 @@ class ConsoleRecording:
     def _say(self, text: str, *, ring: bool = False) -> None:
         self._tell(f"{now() - self._origin:7.1f} s  {text}{BELL * (ring and self._has_keyboard)}")
 
-    def _result(self, path: Path) -> RecordedWalk:
+    def _result(self, path: Path) -> Path:
         assert self._outcome
         if isinstance(self._outcome, events.WalkFailed):
             raise StorageError(self._outcome.message)
         if self._all_failed():
             path.unlink()
-            raise InstrumentError(self._health.csi.message or self._health.spectrum.message)
-        return RecordedWalk(self._outcome.path, self._duration_s, self._health)
+            raise InstrumentError(self.health.csi.message or self.health.spectrum.message)
+        return self._outcome.path

@@ -55,7 +55,7 @@ class CaptureController:
         self.gaps = LiveGaps()  # since then
         self.trace = CsiTrace.of(Packets.empty())
         self.sweeps = Sweeps.empty()
-        self._recent: deque[tuple[float, Packets, Reception]] = deque()
+        self._recent: deque[tuple[float, Packets, Reception]] = deque()  # with when each came
         self._client: Capture | None = None
         self._finishing = False
         self._awake = ExitStack()

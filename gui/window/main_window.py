@@ -21,7 +21,7 @@ from sightwalk.gui.screens.live.alarms import Alarms
 from sightwalk.gui.screens.live.recording import RecordingController
 from sightwalk.gui.screens.live.screen import LiveScreen
 from sightwalk.gui.screens.tabs import LIVE, Screens
-from sightwalk.gui.services.keys import Keys
+from sightwalk.gui.services.keys import Keys, KeysDialog
 from sightwalk.gui.services.settings import Settings
 from sightwalk.gui.services.sounds import Sound, Sounds
 from sightwalk.gui.services.tasks import Tasks
@@ -112,8 +112,6 @@ class Window(QMainWindow):
                 self.settings.put("setup", setup.to_json())
 
     async def choose_keys(self) -> None:
-        from sightwalk.gui.window.keys_dialog import KeysDialog
-
         if await accepted(dialog := KeysDialog(self, self.keys.bindings)):
             self.keys.rebind(dialog.bindings())
 

@@ -1,11 +1,10 @@
 """One stream each: its source, its state, its counts and its gaps."""
 
-from abc import ABC, abstractmethod
 from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import replace
 from math import inf
-from typing import ClassVar, Generic
+from typing import Generic
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,11 +18,13 @@ from sightwalk.core.simulate.card import TRANSMITTER as SIMULATED_TRANSMITTER
 
 RATE_S = 2.0  # rates are averaged over this long; a judgement
 TRANSMITTERS_SHOWN = 16
+MAX_KNOWN = 64  # corrupt frames invent addresses
+ESTABLISHED_PACKETS = 100  # a second at the usual rate
 
 
-class Feed(ABC, Generic[Block]):
-    STREAM: ClassVar[Stream]
-    LIVE_ONCE_UP: ClassVar[bool] = False  # before its first block
+class Feed(Generic[Block]):
+    STREAM: Stream
+    LIVE_ONCE_UP = False  # before its first block
 
     def __init__(self, edge: Edge, clock: Callable[[], float]) -> None:
         self._clock = clock
@@ -56,7 +57,7 @@ class Feed(ABC, Generic[Block]):
         self._earlier_rejects = self.source.rejects if self.source else 0
 
     def take(self, *, recording: bool) -> Block | None:
-        """Give what has come, in times on the shared clock, and bring the state up to date."""
+        """Give what has come, and bring the state up to date."""
         if not (source := self.source):
             return None
         at, trouble, troubles = self._clock(), source.trouble, drain(source.new_troubles)
@@ -100,9 +101,9 @@ class Feed(ABC, Generic[Block]):
             unit=source.unit,
         )
 
-    @abstractmethod
     def _examine(self, block: Block, recording: bool) -> tuple[Block, NDArray[np.float64]]:
         """Finish a block, and give the times in it that show the stream to be live."""
+        return block, block.time_s
 
     def _find_state(self, source: Source[Block], at: float) -> tuple[StreamState, str]:
         """Find the state of a source that reports no trouble."""
@@ -126,9 +127,6 @@ class Feed(ABC, Generic[Block]):
 class SweepFeed(Feed[Sweeps]):
     STREAM = Stream.SPECTRUM
     LIVE_ONCE_UP = True  # an analyzer is up as soon as it begins a slow sweep
-
-    def _examine(self, block: Sweeps, recording: bool) -> tuple[Sweeps, NDArray[np.float64]]:
-        return block, block.time_s
 
 
 class PacketFeed(Feed[Packets]):
@@ -176,10 +174,6 @@ class PacketFeed(Feed[Packets]):
         who = format_address(self.transmitter) if self.transmitter else "The transmitter"
         cure = "Go back into range, or check that it and the receiver are running."
         return StreamState.NOT_HEARD, f"{who} is not heard. {cure}"
-
-
-MAX_KNOWN = 64  # corrupt frames invent addresses
-ESTABLISHED_PACKETS = 100  # a second at the usual rate
 
 
 class Transmitters:

@@ -17,7 +17,7 @@ from sightwalk.core.capture.setup import Setup
 from sightwalk.core.capture.sources.factory import packet_source, sweep_source
 from sightwalk.core.capture.sources.source import Tap
 from sightwalk.core.errors import InstrumentError, SightwalkError, explain
-from sightwalk.core.measurements import Label, MarksFrom, Packets, Stream, Sweeps, WalkInfo
+from sightwalk.core.measurements import Label, Packets, Stream, Sweeps, WalkInfo
 from sightwalk.core.system.clock import now
 from sightwalk.core.walks.journal.events import GapEdge, JournalEvent, Press
 
@@ -49,14 +49,14 @@ class Recorder:
         self._worker: JournalWorker | None = None
         self._stopped: list[JournalWorker] = []
         self._ticked_at = self._awake_at = clock()
-        self._metadata = WalkMetadata(WalkInfo(), self._ticked_at, self._enter)
+        self.metadata = WalkMetadata(WalkInfo(), self._ticked_at, self._enter)
         self._sizes: deque[tuple[float, int]] = deque()
         self._reported = (-inf, self._alarms())
 
     def connect(self, setup: Setup) -> None:
         """Open what has changed. A walk has one sweep range, so a new one waits for its end."""
         self._asked, old = setup, self._setup
-        if self._worker and self._metadata.has_sweeps:
+        if self._worker and self.metadata.has_sweeps:
             setup = replace(setup, sweep=old.sweep)
         self._setup = setup
         self._csi.chosen = setup.transmitter
@@ -87,7 +87,7 @@ class Recorder:
             return
         finally:
             self._awake_at = self._clock()
-        self._metadata = WalkMetadata(info, origin, self._enter)
+        self.metadata = WalkMetadata(info, origin, self._enter)
         self._emit(events.WalkStarted(walk, path, origin))
         for feed in self._feeds:
             feed.restart_counts()
@@ -111,9 +111,6 @@ class Recorder:
         if isinstance(event, Press):  # one from the future would lengthen the walk
             event = replace(event, at=min(event.at, self._clock()))
         self._enter(lambda journal: journal.apply(event))
-
-    def set_marks_from(self, marks_from: MarksFrom | None) -> None:
-        self._metadata.update(marks_from=marks_from)
 
     def move(self, path: Path) -> None:
         """Move the walk whose failure `health` tells of, which may be one that has stopped."""
@@ -158,23 +155,22 @@ class Recorder:
     def _report(self) -> None:
         self._reported = (self._clock(), self._alarms())
         self._stopped = [each for each in self._stopped if not each.done]
-        self._metadata.describe(self._setup, health := self.health())
+        self.metadata.describe(self._setup, health := self.health())
         self._emit(health)
 
     def _pass_packets(self, packets: Packets) -> None:
-        packets = replace(packets, time_s=self._metadata.in_order(Stream.CSI, packets.time_s))
-        self._metadata.note_transmitter(self._csi.transmitter)
-        size_bytes = packets.iq.nbytes + packets.header.nbytes + packets.rssi_dbm.nbytes
-        self._pass(packets, lambda journal: journal.add_packets(packets), size_bytes)
+        packets = replace(packets, time_s=self.metadata.in_order(Stream.CSI, packets.time_s))
+        self.metadata.note_transmitter(self._csi.transmitter)
+        self._pass(packets, lambda journal: journal.add_packets(packets))
 
     def _pass_sweeps(self, sweeps: Sweeps) -> None:
-        sweeps = replace(sweeps, time_s=self._metadata.in_order(Stream.SPECTRUM, sweeps.time_s))
+        sweeps = replace(sweeps, time_s=self.metadata.in_order(Stream.SPECTRUM, sweeps.time_s))
         if self._worker:
-            sweeps = self._metadata.on_walk_range(sweeps)
-        self._pass(sweeps, lambda journal: journal.add_sweeps(sweeps), sweeps.power_dbm.nbytes)
+            sweeps = self.metadata.on_walk_range(sweeps)
+        self._pass(sweeps, lambda journal: journal.add_sweeps(sweeps))
 
-    def _pass(self, block: Packets | Sweeps, entry: Entry, size_bytes: int) -> None:
-        self._enter(entry, size_bytes)
+    def _pass(self, block: Packets | Sweeps, entry: Entry) -> None:
+        self._enter(entry, size_bytes := events.size_bytes(block))
         self._sizes.append((self._ticked_at, size_bytes))
         self._emit(block)
 

@@ -56,24 +56,24 @@ def run(arguments: Namespace) -> Output:
     recording.annotations.plan(
         arguments.distances or plan.points_m, arguments.dwell or plan.dwell_s
     )
-    recorded = recording.run(
+    path = recording.run(
         setup,
         arguments.output,
         WalkInfo(site=arguments.site, marks_from=marks_from),
         arguments.seconds,
         force=arguments.force,
     )
-    csi, spectrum = recorded.health.csi, recorded.health.spectrum
+    csi, spectrum = recording.health.csi, recording.health.spectrum
     text = (
-        f"{recorded.path}: {recorded.duration_s:,.1f} s, {csi.received:,} packets "
+        f"{path}: {recording.duration_s:,.1f} s, {csi.received:,} packets "
         f"({csi.lost:,} lost), {spectrum.received:,} sweeps"
     )
     text += f", {rejects:,} rejects" if (rejects := csi.rejects + spectrum.rejects) else ""
     for host, times in csi.other_hosts.items():
         text += f"\nTurned away {host} {times:,} times."
     data = {
-        "file": recorded.path,
-        "seconds": recorded.duration_s,
+        "file": path,
+        "seconds": recording.duration_s,
         "csi": {
             "packets": csi.received,
             "lost": csi.lost,

@@ -1,5 +1,6 @@
 """What the technician watches while walking."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from PySide6.QtWidgets import QWidget
@@ -7,14 +8,17 @@ from PySide6.QtWidgets import QWidget
 from sightwalk.core.capture.health import StreamHealth, StreamState
 from sightwalk.core.live import HISTORY_S
 from sightwalk.core.live.analyses.interferers import OnAir
+from sightwalk.core.live.analyses.line_of_sight import STALE_S
 from sightwalk.core.live.analyses.path_loss import FitSoFar
+from sightwalk.core.live.analyses.verdict import Indicator, Verdict
 from sightwalk.core.live.annotations import Action
 from sightwalk.core.live.session import LiveSession
+from sightwalk.core.los.card import ModelCard
 from sightwalk.core.system.clock import now
 from sightwalk.gui.plots.figure_view import FigureView
+from sightwalk.gui.plots.items import Bar, Fill
 from sightwalk.gui.plots.spectrum import SpectrumView
 from sightwalk.gui.plots.timeline import Timeline
-from sightwalk.gui.screens.live import indicator
 from sightwalk.gui.screens.live.controls import Controls
 from sightwalk.gui.screens.live.recording import RecordingController
 from sightwalk.gui.services.keys import Keys
@@ -28,6 +32,14 @@ _NO_MARKS = (
     "Choose what the distances are from. While recording, press Next point at each known "
     "distance, and the fit grows here."
 )
+_HIDDEN = Face(
+    "Model", Shape.DASH, "Hidden", note="So that it cannot steer your labels. Click to show."
+)
+_LOOKS = {
+    Indicator.LOS: (Shape.DISC, Fill.LOS),
+    Indicator.NLOS: (Shape.SQUARE, Fill.NLOS),
+    Indicator.UNSURE: (Shape.DIAMOND, Fill.UNSURE),
+}
 
 
 class LiveScreen(QWidget):
@@ -114,8 +126,8 @@ class LiveScreen(QWidget):
 
     def _draw_verdict(self, now_s: float) -> None:
         verdict = self._session.line_of_sight.verdict_at(now_s)
-        face = indicator.face_of(verdict, self._workspace.card)
-        self.verdict.show_face(indicator.HIDDEN if self.verdict.isChecked() else face)
+        face = _face_of(verdict, self._workspace.card)
+        self.verdict.show_face(_HIDDEN if self.verdict.isChecked() else face)
 
     def _draw_timeline(self, now_s: float) -> None:
         session, capture = self._session, self._capture
@@ -127,7 +139,7 @@ class LiveScreen(QWidget):
         self.timeline.show_csi(capture.trace, capture.health.csi.unit)
         self.timeline.show_labels(session.annotations.labels(now_s), capture.csi_gaps())
         verdicts = () if self.verdict.isChecked() else session.line_of_sight.verdicts
-        self.timeline.show_verdicts(indicator.bars_of(verdicts, now_s))
+        self.timeline.show_verdicts(_bars_of(verdicts, now_s))
 
     def _draw_spectrum(self, now_s: float) -> None:
         capture = self._capture
@@ -161,3 +173,28 @@ def _advice(instrument: str, health: StreamHealth) -> str:
         return f"No {instrument} is connected.\nPress Connect to choose one, or a file to replay."
     pace = f", which takes {health.pace}" if health.pace else ""
     return health.message or f"Waiting for the {instrument}{pace}…"
+
+
+def _face_of(verdict: Verdict, card: ModelCard | None) -> Face:
+    source = "Trained on simulation only" if card and card.simulated else "Trained on real walks"
+    if verdict.state not in _LOOKS:
+        return Face("Model", Shape.DASH, verdict.state.value, note=verdict.note or source)
+    doubt = f"⚠ {verdict.note}" if verdict.note else ""
+    note = " · ".join(
+        filter(None, [source if not doubt or (card and card.simulated) else "", doubt])
+    )
+    confidence = f"{min(verdict.confidence, 0.99):.0%}"
+    return Face("Model", _LOOKS[verdict.state][0], verdict.state.value, confidence, note)
+
+
+def _bars_of(verdicts: Sequence[tuple[float, Verdict]], now_s: float) -> list[Bar]:
+    """Hold each verdict until the next, or until it went stale."""
+    bars: list[Bar] = []
+    ends_s = [*(time_s for time_s, _ in verdicts[1:]), now_s]
+    for (start_s, verdict), next_s in zip(verdicts, ends_s, strict=False):
+        if verdict.state in _LOOKS:
+            fill, end_s = _LOOKS[verdict.state][1], min(next_s, start_s + STALE_S)
+            if bars and bars[-1][1:] == (start_s, fill):
+                start_s = bars.pop()[0]
+            bars.append((start_s, end_s, fill))
+    return bars

@@ -27,7 +27,6 @@ def test_keys_work_whatever_has_focus_and_none_stops_the_walk(technician, speake
         (technician.live.controls.distance, "U"),
     ]:
         focused.setFocus()
-        technician.wait(0.1)
         technician.press(key)
     technician.go_to("Path loss").apart.setFocus()
     technician.press("Space")
@@ -39,7 +38,7 @@ def test_keys_work_whatever_has_focus_and_none_stops_the_walk(technician, speake
     technician.go_to("Live")
     for stray in ("Esc", "F5", "Return", "Del", "F1", "Ctrl+N", "Ctrl+K", "Ctrl+F"):
         technician.press(stray)
-    technician.wait(0.2)
+    technician.settle()
 
     assert technician.capture.walking
     assert not QApplication.activeModalWidget()
@@ -52,7 +51,6 @@ def test_undo_takes_back_the_label_and_keeps_the_press(technician, speaker):
     technician.record()
     technician.press("Backspace")
     for key in ("PgUp", "PgDown", "Backspace"):
-        technician.wait(0.1)
         technician.press(key)
 
     assert technician.live.my_label.face.word == "LOS"
@@ -68,7 +66,6 @@ def test_undo_takes_back_a_stray_point_and_leaves_the_label(technician):
     technician.start_with_card()
     technician.record()
     for key in ("PgUp", "PgDown", "B", "Backspace"):
-        technician.wait(0.1)
         technician.press(key)
 
     assert technician.live.controls.distance.value() == 2
@@ -140,7 +137,6 @@ def test_a_dwell_marks_its_own_time_and_no_more(technician, speaker):
     first_s = technician.press(".") - origin
     technician.press("B")  # a slip
     technician.until(lambda: points.dwell_left_s(now()) is None)
-    technician.wait(0.2)
     second_s = technician.press("B") - origin
     technician.until(lambda: points.dwell_left_s(now()) is None)
     technician.press("B")  # the plan has run out, and nothing was typed
@@ -149,11 +145,11 @@ def test_a_dwell_marks_its_own_time_and_no_more(technician, speaker):
     for key in ("Ctrl+A", "7", ".", "5", "Return"):
         technician.press(key)
     third_s = technician.press(".") - origin
-    technician.wait(0.2)
     marks = technician.stop().marks
 
-    at_s = [first_s - 0.1, first_s + 0.3, first_s + 0.7, second_s + 0.5, third_s + 0.1]
-    np.testing.assert_array_equal(marks.distance_at(at_s), [np.nan, 2, np.nan, 5, 7.5])
+    np.testing.assert_array_equal(marks.distance_m, [2, 2, np.nan, 5, 5, np.nan, 7.5, 7.5, np.nan])
+    assert (marks.time_s[::3] >= [first_s, second_s, third_s]).all()
+    assert marks.time_s[[1, 4]] - marks.time_s[[0, 3]] == pytest.approx(0.6)
     assert speaker().count("DWELL_DONE") == 2
 
 
@@ -163,15 +159,14 @@ def test_a_steady_walk_interpolates_and_the_fit_grows(technician):
     technician.start_with_card()
     technician.live.controls.pace.activated.emit(1)
     technician.record()
-    at_s = []
     for _ in range(3):
-        at_s.append(technician.press("B") - technician.capture.origin)
-        technician.wait(1.6)
+        technician.press("B")
+        technician.wait(1.6)  # the walk between two points, which the fit needs
 
     technician.until(lambda: technician.live.fit_words.text().startswith("n = "))
     marks = technician.stop().marks
-    assert marks.distance_at(np.mean(at_s[:2])) == pytest.approx(4, abs=0.1)
-    assert np.isnan(marks.distance_at(at_s[2] + 0.3))
+    assert marks.distance_at(marks.time_s[:2].mean()) == pytest.approx(4)
+    assert np.isnan(marks.distance_at(marks.time_s[2] + 0.3))
 
 
 def test_the_indicator_is_marked_can_be_hidden_and_is_never_stale(technician):
