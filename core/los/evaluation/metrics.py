@@ -65,10 +65,12 @@ def _bootstrap(counts: NDArray[np.float64]) -> tuple[float, float]:
 
 def roc(values: Values, los: Truth) -> tuple[Values, Values, Values]:
     """Give the shares of NLOS and of LOS that reach each falling level, and those levels."""
-    from sklearn.metrics import roc_curve  # slow to import, and reading a card must stay quick
-
-    false_los, true_los, levels = roc_curve(los, values, drop_intermediate=False)
-    return false_los, true_los, levels
+    # Importing scikit-learn's would cost each command 0.8 s and 77 MB.
+    order = np.argsort(-values)
+    ends = np.r_[np.flatnonzero(np.diff(values[order])), len(order) - 1]
+    true_los = np.r_[0, np.cumsum(los[order])[ends]]
+    false_los = np.r_[0, ends + 1] - true_los
+    return false_los / false_los[-1], true_los / true_los[-1], np.r_[np.inf, values[order][ends]]
 
 
 def best_threshold(values: Values, los: Truth) -> float:
