@@ -7,6 +7,7 @@ from collections.abc import Callable, Coroutine
 from typing import Any
 
 import qasync
+from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtWidgets import QApplication
 
 from sightwalk.core.errors import SightwalkError
@@ -28,8 +29,11 @@ def run_window(settings: Settings, opening: Opening) -> None:
     app = QApplication(["sightwalk"])
     app.setDesktopFileName("sightwalk")
     app.setQuitOnLastWindowClosed(False)  # the loop must outlive the window, to finish the walk
+    # Python collects in whichever thread is running, and a Qt object destroyed in a worker crashes.
+    collector = GarbageCollector()
     with asyncio.Runner(loop_factory=lambda: qasync.QEventLoop(app)) as runner:
         runner.run(_run(settings, opening))
+    collector.timer.stop()
 
 
 async def _run(settings: Settings, opening: Opening) -> None:

@@ -1,8 +1,10 @@
 import asyncio
+import gc
 import os
 
 import pytest
 import qasync
+from pyqtgraph.util.garbage_collector import GarbageCollector
 
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.theme import DARK, apply_theme, current_theme
@@ -13,6 +15,16 @@ from tests.gui.technician import Technician
 def _dark(qapp):
     if qapp.property("theme") is None or current_theme() is not DARK:
         apply_theme(DARK)
+
+
+@pytest.fixture(autouse=True)
+def _collected_in_this_thread(qapp):
+    """As in the application: a Qt object that a worker thread destroys crashes the process."""
+    collector = GarbageCollector()
+    yield
+    collector.timer.stop()
+    gc.collect()
+    gc.enable()
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """Someone at the real window, with a keyboard and a mouse."""
 
-import gc
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
@@ -45,7 +44,6 @@ class Technician:
         return self.window.screens.live
 
     def start(self, path=None, setup=None):
-        gc.collect()  # or a worker thread might destroy an earlier window's Qt objects, and crash
         self.window = Window(Settings())
         self.window.setWindowState(Qt.WindowState.WindowNoState)
         self.window.resize(1366, 740)
