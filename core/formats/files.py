@@ -12,7 +12,8 @@ from sightwalk.core.formats.arrays.foreign_csi import walk_of_csi
 from sightwalk.core.formats.arrays.walk_arrays import from_arrays, is_wanted, shows_recording
 from sightwalk.core.formats.distance_table import distance_columns, is_distance_table
 from sightwalk.core.formats.file_access import is_gzipped, open_plain, reading, unpacked
-from sightwalk.core.formats.sidecars import find_sidecar, is_sidecar, is_sweep_table, with_sidecars
+from sightwalk.core.formats.sidecar_names import find_sidecar
+from sightwalk.core.formats.sidecars import is_sidecar, is_sweep_table, with_sidecars
 from sightwalk.core.formats.spectrum import segments
 from sightwalk.core.formats.spectrum.rfexplorer import (
     is_cumulative,

@@ -1,7 +1,6 @@
 """The small tables beside a file that give its labels, marks, gaps, route and notes."""
 
 import math
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import astuple, replace
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError, SightwalkError, option
 from sightwalk.core.formats.file_access import reading
+from sightwalk.core.formats.sidecar_names import find_sidecar, has_table_suffix, stem_of
 from sightwalk.core.formats.text.cells import Row
 from sightwalk.core.formats.text.columns import DISTANCE, METRES, SECONDS, Quantity, columns_in
 from sightwalk.core.formats.text.tables import TableFile, heading
@@ -29,9 +29,7 @@ _COLUMNS = {
     "route": (_TIME, Quantity("x_m", ("x",), METRES), Quantity("y_m", ("y",), METRES)),
     "notes": (_TIME, Quantity("text", ("text", "note", "notes", "comment", "remark"))),
 }
-KINDS = (*_COLUMNS, "spectrum")
 STREAM_COLUMNS = ("time_s", "label", "distance_m", "simulated")  # begin each exported table
-_FORMATS = ("csv", "xlsx", "csv.gz")
 _FACTORS = {"": 1.0, **SECONDS, **METRES}
 # Milliseconds overrun a recording a thousandfold, and packet numbers a hundredfold. The sidecar of
 # a recording that was cut short overruns it too, but seldom by this much.
@@ -47,41 +45,13 @@ LABEL_WORDS = {
 }
 
 
-def stem_of(path: Path) -> str:
-    """Give the NAME of NAME.ext, and of NAME.ext.gz."""
-    return _unzipped(path).stem
-
-
-def sidecar_path(path: Path, kind: str) -> Path:
-    return path.with_name(f"{stem_of(path)}.{kind}.csv")
-
-
-def find_sidecar(path: Path, kind: str) -> Path | None:
-    """NAME.ext.labels.csv, for that file alone, comes before NAME.labels.csv."""
-    folder = f"{path.parent}{os.sep}"
-    for stem in dict.fromkeys((path.name, _unzipped(path).name, stem_of(path))):
-        for form in _FORMATS:
-            ending = f"{kind}.{form}"
-            for spelled in (ending, f"{kind}.{form.upper()}", ending.capitalize(), ending.upper()):
-                # Unlike Path.is_file, this takes a name too long to exist for one that does not.
-                if os.path.isfile(place := f"{folder}{stem}.{spelled}"):  # noqa: PTH113
-                    return Path(place)
-    return None
-
-
-def sidecars_of(path: Path) -> list[Path]:
-    return [sidecar for kind in KINDS if (sidecar := find_sidecar(path, kind))]
-
-
 def is_sidecar(path: Path) -> bool:
     """NAME.spectrum.csv is one only where both it and NAME.csv are Sightwalk's own tables."""
     stem, _, kind = stem_of(path).rpartition(".")
     if kind.lower() == "spectrum":
         others = (path.with_name(f"{stem}.{form}") for form in ("csv", "csv.gz"))
         return any(map(is_packet_table, others)) and is_sweep_table(path)
-    return (
-        bool(stem) and kind.lower() in _COLUMNS and _unzipped(path).suffix.lower()[1:] in _FORMATS
-    )
+    return bool(stem) and kind.lower() in _COLUMNS and has_table_suffix(path)
 
 
 def is_packet_table(path: Path) -> bool:
@@ -180,10 +150,6 @@ def _has_header(path: Path, *names: str) -> bool:
         return path.is_file() and TableFile(path).find_header(*names) is not None
     except (FormatError, OSError):
         return False
-
-
-def _unzipped(path: Path) -> Path:
-    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
 def _with_sidecar(walk: Walk, kind: str, path: Path) -> Walk:

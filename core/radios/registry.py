@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from sightwalk.core.radios.atheros.radio import Atheros
 from sightwalk.core.radios.radio import Decoder, Port, Radio
 
-# Assumed where no radio is named: for a bare device path, for imported arrays, for walks of
-# version 1, and by the simulator. Its log is the one that `export` writes.
+# Assumed where no radio is named: for a bare device path, for imported arrays, and by the
+# simulator. Its log is the one that `export` writes.
 DEFAULT_RADIO = Atheros()
 
 RADIOS: list[Radio] = [

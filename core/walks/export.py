@@ -10,6 +10,7 @@ from sightwalk.core.formats import sidecars
 from sightwalk.core.formats.arrays.matlab import write_mat
 from sightwalk.core.formats.arrays.npz import write_npz
 from sightwalk.core.formats.arrays.walk_arrays import to_arrays
+from sightwalk.core.formats.sidecar_names import find_sidecar, sidecar_path
 from sightwalk.core.formats.walk_csv import packet_table, sweep_table
 from sightwalk.core.measurements import Labels, Note, Walk
 from sightwalk.core.radios.radio import ByteOrder
@@ -41,7 +42,7 @@ def export_walk(
     labelled = _from_first_packet(walk) if suffix == ".dat" else walk
     tables = _small_sidecars(labelled, path, wanted=suffix not in _ARCHIVE_WRITERS, force=force)
     beside: dict[Path, Iterable[bytes]] = {name: [content] for name, content in tables.items()}
-    spectrum = sidecars.sidecar_path(path, "spectrum")
+    spectrum = sidecar_path(path, "spectrum")
     if suffix == ".csv" and len(walk.packets) and len(walk.sweeps):
         beside[spectrum] = sweep_table(walk)
     outdated = suffix == ".csv" and spectrum not in beside and _is_outdated(spectrum, path, walk)
@@ -80,7 +81,7 @@ def _check(walk: Walk, path: Path, *, force: bool) -> None:
     if suffix not in FORMATS:
         raise SightwalkError(f"Cannot export to {path}. End its name with {', '.join(FORMATS)}.")
     check_writable(path, force=force)
-    replaced = [path, sidecars.sidecar_path(path, "spectrum")] if suffix == ".csv" else [path]
+    replaced = [path, sidecar_path(path, "spectrum")] if suffix == ".csv" else [path]
     for file in replaced:
         if walk.path and walk.path.exists() and file.exists() and file.samefile(walk.path):
             raise StorageError(
@@ -105,10 +106,10 @@ def _small_sidecars(walk: Walk, path: Path, *, wanted: bool, force: bool) -> dic
     """
     tables = {}
     for kind, content in sidecars.sidecar_contents(walk).items():
-        present = sidecars.find_sidecar(path, kind)
+        present = find_sidecar(path, kind)
         if present is None:
             if wanted and content.count(b"\n") > 1:
-                tables[sidecars.sidecar_path(path, kind)] = content
+                tables[sidecar_path(path, kind)] = content
         elif present.read_bytes() != content:
             own = path.with_name(f"{path.name}.{kind}.csv")
             replaced = force and present.suffix.lower() == ".csv" and _is_only_owner(path)

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from sightwalk.core.charts import Result
 from sightwalk.core.errors import SightwalkError, explain
-from sightwalk.core.formats.sidecars import is_sidecar, stem_of
+from sightwalk.core.formats.sidecar_names import stem_of
+from sightwalk.core.formats.sidecars import is_sidecar
 from sightwalk.core.measurements import MarksFrom, Walk
 from sightwalk.core.measurements.identity import fingerprints_of, identify
 from sightwalk.core.storage import check_not_input, check_writable

@@ -110,9 +110,7 @@ def with_radio_inferred(walk: Walk) -> Walk:
     """Version 1 names no radio, but only an Atheros card's packets came with a channel."""
     if not walk.packets.without_csi(slice(0, 1)).header["channel_mhz"].any():
         return walk
-    from sightwalk.core.radios.registry import DEFAULT_RADIO  # it loads every radio's decoder
-
-    return replace(walk, info=replace(walk.info, radio=DEFAULT_RADIO.name))
+    return replace(walk, info=replace(walk.info, radio=schema.VERSION_1_RADIO))
 
 
 def write_walk(

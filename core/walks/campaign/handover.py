@@ -18,7 +18,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from sightwalk.core.errors import FormatError, SightwalkError, StorageError, explain, option
-from sightwalk.core.formats.sidecars import KINDS, stem_of
+from sightwalk.core.formats.sidecar_names import KINDS, stem_of
 from sightwalk.core.formats.text.writing import small_table
 from sightwalk.core.measurements import Walk
 from sightwalk.core.radios.radio import ByteOrder

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sightwalk.core.errors import StorageError
 from sightwalk.core.formats.files import is_importable
-from sightwalk.core.formats.sidecars import sidecars_of, stem_of
+from sightwalk.core.formats.sidecar_names import sidecars_of, stem_of
 from sightwalk.core.storage import written_whole
 from sightwalk.core.system.files import is_locked, rename_new, sync_folder
 from sightwalk.core.walks.paths import SUFFIX, edits_path, folded, journal_path, own_files

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sightwalk.core.errors import FormatError, NotEnoughDataError, SightwalkError, explain
+from sightwalk.core.formats.sidecar_names import sidecars_of
 from sightwalk.core.measurements import Identity, Walk, WalkInfo
 from sightwalk.core.measurements.identity import identify
 from sightwalk.core.system.files import is_locked
@@ -172,20 +173,17 @@ class Catalogue:
         if not named and (journal := journal_path(path)).exists() and is_locked(journal):
             return _Read(ListedFile(path, in_use=True))
         try:
-            files = own_files(path)
-            if has_sidecars or path.suffix != SUFFIX:
-                from sightwalk.core.formats import sidecars  # a folder of walks needs no parser
-
-                files += sidecars.sidecars_of(path)
-            statuses = [file.stat() for file in files]
+            sidecars = sidecars_of(path) if has_sidecars or path.suffix != SUFFIX else []
+            statuses = [file.stat() for file in own_files(path) + sidecars]
             stamps = [(s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in statuses]
             stamp = stamps, planned_transmitter(path), planned_site(path), named
             if (known := self._known.get(path)) and known.stamp == stamp:
                 return known
             walk = open_walk(path)
-            if has_sidecars and walk.identity.id:
-                warnings = sidecars.differing_sidecars(walk, path)
-                walk = replace(walk, info=walk.info.with_warnings(warnings))
+            if has_sidecars and sidecars and walk.identity.id:
+                from sightwalk.core.formats.sidecars import differing_sidecars  # loads the parsers
+
+                walk = replace(walk, info=walk.info.with_warnings(differing_sidecars(walk, path)))
             entry = ListedFile(path, info=walk.info, identity=identify(walk), named=named)
             if self._summarised:
                 summary = summarise(walk)

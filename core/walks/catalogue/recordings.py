@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sightwalk.core.errors import FormatError, SightwalkError, explain
+from sightwalk.core.formats.sidecar_names import sidecars_of
 from sightwalk.core.measurements import Stream, Walk, blocks_without_csi, format_address
 from sightwalk.core.measurements.mapped import with_transmitter
 from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE, planned_site, plans_above
@@ -117,10 +118,7 @@ class FileSearch:
 
     def stray_sidecars(self) -> list[Skipped]:
         """A rename in a file manager leaves these behind, and the recording without its labels."""
-        if not (folders := {path.parent for path in self.sidecars}):
-            return []
-        from sightwalk.core.formats.sidecars import sidecars_of
-
+        folders = {path.parent for path in self.sidecars}
         owners = (path for path in self.recordings if path.parent in folders)
         owned = {sidecar for path in owners for sidecar in sidecars_of(path)}
         why = "No recording reads this table. Give it the name of the recording that it is about."

@@ -11,6 +11,7 @@ from sightwalk.core.measurements.limits import MAX_ANTENNAS, MAX_BINS, MAX_TABLE
 
 FORMAT = "sightwalk walk"
 VERSION = 2
+VERSION_1_RADIO = "atheros"  # the only one that it recorded
 
 # The largest size on each axis: judgements, far above any real walk, that bound a false claim.
 LIMITS = {
