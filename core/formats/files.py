@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.arrays import matlab, npz
@@ -14,19 +13,7 @@ from sightwalk.core.formats.distance_table import distance_columns, is_distance_
 from sightwalk.core.formats.file_access import is_gzipped, open_plain, reading, unpacked
 from sightwalk.core.formats.sidecar_names import find_sidecar
 from sightwalk.core.formats.sidecars import is_sidecar, is_sweep_table, with_sidecars
-from sightwalk.core.formats.spectrum import segments
-from sightwalk.core.formats.spectrum.rfexplorer import (
-    is_cumulative,
-    is_rfe,
-    read_cumulative,
-    read_rfe,
-)
-from sightwalk.core.formats.spectrum.traces import (
-    is_qttinysa,
-    is_traces,
-    read_qttinysa,
-    read_traces,
-)
+from sightwalk.core.formats.spectrum import rfexplorer, segments, traces
 from sightwalk.core.formats.spool import SpooledPackets, spooled_packets
 from sightwalk.core.formats.text.tables import TableFile, is_workbook, tables_in
 from sightwalk.core.formats.walk_csv import is_walk_csv, read_walk_csv
@@ -46,9 +33,7 @@ _MISTAKES = {
 }
 
 
-class _Reader(NamedTuple):
-    read: Callable[[], Walk]
-    is_own_table: bool = False  # an export to CSV, whose sidecars complete it
+_Reader = Callable[[], Walk]
 
 
 def is_importable(path: Path) -> bool:
@@ -73,6 +58,7 @@ def read_file(path: Path) -> Walk:
 
 
 def _read_alone(path: Path) -> tuple[Walk, bool]:
+    """Also say whether it is an export to CSV, whose sidecars complete it."""
     with reading(path):
         if path.exists() and not path.is_file():
             raise FormatError("it is a folder or a device. Give one file.")
@@ -89,53 +75,53 @@ def _read_alone(path: Path) -> tuple[Walk, bool]:
 def _read_plain(plain: Path, given: Path) -> tuple[Walk, bool]:
     if (plain != given and is_gzipped(plain)) or (reader := _reader(plain)) is None:
         raise FormatError(_mistake(given))
-    return reader.read(), reader.is_own_table
+    return reader(), isinstance(reader, partial) and reader.func is read_walk_csv
 
 
 def _reader(path: Path) -> _Reader | None:
     head = _head(path)
     if segments.is_binary_segments(head):
-        return _Reader(partial(segments.read_binary_segments, path))
+        return partial(segments.read_binary_segments, path)
     # This comes early, since a log's first bytes may spell any signature.
     if radio := radio_of_log(head[:_FIRST_RECORD_BYTES]):
-        return _Reader(partial(radio.read_log, path))
+        return partial(radio.read_log, path)
     if head.startswith(matlab.SIGNATURE) and b"MAT-file" in head[:32]:
-        return _Reader(lambda: from_arrays(matlab.read_mat(path)))
+        return lambda: from_arrays(matlab.read_mat(path))
     if is_workbook(head):
         return _table_reader(path)
     if head.startswith(tuple(_MISTAKES)):
         return _array_reader(path, head)
-    if is_rfe(head):
-        return _Reader(partial(read_rfe, path))
+    if rfexplorer.is_rfe(head):
+        return partial(rfexplorer.read_rfe, path)
     if radio := radio_of_log(head):
-        return _Reader(partial(radio.read_log, path))
+        return partial(radio.read_log, path)
     return _table_reader(path)
 
 
 def _array_reader(path: Path, head: bytes) -> _Reader | None:
     if head.startswith(npz.NPZ_SIGNATURE):
         if npz.npz_holds(path, shows_recording):
-            return _Reader(lambda: from_arrays(npz.read_npz(path, is_wanted)))
+            return lambda: from_arrays(npz.read_npz(path, is_wanted))
     elif head.startswith(npz.NPY_SIGNATURE):
         with open_plain(path) as file:
             shape, _, dtype = npz.npy_header(file)
         if dtype.kind == "c" or (len(shape) > 2 and shape[-1] == 2):
-            return _Reader(lambda: walk_of_csi({"csi": npz.read_npy(path)}))
-        if is_qttinysa(path):
-            return _Reader(partial(read_qttinysa, path))
+            return lambda: walk_of_csi({"csi": npz.read_npy(path)})
+        if traces.is_qttinysa(path):
+            return partial(traces.read_qttinysa, path)
     return None
 
 
 def _is_sweep(table: TableFile) -> bool:
-    return is_traces(table) and not distance_columns(table)
+    return traces.is_traces(table) and not distance_columns(table)
 
 
 _TABLES = (
-    (is_cumulative, read_cumulative),
+    (rfexplorer.is_cumulative, rfexplorer.read_cumulative),
     (is_walk_csv, read_walk_csv),
     (segments.is_segments, segments.read_segments),
     (segments.is_pairs, segments.read_pairs),
-    (_is_sweep, read_traces),
+    (_is_sweep, traces.read_traces),
 )
 
 
@@ -143,7 +129,7 @@ def _table_reader(path: Path) -> _Reader | None:
     for table in tables_in(path):
         for fits, read in _TABLES:
             if fits(table):
-                return _Reader(partial(read, table), is_own_table=read is read_walk_csv)
+                return partial(read, table)
     return None
 
 

@@ -58,7 +58,8 @@ class Spool:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SpooledPackets(PacketView):
-    _iq: Spool  # the source has all the rest
+    source: PacketSeries  # all but the CSI
+    _iq: Spool
 
     def read(self, rows: slice) -> Packets:
         return replace(self.source[rows], iq=self._iq[rows])

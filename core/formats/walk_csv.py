@@ -25,6 +25,7 @@ from sightwalk.core.formats.text.tables import TableFile, heading, places_of
 from sightwalk.core.formats.text.writing import numeric_rows, small_table, text_cells, text_of
 from sightwalk.core.measurements import (
     HEADER,
+    HEADER_FIELDS,
     Packets,
     PacketSeries,
     Sweeps,
@@ -40,7 +41,7 @@ from sightwalk.core.measurements.limits import MAX_ANTENNAS, check_limit, durati
 
 _LABEL_WORDS = np.array([b"NLOS", b"LOS", b""])
 _LABELS = {"NLOS": 0, "LOS": 1, "nan": -1}
-_NUMBERS_IN_HEADER = [name for name in HEADER.names or () if name != "transmitter"]
+_NUMBERS_IN_HEADER = [name for name in HEADER_FIELDS if name != "transmitter"]
 _PACKET_COLUMNS = (
     *STREAM_COLUMNS,
     "transmitter",

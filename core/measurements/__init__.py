@@ -3,7 +3,6 @@
 # ruff: noqa: F401
 # mypy: implicit-reexport
 
-from sightwalk.core.measurements.info import info_from_stored, info_to_attributes, info_to_json
 from sightwalk.core.measurements.labels import Label, Labels, Presses
 from sightwalk.core.measurements.layouts import (
     HT_SUBCARRIERS,
@@ -14,6 +13,7 @@ from sightwalk.core.measurements.layouts import (
 from sightwalk.core.measurements.marks import Marks, MarksFrom, Note, Route
 from sightwalk.core.measurements.packets import (
     HEADER,
+    HEADER_FIELDS,
     Flag,
     Packets,
     PacketSeries,
@@ -23,4 +23,14 @@ from sightwalk.core.measurements.packets import (
 )
 from sightwalk.core.measurements.series import Series, blocks, rows_between
 from sightwalk.core.measurements.sweeps import Sweeps, SweepSeries, to_dbm, to_mw
-from sightwalk.core.measurements.walk import Gap, Identity, Stream, Unit, Walk, WalkInfo
+from sightwalk.core.measurements.walk import (
+    Gap,
+    Identity,
+    Stream,
+    Unit,
+    Walk,
+    WalkInfo,
+    info_from_stored,
+    info_to_attributes,
+    info_to_json,
+)

@@ -1,7 +1,7 @@
 """Packets that are changed as they are read, with no copy made."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from sightwalk.core.measurements import Packets, PacketSeries, Series, Walk
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class PacketView(Series[Packets]):
     """Has the times and shapes of its source. A subclass gives `read` and `without_csi`."""
 
@@ -31,9 +30,9 @@ class PacketView(Series[Packets]):
         return self.source.times(rows)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class MappedPackets(PacketView):
-    change: Callable[[Packets], Packets]
+    def __init__(self, source: PacketSeries, change: Callable[[Packets], Packets]) -> None:
+        self.source, self.change = source, change
 
     def read(self, rows: slice) -> Packets:
         return self.change(self.source[rows])

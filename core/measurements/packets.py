@@ -47,6 +47,7 @@ HEADER = np.dtype(
         ("flags", "u1"),
     ]
 )
+HEADER_FIELDS = HEADER.names or ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -61,9 +61,8 @@ def blocks(series: Series[Block_co], size: int = 8192) -> Iterator[Block_co]:
 def rows_between(series: Series[Any], start_s: float, end_s: float) -> slice:
     """Find the rows with `start_s <= time < end_s`, without reading all the times."""
 
-    def first_at(time_s: float) -> int:
-        rows = range(len(series))
-        return bisect_left(rows, time_s, key=lambda row: series.times(slice(row, row + 1))[0])
+    def time_at(row: int) -> float:
+        return float(series.times(slice(row, row + 1))[0])
 
-    first = first_at(start_s)
-    return slice(first, max(first, first_at(end_s)))
+    first, end = (bisect_left(range(len(series)), at, key=time_at) for at in (start_s, end_s))
+    return slice(first, max(first, end))

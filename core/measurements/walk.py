@@ -1,15 +1,17 @@
-"""One recording, wherever it is kept."""
+"""One recording, wherever it is kept, and the stored form that all files give its WalkInfo."""
 
-from collections.abc import Iterable, Mapping
+import json
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from sightwalk.core.errors import FormatError
 from sightwalk.core.measurements.labels import Labels, Presses
 from sightwalk.core.measurements.marks import Marks, MarksFrom, Note, Route
-from sightwalk.core.measurements.packets import Packets, PacketSeries
+from sightwalk.core.measurements.packets import Packets, PacketSeries, format_address, parse_address
 from sightwalk.core.measurements.sweeps import Sweeps, SweepSeries
 
 
@@ -105,3 +107,83 @@ class Walk:
     def site(self) -> str:
         """The walk's own site, or else the name of its folder."""
         return self.info.site or (self.path.absolute().parent.name if self.path else "")
+
+
+_TRANSMITTER, _DEVICE = "transmitter", "device:"
+
+
+def info_to_json(info: WalkInfo) -> dict[str, Any]:
+    """Give every field as a value that JSON holds."""
+    fields = ((name, getattr(info, name), encode) for name, (encode, _) in _FIELDS.items())
+    return {name: None if value is None else encode(value) for name, value, encode in fields}
+
+
+def info_to_attributes(info: WalkInfo) -> dict[str, str | int]:
+    """Give every field as text or a whole number, which HDF5 and MATLAB hold too."""
+    return {name: _flat(value) for name, value in info_to_json(info).items()}
+
+
+def info_from_stored(stored: Mapping[str, Any]) -> WalkInfo:
+    """Read either form, past any other keys. What makes no sense is a ValueError.
+
+    A field that is empty, or that an older version lacks, takes its default.
+    """
+    try:
+        told = {n: decode(stored[n]) for n, (_, decode) in _FIELDS.items() if _is_stated(stored, n)}
+    except (AttributeError, FormatError, RecursionError, TypeError) as error:
+        raise ValueError(error) from None
+    # Version 1 has no units. It said this of the instrument, beside a warning.
+    if told.get("instruments", {}).get(Stream.SPECTRUM, {}).get("calibrated") is False:
+        told.setdefault("spectrum_unit", Unit.DB)
+    return WalkInfo(**told)
+
+
+def _is_stated(stored: Mapping[str, Any], name: str) -> bool:
+    return not ((value := stored.get(name)) is None or (isinstance(value, str) and not value))
+
+
+def _flat(value: Any) -> str | int:
+    if isinstance(value, list | dict):
+        return json.dumps(value)
+    return int(value) if isinstance(value, bool) else value or ""
+
+
+def _nested(value: Any) -> Any:
+    return json.loads(value) if isinstance(value, str) else value
+
+
+def _instruments(value: Any) -> dict[str, dict[str, Any]]:
+    return {name: dict(settings) for name, settings in _nested(value).items()}
+
+
+def _texts(value: Any) -> tuple[str, ...]:
+    return tuple(map(str, _nested(value)))
+
+
+def _origin_text(origin: MarksFrom) -> str:
+    return _DEVICE + origin.device if origin.device else _TRANSMITTER
+
+
+def _origin(text: str) -> MarksFrom:
+    if text != _TRANSMITTER and not text.startswith(_DEVICE):
+        raise ValueError(f"marks cannot be from {text!r}")
+    return MarksFrom("" if text == _TRANSMITTER else text.removeprefix(_DEVICE))
+
+
+# How each field is encoded, and how it is decoded.
+_FIELDS: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
+    "site": (str, str),
+    "operator": (str, str),
+    "started_utc": (datetime.isoformat, datetime.fromisoformat),
+    "simulated": (bool, bool),
+    "replayed": (bool, bool),
+    "instruments": (_instruments, _instruments),
+    "transmitter": (format_address, parse_address),
+    "overridden_checks": (list, _texts),
+    "warnings": (list, _texts),
+    "radio": (str, str),
+    "rssi_unit": (str, Unit),
+    "spectrum_unit": (str, Unit),
+    "marks_from": (_origin_text, _origin),
+    "floor": (str, str),
+}

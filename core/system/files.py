@@ -88,6 +88,11 @@ else:
             yield
 
 
+def wait_for_lock(file: FileIO) -> None:
+    while not try_lock(file):
+        time.sleep(_POLL_S)
+
+
 def open_lockable(path: Path) -> FileIO:
     """Network file systems lock only a file that is open for writing."""
     return FileIO(path, "r+" if os.access(path, os.W_OK) else "r")

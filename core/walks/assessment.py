@@ -113,13 +113,8 @@ def assess(
         checks = ", ".join(info.overridden_checks)
         findings.append(Finding(Grade.CHECK, f"Recorded despite failed checks: {checks}."))
     origins = {"The input was simulated.": info.simulated, "The input was a replay.": info.replayed}
-    return Assessment(
-        (
-            *facts(summary, info.marks_from),
-            *(origin for origin, applies in origins.items() if applies),
-        ),
-        tuple(sorted(findings, key=lambda finding: -finding.grade)),
-    )
+    told = [*facts(summary, info.marks_from), *(text for text, holds in origins.items() if holds)]
+    return Assessment(tuple(told), tuple(sorted(findings, key=lambda finding: -finding.grade)))
 
 
 def facts(summary: Summary, marks_from: MarksFrom | None = None) -> Iterator[str]:

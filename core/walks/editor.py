@@ -53,8 +53,7 @@ class Editor:
         self._edit(labels=self.walk.labels.relabelled(start_s, end_s, label))
 
     def move_boundary(self, from_s: float, to_s: float) -> None:
-        moved = with_boundary_moved(self.walk.labels, from_s, self._inside(to_s))
-        self._edit(labels=moved)
+        self._edit(labels=with_boundary_moved(self.walk.labels, from_s, self._inside(to_s)))
 
     def restore_presses(self) -> None:
         """Go back to the labels exactly as they were pressed."""
@@ -69,15 +68,17 @@ class Editor:
             )
         start_s, end_s = self._stretch(start_s, end_s)
         if start_s < end_s:
-            self._edit(marks=with_dwell(self.walk.marks, start_s, end_s, distance_m))
+            self._edit(marks=_with_dwell(self.walk.marks, start_s, end_s, distance_m))
         else:
-            self._edit(marks=with_distance(self.walk.marks, start_s, distance_m))
+            self._edit(marks=_with_distance(self.walk.marks, start_s, distance_m))
 
     def move_mark(self, from_s: float, to_s: float) -> None:
         self._edit(marks=with_mark_moved(self.walk.marks, from_s, self._inside(to_s)))
 
     def remove_marks(self, start_s: float, end_s: float) -> None:
-        self._edit(marks=without_marks(self.walk.marks, start_s, end_s))
+        """Remove the marks in a time. Breaks stay, so that no distance is made up across them."""
+        kept = ((at, m) for at, m in self.walk.marks if math.isnan(m) or not start_s <= at <= end_s)
+        self._edit(marks=_tidied(kept))
 
     def choose_transmitter(self, transmitter: int | None) -> None:
         """Analyse this one's packets. None goes back to the choice made while recording."""
@@ -138,9 +139,6 @@ def why_not_editable(path: Path | str) -> str:
     return ""
 
 
-_MarkRow = tuple[float, float]
-
-
 def boundaries(labels: Labels) -> NDArray[np.float64]:
     """Give the times at which the label changes, to or from Unlabelled too."""
     return np.union1d(labels.start_s, labels.end_s)
@@ -163,7 +161,7 @@ def with_boundary_moved(labels: Labels, from_s: float, to_s: float) -> Labels:
     return labels.relabelled(from_s, min(to_s, latest_s), before)
 
 
-def with_dwell(marks: Marks, start_s: float, end_s: float, distance_m: float) -> Marks:
+def _with_dwell(marks: Marks, start_s: float, end_s: float, distance_m: float) -> Marks:
     """Stand at one distance, in place of any marks in that time, and join up with no other."""
     before = [row for row in marks if row[0] < start_s]
     after = [row for row in marks if row[0] > end_s]
@@ -171,7 +169,7 @@ def with_dwell(marks: Marks, start_s: float, end_s: float, distance_m: float) ->
     return _tidied([*before, *dwell, *after])
 
 
-def with_distance(marks: Marks, time_s: float, distance_m: float) -> Marks:
+def _with_distance(marks: Marks, time_s: float, distance_m: float) -> Marks:
     """Add a mark, or correct the one at that time. Both ends of a dwell change together."""
     rows = list(marks)
     found = _known_rows_at(marks, time_s)
@@ -202,18 +200,13 @@ def with_mark_moved(marks: Marks, from_s: float, to_s: float) -> Marks:
     return Marks(time_s, marks.distance_m)
 
 
-def without_marks(marks: Marks, start_s: float, end_s: float) -> Marks:
-    """Remove the marks in a time. Breaks stay, so that no distance is made up across them."""
-    return _tidied(row for row in marks if math.isnan(row[1]) or not start_s <= row[0] <= end_s)
-
-
 def _known_rows_at(marks: Marks, time_s: float) -> list[int]:
     return np.flatnonzero((marks.time_s == time_s) & np.isfinite(marks.distance_m)).tolist()
 
 
-def _tidied(rows: Iterable[_MarkRow]) -> Marks:
+def _tidied(rows: Iterable[tuple[float, float]]) -> Marks:
     """Drop each break that has no mark just before it."""
-    kept: list[_MarkRow] = []
+    kept: list[tuple[float, float]] = []
     for row in rows:
         if not math.isnan(row[1]) or (kept and not math.isnan(kept[-1][1])):
             kept.append(row)

@@ -1,6 +1,7 @@
 """Making walks from other programs' files, for the command and the window alike."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -108,7 +109,8 @@ def import_files(
     for done, source in enumerate(sources):
         progress(done, len(sources), source)
         try:
-            if _is_walk(source) and source.resolve().is_relative_to(folder.resolve()):
+            is_walk = journal_path(source).exists() or (source.is_file() and is_hdf5(source))
+            if is_walk and source.resolve().is_relative_to(folder.resolve()):
                 skipped.append(Skipped(source, f"It is a walk in {folder} already."))
                 continue
             walk = read(source)
@@ -129,10 +131,6 @@ def import_files(
 def _inputs(made: list[Imported], skipped: list[Skipped]) -> Inputs:
     warnings = (FileWarning(each.source, warning) for each in made for warning in each.warnings)
     return Inputs(tuple(each.source for each in made), tuple(skipped), tuple(warnings))
-
-
-def _is_walk(path: Path) -> bool:
-    return journal_path(path).exists() or (path.is_file() and is_hdf5(path))
 
 
 def _write(source: Path, walk: Walk, target: Path, *, force: bool) -> Imported:
@@ -159,14 +157,8 @@ def _target(walk: Walk, folder: Path, stem: str) -> tuple[Path, bool]:
         target = folder / f"{name}{SUFFIX}"
         if not (target.exists() or target.is_symlink() or journal_path(target).exists()):
             return target, False
-        if _holds(target, walk):
-            break
+        with suppress(SightwalkError, OSError):
+            there = identify(open_walk(target, recover=False, verify=False))
+            if there.fingerprints == fingerprints_of(walk):
+                break
     return target, True
-
-
-def _holds(path: Path, walk: Walk) -> bool:
-    try:
-        there = identify(open_walk(path, recover=False, verify=False))
-    except (SightwalkError, OSError):
-        return False
-    return there.fingerprints == fingerprints_of(walk)

@@ -6,10 +6,8 @@ import shutil
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sightwalk.core import __version__
 from sightwalk.core.errors import FormatError, StorageError
@@ -84,7 +82,11 @@ def read_walk(path: Path | str, *, verify: bool = True) -> Walk:
         tables = {group: parts.table(group) for group in schema.TABLES}
     if parts.gaps and not len(packets) and not len(sweeps):
         raise damaged(path, "none of its measurements can be read")
-    gaps = _gaps(path, tables["gaps"])
+    try:
+        rows = zip(*(column.tolist() for column in tables["gaps"]), strict=True)
+        gaps = tuple(Gap(start_s, end_s, Stream(kind), why) for start_s, end_s, kind, why in rows)
+    except ValueError:
+        raise damaged(path, "its gaps make no sense") from None
     if parts.gaps:
         gaps = tuple(sorted([*gaps, *parts.gaps], key=lambda gap: gap.start_s))
     walk = Walk(
@@ -165,14 +167,6 @@ def write_edits(path: Path, edited: Walk) -> None:
             ) from None
         with suppress(PermissionError):  # memory sticks have no modes
             shutil.copymode(path, name)
-
-
-def _gaps(path: Path, columns: list[NDArray[Any]]) -> tuple[Gap, ...]:
-    rows = zip(*(column.tolist() for column in columns), strict=True)
-    try:
-        return tuple(Gap(start_s, end_s, Stream(kind), why) for start_s, end_s, kind, why in rows)
-    except ValueError:
-        raise damaged(path, "its gaps make no sense") from None
 
 
 def _unsound_part(walk: Walk) -> str:

@@ -55,7 +55,10 @@ def checked_array(
         raise FormatError(f"it has no {name} array. Add one of shape {wanted}.")
     values = saved.whole() if isinstance(saved := arrays[name], SavedArray) else saved
     sizes = [axis for axis in axes if isinstance(axis, int)]
-    if len(sizes) == len(axes) and _is_vector(values, sizes):
+    long_axes = [size for size in sizes if size != 1]
+    # A list of numbers may come as a row, as a column, or flat.
+    is_vector = len(long_axes) <= 1 and [n for n in values.shape if n != 1] == long_axes
+    if len(sizes) == len(axes) and (is_vector or (not values.size and 0 in sizes)):
         values = values.reshape(sizes)
     fits = values.ndim == len(axes) and all(
         isinstance(axis, str) or axis == size for axis, size in zip(axes, values.shape, strict=True)
@@ -91,9 +94,8 @@ def _checked_block(packets: Packets) -> Packets:
     check_limit(tones, MAX_TONES, "tones")
     check_limit(max(rx, streams), MAX_ANTENNAS, "antennas")
     shape = packets.shape
-    known = np.isin(shape[:, 0], [0, tones, *HT_SUBCARRIERS]) & (
-        shape.any(axis=1) == shape.all(axis=1)
-    )
+    known = np.isin(shape[:, 0], [0, tones, *HT_SUBCARRIERS])
+    known &= shape.any(axis=1) == shape.all(axis=1)
     if not known.all() or (shape > packets.largest_shape).any():
         raise FormatError("the shapes of its packets do not fit its CSI. Correct them.")
     if len(np.unique(packets.subcarriers)) < tones:
@@ -153,13 +155,6 @@ def labels_of_rows(time_s: NDArray[np.float64], los: NDArray[Any], end_s: float)
         raise FormatError("a label is not 1 (LOS), 0 (NLOS) or -1 (unlabelled). Correct it.")
     changes = np.flatnonzero(np.diff(los, prepend=-2))
     return Presses(time_s[changes], los[changes].astype(np.int8)).labels(end_s)
-
-
-def _is_vector(values: NDArray[Any], sizes: list[int]) -> bool:
-    """A list of numbers may come as a row, as a column, or flat."""
-    long_axes = [size for size in sizes if size != 1]
-    empty = not values.size and 0 in sizes
-    return empty or (len(long_axes) <= 1 and [n for n in values.shape if n != 1] == long_axes)
 
 
 def channels_mhz(given: NDArray[Any], *, numbered: bool) -> NDArray[np.uint16]:

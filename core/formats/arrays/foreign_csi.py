@@ -314,9 +314,8 @@ def _subcarriers(arrays: Arrays, name: str, csi: _Csi, warnings: list[str]) -> N
     order = ""
     if tones in _FFT_SIZES:
         # The silent guard tones lie at both ends, unless the tones are as an FFT leaves them.
-        strength = np.abs(np.nan_to_num(next(csi.blocks())[1][:100].astype(float))).max(
-            axis=(2, 3, 4)
-        )
+        _, first = next(csi.blocks())
+        strength = np.abs(np.nan_to_num(first[:100].astype(float))).max(axis=(2, 3, 4))
         middle, ends = strength[:, [tones // 2 - 2, tones // 2 + 2]], strength[:, [2, -2]]
         if np.median(middle) < np.median(ends) / 4:
             numbers, order = np.fft.ifftshift(numbers), ", in the order of an FFT"

@@ -42,6 +42,7 @@ class _ReaderProcess:
         atexit.register(self._stop)
 
     def read(self, path: Path) -> Arrays:
+        """Give the arrays that a recording may use. Numbers have at least two axes."""
         with self._lock:
             if self._process is None or self._process.poll() is not None:
                 self._stop()
@@ -63,12 +64,7 @@ class _ReaderProcess:
                 process.kill()
 
 
-_child = _ReaderProcess()
-
-
-def read_mat(path: Path) -> Arrays:
-    """Give the arrays that a recording may use. Numbers have two axes or more, as in MATLAB."""
-    return _child.read(path)
+read_mat = _ReaderProcess().read
 
 
 def _started() -> subprocess.Popen[bytes]:

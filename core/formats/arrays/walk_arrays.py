@@ -20,6 +20,7 @@ from sightwalk.core.formats.arrays.foreign_csi import is_csi, is_csi_part, walk_
 from sightwalk.core.formats.arrays.npz import Arrays, ArraysToWrite, StreamedArray
 from sightwalk.core.measurements import (
     HEADER,
+    HEADER_FIELDS,
     Gap,
     Labels,
     Marks,
@@ -37,7 +38,6 @@ from sightwalk.core.measurements import (
 from sightwalk.core.measurements.limits import check_times, duration_of
 
 VERSION = 1
-_HEADER_NAMES = HEADER.names or ()
 _TABLES = {
     "labels": ("start_s", "end_s", "los"),
     "presses": ("time_s", "los"),
@@ -45,7 +45,7 @@ _TABLES = {
     "route": ("time_s", "x_m", "y_m"),
 }
 _NAMES = {
-    *("iq", "subcarriers", "rssi_dbm", "time_s", "los", "shape", "sightwalk", *_HEADER_NAMES),
+    *("iq", "subcarriers", "rssi_dbm", "time_s", "los", "shape", "sightwalk", *HEADER_FIELDS),
     *(f"spectrum_{name}" for name in ("time_s", "frequency_hz", "power_dbm")),
     *(f"{part}_{name}" for part, names in _TABLES.items() for name in names),
 }
@@ -60,7 +60,9 @@ def is_wanted(name: str, dtype: np.dtype[Any]) -> bool:
 
 
 def to_arrays(walk: Walk) -> ArraysToWrite:
-    contents: dict[str, StreamedArray | NDArray[Any]] = {"sightwalk": np.array(_described(walk))}
+    about = {"version": VERSION, "duration_s": walk.duration_s, **info_to_json(walk.info)}
+    about |= {"gaps": list(map(astuple, walk.gaps)), "notes": walk.notes}
+    contents: dict[str, StreamedArray | NDArray[Any]] = {"sightwalk": np.array(json.dumps(about))}
     packets, sweeps = walk.packets, walk.sweeps
 
     def by_packet(pick: Callable[[Packets], NDArray[Any]]) -> StreamedArray:
@@ -81,7 +83,7 @@ def to_arrays(walk: Walk) -> ArraysToWrite:
             "los": by_time(walk.labels.at),
             "distance_m": by_time(walk.marks.distance_at),
             "shape": by_packet(lambda block: block.shape),
-            **{name: of_header(name) for name in _HEADER_NAMES},
+            **{name: of_header(name) for name in HEADER_FIELDS},
         }
     if len(sweeps):
         contents |= {
@@ -143,7 +145,7 @@ def _packets(arrays: Arrays) -> PacketSeries:
     rssi_dbm = checked_array(arrays, "rssi_dbm", np.float32, (count, rx))
     subcarriers = checked_array(arrays, "subcarriers", np.int16, (tones,))
     header = np.zeros(count, HEADER)
-    for name in _HEADER_NAMES:
+    for name in HEADER_FIELDS:
         field = HEADER[name]
         header[name] = checked_array(arrays, name, field.base, (count, *field.shape))
     blocks = ((at, checked_array({"iq": block}, "iq", np.int16, axes)) for at, block in iq.blocks())
@@ -177,18 +179,6 @@ def _table(arrays: Arrays, part: str) -> list[NDArray[Any]]:
     if not np.isfinite(columns[0]).all() or (part != "route" and (columns[-1] < -1).any()):
         raise FormatError(f"its {part} make no sense. Correct them.")
     return columns
-
-
-def _described(walk: Walk) -> str:
-    return json.dumps(
-        {
-            "version": VERSION,
-            "duration_s": walk.duration_s,
-            **info_to_json(walk.info),
-            "gaps": list(map(astuple, walk.gaps)),
-            "notes": walk.notes,
-        }
-    )
 
 
 def _read_description(text: NDArray[Any]) -> Walk:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.arrays.checked import NO_SWEEPS, spooled_levels
 from sightwalk.core.formats.spectrum.assembly import assumed_times, padded_blocks, walk_of_sweeps
+from sightwalk.core.formats.spool import Spool
 from sightwalk.core.formats.text.cells import Row, Timestamps
 from sightwalk.core.formats.text.tables import RowBatch, TableFile, heading, places_of
 from sightwalk.core.measurements import Walk
@@ -45,8 +46,7 @@ def read_cumulative(table: TableFile) -> Walk:
     bins, listed_mhz = _bins(table, header)
     frequency_hz = _frequencies(listed_mhz, settings)
 
-    times, widths = Timestamps(), list[int]()
-    levels = spooled_levels(_csv_sweeps(table, header, bins, batches, times, widths), len(bins))
+    levels, times, widths = _csv_sweeps(table, header, bins, batches)
     if not len(levels):
         raise FormatError(NO_SWEEPS)
     widest = max(widths)  # the vendor's Python library writes one level fewer than it names
@@ -58,50 +58,45 @@ def read_cumulative(table: TableFile) -> Walk:
                 block[-1, widths[-1] - 1] = np.nan  # the file may be cut inside this number
             yield block[:, :widest]
 
-    return walk_of_sweeps(
-        times.seconds(),
-        frequency_hz[:widest],
-        blocks(),
-        {"instrument": "RF Explorer cumulative CSV"},
-        _warnings(widths, _stated(settings, r"entries\W+(\d+)")),
-    )
+    warnings, stated = [], _stated(settings, r"entries\W+(\d+)")
+    if short := sum(width < widest for width in widths):
+        warnings.append(f"{short} of its rows end early; the missing levels are holes.")
+    if stated > len(widths):
+        warnings.append(f"The file lists {stated:.0f} sweeps but holds {len(widths)}.")
+    instrument = {"instrument": "RF Explorer cumulative CSV"}
+    return walk_of_sweeps(times.seconds(), frequency_hz[:widest], blocks(), instrument, warnings)
 
 
 def _csv_sweeps(
-    table: TableFile,
-    header: Row,
-    bins: list[int],
-    batches: Iterator[RowBatch],
-    times: Timestamps,
-    widths: list[int],
-) -> Iterator[NDArray[np.float64]]:
-    """Yield [sweep, bin], adding each row's time to `times` and its count of levels to `widths`."""
-    first, places = len(_COLUMNS), places_of(header, _COLUMNS)
+    table: TableFile, header: Row, bins: list[int], batches: Iterator[RowBatch]
+) -> tuple[Spool, Timestamps, list[int]]:
+    """Give [sweep, bin], the sweeps' times, and each row's count of levels."""
+    first = len(_COLUMNS)
+    places, times, widths = places_of(header, _COLUMNS), Timestamps(), list[int]()
 
-    def levels(rows: Iterator[Row]) -> Iterator[list[float]]:
+    def one_by_one(rows: Iterator[Row]) -> Iterator[list[float]]:
         for row in table.arranged(header, places + bins, rows):
             widths.append(len(row.cells) - first)
             if len(row.cells) > first:
-                times.add(row, row.cells[1], row.cells[2], _fraction_s(table, row, 3))
+                _add_time(times, table, row)
                 yield table.numbers(row, slice(first, None))
 
-    for batch in batches:
-        if (
-            places != list(range(first))
-            or (block := batch.numbers(len(header.cells), bins)) is None
-        ):
-            yield from padded_blocks(levels(batch.rows), len(bins))
-        else:
-            for row in batch.starts(first):
-                times.add(row, row.cells[1], row.cells[2], _fraction_s(table, row, 3))
-            widths += [len(bins)] * len(block)
-            yield block
+    def sweeps() -> Iterator[NDArray[np.float64]]:
+        in_order = places == list(range(first))
+        for batch in batches:
+            if in_order and (block := batch.numbers(len(header.cells), bins)) is not None:
+                for row in batch.starts(first):
+                    _add_time(times, table, row)
+                widths.extend([len(bins)] * len(block))
+                yield block
+            else:
+                yield from padded_blocks(one_by_one(batch.rows), len(bins))
+
+    return spooled_levels(sweeps(), len(bins)), times, widths
 
 
 def _stated(settings: str, pattern: str) -> float:
-    match = re.search(
-        pattern, settings.replace("\N{NO-BREAK SPACE}", " "), re.IGNORECASE | re.ASCII
-    )
+    match = re.search(pattern, settings.replace("\N{NO-BREAK SPACE}", " "), re.I | re.ASCII)
     return float(match[1].replace(",", ".")) if match else np.nan
 
 
@@ -116,12 +111,12 @@ def _frequencies(listed_mhz: NDArray[np.float64], settings: str) -> NDArray[np.f
     return np.round(stated_hz if agree else listed_mhz * 1e6)
 
 
-def _fraction_s(table: TableFile, row: Row, column: int) -> float:
-    """The instrument writes .475, a spreadsheet 0.475, and a person 475."""
-    (value,) = table.numbers(row, slice(column, column + 1))
+def _add_time(times: Timestamps, table: TableFile, row: Row) -> None:
+    """For milliseconds the instrument writes .475, a spreadsheet 0.475, and a person 475."""
+    (value,) = table.numbers(row, slice(3, 4))
     if not 0 <= value < 1000:
         raise row.fault("the milliseconds are missing or wrong. Write them like .475.")
-    return value if value < 1 else value / 1000
+    times.add(row, row.cells[1], row.cells[2], value if value < 1 else value / 1000)
 
 
 def _rejoined(header: Row, rows: Iterator[Row], first: int) -> tuple[Row, Iterator[Row]]:
@@ -140,16 +135,6 @@ def _bins(table: TableFile, header: Row) -> tuple[list[int], NDArray[np.float64]
     listed_mhz = np.array(table.numbers(Row(header.line, [header.cells[at] for at in places])))
     order = np.argsort(listed_mhz, kind="stable")
     return places[order].tolist(), listed_mhz[order]
-
-
-def _warnings(widths: list[int], stated_sweeps: float) -> list[str]:
-    warnings = []
-    widest = max(widths)
-    if short := sum(width < widest for width in widths):
-        warnings.append(f"{short} of its rows end early; the missing levels are holes.")
-    if stated_sweeps > len(widths):
-        warnings.append(f"The file lists {stated_sweeps:.0f} sweeps but holds {len(widths)}.")
-    return warnings
 
 
 def is_rfe(head: bytes) -> bool:

@@ -60,13 +60,11 @@ def read_segments(table: TableFile) -> Walk:
         (low_hz, high_hz, step_hz, samples), levels = values[:4].tolist(), values[4:]
         if (binning := binnings.get(size := (high_hz - low_hz, step_hz))) is None:
             binning = binnings[size] = _binning(row, *size, samples, levels)
-        if not (bins := stitcher.bins_of(low_hz)):
+        if not stitcher.bins_of(low_hz):
             if not _is_sensible(low_hz, high_hz, step_hz):
                 raise row.fault(_NO_SENSE)
-            stitcher.place(
-                low_hz, low_hz + binning.offset_hz, binning.step_hz, bins := binning.bins
-            )
-        if bins != binning.bins:
+            stitcher.place(low_hz, low_hz + binning.offset_hz, binning.step_hz, binning.bins)
+        if (bins := stitcher.bins_of(low_hz)) != binning.bins:
             raise row.fault(_BINS_CHANGE)
         if len(levels) > bins + 1:
             raise row.fault("there are more levels than the range holds. Check the decimal marks.")
@@ -130,9 +128,8 @@ def read_binary_segments(path: Path) -> Walk:
         times, assumed = assumed_times(stitcher.sweeps, stitcher.span_hz / _HACKRF_HZ_PER_S)
         return stitcher.walk(times, "hackrf_sweep binary", warnings + assumed)
     walk = stitcher.walk(np.subtract(starts_s, starts_s[:1]), "soapy_power binary", warnings)
-    return replace(
-        walk, info=replace(walk.info, started_utc=datetime.fromtimestamp(starts_s[0], UTC))
-    )
+    started_utc = datetime.fromtimestamp(starts_s[0], UTC)
+    return replace(walk, info=replace(walk.info, started_utc=started_utc))
 
 
 def _record(

@@ -107,10 +107,9 @@ def _is_rounded(frequency_hz: NDArray[np.float64], head: list[Row]) -> bool:
 
 
 def _header(above: list[Row]) -> Row | None:
-    is_header = (
-        above and len(above[-1].cells) > 1 and _FREQUENCY.search(heading(above[-1].cells[0]))
-    )
-    return above[-1] if is_header else None
+    if above and len(above[-1].cells) > 1 and _FREQUENCY.search(heading(above[-1].cells[0])):
+        return above[-1]
+    return None
 
 
 def _level_unit(above: list[Row]) -> LevelUnit:
@@ -156,7 +155,7 @@ def _cells(row: Row) -> list[str]:
 
 
 def _in_hz(frequencies: NDArray[np.float64], above: list[Row]) -> NDArray[np.float64]:
-    named = heading(above[-1].cells[0]) if above and len(above[-1].cells) > 1 else ""
+    named = heading(header.cells[0]) if (header := _header(above)) else ""
     unit = re.fullmatch(r"(?:f|freq|frequency)?(?:in)?([gmk]?hz)", named)
     guess = 1e6 if frequencies[0] < _HIGHEST_MHZ > frequencies[-1] else 1.0
     with np.errstate(over="ignore"):

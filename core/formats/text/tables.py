@@ -25,7 +25,6 @@ from sightwalk.core.measurements.limits import MAX_LINE_CHARACTERS, MAX_TABLE_RO
 if TYPE_CHECKING:
     from _csv import Reader
 
-
 # A comma is also a decimal mark and a space also pads, so in a tie they come last.
 _DELIMITERS = ";\t|, "
 _HEAD_ROWS = 60
@@ -106,10 +105,8 @@ class TableFile:
             lines = islice(self.lines(), done, None)
             size = _CELLS_AT_ONCE // max(len(row.cells) for row in self.head) + 1
             while (some := list(islice(lines, size))) and '"' not in "".join(some):
-                rows = self._parsed(some, done)
-                yield RowBatch(
-                    (row for row in rows if not _COMMENT.match(row.cells[0])), some, done + 1
-                )
+                rows = (row for row in self._parsed(some, done) if not _COMMENT.match(row.cells[0]))
+                yield RowBatch(rows, some, done + 1)
                 done += len(some)
             if not some:
                 return
@@ -188,9 +185,9 @@ class TableFile:
                     "there are more values than headings. If they have decimal commas, "
                     "save the table with semicolons or with decimal points."
                 )
-            if row.cells != header.cells:
-                cells = row.cells[:width] if untouched else _picked(row.cells, places)
-                yield Row(row.line, cells)
+            if (cells := row.cells) != header.cells:
+                picked = (cells[place] if place < len(cells) else "" for place in places)
+                yield Row(row.line, cells[:width] if untouched else _trimmed(list(picked)))
 
     def numbers(self, row: Row, columns: slice = slice(None)) -> list[float]:
         """Read some of a row's cells. A blank one is NaN."""
@@ -246,9 +243,13 @@ class _Sheet(TableFile):
         return ("\t".join(row.cells) for row in self._rows())
 
     def _rows(self) -> Iterator[Row]:
-        for line, cells in enumerate(_sheet_rows(self.path, self.sheet), 1):
-            if _trimmed(cells):
-                yield Row(line, cells)
+        """A formula gives the value that was saved with it."""
+        with _workbook(self.path) as book:
+            sheet = book[self.sheet]
+            sheet.reset_dimensions()  # some programs state them wrongly, which would hide rows
+            for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
+                if cells := _trimmed(list(map(_text, values))):
+                    yield Row(line, cells)
 
     def _decimal_mark(self, seen: str) -> str:
         """A workbook keeps numbers as numbers, so only text that looks like one is in doubt."""
@@ -260,7 +261,8 @@ def tables_in(path: Path) -> list[TableFile]:
     with open_plain(path) as file:
         if not is_workbook(file.read(64)):
             return [TableFile(path)]
-    return [_Sheet(path, name) for name in _sheet_names(path)]
+    with _workbook(path) as book:
+        return [_Sheet(path, s.title) for s in book.worksheets if s.sheet_state == "visible"]
 
 
 def heading(cell: str) -> str:
@@ -280,10 +282,6 @@ def places_of(header: Row, names: Iterable[str]) -> list[int]:
             raise header.fault(f"{problem} named {name}. Keep exactly one.")
         found += columns
     return found
-
-
-def _picked(cells: list[str], places: list[int]) -> list[str]:
-    return _trimmed([cells[place] if place < len(cells) else "" for place in places])
 
 
 def _trimmed(cells: list[str]) -> list[str]:
@@ -325,20 +323,6 @@ def _is_data(line: str, delimiter: str) -> bool:
 
 def is_workbook(head: bytes) -> bool:
     return head.startswith(b"PK\x03\x04") and head.startswith(_FIRST_PARTS, _NAME_AT)
-
-
-def _sheet_names(path: Path) -> list[str]:
-    with _workbook(path) as book:
-        return [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
-
-
-def _sheet_rows(path: Path, name: str) -> Iterator[list[str]]:
-    """Yield every row, blank ones too. A formula gives the value that was saved with it."""
-    with _workbook(path) as book:
-        sheet = book[name]
-        sheet.reset_dimensions()  # some programs state them wrongly, which would hide rows
-        for values in sheet.iter_rows(values_only=True):
-            yield list(map(_text, values))
 
 
 @contextmanager

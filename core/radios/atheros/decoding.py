@@ -1,13 +1,16 @@
-"""Records to packets, many at a time. Of the frame, only a few header fields are kept."""
+"""Records to packets, many at a time. Of the frame, only a few header fields are kept.
+
+The CSI is 10-bit values, imaginary first, with the receive chain changing fastest.
+"""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sightwalk.core.measurements import HEADER, HT_SUBCARRIERS, Flag, Packets
-from sightwalk.core.radios.atheros import csi
+from sightwalk.core.measurements import HEADER, HEADER_FIELDS, HT_SUBCARRIERS, Flag, Packets
 from sightwalk.core.radios.atheros.record import (
     FRAME,
     NO_RSSI,
@@ -23,7 +26,7 @@ from sightwalk.core.radios.atheros.record import (
 
 Shape = tuple[int, int, int]
 Raw = tuple[NDArray[np.uint8], NDArray[np.uint8]]
-SHARED_FIELDS = [name for name in STATUS_NAMES if name in (HEADER.names or ())]
+SHARED_FIELDS = [name for name in STATUS_NAMES if name in HEADER_FIELDS]
 
 _BYTES_IN_CACHE = 300_000  # of CSI unpacked at once, so that each step stays in the L2 cache
 _TRANSMITTER_AT = 10  # in an 802.11 frame
@@ -66,7 +69,7 @@ def read_headers(
 
     # With no CSI the count of streams is junk, and a 3x3x114 upload arrives in pieces.
     reported = status["reported_shape"]
-    whole = (csi.packed_bytes(reported) == status["csi_bytes"]) & (reported[:, 2] - 1 < 3)
+    whole = (packed_bytes(reported) == status["csi_bytes"]) & (reported[:, 2] - 1 < 3)
     shape = np.empty((len(header), 3), np.uint16)
     for axis in range(3):
         shape[:, axis] = reported[:, axis] * whole
@@ -77,7 +80,7 @@ def read_csi(
     data: bytes, starts: NDArray[np.intp], shape: NDArray[np.uint16], iq: NDArray[np.int16]
 ) -> None:
     """Fill `iq`, which is zeros at least as large as every shape."""
-    for (tones, rx, streams), rows in csi.rows_by_shape(shape).items():
+    for (tones, rx, streams), rows in rows_by_shape(shape).items():
         size = tones * rx * streams * 5 // 2
         at_once = _BYTES_IN_CACHE // size
         is_only_shape = len(rows) == len(iq) and (tones, rx, streams) == iq.shape[1:4]
@@ -85,9 +88,9 @@ def read_csi(
             some = rows[first : first + at_once]
             packed = gather(data, starts[some] + STATUS_BYTES, size)
             if is_only_shape:
-                csi.unpack(packed, iq[first : first + at_once])
+                _unpack(packed, iq[first : first + at_once])
             else:
-                csi.unpack(packed, small := np.empty((len(some), tones, rx, streams, 2), np.int16))
+                _unpack(packed, small := np.empty((len(some), tones, rx, streams, 2), np.int16))
                 iq[some, :tones, :rx, :streams] = small
 
 
@@ -131,3 +134,50 @@ def _read_frames(frames: NDArray[np.uint8], header: NDArray[np.void]) -> None:
     # Between two bridges a fourth address comes first, and the TID is not among these bytes.
     has_tid = numbered & (frame["frame_control"] & 0x300 != 0x300)
     header["tid"] = np.where(has_tid, frame["qos_control"] & 0xF, 0)
+
+
+def packed_bytes(shape: NDArray[Any]) -> NDArray[np.int64]:
+    """Give the size of the CSI for each [tones, rx, streams]."""
+    return np.asarray(shape[..., 0].astype(np.int64) * shape[..., 1] * shape[..., 2] * 5 >> 1)
+
+
+def _unpack(packed: NDArray[np.uint8], iq: NDArray[np.int16]) -> None:
+    """Turn [packet, byte] into `iq`, which is a contiguous [packet, tone, rx, stream, (re, im)].
+
+    Every step but the first and last is one that numpy runs on whole vector registers.
+    """
+    count, tones, rx, streams, _ = iq.shape
+    words = np.empty(packed.size // 5, "<u8")
+    words[:-1] = np.ndarray(len(words) - 1, "<u8", packed, strides=(5,))
+    words[-1] = int.from_bytes(packed[-1, -5:].tobytes(), "little")
+    words <<= 12  # one sample ends the low half, and the other begins the high half
+    samples = words.view("<u4")
+    samples *= _aligning(len(samples).bit_length())[: len(samples)]  # im in bits 12-21, re above
+    real = samples >> 16
+    samples <<= 10
+    samples |= real
+    values = samples.view("<i2")
+    values >>= 6  # from the top of each half, with its sign
+    rows = iq.reshape(count, -1).view("<u4")
+    if rx > 1 and streams > 1:
+        samples.reshape(count, -1).take(_stream_fastest(tones, rx, streams), 1, rows, "wrap")
+    else:
+        rows[:] = samples.reshape(count, -1)
+
+
+def rows_by_shape(shape: NDArray[np.uint16]) -> dict[tuple[int, int, int], NDArray[np.intp]]:
+    """Group the packets that have CSI by their tones, rx and streams."""
+    keys = shape[:, 0].astype(np.int64) << 32 | shape[:, 1].astype(np.int64) << 16 | shape[:, 2]
+    changes = keys[1:][keys[1:] != keys[:-1]]
+    groups = (np.flatnonzero(keys == key) for key in {*keys[:1].tolist(), *changes.tolist()} - {0})
+    return {tuple(shape[rows[0]].tolist()): rows for rows in groups}
+
+
+@cache
+def _aligning(size_bits: int) -> NDArray[np.uint32]:
+    return np.tile(np.array([1, 1 << 12], np.uint32), 1 << size_bits - 1)
+
+
+@cache
+def _stream_fastest(tones: int, rx: int, streams: int) -> NDArray[np.intp]:
+    return np.arange(tones * rx * streams).reshape(tones, streams, rx).swapaxes(1, 2).ravel()

@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from sightwalk.core.errors import MismatchError
 from sightwalk.core.measurements import HT_SUBCARRIERS, Packets, to_dbm, to_mw
-from sightwalk.core.radios.atheros import csi
-from sightwalk.core.radios.atheros.decoding import SHARED_FIELDS
+from sightwalk.core.radios.atheros.decoding import SHARED_FIELDS, packed_bytes, rows_by_shape
 from sightwalk.core.radios.atheros.record import FRAME, NO_RSSI, NOISE_FLOOR_DBM, QOS_DATA, STATUS
 from sightwalk.core.radios.clock import CLOCK_WRAP_US
 from sightwalk.core.radios.radio import ByteOrder
@@ -19,6 +18,9 @@ _PAD_BYTES = 2  # the card aligns the body that follows a 26-byte header
 _EMPTY_FRAME_BYTES = FRAME.itemsize + _PAD_BYTES + _FCS_BYTES
 _UP_TO_TRANSMITTER_BYTES = 16
 _FIRST_HT_RATE = 0x80
+_VALUE_RANGE = (-512, 511)
+# Five bytes, as a little-endian number, hold im, re, im, re from the low end.
+_PLACE_OF_VALUE = (1, 0, 3, 2)
 
 
 def encode(packets: Packets, order: ByteOrder = "little") -> list[bytes]:
@@ -27,13 +29,22 @@ def encode(packets: Packets, order: ByteOrder = "little") -> list[bytes]:
     status = np.zeros(len(packets), STATUS.newbyteorder("<" if order == "little" else ">"))
     for name in SHARED_FIELDS:
         status[name] = header[name]
-    status["csi_bytes"] = csi.packed_bytes(packets.shape)
+    status["csi_bytes"] = packed_bytes(packets.shape)
     packed = [b""] * len(packets)
-    for (tones, rx, streams), rows in csi.rows_by_shape(packets.shape).items():
-        for row, data in zip(rows, csi.pack(packets.iq[rows, :tones, :rx, :streams]), strict=True):
+    for (tones, rx, streams), rows in rows_by_shape(packets.shape).items():
+        for row, data in zip(rows, _pack(packets.iq[rows, :tones, :rx, :streams]), strict=True):
             packed[row] = data.tobytes()
     blocks = status.view(f"V{STATUS.itemsize}").tolist()
     return list(map(b"".join, zip(blocks, packed, _frames(header), strict=True)))
+
+
+def _pack(iq: NDArray[np.int16]) -> NDArray[np.uint8]:
+    """Turn [packet, tone, rx, stream, (re, im)] into [packet, byte]."""
+    values = (iq.swapaxes(2, 3).reshape(-1, 4) & 0x3FF).astype("<u8")
+    words = np.zeros(len(values), "<u8")
+    for k, place in enumerate(_PLACE_OF_VALUE):
+        words |= values[:, place] << np.uint8(10 * k)
+    return words.view(np.uint8).reshape(-1, 8)[:, :5].reshape(len(iq), -1)
 
 
 def _check_fits(packets: Packets) -> None:
@@ -43,7 +54,7 @@ def _check_fits(packets: Packets) -> None:
             f"An Atheros record holds 56 or 114 tones and up to 3x3 antennas, but this CSI has "
             f"{tones} tones and {rx}x{streams}. Use .npz, .mat or CSV for it."
         )
-    low, high = csi.VALUE_RANGE
+    low, high = _VALUE_RANGE
     if packets.iq.min(initial=0) < low or packets.iq.max(initial=0) > high:
         raise MismatchError(
             f"An Atheros record holds values from {low} to {high}, and this CSI has larger ones. "

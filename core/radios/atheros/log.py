@@ -21,15 +21,7 @@ from sightwalk.core.measurements import (
     blocks,
 )
 from sightwalk.core.measurements.limits import MAX_PACKETS, check_limit, duration_of
-from sightwalk.core.radios.atheros import csi
-from sightwalk.core.radios.atheros.decoding import (
-    Shape,
-    as_packets,
-    largest_shape,
-    read_csi,
-    read_headers,
-    read_raw,
-)
+from sightwalk.core.radios.atheros import decoding
 from sightwalk.core.radios.atheros.deframer import AtherosDeframer
 from sightwalk.core.radios.atheros.encoding import encode, with_atheros_header
 from sightwalk.core.radios.atheros.flags import Flagger, count_stale
@@ -55,7 +47,7 @@ class LogPackets(Series[Packets]):
     time_s: NDArray[np.float64]
     shape: NDArray[np.uint16]
     header: NDArray[np.void]
-    largest_shape: Shape
+    largest_shape: decoding.Shape
 
     def __len__(self) -> int:
         return len(self.time_s)
@@ -66,7 +58,9 @@ class LogPackets(Series[Packets]):
 
         def fill(first: int) -> None:
             some = slice(first, first + _ROWS_AT_ONCE)
-            read_csi(*self._read_records(offsets[some], shape[some]), shape[some], iq[some])
+            decoding.read_csi(
+                *self._read_records(offsets[some], shape[some]), shape[some], iq[some]
+            )
 
         firsts = range(0, len(offsets), _ROWS_AT_ONCE)
         if len(firsts) == 1:
@@ -83,7 +77,9 @@ class LogPackets(Series[Packets]):
         # Plain bytes copy faster than fields.
         header = self.header.view(f"V{HEADER.itemsize}")[rows].copy().view(HEADER)
         iq = np.empty((len(header), 0, *self.largest_shape[1:], 2), np.int16)
-        return as_packets(self.time_s[rows], iq, self.shape[rows], header, self.largest_shape)
+        return decoding.as_packets(
+            self.time_s[rows], iq, self.shape[rows], header, self.largest_shape
+        )
 
     @property
     def subcarriers(self) -> NDArray[np.int16]:
@@ -93,7 +89,7 @@ class LogPackets(Series[Packets]):
         self, offsets: NDArray[np.int64], shape: NDArray[np.uint16]
     ) -> tuple[bytes, NDArray[np.int64]]:
         """Read records in one piece where they lie close together, and else one by one."""
-        sizes = STATUS_BYTES + csi.packed_bytes(shape)
+        sizes = STATUS_BYTES + decoding.packed_bytes(shape)
         span = int(offsets[-1] + sizes[-1] - offsets[0])
         with self.path.open("rb") as file:
             if span <= _WORTH_SKIPPING_BYTES * len(offsets):
@@ -120,7 +116,7 @@ def read_log(path: Path) -> Walk:
     header["flags"][:stale] |= Flag.STALE.value
     time_s, gaps = log_times(header["clock_us"], stale)
     packets = LogPackets(
-        path.absolute(), offsets, time_s, shape, header, largest_shape(header, shape)
+        path.absolute(), offsets, time_s, shape, header, decoding.largest_shape(header, shape)
     )
     _flag(packets, stale)
     warnings = []
@@ -170,7 +166,7 @@ def _index(
     """Give each record's place in the file, its header and its shape."""
     columns = bytearray(), bytearray(), bytearray()
     for offsets, *raw in _raw_blocks(path, deframer):
-        for column, values in zip(columns, (offsets, *read_headers(*raw)), strict=True):
+        for column, values in zip(columns, (offsets, *decoding.read_headers(*raw)), strict=True):
             column.extend(values.reshape(-1).view(np.uint8).data)
         check_limit(len(columns[1]) // HEADER.itemsize, MAX_PACKETS, "packets")
     if not columns[0]:
@@ -191,7 +187,9 @@ def _raw_blocks(path: Path, deframer: AtherosDeframer) -> Iterator[list[NDArray[
                 starts = np.concatenate([run.starts for run in runs])
                 orders = np.array([run.order == "big" for run in runs])
                 big_endian = orders.repeat([len(run.starts) for run in runs])
-                parts.append((starts + np.int64(base), *read_raw(buffer, starts, big_endian)))
+                parts.append(
+                    (starts + np.int64(base), *decoding.read_raw(buffer, starts, big_endian))
+                )
                 count += len(starts)
             if parts and (ended or count > _HEADERS_AT_ONCE):
                 yield [np.concatenate(part) for part in zip(*parts, strict=True)]

@@ -8,6 +8,7 @@ from typing import Any
 
 from sightwalk.core.errors import SightwalkError, StorageError, explain
 from sightwalk.core.measurements import WalkInfo
+from sightwalk.core.walks.campaign.related_files import move_walk, trash_walk
 from sightwalk.core.walks.campaign_file import (
     CAMPAIGN_FILE,
     CampaignFile,
@@ -49,8 +50,8 @@ class Campaign:
     @classmethod
     def of(cls, path: Path) -> "Campaign":
         """Give the campaign that a folder or a file is in. With no file above, it is the folder."""
-        folders = campaigns_above(path / CAMPAIGN_FILE if path.is_dir() else path)
-        return cls(folders[0] if folders else path if path.is_dir() else path.parent)
+        folder = path if path.is_dir() else path.parent
+        return cls(next(iter(campaigns_above(folder / CAMPAIGN_FILE)), folder))
 
     @property
     def name(self) -> str:
@@ -110,8 +111,6 @@ class Campaign:
 
     def rename(self, path: Path, name: str) -> Path:
         """Rename a walk with all that belongs to it, and give its new path."""
-        from sightwalk.core.walks.campaign.related_files import move_walk  # loads every parser
-
         stem = checked_name(name)
         if folded(stem).endswith(folded(path.suffix)) and path.suffix:
             stem = checked_name(stem[: -len(path.suffix)])
@@ -131,8 +130,6 @@ class Campaign:
 
     def delete(self, path: Path) -> None:
         """Send a walk to the system's trash. Its remarks wait here in case it is restored."""
-        from sightwalk.core.walks.campaign.related_files import trash_walk
-
         identity = identity_at(path)
         tables = remarks_on(path, identity)
         trash_walk(path)

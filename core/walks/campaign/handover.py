@@ -273,12 +273,8 @@ def _folder_written_whole(folder: Path) -> Iterator[Path]:
 
 
 def _is_untouched_hand_over(folder: Path) -> bool:
-    sums = folder / CHECKSUMS
-    return (
-        sums.is_file()
-        and (folder / CAMPAIGN_FILE).is_file()
-        and sums.read_bytes() == _checksums(folder)
-    )
+    has_files = all((folder / name).is_file() for name in (CHECKSUMS, CAMPAIGN_FILE))
+    return has_files and (folder / CHECKSUMS).read_bytes() == _checksums(folder)
 
 
 def _write_checksums(draft: Path) -> None:

@@ -55,10 +55,7 @@ def without_own_paths(walk: Walk) -> Walk:
     def instrument(settings: Mapping[str, Any]) -> Any:
         source = settings.get("source", "")
         if isinstance(source, str) and source and not re.match(r"/dev/|\w{2,}:", source):
-            settings = {
-                **settings,
-                "source": PureWindowsPath(source).name,
-            }  # which takes either slash
+            settings = {**settings, "source": PureWindowsPath(source).name}  # takes either slash
         return with_texts(settings, without_paths)
 
     instruments = {

@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from sightwalk.core.errors import StorageError
-from sightwalk.core.formats.files import is_importable
 from sightwalk.core.formats.sidecar_names import sidecars_of, stem_of
 from sightwalk.core.storage import written_whole
 from sightwalk.core.system.files import is_locked, rename_new, sync_folder
@@ -66,6 +65,8 @@ def trash_walk(path: Path) -> None:
 
 def _shared_sidecars(path: Path) -> set[Path]:
     """NAME.labels.csv serves every log that is called NAME."""
+    from sightwalk.core.formats.files import is_importable  # loads every parser
+
     start = path.name.partition(".")[0]
     namesakes = (f for f in path.parent.iterdir() if f.name.startswith(f"{start}.") and f != path)
     return {

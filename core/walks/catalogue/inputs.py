@@ -36,12 +36,8 @@ class Inputs:
 
     def __add__(self, other: "Inputs") -> "Inputs":
         """Account for two results together, with each line once."""
-        return Inputs(
-            *(
-                tuple(dict.fromkeys(getattr(self, f.name) + getattr(other, f.name)))
-                for f in fields(self)
-            )
-        )
+        joined = (getattr(self, f.name) + getattr(other, f.name) for f in fields(self))
+        return Inputs(*(tuple(dict.fromkeys(lines)) for lines in joined))
 
     def lines(self) -> list[str]:
         """Say what a reader of the result must know, with each warning once for all its files."""

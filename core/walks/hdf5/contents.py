@@ -10,8 +10,7 @@ import math
 import struct
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import h5py
 import numpy as np
@@ -34,8 +33,7 @@ SUPERBLOCK_BYTES = 48
 _HEAD = struct.Struct("<QQQ")
 
 
-@dataclass(frozen=True)
-class Contents:
+class Contents(NamedTuple):
     attributes: Mapping[str, Any]
     datasets: Mapping[str, StoredDataset]
     recovered: bool = False  # in part from the copy, since the structure is damaged

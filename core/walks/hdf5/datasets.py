@@ -3,7 +3,7 @@
 import json
 import math
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from io import FileIO
 from pathlib import Path
@@ -152,11 +152,9 @@ def _checked(path: Path, name: str, dataset: Any, sizes: dict[str, int]) -> Stor
         dataset.dtype, dtype, "same_kind"
     ):
         raise damaged(path, f"{name} has the wrong type")
-    found = (
-        locate(name, dataset, settings, shape, dtype)
-        if is_plain
-        else StoredDataset(name, shape, dtype)
-    )
+    found = StoredDataset(name, shape, dtype)
+    if is_plain:
+        found = locate(name, dataset, settings, shape, dtype)
     # Counting chunks takes their index, which is slow and which a list of them makes needless.
     listed = found.chunks is not None
     held = path.stat().st_size if listed else dataset.get_storage_size()
@@ -179,13 +177,6 @@ class DatasetReader:
         self.path = path
         self._absolute = path.absolute()
         self._contents: tuple[Stamp, Contents] | None = None
-
-    def read(
-        self, names: Iterable[str], runs: list[range]
-    ) -> dict[str, tuple[NDArray[Any], list[slice]]]:
-        """Give these rows of each dataset, with those of them that are damaged."""
-        with self.reading() as (reader, contents):
-            return {name: contents.datasets[name].read(reader, runs) for name in names}
 
     @contextmanager
     def reading(self) -> Iterator[tuple[RawFile, Contents]]:

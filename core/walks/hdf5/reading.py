@@ -4,14 +4,16 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.measurements import (
     HEADER,
+    HEADER_FIELDS,
     Flag,
     Gap,
     Layout,
@@ -31,63 +33,58 @@ from sightwalk.core.walks.hdf5.contents import Contents
 from sightwalk.core.walks.hdf5.datasets import DatasetReader, damaged
 from sightwalk.core.wording import count
 
-_HEADER_NAMES = HEADER.names or ()
-_WITHOUT_CSI = ["csi/shape", "csi/rssi_dbm", *(f"csi/{name}" for name in _HEADER_NAMES)]
+_WITHOUT_CSI = ["csi/shape", "csi/rssi_dbm", *(f"csi/{name}" for name in HEADER_FIELDS)]
 MAX_NAMED_STRETCHES = 4
-
+_Columns = dict[str, NDArray[Any]]
 _ROWS = {Stream.CSI: "packet", Stream.SPECTRUM: "sweep"}
 
 
-class IntactRows:
+@dataclass(frozen=True, eq=False, repr=False)
+class _StoredSeries(Series[Block_co]):
     """One stream's rows, numbered as though the damaged ones were not there."""
 
-    def __init__(
-        self, rows: DatasetReader, times_name: str, runs: list[range], *, verified: bool
-    ) -> None:
-        self.path = rows.path
-        self._rows, self._times_name, self._runs, self._verified = rows, times_name, runs, verified
-        self._firsts = [0, *accumulate(map(len, runs))]
+    stream: ClassVar[Stream]
+    file: DatasetReader
+    runs: list[range]  # of intact rows
+    verified: bool
+
+    @cached_property
+    def _firsts(self) -> list[int]:
+        return [0, *accumulate(map(len, self.runs))]
 
     def __len__(self) -> int:
         return self._firsts[-1]
 
-    def read(
-        self, names: Iterable[str], rows: slice
-    ) -> tuple[dict[str, NDArray[Any]], list[slice]]:
+    def times(self, rows: slice = slice(None)) -> NDArray[np.float64]:
+        return self._columns([], rows)[0][f"{self.stream}/time_s"]
+
+    def _columns(self, names: list[str], rows: slice) -> tuple[_Columns, list[slice]]:
         """Give the times and these datasets, and the rows of the bulk that turn out damaged."""
-        read = self._rows.read([self._times_name, *names], self._in_file(range(len(self))[rows]))
-        for name, (_, bad_rows) in read.items():
-            if bad_rows and (self._verified or name not in schema.BULK):
-                raise damaged(self.path, f"{name} cannot be read any more")
-        if not in_order(read[self._times_name][0]):
-            raise damaged(self.path, f"{self._times_name} is out of order")
-        columns = {name: values for name, (values, _) in read.items()}
-        return columns, [part for _, bad_rows in read.values() for part in bad_rows]
+        times, runs = f"{self.stream}/time_s", self._in_file(range(len(self))[rows])
+        columns, damaged_rows = {}, []
+        with self.file.reading() as (reader, contents):
+            for name in (times, *names):
+                columns[name], bad_rows = contents.datasets[name].read(reader, runs)
+                if bad_rows and (self.verified or name not in schema.BULK):
+                    raise damaged(self.file.path, f"{name} cannot be read any more")
+                damaged_rows += bad_rows
+        if not in_order(columns[times]):
+            raise damaged(self.file.path, f"{times} is out of order")
+        return columns, damaged_rows
 
     def _in_file(self, wanted: range) -> list[range]:
         runs = []
         while wanted:
             run = bisect_right(self._firsts, wanted[0]) - 1
-            shift, stop = self._runs[run].start - self._firsts[run], self._firsts[run + 1]
+            shift, stop = self.runs[run].start - self._firsts[run], self._firsts[run + 1]
             runs.append(range(wanted.start + shift, min(wanted.stop, stop) + shift, wanted.step))
             wanted = wanted[len(runs[-1]) :]
         return runs
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class _StoredSeries(Series[Block_co]):
-    rows: IntactRows
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def times(self, rows: slice = slice(None)) -> NDArray[np.float64]:
-        (time_s,) = self.rows.read([], rows)[0].values()
-        return time_s
-
-
-@dataclass(frozen=True, eq=False, repr=False)
 class StoredPackets(_StoredSeries[Packets]):
+    stream = Stream.CSI
     subcarriers: NDArray[np.int16]
     largest_shape: tuple[int, int, int]
     stated_layouts: tuple[Layout, ...]  # none where each packet's number of tones tells
@@ -99,19 +96,19 @@ class StoredPackets(_StoredSeries[Packets]):
         return self._read(_WITHOUT_CSI, rows)
 
     def _read(self, names: list[str], rows: slice) -> Packets:
-        read, bad_rows = self.rows.read(names + ["csi/layout"] * bool(self.stated_layouts), rows)
+        read, bad_rows = self._columns(names + ["csi/layout"] * bool(self.stated_layouts), rows)
         shape, index = read["csi/shape"], read.get("csi/layout")
         if any(shape[:, axis].max(initial=0) > n for axis, n in enumerate(self.largest_shape)):
-            raise damaged(self.rows.path, "csi/shape does not fit csi/iq")
+            raise damaged(self.file.path, "csi/shape does not fit csi/iq")
         if index is not None and not np.isin(index, range(UNKNOWN, len(self.stated_layouts))).all():
-            raise damaged(self.rows.path, "csi/layout does not fit its layouts")
+            raise damaged(self.file.path, "csi/layout does not fit its layouts")
         for part in bad_rows:
             read["csi/iq"][part], shape[part], read["csi/rssi_dbm"][part] = 0, 0, np.nan
             read["csi/flags"][part] |= Flag.DAMAGED.value
             if index is not None:
                 index[part] = UNKNOWN
         header = np.empty(len(shape), HEADER)
-        for name in _HEADER_NAMES:
+        for name in HEADER_FIELDS:
             _copy(read[f"csi/{name}"], header[name])
         no_csi = np.empty((len(header), 0, *self.largest_shape[1:], 2), np.int16)
         return Packets(
@@ -127,10 +124,11 @@ class StoredPackets(_StoredSeries[Packets]):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StoredSweeps(_StoredSeries[Sweeps]):
+    stream = Stream.SPECTRUM
     frequency_hz: NDArray[np.float64]
 
     def read(self, rows: slice) -> Sweeps:
-        read, bad_rows = self.rows.read(["spectrum/power_dbm"], rows)
+        read, bad_rows = self._columns(["spectrum/power_dbm"], rows)
         for part in bad_rows:
             read["spectrum/power_dbm"][part] = np.nan
         return Sweeps(read["spectrum/time_s"], self.frequency_hz, read["spectrum/power_dbm"])
@@ -154,11 +152,11 @@ class IntactParts:
     """Reads each part of a file, less what is damaged, and collects the gaps and the warnings."""
 
     def __init__(
-        self, rows: DatasetReader, reader: RawFile, contents: Contents, duration_s: float
+        self, file: DatasetReader, reader: RawFile, contents: Contents, duration_s: float
     ) -> None:
         self.gaps: list[Gap] = []
         self.warnings: list[str] = []
-        self._rows, self._reader, self._datasets = rows, reader, contents.datasets
+        self._file, self._reader, self._datasets = file, reader, contents.datasets
         self._names = schema.datasets_of(contents.attributes["version"])
         self._duration_s = duration_s
         if contents.recovered:
@@ -185,12 +183,15 @@ class IntactParts:
         )
         _, tones, rx, streams, _ = self._datasets["csi/iq"].shape
         implied = all(is_implied(each, subcarriers) for each in table)
-        return StoredPackets(intact, subcarriers, (tones, rx, streams), () if implied else table)
+        stated = () if implied else table
+        return StoredPackets(self._file, intact, verify, subcarriers, (tones, rx, streams), stated)
 
     def sweeps(self, *, verify: bool) -> SweepSeries:
         axes = self._whole(["spectrum/frequency_hz"])
         intact = self._intact(Stream.SPECTRUM, axes is not None, verify)
-        return Sweeps.empty() if intact is None or not axes else StoredSweeps(intact, axes[0])
+        if intact is None or not axes:
+            return Sweeps.empty()
+        return StoredSweeps(self._file, intact, verify, axes[0])
 
     def _whole(self, names: Iterable[str]) -> list[NDArray[Any]] | None:
         columns = []
@@ -205,7 +206,7 @@ class IntactParts:
             columns.append(values)
         return columns
 
-    def _intact(self, stream: Stream, has_axes: bool, verify: bool) -> IntactRows | None:
+    def _intact(self, stream: Stream, has_axes: bool, verify: bool) -> list[range] | None:
         """A row is left out if any of its datasets is damaged there."""
         names = [n for n in self._names if n in schema.STREAMED and n.startswith(f"{stream}/")]
         found = [self._datasets[name] for name in names if name in self._datasets]
@@ -219,10 +220,9 @@ class IntactParts:
         checked = (dataset for dataset in found if verify or dataset.name not in schema.BULK)
         lost = _merged(rows for dataset in checked for rows in dataset.damaged_rows(self._reader))
         edges = [0, *(edge for rows in lost for edge in (rows.start, rows.stop)), found[0].shape[0]]
-        runs = [run for run in map(range, edges[::2], edges[1::2]) if run]
         if lost:
             self._report_lost(stream, lost)
-        return IntactRows(self._rows, f"{stream}/time_s", runs, verified=verify)
+        return [run for run in map(range, edges[::2], edges[1::2]) if run]
 
     def _report_lost(self, stream: Stream, lost: list[range]) -> None:
         gaps = [self._gap(stream, rows) for rows in lost]
@@ -242,7 +242,7 @@ class IntactParts:
                 return otherwise_s
             time_s, bad_rows = times.read(self._reader, [range(row, row + 1)])
             if bad_rows:
-                raise damaged(self._rows.path, f"{times.name} cannot be read any more")
+                raise damaged(self._file.path, f"{times.name} cannot be read any more")
             return float(time_s[0])
 
         start_s = math.nextafter(time_at(rows.start - 1, 0.0), math.inf) if rows.start else 0.0

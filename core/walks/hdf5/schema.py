@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.measurements import HEADER
+from sightwalk.core.measurements import HEADER, HEADER_FIELDS
 from sightwalk.core.measurements.limits import MAX_ANTENNAS, MAX_BINS, MAX_TABLE_ROWS, MAX_TONES
 
 FORMAT = "sightwalk walk"
@@ -37,8 +37,7 @@ _DATASETS: dict[str, tuple[Any, ...]] = {
     "csi/subcarriers": ("<i2", "tones"),
     "csi/layout": ("<i2", "packets"),
     **{
-        f"csi/{name}": (HEADER[name].base, "packets", *HEADER[name].shape)
-        for name in HEADER.names or ()
+        f"csi/{name}": (HEADER[name].base, "packets", *HEADER[name].shape) for name in HEADER_FIELDS
     },
     "layouts/subcarriers": ("<i2", "layouts", "tones"),
     "layouts/tones": ("<u2", "layouts"),

@@ -4,7 +4,7 @@ import math
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from io import FileIO
 from operator import attrgetter
@@ -16,7 +16,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError, StorageError
-from sightwalk.core.measurements import HEADER, Flag, Layout, Packets, Stream, Walk, blocks
+from sightwalk.core.measurements import (
+    HEADER_FIELDS,
+    Flag,
+    Layout,
+    Packets,
+    Stream,
+    Walk,
+    blocks,
+)
 from sightwalk.core.storage import written_whole
 from sightwalk.core.walks.hdf5 import schema
 from sightwalk.core.walks.hdf5.chunks import ChunkWriter, RawFile
@@ -56,46 +64,29 @@ def check_room(path: Path, needed_bytes: int) -> None:
         )
 
 
-class Hdf5Draft:
-    """An HDF5 file that is being written, and the plain file under it."""
+class Hdf5Draft(FileIO):
+    """The plain file under an HDF5 `file` that is being written.
 
-    def __init__(self, file: h5py.File, raw: "_ErrorHoldingFile", background: Executor) -> None:
-        self.file, self.raw, self._background = file, raw, background
-        self.syncing: Future[None] = background.submit(lambda: None)
+    It keeps a failed write to itself. HDF5 2.0 that has seen one crashes at its next close.
+    """
+
+    file: h5py.File
+    failure: OSError | None = None
+    unsynced_bytes = 0
+
+    def __init__(self, path: Path, mode: str) -> None:
+        super().__init__(path, mode)
+        self.background = ThreadPoolExecutor(1)
+        self.syncing = self.background.submit(lambda: None)
 
     def keep_up(self) -> None:
         """Stop if the disk has refused. Else keep it busy, so the last sync has little to do."""
-        if self.raw.failure:
-            raise self.raw.failure
-        if self.syncing.done() and self.raw.unsynced_bytes > SYNC_BYTES:
+        if self.failure:
+            raise self.failure
+        if self.syncing.done() and self.unsynced_bytes > SYNC_BYTES:
             self.syncing.result()
-            self.raw.unsynced_bytes = 0
-            self.syncing = self._background.submit(os.fsync, self.raw.fileno())
-
-
-@contextmanager
-def hdf5_writer(path: Path, mode: Literal["w", "r+"]) -> Iterator[Hdf5Draft]:
-    # From 1.10, HDF5 checksums all its own structure, its indexes of chunks too. Without that,
-    # one bad byte can crash a reader, or give it zeros for a chunk.
-    options = {"libver": ("v110", "v110"), "rdcc_nbytes": 0}
-    with (
-        _ErrorHoldingFile(path, "x+" if mode == "w" else mode) as raw,
-        ThreadPoolExecutor(1) as pool,
-    ):
-        try:
-            with h5py.File(raw, mode, **options) as file:
-                yield (draft := Hdf5Draft(file, raw, pool))
-            draft.syncing.result()
-        finally:
-            if raw.failure:  # whatever else went wrong followed from it
-                raise raw.failure
-
-
-class _ErrorHoldingFile(FileIO):
-    """Keeps a failed write to itself. HDF5 2.0 that has seen one crashes at its next close."""
-
-    failure: OSError | None = None
-    unsynced_bytes = 0
+            self.unsynced_bytes = 0
+            self.syncing = self.background.submit(os.fsync, self.fileno())
 
     def write(self, data: Any, /) -> int:
         rest = memoryview(data).cast("B")
@@ -114,6 +105,21 @@ class _ErrorHoldingFile(FileIO):
         except OSError as error:
             self.failure = error
             return 0
+
+
+@contextmanager
+def hdf5_writer(path: Path, mode: Literal["w", "r+"]) -> Iterator[Hdf5Draft]:
+    # From 1.10, HDF5 checksums all its own structure, its indexes of chunks too. Without that,
+    # one bad byte can crash a reader, or give it zeros for a chunk.
+    options = {"libver": ("v110", "v110"), "rdcc_nbytes": 0}
+    with Hdf5Draft(path, "x+" if mode == "w" else mode) as draft, draft.background:
+        try:
+            with h5py.File(draft, mode, **options) as draft.file:
+                yield draft
+            draft.syncing.result()
+        finally:
+            if draft.failure:  # whatever else went wrong followed from it
+                raise draft.failure
 
 
 def stored_bytes(walk: Walk) -> int:
@@ -136,12 +142,8 @@ def sizes_of(walk: Walk) -> dict[str, int]:
         "layouts": 1,  # more show only as the packets are written
         "sweeps": len(walk.sweeps),
         "bins": len(walk.sweeps.frequency_hz),
-        "labels": len(walk.labels),
-        "presses": len(walk.presses),
-        "marks": len(walk.marks),
-        "gaps": len(walk.gaps),
         "places": len(walk.route),
-        "notes": len(walk.notes),
+        **{group: len(getattr(walk, group)) for group in schema.TABLES if group != "route"},
     }
 
 
@@ -174,7 +176,7 @@ def put_tables(draft: Hdf5Draft, walk: Walk, groups: Iterable[str]) -> None:
 def put_contents(draft: Hdf5Draft, path: Path) -> None:
     draft.file.flush()
     draft.keep_up()
-    write_copy(draft.file, draft.raw, contents_of(path, draft.file, RawFile(draft.raw)))
+    write_copy(draft.file, draft, contents_of(path, draft.file, RawFile(draft)))
 
 
 def _put(draft: Hdf5Draft, name: str, given: Any) -> None:
@@ -184,7 +186,7 @@ def _put(draft: Hdf5Draft, name: str, given: Any) -> None:
     values = fixed_text(given) if dtype is schema.TEXT else np.asarray(given, dtype)
     writer = ChunkWriter(draft.file, name, values.shape, values.dtype, len(values))
     writer.append(values)
-    writer.finish(draft.raw)
+    writer.finish(draft)
 
 
 def _packet_columns(packets: Packets, numbers: dict[Layout, int]) -> dict[str, NDArray[Any]]:
@@ -195,7 +197,7 @@ def _packet_columns(packets: Packets, numbers: dict[Layout, int]) -> dict[str, N
         "csi/time_s": packets.time_s,
         "csi/rssi_dbm": packets.rssi_dbm,
         "csi/layout": packets.layouts.numbered(numbers),
-        **{f"csi/{name}": packets.header[name] for name in HEADER.names or ()},
+        **{f"csi/{name}": packets.header[name] for name in HEADER_FIELDS},
     }
 
 
@@ -237,7 +239,7 @@ class _StreamWriter:
 
     def finish(self) -> None:
         for writer in self._writers.values():
-            writer.finish(self._draft.raw)
+            writer.finish(self._draft)
 
 
 def _chunk_rows(rows: int, row_bytes: int) -> tuple[int, int]:

@@ -89,15 +89,10 @@ class _Replay:
         for stream in Stream:
             state.close_gap(self._clock_s, stream)
         # A lost event may have been a press or a mark, so neither is trusted until the next.
-        changes = [
-            *state.standing.values(),
-            *((when, Label.UNLABELLED) for when in self._lost_events_s),
-        ]
-        marks = state.marks and [*state.marks, *((when, math.nan) for when in self._lost_events_s)]
-        route = state.route and [
-            *state.route,
-            *((t, math.nan, math.nan) for t in self._lost_events_s),
-        ]
+        lost_s = self._lost_events_s
+        changes = [*state.standing.values(), *((at, Label.UNLABELLED) for at in lost_s)]
+        marks = state.marks and [*state.marks, *((at, math.nan) for at in lost_s)]
+        route = state.route and [*state.route, *((at, math.nan, math.nan) for at in lost_s)]
         gaps = [*state.gaps, *self._lost_rows[Stream.CSI], *self._lost_rows[Stream.SPECTRUM]]
         return Walk(
             self._clock_s,

@@ -3,7 +3,6 @@
 import errno
 import json
 import os
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -16,7 +15,12 @@ import numpy as np
 from sightwalk.core.errors import MismatchError, StorageError
 from sightwalk.core.measurements import Packets, Sweeps, WalkInfo, info_to_attributes
 from sightwalk.core.measurements.identity import new_id
-from sightwalk.core.system.files import delete_and_unlock, is_still_at, sync_folder, try_lock
+from sightwalk.core.system.files import (
+    delete_and_unlock,
+    is_still_at,
+    sync_folder,
+    wait_for_lock,
+)
 from sightwalk.core.walks.journal.blocks import PacketForm, SweepForm, as_rows
 from sightwalk.core.walks.journal.events import JournalEvent, JournalState, StoredEvent
 from sightwalk.core.walks.journal.records import Record, RecordKind
@@ -25,7 +29,6 @@ from sightwalk.core.walks.paths import journal_path
 RECORD_BYTES = 2**18
 # While the disk refuses, this holds half an hour of six links at 100 packets/s.
 MAX_BACKLOG_BYTES = 256 * 2**20
-LOCK_POLL_S = 0.02
 
 
 class JournalWriter:
@@ -193,8 +196,7 @@ def _create(walk_path: Path) -> FileIO:
             file = FileIO(journal, "a+", opener=_open_new)
         except FileExistsError:
             raise taken from None
-        while not try_lock(file):  # someone who opened the walk this very instant
-            time.sleep(LOCK_POLL_S)
+        wait_for_lock(file)  # someone may have opened the walk this very instant
         # Checked after the journal is ours, since sealing turns one into the other.
         if os.path.lexists(walk_path):
             delete_and_unlock(file, journal)

@@ -48,3 +48,4 @@ def test_nothing_slow_is_imported(path):
     modules = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     assert "h5py" in modules
     assert not {"scipy", "torch", "PySide6", "sightwalk.core.formats.files"} & {*modules}
+    assert not {"sightwalk.core.formats.text", "sightwalk.core.radios.atheros"} & {*modules}
