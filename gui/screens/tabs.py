@@ -1,6 +1,7 @@
 """The screens. All but Live are built when first wanted, so that the window is up at once.
 
-To add one, list it in NAMES, and build it in a cached property of that name.
+To add one, list it in NAMES and in the indices below. Build it in a cached property with its name
+in lower case, such as `path_loss`, which returns `self._placed(INDEX, screen)`.
 """
 
 from functools import cached_property
