@@ -1,18 +1,12 @@
 """What an Atheros card makes of a channel."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.measurements import SUBCARRIER_SPACING_HZ, Packets, to_dbm, to_mw
 from sightwalk.core.radios.atheros.encoding import raw_rssi
 from sightwalk.core.radios.atheros.radio import Atheros
-from sightwalk.core.radios.atheros.record import (
-    NOISE_FLOOR_DBM,
-    QOS_DATA,
-    SEQUENCE_NUMBERS,
-)
+from sightwalk.core.radios.atheros.record import NOISE_FLOOR_DBM, QOS_DATA, SEQUENCE_NUMBERS
 from sightwalk.core.radios.clock import CLOCK_WRAP_US
 from sightwalk.core.simulate.multipath import complex_normal, turn
 
@@ -28,7 +22,7 @@ def measure(
     time_s: NDArray[np.float64],
     subcarriers: NDArray[np.int16],
     rng: np.random.Generator,
-    first_sequence: int = 0,
+    first_sequence: int,
 ) -> Packets:
     """Receive a channel [packet, tone, rx, stream], whose squared magnitude is in milliwatts."""
     count, _, rx, streams = channel.shape
@@ -48,20 +42,16 @@ def measure(
     iq = np.rint(csi[..., None].view(np.float32)).clip(-512, 511)
 
     packets = Packets.of(time_s, iq, rssi_dbm, subcarriers)
-    return replace(packets, header=_header(packets, streams, first_sequence))
-
-
-def _header(packets: Packets, streams: int, first_sequence: int) -> NDArray[np.void]:
-    header = packets.header.copy()
-    header["arrival_s"] = packets.time_s
-    header["clock_us"] = np.rint(1e6 * (1 + packets.time_s)) % CLOCK_WRAP_US
+    header = packets.header
+    header["arrival_s"] = time_s
+    header["clock_us"] = np.rint(1e6 * (1 + time_s)) % CLOCK_WRAP_US
     header["transmitter"] = TRANSMITTER
     header["channel_mhz"] = _CHANNEL_MHZ
     header["payload_bytes"] = _PAYLOAD_BYTES
     header["frame_control"] = QOS_DATA
-    header["sequence"] = (first_sequence + np.arange(len(packets))) % SEQUENCE_NUMBERS
-    header["rate"] = 0x80 + 8 * (streams - 1) + 3
-    header["bandwidth"] = len(packets.subcarriers) == 114
+    header["sequence"] = (first_sequence + np.arange(count)) % SEQUENCE_NUMBERS
+    header["rate"] = 0x80 + 8 * (streams - 1) + 3  # MCS 3, 11 or 19
+    header["bandwidth"] = len(subcarriers) == 114
     header["reported_shape"] = packets.shape
     header["raw_rssi"] = raw_rssi(packets.rssi_dbm)
-    return header
+    return packets

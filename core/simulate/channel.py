@@ -1,8 +1,5 @@
 """A walk through a building, with walls and a body that block the direct path."""
 
-from dataclasses import dataclass
-from typing import Self
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -39,7 +36,7 @@ def simulate_walk(
     The route and the blockages are drawn apart, so distance says nothing about the label.
     """
     scene_rng, card_rng = np.random.default_rng(seed).spawn(2)
-    scene = _Scene.draw(scene_rng, seconds)
+    scene = _Scene(scene_rng, seconds)
     time_s = np.arange(round(seconds * rate_hz)) / rate_hz
     subcarriers = HT_SUBCARRIERS[tones]
     parts = []
@@ -49,7 +46,7 @@ def simulate_walk(
             scene.strength(times), scene.position_m(times), subcarriers, rx, streams
         )
         parts.append(measure(channel, times, subcarriers, card_rng, first_sequence=start))
-    presses = scene.blockages.presses()
+    presses = scene.blockages.presses
     return Walk(
         seconds,
         Packets.join(parts),
@@ -64,48 +61,34 @@ def simulate_walk(
     )
 
 
-@dataclass(frozen=True)
 class _Blockages:
     """Stretches of time that are clear and blocked by turns."""
 
-    start_s: NDArray[np.float64]  # [stretch]
-    direct_loss_db: NDArray[np.float64]  # [stretch]; 0 where clear
-    echo_loss_db: NDArray[np.float64]  # [stretch]
-
     RAMP_S = 0.1  # how long it takes to step behind an edge
 
-    @classmethod
-    def draw(cls, rng: np.random.Generator, seconds: float) -> Self:
+    def __init__(self, rng: np.random.Generator, seconds: float) -> None:
         start_s = np.r_[0, rng.uniform(4, 8, int(seconds / 4)).cumsum()]
         start_s = start_s[start_s <= seconds]
         count = len(start_s)
-        blocked = np.arange(count, dtype=np.float64) % 2
+        blocked = np.arange(count) % 2
+        self.presses = Presses(start_s, np.where(blocked, Label.NLOS, Label.LOS).astype(np.int8))
         # A body shades the direct path alone. A wall also weakens the echoes behind it.
         echo_loss_db = np.where(rng.random(count) < 0.5, rng.uniform(3, 10, count), 1)
         direct_loss_db = echo_loss_db + rng.uniform(12, 24, count)
-        return cls(start_s, blocked * direct_loss_db, blocked * echo_loss_db)
-
-    def presses(self) -> Presses:
-        los = np.where(self.direct_loss_db > 0, Label.NLOS, Label.LOS)
-        return Presses(self.start_s, los.astype(np.int8))
+        self._losses_db = blocked * direct_loss_db, blocked * echo_loss_db
+        self._edges_s = (start_s[:, None] + [-self.RAMP_S / 2, self.RAMP_S / 2]).ravel()[1:]
 
     def loss_db(self, time_s: NDArray[np.float64]) -> list[NDArray[np.float64]]:
         """Give the loss of the direct path, and that of the echoes."""
-        edges_s = (self.start_s[:, None] + [-self.RAMP_S / 2, self.RAMP_S / 2]).ravel()[1:]
-        losses = (self.direct_loss_db, self.echo_loss_db)
-        return [np.interp(time_s, edges_s, np.repeat(loss, 2)[:-1]) for loss in losses]
+        return [np.interp(time_s, self._edges_s, loss.repeat(2)[:-1]) for loss in self._losses_db]
 
 
-@dataclass(frozen=True)
 class _Drift:
-    """Values of about unit size that wander smoothly, each a sum of a few slow sines."""
+    """Values of about unit size that wander smoothly, each a sum of three slow sines."""
 
-    rate_hz: NDArray[np.float64]  # [value, sine]
-    phase_rad: NDArray[np.float64]  # [value, sine]
-
-    @classmethod
-    def draw(cls, rng: np.random.Generator, values: int, period_s: float) -> Self:
-        return cls(rng.uniform(0.3, 1.5, (values, 3)) / period_s, rng.uniform(0, 7, (values, 3)))
+    def __init__(self, rng: np.random.Generator, values: int, period_s: float) -> None:
+        self.rate_hz = rng.uniform(0.3, 1.5, (values, 3)) / period_s
+        self.phase_rad = rng.uniform(0, 7, (values, 3))
 
     def at(self, time_s: NDArray[np.float64]) -> NDArray[np.float64]:
         """Give the values [time, value]."""
@@ -113,27 +96,16 @@ class _Drift:
         return np.asarray(np.sin(radians.astype(np.float32)).sum(axis=2) / 1.5**0.5, np.float64)
 
 
-@dataclass(frozen=True)
 class _Scene:
-    route: Marks
-    blockages: _Blockages
-    paths: Paths
-    k_factor_db: float  # of the clear direct path over all the echoes
-    shading: _Drift  # of each path, as furniture and doorways come and go
-    sway: _Drift  # of the hand that carries the receiver
-
-    @classmethod
-    def draw(cls, rng: np.random.Generator, seconds: float) -> Self:
+    def __init__(self, rng: np.random.Generator, seconds: float) -> None:
         route_rng, blockage_rng = rng.spawn(2)
-        paths = Paths.draw(rng, decay_s=rng.uniform(40e-9, 70e-9))  # TGn has 50 ns for an office
-        return cls(
-            _draw_route(route_rng, seconds),
-            _Blockages.draw(blockage_rng, seconds),
-            paths,
-            rng.uniform(5, 8),
-            _Drift.draw(rng, len(paths.gain), period_s=10),
-            _Drift.draw(rng, 2, period_s=2),
-        )
+        self.route = _draw_route(route_rng, seconds)
+        self.blockages = _Blockages(blockage_rng, seconds)
+        self.paths = Paths(rng, decay_s=rng.uniform(40e-9, 70e-9))  # TGn has 50 ns for an office
+        self.k_factor_db = rng.uniform(5, 8)  # of the clear direct path over all the echoes
+        # Each path is shaded as furniture and doorways come and go.
+        self.shading = _Drift(rng, len(self.paths.gain), period_s=10)
+        self.sway = _Drift(rng, 2, period_s=2)  # of the hand that carries the receiver
 
     def position_m(self, time_s: NDArray[np.float64]) -> NDArray[np.float64]:
         position_m = self.sway.at(time_s) * [0.01, 0.04]

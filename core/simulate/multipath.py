@@ -1,8 +1,5 @@
 """Indoor multipath: echoes that decay exponentially behind a direct path, as in the TGn models."""
 
-from dataclasses import dataclass
-from typing import Self
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,23 +9,17 @@ WAVELENGTH_M = 0.123  # at 2437 MHz
 ECHOES = 40
 
 
-@dataclass(frozen=True)
 class Paths:
     """The ways from transmitter to receiver. The first is the direct path."""
 
-    delay_s: NDArray[np.float64]  # [path], behind the direct path
-    gain: NDArray[np.complex128]  # [path]; 1 for the direct path, and unit power for the rest
-    arrival_rad: NDArray[np.float64]  # [path], from the direction of the transmitter
-    departure_rad: NDArray[np.float64]  # [path]
-
-    @classmethod
-    def draw(cls, rng: np.random.Generator, decay_s: float) -> Self:
+    def __init__(self, rng: np.random.Generator, decay_s: float) -> None:
         """Draw a room whose echoes fall by 1/e in power every `decay_s`."""
         delay_s = 3e-9 + 5 * decay_s * rng.random(ECHOES)
         gain = np.exp(-delay_s / (2 * decay_s)) * complex_normal(rng, ECHOES)
-        arrival, departure = rng.uniform(-np.pi, np.pi, (2, ECHOES + 1))
-        arrival[0] = 0
-        return cls(np.r_[0, delay_s], np.r_[1, gain / np.linalg.norm(gain)], arrival, departure)
+        self.delay_s = np.r_[0, delay_s]
+        self.gain = np.r_[1, gain / np.linalg.norm(gain)]  # the echoes have unit power in all
+        self.arrival_rad, self.departure_rad = rng.uniform(-np.pi, np.pi, (2, ECHOES + 1))
+        self.arrival_rad[0] = 0  # the direction of the transmitter
 
     def response(
         self,

@@ -3,16 +3,14 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from math import inf
-from pathlib import Path
-from typing import Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.measurements import Sweeps, Walk, blocks
+from sightwalk.core.measurements import Sweeps, blocks
 from sightwalk.core.measurements.sweeps import sweeps_at
-from sightwalk.core.simulate.standins.playback import PlaybackOptions, PtyStandIn
+from sightwalk.core.simulate.standins.playback import PtyStandIn
 
 FLOOR_DBM = -105.0
 ATTENTIVE_S = 0.05  # after a command, another is likely
@@ -21,17 +19,12 @@ ATTENTIVE_S = 0.05  # after a command, another is likely
 class AnalyzerStandIn(PtyStandIn[Sweeps]):
     """A sweep ends with the first of the walk's that leaves it the time that the unit needs."""
 
-    def __init__(
-        self, walk: Walk, path: Path | None = None, **playing: Unpack[PlaybackOptions]
-    ) -> None:
-        super().__init__(walk, path, **playing)
-        self._in_menu = False
-        self._commanded_at = -inf
-        self._played_s = -inf  # the walk's time at the last sweep taken from it
-        self._earliest_end_s = -inf
-        self._sweep_s = 0.0
-        self._frequency_hz = np.empty(0)
-        self._levels_dbm: NDArray[np.float32] | None = None
+    _in_menu = False
+    _commanded_at = _earliest_end_s = -inf
+    _played_s = -inf  # the walk's time at the last sweep taken from it
+    _sweep_s = 0.0
+    _frequency_hz = np.empty(0)
+    _levels_dbm: NDArray[np.float32] | None = None
 
     def exchange(self, received: bytes) -> bytes:
         """Take bytes and give bytes, with no port or thread, at the time on its clock."""

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from math import inf
+from math import ceil, inf
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
@@ -137,10 +137,8 @@ class RfExplorer(AnalyzerStandIn):
             return
         self._received += received
         del self._received[RECEIVE_BUFFER_BYTES:]
-        if self._streaming:
-            ended = self._sweep()
-        else:
-            ended = False
+        ended = self._streaming and self._sweep()
+        if not self._streaming:
             self._skip_due()
         idle = not self._streaming or self._seconds_to_next() > self._sweep_s + 0.5
         listens = self._model.plus or ended or (idle and at - self._obeyed_at > IDLE_SWEEP_S)
@@ -240,7 +238,7 @@ class RfExplorer(AnalyzerStandIn):
         if self._model.plus and settings.points > CLASSIC_POINTS:
             most_khz = min(most_khz, WIDEST_STEP_KHZ * (settings.points - 1))
         recorded = self._keeps_pace and settings.points == own.points
-        return max(most_khz, -(-own.step_hz * own.points // 1000) * recorded)
+        return max(most_khz, ceil(own.step_hz * own.points / 1000) * recorded)
 
     def _identity_lines(self) -> bytes:
         main, expansion, *_ = *(board.code for board in self._model.boards), 255
