@@ -7,12 +7,7 @@ from math import ceil
 
 from sightwalk.core.errors import SightwalkError
 from sightwalk.core.los.data.labelled import why_no_window
-from sightwalk.core.los.data.segments import (
-    BLOCK_WINDOWS,
-    Segment,
-    Warn,
-    find_fragments,
-)
+from sightwalk.core.los.data.segments import BLOCK_WINDOWS, Segment, Warn, find_fragments
 from sightwalk.core.los.model import Model, ModelSource, load_model
 from sightwalk.core.los.predictions import Predictions
 from sightwalk.core.measurements import Walk

@@ -17,7 +17,7 @@ from sightwalk.core.errors import MismatchError, NotEnoughDataError
 from sightwalk.core.los.card import MAX_LAYOUTS, MAX_TONES, ModelCard
 from sightwalk.core.los.data.labelled import LabelledWalks
 from sightwalk.core.los.data.segments import Segment, in_blocks, los_by_window, subsample, walks_of
-from sightwalk.core.los.data.splits import Fold, Split, hold_out, split_by_site, split_by_walk
+from sightwalk.core.los.data.splits import Fold, hold_out, split_by_site, split_by_walk
 from sightwalk.core.los.data.training_range import TrainingRange, WindowStats
 from sightwalk.core.los.data.windows import ToneLayout
 from sightwalk.core.los.evaluation.evaluate import (
@@ -88,7 +88,10 @@ def train(
     data = read_for_training(sources, options, start)
     unseen, seen = _separate_seen(data, start)
     try:
-        split = _split(unseen, seen, options)
+        if quick:
+            split = split_by_walk(unseen, _TRAIN_FOLDS, options.seed, untested=seen)
+        else:
+            split = hold_out(unseen, TEST_SHARE, options.seed).also_training_on(seen)
     except NotEnoughDataError:
         if not (start and seen):
             raise
@@ -222,12 +225,6 @@ def _separate_seen(data: LabelledWalks, start: Model | None) -> tuple[list[Segme
     for walk in seen:
         data.selection.warn(walk, "Trained on, but not scored: the starting model has seen it.")
     return [s for s in segments if s.walk not in seen], [s for s in segments if s.walk in seen]
-
-
-def _split(unseen: list[Segment], seen: list[Segment], options: TrainingOptions) -> Split:
-    if RECIPES[options.architecture].quick:
-        return split_by_walk(unseen, _TRAIN_FOLDS, options.seed, untested=seen)
-    return hold_out(unseen, TEST_SHARE, options.seed).also_training_on(seen)
 
 
 def _train_unscored(

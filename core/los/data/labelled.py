@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -92,29 +92,26 @@ class LabelledWalks:
             )
 
 
-class StreamSummary(NamedTuple):
+class StreamSummary:
     """What a walk's stream is like, from headers taken all along it."""
 
-    layouts: Counter[ToneLayout]  # packets with CSI, by their subcarriers
-    rate_hz: float  # leaving out the gaps
-
-    @classmethod
-    def of(cls, walk: Walk) -> "StreamSummary":
-        layouts, steps_s = Counter[ToneLayout](), []
+    def __init__(self, walk: Walk) -> None:
+        self.layouts = Counter[ToneLayout]()  # packets with CSI, by their subcarriers
+        steps_s = []
         for start in range(0, len(walk.packets), max(_SAMPLED_PACKETS, len(walk.packets) // 8)):
             headers = walk.packets.without_csi(slice(start, start + _SAMPLED_PACKETS))
             headers = headers[headers.usable & headers.has_csi]
             steps_s.append(np.diff(headers.time_s))
             for tones, packets in zip(*np.unique_counts(headers.shape[:, 0]), strict=True):
-                layouts[layout_at(headers, int(tones))] += int(packets)
-        if not layouts:
+                self.layouts[layout_at(headers, int(tones))] += int(packets)
+        if not self.layouts:
             raise NotEnoughDataError(
                 f"{walk.name} has no packets with CSI. Check that the card is connected, and that "
                 "the transmitter has the CSI driver."
             )
         step_s = np.concatenate(steps_s)
         usual_s = step_s[step_s <= max(0.5, 3 * np.median(step_s))] if len(step_s) else step_s
-        return cls(layouts, len(usual_s) / usual_s.sum() if usual_s.sum() else 0.0)
+        self.rate_hz = len(usual_s) / usual_s.sum() if usual_s.sum() else 0.0  # less the gaps
 
 
 def training_rate_hz(streams: Sequence[StreamSummary]) -> float:
@@ -131,7 +128,7 @@ def training_rate_hz(streams: Sequence[StreamSummary]) -> float:
 def why_no_window(
     walk: Walk, rule: WindowRule, fits: Fits, mismatch: Mismatch
 ) -> MismatchError | NotEnoughDataError:
-    layouts = StreamSummary.of(walk).layouts
+    layouts = StreamSummary(walk).layouts
     if not any(map(fits, layouts)):
         return mismatch(max(layouts, key=layouts.__getitem__), walk.name)
     return NotEnoughDataError(
@@ -149,7 +146,7 @@ def _summarise(selection: Selection) -> list[StreamSummary]:
         if not len(walk.labels):
             raise NotEnoughDataError(f"{walk.name} has no labels. {_LABEL_IT}")
         any_labels = True
-        return StreamSummary.of(walk)
+        return StreamSummary(walk)
 
     try:
         return [stream for _, stream in selection.each(summary)]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import ceil, prod
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -183,50 +184,45 @@ def _link_packets(segments: Sequence[Segment]) -> int:
     return sum(len(s.rows) * prod(s.walk.packets.largest_shape[1:]) for s in segments)
 
 
-@dataclass(frozen=True)
+class _Run(NamedTuple):
+    segment: Segment
+    link: int
+    iq: NDArray[np.int16]
+    rssi_dbm: NDArray[np.float32]
+
+
 class LinkArrays:
     """Runs of packets of one layout, end to end. A run is one link over one segment."""
 
-    layout: ToneLayout
-    iq: NDArray[np.int16]  # [row, tone, (re, im)]
-    rssi_dbm: NDArray[np.float32]  # [row]
-    first_row: NDArray[np.intp]  # [run]
-    windows: NDArray[np.intp]  # [run], at least one
-    los: NDArray[np.bool_]  # [run]
-    sample_weight: NDArray[np.float64]  # [run], the windows that it stands for in a sample
-    links: int  # counting each once in a walk, under each label
+    def __init__(self, layout: ToneLayout, runs: list[_Run], thinning: dict[Label, float]) -> None:
+        self.layout = layout
+        self.iq = np.concatenate([run.iq for run in runs])  # [row, tone, (re, im)]
+        self.rssi_dbm = np.concatenate([run.rssi_dbm for run in runs])  # [row]
+        self.links = len({(run.segment.walk, run.segment.label, run.link) for run in runs})
+        # The rest are [run].
+        lengths = np.array([len(run.iq) for run in runs])
+        self.first_row = lengths.cumsum() - lengths
+        self.windows = lengths - runs[0].segment.window + 1
+        self.los = np.array([run.segment.label == Label.LOS for run in runs])
+        # The windows that a run stands for, where the segments are a sample.
+        self.sample_weight = self.windows * np.array([thinning[run.segment.label] for run in runs])
 
 
 def read_links(
     segments: Sequence[Segment], sample_of: Sequence[Segment] = ()
 ) -> dict[ToneLayout, LinkArrays]:
     """Read the live links of each layout. `segments` may be a subsample of `sample_of`."""
-    runs: dict[ToneLayout, list[tuple[NDArray[np.int16], NDArray[np.float32], Segment, int]]] = {}
+    runs: dict[ToneLayout, list[_Run]] = {}
     for segment in segments:
         packets = segment.read()
         for found in links.by_layout(packets, links.alive(packets)):
             edges = np.r_[0, found.where.sum(axis=1).cumsum()]
             for link, (start, end) in enumerate(pairwise(edges)):
                 if end - start >= segment.window:
-                    run = found.iq[start:end], found.rssi_dbm[start:end], segment, link
+                    run = _Run(segment, link, found.iq[start:end], found.rssi_dbm[start:end])
                     runs.setdefault(found.layout, []).append(run)
     thinning = {
         label: count_windows(sample_of or segments, label) / count_windows(segments, label)
         for label in {segment.label for segment in segments}
     }
-    arrays = {}
-    for layout, found_runs in runs.items():
-        iq, rssi_dbm, parents, numbers = zip(*found_runs, strict=True)
-        lengths = np.array([len(run) for run in iq])
-        windows = lengths - parents[0].window + 1
-        arrays[layout] = LinkArrays(
-            layout,
-            np.concatenate(iq),
-            np.concatenate(rssi_dbm),
-            lengths.cumsum() - lengths,
-            windows,
-            np.array([s.label == Label.LOS for s in parents]),
-            windows * np.array([thinning[s.label] for s in parents]),
-            len({(s.walk, s.label, link) for s, link in zip(parents, numbers, strict=True)}),
-        )
-    return arrays
+    return {layout: LinkArrays(layout, some, thinning) for layout, some in runs.items()}

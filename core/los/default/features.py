@@ -1,6 +1,5 @@
 """Features of a channel that the card's gain, phase and timing offset do not change."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from math import pi
 from typing import Any, NamedTuple
@@ -44,19 +43,34 @@ def is_wide(layout: ToneLayout) -> bool:
     return half_width(layout) == _WIDE
 
 
-@dataclass(frozen=True)
 class ToneTransforms:
-    """The fixed transforms of one layout of subcarriers."""
+    """The fixed transforms of one layout of subcarriers.
 
-    wide: bool
-    unrotation: Tensor  # [tone]
-    offset: Tensor  # [tone], in subcarriers from the centre
-    step: int  # the commonest, from a tone to the next
-    neighbours: Tensor  # [tone - 1], 1 where the next tone is `step` away
-    to_grid: Tensor  # [tone, point]; the points are every other subcarrier, with no gap at DC
-    grid_turn: Tensor  # [point], in radians for each tap of delay
-    to_sharp_delay: Tensor  # [point, tap], with a narrow peak
-    to_deep_delay: Tensor  # [point, tap], with low sidelobes
+    They resample its tones on a grid of points: every other subcarrier, with no gap at DC.
+    """
+
+    def __init__(self, layout: ToneLayout, device: torch.device) -> None:
+        def tensor(values: NDArray[Any]) -> Tensor:
+            kind = np.complex64 if np.iscomplexobj(values) else np.float32
+            with torch.inference_mode(False):  # these outlive the call, and serve training too
+                return torch.from_numpy(np.ascontiguousarray(values, kind)).to(device)
+
+        self.wide = is_wide(layout)
+        half = _WIDE if self.wide else _NARROW
+        offset = np.array(layout) - (layout[0] + layout[-1]) / 2
+        self.offset = tensor(offset)  # [tone], in subcarriers from the centre
+        turned = (offset > 0) & self.wide
+        self.unrotation = tensor(np.where(turned, 1 / DEFAULT_RADIO.upper_half_turn, 1))
+        self.step = int(np.bincount(np.diff(layout)).argmax())  # the commonest, from tone to tone
+        self.neighbours = tensor((np.diff(layout) == self.step) + 0j)
+
+        grid, tap_s = np.arange(-half, half + 1, 2), _TAP_S * _WIDE / half
+        self.to_grid = tensor(_estimator(offset, grid))
+        self.grid_turn = tensor(2 * pi * SUBCARRIER_SPACING_HZ * tap_s * grid)  # radians a tap
+        by_tap = _waves(grid, (np.arange(DELAY_TAPS) - _PEAK_TAP) * tap_s)
+        sharp, deep = (np.kaiser(len(grid), beta)[:, None] for beta in (2, 5))
+        self.to_sharp_delay = tensor(by_tap * sharp / sharp.sum())  # with a narrow peak
+        self.to_deep_delay = tensor(by_tap * deep / deep.sum())  # with low sidelobes
 
     def csi(self, iq: Tensor) -> Tensor:
         """Undo the quarter turn that 802.11n gives the upper half of 40 MHz."""
@@ -99,34 +113,7 @@ class ToneTransforms:
         return profile / (profile.amax(dim=1, keepdim=True) + 1e-9)
 
 
-@lru_cache(maxsize=16)
-def transforms_for(layout: ToneLayout, device: torch.device) -> ToneTransforms:
-    half = _WIDE if is_wide(layout) else _NARROW
-    offset = np.array(layout) - (layout[0] + layout[-1]) / 2
-    step = int(np.bincount(np.diff(layout)).argmax())
-    grid = np.arange(-half, half + 1, 2)
-    tap_s = _TAP_S * _WIDE / half
-    by_tap = _waves(grid, (np.arange(DELAY_TAPS) - _PEAK_TAP) * tap_s)
-    sharp, deep = (np.kaiser(len(grid), beta)[:, None] for beta in (2, 5))
-
-    def tensor(values: NDArray[Any]) -> Tensor:
-        kind = np.complex64 if np.iscomplexobj(values) else np.float32
-        with torch.inference_mode(False):  # these outlive the call, and serve training too
-            return torch.from_numpy(np.ascontiguousarray(values, kind)).to(device)
-
-    return ToneTransforms(
-        wide=half == _WIDE,
-        unrotation=tensor(
-            np.where((offset > 0) & (half == _WIDE), 1 / DEFAULT_RADIO.upper_half_turn, 1)
-        ),
-        offset=tensor(offset),
-        step=step,
-        neighbours=tensor((np.diff(layout) == step) + 0j),
-        to_grid=tensor(_estimator(offset, grid)),
-        grid_turn=tensor(2 * pi * SUBCARRIER_SPACING_HZ * tap_s * grid),
-        to_sharp_delay=tensor(by_tap * sharp / sharp.sum()),
-        to_deep_delay=tensor(by_tap * deep / deep.sum()),
-    )
+transforms_for = lru_cache(maxsize=16)(ToneTransforms)
 
 
 def _estimator(tones: NDArray[Any], points: NDArray[Any]) -> NDArray[Any]:

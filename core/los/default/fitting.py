@@ -5,7 +5,6 @@ goes on from the starter model, and much of each batch stays simulated.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from math import ceil, hypot
 
 import numpy as np
@@ -38,20 +37,10 @@ _LEAST_SPREAD_DB = 3.0
 _MOST_SEPARATION = 2.0  # in standard deviations
 
 
-@dataclass(frozen=True)
 class RecordingStats:
     """How much the recordings hold, and their RSSI and noise, for simulated channels to copy."""
 
-    looks: float  # roughly how many independent channels
-    centre_dbm: float
-    los_excess_db: float  # over the centre; NLOS is as far under it
-    spread_db: float  # within a label
-    noise_db: float  # relative to the signal, at the centre
-    noise_slope: float  # against RSSI
-    noise_spread_db: float
-
-    @classmethod
-    def of(cls, csi: Tensor, rssi_dbm: Tensor, los: Tensor, looks: float) -> "RecordingStats":
+    def __init__(self, csi: Tensor, rssi_dbm: Tensor, los: Tensor, looks: float) -> None:
         # The third difference of white noise, squared, has a median of 4.55 times its power.
         ripple = power(unit_power(csi)).sqrt().diff(n=3).square().median(dim=1)[0]
         noise_db = 10 * torch.log10(ripple / 4.55 + 1e-5)
@@ -60,15 +49,16 @@ class RecordingStats:
         spread_db = (rssi_dbm - means[los.long()]).square().nanmean().nan_to_num().sqrt()
         relative_db = (rssi_dbm - centre_dbm).nan_to_num() * means.isfinite().all()
         slope = (relative_db * (noise_db - noise_db.mean())).mean() / (relative_db.var() + 1)
-        return cls(
-            looks,
-            float(centre_dbm),
-            float(excess_db),
-            max(float(spread_db), abs(2 * float(excess_db)) / _MOST_SEPARATION, _LEAST_SPREAD_DB),
-            float(noise_db.mean()),
-            float(slope),
-            float((noise_db - slope * relative_db).std()),
-        )
+        self.looks = looks  # roughly how many independent channels
+        self.centre_dbm = float(centre_dbm)
+        self.los_excess_db = float(excess_db)  # over the centre; NLOS is as far under it
+        least_db = max(abs(2 * self.los_excess_db) / _MOST_SEPARATION, _LEAST_SPREAD_DB)
+        self.spread_db = max(float(spread_db), least_db)  # within a label
+        self.noise_db = float(noise_db.mean())  # relative to the signal, at the centre
+        self.noise_slope = float(slope)  # against RSSI
+        self.noise_spread_db = float((noise_db - slope * relative_db).std())
+        share = looks / (looks + _EVEN_LOOKS)
+        self.recorded_share = min(max(share, _LEAST_SHARE), _MOST_SHARE)  # of a batch
 
     def imitate(self, power_dbm: Tensor, los: Tensor) -> tuple[Tensor, Tensor]:
         """Give simulated links an RSSI and a noise level. Within a label, their order is kept."""
@@ -98,7 +88,7 @@ def fit(inputs: FitInputs) -> tuple[DefaultNetwork, float]:
     # A batch is of one layout. For each: the sequences to draw from and how many, and how often.
     mixes, weights = [], []
     for arrays, (recorded, own_stats) in zip(found, samples, strict=True):
-        taken = round(_BATCH * _recorded_share(own_stats))
+        taken = round(_BATCH * own_stats.recorded_share)
         simulated = _simulated(network, arrays.layout, stats, size, rng)
         mixes.append([(simulated, _BATCH - taken), (recorded, taken)])
         weights.append(len(arrays.iq) / sum(len(each.iq) for each in found))
@@ -112,7 +102,7 @@ def fit(inputs: FitInputs) -> tuple[DefaultNetwork, float]:
             mix = mixes[rng.choice(len(mixes), p=np.array(weights) / sum(weights))]
             yield [sequences.draw(count) for sequences, count in mix]
 
-    steps = max(10, ceil(options.effort * _STEPS * _recorded_share(stats) / _LEAST_SHARE))
+    steps = max(10, ceil(options.effort * _STEPS * stats.recorded_share / _LEAST_SHARE))
     train_loop(network, batches(), steps, _REGULARISATION, inputs.progress)
     return network, 0.0
 
@@ -135,10 +125,6 @@ def _start(inputs: FitInputs, layouts: list[ToneLayout]) -> DefaultNetwork:
     network = DefaultNetwork(inputs.options.window, layouts)
     network.load_state_dict(learned, strict=False)
     return network.to(training_device())
-
-
-def _recorded_share(stats: RecordingStats) -> float:
-    return min(max(stats.looks / (stats.looks + _EVEN_LOOKS), _LEAST_SHARE), _MOST_SHARE)
 
 
 def _simulated(
@@ -173,7 +159,7 @@ def sample_recorded(
     receiver = network.receiver(arrays.layout)
     receiver.learn(transforms, csi, rssi_dbm, looks)
     csi, rssi_dbm = receiver.correct(csi, rssi_dbm)
-    stats = RecordingStats.of(csi[:, 0], rssi_dbm[:, 0], los == 1, looks)
+    stats = RecordingStats(csi[:, 0], rssi_dbm[:, 0], los == 1, looks)
     return Sequences.of(transforms, csi, rssi_dbm, los), stats
 
 

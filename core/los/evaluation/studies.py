@@ -26,7 +26,7 @@ PUBLISHED_WINDOWS = (10, 20, 50, 100)
 
 @dataclass(frozen=True, repr=False)
 class StudyOfWalks(Study):
-    inputs: Inputs = field(default_factory=Inputs)
+    inputs: Inputs = field(kw_only=True)
 
 
 def compare_architectures(
@@ -67,22 +67,17 @@ def compare_windows(
     longest = read_for_training(sources, replace(options, window=lengths[-1]))
     split = hold_out(longest.segments, TEST_SHARE, options.seed)
     scopes = ProgressScope(on_progress).split([f"{length} packets" for length in lengths])
+    rows: list[list[str | float]] = []
     results = []
     for length, progress in zip(lengths, scopes, strict=True):
         data = replace(longest, rule=replace(longest.rule, packets=length))
         parts = (split.folds[0].train, split.folds[0].test)
         fold = Fold(*([replace(segment, window=length) for segment in part] for part in parts))
         shorter = replace(split, folds=[fold])
-        results.append(_try(data, shorter, replace(options, window=length), progress)[0])
-    rows: list[list[str | float]] = [
-        [
-            length,
-            length / longest.rule.rate_hz,
-            *score_cells(result.scores),
-            str(result.whole_baseline or ""),
-        ]
-        for length, result in zip(lengths, results, strict=True)
-    ]
+        result, _ = _try(data, shorter, replace(options, window=length), progress)
+        baseline = str(result.whole_baseline or "")
+        rows.append([length, data.rule.seconds, *score_cells(result.scores), baseline])
+        results.append(result)
     table = Table(["Packets", "Seconds", *SCORE_COLUMNS, "RSSI threshold"], rows)
     chart = _window_chart(options.architecture, lengths, results)
     return _study("Window length", table, [chart], results[-1])
@@ -113,4 +108,4 @@ def _study(title: str, table: Table, figures: Sequence[Figure], result: Evaluati
     notes = [f"Held out: {result.split}.", *result.notes]
     if result.beside_baseline:
         notes.append("A threshold on RSSI was not scored: some of the windows have no RSSI.")
-    return StudyOfWalks(title, table, figures, notes, result.inputs)
+    return StudyOfWalks(title, table, figures, notes, inputs=result.inputs)

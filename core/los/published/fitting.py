@@ -12,7 +12,6 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from sightwalk.core.charts import Chart, Line
 from sightwalk.core.los.data.segments import (
     LinkArrays,
-    Segment,
     in_blocks,
     los_by_window,
     read_links,
@@ -39,6 +38,7 @@ def fit(inputs: FitInputs) -> tuple[PublishedNetwork, float]:
     fold = hold_out(inputs.segments, _VALIDATION_SHARE, options.seed).folds[0]
     training = subsample(fold.train, _TRAINING_LINK_PACKETS, 4 * CLIP_WINDOWS)
     validation = subsample(fold.test, _VALIDATION_LINK_PACKETS, 4 * CLIP_WINDOWS)
+    los = los_by_window(validation)
     (arrays,) = read_links(training).values()
     if isinstance(inputs.start, PublishedNetwork):
         network = deepcopy(inputs.start)
@@ -54,10 +54,11 @@ def fit(inputs: FitInputs) -> tuple[PublishedNetwork, float]:
     best_epoch, best = 0, (network, 0.0)
     for epoch in range(most_epochs):
         expected = min(most_epochs, best_epoch + PATIENCE_EPOCHS + 1 + PATIENCE_EPOCHS // 2)
-        steps = list(train_epoch(network, optimiser, arrays, rng))
-        loss, accuracy = np.mean(steps, axis=0)
-        logits, los = _validate(network, validation)
-        history.append((loss, _loss(logits, los), accuracy, float(np.mean((logits >= 0) == los))))
+        loss, accuracy = np.mean(list(train_epoch(network, optimiser, arrays, rng)), axis=0)
+        network.eval()
+        logits = np.concatenate([network.infer(piece.read())[0] for piece in in_blocks(validation)])
+        validation_loss = float(np.logaddexp(0, np.where(los, -logits, logits)).mean())
+        history.append((loss, validation_loss, accuracy, float(np.mean((logits >= 0) == los))))
         if epoch == 0 or history[epoch][3] > history[best_epoch][3]:
             best_epoch, best = epoch, (deepcopy(network), best_threshold(logits, los))
         inputs.progress.update((epoch + 1) / expected, _curves(history))
@@ -113,18 +114,6 @@ def _batches(
         turn[same] = (rng.permutation(same.sum()) + rng.random()) / same.sum()
     for batch in np.array_split(np.argsort(turn), ceil(len(run) * length / BATCH_WINDOWS)):
         yield first[batch, None] + np.arange(length + window - 1), arrays.los[run[batch]]
-
-
-def _validate(
-    network: PublishedNetwork, segments: Sequence[Segment]
-) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
-    network.eval()
-    logits = np.concatenate([network.infer(piece.read())[0] for piece in in_blocks(segments)])
-    return logits, los_by_window(segments)
-
-
-def _loss(logits: NDArray[np.float32], los: NDArray[np.bool_]) -> float:
-    return float(np.logaddexp(0, np.where(los, -logits, logits)).mean())
 
 
 def _curves(history: Sequence[tuple[float, float, float, float]]) -> list[Chart]:

@@ -109,8 +109,7 @@ def test_thinning_out_keeps_to_its_budget_and_to_both_labels():
 @pytest.mark.parametrize(("rate_hz", "expected_hz"), [(30, 30), (120, 120), (1000, 100)])
 def test_a_model_takes_the_rate_of_its_walks_unless_that_is_very_fast(rate_hz, expected_hz):
     assert (
-        training_rate_hz([StreamSummary.of(small_walk(0, seconds=3, rate_hz=rate_hz))])
-        == expected_hz
+        training_rate_hz([StreamSummary(small_walk(0, seconds=3, rate_hz=rate_hz))]) == expected_hz
     )
 
 
