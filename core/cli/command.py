@@ -26,9 +26,10 @@ class Output:
     inputs: "Inputs | None" = None  # of a command that takes folders
 
 
-def tell(message: str) -> None:
-    """Give progress or a warning, apart from the results."""
-    print(message, file=sys.stderr, flush=True)
+def tell(*messages: str) -> None:
+    """Give progress or warnings, a line each, apart from the results."""
+    for message in messages:
+        print(message, file=sys.stderr, flush=True)
 
 
 def add_paths(parser: ArgumentParser) -> None:

@@ -76,8 +76,7 @@ def _finish(run: Callable[[Namespace], Output], arguments: Namespace, draw: Draw
     data = output.data
     if output.inputs:
         data = {**data, **output.inputs.json_keys()}
-        for line in output.inputs.lines():
-            tell(line)
+        tell(*output.inputs.lines())
     if arguments.json:
         print(json.dumps(_plain(data), indent=2))
     elif output.text:

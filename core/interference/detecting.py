@@ -97,8 +97,8 @@ def make_method(
         from sightwalk.core.interference.published.cnn import SpectrumCnn
 
         first = library.without(last_layer) if last_layer else library
-        network = SpectrumCnn.trained(name, first, frequency_hz, seed)
-        return network.extended(library) if last_layer else network
+        network = SpectrumCnn(name, first, frequency_hz, seed)
+        return SpectrumCnn(name, library, frequency_hz, seed, network) if last_layer else network
     from sightwalk.core.interference.published.matching import Cosine, PlainNnls
 
     return {"nnls": PlainNnls, "cosine": Cosine}[name](library, frequency_hz, false_alarm_rate)

@@ -1,4 +1,4 @@
-"""Names the devices on the air and measures them. Live and offline analysis are this one code."""
+"""Names the devices on the air and measures them. Live and offline analysis both use this."""
 
 from itertools import pairwise
 from math import inf, log
@@ -27,7 +27,7 @@ from sightwalk.core.interference.windows import newest, no_sweeps, windows
 from sightwalk.core.measurements import Sweeps, SweepSeries, to_dbm, to_mw
 
 TRACKED_NATS = 1.0  # a device that is known to be on needs only be likelier there than not
-MIN_RIVALS = 8  # a small library is held to the threshold of one this size
+MIN_DEVICES = 8  # a small library is held to the threshold of one this size
 
 
 class Detector:
@@ -50,7 +50,7 @@ class Detector:
         self._bank, self._spur_db = builder.bank(), builder.spur_db
         self._generic = {s.name for s in library.signatures if s.generic}
         # With no device there, a likelihood ratio passes 1/p at most a share p of the time.
-        self.threshold = log(max(len(self.names), MIN_RIVALS) / false_alarm_rate)
+        self.threshold = log(max(len(self.names), MIN_DEVICES) / false_alarm_rate)
 
     def detect(self, sweeps: Sweeps) -> Detection:
         """Classify the newest `WINDOW_S` seconds of some sweeps."""

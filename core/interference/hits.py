@@ -7,6 +7,7 @@ powers do in milliwatts. Unlike a mean spectrum, they keep duty cycle and hoppin
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil
 from typing import Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 from sightwalk.core.interference.signature import MHZ, WIFI, Signature
 from sightwalk.core.measurements import Sweeps, to_dbm, to_mw
 
+# These are judgements.
 MIN_NOISE_DB = 0.8  # keeps the gate clear of the 0.5 dB steps of a smoothed trace
 MAX_NOISE_DB = 15.0
 GATE_SIGMAS = 3.0
@@ -42,7 +44,7 @@ class Floor:
     def under(cls, sweeps: Sweeps, spur_db: NDArray[np.float64]) -> Self:
         """Find the lowest cluster of levels. Its lower side is pure noise, and gives the spread."""
         levels = sweeps.power_dbm - spur_db
-        levels = levels[:: -(-levels.size // SAMPLES_FOR_FLOOR)]
+        levels = levels[:: ceil(levels.size / SAMPLES_FOR_FLOOR)]
         levels = np.sort(levels[np.isfinite(levels)])
         count = len(levels) // 4 + 1
         for _ in range(6):
@@ -97,7 +99,7 @@ def shared_lines(references: Sequence[Sweeps]) -> NDArray[np.float64]:
 
 
 def bins_per_cell(bins: int) -> int:
-    return -(-bins // MAX_CELLS)
+    return ceil(bins / MAX_CELLS)
 
 
 def cell_of_bins(bins: int) -> NDArray[np.intp]:

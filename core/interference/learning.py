@@ -62,11 +62,10 @@ def learn(
             f"{option('force=True', '--force')} to replace it."
         )
     walks = list(with_sweeps(on))
-    library = library.with_device(
+    library = (library.without(name) if name in library else library).with_device(
         name,
         [walk.sweeps for walk in walks],
         off=[walk.sweeps for walk in with_sweeps(off)],
-        replace_existing=True,
         simulated=any(walk.info.simulated for walk in walks),
         source=", ".join(walk.name for walk in walks),
     )

@@ -88,13 +88,11 @@ class Library(Result):
         recordings: SweepSeries | Sequence[SweepSeries],
         *,
         off: SweepSeries | Sequence[SweepSeries] | None = None,
-        replace_existing: bool = False,
         simulated: bool = False,
         source: str = "",
     ) -> "Library":
         """Learn a device. What is also in `off`, taken at the same spot, is left out of it."""
-        rest = self.without(name) if replace_existing and name in self else self
-        name = rest.free_name(name)
+        name = self.free_name(name)
         reference = _reference(recordings if isinstance(recordings, Sequence) else [recordings])
         quiet = off if isinstance(off, Sequence) else [] if off is None else [off]
         before = _reference(quiet) if any(map(len, quiet)) else Sweeps.empty()
@@ -107,7 +105,7 @@ class Library(Result):
                 f"Nothing new stands clear of the floor in the recording of {name!r}. Check that "
                 "it is on and inside the sweep range, move closer, and record again."
             )
-        return replace(rest, signatures=(*rest.signatures, signature))
+        return replace(self, signatures=(*self.signatures, signature))
 
     def with_background(
         self, recording: SweepSeries, *, simulated: bool = False, source: str = ""

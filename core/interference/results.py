@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
@@ -148,7 +149,7 @@ class History(_Findings, Result):
         return Table(["Device", f"Power ({self.unit})", "On the air"], rows)
 
     def chart(self) -> Chart:
-        every = slice(None, None, -(-len(self.time_s) // CHART_POINTS))
+        every = slice(None, None, ceil(len(self.time_s) / CHART_POINTS))
         time_s = self.spans_s[every].ravel()
 
         def steps(power_dbm: NDArray[np.float64]) -> NDArray[np.float64]:

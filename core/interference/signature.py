@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
+from math import ceil
 from typing import TypeVar
 
 import numpy as np
@@ -66,7 +67,7 @@ def mean_mw(sweeps: Sweeps) -> NDArray[np.float64]:
 def thinned(series: SweepSeries, share: float = 1.0) -> Sweeps:
     """Read evenly spaced sweeps, up to this share of what a reference keeps."""
     most = min(MAX_REFERENCE_SWEEPS, MAX_REFERENCE_SAMPLES // max(len(series.frequency_hz), 1))
-    return series[:: max(-(-len(series) // max(int(most * share), 1)), 1)]
+    return series[:: max(ceil(len(series) / max(int(most * share), 1)), 1)]
 
 
 def describe_range(frequency_hz: NDArray[np.float64]) -> str:
@@ -125,11 +126,10 @@ class Standard:
         return bool(np.mean([low <= mhz <= high for mhz in self.channels_mhz]) >= 0.5)
 
 
-def _wifi(channel: int) -> Standard:
-    return Standard((2407 + 5 * channel,), (OFDM, SOFT_OFDM, DSSS), 0.05, channel in {1, 6, 11})
-
-
-WIFI = {f"Wi-Fi channel {channel}": _wifi(channel) for channel in range(1, 14)}
+WIFI = {
+    f"Wi-Fi channel {n}": Standard((2407 + 5 * n,), (OFDM, SOFT_OFDM, DSSS), 0.05, n in {1, 6, 11})
+    for n in range(1, 14)
+}
 STANDARDS = {
     **WIFI,
     **{

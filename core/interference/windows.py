@@ -1,6 +1,7 @@
 """Takes the sweeps from walks, and cuts them into the windows that are classified."""
 
 from collections.abc import Iterator
+from math import ceil
 
 import numpy as np
 
@@ -9,9 +10,10 @@ from sightwalk.core.interference.results import WINDOW_S
 from sightwalk.core.measurements import Sweeps, SweepSeries, Walk, rows_between
 from sightwalk.core.walks.opening import Selection, WalkSources, open_walks
 
-MIN_SWEEPS = 5  # a slow analyzer gets a longer window
+# The first two are judgements.
+MIN_SWEEPS = 5  # in a window, so a slow analyzer gets a longer one
+MAX_SAMPLES = 200_000  # levels in a window, so a fast analyzer's is thinned
 SAMPLE_SWEEPS = 5  # in one training sample of the published methods
-MAX_SAMPLES = 200_000  # a fast one is thinned
 
 
 def newest(sweeps: Sweeps) -> Sweeps:
@@ -40,7 +42,7 @@ def window_end(series: SweepSeries, first: int, seconds: float = WINDOW_S) -> in
 
 def read_window(series: SweepSeries, first: int, stop: int) -> Sweeps:
     most = max(MAX_SAMPLES // len(series.frequency_hz), MIN_SWEEPS)
-    return series[first : stop : -(-(stop - first) // most)]
+    return series[first : stop : ceil((stop - first) / most)]
 
 
 def no_sweeps() -> NotEnoughDataError:

@@ -37,7 +37,7 @@ def score_rows(where, scores):
 
 
 def office_set():
-    labelled = LabelledSet.open(DATA / "office-spectrum")
+    labelled = LabelledSet(DATA / "office-spectrum")
     detector, clips = Detector(labelled.library, labelled.frequency_hz), labelled.clips()
     found = [detector.survey(clip.sweeps) for clip in clips]
     rows = score_rows(

@@ -17,7 +17,7 @@ from tests.shared_data import DATA
 
 
 def office_walks():
-    labelled = LabelledSet.open(DATA / "office-spectrum")
+    labelled = LabelledSet(DATA / "office-spectrum")
     routes, rows = labelled.routes(), []
     for name, target in [("sightwalk", "0.25"), ("nnls", "")]:
         method = make_method(name, labelled.library, labelled.frequency_hz)

@@ -48,8 +48,7 @@ def run(arguments: Namespace) -> Output:
         false_alarm_rate=arguments.false_alarm_rate,
         last_layer=arguments.last_layer,
     )
-    for warning in found.warnings:
-        tell(warning)
+    tell(*found.warnings)
     data = {"method": arguments.method, "files": [*map(_keys, found.inputs.used, found.histories)]}
     return Output(str(found.table()), data, found.figures(), inputs=found.inputs)
 

@@ -37,8 +37,7 @@ def run(arguments: Namespace) -> Output:
     if result.folder:
         walks = [{"file": walk.source, **_keys(walk)} for walk in result.walks]
         return Output(str(result), {"folder": result.folder, "walks": walks}, inputs=result.inputs)
-    for warning in result.walks[0].warnings:
-        tell(warning)
+    tell(*result.walks[0].warnings)
     return Output(str(result), {**_keys(result.walks[0]), "skipped": []})
 
 

@@ -55,8 +55,7 @@ def run(arguments: Namespace) -> Output:
         else:
             learned = Learned(library, [s for s in library.signatures if s.generic], on.inputs)
         save_library(path, library := learned.library, force=True)
-    for warning in (warnings := learned.warnings):
-        tell(warning)
+    tell(*(warnings := learned.warnings))
     data = {"devices": library.names, "backgrounds": len(library.backgrounds), "warnings": warnings}
     text = f"{path} holds {library.summary}."
     return Output(text, data, learned.figures(), inputs=learned.inputs)

@@ -48,8 +48,7 @@ def run(arguments: Namespace) -> Output:
         target_dbm=arguments.target,
         coverage=arguments.coverage,
     )
-    for advice in result.advice:
-        tell(advice)
+    tell(*result.advice)
     fits = [_group_keys(group, result.wanted) for group in result.groups]
     title = f"Path loss of {arguments.device}" if arguments.device else "Path loss"
     return Output(

@@ -58,8 +58,7 @@ def run(arguments: Namespace) -> Output:
     windows, notes = int(doubts.sum()), doubt_notes(doubts)
     if card.simulated:
         tell("This model has seen only simulation. Train one on your walks before relying on it.")
-    for note in notes:
-        tell(note)
+    tell(*notes)
     return Output(
         f"Wrote {windows:,} windows to {arguments.output}: {los / windows:.0%} LOS.",
         {

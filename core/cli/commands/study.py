@@ -13,7 +13,6 @@ from sightwalk.core.cli.commands.train import (
 )
 from sightwalk.core.errors import SightwalkError
 from sightwalk.core.interference.detecting import METHODS
-from sightwalk.core.walks.catalogue.inputs import Inputs
 from sightwalk.core.walks.opening import open_walks
 
 # Named rather than imported, since each brings in scipy or torch.
@@ -58,9 +57,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Output:
-    study, inputs = (
-        _of_walks(arguments) if arguments.name in OF_WALKS else (_of_sweeps(arguments), None)
-    )
+    study = _of_walks(arguments) if arguments.name in OF_WALKS else _of_sweeps(arguments)
     table = study.table
     data = {
         "study": arguments.name,
@@ -68,16 +65,16 @@ def run(arguments: Namespace) -> Output:
         "notes": list(study.notes),
     }
     text = "\n".join([study.title, str(table), *study.notes])
-    return Output(text, data, study.figures, inputs=inputs)
+    return Output(text, data, study.figures, inputs=getattr(study, "inputs", None))
 
 
-def _of_walks(arguments: Namespace) -> tuple[Study, Inputs]:
+def _of_walks(arguments: Namespace) -> Study:
     if arguments.method:
         raise SightwalkError("--method is for the studies of interferers. Use --arch here.")
     options, walks = training_options(arguments), open_walks(arguments.paths)
     compare = resolve_name(f"sightwalk.core.{OF_WALKS[arguments.name]}")
-    study = compare(walks, options, on_progress=progress_printer())
-    return study, study.inputs
+    study: Study = compare(walks, options, on_progress=progress_printer())
+    return study
 
 
 def _of_sweeps(arguments: Namespace) -> Study:
@@ -89,7 +86,7 @@ def _of_sweeps(arguments: Namespace) -> Study:
         raise SightwalkError(f"The {arguments.name} study takes only --method and --seed.")
     methods = list(dict.fromkeys(arguments.method or METHODS))
     context = StudyContext(
-        LabelledSet.open(arguments.paths[0]), methods, training_options(arguments).seed, tell
+        LabelledSet(arguments.paths[0]), methods, training_options(arguments).seed, tell
     )
     study: Study = resolve_name(f"sightwalk.core.{OF_SWEEPS[arguments.name]}")(context)
     return study

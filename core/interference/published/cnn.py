@@ -47,31 +47,25 @@ class SpectrumCnn(Comparator):
     """Class 0 is "none", learned from the background, or from a bare floor if there is none."""
 
     def __init__(
-        self, kind: str, library: Library, frequency_hz: NDArray[np.float64], seed: int
+        self,
+        kind: str,
+        library: Library,
+        frequency_hz: NDArray[np.float64],
+        seed: int,
+        earlier: Self | None = None,
     ) -> None:
+        """Train it all or, given an `earlier` network of fewer devices, the last layer alone."""
         super().__init__(library, frequency_hz)
-        self._kind, self._seed = kind, seed
+        self._kind = kind
         quiet = self.backgrounds or list(self.references.values())
-        self._floor_dbm = min(float(np.nanquantile(r.power_dbm, 0.2)) for r in quiet)
+        self._floor_dbm: float = min(float(np.nanquantile(r.power_dbm, 0.2)) for r in quiet)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             self.body, self.last = Body(), nn.Linear(FEATURES, len(self.names) + 1)
-
-    @classmethod
-    def trained(
-        cls, kind: str, library: Library, frequency_hz: NDArray[np.float64], seed: int
-    ) -> Self:
-        network = cls(kind, library, frequency_hz, seed)
-        network._train(3e-3)
-        return network
-
-    def extended(self, library: Library) -> Self:
-        """Learn a larger library by retraining the last layer alone."""
-        network = type(self)(self._kind, library, self.frequency_hz, self._seed)
-        network._floor_dbm = self._floor_dbm
-        network.body = deepcopy(self.body).requires_grad_(False)
-        network._train(3e-2)
-        return network
+        if earlier:
+            self._floor_dbm = earlier._floor_dbm
+            self.body = deepcopy(earlier.body).requires_grad_(False)
+        self._train(3e-2 if earlier else 3e-3, seed)
 
     def classify(self, window: Sweeps) -> MethodOutput:
         """Average the outputs over the samples of a window."""
@@ -96,9 +90,9 @@ class SpectrumCnn(Comparator):
         logits: Tensor = self.last(self.body(levels / SCALE_DB))
         return logits
 
-    def _train(self, rate: float) -> None:
+    def _train(self, rate: float, seed: int) -> None:
         """Show it each reference turned down at random, over a random stretch of the background."""
-        random = torch.Generator().manual_seed(self._seed)
+        random = torch.Generator().manual_seed(seed)
         references = [self._samples(reference) for reference in self.references.values()]
         bare = 1.5 * torch.randn((BATCH, *references[0].shape[1:]), generator=random)
         normal = torch.cat([self._samples(recording) for recording in self.backgrounds] or [bare])

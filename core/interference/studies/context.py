@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import ceil
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from sightwalk.core.charts import Chart, Line, Points, Table
 from sightwalk.core.errors import FormatError, MismatchError, NotEnoughDataError
 from sightwalk.core.formats.file_access import reading
 from sightwalk.core.formats.text.tables import TableFile
-from sightwalk.core.interference.detecting import METHODS, Method, make_method
+from sightwalk.core.interference.detecting import Method, make_method
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.windows import open_sweeps, read_window
 from sightwalk.core.measurements import Sweeps, Walk
@@ -33,13 +33,10 @@ class KnownWalk:
     exponent: float
 
 
-@dataclass(frozen=True, eq=False)
 class LabelledSet:
-    folder: Path
-    library: Library  # from learn/ and background/ alone
+    """Its library is made from learn/ and background/ alone."""
 
-    @classmethod
-    def open(cls, folder: Path) -> Self:
+    def __init__(self, folder: Path) -> None:
         if not (folder / "learn").is_dir():
             raise FormatError(
                 f"{folder} is not a labelled set of sweeps. It needs learn/, background/, clips/ "
@@ -53,14 +50,10 @@ class LabelledSet:
             library = library.with_device(walk.name, walk.sweeps, simulated=walk.info.simulated)
         if len(library.signatures) < 2:
             raise NotEnoughDataError(f"A study needs two or more devices in {folder / 'learn'}.")
-        labelled = cls(folder, library)
+        self.folder, self.library = folder, library
+        self.frequency_hz = library.signatures[0].sweeps.frequency_hz
         for signature in library.signatures:
-            labelled._check_range(signature.sweeps.frequency_hz, signature.name)
-        return labelled
-
-    @property
-    def frequency_hz(self) -> NDArray[np.float64]:
-        return self.library.signatures[0].sweeps.frequency_hz
+            self._check_range(signature.sweeps.frequency_hz, signature.name)
 
     def clips(self, sizes: Sequence[int] | None = None, most: int | None = None) -> list[Clip]:
         """Read the clips that hold one of these numbers of devices, evenly thinned to `most`."""
@@ -73,7 +66,7 @@ class LabelledSet:
             wanted = f" with {' or '.join(map(str, sizes))} devices" if sizes else ""
             raise NotEnoughDataError(f"{path} lists no clips{wanted}. This study needs some.")
         clips = []
-        for file, devices in named[:: -(-len(named) // (most or len(named)))]:
+        for file, devices in named[:: ceil(len(named) / (most or len(named)))]:
             series = self._walk("clips", file).sweeps
             clips.append(Clip(read_window(series, 0, len(series)), devices))
         return clips
@@ -106,9 +99,9 @@ class LabelledSet:
 @dataclass(frozen=True)
 class StudyContext:
     labelled: LabelledSet
-    methods: Sequence[str] = tuple(METHODS)
-    seed: int = 0
-    tell: Callable[[str], None] = lambda _: None  # of progress
+    methods: Sequence[str]
+    seed: int
+    tell: Callable[[str], None]  # of progress
 
     def each_method(self) -> Iterator[str]:
         for number, name in enumerate(self.methods, 1):

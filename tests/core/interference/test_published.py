@@ -6,6 +6,7 @@ from sightwalk.core.errors import MismatchError
 from sightwalk.core.interference.detecting import make_method
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.published import cnn
+from sightwalk.core.interference.published.cnn import SpectrumCnn
 from sightwalk.core.interference.studies.naming import NamingScores, named
 from sightwalk.core.simulate.scene import Analyzer, Placed, simulate_sweeps
 from tests.core.interference.helpers import DEVICES, FREQUENCY_HZ, clip, learned, mean_power_dbm
@@ -42,7 +43,7 @@ def test_plain_nnls_shows_two_devices_where_cosine_names_one(library):
 
 def test_a_device_is_added_by_the_last_layer_alone(library):
     before = make_method("cnn-softmax", library.without("cordless phone"), FREQUENCY_HZ)
-    after = before.extended(library)
+    after = SpectrumCnn("cnn-softmax", library, FREQUENCY_HZ, seed=0, earlier=before)
     assert all(map(torch.equal, before.body.parameters(), after.body.parameters()))
     for name, emitter in THREE.items():
         assert named(after, after.classify(clip(Placed(emitter, -52)))) == {name}
