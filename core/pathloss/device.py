@@ -12,6 +12,7 @@ from sightwalk.core.pathloss.law import design
 from sightwalk.core.pathloss.readings import Conditions, Origin, Readings, Spans
 from sightwalk.core.pathloss.silence import fades, heard_or_faded, spread_of
 
+# These are judgements.
 LISTEN_S = 30.0  # to each side of a device's strongest reading, to make sure that it is there
 OUTLYING = 3.0  # deviations under the line
 MIN_SPREAD_DB = 1.5

@@ -27,7 +27,7 @@ from sightwalk.core.pathloss.readings import TABLE, Conditions, Origin, Readings
 from sightwalk.core.walks.opening import Selection, WalkSources, open_walks
 from sightwalk.core.wording import LINK, count
 
-_FAR_UNDER_ZERO_DB = -15
+_FAR_UNDER_ZERO_DB = -15  # a judgement
 NO_MARKS = (
     "It has no distance marks. Add them in Review, or put NAME.distance.csv (time_s,distance_m) "
     "beside an imported file."

@@ -107,10 +107,10 @@ class Readings:
             distance_m,
             power_dbm,
             censored,
-            np.where(censored, power_dbm, np.nan),
-            np.full(count, label, np.int8),
-            np.full(count, np.nan),
-            np.zeros(count, np.intp),
+            weakest_dbm=np.where(censored, power_dbm, np.nan),
+            label=np.full(count, label, np.int8),
+            time_s=np.full(count, np.nan),
+            walk=np.zeros(count, np.intp),
         )
         return readings[np.isfinite(power_dbm) & np.isfinite(distance_m) & (distance_m > 0)]
 

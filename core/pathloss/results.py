@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import isfinite, nan
+from math import ceil, isfinite, nan
 from pathlib import Path
 
 import numpy as np
@@ -83,10 +83,8 @@ class Group:
         if fit is self.together:
             range_m, los = fit.distance_m(target_dbm, wanted.coverage), self.apart.get(Label.LOS)
             # The share of blocked places is this route's own, and says nothing of what lies beyond.
-            if (
-                np.isin([Label.LOS, Label.NLOS], self.readings.label).all()
-                and range_m > fit.span_m[1]
-            ):
+            mixed = np.isin([Label.LOS, Label.NLOS], self.readings.label).all()
+            if mixed and range_m > fit.span_m[1]:
                 return Reach("not known for a mixture")
             if los and range_m > los.distance_m(target_dbm, wanted.coverage):
                 fit = los
@@ -279,7 +277,7 @@ def _law(fit: Fit, name: str, ink: Ink, *, dashed: bool = False) -> _Layers:
 
 def _points(readings: Readings, groups: int = 1, number: int = 0) -> _Layers:
     """Colour readings by their label, or where there are several groups by their group's number."""
-    readings = readings[:: max(-(-len(readings) * groups // MAX_POINTS), 1)]
+    readings = readings[:: max(ceil(len(readings) * groups / MAX_POINTS), 1)]
     heard, lost = readings[~readings.censored], readings[readings.censored]
     layers: _Layers = []
     for label, ink in INKS.items():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.interference.detecting import surveyor
@@ -11,33 +12,37 @@ from sightwalk.core.measurements import Walk
 from sightwalk.core.report.parts import Caution, Heading, Part
 
 MOST_PICTURED_WALKS = 12
-Surveys = list[tuple[Walk, History | str]]  # or why there is none
+
+
+class Surveys(NamedTuple):
+    found: list[tuple[Walk, History]]
+    left_out: list[Caution]
 
 
 def survey(library: Library, walks: Sequence[Walk]) -> Surveys:
-    history_of = surveyor(library)
-
-    def history(walk: Walk) -> History | str:
+    history_of, surveys = surveyor(library), Surveys([], [])
+    for walk in (walk for walk in walks if len(walk.sweeps)):
         try:
-            return history_of(walk)
+            surveys.found.append((walk, history_of(walk)))
         except SightwalkError as lack:
-            return explain(lack)
-
-    return [(walk, history(walk)) for walk in walks if len(walk.sweeps)]
+            surveys.left_out.append(Caution(f"{walk.name} is left out. {explain(lack)}"))
+    return surveys
 
 
 def interferers(library: Library, surveys: Surveys) -> Iterator[Part]:
     yield Heading("Interferers")
-    if not surveys:
+    if not (surveys.found or surveys.left_out):
         yield "No walk has sweeps from an analyzer."
         return
-    found = [(w.name, h) for w, h in surveys if not isinstance(h, str)]
+    found = [(walk.name, history) for walk, history in surveys.found]
     if found:
         yield devices_table(found)
-    yield from (
-        Caution(f"{w.name} is left out. {why}") for w, why in surveys if isinstance(why, str)
-    )
-    yield from _not_looked_for(library, surveys)
+    yield from surveys.left_out
+    # A device that a sweep's range leaves out must not pass for absent.
+    sought = [(name, {device.name for device in history.devices}) for name, history in found]
+    for device in (each.name for each in library.signatures if not each.generic):
+        if names := [name for name, devices in sought if device not in devices]:
+            yield Caution(f"{device} could not be looked for in the sweeps of {', '.join(names)}.")
     yield (
         "Each power is from NNLS: the mean over the walk, at the device's strongest bin. Unknown "
         "is energy that no signature explains. A generic signature is computed from a standard."
@@ -45,15 +50,3 @@ def interferers(library: Library, surveys: Surveys) -> Iterator[Part]:
     for name, history in found[:MOST_PICTURED_WALKS]:
         if history.present or history.unknown:
             yield replace(history.chart(), title=f"Power per device in {name}")
-
-
-def _not_looked_for(library: Library, surveys: Surveys) -> Iterator[Part]:
-    """A device that a sweep's range leaves out must not pass for absent."""
-    walks: dict[str, list[str]] = {each.name: [] for each in library.signatures if not each.generic}
-    for walk, history in surveys:
-        if not isinstance(history, str):
-            for name in walks.keys() - {device.name for device in history.devices}:
-                walks[name].append(walk.name)
-    for name, names in walks.items():
-        if names:
-            yield Caution(f"{name} could not be looked for in the sweeps of {', '.join(names)}.")

@@ -13,8 +13,6 @@ from sightwalk.core.walks.opening import WalkSources, open_walks
 if TYPE_CHECKING:
     from sightwalk.core.los.model import Model
 
-_CANNOT = (NotEnoughDataError, MismatchError)
-
 
 def line_of_sight(model: "Model", walks: WalkSources) -> Iterator[Part]:
     from sightwalk.core.los.evaluation.evaluate import evaluate
@@ -31,7 +29,7 @@ def line_of_sight(model: "Model", walks: WalkSources) -> Iterator[Part]:
     yield Heading("On these walks", level=3)
     try:
         evaluation = evaluate(model, selection)
-    except _CANNOT as lack:
+    except (NotEnoughDataError, MismatchError) as lack:
         yield f"No score. {explain(lack)}"
         return
     if isinstance(evaluation, Unscored):

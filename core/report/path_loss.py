@@ -46,8 +46,8 @@ def _heard_unasked(surveys: Surveys) -> set[str]:
     """Name the learned devices in walks that do not say what their marks are measured from."""
     return {
         device.name
-        for walk, history in surveys
-        if len(walk.marks) and walk.info.marks_from is None and not isinstance(history, str)
+        for walk, history in surveys.found
+        if len(walk.marks) and walk.info.marks_from is None
         for device in history.present
         if not device.generic
     }
@@ -56,10 +56,8 @@ def _heard_unasked(surveys: Surveys) -> set[str]:
 def _where_heard(name: str, selection: Selection, surveys: Surveys) -> Selection:
     """Spare the time of measuring a device through walks that are known not to hold it."""
     selection = open_walks(selection, tables=True)
-    for walk, history in surveys:
-        if walk.info.marks_from or isinstance(history, str):
-            continue
-        if all(device.name != name for device in history.present):
+    for walk, history in surveys.found:
+        if not walk.info.marks_from and all(device.name != name for device in history.present):
             selection.skip(walk, not_heard(name))
     return selection
 
@@ -78,7 +76,7 @@ def _section(
         yield "Its power does not fall clearly with the marked distance, so no fit is given."
     else:
         yield from _fits(title, result)
-    yield _account(result.inputs)
+    yield _files_table(result.inputs)
 
 
 def _fits(title: str, result: PathLoss) -> Iterator[Part]:
@@ -92,7 +90,7 @@ def _fits(title: str, result: PathLoss) -> Iterator[Part]:
                 yield fit_chart(replace(result, groups=[group]), group.name)
 
 
-def _account(inputs: Inputs) -> Table:
+def _files_table(inputs: Inputs) -> Table:
     """List the files, with those that have the same thing said of them in one row."""
     names = {"Fitted": list(map(str, inputs.used))}
     for file, reason in inputs.skipped:
