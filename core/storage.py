@@ -2,7 +2,6 @@
 
 import glob
 import os
-import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -51,7 +50,7 @@ def written_whole(path: Path, *, force: bool = False) -> Iterator[Path]:
 
 def draft_path(path: Path) -> Path:
     """Make up the hidden name under which a file or folder is written."""
-    return path.with_name(f".{path.stem[:50]}.{secrets.token_hex(4)}.draft{path.suffix}")
+    return path.with_name(f".{path.stem[:50]}.{os.urandom(4).hex()}.draft{path.suffix}")
 
 
 def remove_drafts(path: Path) -> None:

@@ -72,6 +72,7 @@ def with_sidecars(walk: Walk, path: Path, *, lengthen: bool = False) -> Walk:
     for kind, sidecar in found.items():
         with reading(sidecar):
             walk = _with_sidecar(walk, kind, sidecar)
+            _check_belongs(walk, kind)
     if lengthen:
         ends_s = [walk.duration_s, *walk.labels.end_s[-1:], *(gap.end_s for gap in walk.gaps)]
         walk = replace(walk, duration_s=float(max(ends_s)))
@@ -154,19 +155,16 @@ def _has_header(path: Path, *names: str) -> bool:
 
 def _with_sidecar(walk: Walk, kind: str, path: Path) -> Walk:
     if kind == "labels":
-        walk = replace(walk, labels=read_labels(path))
-    elif kind == "distance":
-        walk = replace(walk, marks=read_marks(path))
-    elif kind == "gaps":
-        walk = replace(walk, gaps=tuple(_gap(row, span) for _, row, span in _rows(path, kind)))
-    elif kind == "route":
-        places = (_place(row, *values) for _, row, values in _rows(path, kind))
-        walk = replace(walk, route=Route.from_rows(places))
-    else:
-        notes = (_note(row, *values) for _, row, values in _rows(path, kind))
-        walk = replace(walk, notes=tuple(sorted(notes, key=lambda note: note.time_s)))
-    _check_belongs(walk, kind)
-    return walk
+        return replace(walk, labels=read_labels(path))
+    if kind == "distance":
+        return replace(walk, marks=read_marks(path))
+    rows = _rows(path, kind)
+    if kind == "gaps":
+        return replace(walk, gaps=tuple(_gap(row, span) for _, row, span in rows))
+    if kind == "route":
+        return replace(walk, route=Route.from_rows(_place(row, *values) for _, row, values in rows))
+    notes = (_note(row, *values) for _, row, values in rows)
+    return replace(walk, notes=tuple(sorted(notes, key=lambda note: note.time_s)))
 
 
 def _own_rows(walk: Walk, kind: str) -> Iterable[Sequence[object]]:
@@ -192,9 +190,8 @@ def _check_belongs(walk: Walk, kind: str) -> None:
     last_s = np.abs(time_s).max()
     if kind == "labels" and not last_s and 0.1 < walk.labels.end_s[0] / 1000 / walk.duration_s < 2:
         last_s = walk.labels.end_s[0]  # one label from the start: only its end shows the unit
-    starts_late = (
-        kind in {"labels", "distance"} and time_s.min() > 2 * walk.duration_s + _FAR_PAST_S
-    )
+    too_late_s = 2 * walk.duration_s + _FAR_PAST_S
+    starts_late = kind in {"labels", "distance"} and time_s.min() > too_late_s
     if starts_late or last_s > _FAR_PAST_FACTOR * walk.duration_s + _FAR_PAST_S:
         raise FormatError(
             f"its times run to {last_s:,.0f}, but the recording lasts {walk.duration_s:.1f} s. "

@@ -3,14 +3,21 @@
 # ruff: noqa: F401
 # mypy: implicit-reexport
 
-from sightwalk.core.measurements.labels import Label, Labels, Presses
+from sightwalk.core.measurements.annotations import (
+    Label,
+    Labels,
+    Marks,
+    MarksFrom,
+    Note,
+    Presses,
+    Route,
+)
 from sightwalk.core.measurements.layouts import (
     HT_SUBCARRIERS,
     SUBCARRIER_SPACING_HZ,
     Layout,
     Layouts,
 )
-from sightwalk.core.measurements.marks import Marks, MarksFrom, Note, Route
 from sightwalk.core.measurements.packets import (
     HEADER,
     HEADER_FIELDS,

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sightwalk.core.measurements import Gap, Identity, PacketSeries, Stream, SweepSeries, Walk
+from sightwalk.core.measurements import Gap, Identity, Stream, Walk
 
 # Measurements are noisy, so a few rows tell any two recordings apart. Walks and campaign files
 # store fingerprints: a change to what goes into one needs a new version of both.
@@ -69,23 +69,15 @@ def is_damaged(walk: Walk) -> bool:
 
 def fingerprints_of(walk: Walk) -> dict[Stream, str]:
     """Take only what every import, export and masking keeps: no times, flags or addresses."""
-    found = {}
-    if len(walk.packets):
-        found[Stream.CSI] = _of_packets(walk.packets)
-    if len(walk.sweeps):
-        found[Stream.SPECTRUM] = _of_sweeps(walk.sweeps)
+    found, packets, sweeps = {}, walk.packets, walk.sweeps
+    if count := len(packets):
+        iq = packets[_sample(count, _SAMPLED_CSI)].iq
+        rssi_dbm = packets.without_csi(_sample(count, _SAMPLED_RSSI)).rssi_dbm
+        found[Stream.CSI] = _digest(count, iq, _rounded(rssi_dbm))
+    if count := len(sweeps):
+        power_dbm = sweeps[_sample(count, _SAMPLED_SWEEPS)].power_dbm
+        found[Stream.SPECTRUM] = _digest(count, _rounded(power_dbm))
     return found
-
-
-def _of_packets(packets: PacketSeries) -> str:
-    iq = packets[_sample(len(packets), _SAMPLED_CSI)].iq
-    rssi_dbm = packets.without_csi(_sample(len(packets), _SAMPLED_RSSI)).rssi_dbm
-    return _digest(len(packets), iq, _rounded(rssi_dbm))
-
-
-def _of_sweeps(sweeps: SweepSeries) -> str:
-    power_dbm = sweeps[_sample(len(sweeps), _SAMPLED_SWEEPS)].power_dbm
-    return _digest(len(sweeps), _rounded(power_dbm))
 
 
 def _sample(rows: int, wanted: int) -> slice:

@@ -168,12 +168,8 @@ def nearest(times_s: NDArray[np.float64], time_s: float) -> float:
 def _rows(series: Series[Any], view: TimeSpan, around: TimeSpan, wanted: float, size: int) -> slice:
     """Pick rows at a step from row zero, so that the picture holds still from read to read."""
     shown, rows = rows_between(series, *view), rows_between(series, *around)
-    step = _prime_step(
-        max(
-            int((shown.stop - shown.start) / wanted),
-            (rows.stop - rows.start) * (size + 100) // MAX_READ_BYTES + 1,
-        )
-    )
+    to_fit_memory = (rows.stop - rows.start) * (size + 100) // MAX_READ_BYTES + 1
+    step = _prime_step(max(int((shown.stop - shown.start) / wanted), to_fit_memory))
     return slice(max(0, rows.start // step - 1) * step, rows.stop + step, step)
 
 

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.measurements.labels import Labels, Presses
-from sightwalk.core.measurements.marks import Marks, MarksFrom, Note, Route
+from sightwalk.core.measurements.annotations import Labels, Marks, MarksFrom, Note, Presses, Route
 from sightwalk.core.measurements.packets import Packets, PacketSeries, format_address, parse_address
 from sightwalk.core.measurements.sweeps import Sweeps, SweepSeries
 

@@ -3,6 +3,7 @@
 import errno
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 ABSENT = (errno.ENOENT, errno.ENODEV, errno.ENXIO)
@@ -69,11 +70,8 @@ def _permission_cure(path: str) -> str:
     if sys.platform == "linux" and Path(path).exists():
         import grp
 
-        try:
-            group = grp.getgrgid(Path(path).stat().st_gid)
-        except KeyError:
-            group = None
-        if group and group.gr_gid:
-            return f"Run sudo usermod -aG {group.gr_name} $USER, then log in again."
+        with suppress(KeyError):  # a group with no name
+            if (group := grp.getgrgid(Path(path).stat().st_gid)).gr_gid:
+                return f"Run sudo usermod -aG {group.gr_name} $USER, then log in again."
         return "Install Sightwalk's udev rules, then plug it in or load its driver again."
     return "Close any program that is using it, and check its permissions."

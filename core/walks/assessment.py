@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 from sightwalk.core.measurements import Gap, MarksFrom, Packets, Stream, WalkInfo
 from sightwalk.core.walks.summary import Summary, covered_s
@@ -77,14 +78,12 @@ class Grade(IntEnum):
         return self.name.capitalize()
 
 
-@dataclass(frozen=True)
-class Finding:
-    grade: Grade
+class Finding(NamedTuple):
     text: str  # what is wrong, and what to do about it
+    grade: Grade = Grade.CHECK
 
 
-@dataclass(frozen=True)
-class Assessment:
+class Assessment(NamedTuple):
     facts: tuple[str, ...]  # what was captured
     findings: tuple[Finding, ...]  # the worst first
 
@@ -107,11 +106,11 @@ def assess(
         *_missed_presses(summary, disagreements),
         *_reception(summary),
         *_annotation(summary),
-        *(Finding(Grade.CHECK, warning) for warning in info.warnings),
+        *map(Finding, info.warnings),
     ]
     if info.overridden_checks:
         checks = ", ".join(info.overridden_checks)
-        findings.append(Finding(Grade.CHECK, f"Recorded despite failed checks: {checks}."))
+        findings.append(Finding(f"Recorded despite failed checks: {checks}."))
     origins = {"The input was simulated.": info.simulated, "The input was a replay.": info.replayed}
     told = [*facts(summary, info.marks_from), *(text for text, holds in origins.items() if holds)]
     return Assessment(tuple(told), tuple(sorted(findings, key=lambda finding: -finding.grade)))
@@ -144,14 +143,14 @@ def facts(summary: Summary, marks_from: MarksFrom | None = None) -> Iterator[str
 
 def _missing(summary: Summary, info: WalkInfo) -> Iterator[Finding]:
     if not summary.packets and not summary.sweeps:
-        yield Finding(Grade.REDO, "Nothing was captured. Check the instruments, and walk again.")
+        yield Finding("Nothing was captured. Check the instruments, and walk again.", Grade.REDO)
         return
     if summary.packets and not summary.usable:
-        yield Finding(Grade.REDO, "No packet is from the chosen transmitter. Choose another.")
+        yield Finding("No packet is from the chosen transmitter. Choose another.", Grade.REDO)
     for stream, captured in [(Stream.CSI, summary.packets), (Stream.SPECTRUM, summary.sweeps)]:
         if stream in info.instruments and not captured:
             text = f"The {_SOURCES[stream]} gave nothing. Check it, and walk again."
-            yield Finding(Grade.REDO, text)
+            yield Finding(text, Grade.REDO)
 
 
 def _gaps(summary: Summary) -> Iterator[Finding]:
@@ -163,11 +162,11 @@ def _gaps(summary: Summary) -> Iterator[Finding]:
         lost_s, longest = covered_s(gaps), max(gaps, key=lambda gap: gap.end_s - gap.start_s)
         redo = lost_s > REDO_GAP_SHARE * summary.seconds
         yield Finding(
-            Grade.REDO if redo else Grade.CHECK,
             f"The {source}'s data is missing for {_seconds(lost_s)}"
             + (f" in {len(gaps):,} gaps, the longest" if len(gaps) > 1 else ",")
             + f" at {clock(longest.start_s)} ({longest.cause}). "
             + ("Walk again." if redo else "Walk that part again if it matters."),
+            Grade.REDO if redo else Grade.CHECK,
         )
 
 
@@ -177,19 +176,19 @@ def _reception(summary: Summary) -> Iterator[Finding]:
     reception = Reception(summary.rate_hz, summary.usable, summary.with_csi, summary.lost)
     if reception.short_of_csi:
         yield Finding(
-            Grade.CHECK if summary.with_csi else Grade.REDO,
             f"{reception.csi_share:.0%} of the packets carry CSI. "
             "The transmitter must send 802.11n packets.",
+            Grade.CHECK if summary.with_csi else Grade.REDO,
         )
     if summary.frozen:
         text = "The CSI is frozen, and cannot be used. Restart the radio, and walk again."
-        yield Finding(Grade.REDO, text)
+        yield Finding(text, Grade.REDO)
     if reception.lossy:
-        text = f"{reception.loss:.0%} of the packets were lost. Try a quieter channel."
-        yield Finding(Grade.CHECK, text)
+        yield Finding(f"{reception.loss:.0%} of the packets were lost. Try a quieter channel.")
     if summary.heard_s and reception.slow:
-        text = f"Only {summary.rate_hz:.3g} packets/s arrived. Set the transmitter to about 100."
-        yield Finding(Grade.CHECK, text)
+        yield Finding(
+            f"Only {summary.rate_hz:.3g} packets/s arrived. Set the transmitter to about 100."
+        )
 
 
 def _missed_presses(
@@ -202,7 +201,6 @@ def _missed_presses(
     ]
     if repeats:
         yield Finding(
-            Grade.CHECK,
             f"The same label was pressed twice in a row: {_first_few(repeats)}. "
             "If a press was missed in between, correct it in Review.",
         )
@@ -210,7 +208,6 @@ def _missed_presses(
     if sustained:
         where = _first_few([f"from {clock(start)} to {clock(end)}" for start, end in sustained])
         yield Finding(
-            Grade.CHECK,
             f"The model disagreed with your label {where}. "
             "Either may be wrong: press D in Review to look.",
         )
@@ -219,13 +216,11 @@ def _missed_presses(
 def _annotation(summary: Summary) -> Iterator[Finding]:
     if summary.with_csi and summary.unlabelled_s > MAX_UNLABELLED_SHARE * summary.seconds:
         yield Finding(
-            Grade.CHECK,
             f"{summary.unlabelled_s / summary.seconds:.0%} is unlabelled, and cannot be trained "
             "on. Label it in Review.",
         )
     if summary.distance_m and summary.distance_m[1] < MIN_DISTANCE_RATIO * summary.distance_m[0]:
         yield Finding(
-            Grade.CHECK,
             "The marks are too close together for a path-loss fit of this walk alone. "
             "Add points nearer and farther.",
         )

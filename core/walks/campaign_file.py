@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sightwalk.core.errors import FormatError, SightwalkError
 from sightwalk.core.measurements import Identity, Stream, format_address, parse_address
@@ -48,11 +48,10 @@ class Remarks:
     trashed: bool = False  # by Sightwalk, so it is no surprise that the walk has gone
 
 
-@dataclass(frozen=True)
-class CampaignFile:
+class CampaignFile(NamedTuple):
     plan: Plan = Plan()
     last_walk: int = 0  # the highest number ever given to a walk
-    walks: Mapping[str, Remarks] = field(default_factory=dict)  # by path from the folder
+    walks: Mapping[str, Remarks] = {}  # by path from the folder
 
 
 def read_campaign_file(folder: Path) -> CampaignFile:

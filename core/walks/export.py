@@ -112,14 +112,10 @@ def _small_sidecars(walk: Walk, path: Path, *, wanted: bool, force: bool) -> dic
                 tables[sidecar_path(path, kind)] = content
         elif present.read_bytes() != content:
             own = path.with_name(f"{path.name}.{kind}.csv")
-            replaced = force and present.suffix.lower() == ".csv" and _is_only_owner(path)
+            namesakes = (file.name for file in path.parent.iterdir() if file.stem == path.stem)
+            replaced = force and present.suffix.lower() == ".csv" and [*namesakes] == [path.name]
             tables[present if replaced else own] = content
     return tables
-
-
-def _is_only_owner(path: Path) -> bool:
-    namesakes = (file for file in path.parent.iterdir() if file.stem == path.stem)
-    return [file.name for file in namesakes] == [path.name]
 
 
 def _from_first_packet(walk: Walk) -> Walk:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.measurements import Gap, Label, PacketSeries, Stream, Walk, blocks_without_csi
-from sightwalk.core.measurements.labels import Span
+from sightwalk.core.measurements.annotations import Span
 
 _ADDED_UP = ["walks", "seconds", "heard_s", "los_s", "nlos_s"]
 _ADDED_UP += ["packets", "usable", "with_csi", "lost", "sweeps"]

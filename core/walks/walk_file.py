@@ -143,7 +143,6 @@ def write_walk(
         set_attributes(draft.file, attributes | info_to_attributes(walk.info))
         draft.file.flush()  # and the attributes far from their copy, which comes last
         writing.put_datasets(draft, walk)
-        writing.put_contents(draft, name)
 
 
 def write_edits(path: Path, edited: Walk) -> None:
@@ -158,7 +157,6 @@ def write_edits(path: Path, edited: Walk) -> None:
             with writing.hdf5_writer(name, "r+") as draft:
                 set_attributes(draft.file, info_to_attributes(edited.info))
                 writing.put_tables(draft, edited, writing.EDITABLE)
-                writing.put_contents(draft, name)
         except HDF5_ERRORS as error:
             if isinstance(error, OSError) and error.errno:
                 raise

@@ -92,7 +92,9 @@ def _of_version_5(path: Path) -> Iterator[_Variable]:
             for own_name, array in (fields or {name: values}).items():
                 is_plain = type(array) is np.ndarray and not array.dtype.hasobject
                 if is_plain and is_wanted(own_name, array.dtype):
-                    yield _Variable(own_name, array.shape, array.dtype, _runs(array))
+                    flat = array.reshape(-1, order="F")
+                    runs = [flat[rows] for rows in row_blocks(len(flat), flat.itemsize)]
+                    yield _Variable(own_name, array.shape, array.dtype, runs)
 
 
 def _in_place(path: Path, name: str, shape: tuple[int, ...], kind: str) -> _Variable | None:
@@ -123,11 +125,6 @@ def _in_place(path: Path, name: str, shape: tuple[int, ...], kind: str) -> _Vari
                     return _Variable(name, shape, whole, runs(starts))
             offset = following
     return None
-
-
-def _runs(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
-    flat = array.reshape(-1, order="F")
-    return (flat[rows] for rows in row_blocks(len(flat), flat.itemsize))
 
 
 def _of_hdf5(path: Path) -> Iterator[_Variable]:

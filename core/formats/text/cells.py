@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -136,9 +136,10 @@ def _days_from_first(dates: Sequence[str]) -> tuple[int, ...]:
     if len(dates) == 1:
         return (0,)
     readings = set()
+    spaced = [" ".join(re.findall(r"[^\W_]+", text)) for text in dates]
     for pattern in (*_YEAR_FIRST, *_DAY_FIRST, *_MONTH_FIRST):
         with suppress(ValueError):
-            days = [_parse(text, pattern).toordinal() for text in dates]
+            days = [datetime.strptime(text, pattern).toordinal() for text in spaced]
             readings.add(tuple(day - days[0] for day in days))
     unbroken = {days for days in readings if all(0 <= b - a <= 1 for a, b in pairwise(days))}
     if len(choices := unbroken or readings) != 1:
@@ -148,7 +149,3 @@ def _days_from_first(dates: Sequence[str]) -> tuple[int, ...]:
             "Write them like 2024-01-31."
         )
     return choices.pop()
-
-
-def _parse(text: str, pattern: str) -> date:
-    return datetime.strptime(" ".join(re.findall(r"[^\W_]+", text)), pattern).date()

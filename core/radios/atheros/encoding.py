@@ -68,9 +68,8 @@ def with_atheros_header(packets: Packets) -> Packets:
     header = packets.header.copy()
     numbered = header["sequence"] >= 0
     header["frame_control"][numbered] = header["frame_control"][numbered] & 0xFF00 | QOS_DATA
-    header["payload_bytes"][numbered & (header["payload_bytes"] < FRAME.itemsize)] = (
-        _EMPTY_FRAME_BYTES
-    )
+    too_short = numbered & (header["payload_bytes"] < FRAME.itemsize)
+    header["payload_bytes"][too_short] = _EMPTY_FRAME_BYTES
     header["reported_shape"][packets.has_csi] = packets.shape[packets.has_csi]
     foreign = header["channel_mhz"] == 0
     if not foreign.any():

@@ -130,9 +130,8 @@ class Flagger:
         key, number, clock, channel = keys.data, numbers.data, clock_us.data, channel_mhz.data
         for first, end in pairwise(edges):
             for row in range(first, end):
-                if run := self._follow(
-                    key[row], number[row], clock[row], channel[row], row, lost.data
-                ):
+                run = self._follow(key[row], number[row], clock[row], channel[row], row, lost.data)
+                if run:
                     run.advance(end - 1 - row, clock[end - 1])
                     break
         self._runs = dict(list(self._runs.items())[-_MAX_RUNS:])

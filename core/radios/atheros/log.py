@@ -202,9 +202,8 @@ def _flag(packets: LogPackets, stale: int) -> None:
     senders = header["transmitter"]
     if (senders != senders[-1]).any():
         measured = senders[stale:][packets.shape[stale:, 0] > 0]
-        addresses, counts = np.unique(
-            measured if len(measured) else senders[stale:], return_counts=True
-        )
+        counted = measured if len(measured) else senders[stale:]
+        addresses, counts = np.unique(counted, return_counts=True)
         header["flags"][senders != addresses[counts.argmax()]] |= Flag.OTHER_TRANSMITTER.value
     flagger = Flagger()
     for first in range(0, len(packets), 2**16):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -89,7 +88,7 @@ class Campaign:
         number = max(present, self._file.last_walk) + 1
         with suppress(SightwalkError, OSError), rewriting(self.folder) as document:
             document["last_walk"] = number = max(number, document.get("last_walk", 0) + 1)
-        self._file = replace(self._file, last_walk=number)
+        self._file = self._file._replace(last_walk=number)
         return self.folder / f"{numbered(number)}{SUFFIX}"
 
     def listing(self) -> Listing:

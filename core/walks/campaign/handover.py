@@ -6,7 +6,6 @@ The folder opens as a campaign, and `sha256sum -c SHA256SUMS` checks it.
 import json
 import os
 import re
-import secrets
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -97,7 +96,9 @@ def hand_over(
             progress(done, steps)
             draft.add_export(name, suffix, byte_order)
         (path / INDEX).write_bytes(small_table(_INDEX_COLUMNS, draft.index))
-        _write_checksums(path)
+        (path / CHECKSUMS).write_bytes(_checksums(path))
+        for each in (*path.rglob("*"), path):
+            (sync_folder if each.is_dir() else sync_file)(each)
         progress(steps, steps)
     inputs = Inputs(tuple(draft.used), tuple(draft.skipped), tuple(draft.warnings))
     return HandOver([folder / name for name in draft.walks], inputs)
@@ -255,7 +256,7 @@ def _folder_written_whole(folder: Path) -> Iterator[Path]:
     A folder that it replaces stays in plain sight until the new one has taken its name.
     """
     hidden = draft_path(folder := folder.resolve())
-    earlier = folder.with_name(f"{folder.name[:50]} (replaced {secrets.token_hex(4)})")
+    earlier = folder.with_name(f"{folder.name[:50]} (replaced {os.urandom(4).hex()})")
     draft = hidden / "new" / folder.name
     draft.mkdir(parents=True)
     try:
@@ -275,13 +276,6 @@ def _folder_written_whole(folder: Path) -> Iterator[Path]:
 def _is_untouched_hand_over(folder: Path) -> bool:
     has_files = all((folder / name).is_file() for name in (CHECKSUMS, CAMPAIGN_FILE))
     return has_files and (folder / CHECKSUMS).read_bytes() == _checksums(folder)
-
-
-def _write_checksums(draft: Path) -> None:
-    (draft / CHECKSUMS).write_bytes(_checksums(draft))
-    for path in draft.rglob("*"):
-        (sync_folder if path.is_dir() else sync_file)(path)
-    sync_folder(draft)
 
 
 def _checksums(folder: Path) -> bytes:

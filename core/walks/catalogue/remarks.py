@@ -61,10 +61,7 @@ class RemarksTable:
 
 
 def read_remarks(folder: Path) -> list[RemarksTable]:
-    return [
-        RemarksTable(folder, key, remarks)
-        for key, remarks in read_campaign_file(folder).walks.items()
-    ]
+    return [RemarksTable(folder, *item) for item in read_campaign_file(folder).walks.items()]
 
 
 def remarks_on(path: Path, identity: Identity) -> list[RemarksTable]:

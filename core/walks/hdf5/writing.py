@@ -4,7 +4,6 @@ import math
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from io import FileIO
 from operator import attrgetter
@@ -75,6 +74,8 @@ class Hdf5Draft(FileIO):
     unsynced_bytes = 0
 
     def __init__(self, path: Path, mode: str) -> None:
+        from concurrent.futures import ThreadPoolExecutor  # slow to import, and only for writing
+
         super().__init__(path, mode)
         self.background = ThreadPoolExecutor(1)
         self.syncing = self.background.submit(lambda: None)
@@ -109,6 +110,7 @@ class Hdf5Draft(FileIO):
 
 @contextmanager
 def hdf5_writer(path: Path, mode: Literal["w", "r+"]) -> Iterator[Hdf5Draft]:
+    """Yield a file to fill, and then end it with the copy of its contents."""
     # From 1.10, HDF5 checksums all its own structure, its indexes of chunks too. Without that,
     # one bad byte can crash a reader, or give it zeros for a chunk.
     options = {"libver": ("v110", "v110"), "rdcc_nbytes": 0}
@@ -116,6 +118,9 @@ def hdf5_writer(path: Path, mode: Literal["w", "r+"]) -> Iterator[Hdf5Draft]:
         try:
             with h5py.File(draft, mode, **options) as draft.file:
                 yield draft
+                draft.file.flush()
+                draft.keep_up()
+                write_copy(draft.file, draft, contents_of(path, draft.file, RawFile(draft)))
             draft.syncing.result()
         finally:
             if draft.failure:  # whatever else went wrong followed from it
@@ -171,12 +176,6 @@ def put_tables(draft: Hdf5Draft, walk: Walk, groups: Iterable[str]) -> None:
         for name in schema.datasets_in(group):
             column = attrgetter(name.partition("/")[2])
             _put(draft, name, [*map(column, table)] if isinstance(table, tuple) else column(table))
-
-
-def put_contents(draft: Hdf5Draft, path: Path) -> None:
-    draft.file.flush()
-    draft.keep_up()
-    write_copy(draft.file, draft, contents_of(path, draft.file, RawFile(draft)))
 
 
 def _put(draft: Hdf5Draft, name: str, given: Any) -> None:

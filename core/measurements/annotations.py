@@ -1,9 +1,9 @@
-"""What the technician said about line of sight."""
+"""What the technician said during a walk: line of sight, distances, places and notes."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from enum import IntEnum
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -74,20 +74,34 @@ class Labels:
 
 
 @dataclass(frozen=True, eq=False)
-class Presses:
-    """Label changes in time order, as they were pressed."""
+class _TimedRows:
+    """A table in time order. Each field is a column."""
 
     time_s: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+
+    @classmethod
+    def from_rows(cls, rows: Iterable[tuple[float, ...]]) -> Self:
+        """Take rows with a value for each field. Those at one time keep their order."""
+        table = np.array(sorted(rows, key=lambda row: row[0]), np.float64)
+        return cls(*table.reshape(-1, len(fields(cls))).T)
+
+    def __len__(self) -> int:
+        return len(self.time_s)
+
+    def __iter__(self) -> Iterator[Any]:
+        return zip(*(getattr(self, column.name).tolist() for column in fields(self)), strict=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Presses(_TimedRows):
+    """Label changes, as they were pressed."""
+
     los: NDArray[np.int8] = field(default_factory=lambda: np.empty(0, np.int8))
 
     @classmethod
-    def from_rows(cls, rows: Iterable[tuple[float, Label]]) -> Self:
-        """Take (time, label) rows. Those at one time keep their order."""
-        table = np.array(sorted(rows, key=lambda row: row[0]), np.float64).reshape(-1, 2)
-        return cls(table[:, 0], table[:, 1].astype(np.int8))
-
-    def __len__(self) -> int:
-        return len(self.los)
+    def from_rows(cls, rows: Iterable[tuple[float, ...]]) -> Self:
+        presses = super().from_rows(rows)
+        return cls(presses.time_s, presses.los.astype(np.int8))
 
     def repeats(self, labels: Labels) -> list[Span]:
         """Give the stretches between two presses of one label, with no change of label in them.
@@ -105,3 +119,56 @@ class Presses:
         """Hold each press until the next, and the last until `end_s`."""
         edges = [*self.time_s.tolist(), end_s]
         return Labels.from_spans(zip(edges, edges[1:], map(Label, self.los.tolist()), strict=False))
+
+
+@dataclass(frozen=True, eq=False)
+class Marks(_TimedRows):
+    """Distance is linear between rows, and unknown outside them and next to a NaN.
+
+    A dwell is two equal rows, then a NaN.
+    """
+
+    distance_m: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+
+    def __repr__(self) -> str:
+        if not len(known_m := self.distance_m[np.isfinite(self.distance_m)]):
+            return "<Marks: none>"
+        return f"<Marks: {len(self):,} from {known_m.min():g} to {known_m.max():g} m>"
+
+    def distance_at(self, time_s: ArrayLike) -> NDArray[np.float64]:
+        """Give the distance in metres at each time, NaN where it is unknown."""
+        times = np.asarray(time_s, np.float64)
+        if not len(self):
+            return np.full(times.shape, np.nan)
+        return np.asarray(np.interp(times, self.time_s, self.distance_m, left=np.nan, right=np.nan))
+
+
+@dataclass(frozen=True)
+class MarksFrom:
+    """What a walk's distances are measured from: a device, or with none the link's transmitter."""
+
+    device: str = ""
+
+    @classmethod
+    def named(cls, text: str) -> Self:
+        """Read a device's name as it was typed, or "link" for the link's transmitter."""
+        name = " ".join(text.split())
+        return cls("" if name.casefold() == "link" else name)
+
+    def __str__(self) -> str:
+        return self.device or "the link's transmitter"
+
+
+@dataclass(frozen=True, eq=False)
+class Route(_TimedRows):
+    """Places on a floor plan: linear between rows, and unknown outside them and next to a NaN."""
+
+    x_m: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+    y_m: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+
+
+class Note(NamedTuple):
+    """A few words about one moment of a walk."""
+
+    time_s: float
+    text: str
