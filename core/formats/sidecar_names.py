@@ -39,5 +39,3 @@ def has_table_suffix(path: Path) -> bool:
 
 def _unzipped(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
-
-
