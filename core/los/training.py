@@ -30,7 +30,7 @@ from sightwalk.core.los.evaluation.metrics import best_threshold, calibration_sc
 from sightwalk.core.los.evaluation.results import Evaluation, Unscored
 from sightwalk.core.los.model import Model, ModelSource, load_model
 from sightwalk.core.los.network import FitInputs, one_thread
-from sightwalk.core.los.options import DEFAULT_OPTIONS, TEST_SHARE, TrainingOptions
+from sightwalk.core.los.options import DEFAULT, DEFAULT_OPTIONS, TEST_SHARE, TrainingOptions
 from sightwalk.core.los.progress import ProgressCallback, ProgressScope
 from sightwalk.core.los.recipes import RECIPES
 from sightwalk.core.walks.catalogue.inputs import Inputs
@@ -150,9 +150,12 @@ def read_for_training(
             return taken[:MAX_LAYOUTS]
         if start:
             raise start.card.mismatch(layouts[0], "this campaign")
+        why = f"do not fit the {options.architecture} network"
+        if options.architecture == DEFAULT:
+            why = "do not cover 20 or 40 MHz, as the default network needs"
         raise MismatchError(
-            f"The {len(layouts[0])} tones of these walks do not cover 20 or 40 MHz, as the default "
-            "network needs. Check their subcarrier numbers, or choose the cnn-lstm architecture."
+            f"The {len(layouts[0])} tones of these walks {why}. "
+            "Check their subcarrier numbers, or choose the cnn-lstm architecture."
         )
 
     data = LabelledWalks.read(sources, options.window, options.guard_s, fitting)

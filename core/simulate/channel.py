@@ -25,7 +25,7 @@ _BLOCK_PACKETS = 1024
 def simulate_walk(
     seconds: float,
     *,
-    seed: int,
+    seed: int = 0,
     rate_hz: float = 100,
     tones: int = 56,
     rx: int = 3,

@@ -41,6 +41,11 @@ SETTINGS = {
 class Logistic(DefaultNetwork):
     """Logistic regression on four scalars of the cleaned channel: what the network must beat."""
 
+    def __init__(self, window, layouts):
+        super().__init__(window, layouts)
+        self.register_buffer("weights", torch.zeros(4))
+        self.register_buffer("bias", torch.zeros(1))
+
     def encode(self, iq, rssi_dbm, layout):
         transforms = transforms_for(layout, iq.device)
         csi, rssi_dbm = self.receiver(layout).correct(transforms.csi(iq), rssi_dbm)
@@ -62,7 +67,8 @@ def fit_logistic(inputs):
     sample, _ = sample_recorded(network, arrays, 4096, np.random.default_rng(inputs.options.seed))
     means = scalars(sample.features, sample.rssi_dbm).mean(dim=1)
     fitted = LogisticRegression(C=0.03).fit(means.numpy(), sample.los.numpy())
-    network.weights, network.bias = network.tensor(fitted.coef_[0]), float(fitted.intercept_[0])
+    network.weights = network.tensor(fitted.coef_[0])
+    network.bias = network.tensor(fitted.intercept_)
     return network, 0.0
 
 

@@ -9,6 +9,8 @@ from sightwalk.core.los.evaluation.evaluate import evaluate
 from sightwalk.core.los.evaluation.studies import compare_architectures, compare_windows
 from sightwalk.core.los.model import load_model
 from sightwalk.core.los.options import ARCHITECTURES, TrainingOptions
+from sightwalk.core.los.published.networks import PublishedNetwork
+from sightwalk.core.los.recipes import RECIPES
 from sightwalk.core.los.scoring import predict
 from sightwalk.core.los.training import cross_validate, train
 from sightwalk.core.measurements import Label, Labels, WalkInfo
@@ -219,3 +221,13 @@ def test_results_print_briefly_and_offer_a_table_and_figures():
     assert sum(windows for _, windows in found.table().rows) == len(found)
     (line,) = found[np.r_[:100, 900:1000]].figures()[0].layers
     assert np.flatnonzero(np.isnan(line.y)).tolist() == [100]
+
+
+def test_every_architecture_has_a_recipe():
+    assert RECIPES.keys() == ARCHITECTURES.keys()
+
+
+def test_a_network_that_refuses_the_tones_is_named(monkeypatch):
+    monkeypatch.setattr(PublishedNetwork, "fits", lambda self, layout: False)
+    with pytest.raises(MismatchError, match="56 tones of these walks do not fit the lstm network"):
+        train([small_walk(0)], TrainingOptions("lstm"))
