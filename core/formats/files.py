@@ -18,6 +18,7 @@ from sightwalk.core.formats.spool import SpooledPackets, spooled_packets
 from sightwalk.core.formats.text.tables import TableFile, is_workbook, tables_in
 from sightwalk.core.formats.walk_csv import is_walk_csv, read_walk_csv
 from sightwalk.core.measurements import Packets, Walk, blocks
+from sightwalk.core.radios.radio import Radio
 from sightwalk.core.radios.registry import radio_of_log
 
 _HEAD_BYTES = 8192
@@ -84,7 +85,7 @@ def _reader(path: Path) -> _Reader | None:
         return partial(segments.read_binary_segments, path)
     # This comes early, since a log's first bytes may spell any signature.
     if radio := radio_of_log(head[:_FIRST_RECORD_BYTES]):
-        return partial(radio.read_log, path)
+        return partial(_read_log, radio, path)
     if head.startswith(matlab.SIGNATURE) and b"MAT-file" in head[:32]:
         return lambda: from_arrays(matlab.read_mat(path))
     if is_workbook(head):
@@ -94,8 +95,13 @@ def _reader(path: Path) -> _Reader | None:
     if rfexplorer.is_rfe(head):
         return partial(rfexplorer.read_rfe, path)
     if radio := radio_of_log(head):
-        return partial(radio.read_log, path)
+        return partial(_read_log, radio, path)
     return _table_reader(path)
+
+
+def _read_log(radio: Radio, path: Path) -> Walk:
+    walk = radio.read_log(path)
+    return replace(walk, info=replace(walk.info, radio=radio.name))
 
 
 def _array_reader(path: Path, head: bytes) -> _Reader | None:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterator
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +38,13 @@ class Series(Protocol[Block_co]):
                 "of one, or .between(start_s, end_s)."
             )
         return self.read(rows)
+
+    if not TYPE_CHECKING:  # or mypy would take any name for an attribute
+
+        def __getattr__(self, name: str) -> Any:
+            if name in {"csi", "iq", "time_s", "rssi_dbm", "header", "power_dbm"}:
+                raise AttributeError(f"Read rows first: [:].{name}, or .between(a, b).{name}.")
+            return object.__getattribute__(self, name)
 
     def between(self, start_s: float, end_s: float) -> Block_co:
         """Read the rows with `start_s <= time < end_s`."""

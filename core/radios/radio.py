@@ -42,7 +42,10 @@ class Decoder(ABC):
 
     @abstractmethod
     def decode(self, arrivals: list[Arrival], *, flush: bool) -> Packets:
-        """Give packets with their times and flags. Unless `flush`, some may wait for later."""
+        """Give packets with their times and flags. Unless `flush`, some may wait for later.
+
+        It is also called when nothing has arrived, so that those which wait can be let go.
+        """
 
 
 @dataclass

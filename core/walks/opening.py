@@ -17,6 +17,7 @@ from sightwalk.core.walks.catalogue.copies import copy_reason
 from sightwalk.core.walks.catalogue.inputs import FileWarning, Inputs, Skipped
 from sightwalk.core.walks.catalogue.listing import NOT_A_RECORDING, Catalogue
 from sightwalk.core.walks.catalogue.recordings import open_walk
+from sightwalk.core.walks.paths import expanded
 
 __all__ = ["open_walk", "open_walks"]
 
@@ -161,10 +162,17 @@ def open_walks(sources: WalkSources, *, tables: bool = False) -> Selection:
     if isinstance(sources, Selection):
         selection = sources._fresh_copy()
     else:
-        given = [sources] if isinstance(sources, str | PathLike | Walk) else list(sources)
+        given = (
+            list(sources)
+            if isinstance(sources, Iterable) and not isinstance(sources, str)
+            else [sources]
+        )
+        for source in given:
+            if not isinstance(source, str | PathLike | Walk):
+                raise TypeError(f"Give a walk, a file or a folder, not {type(source).__name__}.")
         selection = Selection()
         selection._add_walks(source for source in given if isinstance(source, Walk))
-        if paths := [Path(source) for source in given if not isinstance(source, Walk)]:
+        if paths := [expanded(source) for source in given if not isinstance(source, Walk)]:
             selection._add_paths(paths, tables=tables)
     if not tables:
         selection._skipped += [Skipped(table, NOT_A_RECORDING) for table in selection.tables]

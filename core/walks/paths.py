@@ -38,6 +38,11 @@ def own_name(path: Path) -> Path:
     return path.with_suffix("") if path.suffix == JOURNAL_SUFFIX else path
 
 
+def expanded(path: Path | str) -> Path:
+    """Take a leading ~ as a shell does. Path.expanduser would refuse a file named ~walk.h5."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def absolute(path: Path) -> Path:
     """Make a path absolute, keeping the name of a link to a file."""
     return path.parent.resolve() / path.name

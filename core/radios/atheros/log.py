@@ -25,7 +25,7 @@ from sightwalk.core.radios.atheros import decoding
 from sightwalk.core.radios.atheros.deframer import AtherosDeframer
 from sightwalk.core.radios.atheros.encoding import encode, with_atheros_header
 from sightwalk.core.radios.atheros.flags import Flagger, count_stale
-from sightwalk.core.radios.atheros.record import RADIO_NAME, STATUS_BYTES, Framing, find_record
+from sightwalk.core.radios.atheros.record import STATUS_BYTES, Framing, find_record
 from sightwalk.core.radios.clock import CLOCK_WRAP_US, log_times
 from sightwalk.core.radios.radio import ByteOrder
 
@@ -125,9 +125,7 @@ def read_log(path: Path) -> Walk:
     if cut := deframer.leftover_bytes():
         warnings.append(f"The log ends inside a record; its last {cut:,} bytes were left out.")
     info = WalkInfo(
-        instruments={Stream.CSI.value: {"instrument": LOG_NAME}},
-        warnings=tuple(warnings),
-        radio=RADIO_NAME,
+        instruments={Stream.CSI.value: {"instrument": LOG_NAME}}, warnings=tuple(warnings)
     )
     return Walk(duration_of(time_s), packets, gaps=gaps, info=info)
 

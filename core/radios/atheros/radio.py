@@ -9,7 +9,7 @@ from sightwalk.core.system.devices import may_open
 
 
 class Atheros(Radio):
-    name = record.RADIO_NAME
+    name = "atheros"
     title = "Atheros"
     instrument = "Atheros card"
     port_example = str(CSI_DEVICE)

@@ -46,7 +46,6 @@ FRAME = np.dtype(
 QOS_DATA = 0x88  # the low byte of frame control
 SEQUENCE_NUMBERS = 4096
 
-RADIO_NAME = "atheros"  # as walks store it
 QUEUE_RECORDS = 15  # of the driver. Opening the device does not clear them
 NO_RSSI = -128
 NOISE_FLOOR_DBM = -95  # the driver's default; the record does not carry the calibrated value

@@ -16,7 +16,15 @@ from sightwalk.core.measurements import Stream, Walk, blocks_without_csi, format
 from sightwalk.core.measurements.mapped import with_transmitter
 from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE, planned_site, plans_above
 from sightwalk.core.walks.catalogue.inputs import Skipped
-from sightwalk.core.walks.paths import CHECKSUMS, INDEX, SUFFIX, edits_path, journal_path, own_name
+from sightwalk.core.walks.paths import (
+    CHECKSUMS,
+    INDEX,
+    SUFFIX,
+    edits_path,
+    expanded,
+    journal_path,
+    own_name,
+)
 from sightwalk.core.walks.walk_file import is_hdf5, is_walk_file, read_walk
 
 # A file with one of these endings was probably meant to count, so it is named if it does not.
@@ -34,7 +42,7 @@ def open_walk(path: Path | str, *, recover: bool = True, verify: bool = True) ->
     off, the same walk is read in place. With `verify` off, damage is found only as it is read.
     A walk needs no closing.
     """
-    walk = _read(path := own_name(Path(path)), recover, verify)
+    walk = _read(path := own_name(expanded(path)), recover, verify)
     if not walk.info.site and (site := planned_site(path)):
         walk = replace(walk, info=replace(walk.info, site=site))
     return with_planned_transmitter(walk)

@@ -13,7 +13,7 @@ from sightwalk.core.capture.diagnostics.doctor import examine
 from sightwalk.core.capture.diagnostics.preflight import check_rate
 from sightwalk.core.capture.health import StreamHealth
 from sightwalk.core.capture.setup import Setup
-from sightwalk.core.measurements import Packets, Walk, WalkInfo
+from sightwalk.core.measurements import Packets, Walk
 from sightwalk.core.radios import registry
 from sightwalk.core.radios.radio import Advice, Decoder, Port, Radio
 from sightwalk.core.system.network import free_loopback_address
@@ -70,7 +70,7 @@ class Toy(Radio):
 
     def read_log(self, path):
         lines = Lines().feed(path.read_bytes())
-        return Walk(len(lines), packets_of(lines, range(len(lines))), info=WalkInfo(radio="toy"))
+        return Walk(len(lines), packets_of(lines, range(len(lines))))
 
     def network_decoder(self):
         return ToyDecoder(self)

@@ -221,3 +221,21 @@ def test_a_sidecar_corrected_after_import_is_named_with_the_cure(sightwalk, tmp_
     walks = open_walks(tmp_path)
     assert not walks.inputs.warnings
     assert walks[0].labels.seconds(Label.NLOS) == pytest.approx(2)
+
+
+def test_a_leading_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    write_walk(tmp_path / "a.h5", some_walk(2))
+    assert open_walk("~/a.h5").path == open_walks("~")[0].path == tmp_path / "a.h5"
+
+
+def test_slips_in_python_say_what_to_write(tmp_path):
+    write_walk(tmp_path / "a.h5", some_walk(2))
+    packets = open_walk(tmp_path / "a.h5").packets
+    with pytest.raises(AttributeError, match=r"Read rows first: \[:\]\.csi"):
+        _ = packets.csi
+    assert not hasattr(packets, "other")
+    for wrong in (packets, [tmp_path, 3]):
+        with pytest.raises(TypeError, match="Give a walk, a file or a folder"):
+            open_walks(wrong)
