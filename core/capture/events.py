@@ -103,19 +103,7 @@ class CaptureError(Exception):
 
 
 CaptureEvent = (
-    Packets
-    | Sweeps
-    | Health
-    | GapEdge
-    | WalkStarted
-    | WalkMoved
-    | WalkStopped
-    | WalkSealed
-    | WalkFailed
-    | LabelReset
-    | SkippedBlocks
-    | CaptureDied
-    | CaptureError
+    Packets | Sweeps | Health | GapEdge | WalkEvent | SkippedBlocks | CaptureDied | CaptureError
 )
 Emit = Callable[[CaptureEvent], None]
 

@@ -54,10 +54,6 @@ class StreamHealth:
         return float(self.details.get("expected_sweep_s", 0))
 
     @property
-    def description(self) -> str:
-        return ", ".join(filter(None, [self.instrument, self.pace]))
-
-    @property
     def pace(self) -> str:
         """Say how long a sweep takes, if that is long enough to be mistaken for a fault."""
         return f"{rough_duration(self.sweep_s)} a sweep" if self.sweep_s > SLOW_SWEEP_S else ""

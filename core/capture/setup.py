@@ -51,6 +51,10 @@ class Setup:
     transmitter: int | None = None  # None takes the one that is heard most
     simulated: bool = False
 
+    @property
+    def has_source(self) -> bool:
+        return bool(self.csi or self.analyzer)
+
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 

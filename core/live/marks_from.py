@@ -18,7 +18,7 @@ def for_next_walk(
 
     Among several devices nothing is guessed: a wrong one would spoil that device's fit.
     """
-    if not (setup.csi or setup.analyzer):
+    if not setup.has_source:
         return chosen or MarksFrom()
     only_device = MarksFrom(learned[0]) if len(learned) == 1 else None
     choices = chosen, MarksFrom(), only_device

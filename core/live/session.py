@@ -74,7 +74,7 @@ class LiveSession:
         self.capture.finish()
         for worker in self._workers:
             worker.stop()
-        while not self.capture.finished or any(worker.running for worker in self._workers):
+        while not self.capture.finished or any(worker.is_alive() for worker in self._workers):
             await asyncio.sleep(0.02)
         self.capture.close()
 

@@ -4,12 +4,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtWidgets import QFormLayout, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.measurements import format_address, parse_address
 from sightwalk.core.walks.campaign_file import Plan
 from sightwalk.core.walks.paths import checked_name
+from sightwalk.gui.widgets.basics import form
 from sightwalk.gui.widgets.dialogs import Dialog
 from sightwalk.gui.widgets.fields import NumberField, PathField
 
@@ -52,20 +53,20 @@ class PlanDialog(Dialog):
         self.rule = QPlainTextEdit(plan.nlos_rule or (_USUAL_RULE if inside else ""))
         self.rule.setTabChangesFocus(True)
         self.rule.setFixedHeight(62)
-        form = QFormLayout()
-        form.addRow("Site", self.site)
-        if self.inside:
-            form.addRow("Make its folder in", self.inside)
-        form.addRow("Operator", self.operator)
-        form.addRow("Transmitter", self.transmitter)
-        form.addRow("Wi-Fi channel", self.channel)
-        form.addRow("Transmitter height", self.heights[0])
-        form.addRow("Receiver height", self.heights[1])
-        form.addRow("Distance points (m)", self.points)
-        form.addRow("Dwell at each point", self.dwell)
-        form.addRow("What counts as NLOS", self.rule)
+        fields: dict[str, QWidget | None] = {
+            "Site": self.site,
+            "Make its folder in": self.inside,
+            "Operator": self.operator,
+            "Transmitter": self.transmitter,
+            "Wi-Fi channel": self.channel,
+            "Transmitter height": self.heights[0],
+            "Receiver height": self.heights[1],
+            "Distance points (m)": self.points,
+            "Dwell at each point": self.dwell,
+            "What counts as NLOS": self.rule,
+        }
         title, verb = ("New campaign", "Create") if inside else ("Campaign details", "Save")
-        super().__init__(parent, title, verb, form)
+        super().__init__(parent, title, verb, form(fields))
         self.setMinimumWidth(560)
         self.site.setFocus()
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QLayout, QWidget
 
 from sightwalk.core.capture.analyzers.driver import TOO_SLOW_TO_WALK_S
 from sightwalk.core.capture.analyzers.registry import estimate_sweeps
@@ -17,12 +17,12 @@ from sightwalk.core.errors import InstrumentError
 from sightwalk.core.measurements import Stream, format_address
 from sightwalk.core.wording import metres
 from sightwalk.gui.services.tasks import Tasks
-from sightwalk.gui.widgets.basics import STRETCH, button, card, column, label, row, set_role
+from sightwalk.gui.widgets.basics import STRETCH, button, card, column, form, label, row, say
 from sightwalk.gui.widgets.dialogs import Dialog, ask_open
 from sightwalk.gui.widgets.fields import NumberField
 
 _OWN_RANGE, _CUSTOM = "As the analyzer is set", "Custom"
-_WALKING_M_PER_S = 1.2
+_WALKING_M_PER_S = 1.2  # a judgement
 _HINTS = {
     Stream.CSI: "You can type udp://ADDRESS:PORT or tcp://ADDRESS:6767 with this computer's "
     "address, to listen for a card in another machine.",
@@ -70,8 +70,7 @@ class SourceField(QWidget):
         about = f"{listing} {_HINTS[self._stream]}"
         if chosen:
             about = f"{chosen.name}. {chosen.problem}" if chosen.problem else chosen.name
-        self.about.setText(about)
-        set_role(self.about, "alarm" if chosen and chosen.problem else "muted")
+        say(self.about, about, "alarm" if chosen and chosen.problem else "muted")
 
 
 class ConnectDialog(Dialog):
@@ -81,17 +80,12 @@ class ConnectDialog(Dialog):
         self.csi = SourceField(Stream.CSI, setup.csi)
         self.analyzer = SourceField(Stream.SPECTRUM, setup.analyzer)
         self.transmitter = _transmitters(setup.transmitter, health)
-        card_form = QFormLayout()
-        card_form.addRow("Source", self.csi)
-        card_form.addRow("Transmitter", self.transmitter)
-        analyzer_form = QFormLayout()
-        analyzer_form.addRow("Port", self.analyzer)
-        self._add_sweep_fields(analyzer_form, setup.sweep)
+        analyzer_form = self._analyzer_form(setup.sweep)
         super().__init__(
             parent,
             "Connect instruments",
             "Connect",
-            card("Wi-Fi card", card_form),
+            card("Wi-Fi card", form({"Source": self.csi, "Transmitter": self.transmitter})),
             card("Spectrum analyzer", analyzer_form),
             row(button("Look again", self._look), STRETCH),
         )
@@ -126,11 +120,9 @@ class ConnectDialog(Dialog):
 
     def _show_sweep_time(self) -> None:
         try:
-            text, role = self._sweep_time()
+            say(self.sweep_time, *self._sweep_time())
         except InstrumentError as error:
-            text, role = str(error), "alarm"
-        self.sweep_time.setText(text)
-        set_role(self.sweep_time, role)
+            say(self.sweep_time, str(error), "alarm")
 
     def _sweep_time(self) -> tuple[str, str]:
         source = self.analyzer.source
@@ -147,7 +139,7 @@ class ConnectDialog(Dialog):
         advice = f"Slow: up to {apart} between sweeps at walking pace. Choose {slowest.cure}."
         return f"{text} {advice}", "warning"
 
-    def _add_sweep_fields(self, form: QFormLayout, sweep: SweepSettings | None) -> None:
+    def _analyzer_form(self, sweep: SweepSettings | None) -> QFormLayout:
         self.band = QComboBox()
         self.band.addItems([*BANDS, _CUSTOM, _OWN_RANGE])
         self.start, self.stop = (NumberField(None, 9999, unit="MHz", decimals=3) for _ in range(2))
@@ -156,13 +148,9 @@ class ConnectDialog(Dialog):
         self.resolution.addItem("Automatic", None)
         for khz in RESOLUTIONS_KHZ:
             self.resolution.addItem(f"{khz:g} kHz (tinySA)", khz)
-        form.addRow("Band", self.band)
-        form.addRow("Range", row((self.start, 1), label("to"), (self.stop, 1)))
-        form.addRow("Points", row((self.points, 1), label("Resolution"), (self.resolution, 1)))
         self.sweep_time = label("", "muted", wrap=True)
         self.sweep_time.setMinimumHeight(52)
         self.sweep_time.setAlignment(Qt.AlignmentFlag.AlignTop)
-        form.addRow("Sweep time", self.sweep_time)
         shown = sweep or next(iter(BANDS.values()))
         self._show_range(shown)
         self.points.setValue(shown.points or 0)
@@ -172,6 +160,14 @@ class ConnectDialog(Dialog):
         self.band.currentTextChanged.connect(self._follow_band)
         self.band.setCurrentText(_OWN_RANGE if self._before.analyzer and not sweep else named)
         self._follow_band(self.band.currentText())
+        fields: dict[str, QWidget | QLayout] = {
+            "Port": self.analyzer,
+            "Band": self.band,
+            "Range": row((self.start, 1), label("to"), (self.stop, 1)),
+            "Points": row((self.points, 1), label("Resolution"), (self.resolution, 1)),
+            "Sweep time": self.sweep_time,
+        }
+        return form(fields)
 
     def _follow_band(self, name: str) -> None:
         if name in BANDS:

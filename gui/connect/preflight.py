@@ -12,7 +12,7 @@ from sightwalk.core.system.clock import now
 from sightwalk.core.system.laptop import can_keep_awake, read_battery
 from sightwalk.gui.services.sounds import Sound, Sounds
 from sightwalk.gui.services.workspace import Workspace
-from sightwalk.gui.widgets.basics import STRETCH, button, label, row, set_role
+from sightwalk.gui.widgets.basics import STRETCH, button, label, row, say
 from sightwalk.gui.widgets.choices import MarksFromChoice
 from sightwalk.gui.widgets.dialogs import Dialog, accepted
 
@@ -115,10 +115,8 @@ class PreflightDialog(Dialog):
         self.setProperty("walk_keys", True)
         self.cancel_button.setText("Close")
 
-    def show_checks(
-        self, required_checks: Sequence[Check], advisory_checks: Sequence[Check]
-    ) -> None:
-        checks = [*required_checks, *advisory_checks]
+    def show_checks(self, required: Sequence[Check], advisory: Sequence[Check]) -> None:
+        checks = [*required, *advisory]
         while len(self.rows) < len(checks):
             self.rows.append((label(), label(wrap=True)))
             for position, cell in enumerate(self.rows[-1]):
@@ -127,13 +125,13 @@ class PreflightDialog(Dialog):
             name.setVisible(index < len(checks))
             finding.setVisible(index < len(checks))
         for index, (check, (name, finding)) in enumerate(zip(checks, self.rows, strict=False)):
-            failed = ("✕", "alarm") if index < len(required_checks) else ("!", "warning")
+            failed = ("✕", "alarm") if index < len(required) else ("!", "warning")
             sign, role = ("✓", "good") if check.passed else failed
-            name.setText(f"{sign}  {check.name}")
-            set_role(name, role)
-            finding.setText(check.finding if check.passed else f"{check.finding} {check.fix}")
-            set_role(finding, "muted" if check.passed else "")
+            say(name, f"{sign}  {check.name}", role)
+            if check.passed:
+                say(finding, check.finding, "muted")
+            else:
+                say(finding, f"{check.finding} {check.fix}")
         self.setMinimumHeight(self.heightForWidth(max(self.width(), self.minimumWidth())))
-        ready = all(check.passed for check in required_checks)
-        self.accept_button.setText("Record" if ready else "Record anyway")
-        set_role(self.accept_button, "primary" if ready else "")
+        ready = all(check.passed for check in required)
+        say(self.accept_button, "Record" if ready else "Record anyway", "primary" if ready else "")

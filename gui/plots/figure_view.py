@@ -13,6 +13,8 @@ from sightwalk.gui.services.theme import Theme
 
 _MOST_NUMBERED_CELLS = 150
 _MOST_NAMED_TICKS = 12
+_MOST_LARGE_DOTS = 40
+_Numbers = NDArray[np.float64]
 
 
 class FigureView(Canvas):
@@ -21,7 +23,6 @@ class FigureView(Canvas):
     ) -> None:
         super().__init__(theme)
         self._titled, self._keyed = titled, keyed
-        self._crowded = False
         self._scale: ColourScale | None = None
         self.plot = self.add_plot(0)
         self._legend = Legend(self.theme, indent=AXIS_WIDTH)
@@ -58,7 +59,7 @@ class FigureView(Canvas):
 
     def _draw_chart(self, chart: Chart) -> None:
         entries = []
-        self._crowded = sum(np.size(p.x) for p in chart.layers if isinstance(p, Points)) > 40
+        dots = sum(np.size(each.x) for each in chart.layers if isinstance(each, Points))
         xs, ys = [np.empty(0)], [np.empty(0)]
         for layer in chart.layers:
             x = _numbers(layer.x)
@@ -68,9 +69,10 @@ class FigureView(Canvas):
                 self._draw_band(x, layer)
                 continue
             ys.append(y := _numbers(layer.y))
-            entry = (
-                self._draw_line(x, y, layer) if isinstance(layer, Line) else self._dot(x, y, layer)
-            )
+            if isinstance(layer, Line):
+                entry = self._draw_line(x, y, layer)
+            else:
+                entry = self._draw_points(x, y, layer, crowded=dots > _MOST_LARGE_DOTS)
             if layer.name and self._keyed:
                 entries.append(entry)
         self._legend.show_entries(entries)
@@ -81,25 +83,25 @@ class FigureView(Canvas):
         self.plot.getAxis("left").setTicks(None)
         self.plot.getAxis("left").setWidth(AXIS_WIDTH)
 
-    def _draw_line(self, x: NDArray[np.float64], y: NDArray[np.float64], line: Line) -> LegendEntry:
+    def _draw_line(self, x: _Numbers, y: _Numbers, line: Line) -> LegendEntry:
         style = Qt.PenStyle.DashLine if line.dashed else Qt.PenStyle.SolidLine
         # Qt strokes long paths slowly with any pen wider than a pixel.
         pen = pg.mkPen(self.theme.ink(line.ink), width=2 if len(x) <= 300 else 1, style=style)
         self.plot.addItem(pg.PlotCurveItem(x, y, pen=pen, connect="finite", antialias=True))
         return line.name, pen, None
 
-    def _dot(self, x: NDArray[np.float64], y: NDArray[np.float64], points: Points) -> LegendEntry:
+    def _draw_points(self, x: _Numbers, y: _Numbers, points: Points, crowded: bool) -> LegendEntry:
         symbol = "t" if points.upper_limits else "s" if points.ink == "nlos" else "o"
         colour, known = self.theme.ink(points.ink), np.isfinite(x) & np.isfinite(y)
         pen = pg.mkPen(colour)
-        colour.setAlpha(150 if self._crowded else 255)
-        size = 5 if self._crowded else 8
+        colour.setAlpha(150 if crowded else 255)
+        size = 5 if crowded else 8
         self.plot.addItem(
             pg.ScatterPlotItem(x[known], y[known], symbol=symbol, size=size, pen=None, brush=colour)
         )
         return points.name, pen, symbol
 
-    def _draw_band(self, x: NDArray[np.float64], band: Band) -> None:
+    def _draw_band(self, x: _Numbers, band: Band) -> None:
         colour = self.theme.ink(band.ink)
         colour.setAlpha(48)
         edges = [pg.PlotCurveItem(x, _numbers(y), connect="finite") for y in (band.low, band.high)]
@@ -136,12 +138,12 @@ class FigureView(Canvas):
         self.plot.addItem(text)
 
 
-def _numbers(values: ArrayLike) -> NDArray[np.float64]:
+def _numbers(values: ArrayLike) -> _Numbers:
     numbers = np.asarray(values, np.float64)
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
-def _extent(values: NDArray[np.float64]) -> tuple[float, float]:
+def _extent(values: _Numbers) -> tuple[float, float]:
     known = values[np.isfinite(values)]
     low, high = (float(known.min()), float(known.max())) if known.size else (0.0, 1.0)
     return (low, high) if high > low else (low - 0.5, high + 0.5)

@@ -5,18 +5,17 @@ from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QInputEvent, QKeyEvent, QKeySequence, QWindow
-from PySide6.QtWidgets import QApplication, QFormLayout, QKeySequenceEdit, QWidget
+from PySide6.QtWidgets import QApplication, QKeySequenceEdit, QWidget
 
 from sightwalk.core.errors import SightwalkError
 from sightwalk.core.live.annotations import Action
 from sightwalk.gui.services.settings import Settings
 from sightwalk.gui.services.theme import application
-from sightwalk.gui.widgets.basics import STRETCH, button, label, row
+from sightwalk.gui.widgets.basics import STRETCH, button, form, label, row
 from sightwalk.gui.widgets.dialogs import Dialog
 from sightwalk.gui.widgets.fields import NumberField
 
 Bindings = Mapping[Action, tuple[str, ...]]
-_KEYS_PER_ACTION = 2
 
 
 def event_age_s(event: QInputEvent) -> float:
@@ -91,23 +90,16 @@ def _is_typing(event: QKeyEvent) -> bool:
 
 class KeysDialog(Dialog):
     def __init__(self, parent: QWidget, bindings: Bindings) -> None:
-        form = QFormLayout()
-        self.fields = {action: [_field() for _ in range(_KEYS_PER_ACTION)] for action in Action}
-        for action, fields in self.fields.items():
-            form.addRow(action.meaning, row(*fields))
+        self.fields = {action: (_field(), _field()) for action in Action}
+        keys = form({action.meaning: row(*fields) for action, fields in self.fields.items()})
         self._show(bindings)
         advice = label("Click a field, then press the key or the clicker's button.", "muted")
         usual = button("Use the usual keys", lambda: self._show({a: a.usual_keys for a in Action}))
-        super().__init__(parent, "Keys for a walk", "Save", advice, form, row(usual, STRETCH))
+        super().__init__(parent, "Keys for a walk", "Save", advice, keys, row(usual, STRETCH))
 
     def bindings(self) -> Bindings:
-        """Keys are bound without Shift, which some clickers add."""
         return {
-            action: tuple(
-                key
-                for field in fields
-                if (key := field.keySequence().toString().replace("Shift+", ""))
-            )
+            action: tuple(filter(None, map(_key_in, fields)))
             for action, fields in self.fields.items()
         }
 
@@ -120,6 +112,11 @@ class KeysDialog(Dialog):
         for action, fields in self.fields.items():
             for field, key in zip(fields, [*bindings[action], "", ""], strict=False):
                 field.setKeySequence(QKeySequence(key))
+
+
+def _key_in(field: QKeySequenceEdit) -> str:
+    """Keys are bound without Shift, which some clickers add."""
+    return field.keySequence().toString().replace("Shift+", "")
 
 
 def _field() -> QKeySequenceEdit:

@@ -35,9 +35,8 @@ class Theme:
     colour_map: str
 
     def ink(self, ink: Ink) -> QColor:
-        return QColor(
-            self.series[ink % len(self.series)] if isinstance(ink, int) else vars(self)[ink]
-        )
+        colour = self.series[ink % len(self.series)] if isinstance(ink, int) else vars(self)[ink]
+        return QColor(colour)
 
 
 DARK = Theme(
@@ -92,7 +91,6 @@ THEMES = {theme.name: theme for theme in (DARK, SUNLIGHT)}
 
 
 def application() -> QApplication:
-    """Give the running application."""
     app = QApplication.instance()
     assert isinstance(app, QApplication)
     return app

@@ -122,14 +122,11 @@ class Workspace(QObject):
     async def adopt(self, model: Path) -> None:
         """Use a model from now on. One from elsewhere is copied in, to travel with the campaign."""
         read_card(model)
+        is_own = model != STARTER_PATH
         async with self.changing() as campaign:
-            if model != STARTER_PATH and not model.resolve().is_relative_to(campaign.folder):
+            if is_own and not model.resolve().is_relative_to(campaign.folder):
                 model = await asyncio.to_thread(_copy_in, model, campaign.folder / MODELS_FOLDER)
-            name = (
-                ""
-                if model == STARTER_PATH
-                else Path(os.path.relpath(model, campaign.folder)).as_posix()
-            )
+            name = Path(os.path.relpath(model, campaign.folder)).as_posix() if is_own else ""
             await asyncio.to_thread(campaign.update, model=name)
         self._use_model(model)
 

@@ -1,11 +1,12 @@
 """Labels, buttons, tables and layouts in the house style. A `role` picks a rule in theme.qss."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QKeySequence, QPainter, QPaintEvent, QShortcut, Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QFormLayout,
     QFrame,
     QHBoxLayout,
     QHeaderView,
@@ -59,6 +60,16 @@ def set_role(widget: QWidget, role: str) -> None:
             each.style().polish(each)
 
 
+def say(widget: QLabel | QPushButton, text: str, role: str = "") -> None:
+    widget.setText(text)
+    set_role(widget, role)
+
+
+def say_or_hide(widget: QLabel, text: str) -> None:
+    widget.setText(text)
+    widget.setVisible(bool(text))
+
+
 def tooltip(text: str) -> str:
     """Escape text for a tool tip, which Qt would otherwise guess to be markup."""
     return Qt.convertFromPlainText(text, Qt.WhiteSpaceMode.WhiteSpaceNormal) if text else ""
@@ -70,6 +81,15 @@ def row(*parts: Part, margin: int = 0, spacing: int = 8) -> QBoxLayout:
 
 def column(*parts: Part, margin: int = 0, spacing: int = 8) -> QBoxLayout:
     return _fill(QVBoxLayout(), parts, margin, spacing)
+
+
+def form(fields: Mapping[str, QWidget | QLayout | None]) -> QFormLayout:
+    """Put each field beside its name, and leave out any that is None."""
+    layout = QFormLayout()
+    for name, field in fields.items():
+        if field is not None:
+            layout.addRow(name, field)
+    return layout
 
 
 def holding(layout: QLayout) -> QWidget:

@@ -8,9 +8,7 @@ from PySide6.QtWidgets import QComboBox
 
 from sightwalk.core.interference.library import Library
 from sightwalk.core.measurements import MarksFrom
-from sightwalk.core.wording import LINK
 from sightwalk.gui.services.tasks import Tasks
-from sightwalk.gui.services.workspace import Workspace
 from sightwalk.gui.widgets.dialogs import ask_text
 
 TRANSMITTER, ANOTHER = "The link's transmitter", "Another device…"
@@ -29,6 +27,13 @@ class NarrowChoice(QComboBox):
     def __init__(self, letters: int = 0, placeholder: str = "") -> None:
         super().__init__(minimumContentsLength=letters, placeholderText=placeholder)
         self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+
+    def refill(self, names: Sequence[str], chosen: str) -> None:
+        """Send no signal. If `chosen` is not among the names, the first is taken."""
+        with QSignalBlocker(self):
+            self.clear()
+            self.addItems(names)
+            self.setCurrentText(chosen)
 
 
 class MarksFromChoice(NarrowChoice):
@@ -49,7 +54,7 @@ class MarksFromChoice(NarrowChoice):
         self,
         current: MarksFrom | None,
         devices: Sequence[str],
-        allowed: Callable[[MarksFrom], bool] = lambda _: True,
+        allowed: Callable[[MarksFrom], bool],
         *,
         can_type: bool = True,
     ) -> None:
@@ -79,20 +84,3 @@ class MarksFromChoice(NarrowChoice):
             known = {each.device.casefold(): each for each in self._choices}
             typed = MarksFrom.named(name)
             self.chosen.emit(known.get(typed.device.casefold(), typed))
-
-
-class SourceChoice(NarrowChoice):
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(12)
-        self._workspace = workspace
-        workspace.library_changed.connect(self._list)
-        self._list()
-
-    def _list(self) -> None:
-        before = self.currentText()
-        with QSignalBlocker(self):
-            self.clear()
-            self.addItems([LINK, *device_names(self._workspace.library)])
-            self.setCurrentText(before)
-        if self.currentText() != before:
-            self.currentTextChanged.emit(self.currentText())

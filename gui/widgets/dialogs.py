@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QPlainTextEdit, QWidget
 
 from sightwalk.core.errors import SightwalkError, explain
-from sightwalk.gui.widgets.basics import STRETCH, Part, button, column, label, row
+from sightwalk.gui.widgets.basics import STRETCH, Part, button, column, label, row, say_or_hide
 
 NO_DIALOGS = "no_dialogs"  # a property of a window, set during a walk
 _Mode = QFileDialog.FileMode
@@ -36,8 +36,7 @@ class Dialog(QDialog):
         try:
             self.check()
         except (SightwalkError, OSError) as error:
-            self.problem.setText(explain(error))
-            self.problem.show()
+            say_or_hide(self.problem, explain(error))
         else:
             super().accept()
 

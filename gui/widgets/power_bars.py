@@ -12,7 +12,7 @@ from sightwalk.core.measurements import Unit
 from sightwalk.gui.services.theme import current_theme
 from sightwalk.gui.widgets.basics import draw_elided
 
-WEAKEST_DBM, STRONGEST_DBM = -105.0, -25.0
+WEAKEST_DBM, STRONGEST_DBM = -105.0, -25.0  # the ends of a bar; a judgement
 _ROW_HEIGHT, _FIGURE_WIDTH = 20, 66
 
 

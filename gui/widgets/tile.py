@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
 from sightwalk.core.measurements import Label
@@ -98,28 +98,22 @@ class Tile(QAbstractButton):
             painter.setBrush(QColor(fill))
             painter.drawRoundedRect(box, 8, 8)
             painter.setPen(QColor(ink))
-            self._write(painter, inner, align.AlignTop, face.heading.upper(), 11)
-            self._write(painter, inner, align.AlignTop | align.AlignRight, face.figure, 20)
-            self._write(painter, inner, align.AlignBottom, face.note, 12, bold=False)
+            _write(painter, inner, align.AlignTop, face.heading.upper(), 11)
+            _write(painter, inner, align.AlignTop | align.AlignRight, face.figure, 20)
+            _write(painter, inner, align.AlignBottom, face.note, 12, bold=False)
             size = int(min(0.44 * box.height(), 1.15 * inner.width() / max(len(face.word), 6)))
             side = 0.72 * size
             mark = QRectF(inner.left(), box.center().y() - side / 2, side, side)
             face.shape.draw(painter, mark, QColor(ink))
             beside = box.adjusted(14 + 1.4 * side, 0, 0, 0)
-            self._write(painter, beside, align.AlignVCenter, face.word, size)
+            _write(painter, beside, align.AlignVCenter, face.word, size)
 
-    def _write(
-        self,
-        painter: QPainter,
-        box: QRectF,
-        align: Qt.AlignmentFlag,
-        text: str,
-        size: int,
-        *,
-        bold: bool = True,
-    ) -> None:
-        font = QFont(self.font())
-        font.setPixelSize(size)
-        font.setBold(bold)
-        painter.setFont(font)
-        draw_elided(painter, box, text, align)
+
+def _write(
+    painter: QPainter, box: QRectF, align: Qt.AlignmentFlag, text: str, size: int, bold: bool = True
+) -> None:
+    font = painter.font()
+    font.setPixelSize(size)
+    font.setBold(bold)
+    painter.setFont(font)
+    draw_elided(painter, box, text, align)

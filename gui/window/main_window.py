@@ -16,8 +16,8 @@ from sightwalk.core.system.laptop import read_battery
 from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE
 from sightwalk.gui.campaign.actions import CampaignActions
 from sightwalk.gui.campaign.panel import CampaignPanel
-from sightwalk.gui.connect.bar import ConnectBar
 from sightwalk.gui.screens.live.alarms import Alarms
+from sightwalk.gui.screens.live.controls import ConnectBar
 from sightwalk.gui.screens.live.recording import RecordingController
 from sightwalk.gui.screens.live.screen import LiveScreen
 from sightwalk.gui.screens.tabs import LIVE, Screens
@@ -187,11 +187,8 @@ class Window(QMainWindow):
         self._frames.start()
 
     def _remember_layout(self) -> None:
-        for name, state in [
-            ("geometry", self.saveGeometry()),
-            ("splitter", self._splitter.saveState()),
-        ]:
-            self.settings.put(name, bytes(state.data()).hex())
+        self.settings.put("geometry", bytes(self.saveGeometry().data()).hex())
+        self.settings.put("splitter", bytes(self._splitter.saveState().data()).hex())
         self.settings.save()
 
     def _last_campaign(self) -> Path | None:

@@ -20,7 +20,7 @@ from sightwalk.core.system.laptop import Battery
 from sightwalk.core.walks.assessment import Reception
 from sightwalk.core.wording import clock, count, time_left
 from sightwalk.gui.services.workspace import Workspace
-from sightwalk.gui.widgets.basics import label, set_role, tooltip
+from sightwalk.gui.widgets.basics import label, say, tooltip
 
 
 class StatusBar(QStatusBar):
@@ -28,8 +28,8 @@ class StatusBar(QStatusBar):
         super().__init__()
         self._session, self._workspace = session, workspace
         self.setSizeGripEnabled(False)
-        self.csi, self.analyzer, self.walk, self.disk, self.battery = (label() for _ in range(5))
-        self.skipped = label("", "warning")
+        self.csi, self.analyzer, self.disk, self.battery = (label() for _ in range(4))
+        self.skipped, self.walk = label("", "warning"), label("", "alarm")
         self.skipped.setToolTip(
             "Packets and sweeps that the window was too busy for. A walk has them all."
         )
@@ -37,7 +37,6 @@ class StatusBar(QStatusBar):
             self.addWidget(field)
         for field in (self.walk, self.disk, self.battery):
             self.addPermanentWidget(field)
-        set_role(self.walk, "alarm")
         session.capture.health_changed.connect(self._show_health)
         session.annotations.label_changed.connect(self._show_walk)
         self._show_health()
@@ -70,15 +69,15 @@ class StatusBar(QStatusBar):
             with suppress(OSError):  # no campaign yet, or its folder has gone: pre-flight says so
                 free_bytes = shutil.disk_usage(self._workspace.folder).free
                 left_s = seconds_left(free_bytes, storage.bytes_per_s)
-        self.disk.setText(f"Disk {time_left(left_s)}" if isfinite(left_s) else "")
-        set_role(self.disk, "alarm" if left_s < LOW_DISK_S else "muted")
+        text = f"Disk {time_left(left_s)}" if isfinite(left_s) else ""
+        say(self.disk, text, "alarm" if left_s < LOW_DISK_S else "muted")
 
     def show_battery(self, battery: Battery | None) -> None:
         self.battery.setVisible(battery is not None)
         if battery:
             left = time_left(battery.seconds_left) if battery.seconds_left else battery.charge
-            self.battery.setText(f"Battery {left}{', plugged in' * battery.plugged_in}")
-            set_role(self.battery, "alarm" if battery.low else "muted")
+            text = f"Battery {left}{', plugged in' * battery.plugged_in}"
+            say(self.battery, text, "alarm" if battery.low else "muted")
 
 
 def _faults(recent: Reception, health: StreamHealth) -> list[str]:
@@ -98,11 +97,9 @@ def _show_stream(
     if health.state is StreamState.LIVE:
         rejected = [f"{health.rejects:,} rejected"] if health.rejects else []
         sign, role = ("▲", "warning") if faults else ("●", "good")
-        text = f"{sign} {name}: {', '.join([*faults, *counts, *rejected])}"
+        say(field, f"{sign} {name}: {', '.join([*faults, *counts, *rejected])}", role)
     elif health.state.alarming:
-        text, role = f"✕ {name}: {health.state}", "alarm"
+        say(field, f"✕ {name}: {health.state}", "alarm")
     else:
-        text, role = f"○ {name}: {health.state}", "muted"
-    field.setText(text)
+        say(field, f"○ {name}: {health.state}", "muted")
     field.setToolTip(tooltip(health.message))
-    set_role(field, role)

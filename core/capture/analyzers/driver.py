@@ -57,6 +57,7 @@ class Driver(ABC):
         self.alarm = ""  # why sweeps are overdue, and the cure
         self.sweep_s = 0.0  # as expected, once it has been set
         self.sweeping_since = inf  # with no alarm since
+        self.rejects = 0  # stretches of bytes that were no sweep
         self._sweeps: list[Sweeps] = []
 
     @classmethod
@@ -65,10 +66,6 @@ class Driver(ABC):
         cls, settings: SweepSettings | None, details: Mapping[str, Any]
     ) -> SweepEstimate | None:
         """Estimate a sweep's time, if it can. `details` are a connected unit's, or empty."""
-
-    @property
-    @abstractmethod
-    def rejects(self) -> int: ...
 
     @abstractmethod
     def step(self, received: bytes, at: float) -> bytes:

@@ -67,7 +67,8 @@ def run_checks(
 def check_connection(name: str, health: StreamHealth) -> Check:
     if health.state is StreamState.LIVE:
         slow = " Stand still for each sweep." if health.sweep_s > TOO_SLOW_TO_WALK_S else ""
-        return Check(name, True, f"{health.description}.{slow}")
+        description = ", ".join(filter(None, [health.instrument, health.pace]))
+        return Check(name, True, f"{description}.{slow}")
     fix = health.message or "Wait a moment, and check again."
     return Check(name, False, f"{health.state.capitalize()}.", fix)
 
@@ -89,7 +90,7 @@ def check_transmitter(packets: Packets, health: StreamHealth) -> Check:
         return Check("Transmitter", True, f"{finding}.")
     finding += f"; {format_address(rivals[counts.argmax()])} is heard too."
     fix = "" if health.transmitter_chosen else "Choose the transmitter that is yours."
-    return _check("Transmitter", finding, fix)
+    return Check("Transmitter", not fix, finding, fix)
 
 
 def check_csi(packets: Packets, health: StreamHealth) -> Check:
@@ -140,9 +141,8 @@ def check_not_max_hold(sweeps: Sweeps, health: StreamHealth) -> Check:
     earlier_dbm, later_dbm = sweeps.power_dbm[:-1], sweeps.power_dbm[1:]
     if (later_dbm < earlier_dbm).sum() > MIN_FALLING_SHARE * np.isfinite(later_dbm).sum():
         return Check("Max hold", True, "Off: levels rise and fall.")
-    return Check(
-        "Max hold", False, "Levels never fall.", "Set the analyzer's calculator to Normal."
-    )
+    fix = "Set the analyzer's calculator to Normal."
+    return Check("Max hold", False, "Levels never fall.", fix)
 
 
 def check_write(folder: Path) -> Check:
@@ -164,14 +164,12 @@ def check_disk(folder: Path, bytes_per_s: float) -> Check:
     finding = f"{free_bytes / 1e9:,.1f} GB free"
     finding += f", for {left_s / 3600:,.1f} h of recording." if bytes_per_s else "."
     enough = left_s >= MIN_DISK_S and free_bytes >= MIN_FREE_BYTES
-    return _check("Disk", finding, "" if enough else "Free some space, or choose another disk.")
+    return Check(
+        "Disk", enough, finding, "" if enough else "Free some space, or choose another disk."
+    )
 
 
 def _channel_mhz(packets: Packets) -> int:
     """Give the channel of the newest packet, or 0 if that is not known."""
     channels_mhz = packets.header["channel_mhz"][packets.usable]
     return int(channels_mhz[-1]) if len(channels_mhz) else 0
-
-
-def _check(name: str, finding: str, fix: str) -> Check:
-    return Check(name, not fix, finding, fix)

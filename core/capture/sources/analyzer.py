@@ -8,11 +8,7 @@ from math import inf
 
 import serial
 
-from sightwalk.core.capture.analyzers.driver import (
-    SLOW_SWEEP_S,
-    Driver,
-    WrongDriverError,
-)
+from sightwalk.core.capture.analyzers.driver import SLOW_SWEEP_S, Driver, WrongDriverError
 from sightwalk.core.capture.analyzers.registry import DRIVERS, drivers_by_usb_id, split_source
 from sightwalk.core.capture.health import StreamState
 from sightwalk.core.capture.setup import SweepSettings

@@ -29,12 +29,12 @@ class ReplaySource(Source[Block]):
     def _serve(self) -> None:
         from sightwalk.core.walks.opening import open_walk
 
-        walk = open_walk(Path(self.name))
+        walk = open_walk(path := Path(self.name))
         series = walk.packets if self._kind is Packets else walk.sweeps
         if not len(series):
             what = "sweeps" if self._kind is Sweeps else "packets"
             raise FormatError(f"{self.name} holds no {what}. Choose another file.")
-        self.instrument = f"Replay of {Path(self.name).name}"
+        self.instrument = f"Replay of {path.name}"
         self.simulated = walk.info.simulated
         if self._kind is Packets:
             self.radio, self.unit = walk.info.radio, walk.info.rssi_unit
@@ -46,9 +46,7 @@ class ReplaySource(Source[Block]):
             assert isinstance(block, self._kind)
             if not self._play(_delayed(block, began)):
                 return
-        self.report(
-            Trouble(StreamState.ENDED, f"{Path(self.name).name} has been played to its end.")
-        )
+        self.report(Trouble(StreamState.ENDED, f"{path.name} has been played to its end."))
         self.stopping.wait()
 
     def _play(self, block: Block) -> bool:

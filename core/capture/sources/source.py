@@ -95,12 +95,8 @@ class Source(ABC, Generic[Block]):
             except SightwalkError as error:
                 self.report(Trouble(StreamState.FAILED, explain(error)))
             except OSError as error:
-                worked = self.up_since < inf
-                self.report(
-                    Trouble(
-                        StreamState.GONE if worked else StreamState.FAILED, self._explain(error)
-                    )
-                )
+                state = StreamState.GONE if self.up_since < inf else StreamState.FAILED
+                self.report(Trouble(state, self._explain(error)))
             except Exception as error:
                 logging.exception("Reading %s failed", self.name)
                 self.report(Trouble(StreamState.FAILED, f"Reading {self.name} failed: {error!r}"))

@@ -45,7 +45,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> Output:
     setup = chosen_setup(arguments)
-    if not (setup.csi or setup.analyzer):
+    if not setup.has_source:
         raise InstrumentError("There is nothing to record. Give --csi, --analyzer or both.")
     setup = replace(setup, transmitter=setup.transmitter or planned_transmitter(arguments.output))
     marks_from: MarksFrom | None = arguments.marks_from

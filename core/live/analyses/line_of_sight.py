@@ -36,10 +36,7 @@ class LineOfSight:
         return Verdict(Indicator.NO_SIGNAL)
 
     def use_model(self, path: Path) -> None:
-        self._detector, self._no_model = (
-            None,
-            _LOADING,
-        )
+        self._detector, self._no_model = None, _LOADING
         # torch takes seconds to import, so that happens here, behind a window that already works.
         import torch
 

@@ -35,19 +35,12 @@ class Analysis(Protocol):
     def update(self, at: float) -> None: ...
 
 
-class AnalysisWorker:
+class AnalysisWorker(Thread):
     def __init__(self, *analyses: Analysis) -> None:
+        super().__init__(name="analysis", daemon=True)
         self.paused = False
         self._due = dict.fromkeys(analyses, 0.0)
         self._tasks: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
-        self._thread = Thread(target=self._run, name="analysis", daemon=True)
-
-    @property
-    def running(self) -> bool:
-        return self._thread.is_alive()
-
-    def start(self) -> None:
-        self._thread.start()
 
     def stop(self) -> None:
         self._tasks.put(None)
@@ -67,7 +60,7 @@ class AnalysisWorker:
         for analysis in self._due:
             analysis.add(block)
 
-    def _run(self) -> None:
+    def run(self) -> None:
         while True:
             analysis = min(self._due, key=self._due.__getitem__)
             try:

@@ -15,7 +15,7 @@ from sightwalk.gui.plots.figure_view import FigureView
 from sightwalk.gui.services.sounds import Sound, Sounds
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.workspace import Workspace
-from sightwalk.gui.widgets.basics import STRETCH, button, column, label, row, set_role
+from sightwalk.gui.widgets.basics import STRETCH, button, column, label, row, say
 
 ENOUGH_SWEEPS = 15  # to let an impatient user end a step early
 _UNNAMED = "New device"
@@ -60,7 +60,7 @@ class LearnWizard(QWidget):
     def begin(self, step: Step) -> None:
         self.step, self._began = step, None
         self._title.setText(step.value[0])
-        self._say(step.value[1])
+        say(self.advice, step.value[1])
         self._bar.hide()
         self.name.setVisible(step is Step.NAME)
         self.signature.setVisible(step is Step.NAME)
@@ -83,7 +83,7 @@ class LearnWizard(QWidget):
     def _go_on(self) -> None:
         if self.step is not Step.NAME and self._began is None:
             self._heard, self._began = [], now()
-            self._say("Listening. Keep the analyzer still.")
+            say(self.advice, "Listening. Keep the analyzer still.")
             self._bar.setValue(0)
             self._bar.show()
             self.go_on.setText("That is enough")
@@ -96,7 +96,7 @@ class LearnWizard(QWidget):
             return
         if self._heard and not sweeps.same_range(self._heard[0]):
             self.begin(self.step)
-            self._say("The sweep range changed. Listen again.", "alarm")
+            say(self.advice, "The sweep range changed. Listen again.", "alarm")
             return
         self._heard.append(sweeps)
         self._bar.setValue(round(1000 * min(1, (now() - self._began) / REFERENCE_S)))
@@ -128,7 +128,7 @@ class LearnWizard(QWidget):
                     self._end()
         except (SightwalkError, OSError) as error:
             self.begin(self.step)
-            self._say(explain(error), "alarm")
+            say(self.advice, explain(error), "alarm")
 
     async def _save(self, name: str) -> None:
         learned = Library(self._learned.signatures)
@@ -140,7 +140,3 @@ class LearnWizard(QWidget):
     def _end(self) -> None:
         self._began, self._heard = None, []
         self.ended.emit()
-
-    def _say(self, text: str, role: str = "") -> None:
-        self.advice.setText(text)
-        set_role(self.advice, role)

@@ -21,12 +21,12 @@ from sightwalk.gui.plots.figure_view import FigureView
 from sightwalk.gui.services.sounds import Sounds
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.workspace import Workspace
-from sightwalk.gui.widgets.basics import column, label, menu_button, row, tooltip
+from sightwalk.gui.widgets.basics import column, label, menu_button, row, say_or_hide, tooltip
 from sightwalk.gui.widgets.choices import NarrowChoice
 from sightwalk.gui.widgets.dialogs import ask_open, ask_save, ask_text, confirm
 from sightwalk.gui.widgets.power_bars import strength
 
-CHANGE_DB = 2.5  # less than this is fading, not walking
+CHANGE_DB = 2.5  # a smaller change is taken for fading; a judgement
 
 
 class LibraryPanel(QWidget):
@@ -93,8 +93,7 @@ class LibraryPanel(QWidget):
             action.setEnabled(row >= 0)
         self._signature.setVisible(row >= 0)
         warnings = self._warnings.get(self._chosen().name, []) if row >= 0 else []
-        self.warning.setText(" ".join(warnings[:2]))
-        self.warning.setVisible(bool(warnings))
+        say_or_hide(self.warning, " ".join(warnings[:2]))
         if row >= 0:
             self._signature.show_figure(self._chosen().chart())
 
@@ -130,9 +129,9 @@ def trend(readings_dbm: Sequence[float]) -> str:
     """Compare the newer half of the readings with the older."""
     half = len(readings_dbm) // 2
     change_db = median(readings_dbm[-half:]) - median(readings_dbm[:half]) if half > 1 else 0
-    return (
-        "▲ Hotter" if change_db > CHANGE_DB else "▼ Colder" if change_db < -CHANGE_DB else "Steady"
-    )
+    if abs(change_db) > CHANGE_DB:
+        return "▲ Hotter" if change_db > 0 else "▼ Colder"
+    return "Steady"
 
 
 class HotColdMeter(QWidget):

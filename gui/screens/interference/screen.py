@@ -35,6 +35,7 @@ from sightwalk.gui.widgets.basics import (
     holding,
     label,
     row,
+    say_or_hide,
 )
 from sightwalk.gui.widgets.dialogs import confirm
 
@@ -148,8 +149,7 @@ class InterferenceScreen(QWidget):
             self._show(None, self._workspace.shortened(explain(error)))
             return
         self.over_time.show_figure(self._survey.history.chart())
-        self._warnings.setText(" ".join(self._survey.walk.info.warnings))
-        self._warnings.setVisible(bool(self._warnings.text()))
+        say_or_hide(self._warnings, " ".join(self._survey.walk.info.warnings))
         self.moment.setMaximum(len(self._survey.history.time_s) - 1)
         self.moment.show()
         self._follow_moment()

@@ -38,34 +38,27 @@ class Alarms:
 
     def _update(self) -> None:
         health, storage = self._capture.health, self._capture.health.storage
-        alarms: dict[str, tuple[str, Sound]] = {}
-        unused = set()
+        alarms: dict[str, Message] = {}
+        due = set()
         for topic, stream in {"Wi-Fi card": health.csi, "Analyzer": health.spectrum}.items():
-            if not (self._capture.walking and stream.received):
-                unused.add(topic)
-            if not stream.state.alarming or topic not in unused:
+            unused = not (self._capture.walking and stream.received)
+            if not (stream.state.alarming and unused):
                 self._dismissed.discard(topic)
             if stream.state.alarming and topic not in self._dismissed:
-                sound = Sound.NOT_HEARD if stream.state is StreamState.NOT_HEARD else Sound.ALARM
-                alarms[topic] = f"{topic}: {stream.state}. {stream.message}", sound
-        if storage.failure:
-            alarms["Disk"] = storage.failure, Sound.ALARM
-        elif storage.low:
-            alarms["Disk"] = (
-                f"The disk is full in {time_left(storage.seconds_left)}.",
-                Sound.WARNING,
-            )
+                text = f"{topic}: {stream.state}. {stream.message}"
+                alarms[topic] = Message(text, True, dismissible=unused)
+                due.add(Sound.NOT_HEARD if stream.state is StreamState.NOT_HEARD else Sound.ALARM)
+        if storage.failure or storage.low:
+            text = storage.failure or f"The disk is full in {time_left(storage.seconds_left)}."
+            alarms["Disk"] = Message(text, True, self._other_folders, dismissible=False)
+            due.add(Sound.ALARM if storage.failure else Sound.WARNING)
         if self.battery and self.battery.low:
-            alarms["Battery"] = f"The battery is at {self.battery.charge}. Plug in.", Sound.WARNING
+            text = f"The battery is at {self.battery.charge}. Plug in."
+            alarms["Battery"] = Message(text, True, dismissible=False)
+            due.add(Sound.WARNING)
         for topic in ("Wi-Fi card", "Analyzer", "Disk", "Battery"):
-            offers = self._other_folders if topic == "Disk" else {}
-            message = (
-                Message(alarms[topic][0], True, offers, topic in unused)
-                if topic in alarms
-                else None
-            )
-            self._banners.post(topic, message)
-        self._sound({sound for _, sound in alarms.values()} if self._capture.walking else set())
+            self._banners.post(topic, alarms.get(topic))
+        self._sound(due if self._capture.walking else set())
 
     def _sound(self, due: set[Sound]) -> None:
         worst = next((sound for sound in _REPEAT_S if sound in due), None)

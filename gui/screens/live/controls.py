@@ -1,15 +1,54 @@
-"""Record and Stop, the time recorded, the next distance point and what it is measured from."""
+"""The buttons that run a walk: Connect and Pre-flight, Record and Stop, and the next point."""
 
-from PySide6.QtCore import Qt
+from collections.abc import Callable
+
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout, QPushButton
+from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout, QPushButton, QWidget
 
+from sightwalk.core.live.controller import CaptureController
 from sightwalk.core.live.session import LiveSession
 from sightwalk.core.system.clock import now
 from sightwalk.core.wording import clock
 from sightwalk.gui.screens.live.recording import RecordingController
-from sightwalk.gui.widgets.basics import button, label, row, set_role
+from sightwalk.gui.widgets.basics import button, label, row, say, set_role
 from sightwalk.gui.widgets.fields import NumberField
+
+
+class ConnectBar(QWidget):
+    """It also marks plainly any input that is not from a radio."""
+
+    def __init__(
+        self, capture: CaptureController, recording: RecordingController, choose: Callable[[], None]
+    ) -> None:
+        super().__init__()
+        self._capture, self._recording = capture, recording
+        self.badge = label("", "badge")
+        self.choose = button("Connect…", choose)
+        self.release = button("Disconnect", recording.disconnect_or_reconnect)
+        self.release.setMinimumWidth(self.release.sizeHint().width())
+        self.release.setToolTip("Let go of the instruments, or take them again as they were set")
+        self.check = button("Pre-flight…", recording.check_and_record)
+        self.setLayout(row(self.badge, self.choose, self.release, self.check))
+        capture.setup_changed.connect(self._show)
+        capture.health_changed.connect(self._show)
+        capture.phase_changed.connect(self._show)
+        self._show()
+
+    def _show(self) -> None:
+        capture = self._capture
+        streams = capture.health.csi, capture.health.spectrum
+        simulated = any(stream.simulated for stream in streams)
+        self.badge.setText("SIMULATED INPUT" if simulated else "REPLAY, NOT LIVE")
+        self.badge.setVisible(simulated or any(stream.replayed for stream in streams))
+        disconnected = self._recording.disconnected
+        chosen = self._recording.setup.has_source
+        set_role(self.choose, "" if chosen else "primary")
+        set_role(self.release, "primary" if disconnected else "")
+        self.release.setText("Reconnect" if disconnected else "Disconnect")
+        self.release.setEnabled(chosen and not capture.walking)
+        self.choose.setEnabled(not capture.walking)
+        self.check.setEnabled(not capture.walking)
 
 
 class _OneClickButton(QPushButton):
@@ -63,8 +102,7 @@ class Controls(QFrame):
 
     def _show_phase(self) -> None:
         walking, path = self._capture.walking, self._capture.path
-        self.record.setText("■  Stop" if walking else "●  Record")
-        set_role(self.record, "stop" if walking else "record")
+        say(self.record, "■  Stop" if walking else "●  Record", "stop" if walking else "record")
         set_role(self.elapsed, "recording" if walking else "figure")
         self._walk.setText(path.stem if walking and path else "Not recording")
         self.next_point.setEnabled(walking)
@@ -80,9 +118,8 @@ class Controls(QFrame):
         self.next_point.setText(ahead if left_s is None else f"Hold still {left_s:.0f} s")
 
     def _show_point(self) -> None:
-        self.distance.blockSignals(True)
-        self.distance.setValue(self._annotations.next_m or 0)
-        self.distance.blockSignals(False)
+        with QSignalBlocker(self.distance):
+            self.distance.setValue(self._annotations.next_m or 0)
         self.pace.setCurrentIndex(self._annotations.steady)
         self.pace.setItemText(0, f"Dwell {self._annotations.dwell_s:g} s")
 

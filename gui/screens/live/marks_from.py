@@ -43,7 +43,7 @@ class MarksFromSetting(QObject):
         choice.show_choice(
             self._session.marks_from,
             device_names(self._workspace.library),
-            lambda each: is_measured(each, setup) or not (setup.csi or setup.analyzer),
+            lambda each: is_measured(each, setup) or not setup.has_source,
             can_type=not self._capture.walking,  # a dialog would cover Stop
         )
 

@@ -59,14 +59,14 @@ class RecordingController(QObject):
         self.setup, self.disconnected, campaign = setup, False, self._workspace.campaign
         planned = campaign.plan.transmitter if campaign else None
         setup = replace(setup, transmitter=setup.transmitter or planned)
-        if setup != self._capture.setup and (setup.csi or setup.analyzer or self._capture.pid):
+        if setup != self._capture.setup and (setup.has_source or self._capture.pid):
             self._capture.use(setup)
 
     def disconnect_or_reconnect(self) -> None:
         """Let go of the instruments, so that other programs can open them; or take them again."""
         if self.disconnected:
             self.connect_to(self.setup)
-        elif (self.setup.csi or self.setup.analyzer) and not self._capture.walking:
+        elif self.setup.has_source and not self._capture.walking:
             self.disconnected = True
             self._capture.use(Setup())
 
@@ -126,7 +126,7 @@ class RecordingController(QObject):
     def _need_instrument(self) -> None:
         if self.disconnected:
             raise InstrumentError("The instruments are disconnected. Press Reconnect.")
-        if not self._capture.setup.csi and not self._capture.setup.analyzer:
+        if not self._capture.setup.has_source:
             raise InstrumentError("There is nothing to record. Press Connect, and choose a source.")
 
     def _follow_phase(self) -> None:

@@ -44,11 +44,7 @@ _LOOKS = {
 
 class LiveScreen(QWidget):
     def __init__(
-        self,
-        session: LiveSession,
-        workspace: Workspace,
-        keys: Keys,
-        recording: RecordingController,
+        self, session: LiveSession, workspace: Workspace, keys: Keys, recording: RecordingController
     ) -> None:
         super().__init__()
         self._session, self._workspace, self._keys = session, workspace, keys
@@ -176,13 +172,12 @@ def _advice(instrument: str, health: StreamHealth) -> str:
 
 
 def _face_of(verdict: Verdict, card: ModelCard | None) -> Face:
-    source = "Trained on simulation only" if card and card.simulated else "Trained on real walks"
+    simulated = card and card.simulated
+    note = "Trained on simulation only" if simulated else "Trained on real walks"
     if verdict.state not in _LOOKS:
-        return Face("Model", Shape.DASH, verdict.state.value, note=verdict.note or source)
-    doubt = f"⚠ {verdict.note}" if verdict.note else ""
-    note = " · ".join(
-        filter(None, [source if not doubt or (card and card.simulated) else "", doubt])
-    )
+        return Face("Model", Shape.DASH, verdict.state.value, note=verdict.note or note)
+    if verdict.note:
+        note = f"{note} · ⚠ {verdict.note}" if simulated else f"⚠ {verdict.note}"
     confidence = f"{min(verdict.confidence, 0.99):.0%}"
     return Face("Model", _LOOKS[verdict.state][0], verdict.state.value, confidence, note)
 

@@ -4,7 +4,6 @@ import asyncio
 from dataclasses import replace
 from math import isfinite, nan
 
-from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QSpinBox, QWidget
 
@@ -39,7 +38,7 @@ from sightwalk.gui.widgets.basics import (
     label,
     row,
 )
-from sightwalk.gui.widgets.choices import NarrowChoice, SourceChoice
+from sightwalk.gui.widgets.choices import NarrowChoice, device_names
 
 _USUAL_TARGET_DBM = -67  # what site surveys commonly ask for
 _ALL_GROUPS = "Side by side"
@@ -51,7 +50,7 @@ class PathLossScreen(QWidget):
         super().__init__()
         self._session, self._workspace, self._tasks = session, workspace, tasks
         self.result: PathLoss | None = None
-        self.source = SourceChoice(workspace)
+        self.source = NarrowChoice(12)
         self.source.setMinimumWidth(180)
         self.source.currentTextChanged.connect(self._refit)
         self.group, self._chosen_group = NarrowChoice(16), _ALL_GROUPS
@@ -74,12 +73,9 @@ class PathLossScreen(QWidget):
         self.coverage = QSpinBox(
             minimum=1, value=round(100 * DEFAULT_COVERAGE), suffix="% of places"
         )
-        for changed in (
-            self.until_lost.toggled,
-            self.target.valueChanged,
-            self.coverage.valueChanged,
-        ):
-            changed.connect(self._show_fits)
+        self.until_lost.toggled.connect(self._show_fits)
+        self.target.valueChanged.connect(self._show_fits)
+        self.coverage.valueChanged.connect(self._show_fits)
 
         top = row(label("Power of"), self.source, self.group, self.apart, STRETCH, self.scope)
         top.addWidget(self.all_walks)
@@ -93,10 +89,16 @@ class PathLossScreen(QWidget):
         )
         workspace.entries_changed.connect(self._refit)
         workspace.selection_changed.connect(self._refit)
-        workspace.library_changed.connect(self._refit)
+        workspace.library_changed.connect(self._list_sources)
         session.capture.health_changed.connect(self._show_distance)
+        self._list_sources()
 
     def showEvent(self, event: QShowEvent) -> None:
+        self._refit()
+
+    def _list_sources(self) -> None:
+        names = [LINK, *device_names(self._workspace.library)]
+        self.source.refill(names, self.source.currentText())
         self._refit()
 
     def _refit(self) -> None:
@@ -143,10 +145,7 @@ class PathLossScreen(QWidget):
         self.result, groups = result, result.groups if result else []
         if self.group.count() > 1:  # the list is empty during a refit
             self._chosen_group = self.group.currentText()
-        with QSignalBlocker(self.group):
-            self.group.clear()
-            self.group.addItems([_ALL_GROUPS, *(group.name for group in groups)])
-            self.group.setCurrentText(self._chosen_group)
+        self.group.refill([_ALL_GROUPS, *(group.name for group in groups)], self._chosen_group)
         self.group.setVisible(len(groups) > 1)
         self.scope.setText(result.scope if result else "")
         used = [f"Read from {', '.join(map(str, inputs.used))}."] if inputs.used else []

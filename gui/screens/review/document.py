@@ -90,9 +90,7 @@ class WalkDocument(QObject):
             self.changed.emit()
             return
         if walk.identity == self.walk.identity and walk.gaps != self.walk.gaps:
-            self.walk = EditState.of(self.walk).applied_to(
-                walk
-            )  # it may have been edited meanwhile
+            self.walk = EditState.of(self.walk).applied_to(walk)  # keeps any edit made meanwhile
             self.summary = (await asyncio.to_thread(summarise, self.walk)).after_edit(self.walk)
             self.changed.emit()
             self.transmitter_changed.emit()

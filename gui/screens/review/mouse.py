@@ -85,20 +85,29 @@ class TimelineMouse(QObject):
             gesture.click()
 
     def _gesture_at(self, event: QMouseEvent) -> Gesture:
-        timeline, point = self._timeline, event.position()
+        timeline, point, edit = self._timeline, event.position(), self._edit
         walk, time_s = timeline.walk, timeline.time_at(point.x())
         if timeline.lane(LABEL_LANE).contains(point):
             edge_s = self._grabbed(boundaries(walk.labels), point)
-            if edge_s is not None and self._edit:
-                return self._moving_boundary(edge_s, self._edit)
+            if edge_s is not None and edit:
+                moved = partial(with_boundary_moved, walk.labels, edge_s)
+                return self._moving(
+                    edge_s,
+                    lambda to_s: replace(walk, labels=moved(to_s)),
+                    lambda to_s: edit(lambda editor: editor.move_boundary(edge_s, to_s)),
+                )
             return self._selecting(time_s, stretch_at(walk.labels, time_s, np.inf))
         if timeline.lane(MODEL_LANE).contains(point):
-            stretch = stretch_at(timeline.verdicts, time_s, np.inf)
-            return self._selecting(time_s, stretch)
+            return self._selecting(time_s, stretch_at(timeline.verdicts, time_s, np.inf))
         on_marks = timeline.box_of(timeline.distance_plot).contains(point)
-        mark_s = self._grabbed(timeline.mark_times(), point) if on_marks else None
-        if mark_s is not None and self._edit:
-            return self._moving_mark(mark_s, self._edit)
+        marks, known = walk.marks, np.isfinite(walk.marks.distance_m)
+        mark_s = self._grabbed(marks.time_s[known], point) if on_marks else None
+        if mark_s is not None and edit:
+            return self._moving(
+                mark_s,
+                lambda to_s: replace(walk, marks=with_mark_moved(marks, mark_s, to_s)),
+                lambda to_s: edit(lambda editor: editor.move_mark(mark_s, to_s)),
+            )
         if on_marks or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
             return self._selecting(time_s, (time_s, time_s))
         return Gesture(
@@ -116,23 +125,6 @@ class TimelineMouse(QObject):
             Qt.CursorShape.IBeamCursor,
             lambda: self._navigator.select(*on_click),
             lambda to_s: self._navigator.select(from_s, to_s),
-        )
-
-    def _moving_boundary(self, from_s: float, edit: StartEdit) -> Gesture:
-        walk = self._timeline.walk
-        moved = partial(with_boundary_moved, walk.labels, from_s)
-        return self._moving(
-            from_s,
-            lambda to_s: replace(walk, labels=moved(to_s)),
-            lambda to_s: edit(lambda editor: editor.move_boundary(from_s, to_s)),
-        )
-
-    def _moving_mark(self, from_s: float, edit: StartEdit) -> Gesture:
-        walk = self._timeline.walk
-        return self._moving(
-            from_s,
-            lambda to_s: replace(walk, marks=with_mark_moved(walk.marks, from_s, to_s)),
-            lambda to_s: edit(lambda editor: editor.move_mark(from_s, to_s)),
         )
 
     def _moving(

@@ -100,11 +100,9 @@ def _batches(model_path: Path, walk: Walk, wait_if_held: Callable[[], None]) -> 
         words = "a simulation-trained model" if model.card.simulated else "the model"
         if seen:  # a model agrees with the labels that it learned, right or wrong
             words += ", which was trained on this walk and so is no check of it"
-        return (
-            parts[0],
-            parts[0].as_labels(),
-            f"{words}. {' '.join(warnings)}" if warnings else words,
-        )
+        if warnings:
+            words += f". {' '.join(warnings)}"
+        return parts[0], parts[0].as_labels(), words
 
     due = time.perf_counter() + BATCH_S
     for part in predict_blocks(model, walk, HOP_PACKETS, warnings.append):

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyqtgraph as pg
-from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt, QTimer
 from PySide6.QtGui import (
     QBrush,
@@ -65,7 +64,7 @@ class Overlay:
 
     def marks(self, marks: Marks, band: QRectF, metres: Sequence[float]) -> None:
         """Give each mark a handle, and its distance unless that is said or would be crowded."""
-        rows = slice(np.searchsorted(marks.time_s, self._view[0]), self._past_view(marks.time_s))
+        rows = self._rows_in_view(marks.time_s)
         if np.isfinite(marks.distance_m[rows]).sum() > MAX_HANDLES:
             return
         painter, clear_from_x, said_m = self._painter, self._area.left(), None
@@ -88,8 +87,7 @@ class Overlay:
 
     def presses(self, presses: Presses, lane: QRectF) -> None:
         """Put a notch over each original press, which shows how far the labels were edited."""
-        time_s = presses.time_s
-        seen = time_s[np.searchsorted(time_s, self._view[0]) : self._past_view(time_s)]
+        seen = presses.time_s[self._rows_in_view(presses.time_s)]
         if len(seen) > MAX_HANDLES:
             return
         self._painter.setPen(Qt.PenStyle.NoPen)
@@ -129,8 +127,9 @@ class Overlay:
     def _sees(self, start_s: float, end_s: float) -> bool:
         return end_s >= self._view[0] and start_s <= self._view[1]
 
-    def _past_view(self, time_s: np.ndarray) -> int:
-        return int(np.searchsorted(time_s, self._view[1], side="right"))
+    def _rows_in_view(self, time_s: np.ndarray) -> slice:
+        start_s, end_s = self._view
+        return slice(time_s.searchsorted(start_s), time_s.searchsorted(end_s, side="right"))
 
     def _x(self, time_s: float) -> float:
         share = (time_s - self._view[0]) / (self._view[1] - self._view[0])
@@ -197,9 +196,6 @@ class ReviewTimeline(Timeline):
         box = self.box_of(self.strip_plot)
         height = box.height() / 2
         return QRectF(box.left(), box.bottom() - (lane + 1) * height, box.width(), height)
-
-    def mark_times(self) -> NDArray[np.float64]:
-        return self.walk.marks.time_s[np.isfinite(self.walk.marks.distance_m)]
 
     def restyle(self) -> None:
         super().restyle()

@@ -3,14 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QComboBox,
-    QFormLayout,
-    QListWidget,
-    QListWidgetItem,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QComboBox, QListWidget, QListWidgetItem, QWidget
 
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.los.card import STARTER_PATH, read_card
@@ -20,7 +13,7 @@ from sightwalk.core.walks.catalogue.listing import ListedFile
 from sightwalk.core.wording import clock
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.workspace import MODELS_FOLDER, Workspace
-from sightwalk.gui.widgets.basics import OrAdvice, button, column, label, row, tooltip
+from sightwalk.gui.widgets.basics import OrAdvice, button, column, form, label, row, tooltip
 from sightwalk.gui.widgets.dialogs import ask_open
 from sightwalk.gui.widgets.fields import NumberField
 
@@ -48,11 +41,8 @@ class TrainingForm(QWidget):
         self.adapt = QCheckBox("Start from the model in use")
         self.adapt.setToolTip("Adapts it to this site from a few minutes of labels")
         self.adapt.toggled.connect(self._follow_model)
-        form = QFormLayout()
-        form.addRow("Network", self.network)
-        form.addRow("Window", self.packets)
-        form.addRow("Effort", self.effort)
-        self.setLayout(column((self._list, 1), form, self.adapt))
+        options = form({"Network": self.network, "Window": self.packets, "Effort": self.effort})
+        self.setLayout(column((self._list, 1), options, self.adapt))
         workspace.entries_changed.connect(self._show_walks)
         workspace.model_changed.connect(self._follow_model)
         self._show_walks()

@@ -25,7 +25,8 @@ from sightwalk.gui.widgets.basics import (
     holding,
     label,
     row,
-    set_role,
+    say,
+    say_or_hide,
 )
 
 _NOTES_HEIGHT = 84
@@ -109,10 +110,10 @@ class TrainScreen(QWidget):
             self.finished = saved = await job.wait(self._show_progress)
         except (SightwalkError, OSError) as error:
             if self._job:  # or else it was cancelled, which has been said
-                self._say(explain(error), "alarm")
+                say(self.stage, explain(error), "alarm")
                 self._figures.advise(explain(error))
             return
-        self._say(f"Saved as {saved.path.stem}.")
+        say(self.stage, f"Saved as {saved.path.stem}.", "muted")
         self._show_result(saved)
         self._show_figures(saved.figures)
         self.models.refresh()
@@ -124,7 +125,8 @@ class TrainScreen(QWidget):
 
     def _show_progress(self, progress: Progress) -> None:
         left_s = progress.seconds_left
-        self._say(progress.stage + ("" if left_s is None else f": about {time_left(left_s)} left"))
+        left = "" if left_s is None else f": about {time_left(left_s)} left"
+        say(self.stage, progress.stage + left, "muted")
         self._bar.setValue(round(1000 * progress.fraction))
         self._show_figures(progress.curves)
 
@@ -146,15 +148,11 @@ class TrainScreen(QWidget):
                 if index < len(figures):
                     view.show_figure(figures[index])
 
-    def _say(self, text: str, role: str = "muted") -> None:
-        self.stage.setText(text)
-        set_role(self.stage, role)
-
     def _cancel(self) -> None:
         if self._job:
             self._job.cancel()
             self._job = None
-            self._say("Cancelled. The model in use is unchanged.")
+            say(self.stage, "Cancelled. The model in use is unchanged.", "muted")
             self._figures.advise(_ADVICE)
 
     def _reset(self) -> None:
@@ -171,8 +169,7 @@ class TrainScreen(QWidget):
 
     def _enable(self) -> None:
         running, problem = self._job is not None, self._workspace.problem
-        self.problem.setText(problem)
-        self.problem.setVisible(bool(problem))
+        say_or_hide(self.problem, problem)
         self.train.setEnabled(not (self._busy or problem) and bool(self.form.ticked()))
         self.form.setEnabled(not self._busy)
         self.cancel.setEnabled(running)

@@ -90,10 +90,6 @@ class RfExplorerDriver(Driver):
         cure = "fewer points" if points > MIN_POINTS else "a narrower band"
         return SweepEstimate(seconds, f"on an {cls.MAKE} at {points:,} points", cure)
 
-    @property
-    def rejects(self) -> int:
-        return self._parser.rejects
-
     def step(self, received: bytes, at: float) -> bytes:
         if not self._identity and received.startswith(b"#C0"):
             raise WrongDriverError("The port echoes, as a shell does and an RF Explorer does not.")
@@ -116,6 +112,7 @@ class RfExplorerDriver(Driver):
         """Parse, and take any part of a sweep as a sign of life."""
         ended_before = self._parser.sweeps_ended
         frames = self._parser.feed(received)
+        self.rejects = self._parser.rejects
         ended = self._parser.sweeps_ended - ended_before
         whole = any(isinstance(frame, wire.Sweep) for frame in frames)
         self._spoilt = 0 if whole else self._spoilt + ended
@@ -263,7 +260,8 @@ class RfExplorerDriver(Driver):
             return self._insist(wire.ANALYZER_MODE, refusal, TRIES * (config.mode == WIFI_MODE))
         if self.settings and (asked := self._sweep_correction(identity, config, self.settings)):
             return asked
-        if config.calculator or (config.calculator is None and not self._asked_for_normal()):
+        asked_for_normal = self._tries[wire.NORMAL_CALCULATOR]
+        if config.calculator or (config.calculator is None and not asked_for_normal):
             refusal = "will not leave max hold. Set its calculator to Normal on its keypad."
             return self._insist(wire.NORMAL_CALCULATOR, refusal, TRIES)
         if not config.step_hz or config.points > MAX_POINTS:
@@ -292,9 +290,6 @@ class RfExplorerDriver(Driver):
         )
         asked = wire.set_range(start_hz, stop_hz)
         return b"" if fits or self._tries[asked] >= 2 else asked
-
-    def _asked_for_normal(self) -> bool:
-        return bool(self._tries[wire.NORMAL_CALCULATOR])
 
     def _insist(self, command: bytes, refusal: str, tries: int) -> bytes:
         if self._tries[command] >= tries:

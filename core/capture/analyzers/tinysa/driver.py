@@ -67,7 +67,6 @@ class TinySaDriver(Driver):
         self._frames: deque[wire.Reply | wire.Scan] = deque(maxlen=64)
         self._received, self._at = b"", 0.0  # in this step
         self._unit: dict[str, Any] = {}  # what it has said of itself
-        self._rejects = 0
         self._steps = self._run()
 
     @classmethod
@@ -77,10 +76,6 @@ class TinySaDriver(Driver):
         plan = ScanPlan(settings or BANDS["2.4 GHz"])
         conditions = f"on a {cls.MAKE} at {plan.resolution_khz:g} kHz resolution"
         return SweepEstimate(plan.sweep_s, conditions, plan.cure)
-
-    @property
-    def rejects(self) -> int:
-        return self._rejects
 
     def step(self, received: bytes, at: float) -> bytes:
         self._received, self._at = received, at
@@ -229,11 +224,11 @@ class TinySaDriver(Driver):
                 elif refusal := frame.answer_to(command):
                     raise InstrumentError(f"The tinySA will not scan: {refusal[0][:80]!r}.")
                 else:
-                    self._rejects += 1
+                    self.rejects += 1
                     return None
             over = ended is not None or self._parser.rejects > broken
             if over and self._at - heard_at > PROMPT_S:  # a cut scan has no prompt
-                self._rejects += 1
+                self.rejects += 1
                 return None
             if self._at - heard_at > timeout_s:
                 self._raise_alarm()

@@ -68,14 +68,10 @@ class ShellParser:
         self._buffer = bytearray()
         self._scanned: int | None = None  # bytes of whole points, while inside a scan
 
-    @property
-    def in_scan(self) -> bool:
-        return self._scanned is not None
-
     def feed(self, data: bytes) -> list[Reply | Scan]:
         self._buffer += data
         frames: list[Reply | Scan] = []
-        while self._read_scan(frames) if self.in_scan else self._read_text(frames):
+        while self._read_text(frames) if self._scanned is None else self._read_scan(frames):
             pass
         return frames
 
