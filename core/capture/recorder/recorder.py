@@ -11,7 +11,7 @@ from pathlib import Path
 from sightwalk.core.capture import events
 from sightwalk.core.capture.health import Health, StorageHealth, StreamState, seconds_left
 from sightwalk.core.capture.recorder.feeds import RATE_S, PacketFeed, SweepFeed
-from sightwalk.core.capture.recorder.journal_worker import Entry, JournalWorker, Seal
+from sightwalk.core.capture.recorder.journal_worker import Entry, JournalWorker, Seal, logged
 from sightwalk.core.capture.recorder.metadata import WalkMetadata
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.capture.sources.factory import packet_source, sweep_source
@@ -97,7 +97,8 @@ class Recorder:
     def stop(self) -> None:
         """End the walk. It is closed and sealed in the background."""
         if worker := self._worker:
-            self.tick()
+            with logged():
+                self.tick()
             self._report()
             self._worker = None
             self._stopped.append(worker)

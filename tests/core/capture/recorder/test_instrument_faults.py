@@ -10,8 +10,10 @@ from math import inf
 import numpy as np
 import pytest
 
+from sightwalk.core.capture.events import WalkSealed
 from sightwalk.core.capture.health import StreamState
 from sightwalk.core.capture.setup import BANDS, Setup
+from sightwalk.core.capture.sources.packets import PacketSource
 from sightwalk.core.live.gaps import LiveGaps
 from sightwalk.core.measurements import Gap, Packets, Stream
 from sightwalk.core.simulate.standins.cards import DeviceCard, TcpCard, UdpCard
@@ -199,3 +201,18 @@ def test_a_cut_cable_is_a_device_gone_even_with_no_heartbeat(request):
     command = ["unshare", "--net", sys.executable, "-c", CUT_CABLE]
     said = subprocess.check_output(command, cwd=request.config.rootpath, text=True)
     assert said == "device gone lo is down. Check the cable.\n"
+
+
+def test_a_walk_is_sealed_though_decoding_fails_as_it_stops(tmp_path, monkeypatch, caplog):
+    def fail(source):
+        raise ValueError("a mistake in a decoder")
+
+    with UdpCard(played_walk(), loop=True) as card, closing(Local()) as recorder:
+        recorder.connect(Setup(card.source))
+        recorder.begin(tmp_path / "walk.h5")
+        recorder.until_more("csi", 20)
+        with monkeypatch.context() as patch:
+            patch.setattr(PacketSource, "take", fail)
+            recorder.stop()
+        assert len(open_walk(recorder.next(WalkSealed).path).packets) >= 20
+    assert "a mistake in a decoder" in caplog.text
