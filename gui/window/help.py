@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QListWidget, QPlainTextEdit, QTabWidget, QWidget
 
 from sightwalk.core import __version__
 from sightwalk.core.live.annotations import Action
+from sightwalk.gui.screens.tabs import NAMES
 from sightwalk.gui.services.error_log import log_path
 from sightwalk.gui.services.keys import Keys
 from sightwalk.gui.widgets.basics import TextTable, holding, row
@@ -16,7 +17,7 @@ from sightwalk.gui.widgets.dialogs import Dialog
 
 _OTHER_KEYS = [
     ("Record or stop", "Ctrl+R"),
-    ("Go to a screen", "Ctrl+1 to Ctrl+5"),
+    ("Go to a screen", f"Ctrl+1 to Ctrl+{len(NAMES)}"),
     ("Switch the theme", "Ctrl+L"),
     ("Hide or show the model's verdict", "Ctrl+H, or click it"),
     ("Save a plot as PNG or SVG", "Right-click it"),

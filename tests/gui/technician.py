@@ -121,9 +121,12 @@ class Technician:
         QTest.mouseClick(widget, Qt.MouseButton.LeftButton, pos=position)
         return at
 
-    def click_button(self, text, within=None):
+    def buttons(self, text, within=None):
         buttons = (within or self.window).findChildren(QPushButton)
-        (found,) = (each for each in buttons if each.text() == text and each.isVisible())
+        return [each for each in buttons if each.text() == text and each.isVisible()]
+
+    def click_button(self, text, within=None):
+        (found,) = self.buttons(text, within)
         self.click(found)
 
     def type(self, field, text):

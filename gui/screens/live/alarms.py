@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from sightwalk.core.capture.health import StreamState
-from sightwalk.core.live.controller import CaptureController
+from sightwalk.core.live.controller import CaptureController, WalkPhase
 from sightwalk.core.system.clock import now
 from sightwalk.core.system.laptop import Battery
 from sightwalk.core.wording import time_left
@@ -41,7 +41,8 @@ class Alarms:
         alarms: dict[str, Message] = {}
         due = set()
         for topic, stream in {"Wi-Fi card": health.csi, "Analyzer": health.spectrum}.items():
-            unused = not (self._capture.walking and stream.received)
+            # Until the walk has begun, `received` still counts what came before it.
+            unused = not (self._capture.phase is WalkPhase.RECORDING and stream.received)
             if not (stream.state.alarming and unused):
                 self._dismissed.discard(topic)
             if stream.state.alarming and topic not in self._dismissed:

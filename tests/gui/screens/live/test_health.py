@@ -179,7 +179,9 @@ def test_an_idle_instrument_s_alarm_can_be_dismissed_until_it_matters(technician
     capture, banners = technician.capture, technician.window.banners
 
     def dismiss():
-        technician.until(lambda: technician.banner("Analyzer"))
+        technician.until(
+            lambda: technician.banner("Analyzer") and technician.buttons("Dismiss", banners)
+        )
         technician.click_button("Dismiss", banners)
         technician.wait(0.6)
         assert not technician.banner("Analyzer")
