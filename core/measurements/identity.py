@@ -56,11 +56,9 @@ def new_id() -> str:
 
 
 def identify(walk: Walk) -> Identity:
-    """Go by what a walk holds now. Only one that has lost rows needs the fingerprints it stored."""
+    """Give the identity that a walk's file stores, with fingerprints worked out if it has none."""
     stored = walk.identity
-    if stored.fingerprints and is_damaged(walk):
-        return stored
-    return Identity(stored.id, fingerprints_of(walk))
+    return stored if stored.fingerprints else Identity(stored.id, fingerprints_of(walk))
 
 
 def is_damaged(walk: Walk) -> bool:

@@ -80,6 +80,8 @@ def read_walk(path: Path | str, *, verify: bool = True) -> Walk:
         parts = IntactParts(datasets, reader, contents, duration_s)
         packets, sweeps = parts.packets(verify=verify), parts.sweeps(verify=verify)
         tables = {group: parts.table(group) for group in schema.TABLES}
+    if any(each.changed for name, each in contents.datasets.items() if name in schema.STREAMED):
+        identity = Identity(identity.id)  # the fingerprints are of the values as they were
     if parts.gaps and not len(packets) and not len(sweeps):
         raise damaged(path, "none of its measurements can be read")
     try:

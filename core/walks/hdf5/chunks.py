@@ -136,9 +136,15 @@ class StoredDataset:
     chunk_rows: int = 0
     chunks: NDArray[np.uint64] | None = None  # its CHUNK_LIST
     _passed: set[int] = field(default_factory=set)  # the chunks found as they were written
+    _changed: bool = False
 
     def __post_init__(self) -> None:
         self.row_bytes = math.prod(self.shape[1:]) * self.dtype.itemsize
+
+    @property
+    def changed(self) -> bool:
+        """Whether it has values that another program wrote, among those checked so far."""
+        return self._changed or (self.chunks is None and math.prod(self.shape) > 0)
 
     def read(self, reader: RawFile, runs: list[range]) -> tuple[NDArray[Any], list[slice]]:
         """Give these rows, and which of those that it gives are damaged and hold nothing true."""
@@ -193,7 +199,7 @@ class StoredDataset:
             whole = self._through_hdf5(reader, part)
             part = range(len(part))
         else:
-            offset, digest, _ = self.chunks[chunk].tolist()
+            offset, digest = self.chunks.item(chunk, 0), self.chunks.item(chunk, 1)
             rows = min(self.chunk_rows, self.shape[0] - chunk * self.chunk_rows)
             # Checking a whole chunk for each row of a stride, every time, would slow Review.
             if len(part) < rows and chunk in self._passed:
@@ -221,7 +227,9 @@ class StoredDataset:
         except HDF5_ERRORS:
             return None
         present = int.from_bytes(stored[-FLETCHER_BYTES:], "little")
-        return whole if dataset.fletcher32 and present not in (fletcher, *_WIPED) else None
+        is_valid = dataset.fletcher32 and present not in (fletcher, *_WIPED)
+        self._changed |= is_valid
+        return whole if is_valid else None
 
     def _through_hdf5(self, reader: RawFile, rows: range) -> Bytes | None:
         try:

@@ -245,8 +245,8 @@ def _chunk_rows(rows: int, row_bytes: int) -> tuple[int, int]:
     """Give the rows in a chunk of the bulk, and the multiple of that in a chunk of the rest.
 
     Small chunks lose little to damage, and large ones open quickly. With the square root, a
-    longer walk both loses a smaller share and has fewer chunks for its length.
+    longer walk loses a smaller share, down to 3%, and has fewer chunks for its length.
     """
-    block_rows = min(max(128, 6 * math.isqrt(rows)), BLOCK_BYTES // row_bytes)
+    block_rows = min(max(128, 6 * math.isqrt(rows), rows // 32), BLOCK_BYTES // row_bytes)
     bulk_rows = max(1, min(block_rows // 8, BULK_CHUNK_BYTES // row_bytes))
     return bulk_rows, max(1, block_rows // bulk_rows) * bulk_rows

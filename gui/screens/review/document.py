@@ -17,8 +17,7 @@ from sightwalk.core.walks.journal.edits import EditState
 from sightwalk.core.walks.paths import journal_path
 from sightwalk.core.walks.summary import Summary, summarise
 
-# Checking a long walk beside its first picture would hold that picture up.
-VERIFY_AFTER_S = 1.0
+VERIFY_AFTER_S = 1.0  # of stillness: checking a long walk would hold up the pictures
 
 Edit = Callable[[Editor], None]
 StartEdit = Callable[[Edit], None]
@@ -41,7 +40,7 @@ class WalkDocument(QObject):
         self.read_only = read_only  # the reason, if it is
         self.can_undo = self.can_redo = False
         self.verifying: asyncio.Task[None] | None = None
-        self._closed = threading.Event()
+        self._closed, self._moved = threading.Event(), True
         self._editor: Editor | None = None
         self._thread = ThreadPoolExecutor(1, "edit")  # one, so that edits keep their order
 
@@ -63,6 +62,10 @@ class WalkDocument(QObject):
         except OSError:
             return False
 
+    def hold(self) -> None:
+        """Put off checking the values while the view moves."""
+        self._moved = True
+
     def edit(self, edit: Edit) -> Coroutine[None, None, None]:
         """Queue an edit at once. Awaiting the result shows it."""
         return self._show(self._thread.submit(self._apply, edit))
@@ -81,8 +84,10 @@ class WalkDocument(QObject):
         if not self.walk.identity.id or journal_path(self.path).exists():
             # A log or a journal was checked whole as it was opened.
             return
-        # Not asyncio.sleep: qasync leaves a cancelled sleep's timer running, past its loop's end.
-        await asyncio.to_thread(self._closed.wait, VERIFY_AFTER_S)
+        while self._moved:
+            self._moved = False
+            # Not asyncio.sleep, whose timer qasync leaves running when it is cancelled.
+            await asyncio.to_thread(self._closed.wait, VERIFY_AFTER_S)
         try:
             walk = await asyncio.to_thread(open_walk, self.path, recover=False)
         except (SightwalkError, OSError) as error:

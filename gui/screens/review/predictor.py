@@ -37,6 +37,7 @@ class BackgroundPredictor(QObject):
 
     async def predict(self, model_path: Path, walk: Walk) -> None:
         self._begin("", busy=True)
+        self.hold()  # the first picture comes first
         batches = _batches(model_path, walk, self._wait_if_held)
         following = partial(next, batches, None)
         try:
@@ -86,6 +87,7 @@ class BackgroundPredictor(QObject):
 
 
 def _batches(model_path: Path, walk: Walk, wait_if_held: Callable[[], None]) -> Iterator[_Batch]:
+    wait_if_held()
     # These bring in torch, which takes seconds, so they are imported off the window's thread.
     from sightwalk.core.los.evaluation.leakage import has_seen
     from sightwalk.core.los.model import load_model

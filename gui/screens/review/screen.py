@@ -92,6 +92,7 @@ class WalkPage(QWidget):
     def _follow_view(self) -> None:
         if not self.navigator.playing:  # playback may never end, and the verdicts are wanted for it
             self.predictor.hold()
+            self.document.hold()
         if not self._reading and not self._has_excerpt():
             self._start_reading()
 
