@@ -28,7 +28,7 @@ COMMANDS = [
     "export walk.h5 -o out/walk.mat",
     "export walk.h5 -o out/walk.dat",
     "train walk.h5 -o own.model",
-    "evaluate walk.h5 --model own.model",
+    "evaluate walk.h5",
     "predict walk.h5 -o out/walk.csv",
     "learn camera lesson.h5 --library own.library",
     "detect walk.h5 --library own.library",

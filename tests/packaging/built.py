@@ -165,7 +165,8 @@ def test_the_demo_starts(frozen):
 
 def test_it_trains_scores_and_draws(frozen, campaign, tmp_path):
     frozen.run("train", campaign, "--effort", "0.1", "-o", "site.model", "--plot", "training.png")
-    scores = frozen.json("evaluate", campaign, "--model", "site.model", "--plot", "scores.svg")
+    write_walk(tmp_path / "unseen.h5", simulate_walk(30, seed=99))
+    scores = frozen.json("evaluate", "unseen.h5", "--model", "site.model", "--plot", "scores.svg")
     assert scores["windows"] > 0
     assert "t-SNE" in (tmp_path / "scores.svg").read_text()
     frozen.run("study", "architectures", campaign, "--effort", "0.02")
