@@ -30,6 +30,7 @@ SLOW = (
     "core/cli/test_record.py",
     "core/cli/test_study.py",
     "core/interference/test_published.py",
+    "core/live/analyses/test_los_detector.py",
     "core/los/evaluation/test_baseline.py",
     "core/los/evaluation/test_leakage.py",
     "core/los/test_commands.py",

@@ -50,6 +50,7 @@ def test_the_censored_fit_is_the_maximum_that_a_general_optimiser_finds():
 
 
 @pytest.mark.parametrize("length_m", [0, 3])
+@pytest.mark.slow
 def test_intervals_hold_the_truth_whether_or_not_shadowing_is_shared(length_m):
     fits = [fit_law(planted(count=160, length_m=length_m, seed=seed)) for seed in range(100)]
     assert sum(fit.exponent_ci[0] < 3 < fit.exponent_ci[1] for fit in fits) >= 90

@@ -173,6 +173,7 @@ def test_a_refusal_leaves_no_files(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("suffix", "few_blocks_s"), [(".csv", 15), (".npz", 130), (".dat", 30)])
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_walk(tmp_path, suffix, few_blocks_s):
     peaks = []
     for seconds in (few_blocks_s, 2 * few_blocks_s):

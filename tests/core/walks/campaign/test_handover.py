@@ -158,6 +158,7 @@ def test_other_forms_of_addresses_and_paths(mask, text, masked):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("options", [(), ("--mask",)])
+@pytest.mark.slow
 def test_no_path_of_this_computer_is_handed_over(sightwalk, tmp_path, options):
     (folder := tmp_path / "private-name" / "site").mkdir(parents=True)
     info = replace(

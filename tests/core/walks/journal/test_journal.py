@@ -313,6 +313,7 @@ def test_one_wrong_byte_costs_one_block_and_no_label(script, tmp_path_factory, d
 
 @pytest.mark.slow
 @given(st.data())
+@pytest.mark.slow
 def test_a_lost_stretch_costs_only_its_own_blocks(script, tmp_path_factory, data):
     start = data.draw(st.integers(0, len(script.data) - 4000))
     end = start + data.draw(st.integers(1, 3000))
@@ -327,6 +328,7 @@ def test_a_lost_stretch_costs_only_its_own_blocks(script, tmp_path_factory, data
 
 @pytest.mark.slow
 @given(st.lists(st.binary(max_size=80) | st.just(records.MAGIC)).map(b"".join), st.integers(0, 11))
+@pytest.mark.slow
 def test_junk_between_records_costs_nothing(script, tmp_path_factory, junk, step):
     at = script.packets[step][0]
     walk = script.recover(
