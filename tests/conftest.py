@@ -29,6 +29,8 @@ SLOW = (
     "core/cli/test_emulate.py",
     "core/cli/test_record.py",
     "core/cli/test_study.py",
+    "core/formats/test_damage.py",
+    "core/interference/test_detector.py",
     "core/interference/test_published.py",
     "core/live/analyses/test_los_detector.py",
     "core/los/evaluation/test_baseline.py",
