@@ -88,7 +88,7 @@ class Mishaps:
 
     def replaced(self, planted, old, new):
         planted.files[planted.files.index(old)] = new
-        self.damaged |= {new} if old in self.damaged else set()
+        self.damaged = {new if file == old else file for file in self.damaged}
 
     def move(self, planted, file):
         """In a file manager, which knows nothing of the campaign."""
