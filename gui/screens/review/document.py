@@ -94,7 +94,7 @@ class WalkDocument(QObject):
             self.walk = replace(self.walk, info=self.walk.info.with_warnings([explain(error)]))
             self.changed.emit()
             return
-        if walk.identity == self.walk.identity and walk.gaps != self.walk.gaps:
+        if walk.identity.id == self.walk.identity.id and walk.gaps != self.walk.gaps:
             self.walk = EditState.of(self.walk).applied_to(walk)  # keeps any edit made meanwhile
             self.summary = (await asyncio.to_thread(summarise, self.walk)).after_edit(self.walk)
             self.changed.emit()

@@ -1,13 +1,18 @@
 import h5py
 import numpy as np
+import pytest
 
 from sightwalk.core.measurements import Gap, Label
 from sightwalk.core.walks.walk_file import read_walk, write_walk
 from tests.core.walks.helpers import some_walk
 
 
-def test_damage_shows_once_it_is_verified_and_outlasts_an_edit(reviewer, qtbot, tmp_path):
+@pytest.mark.parametrize("altered", [False, True])
+def test_damage_shows_once_it_is_verified_and_outlasts_an_edit(reviewer, qtbot, tmp_path, altered):
     write_walk(path := tmp_path / "walk.h5", some_walk())
+    if altered:
+        with h5py.File(path, "r+") as file:
+            file["csi/iq"][900] += 1
     with h5py.File(path) as file:
         offset = file["csi/iq"].id.get_chunk_info(20).byte_offset
     with path.open("r+b") as file:
