@@ -13,6 +13,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import webencodings
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
@@ -164,7 +165,10 @@ class _NewFolder:
             return
         content = table.read_bytes()
         if self._mask:
-            content = self._text(content.decode("latin-1")).encode("latin-1")
+            _, encoding = webencodings.decode(content, "utf-8")
+            # Latin-1 gives back every byte, as a title may be in any encoding.
+            codec = "latin-1" if encoding.name == "utf-8" else encoding.name
+            content = self._text(content.decode(codec, "replace")).encode(codec)
         ending = table.name.removeprefix(stem_of(table))
         (self._path / self._free_name(table, ending)).write_bytes(content)
         self.used.append(table)

@@ -233,3 +233,14 @@ def test_only_an_untouched_hand_over_is_ever_replaced(campaign, tmp_path):
     assert mine.exists()
     with pytest.raises(StorageError, match="overlaps"):
         hand_over(campaign, campaign / "out")
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_table_is_masked_in_the_encoding_that_it_was_saved_in(campaign, tmp_path, codec):
+    table = "\ufeffdistance_m,rssi_dbm,remark\n1,-40,Büro {}\n2,-46,\n4,-52,\n"
+    (campaign / "tape.csv").write_bytes(table.format("a4:2b:b0:11:22:33").encode(codec))
+    hand_over(campaign, out := tmp_path / "out", mask_addresses=True)
+    masked = (out / "tape.csv").read_bytes().decode(codec)
+    address = masked.split("Büro ")[1][:17]
+    assert address.startswith("06:53:57:")
+    assert masked == table.format(address)
