@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from html import escape
 from importlib import import_module
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from numpy.typing import ArrayLike
 
@@ -84,7 +84,58 @@ class Heatmap(_Drawn):
     columns: Sequence[str]
 
 
-Figure = Chart | Heatmap
+class Area(NamedTuple):
+    """A rectangle on a floor, in metres. x runs to the right, and y up."""
+
+    left_m: float
+    right_m: float
+    bottom_m: float
+    top_m: float
+
+
+@dataclass(frozen=True)
+class Paint:
+    """A map's colours, in equal cells [row, column] that fill an area. Row 0 is at the bottom."""
+
+    name: str  # for the legend, with its unit
+    area: Area
+    values: ArrayLike
+    opacity: ArrayLike  # from 1 beside the route to 0 far from it
+    not_heard: ArrayLike  # these cells have a style of their own, whatever their value
+    scale: tuple[float, float] = (0, 1)  # the values at the ends of the colour scale
+    classes: Sequence[tuple[str, Ink]] = ()  # if there are any, each value is the index of one
+
+
+@dataclass(frozen=True)
+class Region:
+    """Some of the equal cells [row, column] that fill an area. It may be several patches."""
+
+    name: str
+    area: Area
+    inside: ArrayLike
+
+
+class Marker(NamedTuple):
+    kind: Literal["stop", "note", "transmitter", "estimate", "strongest", "next"]
+    x_m: float
+    y_m: float
+    text: str = ""
+
+
+@dataclass(frozen=True, repr=False)
+class Map(_Drawn):
+    """A floor from above, with a scale bar. With no picture of its plan, it has a metre grid."""
+
+    title: str
+    area: Area  # what to show at first
+    picture: tuple[Path, Area] | None = None
+    paint: Paint | None = None
+    region: Region | None = None
+    routes: Sequence[Line] = ()
+    markers: Sequence[Marker] = ()
+
+
+Figure = Chart | Heatmap | Map
 
 
 @dataclass(frozen=True)
