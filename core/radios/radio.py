@@ -1,10 +1,10 @@
 """What the rest of Sightwalk may know of a radio. docs/hardware.md says how to add one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator
-from dataclasses import dataclass
+from collections.abc import Generator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from sightwalk.core.measurements import Packets, Walk
 
@@ -54,6 +54,9 @@ class Port(ABC):
 
     path: str
     decoder: Decoder
+    # `read` keeps these two up to date. Another thread reads the details, so replace them whole.
+    details: Mapping[str, Any] = field(default_factory=dict)  # for the walk, and for pre-flight
+    fault: str = ""  # why no record can come though the port is open, and the cure
 
     @abstractmethod
     def read(self, wait_s: float) -> Generator[bytes, None, None]:
@@ -73,6 +76,16 @@ class Advice(NamedTuple):
     same_csi: str
 
 
+@dataclass(frozen=True)
+class Check:
+    """One line of pre-flight."""
+
+    name: str
+    passed: bool
+    finding: str
+    fix: str = ""  # empty when it has passed
+
+
 class Radio(ABC):
     """One kind of radio. Every radio has files; some are live too, by the network or a port."""
 
@@ -82,6 +95,11 @@ class Radio(ABC):
     levels: str  # what its dBm rests on, as a clause for the report
     advice: Advice
     port_example = ""  # for the help of --csi
+    noun = "card"  # as in "The card is on channel 6"
+
+    # A radio on a serial port is recognised by listening, since it shares USB IDs with much else.
+    usb_ids: tuple[tuple[int, int], ...] = ()
+    bauds: tuple[int, ...] = ()  # the likeliest first
 
     @abstractmethod
     def is_log(self, head: bytes) -> bool:
@@ -97,6 +115,14 @@ class Radio(ABC):
 
     def port(self, path: str) -> Port | None:
         return None
+
+    def recognises(self, heard: bytes) -> bool:
+        """Tell whether what came from a serial port, at one of `bauds`, is from this radio."""
+        return False
+
+    def checks(self, packets: Packets, details: Mapping[str, Any]) -> list[Check]:
+        """Give its own pre-flight checks. One that fails is taken to explain any lost packets."""
+        return []
 
     def plugged_in(self) -> dict[str, str]:
         """Give each source that seems to be there, with why it cannot be opened, or else ""."""

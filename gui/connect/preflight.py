@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
-from sightwalk.core.capture.diagnostics.preflight import Check, run_checks
+from sightwalk.core.capture.diagnostics.preflight import run_checks
 from sightwalk.core.live.analyses.verdict import Indicator
 from sightwalk.core.live.session import LiveSession
+from sightwalk.core.radios.radio import Check
 from sightwalk.core.system.clock import now
 from sightwalk.core.system.laptop import can_keep_awake, read_battery
 from sightwalk.gui.services.sounds import Sound, Sounds

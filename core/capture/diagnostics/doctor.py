@@ -12,12 +12,13 @@ from typing import Any
 
 from sightwalk.core import __version__
 from sightwalk.core.capture.analyzers.driver import SLOW_SWEEP_S, rough_duration
-from sightwalk.core.capture.diagnostics.preflight import MIN_SWEEPS, Check, run_checks
+from sightwalk.core.capture.diagnostics.preflight import MIN_SWEEPS, run_checks
 from sightwalk.core.capture.events import CaptureEvent
 from sightwalk.core.capture.health import Health, StreamState
 from sightwalk.core.capture.recorder.recorder import TICK_S, Recorder
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.measurements import Packets, Sweeps
+from sightwalk.core.radios.radio import Check
 from sightwalk.core.radios.registry import radio_named
 from sightwalk.core.storage import written_whole
 from sightwalk.core.system.clock import now

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
@@ -11,6 +10,7 @@ import numpy as np
 from sightwalk.core.capture.analyzers.driver import TOO_SLOW_TO_WALK_S
 from sightwalk.core.capture.health import Health, StreamHealth, StreamState, seconds_left
 from sightwalk.core.measurements import Packets, Sweeps, format_address
+from sightwalk.core.radios.radio import Check
 from sightwalk.core.radios.registry import radio_named
 from sightwalk.core.walks.assessment import Reception
 
@@ -25,14 +25,6 @@ TEST_WRITE_BYTES = 2**20
 
 _CHANNEL_ZEROS_MHZ = (0, 2407, 4000, 5000, 5950)  # each band counts in steps of 5 MHz from one
 _ODD_CHANNELS = {2484: 14, 5935: 2}
-
-
-@dataclass(frozen=True)
-class Check:
-    name: str
-    passed: bool
-    finding: str
-    fix: str = ""  # empty when it has passed
 
 
 def run_checks(
