@@ -1,4 +1,4 @@
-"""Where each packet's tones lie in frequency."""
+"""Where each packet's tones lie in frequency, and which of them are measurements."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,6 +22,18 @@ class Layout(NamedTuple):
     subcarriers: tuple[int, ...]
     spacing_hz: float = SUBCARRIER_SPACING_HZ  # 78,125 from 802.11ax on
     centre_hz: float = 0.0  # 0 if the radio does not say; in a wide channel, not the primary's
+    # The subcarriers that are stored as received, but say nothing of the channel: spoiled by the
+    # firmware, left at zero, or outside a narrow frame. They reach no model and no picture.
+    unmeasured: tuple[int, ...] = ()
+
+    @property
+    def measured(self) -> NDArray[np.bool_]:
+        """Say which tones are measurements."""
+        return ~np.isin(self.subcarriers, self.unmeasured)
+
+    def measuring(self, measured: NDArray[np.bool_]) -> "Layout":
+        """Give the same tones, of which only these are measurements."""
+        return self._replace(unmeasured=tuple(np.array(self.subcarriers)[~measured].tolist()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +53,17 @@ class Layouts:
                 index[rows] = len(table)
                 table.append(Layout(tuple(numbers.tolist())))
         return cls(tuple(table), index)
+
+    @classmethod
+    def of(cls, layout: Layout, measured: NDArray[np.bool_]) -> "Layouts":
+        """Give those of packets that differ only in which tones they measured, [packet, tone].
+
+        Each pattern is a row of the table, so mark whole sub-bands and known tones, never noise.
+        """
+        bits = np.ascontiguousarray(np.packbits(measured, axis=1))
+        patterns = bits.view(f"V{bits.shape[1]}")[:, 0]
+        _, first, index = np.unique(patterns, return_index=True, return_inverse=True)
+        return cls(tuple(layout.measuring(measured[row]) for row in first), index.astype(np.int16))
 
     @classmethod
     def join(cls, parts: Sequence["Layouts"]) -> "Layouts":

@@ -42,6 +42,7 @@ HEADER = np.dtype(
         ("bandwidth", "u1"),
         ("phy_error", "u1"),
         ("noise", "u1"),
+        # The next two are the Atheros card's alone. `shape` and `rssi_dbm` serve every radio.
         ("reported_shape", "u1", 3),  # tones, rx and streams as the card said, even with no CSI
         ("raw_rssi", "i1", 4),  # combined, then each chain; dB above the card's noise floor
         ("flags", "u1"),
@@ -152,6 +153,15 @@ class Packets(Series["Packets"]):
     def layouts(self) -> Layouts:
         """Unless they are stated, tones are `subcarriers` or those of 802.11n, 312.5 kHz apart."""
         return self.stated_layouts or Layouts.implied(self.shape[:, 0], self.subcarriers)
+
+    @property
+    def measured(self) -> NDArray[np.bool_]:
+        """Which values of `csi` [packet, tone] are measurements: not padding, nor `unmeasured`."""
+        layouts = self.layouts
+        table = np.zeros((len(layouts.table) + 1, len(self.subcarriers)), np.bool_)
+        for row, layout in zip(table, layouts.table, strict=False):
+            row[: len(layout.subcarriers)] = layout.measured[: len(row)]
+        return table[layouts.index]
 
     def subcarriers_at(self, tones: int) -> NDArray[np.int16]:
         """Give the subcarrier numbers of those packets that have this many tones."""

@@ -178,8 +178,10 @@ class IntactParts:
             return Packets.empty()
         subcarriers, *columns = axes
         table = tuple(
-            Layout(tuple(numbers[:tones].tolist()), float(spacing_hz), float(centre_hz))
-            for numbers, tones, spacing_hz, centre_hz in zip(*columns, strict=True)
+            Layout(tuple(numbers[:tones].tolist()), float(spacing_hz), float(centre_hz)).measuring(
+                measured[:tones] != 0
+            )
+            for numbers, measured, tones, spacing_hz, centre_hz in zip(*columns, strict=True)
         )
         _, tones, rx, streams, _ = self._datasets["csi/iq"].shape
         implied = all(is_implied(each, subcarriers) for each in table)

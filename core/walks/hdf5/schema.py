@@ -40,6 +40,7 @@ _DATASETS: dict[str, tuple[Any, ...]] = {
         f"csi/{name}": (HEADER[name].base, "packets", *HEADER[name].shape) for name in HEADER_FIELDS
     },
     "layouts/subcarriers": ("<i2", "layouts", "tones"),
+    "layouts/measured": ("u1", "layouts", "tones"),
     "layouts/tones": ("<u2", "layouts"),
     "layouts/spacing_hz": ("<f8", "layouts"),
     "layouts/centre_hz": ("<f8", "layouts"),

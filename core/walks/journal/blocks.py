@@ -56,7 +56,10 @@ class PacketForm:
         text = self.prefix[_SHAPE.size + 2 * self._shape[0] + _COUNT.size :]
         if not text:
             return None
-        return tuple(Layout(tuple(numbers), *rest) for numbers, *rest in json.loads(text))
+        return tuple(
+            Layout(tuple(numbers), spacing_hz, centre_hz, tuple(unmeasured))
+            for numbers, spacing_hz, centre_hz, unmeasured in json.loads(text)
+        )
 
     @cached_property
     def dtype(self) -> np.dtype[np.void]:

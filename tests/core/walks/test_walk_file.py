@@ -44,7 +44,7 @@ def mirrored(tones):
 VHT80 = mirrored(range(2, 123))
 RADIO_LAYOUTS = [
     Layout((*range(-28, 0, 2), -1, *range(1, 28, 2), 28)),  # an Intel 5300's uneven tones
-    Layout(VHT80, centre_hz=5210e6),
+    Layout(VHT80, centre_hz=5210e6, unmeasured=(2, *range(66, 123))),
     Layout(VHT80, 78_125.0),  # HE at 20 MHz
     Layout(mirrored([128 + tone for tone in VHT80])),  # VHT at 160 MHz
     Layout(mirrored(range(3, 245)), 78_125.0),  # HE at 40 MHz, with as many tones
