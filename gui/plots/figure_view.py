@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QResizeEvent
 
-from sightwalk.core.charts import Band, Chart, Figure, Heatmap, Line, Points
+from sightwalk.core.charts import Band, Chart, Heatmap, Line, Points
 from sightwalk.gui.plots.canvas import AXIS_HEIGHT, AXIS_WIDTH, Canvas, small_font
 from sightwalk.gui.plots.items import ColourScale, Legend, LegendEntry, LevelImage, palette
 from sightwalk.gui.services.theme import Theme
@@ -27,9 +27,9 @@ class FigureView(Canvas):
         self.plot = self.add_plot(0)
         self._legend = Legend(self.theme, indent=AXIS_WIDTH)
         self.ci.addItem(self._legend, 1, 0)
-        self.figure: Figure | None = None
+        self.figure: Chart | Heatmap | None = None
 
-    def show_figure(self, figure: Figure) -> None:
+    def show_figure(self, figure: Chart | Heatmap) -> None:
         self.figure = figure
         self.plot.clear()
         self.plot.set_names(figure.x_name, figure.y_name, figure.title if self._titled else "")

@@ -6,10 +6,13 @@ from contextlib import ExitStack, contextmanager
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QApplication
 
-from sightwalk.core.charts import Figure, Heatmap
+from sightwalk.core.charts import Figure, Heatmap, Map
 from sightwalk.gui.plots.canvas import Canvas, as_png, as_svg
 from sightwalk.gui.plots.figure_view import FigureView
+from sightwalk.gui.plots.maps.view import MapView
 from sightwalk.gui.services.theme import SUNLIGHT
+
+_MAP_MARGIN = 110  # for the title, the axes and the key, across as well as down
 
 
 def start_qt_without_display() -> None:
@@ -31,10 +34,19 @@ def off_screen(canvas: Canvas, width: int, height: int) -> Iterator[Canvas]:
         QApplication.sendPostedEvents(canvas, QEvent.Type.DeferredDelete)  # there may be no loop
 
 
-def paper_view(figure: Figure) -> FigureView:
-    view = FigureView(SUNLIGHT)
-    view.show_figure(figure)
+def paper_view(figure: Figure) -> Canvas:
+    if isinstance(figure, Map):
+        (floor := MapView(SUNLIGHT)).show_figure(figure)
+        return floor
+    (view := FigureView(SUNLIGHT)).show_figure(figure)
     return view
+
+
+def map_height(figure: Map, width: int) -> int:
+    """Give the height at which a map of this width has little empty room round its floor."""
+    left, right, bottom, top = figure.area
+    shape = (top - bottom) / (right - left) if right > left else 1
+    return round(_MAP_MARGIN + (width - _MAP_MARGIN) * min(max(shape, 0.3), 1.2))
 
 
 def figures_picture(figures: Sequence[Figure], svg: bool = False) -> bytes:
@@ -42,6 +54,8 @@ def figures_picture(figures: Sequence[Figure], svg: bool = False) -> bytes:
     start_qt_without_display()
     wide = any(isinstance(figure, Heatmap) and len(figure.columns) > 6 for figure in figures)
     with ExitStack() as stack:
-        size = (1000 if wide else 760), 420
-        views = [stack.enter_context(off_screen(paper_view(figure), *size)) for figure in figures]
+        width, views = 1000 if wide else 760, []
+        for figure in figures:
+            height = map_height(figure, width) if isinstance(figure, Map) else 420
+            views.append(stack.enter_context(off_screen(paper_view(figure), width, height)))
         return as_svg(views) if svg else as_png(views)

@@ -1,0 +1,1 @@
+"""Draws a floor from above, for the screens and for paper alike."""
