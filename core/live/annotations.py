@@ -1,16 +1,32 @@
-"""What the technician enters while walking: labels, distance points, and undoing either."""
+"""What the technician enters while walking: labels, distances, places and notes, with undo."""
 
+from bisect import insort
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from functools import partial
-from math import isnan, nan
+from math import dist, isnan, nan
 
 from sightwalk.core.live import HISTORY_S
 from sightwalk.core.live.notifier import Notifier
-from sightwalk.core.measurements import Label, Labels, Marks, Presses
-from sightwalk.core.walks.journal.events import JournalEvent, Mark, Press, UndoPress, Unmark
+from sightwalk.core.measurements import Label, Labels, Marks, Note, Point, Presses, Route
+from sightwalk.core.walks.floor_plans import FloorPlan, scale_change
+from sightwalk.core.walks.journal.events import (
+    JournalEvent,
+    Mark,
+    OnFloor,
+    Place,
+    Press,
+    UndoNote,
+    UndoPress,
+    Unmark,
+    Unplace,
+)
 
-_STEP_S = 1e-3  # between a stretch's last mark and the NaN that ends it
+_STEP_S = 1e-3  # between a stretch's last mark or place and the NaN that ends it
+# All three are judgements. Two clicks this close are at one place, where the technician stood.
+SAME_PLACE_M = 0.3
+# A leg that took longer than a slow walk and this much more had a halt in it, nobody knows where.
+SLOW_WALK_M_PER_S, HALT_S = 0.3, 20.0
 
 
 class Action(Enum):
@@ -22,6 +38,8 @@ class Action(Enum):
     UNLABELLED = ("Set Unlabelled", ("U",))
     UNDO = ("Undo the last press", ("Backspace",))
     NEXT_POINT = ("Next point", (".", "B"))
+    PAUSE = ("Pause the route", ("P",))
+    NOTE = ("Add a note", ("A",))
 
     def __init__(self, meaning: str, usual_keys: tuple[str, ...]) -> None:
         self.meaning, self.usual_keys = meaning, usual_keys
@@ -48,6 +66,7 @@ class Annotations:
 
     def __init__(self) -> None:
         self.label_changed, self.points_changed = Notifier[()](), Notifier[()]()
+        self.route_changed, self.notes_changed = Notifier[()](), Notifier[()]()
         self.feedback = Notifier[Feedback, str]()  # also in words, for a terminal
         self.ever_pressed = False
         self.planned_m: Sequence[float] = ()
@@ -55,15 +74,36 @@ class Annotations:
         self.steady = False  # walking past the points at an even pace, with no dwell
         self.points_taken = 0
         self.next_m: float | None = None
+        self.floor: FloorPlan | None = None
+        self.follows_stops = True  # Next point takes the floor's planned stops, if it has any
+        self.stops_taken = 0
         self._record: Callable[[JournalEvent], None] | None = None  # None between walks
         self._presses: list[Press] = []
         self._marks: list[Mark] = []
-        self._dwell_ends: float | None = None
+        self._places: list[Place] = []
+        self._notes: list[Note] = []
+        self._dwell: Mark | Place | None = None  # the one that is being stood at
+        self._dwell_ends = 0.0
         self._undo_steps: list[Callable[[], None]] = []
 
     @property
     def label(self) -> Label:
         return self._presses[-1].label if self._presses else Label.UNLABELLED
+
+    @property
+    def next_stop(self) -> Point | None:
+        """The planned stop that Next point would take."""
+        ahead = self._planned_stops[self.stops_taken :]
+        return ahead[0] if ahead else None
+
+    @property
+    def on_route(self) -> bool:
+        """Whether the technician is at the last place, or walking from it to the next click."""
+        return bool(self._places) and not isnan(self._places[-1].x_m)
+
+    @property
+    def _planned_stops(self) -> Sequence[Point]:
+        return self.floor.stops if self.floor and self.follows_stops else ()
 
     def labels(self, at: float, origin: float = 0.0) -> Labels:
         """Give the labels until `at`, in seconds from `origin`."""
@@ -71,12 +111,20 @@ class Annotations:
         return Presses.from_rows(rows).labels(at - origin)
 
     def marks(self, at: float, origin: float = 0.0) -> Marks:
-        """Give this walk's marks in seconds from `origin`. A dwell in progress runs up to `at`."""
-        so_far = [Mark(at, self._marks[-1].distance_m)] if self._dwell_ends else []
-        return Marks.from_rows((mark.at - origin, mark.distance_m) for mark in self._marks + so_far)
+        """Give the typed marks in seconds from `origin`. A dwell in progress runs up to `at`."""
+        marks = self._marks + [mark for mark in self._dwell_until(at) if isinstance(mark, Mark)]
+        return Marks.from_rows((mark.at - origin, mark.distance_m) for mark in marks)
+
+    def route(self, at: float, origin: float = 0.0) -> Route:
+        """Give this walk's route, as `marks` gives its marks."""
+        places = self._places + [each for each in self._dwell_until(at) if isinstance(each, Place)]
+        return Route.from_rows((place.at - origin, place.x_m, place.y_m) for place in places)
+
+    def notes(self, origin: float = 0.0) -> tuple[Note, ...]:
+        return tuple(sorted(Note(max(0.0, at - origin), text) for at, text in self._notes))
 
     def dwell_left_s(self, at: float) -> float | None:
-        return None if self._dwell_ends is None else max(0.0, self._dwell_ends - at)
+        return max(0.0, self._dwell_ends - at) if self._dwell else None
 
     def act(self, action: Action, at: float) -> None:
         match action:
@@ -84,8 +132,14 @@ class Annotations:
                 self.press(self.label.toggled(), at)
             case Action.UNDO:
                 self.undo()
+            case Action.NEXT_POINT if self._planned_stops:
+                self.take_stop(at)
             case Action.NEXT_POINT:
                 self.take_point(at)
+            case Action.PAUSE:
+                self.pause(at)
+            case Action.NOTE:
+                self.note("", at)
             case _:
                 self.press(Label[action.name], at)
 
@@ -100,41 +154,95 @@ class Annotations:
 
     def take_point(self, at: float) -> None:
         """Mark the next point. A second press in a dwell is a slip, and is refused."""
-        if not self._record or self._dwell_ends or self.next_m is None:
-            reason = "Hold still." if self._dwell_ends else "There is no next point."
-            self.feedback.emit(Feedback.REFUSED, reason)
+        if not self._record or self._dwell or self.next_m is None:
+            self._refuse("Hold still." if self._dwell else "There is no next point.")
             return
         self._undo_steps.append(partial(self._undo_point, at, self.points_taken, self.next_m))
-        if not self.steady:
-            self.end_stretch(at - 2 * _STEP_S)
-            self._dwell_ends = at + self.dwell_s
-        self._mark(at, self.next_m)
+        self._arrive(Mark(at, self.next_m))
         self.feedback.emit(Feedback.POINT, f"Point at {self.next_m:g} m.")
         self._go_to_point(self.points_taken + 1)
 
+    def place(self, x_m: float, y_m: float, at: float) -> None:
+        """Say where the technician is: at a stop, or if `steady` at a turn of the route."""
+        if self._may_place():
+            halted = self._take_place((x_m, y_m), at, self.stops_taken)
+            self.feedback.emit(Feedback.POINT, f"At {x_m:.1f}, {y_m:.1f} m.{halted}")
+
+    def take_stop(self, at: float) -> None:
+        """Arrive at the next planned stop."""
+        if not (stop := self.next_stop):
+            self._refuse("There is no next stop.")
+        elif self._may_place():
+            halted = self._take_place(stop, at, self.stops_taken + 1)
+            self.feedback.emit(
+                Feedback.POINT, f"Stop {self.stops_taken} of {len(self._planned_stops)}.{halted}"
+            )
+
+    def go_to_stop(self, index: int) -> None:
+        """Make another planned stop the next, as when one is behind a locked door."""
+        self.stops_taken = min(max(0, index), len(self._planned_stops))
+        self.route_changed.emit()
+
+    def pause(self, at: float) -> None:
+        """Leave the route, or cut a dwell short. The place is unknown until the next click."""
+        if not (self.on_route or self._dwell):
+            self._refuse("There is no route to pause.")
+            return
+        self.end_stretch(at)
+        self.feedback.emit(Feedback.DWELL_DONE, "Paused until the next point.")
+
+    def note(self, text: str, at: float) -> None:
+        """Add a note, at the time when its typing began. One with no words gets a number."""
+        if not self._record:
+            self._refuse("Start recording, and then add the note.")
+            return
+        self._notes.append(note := Note.typed(at, text or f"Note {len(self._notes) + 1}"))
+        self._send(note)
+        self._undo_steps.append(self._undo_note)
+        self.notes_changed.emit()
+        self.feedback.emit(Feedback.POINT, f"Noted: {note.text}")
+
     def undo(self) -> None:
-        """Take back the last press or point, as far back as the walk's start or a suspend."""
+        """Take back the last thing entered, as far back as the walk's start or a suspend."""
         if self._undo_steps:
             self._undo_steps.pop()()
         else:
-            self.feedback.emit(Feedback.REFUSED, "There is nothing to undo.")
+            self._refuse("There is nothing to undo.")
 
     def tick(self, at: float) -> None:
         """End a dwell whose time is up."""
         if self.dwell_left_s(at) == 0:
+            by_distance = isinstance(self._dwell, Mark) and self.next_m
             self.end_stretch(at)
-            ahead = f" The next point is at {self.next_m:g} m." if self.next_m else ""
+            ahead = f" The next point is at {self.next_m:g} m." if by_distance else ""
             self.feedback.emit(Feedback.DWELL_DONE, f"The dwell is over.{ahead}")
 
     def end_stretch(self, at: float) -> None:
-        """Make the distance unknown from `at`, so that it does not follow the technician off."""
-        if self._dwell_ends:
-            last = self._marks[-1]
-            at = max(min(at, self._dwell_ends), last.at)
-            self._mark(at, last.distance_m)
-            self._dwell_ends = None
+        """Make distance and place unknown from `at`, so that neither follows the technician off."""
+        for end in self._dwell_until(at):
+            self._dwell, at = None, end.at
+            self._add(end)
         if self._marks and not isnan(self._marks[-1].distance_m):
-            self._mark(max(at, self._marks[-1].at) + _STEP_S, nan)
+            self._add(Mark(max(at, self._marks[-1].at) + _STEP_S, nan))
+        self._end_route()
+
+    def use_floor(self, floor: FloorPlan | None) -> bool:
+        """Choose the plan, or take in a change to it. A walk stays on the floor of its places."""
+        old = self.floor
+        if old and floor and old.name == floor.name and (floor.m_per_px or not self._places):
+            factor = scale_change(old.picture_width_m, floor.picture_width_m)
+            self._places = [Place(p.at, p.x_m * factor, p.y_m * factor) for p in self._places]
+            self._dwell = self._places[-1] if isinstance(self._dwell, Place) else self._dwell
+            if self._places and old.picture_width_m != floor.picture_width_m:
+                self._send(OnFloor(floor.name, floor.picture_width_m))
+        elif old and self._places:
+            self._refuse(f"This walk is on {old.name}. Stop it, and start one on the other floor.")
+            return False
+        else:
+            self.stops_taken = 0
+        self.floor = floor
+        self.route_changed.emit()
+        return True
 
     def plan(self, points_m: Sequence[float], dwell_s: float) -> None:
         if (points_m, dwell_s) != (self.planned_m, self.dwell_s):
@@ -151,26 +259,31 @@ class Annotations:
         self.points_changed.emit()
 
     def begin_walk(self, at: float, record: Callable[[JournalEvent], None]) -> None:
-        """From now on, give `record` every press, mark and undo."""
+        """From now on, give `record` every press, mark, place, note and undo."""
         self._reset(at, record)
 
     def end_walk(self, at: float) -> None:
         """Call this before the walk is stopped, since it closes the last stretch of marks."""
         self.end_stretch(at)
+        self.stops_taken = 0
         self._reset(at, None)
         self._go_to_point(0)
 
     def lose_walk(self, at: float) -> None:
         """Capture has died or failed. The next walk goes on from the point that was reached."""
-        if self._dwell_ends:
+        if isinstance(self._dwell, Mark):
             self.points_taken -= 1
-            self.suggest(self._marks[-1].distance_m)
+            self.suggest(self._dwell.distance_m)
+        elif self._dwell and (self._dwell.x_m, self._dwell.y_m) in self._planned_stops:
+            self.stops_taken = max(0, self.stops_taken - 1)
         self._reset(at, None)
 
     def slept(self, at: float) -> None:
         """Follow a suspend that began at this time. The recorder has already pressed Unlabelled."""
         self._undo_steps.clear()
         self._presses = sorted([*self._presses, Press(at, Label.UNLABELLED)], key=lambda p: p.at)
+        if self.steady and self._places and self._places[-1].at > at:  # a click on waking
+            self._add(Place(at, nan, nan))
         self.end_stretch(at)
         self.label_changed.emit()
         self.feedback.emit(
@@ -178,10 +291,79 @@ class Annotations:
         )
 
     def _reset(self, at: float, record: Callable[[JournalEvent], None] | None) -> None:
-        self._record, self._marks, self._dwell_ends, self._undo_steps = record, [], None, []
+        self._record, self._dwell, self._undo_steps = record, None, []
+        self._marks, self._places, self._notes = [], [], []
         in_view = sum(press.at > at - HISTORY_S for press in self._presses)
         self._presses = [*self._presses[-in_view - 1 :], Press(at, Label.UNLABELLED)]
-        self.label_changed.emit()
+        for notifier in (self.label_changed, self.route_changed, self.notes_changed):
+            notifier.emit()
+
+    def _may_place(self) -> bool:
+        if not self._record:
+            self._refuse("Start recording, and then click where you are.")
+        elif not self.floor or self.floor.m_per_px is None:
+            self._refuse(self.floor.problem if self.floor else "Choose a floor plan first.")
+        elif self._dwell:
+            self._refuse("Hold still.")
+        else:
+            return True
+        return False
+
+    def _take_place(self, place: Point, at: float, stops_taken: int) -> str:
+        """Give what the technician should know of the leg that led here, if anything."""
+        assert self.floor
+        if not self._places:
+            self._send(OnFloor(self.floor.name, self.floor.picture_width_m))
+        else:
+            at = max(at, self._places[-1].at + 3 * _STEP_S)
+        remark = ""
+        if self.on_route:
+            last = self._places[-1]
+            if (leg_m := dist(place, (last.x_m, last.y_m))) < SAME_PLACE_M:
+                place = last.x_m, last.y_m
+            elif at - last.at > HALT_S + leg_m / SLOW_WALK_M_PER_S:
+                self._end_route()
+                remark = " The way here took too long for a steady walk, and is left out."
+        self._undo_steps.append(partial(self._undo_place, at, self.stops_taken))
+        self.stops_taken = stops_taken
+        self._arrive(Place(at, *place, 0.0 if self.steady else self.dwell_s))
+        return remark
+
+    def _arrive(self, point: Mark | Place) -> None:
+        if not self.steady:
+            self.end_stretch(point.at - 2 * _STEP_S)
+            self._dwell, self._dwell_ends = point, point.at + self.dwell_s
+        self._add(point)
+
+    def _dwell_until(self, at: float) -> list[Mark | Place]:
+        """Give the row that would end the dwell at this time, if there is a dwell."""
+        if not (dwell := self._dwell):
+            return []
+        at = max(min(at, self._dwell_ends), dwell.at)
+        if isinstance(dwell, Mark):
+            return [Mark(at, dwell.distance_m)]
+        return [Place(at, dwell.x_m, dwell.y_m)]
+
+    def _end_route(self) -> None:
+        if self.on_route:
+            self._add(Place(self._places[-1].at + _STEP_S, nan, nan))
+
+    def _undo_place(self, at: float, stops_taken: int) -> None:
+        """A pause after the place stays, so that the next click joins up with no earlier one."""
+        paused = not self.on_route
+        self._places = [place for place in self._places if place.at < at]
+        self._send(Unplace(at))
+        self._dwell, self.stops_taken = None, stops_taken
+        if paused:
+            self._end_route()
+        self.route_changed.emit()
+        self.feedback.emit(Feedback.POINT_UNDONE, "The last place is undone.")
+
+    def _undo_note(self) -> None:
+        note = self._notes.pop()
+        self._send(UndoNote())
+        self.notes_changed.emit()
+        self.feedback.emit(Feedback.POINT_UNDONE, f"Undone: {note.text}")
 
     def _undo_press(self) -> None:
         self._presses.pop()
@@ -191,13 +373,20 @@ class Annotations:
     def _undo_point(self, at: float, points_taken: int, distance_m: float) -> None:
         self._marks = [mark for mark in self._marks if mark.at < at]
         self._send(Unmark(at))
-        self._dwell_ends, self.points_taken = None, points_taken
+        self._dwell, self.points_taken = None, points_taken
         self.suggest(distance_m)
         self.feedback.emit(Feedback.POINT_UNDONE, f"The point at {distance_m:g} m is undone.")
 
-    def _mark(self, at: float, distance_m: float) -> None:
-        self._marks.append(mark := Mark(at, distance_m))
-        self._send(mark)
+    def _add(self, point: Mark | Place) -> None:
+        self._send(point)
+        if isinstance(point, Mark):
+            self._marks.append(point)
+        else:
+            insort(self._places, point, key=lambda place: place.at)
+            self.route_changed.emit()
+
+    def _refuse(self, reason: str) -> None:
+        self.feedback.emit(Feedback.REFUSED, reason)
 
     def _go_to_point(self, index: int) -> None:
         self.points_taken = index

@@ -111,8 +111,11 @@ class LiveSession:
             return
         at, origin, health = now(), self.capture.origin, self.capture.health
         device = self.marks_from and self.marks_from.device
+        marks, floor = self.annotations.marks(at, origin), self.annotations.floor
+        if floor and not device and not len(marks):
+            marks = floor.marks_along(self.annotations.route(at, origin))
         self.fit.walk = WalkSoFar(
-            self.annotations.marks(at, origin) if self.marks_from else Marks(),
+            marks if self.marks_from else Marks(),
             self.annotations.labels(at, origin),
             self.capture.gaps.not_analysed(at, origin),
             device or LINK,

@@ -9,8 +9,10 @@ from sightwalk.core.measurements.annotations import (
     Marks,
     MarksFrom,
     Note,
+    Point,
     Presses,
     Route,
+    Stop,
 )
 from sightwalk.core.measurements.layouts import (
     HT_SUBCARRIERS,

@@ -1,5 +1,6 @@
 """What the technician said during a walk: line of sight, distances, places and notes."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields
 from enum import IntEnum
@@ -7,6 +8,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+MAX_NOTE_LENGTH = 500  # characters: a walk file gives each note the room of its longest
 
 
 class Label(IntEnum):
@@ -91,6 +94,12 @@ class _TimedRows:
     def __iter__(self) -> Iterator[Any]:
         return zip(*(getattr(self, column.name).tolist() for column in fields(self)), strict=True)
 
+    def _between_rows(self, column: NDArray[np.float64], time_s: ArrayLike) -> NDArray[np.float64]:
+        times = np.asarray(time_s, np.float64)
+        if not len(self):
+            return np.full(times.shape, np.nan)
+        return np.asarray(np.interp(times, self.time_s, column, left=np.nan, right=np.nan))
+
 
 @dataclass(frozen=True, eq=False)
 class Presses(_TimedRows):
@@ -137,10 +146,7 @@ class Marks(_TimedRows):
 
     def distance_at(self, time_s: ArrayLike) -> NDArray[np.float64]:
         """Give the distance in metres at each time, NaN where it is unknown."""
-        times = np.asarray(time_s, np.float64)
-        if not len(self):
-            return np.full(times.shape, np.nan)
-        return np.asarray(np.interp(times, self.time_s, self.distance_m, left=np.nan, right=np.nan))
+        return self._between_rows(self.distance_m, time_s)
 
 
 @dataclass(frozen=True)
@@ -159,12 +165,81 @@ class MarksFrom:
         return self.device or "the link's transmitter"
 
 
+Point = tuple[float, float]  # in metres, rightward and upward from a plan's bottom left corner
+
+# A judgement: nearer than this to a source, a slip of the click outweighs the distance itself.
+NEAREST_M = 0.5
+# Along a straight leg, distance is a hyperbola in time. Rows this far apart in its angle keep the
+# straight lines between them within 0.8% of it.
+_HYPERBOLIC_STEP = 0.25
+
+
+class Stop(NamedTuple):
+    """A stand at one place."""
+
+    start_s: float
+    end_s: float
+    x_m: float
+    y_m: float
+
+
 @dataclass(frozen=True, eq=False)
 class Route(_TimedRows):
-    """Places on a floor plan: linear between rows, and unknown outside them and next to a NaN."""
+    """Places on a floor plan: linear between rows, and unknown outside them and next to a NaN.
+
+    A stop is two or more equal rows.
+    """
 
     x_m: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
     y_m: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+
+    def __repr__(self) -> str:
+        return f"<Route: {np.isfinite(self.x_m).sum():,} places, {len(self.stops()):,} stops>"
+
+    def position_at(self, time_s: ArrayLike) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Give x and y in metres at each time, NaN where the place is unknown."""
+        return self._between_rows(self.x_m, time_s), self._between_rows(self.y_m, time_s)
+
+    def visits(self) -> list[range]:
+        """Give the rows of each place in turn: one row for a turn, and more for a stop."""
+        moved = (np.diff(self.x_m) != 0) | (np.diff(self.y_m) != 0)
+        edges = [0, *(np.flatnonzero(moved) + 1).tolist(), len(self)]
+        runs = map(range, edges, edges[1:])
+        return [rows for rows in runs if rows and not math.isnan(self.x_m[rows[0]])]
+
+    def stops(self) -> list[Stop]:
+        rows = list(self)
+        stands = (Stop(rows[visit[0]][0], *rows[visit[-1]]) for visit in self.visits())
+        return [stop for stop in stands if stop.start_s < stop.end_s]
+
+    def scaled(self, factor: float) -> "Route":
+        return Route(self.time_s, self.x_m * factor, self.y_m * factor)
+
+    def marks_from(self, source: Point, rise_m: float = 0.0) -> Marks:
+        """Give the straight-line distances from a source that is `rise_m` above the receiver."""
+        time_s = np.r_[self.time_s, added_s := self._bends_s(source, rise_m)]
+        x_m, y_m = np.c_[[self.x_m, self.y_m], self.position_at(added_s)]
+        distance_m = np.hypot(np.hypot(x_m - source[0], y_m - source[1]), rise_m)
+        distance_m[distance_m < NEAREST_M] = np.nan
+        order = np.argsort(time_s, kind="stable")
+        return Marks(time_s[order], distance_m[order])
+
+    def _bends_s(self, source: Point, rise_m: float) -> NDArray[np.float64]:
+        """Give the times between rows at which the distance from a source needs a row too."""
+        start = np.c_[self.x_m - source[0], self.y_m - source[1]][:-1]
+        leg, took_s = np.c_[np.diff(self.x_m), np.diff(self.y_m)], np.diff(self.time_s)
+        walked = np.flatnonzero((np.hypot(*leg.T) > 0) & (took_s > 0))
+        start, leg, length_m = start[walked], leg[walked], np.hypot(*leg[walked].T)
+        along_m = (start * leg).sum(axis=1) / length_m  # from where its line passes nearest
+        aside_m = (start[:, 0] * leg[:, 1] - start[:, 1] * leg[:, 0]) / length_m
+        nearest_m = np.maximum(np.hypot(aside_m, rise_m), NEAREST_M / 2)
+        first, last = np.arcsinh([along_m, along_m + length_m] / nearest_m) / _HYPERBOLIC_STEP
+        counts = np.maximum(np.ceil(last) - np.floor(first) - 1, 0).astype(np.int64)
+        of = np.repeat(np.arange(len(walked)), counts)
+        steps = np.floor(first)[of] + 1 + np.arange(len(of)) - (np.cumsum(counts) - counts)[of]
+        share = (nearest_m[of] * np.sinh(steps * _HYPERBOLIC_STEP) - along_m[of]) / length_m[of]
+        inside = (share > 1e-6) & (share < 1 - 1e-6)
+        return np.asarray(self.time_s[walked][of] + share * took_s[walked][of])[inside]
 
 
 class Note(NamedTuple):
@@ -172,3 +247,8 @@ class Note(NamedTuple):
 
     time_s: float
     text: str
+
+    @classmethod
+    def typed(cls, time_s: float, text: str) -> Self:
+        """Make one line of what was typed or pasted, no longer than a note may be."""
+        return cls(time_s, " ".join(text.split())[:MAX_NOTE_LENGTH])

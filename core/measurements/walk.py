@@ -1,6 +1,7 @@
 """One recording, wherever it is kept, and the stored form that all files give its WalkInfo."""
 
 import json
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -67,6 +68,9 @@ class WalkInfo:
     spectrum_unit: Unit = Unit.DBM
     marks_from: MarksFrom | None = None  # None where it was never stated
     floor: str = ""  # whose plan the route is on
+    # How wide that plan's picture was taken to be, so that the route can follow a corrected scale.
+    floor_width_m: float | None = None
+    marks_follow_route: bool = False  # they were worked out from it, not typed
 
     def with_warnings(self, warnings: Iterable[str]) -> "WalkInfo":
         """Add those that it lacks."""
@@ -117,8 +121,8 @@ def info_to_json(info: WalkInfo) -> dict[str, Any]:
     return {name: None if value is None else encode(value) for name, value, encode in fields}
 
 
-def info_to_attributes(info: WalkInfo) -> dict[str, str | int]:
-    """Give every field as text or a whole number, which HDF5 and MATLAB hold too."""
+def info_to_attributes(info: WalkInfo) -> dict[str, str | float]:
+    """Give every field as text or a number, which HDF5 and MATLAB hold too."""
     return {name: _flat(value) for name, value in info_to_json(info).items()}
 
 
@@ -141,7 +145,7 @@ def _is_stated(stored: Mapping[str, Any], name: str) -> bool:
     return not ((value := stored.get(name)) is None or (isinstance(value, str) and not value))
 
 
-def _flat(value: Any) -> str | int:
+def _flat(value: Any) -> str | float:
     if isinstance(value, list | dict):
         return json.dumps(value)
     return int(value) if isinstance(value, bool) else value or ""
@@ -157,6 +161,12 @@ def _instruments(value: Any) -> dict[str, dict[str, Any]]:
 
 def _texts(value: Any) -> tuple[str, ...]:
     return tuple(map(str, _nested(value)))
+
+
+def _length(value: Any) -> float:
+    if not 0 < (length_m := float(value)) < math.inf:
+        raise ValueError(f"{value!r} is no length")
+    return length_m
 
 
 def _origin_text(origin: MarksFrom) -> str:
@@ -185,4 +195,6 @@ _FIELDS: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
     "spectrum_unit": (str, Unit),
     "marks_from": (_origin_text, _origin),
     "floor": (str, str),
+    "floor_width_m": (float, _length),
+    "marks_follow_route": (bool, bool),
 }

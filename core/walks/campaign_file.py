@@ -7,8 +7,9 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
 from sightwalk.core.errors import FormatError, SightwalkError
@@ -52,6 +53,7 @@ class CampaignFile(NamedTuple):
     plan: Plan = Plan()
     last_walk: int = 0  # the highest number ever given to a walk
     walks: Mapping[str, Remarks] = {}  # by path from the folder
+    floors: Mapping[str, Mapping[str, Any]] = {}  # each table's checked values, by its name
 
 
 def read_campaign_file(folder: Path) -> CampaignFile:
@@ -143,7 +145,8 @@ def _parsed(folder: Path, text: str) -> CampaignFile:
     except FormatError as error:
         raise FormatError(f"{path} has a mistake: {error}") from None
     plan = Plan(**{key: value for key, value in values.items() if key in _PLAN})
-    return CampaignFile(plan, values.get("last_walk", 0), values.get("walks", {}))
+    floors = values.get("floors", {})
+    return CampaignFile(plan, values.get("last_walk", 0), values.get("walks", {}), floors)
 
 
 # A function that gives the value or raises ValueError, and the words for what it takes.
@@ -153,7 +156,7 @@ Rule = tuple[Callable[[Any], Any], str]
 def _checked(key: str, value: Any, rules: Mapping[str, Rule]) -> Any:
     if key not in rules:
         if key in _PLAN:
-            raise FormatError(f"{key} is under a walk. Move it above the first [walks] line.")
+            raise FormatError(f"{key} is under a walk or a floor. Move it above the first [table].")
         import difflib
 
         near = difflib.get_close_matches(key.lower(), rules, n=1)
@@ -180,12 +183,6 @@ def _address(value: Any) -> int | None:
     return parse_address(value) if _only(str)(value) else None
 
 
-def _points(value: Any) -> tuple[float, ...]:
-    if not isinstance(value, list | tuple):
-        raise ValueError
-    return tuple(map(_only(float, 0.01, 100_000), value))
-
-
 def _identity(value: Any) -> Identity:
     if not re.fullmatch(r"[^/]*(/[0-9a-f]*){3}", _only(str)(value)):
         raise ValueError
@@ -204,6 +201,70 @@ def _walks(value: Any) -> dict[str, Remarks]:
     return walks
 
 
+def _list_of(check: Callable[[Any], Any], size: int | None = None) -> Callable[[Any], Any]:
+    def check_each(value: Any) -> tuple[Any, ...]:
+        if not isinstance(value, list | tuple) or size not in (None, len(value)):
+            raise ValueError
+        return tuple(map(check, value))
+
+    return check_each
+
+
+def _picture(value: Any) -> str:
+    """A hand-over copies it, so it may not name a file outside the campaign."""
+    path = PureWindowsPath(_only(str)(value))  # which takes either kind of slash
+    if path.anchor or ".." in path.parts or path.suffix.lower() not in {".png", ".jpg", ".jpeg"}:
+        raise ValueError
+    return path.as_posix()
+
+
+def _moment(value: Any) -> datetime:
+    """One with no offset is in this computer's time zone."""
+    moment: datetime = _only(datetime)(value)
+    try:
+        return moment.astimezone(UTC)
+    except (OverflowError, OSError):
+        raise ValueError from None
+
+
+def _moves(value: Any) -> list[dict[str, Any]]:
+    tables = _list_of(_only(dict))(value)
+    moves = [{key: _checked(key, table[key], _MOVE) for key in table} for table in tables]
+    if any(len(move) != 2 or "until" not in move for move in moves):
+        raise ValueError
+    return sorted(moves, key=lambda move: move["until"])
+
+
+def _floors(value: Any) -> dict[str, dict[str, Any]]:
+    floors = {}
+    for name, given in _only(dict)(value).items():
+        if not name.strip():
+            raise ValueError
+        try:
+            floors[name] = {key: _checked(key, given[key], _FLOOR) for key in _only(dict)(given)}
+            _check_floor(floors[name])
+        except FormatError as error:
+            raise FormatError(f"on the floor {name!r}, {error}") from None
+    return floors
+
+
+def _check_floor(floor: Mapping[str, Any]) -> None:
+    """Refuse settings that are each sound, but do not go together."""
+    keys = {*floor, *(key for move in floor.get("earlier_transmitters", ()) for key in move)}
+    in_pixels = sorted(key for key in keys if key.endswith("_px"))
+    if "picture" not in floor and in_pixels:
+        raise FormatError(f"{in_pixels[0]} needs a picture. On a plain grid, give metres.")
+    if "picture" in floor and ("size_px" not in floor or "size_m" in floor):
+        raise FormatError("a picture needs its size_px, such as [1600, 1200], and no size_m.")
+    if "picture" not in floor and "size_m" not in floor:
+        raise FormatError("give a picture, or the size_m of a plain grid, such as [40, 25].")
+    for name in ("transmitter", "stops"):
+        if {f"{name}_px", f"{name}_m"} <= floor.keys():
+            raise FormatError(f"give {name}_px or {name}_m, not both.")
+        if "size_m" not in floor and "m_per_px" not in floor and keys & {f"{name}_px", f"{name}_m"}:
+            raise FormatError(f"the {name} cannot be placed with no scale. Give m_per_px.")
+
+
 _TEXT: Rule = (_only(str), "text in quotes")
 _FLAG: Rule = (_only(bool), "true or false")
 _HEIGHT: Rule = (_only(float, 0, 1000), "a height in metres, such as 1.5")
@@ -214,7 +275,10 @@ _PLAN: dict[str, Rule] = {
     "channel": (_only(int, 1, 233), "a Wi-Fi channel number, such as 6"),
     "transmitter_height_m": _HEIGHT,
     "receiver_height_m": _HEIGHT,
-    "points_m": (_points, "a list of distances above zero, such as [1, 2.5, 5]"),
+    "points_m": (
+        _list_of(_only(float, 0.01, 100_000)),
+        "a list of distances above zero, such as [1, 2.5, 5]",
+    ),
     "dwell_s": (_only(float, 0.1, 3600), "from 0.1 to 3600 seconds"),
     "nlos_rule": _TEXT,
     "model": _TEXT,
@@ -224,6 +288,25 @@ _OWN: dict[str, Rule] = {
     "version": (_only(int, 1), f"{VERSION}"),
     "last_walk": (_only(int, 0), "a whole number"),
     "walks": (_walks, 'tables with the file name in quotes, such as [walks."walk 001.h5"]'),
+    "floors": (_floors, 'tables with the floor\'s name in quotes, such as [floors."Ground"]'),
+}
+_XY = _list_of(_only(float, -1e7, 1e7), 2)
+_PLACE: dict[str, Rule] = {
+    "transmitter_px": (_XY, "pixels from the picture's top left corner, such as [410, 95]"),
+    "transmitter_m": (_XY, "metres from the plan's bottom left corner, such as [12, 3.5]"),
+}
+_MOVE: dict[str, Rule] = _PLACE | {
+    "until": (_moment, "a date and time with no quotes, such as 2026-03-14T09:30:00Z")
+}
+_FLOOR: dict[str, Rule] = _PLACE | {
+    "picture": (_picture, 'a PNG or JPEG inside the campaign, such as "plans/ground.png"'),
+    "size_px": (_list_of(_only(int, 1, 10**6), 2), "a width and a height, such as [1600, 1200]"),
+    "size_m": (_list_of(_only(float, 1, 100_000), 2), "a width and a height, such as [40, 25]"),
+    "m_per_px": (_only(float, 1e-6, 1000), "the metres in one pixel, such as 0.025"),
+    "transmitter_height_m": (_only(float, -1000, 1000), "metres above this floor, such as 2.4"),
+    "stops_px": (_list_of(_XY), "a list of places, such as [[120, 80], [300, 80]]"),
+    "stops_m": (_list_of(_XY), "a list of places, such as [[2, 3], [6.5, 3]]"),
+    "earlier_transmitters": (_moves, "tables, each with `until` and the transmitter's place"),
 }
 _REMARKS: dict[str, Rule] = {
     "note": _TEXT,

@@ -31,6 +31,7 @@ from sightwalk.core.walks.catalogue.remarks import (
     read_remarks,
     unmatched,
 )
+from sightwalk.core.walks.floor_plans import plans_around
 from sightwalk.core.walks.paths import SUFFIX, absolute, journal_path, own_files, own_name
 from sightwalk.core.walks.summary import Summary, summarise
 
@@ -176,7 +177,7 @@ class Catalogue:
             sidecars = sidecars_of(path) if has_sidecars or path.suffix != SUFFIX else []
             statuses = [file.stat() for file in own_files(path) + sidecars]
             stamps = [(s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in statuses]
-            stamp = stamps, planned_transmitter(path), planned_site(path), named
+            stamp = stamps, planned_transmitter(path), planned_site(path), plans_around(path), named
             if (known := self._known.get(path)) and known.stamp == stamp:
                 return known
             walk = open_walk(path)

@@ -16,6 +16,7 @@ from sightwalk.core.measurements import Stream, Walk, blocks_without_csi, format
 from sightwalk.core.measurements.mapped import with_transmitter
 from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE, planned_site, plans_above
 from sightwalk.core.walks.catalogue.inputs import Skipped
+from sightwalk.core.walks.floor_plans import on_floor_plan
 from sightwalk.core.walks.paths import (
     CHECKSUMS,
     INDEX,
@@ -45,7 +46,7 @@ def open_walk(path: Path | str, *, recover: bool = True, verify: bool = True) ->
     walk = _read(path := own_name(expanded(path)), recover, verify)
     if not walk.info.site and (site := planned_site(path)):
         walk = replace(walk, info=replace(walk.info, site=site))
-    return with_planned_transmitter(walk)
+    return on_floor_plan(with_planned_transmitter(walk))
 
 
 def _read(path: Path, recover: bool, verify: bool) -> Walk:

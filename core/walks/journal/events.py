@@ -4,10 +4,11 @@ An event's time is on its sender's clock. The journal stores seconds from the st
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sightwalk.core.measurements import Gap, Label, Note, Stream, WalkInfo, info_from_stored
+from sightwalk.core.walks.floor_plans import scale_change
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,25 @@ class Place:
     at: float
     x_m: float  # NaN makes the place unknown from here
     y_m: float
+    dwell_s: float = 0.0  # if the walk is cut short before the next place, this one held so long
+
+
+@dataclass(frozen=True)
+class Unplace:
+    at: float  # the places from this time on are taken back
+
+
+@dataclass(frozen=True)
+class OnFloor:
+    """Names the plan of the walk's places. A new width corrects the scale of those so far."""
+
+    name: str
+    width_m: float | None  # of its picture
+
+
+@dataclass(frozen=True)
+class UndoNote:
+    """Takes back the note that was added last."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +68,9 @@ class GapEdge:
     cause: str | None
 
 
-JournalEvent = Press | UndoPress | Mark | Unmark | Place | Note | GapEdge
+JournalEvent = (
+    Press | UndoPress | Mark | Unmark | Place | Unplace | OnFloor | Note | UndoNote | GapEdge
+)
 StoredEvent = dict[str, Any]  # JSON, with an "event" key that names its kind
 
 
@@ -64,7 +86,8 @@ class JournalState:
     gaps: list[Gap] = field(default_factory=list)
     open_gaps: dict[Stream, Gap] = field(default_factory=dict)
     route: list[tuple[float, float, float]] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
+    dwell_s: float = 0.0  # at the last place
+    notes: dict[int, Note] = field(default_factory=dict)  # by their event's number
     names_radio: bool = False  # version 1 does not
     ended: bool = False
 
@@ -80,16 +103,27 @@ class JournalState:
                 return {"event": "mark", "distance_m": distance_m, "time_s": at}
             case Unmark(at):
                 return {"event": "unmark", "time_s": at}
-            case Place(at, x_m, y_m):
-                if not (math.isfinite(x_m) and math.isfinite(y_m)):
-                    x_m = y_m = math.nan
-                return {"event": "place", "x_m": float(x_m), "y_m": float(y_m), "time_s": at}
-            case Note(at, text):
-                return {"event": "note", "text": text, "time_s": at}
             case GapEdge(at, stream, cause) if cause:
                 return {"event": "gap", "stream": stream, "cause": cause, "time_s": at}
             case GapEdge(at, stream) if stream in self.open_gaps:
                 return {"event": "gap over", "stream": stream, "time_s": at}
+        return self._stored_place_or_note(event)
+
+    def _stored_place_or_note(self, event: JournalEvent) -> StoredEvent | None:
+        match event:
+            case Place(at, x_m, y_m, dwell_s):
+                if not (math.isfinite(x_m) and math.isfinite(y_m)):
+                    x_m = y_m = math.nan
+                place = {"x_m": float(x_m), "y_m": float(y_m), "dwell_s": dwell_s}
+                return {"event": "place", **place, "time_s": at}
+            case Unplace(at):
+                return {"event": "unplace", "time_s": at}
+            case OnFloor(name, width_m):
+                return {"event": "floor", "name": name, "width_m": width_m}
+            case UndoNote() if self.notes:
+                return {"event": "unnote", "note": next(reversed(self.notes))}
+            case Note(at, text):
+                return {"event": "note", "text": text, "time_s": at}
         return None
 
     def apply(self, number: int, event: StoredEvent) -> None:
@@ -105,10 +139,6 @@ class JournalState:
                 self.marks.append((time_s, distance_m))
             case {"event": "unmark", "time_s": time_s}:
                 self.marks = [mark for mark in self.marks if mark[0] < time_s]
-            case {"event": "place", "time_s": time_s, "x_m": x_m, "y_m": y_m}:
-                self.route.append((time_s, x_m, y_m))
-            case {"event": "note", "time_s": time_s, "text": text}:
-                self.notes.append(Note(time_s, text))
             case {"event": "gap", "time_s": time_s, "stream": stream, "cause": cause}:
                 self.close_gap(time_s, Stream(stream))
                 self.open_gaps[Stream(stream)] = Gap(time_s, time_s, Stream(stream), cause)
@@ -116,6 +146,31 @@ class JournalState:
                 self.close_gap(time_s, Stream(stream))
             case {"event": "end"}:
                 self.ended = True
+            case _:
+                self._apply_place_or_note(number, event)
+
+    def _apply_place_or_note(self, number: int, event: StoredEvent) -> None:
+        match event:
+            case {"event": "place", "time_s": time_s, "x_m": x_m, "y_m": y_m}:
+                self.route.append((time_s, x_m, y_m))
+                self.dwell_s = event.get("dwell_s", 0.0)
+            case {"event": "unplace", "time_s": time_s}:
+                self.route, self.dwell_s = [row for row in self.route if row[0] < time_s], 0.0
+            case {"event": "floor", "name": name, "width_m": width_m}:
+                factor = scale_change(self.info.floor_width_m, width_m)
+                self.route = [(at, x_m * factor, y_m * factor) for at, x_m, y_m in self.route]
+                self.info = replace(self.info, floor=name, floor_width_m=width_m)
+            case {"event": "note", "time_s": time_s, "text": text}:
+                self.notes[number] = Note(time_s, text)
+            case {"event": "unnote", "note": note}:
+                self.notes.pop(note, None)
+
+    def places_until(self, end_s: float) -> list[tuple[float, float, float]]:
+        """Give the route, with the end of a dwell that the walk ended in."""
+        if not self.dwell_s:
+            return self.route
+        start_s, x_m, y_m = self.route[-1]
+        return [*self.route, (min(start_s + self.dwell_s, end_s), x_m, y_m)]
 
     def close_gap(self, time_s: float, stream: Stream) -> None:
         gap = self.open_gaps.pop(stream, None)

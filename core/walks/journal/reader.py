@@ -92,7 +92,8 @@ class _Replay:
         lost_s = self._lost_events_s
         changes = [*state.standing.values(), *((at, Label.UNLABELLED) for at in lost_s)]
         marks = state.marks and [*state.marks, *((at, math.nan) for at in lost_s)]
-        route = state.route and [*state.route, *((at, math.nan, math.nan) for at in lost_s)]
+        places = state.places_until(self._clock_s)
+        route = places and [*places, *((at, math.nan, math.nan) for at in lost_s)]
         gaps = [*state.gaps, *self._lost_rows[Stream.CSI], *self._lost_rows[Stream.SPECTRUM]]
         return Walk(
             self._clock_s,
@@ -104,7 +105,7 @@ class _Replay:
             tuple(sorted(gaps, key=lambda gap: gap.start_s)),
             state.info,
             route=Route.from_rows(route),
-            notes=tuple(sorted(state.notes, key=lambda note: note.time_s)),
+            notes=tuple(sorted(state.notes.values(), key=lambda note: note.time_s)),
             identity=Identity(self.walk_id),
         )
 

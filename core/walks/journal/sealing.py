@@ -11,6 +11,7 @@ from sightwalk.core.errors import FormatError, StorageError
 from sightwalk.core.measurements import Walk
 from sightwalk.core.storage import remove_drafts
 from sightwalk.core.system import files
+from sightwalk.core.walks.floor_plans import on_floor_plan
 from sightwalk.core.walks.hdf5.writing import check_room, stored_bytes
 from sightwalk.core.walks.journal.reader import ReplayedJournal, read_journal
 from sightwalk.core.walks.paths import beside, journal_path, with_fitting_stem
@@ -70,7 +71,7 @@ def _seal(walk_path: Path, read: ReplayedJournal, lock: FileIO) -> Path:
     remove_drafts(target)
     if not target.exists():
         check_room(target, stored_bytes(read.walk) + SPARE_BYTES)
-        write_walk(target, read.walk, identity=read.walk.identity)
+        write_walk(target, on_floor_plan(read.walk), identity=read.walk.identity)
     read.journal.file.close()
     with suppress(OSError), files.letting_go(lock):  # whatever stays is cleared at the next opening
         if read.damaged:
