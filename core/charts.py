@@ -115,8 +115,22 @@ class Region:
     inside: ArrayLike
 
 
+MarkerKind = Literal[
+    "stop",
+    "planned",  # a stop that is not yet taken
+    "turn",  # a click on a continuous route
+    "note",
+    "transmitter",
+    "here",  # the technician, or the cursor of Review
+    "chosen",  # a place that was clicked
+    "estimate",
+    "strongest",
+    "next",
+]
+
+
 class Marker(NamedTuple):
-    kind: Literal["stop", "note", "transmitter", "estimate", "strongest", "next"]
+    kind: MarkerKind
     x_m: float
     y_m: float
     text: str = ""
