@@ -1,5 +1,7 @@
 """A walk through a building, with walls and a body that block the direct path."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -36,29 +38,52 @@ def simulate_walk(
     The route and the blockages are drawn apart, so distance says nothing about the label.
     """
     scene_rng, card_rng = np.random.default_rng(seed).spawn(2)
-    scene = _Scene(scene_rng, seconds)
+    route_rng, blockage_rng = scene_rng.spawn(2)
+    marks, blockages = _draw_route(route_rng, seconds), _Blockages(blockage_rng, seconds)
     time_s = np.arange(round(seconds * rate_hz)) / rate_hz
-    subcarriers = HT_SUBCARRIERS[tones]
-    parts = []
-    for start in range(0, len(time_s), _BLOCK_PACKETS):
-        times = time_s[start : start + _BLOCK_PACKETS]
-        channel = scene.paths.response(
-            scene.strength(times), scene.position_m(times), subcarriers, rx, streams
-        )
-        parts.append(measure(channel, times, subcarriers, card_rng, first_sequence=start))
-    presses = scene.blockages.presses
+    distance_m = marks.distance_at(time_s)
+    position_m = np.c_[distance_m, np.zeros(len(time_s))]
+    link = Link(time_s, distance_m, position_m, *blockages.loss_db(time_s))
     return Walk(
         seconds,
-        Packets.join(parts),
-        labels=presses.labels(seconds),
-        presses=presses,
-        marks=scene.route,
-        info=WalkInfo(
-            simulated=True,
-            radio=DEFAULT_RADIO.name,
-            instruments={Stream.CSI: {"instrument": "Simulated CSI"}},
-        ),
+        link.received(scene_rng, card_rng, tones, rx, streams),
+        labels=blockages.presses.labels(seconds),
+        presses=blockages.presses,
+        marks=marks,
+        info=simulated_info(),
     )
+
+
+def simulated_info() -> WalkInfo:
+    instruments = {Stream.CSI.value: {"instrument": "Simulated CSI"}}
+    return WalkInfo(simulated=True, radio=DEFAULT_RADIO.name, instruments=instruments)
+
+
+class Link(NamedTuple):
+    """Where the receiver is at each packet, and what lies in the way."""
+
+    time_s: NDArray[np.float64]
+    distance_m: NDArray[np.float64]
+    position_m: NDArray[np.float64]  # [packet, 2]: away from the transmitter, and sideways
+    direct_loss_db: NDArray[np.float64]
+    echo_loss_db: NDArray[np.float64]
+
+    def received(
+        self,
+        room_rng: np.random.Generator,
+        card_rng: np.random.Generator,
+        tones: int = 56,
+        rx: int = 3,
+        streams: int = 2,
+    ) -> Packets:
+        room, subcarriers, parts = _Room(room_rng), HT_SUBCARRIERS[tones], []
+        for start in range(0, len(self.time_s), _BLOCK_PACKETS):
+            part = Link(*(column[start : start + _BLOCK_PACKETS] for column in self))
+            channel = room.paths.response(
+                room.strength(part), room.position_m(part), subcarriers, rx, streams
+            )
+            parts.append(measure(channel, part.time_s, subcarriers, card_rng, first_sequence=start))
+        return Packets.join(parts)
 
 
 class _Blockages:
@@ -96,30 +121,24 @@ class _Drift:
         return np.asarray(np.sin(radians.astype(np.float32)).sum(axis=2) / 1.5**0.5, np.float64)
 
 
-class _Scene:
-    def __init__(self, rng: np.random.Generator, seconds: float) -> None:
-        route_rng, blockage_rng = rng.spawn(2)
-        self.route = _draw_route(route_rng, seconds)
-        self.blockages = _Blockages(blockage_rng, seconds)
+class _Room:
+    def __init__(self, rng: np.random.Generator) -> None:
         self.paths = Paths(rng, decay_s=rng.uniform(40e-9, 70e-9))  # TGn has 50 ns for an office
         self.k_factor_db = rng.uniform(5, 8)  # of the clear direct path over all the echoes
         # Each path is shaded as furniture and doorways come and go.
         self.shading = _Drift(rng, len(self.paths.gain), period_s=10)
         self.sway = _Drift(rng, 2, period_s=2)  # of the hand that carries the receiver
 
-    def position_m(self, time_s: NDArray[np.float64]) -> NDArray[np.float64]:
-        position_m = self.sway.at(time_s) * [0.01, 0.04]
-        position_m[:, 0] += self.route.distance_at(time_s)
-        return position_m
+    def position_m(self, link: Link) -> NDArray[np.float64]:
+        return np.asarray(link.position_m + self.sway.at(link.time_s) * [0.01, 0.04])
 
-    def strength(self, time_s: NDArray[np.float64]) -> NDArray[np.float64]:
+    def strength(self, link: Link) -> NDArray[np.float64]:
         """Give each path's amplitude [time, path], in the root of milliwatts."""
-        clear_dbm = POWER_AT_1M_DBM - 10 * LOS_EXPONENT * np.log10(self.route.distance_at(time_s))
+        clear_dbm = POWER_AT_1M_DBM - 10 * LOS_EXPONENT * np.log10(link.distance_m)
         direct_dbm = clear_dbm - 10 * np.log10(1 + 10 ** (-self.k_factor_db / 10))
-        direct_loss_db, echo_loss_db = self.blockages.loss_db(time_s)
-        shading = self.shading.at(time_s)
-        level_dbm = (direct_dbm - self.k_factor_db - echo_loss_db)[:, None] + 2 * shading
-        level_dbm[:, 0] = direct_dbm - direct_loss_db + shading[:, 0]
+        shading = self.shading.at(link.time_s)
+        level_dbm = (direct_dbm - self.k_factor_db - link.echo_loss_db)[:, None] + 2 * shading
+        level_dbm[:, 0] = direct_dbm - link.direct_loss_db + shading[:, 0]
         return np.asarray(10 ** (level_dbm / 20))
 
 

@@ -1,6 +1,6 @@
 """Emitters in a room, as a swept analyzer sees them: one bin at a time, for a moment each."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import inf
 
@@ -46,6 +46,8 @@ class Placed:
     echo_share: float = 0.15  # of the power; echoes ripple the spectrum, and fade it over time
     start_s: float = 0.0
     end_s: float = inf
+    # In place of a route: for the times of the sweeps, the loss in dB and the metres walked.
+    path: Callable[[NDArray[np.float64]], Sequence[NDArray[np.float64]]] | None = None
 
 
 def office(seed: int = 0) -> list[Placed]:
@@ -78,7 +80,10 @@ def _received_mw(
     tuning_hz = placed.emitter.tuning_hz(seen_s.ravel(), rng).reshape(seen_s.shape)
     level_dbm = np.full(len(time_s), placed.level_dbm, np.float64)
     travel_m = SWAY_M_PER_S * time_s
-    if placed.route is not None:
+    if placed.path:
+        loss_db, walked_m = placed.path(time_s)
+        level_dbm, travel_m = level_dbm - loss_db, travel_m + walked_m
+    elif placed.route is not None:
         known = np.isfinite(placed.route.distance_m)
         distance_m = np.interp(time_s, placed.route.time_s[known], placed.route.distance_m[known])
         level_dbm -= 10 * placed.exponent * np.log10(distance_m)
