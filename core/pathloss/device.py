@@ -30,19 +30,19 @@ class DeviceMeter:
         """Take newer sweeps. Every ten seconds or so this measures a window."""
         waiting = Sweeps.join([self._waiting, sweeps])
         while len(waiting) and 2 * len(waiting) >= 3 * (stop := window_end(waiting, 0)):
-            self._done.append(_measure(self._detector, self.name, next(windows(waiting))))
+            self._done.append(device_spans(self._detector, self.name, next(windows(waiting))))
             waiting = waiting[stop:]
         self._waiting = waiting
 
     def readings(self, marks: Marks, labels: Labels, unit: Unit = Unit.DBM) -> Readings:
-        newest = [_measure(self._detector, self.name, part) for part in windows(self._waiting)]
+        newest = [device_spans(self._detector, self.name, part) for part in windows(self._waiting)]
         return _placed(Spans.join([*self._done, *newest]), marks, labels, unit)
 
 
 def device_readings(walk: Walk, detector: Detector, name: str) -> Readings:
     detector.index(name)
     marked = (w for w in windows(walk.sweeps) if (walk.marks.distance_at(w.time_s) > 0).any())
-    spans = Spans.join([_measure(detector, name, window) for window in marked])
+    spans = Spans.join([device_spans(detector, name, window) for window in marked])
     return _placed(spans, walk.marks, walk.labels, walk.info.spectrum_unit)
 
 
@@ -84,7 +84,7 @@ def _without_false_powers(spans: Spans, marks: Marks) -> Spans:
     return replace(spans, power_dbm=np.where(false, -np.inf, spans.power_dbm))
 
 
-def _measure(detector: Detector, name: str, window: Sweeps) -> Spans:
+def device_spans(detector: Detector, name: str, window: Sweeps) -> Spans:
     if not detector.measurable(window):
         return Spans.join([])
     track = detector.track(name, window)
