@@ -100,6 +100,7 @@ class LiveSession:
     def _follow_health(self) -> None:
         """Health comes about four times a second."""
         self.interferers.analyzer = self.capture.health.spectrum
+        self.line_of_sight.radio = self.capture.health.csi.radio
         if self.capture.phase is WalkPhase.RECORDING:
             state = self.line_of_sight.verdict_at(now()).state
             self._indicated.append((self.capture.elapsed_s, state))

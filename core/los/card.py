@@ -13,9 +13,12 @@ from numpy.typing import NDArray
 from sightwalk.core.errors import FormatError, MismatchError
 from sightwalk.core.formats.bundle import BundleFormat
 from sightwalk.core.los.data.training_range import TrainingRange
-from sightwalk.core.los.data.windows import MAX_WINDOW_PACKETS, ToneLayout, WindowRule
+from sightwalk.core.los.data.windows import MAX_WINDOW_PACKETS, WindowRule
 from sightwalk.core.los.evaluation.metrics import Scores
 from sightwalk.core.los.options import ARCHITECTURES
+from sightwalk.core.measurements import Layout
+from sightwalk.core.measurements.cleaning import ToneLayout
+from sightwalk.core.radios.registry import RADIOS
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.wording import count
 from sightwalk.resources import resource
@@ -23,7 +26,8 @@ from sightwalk.resources import resource
 STARTER_PATH = resource("starter.model")
 # Judgements, which bound the memory that a model file can ask for.
 MAX_TONES = 512
-MAX_LAYOUTS = 8
+MAX_LAYOUTS = 32
+_NAMED_LAYOUTS = 2
 _FORMAT = BundleFormat("model", version=1)
 
 Weights = Mapping[str, NDArray[np.float32]]
@@ -36,6 +40,7 @@ class TrainedWalk:
     fingerprint: str
     simulated: bool
     digests: tuple[str, ...] = ()  # of a sample of the packets that were trained on
+    radio: str = ""  # its `Radio.name`, where the walk gave one
 
 
 @dataclass(frozen=True)
@@ -61,20 +66,44 @@ class ModelCard:
         return all(walk.simulated for walk in self.walks)
 
     @property
+    def radios(self) -> tuple[str, ...]:
+        """The real radios that it was trained on, as far as its walks named them."""
+        return tuple(dict.fromkeys(w.radio for w in self.walks if w.radio and not w.simulated))
+
+    @property
+    def trained_on(self) -> str:
+        if self.simulated:
+            return "simulation only"
+        radios = " and ".join(map(_title, self.radios))
+        return count(len(self.walks), "walk") + f" from {radios}" * bool(radios)
+
+    def is_new(self, radio: str) -> bool:
+        """Say whether it is known to have been trained on other radios alone."""
+        return bool(radio and self.radios) and radio not in self.radios
+
+    def new_radio_warning(self, radio: str) -> str:
+        return (
+            f"It is from {_title(radio)}, and the model was trained on {self.trained_on}. Radios "
+            "differ in their filters and levels, so train on walks from this one."
+        )
+
+    @property
     def summary(self) -> str:
-        source = "simulation only" if self.simulated else count(len(self.walks), "walk")
         held_out = f"; held out {self.scores}" if self.scores else ""
         window = f"{self.rule.packets} packets at {self.rule.rate_hz:g}/s"
-        return f"{self.architecture}, {window}, trained on {source}{held_out}"
+        return f"{self.architecture}, {window}, trained on {self.trained_on}{held_out}"
 
-    def mismatch(self, layout: ToneLayout, subject: str) -> MismatchError:
-        def describe(tones: ToneLayout) -> str:
-            return f"{len(tones)} tones ({tones[0]} to {tones[-1]})"
-
+    def mismatch(self, layout: Layout, subject: str) -> MismatchError:
+        known = " and ".join(str(Layout(tones)) for tones in self.layouts[:_NAMED_LAYOUTS])
+        others = " among others," * (len(self.layouts) > _NAMED_LAYOUTS)
         return MismatchError(
-            f"The model was trained on {' and '.join(map(describe, self.layouts))}, and "
-            f"{subject} has {describe(layout)}. Choose or train a model that fits it."
+            f"The model was trained on {known},{others} and {subject} has {layout}. "
+            "Choose or train a model that fits it."
         )
+
+
+def _title(radio: str) -> str:
+    return next((known.title for known in RADIOS if known.name == radio), radio)
 
 
 def model_path(name: Path | str) -> Path:
@@ -137,7 +166,8 @@ def _parse(details: Mapping[str, Any]) -> ModelCard:
 def _parse_walk(details: Any) -> TrainedWalk:
     name, site, fingerprint = (str(details[key]) for key in ("name", "site", "fingerprint"))
     digests = tuple(f"{int(digest, 16) % 2**64:016x}" for digest in details.get("digests", ()))
-    return TrainedWalk(name, site, fingerprint, bool(details["simulated"]), digests)
+    radio = str(details.get("radio", ""))
+    return TrainedWalk(name, site, fingerprint, bool(details["simulated"]), digests, radio)
 
 
 def _parse_scores(details: Mapping[str, Any] | None) -> Scores | None:

@@ -19,13 +19,12 @@ from sightwalk.core.los.card import (
     write_model,
 )
 from sightwalk.core.los.data.training_range import Doubt, WindowStats
-from sightwalk.core.los.data.windows import layout_at
 from sightwalk.core.los.evaluation.metrics import Values
 from sightwalk.core.los.evaluation.results import card_table
 from sightwalk.core.los.network import Network
 from sightwalk.core.los.predictions import Predictions
 from sightwalk.core.los.recipes import RECIPES
-from sightwalk.core.measurements import Packets
+from sightwalk.core.measurements import Layout, Packets
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,7 +39,9 @@ class Model:
         """Give the held-out scores that it was saved with."""
         return card_table(self.card, "This model")
 
-    def score(self, packets: Packets, *, was_mirrored: bool = False) -> Predictions:
+    def score(
+        self, packets: Packets, *, was_mirrored: bool = False, radio: str = ""
+    ) -> Predictions:
         """Score every window of packets that a `PacketPicker` picked, with no gap among them."""
         card = self.card
         logits, _ = self.network.infer(packets)
@@ -50,18 +51,21 @@ class Model:
             p_los=_expit(logits),
             los=margin >= 0,
             confidence=confidence_of(margin, card.confidence_scale),
-            doubt=self.doubts(packets, was_mirrored=was_mirrored),
+            doubt=self.doubts(packets, was_mirrored=was_mirrored, radio=radio),
         )
 
-    def doubts(self, packets: Packets, *, was_mirrored: bool) -> NDArray[np.uint8]:
+    def doubts(self, packets: Packets, *, was_mirrored: bool, radio: str) -> NDArray[np.uint8]:
         """Give the gravest `Doubt` about each window."""
         card = self.card
-        known_tones = layout_at(packets, packets.shape[-1, 0]) in card.layouts
         stats = WindowStats.of(packets, card.rule.packets, summed_rssi=card.summed_rssi)
-        doubts = card.familiar.doubts(stats, packets.time_s, card.rule, known_tones)
+        known = packets.layouts.where(self._was_trained_on), not card.is_new(radio)
+        doubts = card.familiar.doubts(stats, packets.time_s, card.rule, *known)
         if was_mirrored:
             doubts[doubts != Doubt.NOISY] = Doubt.MIRRORED
         return doubts
+
+    def _was_trained_on(self, layout: Layout) -> bool:
+        return all(each.tones in self.card.layouts for each in self.network.cut(layout))
 
     def weights(self) -> Weights:
         state = self.network.state_dict()

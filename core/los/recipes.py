@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from sightwalk.core.los.data.windows import ToneLayout
 from sightwalk.core.los.default import fitting as default_fitting
 from sightwalk.core.los.default.network import DefaultNetwork
 from sightwalk.core.los.network import FitInputs, Network
 from sightwalk.core.los.options import DEFAULT
 from sightwalk.core.los.published import fitting as published_fitting
 from sightwalk.core.los.published.networks import PublishedNetwork
+from sightwalk.core.measurements.cleaning import ToneLayout
 
 
 @dataclass(frozen=True)

@@ -40,10 +40,12 @@ def predict_blocks(
     model: Model, walk: Walk, hop: int = 1, warn: Warn | None = None
 ) -> Iterator[Predictions]:
     """Do as `predict`, a few seconds of the walk at a time."""
-    rule, fits, scored = model.card.rule, model.network.fits, False
+    rule, fits, scored = model.card.rule, model.network.takes, False
+    if warn and model.card.is_new(walk.info.radio):
+        warn(model.card.new_radio_warning(walk.info.radio))
     for piece in _pieces(find_fragments(walk, rule, fits, warn), hop):
         scored = True
-        yield model.score(piece.read(), was_mirrored=piece.mirrored)[::hop]
+        yield model.score(piece.read(), was_mirrored=piece.mirrored, radio=piece.radio)[::hop]
     if not scored:
         raise why_no_window(walk, rule, fits, model.card.mismatch)
 

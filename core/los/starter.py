@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sightwalk.core.los.card import STARTER_PATH, ModelCard
 from sightwalk.core.los.data.labelled import LabelledWalks
 from sightwalk.core.los.data.training_range import TrainingRange
-from sightwalk.core.los.data.windows import USUAL_RATE_HZ, ToneLayout, WindowRule
+from sightwalk.core.los.data.windows import USUAL_RATE_HZ, WindowRule
 from sightwalk.core.los.default.features import power, transforms_for
 from sightwalk.core.los.default.fitting import HT_LAYOUTS
 from sightwalk.core.los.default.network import DefaultNetwork
@@ -24,6 +24,7 @@ from sightwalk.core.los.network import one_thread
 from sightwalk.core.los.options import DEFAULT, DEFAULT_OPTIONS, GUARD_S
 from sightwalk.core.los.progress import ProgressScope
 from sightwalk.core.los.training import calibrated
+from sightwalk.core.measurements.cleaning import ToneLayout
 from sightwalk.core.radios.registry import DEFAULT_RADIO
 from sightwalk.core.simulate.channel import simulate_walk
 from sightwalk.core.simulate.rooms import SimulatedLinks, draw_links
@@ -77,8 +78,8 @@ def _scored(model: Model, count: int) -> Model:
         for seed in range(count)
     ]
     selection = open_walks(walks)
-    segments = LabelledWalks.for_model(selection, model.card, model.network.fits, GUARD_S).segments
-    scored = WindowScores.of(model, segments, ProgressScope())
+    data = LabelledWalks.for_model(selection, model.card, model.network.takes, GUARD_S)
+    scored = WindowScores.of(model, data.segments, ProgressScope())
     evaluation = scored.evaluation(f"{count} simulated walks", selection.inputs)
     card = calibrated(model, scored, evaluation).card
     # The rooms, which are harder than these walks, call for a scale of 1. With no real building

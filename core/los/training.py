@@ -19,7 +19,7 @@ from sightwalk.core.los.data.labelled import LabelledWalks
 from sightwalk.core.los.data.segments import Segment, in_blocks, los_by_window, subsample, walks_of
 from sightwalk.core.los.data.splits import Fold, hold_out, split_by_site, split_by_walk
 from sightwalk.core.los.data.training_range import TrainingRange, WindowStats
-from sightwalk.core.los.data.windows import ToneLayout
+from sightwalk.core.los.default.fitting import HT_LAYOUTS
 from sightwalk.core.los.evaluation.evaluate import (
     WindowScores,
     compare_with_model_in_use,
@@ -33,6 +33,8 @@ from sightwalk.core.los.network import FitInputs, one_thread
 from sightwalk.core.los.options import DEFAULT, DEFAULT_OPTIONS, TEST_SHARE, TrainingOptions
 from sightwalk.core.los.progress import ProgressCallback, ProgressScope
 from sightwalk.core.los.recipes import RECIPES
+from sightwalk.core.measurements import Layout
+from sightwalk.core.measurements.cleaning import ToneLayout
 from sightwalk.core.walks.catalogue.inputs import Inputs
 from sightwalk.core.walks.opening import WalkSources
 
@@ -140,25 +142,28 @@ def read_for_training(
     sources: WalkSources, options: TrainingOptions, start: Model | None = None
 ) -> LabelledWalks:
     """Take the packets whose tones fit the network, and check that there are enough."""
+    build = RECIPES[options.architecture].build
 
-    def fitting(found: Sequence[ToneLayout]) -> Sequence[ToneLayout]:
-        if not (layouts := [layout for layout in found if len(layout) <= MAX_TONES]):
+    def fitting(found: Sequence[ToneLayout], commonest: Layout) -> Sequence[ToneLayout]:
+        layouts = [layout for layout in found if len(layout) <= MAX_TONES]
+        if found and not layouts:
             raise MismatchError(f"A model takes at most {MAX_TONES} tones. Record at 40 MHz.")
-        build = RECIPES[options.architecture].build
-        network = start.network if start else build(options.window, layouts[:MAX_LAYOUTS])
-        if taken := list(filter(network.fits, layouts)):
-            return taken[:MAX_LAYOUTS]
+        if layouts:
+            network = start.network if start else build(options.window, layouts[:MAX_LAYOUTS])
+            if taken := list(filter(network.fits, layouts)):
+                return taken[:MAX_LAYOUTS]
         if start:
-            raise start.card.mismatch(layouts[0], "this campaign")
+            raise start.card.mismatch(commonest, "this campaign")
         why = f"do not fit the {options.architecture} network"
         if options.architecture == DEFAULT:
-            why = "do not cover 20 or 40 MHz, as the default network needs"
+            why = "do not cover 20, 40, 80 or 160 MHz, as the default network needs"
         raise MismatchError(
-            f"The {len(layouts[0])} tones of these walks {why}. "
+            f"The {commonest} of these walks {why}. "
             "Check their subcarrier numbers, or choose the cnn-lstm architecture."
         )
 
-    data = LabelledWalks.read(sources, options.window, options.guard_s, fitting)
+    cut = build(options.window, HT_LAYOUTS).cut  # which is the same whatever its layouts
+    data = LabelledWalks.read(sources, options.window, options.guard_s, cut, fitting)
     data.require_both_labels("Training", _LEAST_SECONDS)
     return data
 

@@ -1,6 +1,6 @@
 """Where each packet's tones lie in frequency, and which of them are measurements."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -25,6 +25,15 @@ class Layout(NamedTuple):
     # The subcarriers that are stored as received, but say nothing of the channel: spoiled by the
     # firmware, left at zero, or outside a narrow frame. They reach no model and no picture.
     unmeasured: tuple[int, ...] = ()
+
+    def __str__(self) -> str:
+        tones, spacing = self.subcarriers, f", {self.spacing_hz / 1e3:g} kHz apart"
+        return (
+            f"{len(tones):,} tones ({tones[0]} to {tones[-1]}"
+            + spacing * (self.spacing_hz != SUBCARRIER_SPACING_HZ)
+            + f", {len(self.unmeasured):,} of them not measured" * bool(self.unmeasured)
+            + ")"
+        )
 
     @property
     def measured(self) -> NDArray[np.bool_]:
@@ -76,6 +85,15 @@ class Layouts:
 
     def in_use(self) -> list[Layout]:
         return [self.table[number] for number in np.unique(self.index[self.index != UNKNOWN])]
+
+    def groups(self) -> Iterator[tuple[Layout, NDArray[np.bool_]]]:
+        """Give each layout in use, and which packets have it."""
+        for number in np.unique(self.index[self.index != UNKNOWN]).tolist():
+            yield self.table[number], self.index == number
+
+    def where(self, holds: Callable[[Layout], bool]) -> NDArray[np.bool_]:
+        """Say which packets have a layout of which this holds."""
+        return np.array([*map(holds, self.table), False])[self.index]
 
     def numbered(self, numbers: dict[Layout, int]) -> NDArray[np.int16]:
         """Give each packet's number in a larger table, adding the layouts that it lacks."""

@@ -9,7 +9,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from sightwalk.core.errors import FormatError, MismatchError
+from sightwalk.core.errors import FormatError
 from sightwalk.core.measurements.layouts import HT_SUBCARRIERS, Layouts
 from sightwalk.core.measurements.series import Series
 
@@ -162,18 +162,6 @@ class Packets(Series["Packets"]):
         for row, layout in zip(table, layouts.table, strict=False):
             row[: len(layout.subcarriers)] = layout.measured[: len(row)]
         return table[layouts.index]
-
-    def subcarriers_at(self, tones: int) -> NDArray[np.int16]:
-        """Give the subcarrier numbers of those packets that have this many tones."""
-        stated = self.stated_layouts.in_use() if self.stated_layouts else []
-        found = {layout.subcarriers for layout in stated if len(layout.subcarriers) == tones}
-        if len(found) > 1:
-            raise MismatchError(
-                f"These packets have {len(found)} layouts of {tones} tones. Take one at a time."
-            )
-        if found:
-            return np.array(found.pop(), np.int16)
-        return self.subcarriers if tones == len(self.subcarriers) else HT_SUBCARRIERS[tones]
 
     def _is_implied_beside(self, subcarriers: NDArray[np.int16]) -> bool:
         """Say whether its layouts still need no stating in a block with these subcarriers."""

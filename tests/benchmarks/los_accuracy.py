@@ -48,7 +48,7 @@ class Logistic(DefaultNetwork):
 
     def encode(self, iq, rssi_dbm, layout):
         transforms = transforms_for(layout, iq.device)
-        csi, rssi_dbm = self.receiver(layout).correct(transforms.csi(iq), rssi_dbm)
+        csi, rssi_dbm = self.receiver(layout).correct(torch.view_as_complex(iq), rssi_dbm)
         return scalars(transforms.features(csi), rssi_dbm)
 
     def decide(self, encoded):
@@ -62,7 +62,7 @@ def scalars(features, rssi_dbm):
 
 
 def fit_logistic(inputs):
-    (arrays,) = read_links(inputs.segments).values()
+    (arrays,) = read_links(inputs.segments, cut=Logistic.cut).values()
     network = Logistic(inputs.options.window, [arrays.layout])
     sample, _ = sample_recorded(network, arrays, 4096, np.random.default_rng(inputs.options.seed))
     means = scalars(sample.features, sample.rssi_dbm).mean(dim=1)

@@ -22,6 +22,7 @@ class LineOfSight:
 
     def __init__(self) -> None:
         self.verdicts: tuple[tuple[float, Verdict], ...] = ()  # each with the time it was given
+        self.radio = ""  # that the packets come from; the session keeps it up to date
         self._detector: LiveDetector | None = None
         self._no_model = _LOADING
         self._origin = 0.0
@@ -63,4 +64,4 @@ class LineOfSight:
     def update(self, at: float) -> None:
         if self._detector:
             kept = (each for each in self.verdicts if each[0] > at - HISTORY_S - 1)
-            self.verdicts = (*kept, (at, self._detector.verdict(at - self._origin)))
+            self.verdicts = (*kept, (at, self._detector.verdict(at - self._origin, self.radio)))

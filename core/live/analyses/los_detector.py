@@ -7,10 +7,10 @@ import numpy as np
 from sightwalk.core.live.analyses.verdict import Indicator, Verdict
 from sightwalk.core.los.data.faults import DelayAsymmetry, FreezeDetector, unmirrored
 from sightwalk.core.los.data.training_range import Doubt
-from sightwalk.core.los.data.windows import PacketPicker, layout_at
+from sightwalk.core.los.data.windows import PacketPicker
 from sightwalk.core.los.model import Model
 from sightwalk.core.los.predictions import SURE, Predictions
-from sightwalk.core.measurements import HT_SUBCARRIERS, Packets
+from sightwalk.core.measurements import Packets
 
 # These are judgements.
 _STILL_SURE = 0.6  # a verdict that is shown stays until its confidence falls under this
@@ -28,7 +28,7 @@ class LiveDetector:
 
     def reset(self) -> None:
         """Forget the stream, as when its clock or transmitter changes."""
-        self._picker = PacketPicker(self.model.card.rule.rate_hz, self.model.network.fits)
+        self._picker = PacketPicker(self.model.card.rule.rate_hz, self.model.network.takes)
         self._window = Packets.empty()  # the newest, with no gap in it
         self._newest = Packets.empty()  # the last packet heard, whether or not it was picked
         self._freezes, self._frozen = FreezeDetector(self.model.card.rule.packets), False
@@ -44,8 +44,7 @@ class LiveDetector:
             self.reset()
         rule = self.model.card.rule
         picked = self._after_freeze(packets[self._picker.pick(packets)])[-rule.packets :]
-        earlier = [self._window] if _same_radio(self._window, picked) else []
-        window = Packets.join([*earlier, picked])[-rule.packets :]
+        window = Packets.join([self._window, picked])[-rule.packets :]
         gaps = np.flatnonzero(np.diff(window.time_s) > rule.gap_s)
         if len(picked):
             # A lone packet between two gaps is no outage: that is how this stream comes.
@@ -63,7 +62,7 @@ class LiveDetector:
         self._window = Packets.empty()
         return picked[np.flatnonzero(frozen)[-1] + 1 :]
 
-    def verdict(self, now_s: float) -> Verdict:
+    def verdict(self, now_s: float, radio: str = "") -> Verdict:
         """Score the newest window. `now_s` is on the packets' clock."""
         window, newest, rule = self._window, self._newest, self.model.card.rule
         oldest_s = now_s - rule.gap_s - _DELIVERY_S
@@ -71,7 +70,8 @@ class LiveDetector:
             self._asymmetry += DelayAsymmetry.of(window[:: 1 + len(window) // _MIRROR_PACKETS])
             mirrored = self._asymmetry.mirrored
             window = unmirrored(window) if mirrored else window
-            return self._hysteresis.verdict(self.model.score(window, was_mirrored=mirrored), now_s)
+            scored = self.model.score(window, was_mirrored=mirrored, radio=radio)
+            return self._hysteresis.verdict(scored, now_s)
         self._hysteresis.clear()
         slow_note = Doubt.SLOW.note if self._slow else ""
         if not len(newest) or newest.time_s[0] < oldest_s:
@@ -82,18 +82,12 @@ class LiveDetector:
             return Verdict(Indicator.UNSURE, note=slow_note or "filling the first window")
         if not newest.has_csi[0]:
             return Verdict(Indicator.NO_SIGNAL, note="the packets carry no CSI")
-        layout = layout_at(newest, newest.shape[0, 0])
-        if self.model.network.fits(layout):  # it was thinned out, just as the stream stopped
+        (layout,) = newest.layouts.in_use()
+        if self.model.network.takes(layout):  # it was thinned out, just as the stream stopped
             return Verdict(Indicator.NO_SIGNAL)
         return Verdict(
             Indicator.NO_MODEL, note=str(self.model.card.mismatch(layout, "this stream"))
         )
-
-
-def _same_radio(window: Packets, new: Packets) -> bool:
-    """An 802.11n link may change between 20 and 40 MHz from one packet to the next."""
-    both_ht = {len(window.subcarriers), len(new.subcarriers)} <= HT_SUBCARRIERS.keys()
-    return both_ht or not len(new) or np.array_equal(window.subcarriers, new.subcarriers)
 
 
 class _Hysteresis:

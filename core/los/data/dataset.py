@@ -18,9 +18,10 @@ from sightwalk.core.los.data import links
 from sightwalk.core.los.data.labelled import LabelledWalks
 from sightwalk.core.los.data.segments import BLOCK_WINDOWS, Segment, walks_of
 from sightwalk.core.los.data.splits import hold_out
-from sightwalk.core.los.data.windows import ToneLayout, window_sums
+from sightwalk.core.los.data.windows import window_sums
 from sightwalk.core.los.options import DEFAULT_OPTIONS, GUARD_S, TEST_SHARE, TrainingOptions
-from sightwalk.core.measurements import Label, Packets, Walk
+from sightwalk.core.measurements import Label, Layout, Packets, Walk
+from sightwalk.core.measurements.cleaning import ToneLayout, whole
 from sightwalk.core.walks.opening import WalkSources, open_walk
 from sightwalk.core.wording import count
 
@@ -32,7 +33,7 @@ class WindowDataset(Dataset[tuple[Tensor, Tensor, Tensor]]):
     different antennas batch together: `csi` complex64 [packet, tone], as the radio gave it,
     `rssi_dbm` float32 [packet], NaN where there is none, and `los`, 1.0 or 0.0.
 
-    All items have the same subcarriers: the commonest, or the commonest with this many `tones`.
+    All items have the same measured tones: the commonest, or the commonest with so many `tones`.
     `inputs` names each walk that was skipped, and why.
     """
 
@@ -49,13 +50,13 @@ class WindowDataset(Dataset[tuple[Tensor, Tensor, Tensor]]):
         if hop < 1:
             raise SightwalkError(f"The hop cannot be {hop}. Give 1 or more.")
 
-        def one_layout(found: Sequence[ToneLayout]) -> list[ToneLayout]:
+        def one_layout(found: Sequence[ToneLayout], _: Layout) -> list[ToneLayout]:
             if chosen := [layout for layout in found if tones in (None, len(layout))]:
                 return chosen[:1]
             sizes = " or ".join(map(str, sorted({len(layout) for layout in found})))
             raise MismatchError(f"No packet of these walks has {tones} tones. Give tones={sizes}.")
 
-        data = LabelledWalks.read(sources, window, guard_s, one_layout)
+        data = LabelledWalks.read(sources, window, guard_s, whole, one_layout)
         self.inputs, self.rate_hz = data.inputs, data.rule.rate_hz
         self.subcarriers = np.array(data.layouts[0])
         self.window, self._hop = window, hop
@@ -96,7 +97,10 @@ class WindowDataset(Dataset[tuple[Tensor, Tensor, Tensor]]):
         run, chain, stream = self._runs[number]
         first = (index - self._starts[number]) * self._hop
         packets = run[first : first + run.window].read()
-        iq = packets.iq[:, : len(self.subcarriers), chain, stream].astype(np.float32, order="C")
+        iq = np.empty((len(packets), len(self.subcarriers), 2), np.float32)
+        link = links.with_blanks_filled(packets).iq[:, :, chain, stream]
+        for layout, rows in packets.layouts.groups():
+            iq[rows] = whole(layout)[0].of(np.ascontiguousarray(link[rows]))
         return (
             torch.view_as_complex(torch.from_numpy(iq)),
             torch.tensor(packets.rssi_dbm[:, chain]),
@@ -123,9 +127,9 @@ def _runs(segment: Segment, hop: int) -> Iterator[tuple[Segment, int, int]]:
     window = segment.window
     for piece in segment.pieces(max(1, BLOCK_WINDOWS // hop) * hop):
         packets = piece.read(csi=False)
-        whole = window_sums(links.present(packets).T, window) == window
+        throughout = window_sums(links.present(packets).T, window) == window
         heard = window_sums(links.alive(packets).T, window) >= window / 2
-        for link, taken in enumerate((whole & heard)[::hop].T):
+        for link, taken in enumerate((throughout & heard)[::hop].T):
             edges = np.flatnonzero(np.diff(np.r_[False, taken, False])).reshape(-1, 2)
             for first, end in (edges * hop).tolist():
                 yield piece[first : end - hop + window], *divmod(link, packets.largest_shape[2])

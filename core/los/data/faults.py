@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sightwalk.core.los.data import links
 from sightwalk.core.los.data.windows import window_sums
 from sightwalk.core.measurements import SUBCARRIER_SPACING_HZ, Packets, PacketSeries
+from sightwalk.core.measurements.cleaning import ToneLayout, is_wide, slices
 
 # The thresholds here are judgements, checked on the real recordings in docs/line-of-sight.md.
 _FROZEN_RUN = 16  # packets; frames that were sent together may share a measurement
@@ -19,7 +20,6 @@ _TAPS = 32  # as far as every fourth subcarrier tells delays apart
 _ECHO_TAPS = np.arange(7, 15)  # 175 to 350 ns, which is clear of the peak's own width
 _MIRRORED_DB = -3.0
 _UNCLEAR_DB = 1.0
-_NARROWEST, _WIDEST = 22, 66  # subcarriers on each side of the centre: 20 to 40 MHz
 _SAMPLED_PLACES, _SAMPLED_PACKETS = 16, 16
 
 
@@ -58,15 +58,15 @@ class DelayAsymmetry:
 
     count: int = 0
     late_db: float = 0.0  # the power after the peak, over that before it
-    turn: complex = 0j  # the unit phasor from the lower half of 40 MHz to the upper
+    turn: complex = 0j  # the unit phasor from the lower half of 40 MHz to the upper, turned back
 
     @classmethod
     def of(cls, packets: Packets) -> "DelayAsymmetry":
         total = cls()
         if len(packets):
-            for found in links.by_layout(packets, links.alive(packets)):
+            for found in links.by_layout(packets, links.alive(packets), slices):
                 csi = found.iq.astype(np.float32).view(np.complex64)[..., 0]
-                total += cls._of_links(csi, np.array(found.layout))
+                total += cls._of_links(csi, found.layout)
         return total
 
     @classmethod
@@ -77,15 +77,12 @@ class DelayAsymmetry:
         return cls.of(sample[sample.usable & sample.has_csi])
 
     @classmethod
-    def _of_links(cls, csi: NDArray[np.complex64], subcarriers: NDArray[np.intp]) -> Self:
-        offset = subcarriers - (subcarriers[0] + subcarriers[-1]) / 2
-        steps = np.diff(subcarriers)
-        if not (_NARROWEST <= offset[-1] <= _WIDEST and steps.min() > 0 and steps.max() <= 4):
-            return cls()
+    def _of_links(cls, csi: NDArray[np.complex64], layout: ToneLayout) -> Self:
+        offset, steps = np.array(layout) - (layout[0] + layout[-1]) / 2, np.diff(layout)
         step = np.bincount(steps).argmax()
         slope = np.angle((csi[:, 1:] * csi[:, :-1].conj()) @ (steps == step)) / step
         csi = csi * np.exp(-1j * np.outer(slope, offset))  # takes out the card's timing offset
-        wide = offset[-1] > (_NARROWEST + _WIDEST) / 2
+        wide = is_wide(layout)
         # Each 20 MHz is taken apart, so that the turn between them does not smear the profile.
         halves = [offset < 0, offset > 0] if wide else [np.isfinite(offset)]
         profile = np.sum([_delay_profile(csi[:, half], offset[half]) for half in halves], axis=0)
@@ -109,8 +106,8 @@ class DelayAsymmetry:
     @property
     def mirrored(self) -> bool:
         """Where noise hides the echoes, 802.11n's quarter turn at 40 MHz still shows the way."""
-        turned_back = self.turn.imag < -0.7 * self.count
-        return self.late_db < self.count * (_UNCLEAR_DB if turned_back else _MIRRORED_DB)
+        backwards = self.turn.real < -0.7 * self.count  # undoing it then leaves half a turn
+        return self.late_db < self.count * (_UNCLEAR_DB if backwards else _MIRRORED_DB)
 
 
 def _delay_profile(csi: NDArray[np.complex64], offset: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -10,22 +10,24 @@ import numpy as np
 
 from sightwalk.core.errors import MismatchError, NotEnoughDataError
 from sightwalk.core.los.card import ModelCard
+from sightwalk.core.los.data.links import Cut
 from sightwalk.core.los.data.segments import (
     CLASSES,
     Segment,
     count_windows,
     find_segments,
     labelled,
+    walks_of,
 )
 from sightwalk.core.los.data.windows import (
     THINNED_ABOVE,
     USUAL_RATE_HZ,
     Fits,
-    ToneLayout,
     WindowRule,
-    layout_at,
 )
-from sightwalk.core.measurements import Label, Walk
+from sightwalk.core.measurements import Label, Layout, Walk
+from sightwalk.core.measurements.cleaning import ToneLayout
+from sightwalk.core.radios.registry import radio_named
 from sightwalk.core.walks.catalogue.inputs import Inputs
 from sightwalk.core.walks.opening import Selection, WalkSources, open_walks
 from sightwalk.core.wording import count
@@ -34,7 +36,7 @@ _SAMPLED_PACKETS = 8192  # in a row, at each of up to eight places along a walk
 _SLOWEST_RATE_HZ = 1.0  # a judgement: a window of 50 packets then takes nearly a minute
 _LABEL_IT = "Press LOS and NLOS while recording, or label a walk in Review."
 
-Mismatch = Callable[[ToneLayout, str], MismatchError]  # words the refusal of a walk's tones
+Mismatch = Callable[[Layout, str], MismatchError]  # words the refusal of a walk's tones
 
 
 @dataclass(frozen=True)
@@ -52,15 +54,27 @@ class LabelledWalks:
         sources: WalkSources,
         window: int,
         guard_s: float,
-        choose: Callable[[Sequence[ToneLayout]], Sequence[ToneLayout]],
+        cut: Cut,
+        choose: Callable[[Sequence[ToneLayout], Layout], Sequence[ToneLayout]],
     ) -> Self:
-        """Read for a new model, at the walks' own rate. `choose` picks among their layouts."""
+        """Read for a new model, at the walks' own rate.
+
+        `choose` picks among their slices' tones. It gets the commonest layout too, for a refusal.
+        """
         selection = open_walks(sources)
         streams = _summarise(selection)
-        packets = sum((stream.layouts for stream in streams), Counter[ToneLayout]())
-        layouts = tuple(choose([layout for layout, _ in packets.most_common()]))
+        packets = sum((stream.layouts for stream in streams), Counter[Layout]())
+        by_tones = Counter[ToneLayout]()
+        for layout, number in packets.items():
+            by_tones.update({each.tones: number for each in cut(layout)})
+        found = [tones for tones, _ in by_tones.most_common()]
+        layouts = tuple(choose(found, packets.most_common(1)[0][0]))
+
+        def fits(layout: Layout) -> bool:
+            return any(each.tones in layouts for each in cut(layout))
+
         rule = WindowRule(window, training_rate_hz(streams))
-        segments = _segments(selection, rule, layouts.__contains__, _unlike_most, guard_s)
+        segments = _segments(selection, rule, fits, _unlike_most, guard_s)
         return cls(rule, layouts, segments, selection)
 
     @classmethod
@@ -68,6 +82,9 @@ class LabelledWalks:
         """Read what an existing model can score."""
         _summarise(selection)
         segments = _segments(selection, card.rule, fits, card.mismatch, guard_s)
+        for walk in walks_of(segments):
+            if card.is_new(walk.info.radio):
+                selection.warn(walk, card.new_radio_warning(walk.info.radio))
         data = cls(card.rule, card.layouts, segments, selection)
         data.require_both_labels("A score")
         return data
@@ -96,18 +113,18 @@ class StreamSummary:
     """What a walk's stream is like, from headers taken all along it."""
 
     def __init__(self, walk: Walk) -> None:
-        self.layouts = Counter[ToneLayout]()  # packets with CSI, by their subcarriers
+        self.layouts = Counter[Layout]()  # packets with CSI
         steps_s = []
         for start in range(0, len(walk.packets), max(_SAMPLED_PACKETS, len(walk.packets) // 8)):
             headers = walk.packets.without_csi(slice(start, start + _SAMPLED_PACKETS))
             headers = headers[headers.usable & headers.has_csi]
             steps_s.append(np.diff(headers.time_s))
-            for tones, packets in zip(*np.unique_counts(headers.shape[:, 0]), strict=True):
-                self.layouts[layout_at(headers, int(tones))] += int(packets)
+            for layout, rows in headers.layouts.groups():
+                self.layouts[layout] += int(rows.sum())
         if not self.layouts:
             raise NotEnoughDataError(
-                f"{walk.name} has no packets with CSI. Check that the card is connected, and that "
-                "the transmitter has the CSI driver."
+                f"{walk.name} has no packets with CSI. Check that the radio is connected. "
+                + radio_named(walk.info.radio).advice.no_csi
             )
         step_s = np.concatenate(steps_s)
         usual_s = step_s[step_s <= max(0.5, 3 * np.median(step_s))] if len(step_s) else step_s
@@ -172,8 +189,8 @@ def _segments(
     return [segment for _, found in selection.each(segments_of) for segment in found]
 
 
-def _unlike_most(layout: ToneLayout, name: str) -> MismatchError:
+def _unlike_most(layout: Layout, name: str) -> MismatchError:
     return MismatchError(
-        f"The {len(layout)} tones of {name} do not fit the network that the other walks are "
-        "training. Train on it apart."
+        f"The {len(layout.subcarriers):,} tones of {name} do not fit the network that the other "
+        "walks are training. Train on it apart."
     )

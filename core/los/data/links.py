@@ -1,28 +1,32 @@
 """A packet as its links. Each is scored apart, so a model takes any number of antennas."""
 
 import hashlib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sightwalk.core.los.data.windows import ToneLayout, layout_at
-from sightwalk.core.measurements import Packets
+from sightwalk.core.measurements import Layout, Packets
+from sightwalk.core.measurements.cleaning import Slice, ToneLayout, whole
 
 # A chain so far under the strongest (a judgement) has no antenna, and would always look blocked.
 _DEAD_CHAIN_DB = 20
 
+Cut = Callable[[Layout], Sequence[Slice]]  # gives the channels that a network takes from a link
+
 
 @dataclass(frozen=True)
 class Links:
-    """The links, in a block of packets, that have one layout of subcarriers."""
+    """One slice of the links, in a block of packets, that have one layout."""
 
     layout: ToneLayout
     where: NDArray[np.bool_]  # [link, packet]
     iq: NDArray[np.int16]  # [row, tone, (re, im)]; a row for each true `where`, in order
     rssi_dbm: NDArray[np.float32]  # [row]
+    number: int  # of this slice, from the lowest
+    slices: int  # that each of these links has
 
 
 def present(packets: Packets) -> NDArray[np.bool_]:
@@ -43,16 +47,35 @@ def alive(packets: Packets) -> NDArray[np.bool_]:
     return present(packets) & np.repeat(hearing(packets).T, packets.largest_shape[2], axis=0)
 
 
-def by_layout(packets: Packets, chosen: NDArray[np.bool_]) -> Iterator[Links]:
-    """Gather the `chosen` links [link, packet]."""
+def with_blanks_filled(packets: Packets) -> Packets:
+    """Where a packet lacks a core or a stream, its first link with any CSI stands in for the zeros.
+
+    Only radios that state their layouts lose single links. Others' packets stay as they are.
+    """
+    _, tones, rx, streams, _ = packets.iq.shape
+    if not packets.stated_layouts or rx * streams < 2:
+        return packets
+    pairs = np.ascontiguousarray(packets.iq).view(np.int32).reshape(-1, tones, rx * streams)
+    filled = pairs.any(axis=1)
+    row, link = np.nonzero(present(packets).T & ~filled)
+    if not len(row):
+        return packets
+    pairs = pairs.copy()
+    pairs[row, :, link] = pairs[row, :, filled.argmax(axis=1)[row]]
+    return replace(packets, iq=pairs.view(np.int16).reshape(packets.iq.shape))
+
+
+def by_layout(packets: Packets, chosen: NDArray[np.bool_], cut: Cut = whole) -> Iterator[Links]:
+    """Gather the measured tones of the `chosen` links [link, packet], slice by slice."""
     # Each (re, im) pair moves as one 32-bit word, which is several times faster.
-    pairs = np.ascontiguousarray(packets.iq).view(np.int32)
+    pairs = np.ascontiguousarray(with_blanks_filled(packets).iq).view(np.int32)
     by_link = pairs.reshape(len(packets), pairs.shape[1], -1).transpose(2, 0, 1)
     rssi_dbm = np.repeat(packets.rssi_dbm.T, packets.largest_shape[2], axis=0)
-    for tones in np.unique(packets.shape[:, 0]).tolist():
-        where = chosen & (packets.shape[:, 0] == tones)
-        iq = np.ascontiguousarray(by_link[:, :, :tones][where]).view(np.int16)
-        yield Links(layout_at(packets, tones), where, iq.reshape(-1, tones, 2), rssi_dbm[where])
+    for layout, rows in packets.layouts.groups():
+        where, tones, parts = chosen & rows, len(layout.subcarriers), cut(layout)
+        iq = np.ascontiguousarray(by_link[:, :, :tones][where]).view(np.int16).reshape(-1, tones, 2)
+        for number, part in enumerate(parts):
+            yield Links(part.tones, where, part.of(iq), rssi_dbm[where], number, len(parts))
 
 
 def link_digests(packets: Packets) -> NDArray[np.uint64]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from math import ceil, prod
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -12,14 +12,17 @@ from numpy.typing import NDArray
 from sightwalk.core.errors import NotEnoughDataError
 from sightwalk.core.los.data import links
 from sightwalk.core.los.data.faults import DelayAsymmetry, FreezeDetector, unmirrored
-from sightwalk.core.los.data.windows import Fits, PacketPicker, ToneLayout, WindowRule
+from sightwalk.core.los.data.windows import Fits, PacketPicker, WindowRule
 from sightwalk.core.measurements import Label, Packets, Stream, Walk
+from sightwalk.core.measurements.cleaning import ToneLayout, whole
+from sightwalk.core.wording import count
 
 CLASSES = (Label.LOS, Label.NLOS)
 # These three bound the memory in use, however long a walk is.
 BLOCK_WINDOWS = 2048  # scored at once
 _SEARCH_BLOCK = 4096  # packets
 _READ_BLOCK = 8192
+_HT40_TONES = 114
 _MIRRORED = (
     "Its delay profile is mirrored, as when re and im are swapped or the CSI is conjugated, so "
     "they were swapped back for the model. Check the program that wrote it."
@@ -47,6 +50,10 @@ class Segment:
     @property
     def windows(self) -> int:
         return max(0, len(self.rows) - self.window + 1)
+
+    @property
+    def radio(self) -> str:
+        return self.walk.info.radio
 
     def __getitem__(self, packets: slice) -> "Segment":
         return replace(self, rows=self.rows[packets], time_s=self.time_s[packets])
@@ -92,7 +99,8 @@ def find_fragments(
     gaps_s = sorted((g.start_s + g.end_s) / 2 for g in walk.gaps if g.stream == Stream.CSI)
     last_s, last_frozen = -np.inf, False
     picked = frozen_packets = length = longest = 0
-    for rows, new_s, frozen in _picked(walk, rule, fits):
+    picker = PacketPicker(rule.rate_hz, fits)
+    for rows, new_s, frozen in _picked(walk, rule, picker):
         picked, frozen_packets = picked + len(rows), frozen_packets + int(frozen.sum())
         block = Segment(walk, rule.packets, rows, new_s, mirrored=mirrored)
         time_s, last_s = np.r_[last_s, new_s], new_s[-1]
@@ -104,6 +112,8 @@ def find_fragments(
                 length = end - first + (0 if broken[first] else length)
                 longest = max(longest, length)
                 yield block[first:end], not broken[first]
+    if picked and picker.unfit and warn:
+        warn(f"Left out {count(picker.unfit, 'packet')} with tones that the model does not take.")
     if frozen_packets:
         how_much = f"frozen in {frozen_packets:,} of {picked:,} packets, which repeat a measurement"
         if longest < rule.packets:
@@ -115,10 +125,10 @@ def find_fragments(
 
 
 def _picked(
-    walk: Walk, rule: WindowRule, fits: Fits
+    walk: Walk, rule: WindowRule, picker: PacketPicker
 ) -> Iterator[tuple[NDArray[np.intp], NDArray[np.float64], NDArray[np.bool_]]]:
     """Give the rows that a model takes, their times, and which of them are frozen."""
-    picker, detector = PacketPicker(rule.rate_hz, fits), FreezeDetector(rule.packets)
+    detector = FreezeDetector(rule.packets)
     for start in range(0, len(walk.packets), _SEARCH_BLOCK):
         packets = walk.packets[start : start + _SEARCH_BLOCK]
         if len(rows := picker.pick(packets)):
@@ -175,13 +185,15 @@ def subsample(segments: Sequence[Segment], link_packets: int, windows: int) -> l
     kept = []
     for label in CLASSES:
         pieces = [piece for s in segments if s.label == label for piece in s.pieces(windows)]
-        count = ceil(len(pieces) * min(1, link_packets / 2 / max(_link_packets(pieces), 1)))
-        kept += [pieces[index] for index in np.linspace(0, len(pieces) - 1, count).astype(int)]
+        taken = ceil(len(pieces) * min(1, link_packets / 2 / max(_link_packets(pieces), 1)))
+        kept += [pieces[index] for index in np.linspace(0, len(pieces) - 1, taken).astype(int)]
     return kept
 
 
 def _link_packets(segments: Sequence[Segment]) -> int:
-    return sum(len(s.rows) * prod(s.walk.packets.largest_shape[1:]) for s in segments)
+    """A link with the tones of several 40 MHz channels takes the memory of so many."""
+    shapes = ((len(s.rows), *s.walk.packets.largest_shape) for s in segments)
+    return sum(n * max(1, tones // _HT40_TONES) * rx * streams for n, tones, rx, streams in shapes)
 
 
 class _Run(NamedTuple):
@@ -209,13 +221,13 @@ class LinkArrays:
 
 
 def read_links(
-    segments: Sequence[Segment], sample_of: Sequence[Segment] = ()
+    segments: Sequence[Segment], sample_of: Sequence[Segment] = (), cut: links.Cut = whole
 ) -> dict[ToneLayout, LinkArrays]:
     """Read the live links of each layout. `segments` may be a subsample of `sample_of`."""
     runs: dict[ToneLayout, list[_Run]] = {}
     for segment in segments:
         packets = segment.read()
-        for found in links.by_layout(packets, links.alive(packets)):
+        for found in links.by_layout(packets, links.alive(packets), cut):
             edges = np.r_[0, found.where.sum(axis=1).cumsum()]
             for link, (start, end) in enumerate(pairwise(edges)):
                 if end - start >= segment.window:

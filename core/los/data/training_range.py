@@ -28,6 +28,7 @@ class Doubt(IntEnum):
     STRONG = 4
     TONES = 5
     MIRRORED = 6
+    RADIO = 7
 
     @property
     def note(self) -> str:
@@ -40,6 +41,7 @@ class Doubt(IntEnum):
             f"{unlike}: a stronger signal",
             f"{unlike}: another bandwidth or radio",
             f"{unlike}: a mirrored delay profile, so re and im were swapped back",
+            f"{unlike}: another radio",
         ][self]
 
 
@@ -58,8 +60,10 @@ class WindowStats(NamedTuple):
     @classmethod
     def of(cls, packets: Packets, window: int, *, summed_rssi: bool = False) -> Self:
         strongest = np.nan_to_num(packets.rssi_dbm, nan=-np.inf).argmax(axis=1)
-        iq = packets.iq[np.arange(len(packets)), :, strongest, 0]
+        iq = links.with_blanks_filled(packets).iq[np.arange(len(packets)), :, strongest, 0]
         csi = np.ascontiguousarray(iq, np.float32).view(np.complex64)[..., 0]
+        if packets.stated_layouts:
+            csi *= packets.measured
         alike, power = np.abs(np.vecdot(csi[:, 1:], csi[:, :-1])), np.vecdot(csi, csi).real
         smoothness = window_sums(alike / np.maximum(power, 1), window) / window
         return cls(window_rssi_dbm(packets, window, summed=summed_rssi), 1 - smoothness)
@@ -80,18 +84,24 @@ class TrainingRange:
         return cls(float(weakest), float(strongest), float(np.quantile(stats.roughness, 0.999)))
 
     def doubts(
-        self, stats: WindowStats, time_s: NDArray[np.float64], rule: WindowRule, known_tones: bool
+        self,
+        stats: WindowStats,
+        time_s: NDArray[np.float64],
+        rule: WindowRule,
+        known_tones: NDArray[np.bool_],  # [packet]
+        known_radio: bool,
     ) -> NDArray[np.uint8]:
         """Give the gravest doubt about each window of packets that came at these times."""
         length_s = time_s[rule.packets - 1 :] - time_s[: len(time_s) - rule.packets + 1]
         found = {
             Doubt.NOISY: stats.roughness > min(self.roughest + _ROUGHNESS_MARGIN, _ALWAYS_NOISE),
             Doubt.SLOW: length_s > _SLOW_BEYOND * rule.seconds,
+            Doubt.RADIO: np.full(len(length_s), not known_radio),
             Doubt.WEAK: stats.rssi_dbm < self.weakest_dbm - _RSSI_MARGIN_DB,
             Doubt.STRONG: stats.rssi_dbm > self.strongest_dbm + _RSSI_MARGIN_DB,
+            Doubt.TONES: window_sums(known_tones, rule.packets) < rule.packets / 2,
         }
-        otherwise = Doubt.NONE if known_tones else Doubt.TONES
-        return np.select(list(found.values()), list(found), otherwise).astype(np.uint8)
+        return np.select(list(found.values()), list(found), Doubt.NONE).astype(np.uint8)
 
 
 def window_rssi_dbm(packets: Packets, window: int, *, summed: bool = False) -> NDArray[np.float64]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sightwalk.core.measurements import Packets
+from sightwalk.core.measurements import Layout, Packets
 
 # These are judgements.
 MAX_WINDOW_PACKETS = 1000
@@ -14,13 +14,7 @@ USUAL_RATE_HZ = 100.0  # a walker then moves about 1 cm from one packet to the n
 THINNED_ABOVE = 1.5  # times the model's rate
 _RATE_HISTORY = 32  # packets, over which a stream's rate is measured
 
-ToneLayout = tuple[int, ...]  # subcarrier numbers, rising
-Fits = Callable[[ToneLayout], bool]  # says whether a model takes them
-
-
-def layout_at(packets: Packets, tones: int) -> ToneLayout:
-    """Give the layout of those packets that have this many tones."""
-    return tuple(packets.subcarriers_at(tones).tolist())
+Fits = Callable[[Layout], bool]  # says whether a model takes such packets
 
 
 @dataclass(frozen=True)
@@ -49,16 +43,14 @@ class PacketPicker:
     def __init__(self, rate_hz: float, fits: Fits) -> None:
         self._rate_hz = rate_hz
         self._fits = fits
+        self.unfit = 0  # packets so far that were passed over for their tones alone
         self._history_s: NDArray[np.float64] = np.empty(0)
 
     def pick(self, packets: Packets) -> NDArray[np.intp]:
         """Give the rows to keep. Their CSI is not read."""
-        tones = packets.shape[:, 0]
-        keep = packets.usable & packets.has_csi
-        for count in np.unique(tones[keep]).tolist():
-            if not self._fits(layout_at(packets, count)):
-                keep &= tones != count
-        rows = np.flatnonzero(keep)
+        offered, fitting = packets.usable & packets.has_csi, packets.layouts.where(self._fits)
+        self.unfit += int(np.count_nonzero(offered & ~fitting))
+        rows = np.flatnonzero(offered & fitting)
         return rows[~self._surplus(packets.time_s[rows])]
 
     def _surplus(self, new_s: NDArray[np.float64]) -> NDArray[np.bool_]:

@@ -1,25 +1,17 @@
 """Features of a channel that the card's gain, phase and timing offset do not change."""
 
 from functools import lru_cache
-from math import pi
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from sightwalk.core.los.data.windows import ToneLayout
-from sightwalk.core.measurements import SUBCARRIER_SPACING_HZ
-from sightwalk.core.radios.registry import DEFAULT_RADIO
+from sightwalk.core.measurements.cleaning import ToneCleaner, ToneLayout
 
 # The gains and offsets in this file bring each feature to about unit size, and the other numbers
 # are judgements. Stored weights depend on all of them.
-DELAY_TAPS = 32
 MEASURES = 4
-_NARROW, _WIDE = 28, 58  # subcarriers on each side of the centre, at 20 and 40 MHz
-_TAP_S = 12e-9  # at 40 MHz; a narrower band has wider taps
-_PEAK_TAP = 12
 _EARLY_TAPS = 9  # these end two thirds of the way down the peak's own rising edge
 
 
@@ -31,55 +23,24 @@ class Features(NamedTuple):
     measures: Tensor  # [..., MEASURES]
 
 
-def half_width(layout: ToneLayout) -> int | None:
-    """Say whether these tones cover 20 or 40 MHz, closely enough to be filled in."""
-    span = layout[-1] - layout[0]
-    fitting = [half for half in (_NARROW, _WIDE) if 0.9 * half <= span / 2 <= 1.13 * half]
-    rising = all(0 < step <= 4 for step in np.diff(layout))
-    return fitting[0] if fitting and rising else None
+class ToneTransforms(ToneCleaner):
+    """Cleans one slice's tones in torch, and makes their features."""
 
-
-def is_wide(layout: ToneLayout) -> bool:
-    return half_width(layout) == _WIDE
-
-
-class ToneTransforms:
-    """The fixed transforms of one layout of subcarriers.
-
-    They resample its tones on a grid of points: every other subcarrier, with no gap at DC.
-    """
+    xp = torch
 
     def __init__(self, layout: ToneLayout, device: torch.device) -> None:
-        def tensor(values: NDArray[Any]) -> Tensor:
-            kind = np.complex64 if np.iscomplexobj(values) else np.float32
-            with torch.inference_mode(False):  # these outlive the call, and serve training too
-                return torch.from_numpy(np.ascontiguousarray(values, kind)).to(device)
+        self._device = device
+        super().__init__(layout)
 
-        self.wide = is_wide(layout)
-        half = _WIDE if self.wide else _NARROW
-        offset = np.array(layout) - (layout[0] + layout[-1]) / 2
-        self.offset = tensor(offset)  # [tone], in subcarriers from the centre
-        turned = (offset > 0) & self.wide
-        self.unrotation = tensor(np.where(turned, 1 / DEFAULT_RADIO.upper_half_turn, 1))
-        self.step = int(np.bincount(np.diff(layout)).argmax())  # the commonest, from tone to tone
-        self.neighbours = tensor((np.diff(layout) == self.step) + 0j)
+    def array(self, values: NDArray[Any]) -> Tensor:
+        with torch.inference_mode(False):  # these outlive the call, and serve training too
+            return torch.from_numpy(super().array(values)).to(self._device)
 
-        grid, tap_s = np.arange(-half, half + 1, 2), _TAP_S * _WIDE / half
-        self.to_grid = tensor(_estimator(offset, grid))
-        self.grid_turn = tensor(2 * pi * SUBCARRIER_SPACING_HZ * tap_s * grid)  # radians a tap
-        by_tap = _waves(grid, (np.arange(DELAY_TAPS) - _PEAK_TAP) * tap_s)
-        sharp, deep = (np.kaiser(len(grid), beta)[:, None] for beta in (2, 5))
-        self.to_sharp_delay = tensor(by_tap * sharp / sharp.sum())  # with a narrow peak
-        self.to_deep_delay = tensor(by_tap * deep / deep.sum())  # with low sidelobes
+    def phasor(self, radians: Tensor) -> Tensor:
+        return phasor(radians)
 
-    def csi(self, iq: Tensor) -> Tensor:
-        """Undo the quarter turn that 802.11n gives the upper half of 40 MHz."""
-        return torch.view_as_complex(iq) * self.unrotation
-
-    def smooth(self, csi: Tensor) -> Tensor:
-        """Take out the timing offset and the gain, and most of the noise, giving [row, point]."""
-        slope = ((csi[:, 1:] * csi[:, :-1].conj()) @ self.neighbours).angle() / self.step
-        return unit_power((csi * phasor(-slope[:, None] * self.offset)) @ self.to_grid)
+    def power(self, values: Tensor) -> Tensor:
+        return power(values)
 
     def features(self, csi: Tensor) -> Features:
         smooth = self.smooth(csi)
@@ -89,7 +50,7 @@ class ToneTransforms:
         delay = torch.asinh(8 * (smooth[:, 2:] * smooth[:, :-2].conj() + 0.02).angle())
         along_frequency = torch.stack([level[:, 1:-1], delay, level[:, 1:-1] * delay / 2], dim=2)
 
-        profile = self._delay_profile(smooth)
+        profile = self.delay_profile(smooth, self.to_taps)
         along_delay = torch.stack([0.3 * torch.log(profile + 1e-4) + 1.5, 3 * profile.sqrt()], 2)
 
         # Where the first path is the strongest, the channel is near minimum phase: its group
@@ -103,30 +64,8 @@ class ToneTransforms:
         ]
         return Features(along_frequency, along_delay, torch.stack(measures, dim=1))
 
-    def _delay_profile(self, smooth: Tensor) -> Tensor:
-        """Give the power at each tap, as a share of the peak's, with the peak at `_PEAK_TAP`."""
-        # A soft peak moves smoothly with the channel, where the strongest tap would jump.
-        weight = (power(smooth @ self.to_sharp_delay) + 1e-6).square().square()
-        taps = torch.arange(DELAY_TAPS, device=weight.device) - float(_PEAK_TAP)
-        peak = weight @ taps / weight.sum(dim=1)
-        profile = power((smooth * phasor(peak[:, None] * self.grid_turn)) @ self.to_deep_delay)
-        return profile / (profile.amax(dim=1, keepdim=True) + 1e-9)
 
-
-transforms_for = lru_cache(maxsize=16)(ToneTransforms)
-
-
-def _estimator(tones: NDArray[Any], points: NDArray[Any]) -> NDArray[Any]:
-    """Give the Wiener filter [tone, point] for indoor echoes, at 25 dB above the noise."""
-    echo_s = np.arange(-300e-9, 700e-9, 10e-9)
-    likely = np.exp(np.where(echo_s < 0, echo_s / 80e-9, -echo_s / 150e-9))
-    weighted = _waves(tones, echo_s) * likely / likely.sum()
-    among_tones = weighted @ _waves(-tones, echo_s).T + 3e-3 * np.eye(len(tones))
-    return np.linalg.solve(among_tones, weighted @ _waves(-points, echo_s).T)
-
-
-def _waves(subcarriers: NDArray[Any], delay_s: NDArray[Any]) -> NDArray[Any]:
-    return np.asarray(np.exp(2j * pi * SUBCARRIER_SPACING_HZ * np.outer(subcarriers, delay_s)))
+transforms_for = lru_cache(maxsize=64)(ToneTransforms)
 
 
 def power(values: Tensor) -> Tensor:

@@ -15,12 +15,13 @@ from torch import Tensor
 from sightwalk.core.errors import NotEnoughDataError
 from sightwalk.core.los.card import STARTER_PATH, read_model
 from sightwalk.core.los.data.segments import LinkArrays, read_links, subsample
-from sightwalk.core.los.data.windows import USUAL_RATE_HZ, ToneLayout
-from sightwalk.core.los.default.features import is_wide, power, transforms_for, unit_power
+from sightwalk.core.los.data.windows import USUAL_RATE_HZ
+from sightwalk.core.los.default.features import power, transforms_for, unit_power
 from sightwalk.core.los.default.network import DefaultNetwork
 from sightwalk.core.los.default.train_loop import Batch, Sequences, train_loop
 from sightwalk.core.los.network import UNKNOWN_SPREAD_DB, FitInputs, training_device
 from sightwalk.core.measurements import HT_SUBCARRIERS
+from sightwalk.core.measurements.cleaning import ToneLayout, is_wide, slices
 from sightwalk.core.simulate.rooms import draw_links
 
 HT_LAYOUTS = [tuple(subcarriers.tolist()) for subcarriers in HT_SUBCARRIERS.values()]
@@ -78,7 +79,10 @@ def fit(inputs: FitInputs) -> tuple[DefaultNetwork, float]:
     found = _read(inputs)
     network = _start(inputs, [arrays.layout for arrays in found])
     size = int(np.clip(4096 * options.effort, 256, 4096))
-    samples = [sample_recorded(network, arrays, size // 2, rng) for arrays in found]
+    # The layouts share two layouts' worth of sequences, so that many cost no more than that.
+    shares = [len(arrays.iq) / sum(len(each.iq) for each in found) for arrays in found]
+    sizes = [int(np.clip(2 * share * size, 256, size)) for share in shares]
+    samples = [sample_recorded(network, a, n // 2, rng) for a, n in zip(found, sizes, strict=True)]
     commonest, stats = samples[0]
     network.rssi_centre_dbm.fill_(stats.centre_dbm)
     spread_db = hypot(stats.spread_db, stats.los_excess_db)
@@ -86,12 +90,11 @@ def fit(inputs: FitInputs) -> tuple[DefaultNetwork, float]:
     network.rssi_spread_db.fill_(UNKNOWN_SPREAD_DB if no_rssi else spread_db)
 
     # A batch is of one layout. For each: the sequences to draw from and how many, and how often.
-    mixes, weights = [], []
-    for arrays, (recorded, own_stats) in zip(found, samples, strict=True):
+    mixes, weights = [], shares
+    for arrays, own_size, (recorded, own_stats) in zip(found, sizes, samples, strict=True):
         taken = round(_BATCH * own_stats.recorded_share)
-        simulated = _simulated(network, arrays.layout, stats, size, rng)
+        simulated = _simulated(network, arrays.layout, stats, own_size, rng)
         mixes.append([(simulated, _BATCH - taken), (recorded, taken)])
-        weights.append(len(arrays.iq) / sum(len(each.iq) for each in found))
     for layout in HT_LAYOUTS:
         if is_wide(layout) not in map(is_wide, network.layouts):
             mixes.append([(_simulated(network, layout, stats, size // 4, rng), _BATCH)])
@@ -109,9 +112,12 @@ def fit(inputs: FitInputs) -> tuple[DefaultNetwork, float]:
 
 def _read(inputs: FitInputs) -> list[LinkArrays]:
     """Read each layout that has both labels, the commonest first."""
-    sample = subsample(inputs.segments, _HELD_LINK_PACKETS, inputs.options.window)
-    by_layout = read_links(sample, sample_of=inputs.segments)
-    found = [each for each in by_layout.values() if 0 < each.los.mean() < 1]
+    # Where layouts take turns, a piece must be longer to hold a window of any one of them.
+    windows = inputs.options.window * len(inputs.layouts)
+    sample = subsample(inputs.segments, _HELD_LINK_PACKETS, windows)
+    by_layout = read_links(sample, sample_of=inputs.segments, cut=slices)
+    recorded = (each for each in by_layout.values() if each.layout in inputs.layouts)
+    found = [each for each in recorded if 0 < each.los.mean() < 1]
     if not found:
         raise NotEnoughDataError(
             "No bandwidth has both LOS and NLOS in these walks. Record both at one bandwidth."
@@ -153,7 +159,7 @@ def sample_recorded(
     first = arrays.first_row[run] + rng.integers(arrays.windows[run])
     rows = first[:, None] + np.arange(network.steps) * network.stride
     transforms = transforms_for(arrays.layout, network.device)
-    csi = transforms.csi(network.tensor(arrays.iq[rows]))
+    csi = torch.view_as_complex(network.tensor(arrays.iq[rows]))
     rssi_dbm, los = network.tensor(arrays.rssi_dbm[rows]), network.tensor(arrays.los[run])
     looks = _looks(network, arrays, first, arrays.los[run])
     receiver = network.receiver(arrays.layout)
@@ -173,7 +179,7 @@ def _looks(
     """
     transforms, last = transforms_for(arrays.layout, network.device), network.window - 1
     start, soon, later = (
-        transforms.smooth(transforms.csi(network.tensor(arrays.iq[first + lag])))
+        transforms.smooth(torch.view_as_complex(network.tensor(arrays.iq[first + lag])))
         for lag in (0, min(1, last), last)
     )
     alike_soon, alike_later = (power((start * then.conj()).mean(dim=1)) for then in (soon, later))

@@ -6,19 +6,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import dropout, relu
 
-from sightwalk.core.los.data.windows import ToneLayout
 from sightwalk.core.los.default.features import (
-    DELAY_TAPS,
     MEASURES,
     Features,
     ToneTransforms,
-    half_width,
     phasor,
     power,
     transforms_for,
     unit_power,
 )
 from sightwalk.core.los.network import Network
+from sightwalk.core.measurements.cleaning import DELAY_TAPS, ToneLayout, half_width, slices
 
 # The sizes are judgements: a few dozen places are too few to fit a larger network to.
 STEPS = 5
@@ -35,6 +33,7 @@ _CLEARLY_STEADIER = 0.95  # a ratio of variances; a judgement
 class DefaultNetwork(Network):
     """A window is the mean of its interleaved sequences, each of a few packets spread over it."""
 
+    cut = staticmethod(slices)
     rssi_centre_dbm: Tensor
     rssi_spread_db: Tensor
 
@@ -63,7 +62,7 @@ class DefaultNetwork(Network):
 
     def encode(self, iq: Tensor, rssi_dbm: Tensor, layout: ToneLayout) -> Tensor:
         transforms = transforms_for(layout, iq.device)
-        csi, rssi_dbm = self.receiver(layout).correct(transforms.csi(iq), rssi_dbm)
+        csi, rssi_dbm = self.receiver(layout).correct(torch.view_as_complex(iq), rssi_dbm)
         return self.layers.embed(
             transforms.features(csi), self.standard_rssi(rssi_dbm), transforms.wide
         )

@@ -65,7 +65,7 @@ class WindowScores:
             packets = piece.read()
             logits.append(model.network.infer(packets)[0])
             rssi_dbm.append(window_rssi_dbm(packets, piece.window).astype(np.float32))
-            doubts.append(model.doubts(packets, was_mirrored=piece.mirrored))
+            doubts.append(model.doubts(packets, was_mirrored=piece.mirrored, radio=piece.radio))
         return cls(
             list(segments),
             np.concatenate(logits) - np.float32(card.threshold),
@@ -195,7 +195,7 @@ def evaluate(
         why = "The model was trained on all of these walks. Record new ones to score it."
         return Unscored(why, card, selection.inputs)
     try:
-        segments = LabelledWalks.for_model(selection, card, model.network.fits, guard_s).segments
+        segments = LabelledWalks.for_model(selection, card, model.network.takes, guard_s).segments
     except (NotEnoughDataError, MismatchError) as lack:
         if not seen:
             raise
@@ -223,6 +223,8 @@ def evaluate(
 def _why_threshold_is_unfit(card: ModelCard, walks: list[Walk]) -> str:
     if card.simulated and not all(walk.info.simulated for walk in walks):
         return "The model has seen only simulation."
+    if any(card.is_new(walk.info.radio) for walk in walks):
+        return "The model's own threshold is for another radio."
     if card.summed_rssi:
         return "The model's own threshold is for the sum of its antennas, not their mean."
     if card.rssi_threshold_dbm is None:
@@ -230,6 +232,11 @@ def _why_threshold_is_unfit(card: ModelCard, walks: list[Walk]) -> str:
     if any(walk.info.rssi_unit is not Unit.DBM for walk in walks):
         return "The RSSI here is not calibrated."
     return ""
+
+
+def _takes_all(model: Model, segments: Sequence[Segment]) -> bool:
+    headers = (piece.read(csi=False) for piece in in_blocks(segments))
+    return all(each.layouts.where(model.network.takes).all() for each in headers)
 
 
 def compare_with_model_in_use(
@@ -249,7 +256,7 @@ def compare_with_model_in_use(
 
     card, unfit = in_use.card, "The model in use does not fit these walks, so it was not scored."
     too_fast = data.rule.rate_hz > THINNED_ABOVE * card.rule.rate_hz
-    if too_fast or not all(map(in_use.network.fits, data.layouts)):
+    if too_fast or not _takes_all(in_use, held_out.segments):
         return noting(unfit)
     seen = [walk for walk in walks_of(held_out.segments) if has_seen(card, walk)]
     longer = card.rule.packets - data.rule.packets

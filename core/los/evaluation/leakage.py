@@ -33,7 +33,8 @@ def _described(whole: Segment) -> TrainedWalk:
     rows = whole.rows[np.linspace(0, len(whole.rows) - 1, _SAMPLED_PACKETS).astype(int)].tolist()
     sample = Packets.join([walk.packets[row : row + 1] for row in rows])
     digests = tuple(f"{digest:016x}" for digest in packet_digests(sample).tolist() if digest)
-    return TrainedWalk(walk.name, walk.site, fingerprint(walk), walk.info.simulated, digests)
+    info = walk.info
+    return TrainedWalk(walk.name, walk.site, fingerprint(walk), info.simulated, digests, info.radio)
 
 
 def has_seen(card: ModelCard, walk: Walk) -> bool:

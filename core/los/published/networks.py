@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sightwalk.core.errors import MismatchError
-from sightwalk.core.los.data.windows import ToneLayout
 from sightwalk.core.los.network import Network
+from sightwalk.core.measurements.cleaning import ToneLayout
 
 UNITS = 10
 DROPOUT = 0.5

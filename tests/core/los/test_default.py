@@ -92,8 +92,8 @@ def test_each_label_at_its_own_bandwidth_teaches_nothing():
 
 
 def test_a_band_of_another_width_is_refused():
-    walks = [with_packets(w, subcarriers=w.packets.subcarriers * 4) for w in small_walks()]
-    with pytest.raises(MismatchError, match="do not cover 20 or 40 MHz"):
+    walks = [with_packets(w, subcarriers=w.packets.subcarriers * 3) for w in small_walks()]
+    with pytest.raises(MismatchError, match="do not cover 20, 40, 80 or 160 MHz"):
         train(walks, quick())
 
 

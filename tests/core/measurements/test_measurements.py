@@ -60,7 +60,7 @@ def test_joining_pads_to_the_largest_shape_on_each_axis():
     np.testing.assert_array_equal(joined.iq[:2, :56, :, :1], narrow.iq)
     assert joined.iq.sum() == narrow.iq.sum() + wide.iq.sum()
     np.testing.assert_array_equal(joined.rssi_dbm[2], [-50, np.nan, np.nan])
-    assert joined.subcarriers_at(56)[0] == -28
+    assert joined.layouts.table[joined.layouts.index[0]].subcarriers[0] == -28
 
 
 def test_choosing_a_transmitter_moves_only_that_flag():

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sightwalk.core.errors import FormatError, MismatchError, StorageError
+from sightwalk.core.errors import FormatError, StorageError
 from sightwalk.core.measurements import Label, Labels, Layout, Layouts, Packets, Walk, WalkInfo
 from sightwalk.core.measurements.identity import fingerprints_of
 from sightwalk.core.walks.editor import Editor
@@ -256,9 +256,6 @@ def test_each_packet_keeps_its_own_layout_in_a_journal_and_a_walk(tmp_path):
     packets = read_walk(seal(writer.path)).packets
     assert_same(packets[:], Packets.join(parts))
     assert layouts_of(packets[3::4]) == planted[3::4]
-    assert packets[:].subcarriers_at(30).tolist() == list(RADIO_LAYOUTS[0].subcarriers)
-    with pytest.raises(MismatchError, match="2 layouts of 484 tones"):
-        packets[:].subcarriers_at(484)
     with h5py.File(writer.path) as file:
         for row, number in enumerate(file["csi/layout"]):
             tones = file["layouts/subcarriers"][number, : file["layouts/tones"][number]]

@@ -1,0 +1,176 @@
+"""A packet's channel without what the radio adds: its rotations, timing offset, gain and noise.
+
+The default network and the phase and delay views both see a channel through this code. It runs on
+NumPy arrays here, and on torch's in the network's subclass of `ToneCleaner`.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+from math import log2, pi
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sightwalk.core.measurements.layouts import SUBCARRIER_SPACING_HZ, Layout
+
+ToneLayout = tuple[int, ...]  # measured tones, rising, in subcarriers of 312.5 kHz
+Array = Any  # NumPy's or torch's
+
+# These are judgements. Stored weights depend on all of them.
+DELAY_TAPS = 32
+PEAK_TAP = 12
+_NARROW, _WIDE = 28, 58  # subcarriers on each side of the centre, at 20 and 40 MHz
+_TAP_S = 12e-9  # at 40 MHz; a narrower band has wider taps
+_SPARSEST_STEP = 4  # an Intel 5300's, at 40 MHz
+_WIDEST_HOLE = 12  # between the 20 MHz copies of a legacy frame
+
+_PER_20_MHZ = 64  # subcarriers
+# The quarter turns by which 802.11n and ac send each 20 MHz of a frame ahead, by the frame's width
+# in subcarriers. 802.11ax turns none. Radios leave them in their CSI, and so does a walk.
+_QUARTER_TURNS = {64: (0,), 128: (0, 1), 256: (0, 2, 2, 2), 512: (0, 2, 2, 2) * 2}
+
+
+@dataclass(frozen=True, eq=False)
+class Slice:
+    """Some of a layout's measured tones, to be taken as one channel."""
+
+    tones: ToneLayout
+    columns: NDArray[np.intp]  # [tone], where a packet stores each
+    quarter_turns: NDArray[np.intp]  # [tone], to be undone
+
+    def of(self, iq: NDArray[np.int16]) -> NDArray[np.int16]:
+        """Take these tones of [row, tone, (re, im)], turned back. Each pair moves as one word."""
+        if len(self.columns) == iq.shape[1] and not self.quarter_turns.any():
+            return iq
+        taken = iq.view(np.int32).take(self.columns, axis=1).view(np.int16)
+        edges = np.flatnonzero(np.diff(self.quarter_turns, prepend=-1, append=-1)).tolist()
+        for first, end in pairwise(edges):
+            re, im = taken[:, first:end, 0], taken[:, first:end, 1]
+            for _ in range(self.quarter_turns[first]):
+                re[...], im[...] = im.copy(), -re
+        return taken
+
+
+@lru_cache(maxsize=256)
+def whole(layout: Layout) -> tuple[Slice, ...]:
+    """Give the measured tones as they were received. Of 802.11ax's, that is every fourth."""
+    numbers = np.array(layout.subcarriers) * (layout.spacing_hz / SUBCARRIER_SPACING_HZ)
+    columns = np.flatnonzero(layout.measured & (numbers % 1 == 0))
+    tones = tuple(numbers[columns].astype(int).tolist())
+    return (Slice(tones, columns, np.zeros_like(columns)),) if tones else ()
+
+
+@lru_cache(maxsize=256)
+def slices(layout: Layout) -> tuple[Slice, ...]:
+    """Cut the frame into channels of 20 or 40 MHz, and leave out any with too few tones."""
+    if not (measured := whole(layout)) or len(measured[0].tones) < 2:
+        return ()
+    tones, columns = np.array(measured[0].tones), measured[0].columns
+    ends = np.array(layout.subcarriers)[[0, -1]] * (layout.spacing_hz / SUBCARRIER_SPACING_HZ)
+    width = _width(tones)
+    if width not in _QUARTER_TURNS:
+        return ()
+    # A frame that is narrower than the receiver's band fills an aligned part of it.
+    lowest = ends.mean() - max(_width(ends), width) / 2
+    lowest += (tones[[0, -1]].mean() - lowest) // width * width
+    sub_band = np.clip(np.ceil((tones - lowest) / _PER_20_MHZ), 1, width // _PER_20_MHZ) - 1
+    turns = np.take(_QUARTER_TURNS[width], sub_band.astype(np.intp))
+    turns *= layout.spacing_hz == SUBCARRIER_SPACING_HZ
+    parts = (sub_band // 2 == pair for pair in np.unique(sub_band // 2))
+    found = (Slice(tuple(tones[part].tolist()), columns[part], turns[part]) for part in parts)
+    return tuple(each for each in found if half_width(each.tones))
+
+
+def _width(tones: NDArray[Any]) -> int:
+    """Give the width, in subcarriers, of the channel that these tones about fill."""
+    return int(_PER_20_MHZ * 2 ** max(0, round(log2(max(np.ptp(tones), 1) / (2 * _NARROW)))))
+
+
+def half_width(layout: ToneLayout) -> int | None:
+    """Say whether these tones cover 20 or 40 MHz, closely enough to be filled in."""
+    span, steps = layout[-1] - layout[0], np.diff(layout)
+    fitting = [half for half in (_NARROW, _WIDE) if 0.9 * half <= span / 2 <= 1.13 * half]
+    if not fitting or steps.min() <= 0:
+        return None
+    is_dense = np.median(steps) <= _SPARSEST_STEP and steps.max() <= _WIDEST_HOLE
+    return fitting[0] if is_dense else None
+
+
+def is_wide(layout: ToneLayout) -> bool:
+    return half_width(layout) == _WIDE
+
+
+class ToneCleaner:
+    """The fixed transforms of one slice's tones.
+
+    They resample its tones on a grid of points: every other subcarrier, with no gap at DC.
+    """
+
+    xp: Any = np  # the library whose arrays it takes
+
+    def __init__(self, layout: ToneLayout) -> None:
+        self.wide = is_wide(layout)
+        half = _WIDE if self.wide else _NARROW
+        self.centre = (layout[0] + layout[-1]) / 2
+        offset = np.array(layout) - self.centre
+        self.offset = self.array(offset)  # [tone], in subcarriers from the centre
+        self.step = int(np.bincount(np.diff(layout)).argmax())  # the commonest, from tone to tone
+        self.neighbours = self.array((np.diff(layout) == self.step) + 0j)
+
+        self.grid, tap_s = np.arange(-half, half + 1, 2), _TAP_S * _WIDE / half
+        self._to_grid = self.array(_estimator(offset, self.grid))
+        self._grid_turn = self.array(2 * pi * SUBCARRIER_SPACING_HZ * tap_s * self.grid)  # a tap
+        self._taps = self.array(np.arange(DELAY_TAPS) - PEAK_TAP)
+        delay_s = (np.arange(DELAY_TAPS) - PEAK_TAP) * tap_s
+        self._to_sharp_delay = self.to_delays(delay_s, taper=2)  # with a narrow peak
+        self.to_taps = self.to_delays(delay_s)
+
+    def array(self, values: NDArray[Any]) -> Array:
+        return np.ascontiguousarray(values, np.complex64 if np.iscomplexobj(values) else np.float32)
+
+    def phasor(self, radians: Array) -> Array:
+        return np.cos(radians) + 1j * np.sin(radians)
+
+    def power(self, values: Array) -> Array:
+        return values.real**2 + values.imag**2
+
+    def to_delays(self, delay_s: NDArray[Any], taper: float = 5) -> Array:
+        """Give the transform [point, delay]. The usual Kaiser taper leaves low sidelobes."""
+        weights = np.kaiser(len(self.grid), taper)[:, None]
+        return self.array(_waves(self.grid, delay_s) * weights / weights.sum())
+
+    def smooth(self, csi: Array) -> Array:
+        """Take out the timing offset and the gain, and most of the noise, giving [row, point]."""
+        slope = self.xp.angle((csi[:, 1:] * csi[:, :-1].conj()) @ self.neighbours) / self.step
+        gridded = (csi * self.phasor(-slope[:, None] * self.offset)) @ self._to_grid
+        return gridded * (self.power(gridded).mean(-1)[:, None] + 1e-12) ** -0.5
+
+    def aligned(self, smooth: Array) -> Array:
+        """Move the strongest path to a delay of zero."""
+        # A soft peak moves smoothly with the channel, where the strongest tap would jump.
+        weight = ((self.power(smooth @ self._to_sharp_delay) + 1e-6) ** 2) ** 2
+        peak = weight @ self._taps / weight.sum(1)
+        return smooth * self.phasor(peak[:, None] * self._grid_turn)
+
+    def delay_profile(self, smooth: Array, to_delays: Array) -> Array:
+        """Give the power at each delay after the strongest path, as a share of the most."""
+        profile = self.power(self.aligned(smooth) @ to_delays)
+        return profile / (self.xp.amax(profile, 1)[:, None] + 1e-9)
+
+
+cleaner_for = lru_cache(maxsize=64)(ToneCleaner)
+
+
+def _estimator(tones: NDArray[Any], points: NDArray[Any]) -> NDArray[Any]:
+    """Give the Wiener filter [tone, point] for indoor echoes, at 25 dB above the noise."""
+    echo_s = np.arange(-300e-9, 700e-9, 10e-9)
+    likely = np.exp(np.where(echo_s < 0, echo_s / 80e-9, -echo_s / 150e-9))
+    weighted = _waves(tones, echo_s) * likely / likely.sum()
+    among_tones = weighted @ _waves(-tones, echo_s).T + 3e-3 * np.eye(len(tones))
+    return np.linalg.solve(among_tones, weighted @ _waves(-points, echo_s).T)
+
+
+def _waves(subcarriers: NDArray[Any], delay_s: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(np.exp(2j * pi * SUBCARRIER_SPACING_HZ * np.outer(subcarriers, delay_s)))
