@@ -63,8 +63,9 @@ def _link_readings(walk: Walk) -> Readings:
         raise NotEnoughDataError(
             "It holds no Wi-Fi packets. To fit its sweeps, give a library and a device."
         )
+    readings = link_readings(walk)  # first, since no marks would mend a radio with no RSSI
     _check_marks(walk, "")
-    if not len(readings := link_readings(walk)):
+    if not len(readings):
         raise NotEnoughDataError("The transmitter is not heard in it at any marked distance.")
     return _described(readings, walk, Stream.CSI, Conditions(LINK, receiver=walk.info.radio))
 

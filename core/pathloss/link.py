@@ -7,6 +7,7 @@ from math import inf
 import numpy as np
 from numpy.typing import NDArray
 
+from sightwalk.core.errors import NotEnoughDataError
 from sightwalk.core.measurements import (
     Gap,
     Labels,
@@ -31,6 +32,11 @@ MIN_DROPOUTS = 3  # so many at one level show a floor, however strong that level
 MIN_MISSED_PACKETS = 5  # fewer are a slow transmitter's usual pause
 MAX_SILENCE_S = 600.0  # longer is no walk out of range
 
+NO_RSSI = (
+    "The radio reports no RSSI, and its CSI follows its gain control, so it gives no link power "
+    "or path loss. Use a radio or firmware that reports RSSI."
+)
+
 # By span: the sum of the packets' mean powers over their antennas, and the number of packets.
 _Totals = dict[int, tuple[float, int]]
 
@@ -41,10 +47,12 @@ class LinkMeter:
     def __init__(self) -> None:
         self._totals: dict[Conditions, _Totals] = {}
         self.latest = Conditions()  # those of the newest packet
+        self._any_packet = False
 
     def add(self, packets: Packets) -> None:
         reported = np.isfinite(packets.rssi_dbm)
         read = packets.usable & reported.any(axis=1)
+        self._any_packet |= bool(packets.usable.any())
         if not read.any():
             return
         power_mw = to_mw(packets.rssi_dbm[read]).mean(axis=1, where=reported[read])
@@ -62,6 +70,11 @@ class LinkMeter:
         self.latest = link_conditions(*divmod(int(link[-1]), 2**16))
 
     @property
+    def lacks_rssi(self) -> bool:
+        """Whether packets have come, and none had an RSSI. That is no silence of the link's."""
+        return self._any_packet and not self._totals
+
+    @property
     def latest_dbm(self) -> float:
         """The power in the newest span; NaN before the first packet."""
         totals = self._totals.get(self.latest)
@@ -76,25 +89,37 @@ class LinkMeter:
         unit: Unit = Unit.DBM,
     ) -> Readings:
         """Give each transmitter and band its own origin. The receiver listened until `end_s`."""
+        if self.lacks_rssi:
+            raise NotEnoughDataError(NO_RSSI)
         if not len(marks):
             return Readings.join([])
-        deaf = [gap for gap in gaps if gap.stream == Stream.CSI and gap.cause != Gap.NOT_HEARD]
         marked_s = max(marks.time_s[0], 0), min(marks.time_s[-1], end_s)
-        any_heard = np.unique([span for totals in self._totals.values() for span in totals])
         parts = []
+        for conditions, spans in self.spans(marked_s, gaps).items():
+            readings = _with_limit(spans, marks, labels, unit).placed(marks, labels)
+            parts.append(replace(readings, origins=(Origin(replace(conditions, unit=unit)),)))
+        return Readings.join(parts)
+
+    def spans(self, within_s: tuple[float, float], gaps: Iterable[Gap]) -> dict[Conditions, Spans]:
+        """Give each link's heard spans, and those `within_s` in which it was listened for in vain.
+
+        They are in time order, and `weakest_dbm` is the weakest that was heard.
+        """
+        deaf = [gap for gap in gaps if gap.stream == Stream.CSI and gap.cause != Gap.NOT_HEARD]
+        any_heard = np.unique([span for totals in self._totals.values() for span in totals])
+        found = {}
         for conditions, totals in self._totals.items():
             heard = np.array(sorted(totals))
             total_mw, packets = np.array([totals[span] for span in heard.tolist()]).T
             rate = np.median(packets) / np.median(np.diff(heard) if len(heard) > 1 else 1)
-            silent = _silent_spans(heard, any_heard, MIN_MISSED_PACKETS / rate, marked_s, deaf)
+            silent = _silent_spans(heard, any_heard, MIN_MISSED_PACKETS / rate, within_s, deaf)
             heard_dbm = to_dbm(total_mw / packets)
             start_s = SPAN_S * np.r_[heard, silent]
             power_dbm = np.r_[heard_dbm, np.full(len(silent), -inf)]
             floor_dbm = np.full(len(start_s), heard_dbm.min())
-            spans = Spans(start_s, start_s + SPAN_S, power_dbm, floor_dbm)[np.argsort(start_s)]
-            readings = _with_limit(spans, marks, labels, unit).placed(marks, labels)
-            parts.append(replace(readings, origins=(Origin(replace(conditions, unit=unit)),)))
-        return Readings.join(parts)
+            spans = Spans(start_s, start_s + SPAN_S, power_dbm, floor_dbm)
+            found[conditions] = spans[np.argsort(start_s)]
+        return found
 
 
 def link_readings(walk: Walk) -> Readings:
