@@ -12,6 +12,8 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from sightwalk.core.live.session import LiveSession
 from sightwalk.gui.screens.live.screen import LiveScreen
+from sightwalk.gui.screens.map.floors import Floors
+from sightwalk.gui.services.settings import Settings
 from sightwalk.gui.services.sounds import Sounds
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.workspace import Workspace
@@ -35,12 +37,14 @@ class Screens(QTabWidget):
         live: LiveScreen,
         session: LiveSession,
         workspace: Workspace,
+        settings: Settings,
         sounds: Sounds,
         tasks: Tasks,
     ) -> None:
         super().__init__()
         self._session, self._workspace = session, workspace
-        self._sounds, self._tasks = sounds, tasks
+        self._settings, self._sounds, self._tasks = settings, sounds, tasks
+        self.floors = Floors(session.annotations, workspace, settings, tasks)
         self._slots = [column() for _ in NAMES]
         self._reviewed: ReviewScreen | None = None
         for name, slot in zip(NAMES, self._slots, strict=True):
@@ -88,6 +92,11 @@ class Screens(QTabWidget):
     def show_walk(self, path: Path) -> None:
         self._workspace.select([path])
         self.setCurrentIndex(REVIEW)
+
+    def type_note(self) -> None:
+        if not self.live.bar.isVisible():
+            self.setCurrentIndex(LIVE)
+        self.live.bar.note.setFocus()
 
     async def release(self) -> None:
         """Close the walk under review, which folds its edits into its file."""

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QListWidget, QPlainTextEdit, QTabWidget, QWidget
 
 from sightwalk.core import __version__
 from sightwalk.core.live.annotations import Action
+from sightwalk.gui.screens.live.walk_bar import NOTE_KEYS
 from sightwalk.gui.screens.tabs import NAMES
 from sightwalk.gui.services.error_log import log_path
 from sightwalk.gui.services.keys import Keys
@@ -17,6 +18,7 @@ from sightwalk.gui.widgets.dialogs import Dialog
 
 _OTHER_KEYS = [
     ("Record or stop", "Ctrl+R"),
+    ("Type a note", f"{NOTE_KEYS}, the words, then Enter"),
     ("Go to a screen", f"Ctrl+1 to Ctrl+{len(NAMES)}"),
     ("Switch the theme", "Ctrl+L"),
     ("Hide or show the model's verdict", "Ctrl+H, or click it"),

@@ -56,7 +56,9 @@ class Window(QMainWindow):
         }
         self.alarms = Alarms(session.capture, self.banners, self.sounds, other_folders)
         live = LiveScreen(session, self.workspace, self.keys, self.recording)
-        self.screens = screens = Screens(live, session, self.workspace, self.sounds, self.tasks)
+        self.screens = screens = Screens(
+            live, session, self.workspace, settings, self.sounds, self.tasks
+        )
         self.panel = CampaignPanel(self.workspace, self.tasks, screens.release)
         self.campaign_actions = CampaignActions(self.workspace, settings, self.banners, screens)
         self.connect_bar = ConnectBar(
@@ -139,7 +141,9 @@ class Window(QMainWindow):
         self.setWindowIcon(QIcon(str(resource("sightwalk.svg"))))
         self.setAcceptDrops(True)
         self._menus.add_campaign(self.campaign_actions)
-        self._menus.add_walk(self.recording, self.choose_instruments, self.choose_keys)
+        self._menus.add_walk(
+            self.recording, self.screens, self.choose_instruments, self.choose_keys
+        )
         self._menus.add_view(self.screens, self.use_sunlight, self.sounds.mute)
         self._menus.add_help(self.show_help)
         self.setMenuBar(self._menus)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
 
 from sightwalk.gui.campaign.actions import CampaignActions
 from sightwalk.gui.screens.live.recording import RecordingController
+from sightwalk.gui.screens.live.walk_bar import NOTE_KEYS
 from sightwalk.gui.screens.tabs import NAMES, Screens
 from sightwalk.gui.services.settings import Settings
 from sightwalk.gui.services.tasks import Tasks
@@ -42,7 +43,9 @@ class MenuBar(QMenuBar):
         menu.addSeparator()
         menu.addAction("&Quit", "Ctrl+Q", self.window().close)
 
-    def add_walk(self, recording: RecordingController, connect: Work, choose_keys: Work) -> None:
+    def add_walk(
+        self, recording: RecordingController, screens: Screens, connect: Work, choose_keys: Work
+    ) -> None:
         menu = self.addMenu("&Walk")
         self._add(menu, "&Connect…", "Ctrl+K", connect)
         release = recording.disconnect_or_reconnect
@@ -51,6 +54,8 @@ class MenuBar(QMenuBar):
             menu.addAction("&Pre-flight…", "Ctrl+F", recording.check_and_record),
         ]
         menu.addAction("&Record or stop", "Ctrl+R", recording.record_or_stop).setAutoRepeat(False)
+        self._note = menu.addAction("&Type a note", NOTE_KEYS, screens.type_note)
+        self._note.setEnabled(False)
         self._add(menu, "&Keys…", "", choose_keys)
 
     def add_view(self, screens: Screens, use_sunlight: Switch, mute: Switch) -> None:
@@ -69,6 +74,7 @@ class MenuBar(QMenuBar):
         self._add(self.addMenu("&Help"), "Keys, versions and &licences", "F1", show_help)
 
     def set_walking(self, walking: bool) -> None:
+        self._note.setEnabled(walking)
         for action in self._between_walks:
             action.setEnabled(not walking)
 

@@ -83,6 +83,10 @@ def colour_scale() -> _Bytes:
     return np.asarray(pg.colormap.get("viridis").getLookupTable(nPts=256, alpha=False), np.uint8)
 
 
+def rgb(colour: QColor) -> NDArray[np.int64]:
+    return np.array([colour.red(), colour.green(), colour.blue()])
+
+
 def box_of(area: Area) -> QRectF:
     left, right, bottom, top = area
     return QRectF(left, bottom, right - left, top - bottom)
@@ -156,13 +160,13 @@ def _draw_paint(
     values = np.where(known, values, 0)
     patterns = [(silent, HATCHED)]
     if paint.classes:
-        table = np.array([inks.ink(ink).getRgb()[:3] for _, ink in paint.classes], np.uint8)
+        table = np.array([rgb(inks.ink(ink)) for _, ink in paint.classes], np.uint8)
         shades = np.clip(values.round().astype(int), 0, len(table) - 1)
         for index in range(1, len(table)):
             patterns.append((known & (shades == index), class_pattern(index)))
     else:
         table, shades = colour_scale(), np.interp(values, paint.scale, (0, 255)).round().astype(int)
-    colours = np.where(silent[..., None], np.array(NOT_HEARD.getRgb()[:3]), table[shades])
+    colours = np.where(silent[..., None], rgb(NOT_HEARD), table[shades])
     strength = np.clip(np.nan_to_num(np.asarray(paint.opacity, np.float64)), 0, 1) * opacity
     box = to_pixels.mapRect(box_of(paint.area))
     painter.drawImage(box, _image(colours[::-1], (255 * strength * (known | silent))[::-1]))
@@ -197,7 +201,7 @@ def _lines_of(greys: QImage, inks: Theme) -> QImage:
     small = greys.scaled((greys.size() / _LINE_WIDTH_PX).expandedTo(QSize(1, 1)), mode=_SMOOTH)
     contrast = _greys(small.scaled(greys.size(), _STRETCHED, _SMOOTH)) - _greys(greys)
     alpha = np.clip(contrast * (-1 if inks is DARK else 1), 0, 255)
-    return _image(np.array(QColor(inks.text).getRgb()[:3]), alpha)
+    return _image(rgb(QColor(inks.text)), alpha)
 
 
 def _greys(image: QImage) -> NDArray[np.int16]:

@@ -10,7 +10,7 @@ from PySide6.QtGui import QBrush, QColor, QPainter, QPainterPath, QPen
 
 from sightwalk.core.charts import Map, Marker, Paint
 from sightwalk.gui.plots.items import ColourScale, Legend
-from sightwalk.gui.plots.maps.ground import HATCHED, NOT_HEARD, class_pattern, colour_scale
+from sightwalk.gui.plots.maps.ground import HATCHED, NOT_HEARD, class_pattern, colour_scale, rgb
 from sightwalk.gui.plots.maps.symbols import LOOKS, draw_outline, draw_symbol, route_pen
 from sightwalk.gui.services.theme import Theme
 
@@ -23,7 +23,7 @@ class MapScale(ColourScale):
         """Show each colour as it looks over the plan's paper."""
         self.set_name(paint.name)
         self.set_levels(paint.scale)
-        paper = np.array(QColor(inks.panel).getRgb()[:3])
+        paper = rgb(QColor(inks.panel))
         self._bar.setLookupTable((paper + opacity * (colour_scale() - paper)).astype(np.uint8))
 
 

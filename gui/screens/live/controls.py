@@ -6,6 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout, QPushButton, QWidget
 
+from sightwalk.core.live.annotations import Action
 from sightwalk.core.live.controller import CaptureController
 from sightwalk.core.live.session import LiveSession
 from sightwalk.core.system.clock import now
@@ -67,7 +68,7 @@ class Controls(QFrame):
         self.record = _OneClickButton()
         self.record.clicked.connect(recording.record_or_stop)
         self.record.setFixedSize(132, 46)
-        self.next_point = button("", lambda: annotations.take_point(now()))
+        self.next_point = button("", lambda: annotations.act(Action.NEXT_POINT, now()))
         self.next_point.setFixedWidth(132)
         self.distance = NumberField(None, 9999, unit="m", decimals=2, unset="Distance")
         self.distance.setToolTip("To the next point")
@@ -76,7 +77,9 @@ class Controls(QFrame):
         self.distance.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.pace = QComboBox()
         self.pace.addItems(["Dwell", "Steady"])
-        self.pace.setToolTip("Stand at each point, or walk past the points at an even pace")
+        self.pace.setToolTip(
+            "Stand at each point or stop, or walk past the points and turns at an even pace"
+        )
         self.pace.activated.connect(lambda index: annotations.set_steady(index == 1, now()))
         self.marks_from = recording.marks_from.new_choice()
         for unfocused in (self.record, self.next_point, self.pace):  # no stray key may press them
@@ -115,6 +118,8 @@ class Controls(QFrame):
         taken, planned = self._annotations.points_taken, self._annotations.planned_m
         left_s = self._annotations.dwell_left_s(now())
         ahead = f"Point {taken + 1} of {len(planned)}" if taken < len(planned) else "Next point"
+        if (floor := self._annotations.floor) and self._annotations.next_stop:
+            ahead = f"At stop {self._annotations.stops_taken + 1} of {len(floor.stops)}"
         self.next_point.setText(ahead if left_s is None else f"Hold still {left_s:.0f} s")
 
     def _show_point(self) -> None:
@@ -125,3 +130,6 @@ class Controls(QFrame):
 
     def _typed(self, distance_m: float) -> None:
         self._annotations.next_m = distance_m or None
+        if distance_m and self._annotations.next_stop:  # whoever types a distance means to use it
+            self._annotations.follows_stops = False
+            self._annotations.route_changed.emit()

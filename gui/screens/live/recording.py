@@ -29,6 +29,7 @@ _MOST_FINDINGS = 4  # on the banner; Review lists them all
 class RecordingController(QObject):
     review_wanted = Signal(Path)
     campaign_wanted = Signal(Path)
+    stopping = Signal()  # the last moment at which anything can be added to the walk
 
     def __init__(
         self,
@@ -100,6 +101,7 @@ class RecordingController(QObject):
 
     def stop(self) -> None:
         if self._capture.walking:
+            self.stopping.emit()
             self._session.stop_walk()
             self._sounds.play(Sound.STOPPED)
 

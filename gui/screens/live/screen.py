@@ -10,36 +10,25 @@ from sightwalk.core.live import HISTORY_S
 from sightwalk.core.live.analyses.interferers import OnAir
 from sightwalk.core.live.analyses.line_of_sight import STALE_S
 from sightwalk.core.live.analyses.path_loss import FitSoFar
-from sightwalk.core.live.analyses.verdict import Indicator, Verdict
-from sightwalk.core.live.annotations import Action
+from sightwalk.core.live.analyses.verdict import Verdict
 from sightwalk.core.live.session import LiveSession
-from sightwalk.core.los.card import ModelCard
 from sightwalk.core.system.clock import now
 from sightwalk.gui.plots.figure_view import FigureView
-from sightwalk.gui.plots.items import Bar, Fill
+from sightwalk.gui.plots.items import Bar
 from sightwalk.gui.plots.spectrum import SpectrumView
 from sightwalk.gui.plots.timeline import Timeline
-from sightwalk.gui.screens.live.controls import Controls
 from sightwalk.gui.screens.live.recording import RecordingController
+from sightwalk.gui.screens.live.walk_bar import LOOKS, WalkBar
 from sightwalk.gui.services.keys import Keys
 from sightwalk.gui.services.workspace import Workspace
 from sightwalk.gui.widgets.basics import OrAdvice, card, column, label, row
 from sightwalk.gui.widgets.power_bars import PowerBars
-from sightwalk.gui.widgets.tile import Face, Shape, Tile
 
 _SPECTRUM_EVERY_S = 0.2
 _NO_MARKS = (
     "Choose what the distances are from. While recording, press Next point at each known "
     "distance, and the fit grows here."
 )
-_HIDDEN = Face(
-    "Model", Shape.DASH, "Hidden", note="So that it cannot steer your labels. Click to show."
-)
-_LOOKS = {
-    Indicator.LOS: (Shape.DISC, Fill.LOS),
-    Indicator.NLOS: (Shape.SQUARE, Fill.NLOS),
-    Indicator.UNSURE: (Shape.DIAMOND, Fill.UNSURE),
-}
 
 
 class LiveScreen(QWidget):
@@ -47,17 +36,13 @@ class LiveScreen(QWidget):
         self, session: LiveSession, workspace: Workspace, keys: Keys, recording: RecordingController
     ) -> None:
         super().__init__()
-        self._session, self._workspace, self._keys = session, workspace, keys
+        self._session = session
         self._capture = session.capture
         self._spectrum_due = 0.0
         self._on_air: OnAir | None = None
         self._fit: FitSoFar | None = None
-        self.my_label, self.verdict = Tile(), Tile()
-        self.my_label.pressed_ago.connect(
-            lambda age_s: session.annotations.act(Action.TOGGLE, now() - age_s)
-        )
-        self.verdict.setCheckable(True)  # checked is hidden
-        self.controls = Controls(session, recording)
+        self.bar = bar = WalkBar(session, workspace, keys, recording)
+        self.my_label, self.verdict, self.controls = bar.my_label, bar.verdict, bar.controls
 
         self.powers = PowerBars()
         self.fit_words, self.fit_source = label(), label("", "muted")
@@ -71,13 +56,14 @@ class LiveScreen(QWidget):
             (card("Devices on the air", (self.powers_pane, 1), margin=8, spacing=2), 4),
             (card("", fit_heading, (self.fit_pane, 1), margin=8, spacing=2), 9),
         )
-        top = row((self.my_label, 1), (self.verdict, 1), self.controls)
         plots = row((card("", self.csi_pane, margin=4), 3), (right, 2))
-        self.setLayout(column((top, 1), (plots, 6)))
+        self._column = column((bar, 1), (plots, 6))
+        self.setLayout(self._column)
         session.capture.ticked.connect(self._draw)
-        session.annotations.label_changed.connect(self._show_label)
-        keys.rebound.connect(self._show_label)
-        self._show_label()
+
+    def take_bar(self) -> None:
+        self._column.insertWidget(0, self.bar, 1)
+        self.bar.show()
 
     # Plots are slow to build, and there is nothing to draw in them when the window comes up.
 
@@ -97,19 +83,10 @@ class LiveScreen(QWidget):
         self.fit_pane.addWidget(view := FigureView(titled=False, keyed=False))
         return view
 
-    def _show_label(self) -> None:
-        state, name_of = self._session.annotations.label, self._keys.name_of
-        hint = f"{name_of(Action.TOGGLE)} toggles · {name_of(Action.LOS)} LOS · "
-        hint += f"{name_of(Action.NLOS)} NLOS"
-        heading = "My label" if self._capture.walking else "My label (practice: not recording)"
-        self.my_label.show_face(Face(heading, Shape.of(state), state.word, note=hint))
-        self.my_label.repaint()  # now, rather than with the next frame of the plots
-
     def _draw(self) -> None:
         if not self.isVisible() or self.window().isMinimized():
             return
         now_s = now()
-        self._draw_verdict(now_s)
         self._draw_timeline(now_s)
         # The slower plots take turns, so that no one frame has to draw them all.
         if now_s >= self._spectrum_due:
@@ -119,11 +96,6 @@ class LiveScreen(QWidget):
             self._draw_powers()
         elif self._session.fit.so_far is not self._fit:
             self._draw_fit()
-
-    def _draw_verdict(self, now_s: float) -> None:
-        verdict = self._session.line_of_sight.verdict_at(now_s)
-        face = _face_of(verdict, self._workspace.card)
-        self.verdict.show_face(_HIDDEN if self.verdict.isChecked() else face)
 
     def _draw_timeline(self, now_s: float) -> None:
         session, capture = self._session, self._capture
@@ -171,24 +143,13 @@ def _advice(instrument: str, health: StreamHealth) -> str:
     return health.message or f"Waiting for the {instrument}{pace}…"
 
 
-def _face_of(verdict: Verdict, card: ModelCard | None) -> Face:
-    simulated = card and card.simulated
-    note = "Trained on simulation only" if simulated else "Trained on real walks"
-    if verdict.state not in _LOOKS:
-        return Face("Model", Shape.DASH, verdict.state.value, note=verdict.note or note)
-    if verdict.note:
-        note = f"{note} · ⚠ {verdict.note}" if simulated else f"⚠ {verdict.note}"
-    confidence = f"{min(verdict.confidence, 0.99):.0%}"
-    return Face("Model", _LOOKS[verdict.state][0], verdict.state.value, confidence, note)
-
-
 def _bars_of(verdicts: Sequence[tuple[float, Verdict]], now_s: float) -> list[Bar]:
     """Hold each verdict until the next, or until it went stale."""
     bars: list[Bar] = []
     ends_s = [*(time_s for time_s, _ in verdicts[1:]), now_s]
     for (start_s, verdict), next_s in zip(verdicts, ends_s, strict=False):
-        if verdict.state in _LOOKS:
-            fill, end_s = _LOOKS[verdict.state][1], min(next_s, start_s + STALE_S)
+        if verdict.state in LOOKS:
+            fill, end_s = LOOKS[verdict.state][1], min(next_s, start_s + STALE_S)
             if bars and bars[-1][1:] == (start_s, fill):
                 start_s = bars.pop()[0]
             bars.append((start_s, end_s, fill))
