@@ -16,24 +16,16 @@ from sightwalk.core.formats.sidecars import LABEL_WORDS
 from sightwalk.core.formats.text.cells import Row, is_number
 from sightwalk.core.formats.text.columns import (
     DISTANCE,
-    LEVEL_UNITS,
     METRES,
+    POWER,
     Columns,
     Quantity,
     find_columns,
+    level_unit,
 )
 from sightwalk.core.formats.text.tables import TableFile, heading, tables_in
 from sightwalk.core.measurements import Label, Unit
 
-_POWER = Quantity(
-    "power_dbm",
-    (
-        *("power", "rxpower", "receivedpower", "receivepower", "prx", "pr", "rssi", "rss", "rsrp"),
-        *("level", "rxlevel", "signallevel", "signal", "signalstrength", "receivedsignalstrength"),
-        "dbm",
-    ),
-    LEVEL_UNITS,
-)
 _LOSS = Quantity("path_loss_db", ("pathloss", "loss", "pl", "attenuation", "pathgain"), {"db"})
 _LABELS = ("los", "losnlos", "lineofsight", "label", "condition")
 _YES_OR_NO = {
@@ -42,7 +34,7 @@ _YES_OR_NO = {
 }
 _WIFI_BAND = re.compile(r"(2[.,]4|5|6)(?:[.,]0)?\s*(?:g|ghz)?", re.IGNORECASE)
 _MOST_BANDS = 20
-_NO_HEADER = Row(0, [DISTANCE.name, _POWER.name])
+_NO_HEADER = Row(0, [DISTANCE.name, POWER.name])
 _ROWS_THAT_SHOW_A_FALL = 2000
 _FEWEST_ANALYZER_POINTS = 51
 
@@ -66,9 +58,9 @@ def is_distance_table(path: Path) -> bool:
 
 
 def distance_columns(table: TableFile) -> Columns | None:
-    found = find_columns(table, (DISTANCE, _POWER)) or find_columns(table, (DISTANCE, _LOSS))
+    found = find_columns(table, (DISTANCE, POWER)) or find_columns(table, (DISTANCE, _LOSS))
     if not found and _falls_with_distance(table):
-        return Columns(table, _NO_HEADER, (DISTANCE, _POWER))
+        return Columns(table, _NO_HEADER, (DISTANCE, POWER))
     return found
 
 
@@ -86,14 +78,13 @@ def read_distance_table(path: Path) -> DistanceTable:
 
 
 def _read(columns: Columns) -> DistanceTable:
-    _, (length_unit, level_unit) = columns.located
+    _, (length_unit, stated) = columns.located
     distances, levels = columns.numbers().T
     if len(wrong := np.flatnonzero(~((distances >= 0) & (distances < math.inf)))):
         row = next(islice(columns.rows(), int(wrong[0]), None))
         raise row.fault("the distance is missing or negative. Correct or remove the row.")
     is_loss = _LOSS in columns.quantities
-    # With no unit, levels above zero are a card's own scale, as dBm never is at a receiver.
-    level = LEVEL_UNITS[level_unit or ("db" if is_loss or (levels > 0).all() else "dbm")]
+    level = level_unit("db" if is_loss else stated, levels)
     power_dbm = level.converted(levels).astype(np.float64)
     if np.isnan(power_dbm).all():
         raise FormatError("it has a header but no powers. Add a row for each reading.")

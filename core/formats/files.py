@@ -15,6 +15,7 @@ from sightwalk.core.formats.sidecar_names import find_sidecar
 from sightwalk.core.formats.sidecars import is_sidecar, is_sweep_table, with_sidecars
 from sightwalk.core.formats.spectrum import rfexplorer, segments, traces
 from sightwalk.core.formats.spool import SpooledPackets, spooled_packets
+from sightwalk.core.formats.survey_table import is_survey_table, survey_columns
 from sightwalk.core.formats.text.tables import TableFile, is_workbook, tables_in
 from sightwalk.core.formats.walk_csv import is_walk_csv, read_walk_csv
 from sightwalk.core.measurements import Packets, Walk, blocks
@@ -119,7 +120,7 @@ def _array_reader(path: Path, head: bytes) -> _Reader | None:
 
 
 def _is_sweep(table: TableFile) -> bool:
-    return traces.is_traces(table) and not distance_columns(table)
+    return traces.is_traces(table) and not (distance_columns(table) or survey_columns(table))
 
 
 _TABLES = (
@@ -147,6 +148,8 @@ def _mistake(path: Path) -> str:
         return "it does not begin as a walk does, so its start may be damaged. Use another copy."
     if is_distance_table(path):
         return "it is a table of distances, not a recording. Give it to pathloss."
+    if is_survey_table(path):
+        return "it is a table of places, not a recording. Give it to map or locate."
     if is_sidecar(path):
         return "it is a sidecar. Give the file that it lies beside."
     known = (advice for start, advice in _MISTAKES.items() if head.startswith(start))

@@ -15,8 +15,8 @@ from sightwalk.core.measurements import Identity, Walk
 from sightwalk.core.measurements.identity import IdentityIndex, fingerprints_of
 from sightwalk.core.walks.catalogue.copies import copy_reason
 from sightwalk.core.walks.catalogue.inputs import FileWarning, Inputs, Skipped
-from sightwalk.core.walks.catalogue.listing import NOT_A_RECORDING, Catalogue
-from sightwalk.core.walks.catalogue.recordings import open_walk
+from sightwalk.core.walks.catalogue.listing import Catalogue
+from sightwalk.core.walks.catalogue.recordings import TableKind, open_walk
 from sightwalk.core.walks.paths import expanded
 
 __all__ = ["open_walk", "open_walks"]
@@ -34,7 +34,7 @@ class Selection(Sequence[Walk]):
     """The walks that a result is made from, and the account of what it was not made from."""
 
     def __init__(self) -> None:
-        self.tables: list[Path] = []  # of power against distance, if they were asked for
+        self.tables: dict[Path, TableKind] = {}  # of the kind that was asked for
         self._files: list[Path] = []  # a walk that is only in memory gets a made-up name
         self._held: dict[int, Walk] = {}  # keeps alive those that need not be opened again
         self._open = WeakValueDictionary[int, Walk]()
@@ -125,7 +125,7 @@ class Selection(Sequence[Walk]):
                 originals.add(identity, file)
                 self._add(file, walk, walk.info.warnings)
 
-    def _add_paths(self, paths: Sequence[Path], *, tables: bool) -> None:
+    def _add_paths(self, paths: Sequence[Path], wanted: TableKind | None) -> None:
         held: dict[Path, Walk] = {}
         held_bytes = 0
 
@@ -142,23 +142,25 @@ class Selection(Sequence[Walk]):
             if entry.info and not entry.left_out:
                 named = ["It is excluded, but was named itself."] * entry.excluded
                 self._add(entry.path, held.get(entry.path), [*entry.info.warnings, *named])
-        self.tables += listing.tables
-        if not (self._files or (tables and self.tables)):
+        self.tables |= listing.tables
+        if not (self._files or wanted in self.tables.values()):
             raise listing.why_none()
 
     def _fresh_copy(self) -> "Selection":
         fresh = copy(self)
         fresh._skipped, fresh._warnings = [*self._skipped], [*self._warnings]
-        fresh._dropped, fresh.tables = {*self._dropped}, [*self.tables]
+        fresh._dropped, fresh.tables = {*self._dropped}, {**self.tables}
         return fresh
 
 
-def open_walks(sources: WalkSources, *, tables: bool = False) -> Selection:
+def open_walks(sources: WalkSources, *, tables: bool | TableKind = False) -> Selection:
     """Take walks, and the recordings in files and folders, each once.
 
     A file that cannot be read is skipped. So is a walk that its campaign excludes, unless it is
-    named itself. With `tables`, tables of power against distance are taken too.
+    named itself. With `tables`, tables of power against distance are taken too, or else
+    those of the kind that is given.
     """
+    wanted = TableKind.DISTANCES if tables is True else tables or None
     if isinstance(sources, Selection):
         selection = sources._fresh_copy()
     else:
@@ -173,8 +175,8 @@ def open_walks(sources: WalkSources, *, tables: bool = False) -> Selection:
         selection = Selection()
         selection._add_walks(source for source in given if isinstance(source, Walk))
         if paths := [expanded(source) for source in given if not isinstance(source, Walk)]:
-            selection._add_paths(paths, tables=tables)
-    if not tables:
-        selection._skipped += [Skipped(table, NOT_A_RECORDING) for table in selection.tables]
-        selection.tables = []
+            selection._add_paths(paths, wanted)
+    for table, kind in list(selection.tables.items()):
+        if kind is not wanted:
+            selection._skipped.append(Skipped(table, selection.tables.pop(table).value))
     return selection

@@ -146,6 +146,8 @@ DISTANCE = Quantity(
     ("distance", "dist", "range", "separation", "d", "metres", "meters", "feet"),
     METRES,
 )
+X = Quantity("x_m", ("x", "xpos", "posx", "xposition", "xcoordinate", "east", "easting"), METRES)
+Y = Quantity("y_m", ("y", "ypos", "posy", "yposition", "ycoordinate", "north", "northing"), METRES)
 
 
 class LevelUnit(NamedTuple):
@@ -180,6 +182,20 @@ LEVEL_UNITS = {
     "db": LevelUnit(unit=Unit.DB, warning=UNCALIBRATED),
     "dbfs": LevelUnit(unit=Unit.DB, warning=UNCALIBRATED),
 }
+POWER = Quantity(
+    "power_dbm",
+    (
+        *("power", "rxpower", "receivedpower", "receivepower", "prx", "pr", "rssi", "rss", "rsrp"),
+        *("level", "rxlevel", "signallevel", "signal", "signalstrength", "receivedsignalstrength"),
+        "dbm",
+    ),
+    LEVEL_UNITS,
+)
+
+
+def level_unit(stated: str, levels: NDArray[np.float64]) -> LevelUnit:
+    """With no unit, levels above zero are a card's own scale, as dBm never is at a receiver."""
+    return LEVEL_UNITS[stated or ("db" if np.fmin.reduce(levels, initial=1) > 0 else "dbm")]
 
 
 def spelled_plainly(text: str) -> str:

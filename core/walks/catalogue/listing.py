@@ -1,6 +1,6 @@
 """What lies at some paths: each recording, which are copies, and what campaigns say of them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from operator import attrgetter
@@ -22,7 +22,12 @@ from sightwalk.core.walks.catalogue.copies import (
     sha256_of,
 )
 from sightwalk.core.walks.catalogue.inputs import FileWarning, Inputs, Skipped
-from sightwalk.core.walks.catalogue.recordings import FileSearch, open_walk, planned_transmitter
+from sightwalk.core.walks.catalogue.recordings import (
+    FileSearch,
+    TableKind,
+    open_walk,
+    planned_transmitter,
+)
 from sightwalk.core.walks.catalogue.remarks import (
     RemarksTable,
     add_identities,
@@ -36,7 +41,6 @@ from sightwalk.core.walks.paths import SUFFIX, absolute, journal_path, own_files
 from sightwalk.core.walks.summary import Summary, summarise
 
 IN_USE = "It is still being recorded or saved."
-NOT_A_RECORDING = "It is a table of distances, not a recording. Give it to pathloss."
 EXCLUDED = "The campaign excludes it."
 
 
@@ -85,7 +89,7 @@ class ListedFile:
 class Listing:
     paths: Sequence[Path] = ()  # that were listed
     entries: Sequence[ListedFile] = ()
-    tables: Sequence[Path] = ()  # of power against distance
+    tables: Mapping[Path, TableKind] = field(default_factory=dict)
     skipped: Sequence[Skipped] = ()  # files that look like recordings, and have no entry
     warnings: Sequence[FileWarning] = ()  # about campaign files
 
@@ -107,7 +111,7 @@ class Listing:
     @property
     def inventory(self) -> Inputs:
         """The account in which excluded walks count, as they do in what was captured."""
-        skipped = self.passed_over + [Skipped(table, NOT_A_RECORDING) for table in self.tables]
+        skipped = self.passed_over + [Skipped(at, kind.value) for at, kind in self.tables.items()]
         used = tuple(entry.path for entry in self.recordings)
         return Inputs(used, tuple(skipped), tuple(self.warnings))
 
@@ -165,7 +169,8 @@ class Catalogue:
             for real, path in files.items()
         ]
         self._known = {read.entry.path: read for read in reads if read.stamp}
-        tables, copies = _distinct_tables(_each_once(found.tables).values())
+        distinct, copies = _distinct_tables(_each_once(found.tables).values())
+        tables = {table: found.tables[table] for table in distinct}
         skipped = dict.fromkeys([*found.skipped, *copies, *found.stray_sidecars()])
         listing = Listing(paths, _with_copies_marked(reads), tables, [*skipped])
         return _with_remarks(listing, found.campaigns, folders)

@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from pathlib import Path
 
 from sightwalk.core.errors import FormatError, SightwalkError, explain
@@ -20,6 +21,7 @@ from sightwalk.core.walks.floor_plans import on_floor_plan
 from sightwalk.core.walks.paths import (
     CHECKSUMS,
     INDEX,
+    MAPS,
     SUFFIX,
     edits_path,
     expanded,
@@ -94,12 +96,19 @@ def with_planned_transmitter(walk: Walk) -> Walk:
     return replace(walk, info=info.with_warnings([warning]))
 
 
+class TableKind(StrEnum):
+    """What a table gives power against. The value says why a result of recordings skips it."""
+
+    DISTANCES = "It is a table of distances, not a recording. Give it to pathloss."
+    PLACES = "It is a table of places, not a recording. Give it to map or locate."
+
+
 @dataclass
 class FileSearch:
     """What lies at some paths, told apart by content, in order of name."""
 
     recordings: list[Path] = field(default_factory=list)
-    tables: list[Path] = field(default_factory=list)  # of power against distance
+    tables: dict[Path, TableKind] = field(default_factory=dict)
     sidecars: list[Path] = field(default_factory=list)
     campaigns: list[Path] = field(default_factory=list)  # folders with a campaign file
     skipped: list[Skipped] = field(default_factory=list)
@@ -108,8 +117,8 @@ class FileSearch:
         """Take a file that was named itself. Opening it says what is wrong with it, if anything."""
         if not _is_walk(path):
             path.stat()
-            if _is_table(path):
-                self.tables.append(path)
+            if kind := table_kind(path):
+                self.tables[path] = kind
                 return
         self.recordings.append(path)
 
@@ -138,7 +147,8 @@ class FileSearch:
             self.skipped.append(Skipped(Path(error.filename), explain(error)))
 
         for parent, folders, names in os.walk(folder, onerror=unlisted):
-            folders[:] = sorted(n for n in folders if n[0] != "." and n not in _SYSTEM_FOLDERS)
+            passed = _SYSTEM_FOLDERS | ({MAPS} if CHECKSUMS in names else set())
+            folders[:] = sorted(name for name in folders if name[0] != "." and name not in passed)
             for inner in (Path(parent, name) for name in folders):
                 if inner.is_symlink() and not inner.resolve().is_relative_to(folder.resolve()):
                     reason = "A search does not follow links to folders. Name it as well."
@@ -156,8 +166,8 @@ class FileSearch:
             self.sidecars.append(path)
         elif is_importable(path):
             self.recordings.append(path)
-        elif _is_table(path):
-            self.tables.append(path)
+        elif kind := table_kind(path):
+            self.tables[path] = kind
         elif path.suffix.lower() in _RECORDING_SUFFIXES:
             try:
                 open_walk(path)
@@ -176,7 +186,9 @@ def _is_walk(path: Path) -> bool:
     return path.is_file() and is_walk_file(path)
 
 
-def _is_table(path: Path) -> bool:
+def table_kind(path: Path) -> TableKind | None:
     from sightwalk.core.formats.distance_table import is_distance_table
+    from sightwalk.core.formats.survey_table import is_survey_table
 
-    return is_distance_table(path)
+    kinds = {TableKind.DISTANCES: is_distance_table, TableKind.PLACES: is_survey_table}
+    return next((kind for kind, fits in kinds.items() if fits(path)), None)
