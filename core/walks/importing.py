@@ -60,12 +60,14 @@ def import_walks(
     *,
     site: str = "",
     marks_from: MarksFrom | str | None = None,
+    floor: str = "",
     force: bool = False,
     progress: Progress = lambda done, total, file: None,
 ) -> ImportResult:
     """Write one file, with its sidecars, as the walk `output`; or many into that folder.
 
-    `site` and `marks_from` ("link", or a device's name) state what the files do not.
+    `site`, `marks_from` ("link", or a device's name) and `floor` (whose plan a route is on)
+    state what the files do not.
     """
     given = [Path(paths)] if isinstance(paths, str | PathLike) else list(map(Path, paths))
     check_not_input(output := Path(output), given)
@@ -74,7 +76,7 @@ def import_walks(
     def read(source: Path) -> Walk:
         info = (walk := open_walk(source)).info
         info = replace(info, site=site or info.site, marks_from=origin or info.marks_from)
-        return replace(walk, info=info)
+        return replace(walk, info=replace(info, floor=floor or info.floor))
 
     if len(given) == 1 and not given[0].is_dir() and not output.is_dir():
         check_writable(output, force=force)

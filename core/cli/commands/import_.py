@@ -23,6 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="link|DEVICE",
         help="what its distances are measured from",
     )
+    parser.add_argument("--floor", default="", help="whose plan its route is on")
 
 
 def run(arguments: Namespace) -> Output:
@@ -31,6 +32,7 @@ def run(arguments: Namespace) -> Output:
         arguments.output,
         site=arguments.site,
         marks_from=arguments.marks_from,
+        floor=arguments.floor,
         force=arguments.force,
         progress=lambda done, total, file: tell(f"{done + 1} of {total}: {file}"),
     )
