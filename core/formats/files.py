@@ -14,16 +14,18 @@ from sightwalk.core.formats.file_access import is_gzipped, open_plain, reading, 
 from sightwalk.core.formats.sidecar_names import find_sidecar
 from sightwalk.core.formats.sidecars import is_sidecar, is_sweep_table, with_sidecars
 from sightwalk.core.formats.spectrum import rfexplorer, segments, traces
-from sightwalk.core.formats.spool import SpooledPackets, spooled_packets
 from sightwalk.core.formats.survey_table import is_survey_table, survey_columns
 from sightwalk.core.formats.text.tables import TableFile, is_workbook, tables_in
 from sightwalk.core.formats.walk_csv import is_walk_csv, read_walk_csv
 from sightwalk.core.measurements import Packets, Walk, blocks
+from sightwalk.core.measurements.spool import SpooledPackets, spooled_packets
 from sightwalk.core.radios.radio import Radio
 from sightwalk.core.radios.registry import radio_of_log
 
 _HEAD_BYTES = 8192
 _FIRST_RECORD_BYTES = 32
+_LATE_RECORD_BYTES = 2**18  # a terminal's log may begin with pages of other text
+_PICOSCENES = (0x20150315).to_bytes(4, "little")  # after the length of each frame
 # Files that people are likely to offer by mistake, by how they begin.
 _MISTAKES = {
     b"\x89HDF": "it is HDF5. If it is a walk, unpack it: it then opens as it is.",
@@ -82,6 +84,8 @@ def _read_plain(plain: Path, given: Path) -> tuple[Walk, bool]:
 
 def _reader(path: Path) -> _Reader | None:
     head = _head(path)
+    if head[4:8] == _PICOSCENES:  # its frames wrap other radios' records
+        return None
     if segments.is_binary_segments(head):
         return partial(segments.read_binary_segments, path)
     # This comes early, since a log's first bytes may spell any signature.
@@ -97,7 +101,10 @@ def _reader(path: Path) -> _Reader | None:
         return partial(rfexplorer.read_rfe, path)
     if radio := radio_of_log(head):
         return partial(_read_log, radio, path)
-    return _table_reader(path)
+    if reader := _table_reader(path):
+        return reader
+    radio = radio_of_log(_head(path, _LATE_RECORD_BYTES)) if len(head) == _HEAD_BYTES else None
+    return partial(_read_log, radio, path) if radio else None
 
 
 def _read_log(radio: Radio, path: Path) -> Walk:
@@ -144,6 +151,11 @@ def _mistake(path: Path) -> str:
     head = _head(path)
     if not head:
         return "it is empty. Record it again, or choose another file."
+    if head[4:8] == _PICOSCENES:
+        return (
+            "it is a PicoScenes file, which Sightwalk does not read. "
+            "Load it with the PicoScenes toolbox, and save its CSI as .npz or .mat."
+        )
     if path.suffix.lower() == ".h5":
         return "it does not begin as a walk does, so its start may be damaged. Use another copy."
     if is_distance_table(path):
@@ -159,6 +171,6 @@ def _mistake(path: Path) -> str:
     )
 
 
-def _head(path: Path) -> bytes:
+def _head(path: Path, size: int = _HEAD_BYTES) -> bytes:
     with open_plain(path) as file:
-        return file.read(_HEAD_BYTES)
+        return file.read(size)

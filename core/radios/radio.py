@@ -35,6 +35,7 @@ class Decoder(ABC):
     """Turns one live stream into packets."""
 
     radio: "Radio"
+    declined = ""  # why records that seem to be this radio's cannot be read, and the cure
 
     @abstractmethod
     def deframer(self) -> Deframer:
@@ -54,9 +55,10 @@ class Port(ABC):
 
     path: str
     decoder: Decoder
-    # `read` keeps these two up to date. Another thread reads the details, so replace them whole.
+    # `read` keeps these up to date. Another thread reads the details, so replace them whole.
     details: Mapping[str, Any] = field(default_factory=dict)  # for the walk, and for pre-flight
     fault: str = ""  # why no record can come though the port is open, and the cure
+    starting: bool = False  # it is open, but has yet to find its radio
 
     @abstractmethod
     def read(self, wait_s: float) -> Generator[bytes, None, None]:
@@ -95,6 +97,7 @@ class Radio(ABC):
     levels: str  # what its dBm rests on, as a clause for the report
     advice: Advice
     port_example = ""  # for the help of --csi
+    network_examples: Mapping[str, str] = {}  # its usual addresses, and what sends to each
     noun = "card"  # as in "The card is on channel 6"
 
     # A radio on a serial port is recognised by listening, since it shares USB IDs with much else.

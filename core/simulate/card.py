@@ -6,8 +6,9 @@ from numpy.typing import NDArray
 from sightwalk.core.measurements import SUBCARRIER_SPACING_HZ, Packets, to_dbm, to_mw
 from sightwalk.core.radios.atheros.encoding import raw_rssi
 from sightwalk.core.radios.atheros.radio import Atheros
-from sightwalk.core.radios.atheros.record import NOISE_FLOOR_DBM, QOS_DATA, SEQUENCE_NUMBERS
+from sightwalk.core.radios.atheros.record import NOISE_FLOOR_DBM
 from sightwalk.core.radios.clock import CLOCK_WRAP_US
+from sightwalk.core.radios.losses import QOS_DATA, SEQUENCE_NUMBERS
 from sightwalk.core.simulate.multipath import complex_normal, turn
 
 TRANSMITTER = 0x02_53_57_00_00_01  # locally administered, so it is no real device's

@@ -8,7 +8,8 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 
 from sightwalk.core.radios.atheros.encoding import encode
-from sightwalk.core.radios.atheros.record import SEQUENCE_NUMBERS, Framing
+from sightwalk.core.radios.atheros.record import Framing
+from sightwalk.core.radios.losses import SEQUENCE_NUMBERS
 from sightwalk.core.simulate.channel import simulate_walk
 from sightwalk.core.system.network import Address
 

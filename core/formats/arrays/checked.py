@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.arrays.npz import SavedArray
-from sightwalk.core.formats.spool import Spool, SpooledSweeps, spooled_packets
 from sightwalk.core.measurements import (
     HT_SUBCARRIERS,
     Label,
@@ -30,6 +29,7 @@ from sightwalk.core.measurements.limits import (
     check_limit,
     check_times,
 )
+from sightwalk.core.measurements.spool import Spool, SpooledSweeps, spooled_packets
 
 NO_SWEEPS = "it holds no sweeps. Record some, and save it again."
 # Far beyond any receiver. A number outside is something else that was read as a level.

@@ -23,7 +23,7 @@ from sightwalk.core.formats.arrays.matlab import array_header
 from sightwalk.core.formats.arrays.npz import DAMAGED
 from sightwalk.core.formats.arrays.walk_arrays import is_wanted
 from sightwalk.core.formats.file_access import check_unpacked
-from sightwalk.core.formats.spool import BLOCK_BYTES, row_blocks
+from sightwalk.core.measurements.spool import BLOCK_BYTES, row_blocks
 
 _TIMEOUT_S, _SLOWEST_BYTES_PER_S = 30, 2**20  # damage can also send a reader round in circles
 _HEADER_BYTES = 128

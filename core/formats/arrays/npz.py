@@ -18,8 +18,8 @@ from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.file_access import check_unpacked, open_plain
-from sightwalk.core.formats.spool import Spool, row_blocks
 from sightwalk.core.measurements.limits import MAX_ARRAY_BYTES, MAX_UNPACKED_BYTES, check_limit
+from sightwalk.core.measurements.spool import Spool, row_blocks
 
 NPY_SIGNATURE = b"\x93NUMPY"
 NPZ_SIGNATURE = b"PK\x03\x04"

@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.arrays.checked import NO_SWEEPS, spooled_levels
 from sightwalk.core.formats.spectrum.assembly import assumed_times, padded_blocks, walk_of_sweeps
-from sightwalk.core.formats.spool import Spool
 from sightwalk.core.formats.text.cells import Row, Timestamps
 from sightwalk.core.formats.text.tables import RowBatch, TableFile, heading, places_of
 from sightwalk.core.measurements import Walk
 from sightwalk.core.measurements.limits import MAX_LEVELS, check_limit
+from sightwalk.core.measurements.spool import Spool
 
 _COLUMNS = ("sweep", "date", "time", "milliseconds")
 _SIGNATURE = re.compile(rb".RFExplorer PC Client - Format v(\d{3})", re.DOTALL)

@@ -17,12 +17,12 @@ from numpy.typing import NDArray
 from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.arrays.checked import NO_SWEEPS
 from sightwalk.core.formats.spectrum.assembly import assumed_times, walk_of_sweeps
-from sightwalk.core.formats.spool import Spool, row_blocks
 from sightwalk.core.formats.text.cells import Row, Timestamps, is_number, is_time
 from sightwalk.core.formats.text.columns import UNCALIBRATED
 from sightwalk.core.formats.text.tables import TableFile
 from sightwalk.core.measurements import Unit, Walk
 from sightwalk.core.measurements.limits import MAX_BINS, MAX_LEVELS, check_limit
+from sightwalk.core.measurements.spool import Spool, row_blocks
 
 _FIRST_LEVEL = 6  # after the date, time, low edge, high edge, bin width and sample count
 _ACQUISITION = re.compile(r"#\s*Acquisition start:\s*(\S+)[ T](\S+)", re.IGNORECASE)

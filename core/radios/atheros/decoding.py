@@ -15,14 +15,14 @@ from sightwalk.core.radios.atheros.record import (
     FRAME,
     NO_RSSI,
     NOISE_FLOOR_DBM,
-    QOS_DATA,
     STATUS,
     STATUS_BYTES,
     STATUS_NAMES,
-    gather,
     read_status,
     record_length,
 )
+from sightwalk.core.radios.losses import QOS_DATA
+from sightwalk.core.radios.records import gather, rows_by_key
 
 Shape = tuple[int, int, int]
 Raw = tuple[NDArray[np.uint8], NDArray[np.uint8]]
@@ -168,9 +168,7 @@ def _unpack(packed: NDArray[np.uint8], iq: NDArray[np.int16]) -> None:
 def rows_by_shape(shape: NDArray[np.uint16]) -> dict[tuple[int, int, int], NDArray[np.intp]]:
     """Group the packets that have CSI by their tones, rx and streams."""
     keys = shape[:, 0].astype(np.int64) << 32 | shape[:, 1].astype(np.int64) << 16 | shape[:, 2]
-    changes = keys[1:][keys[1:] != keys[:-1]]
-    groups = (np.flatnonzero(keys == key) for key in {*keys[:1].tolist(), *changes.tolist()} - {0})
-    return {tuple(shape[rows[0]].tolist()): rows for rows in groups}
+    return {tuple(shape[rows[0]].tolist()): rows for key, rows in rows_by_key(keys).items() if key}
 
 
 @cache

@@ -19,11 +19,11 @@ from sightwalk.core.radios.atheros.record import (
     record_at,
 )
 from sightwalk.core.radios.radio import BYTE_ORDERS, ByteOrder
+from sightwalk.core.radios.records import JUNK_BYTES_PER_REJECT
 
 _MAX_BETWEEN = 6  # a trailer, then a 32-bit length
 _LOOKAHEAD = _MAX_BETWEEN + STATUS_BYTES
 _MARKERS = (b"", b"\x00", b"\xff")  # some recorders begin a log with their byte order
-_JUNK_BYTES_PER_REJECT = 4096
 _FEW_RECORDS = 4
 _MAX_KEPT_BETWEEN = 8  # in a bug report: any framing fits
 
@@ -167,4 +167,4 @@ def _is_framing(between: bytes, length_before: int, length_after: int) -> bool:
 
 
 def _as_rejects(junk_bytes: int) -> int:
-    return max(1, -(-junk_bytes // _JUNK_BYTES_PER_REJECT))
+    return max(1, -(-junk_bytes // JUNK_BYTES_PER_REJECT))

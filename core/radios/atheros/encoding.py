@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from sightwalk.core.errors import MismatchError
 from sightwalk.core.measurements import HT_SUBCARRIERS, Packets, to_dbm, to_mw
 from sightwalk.core.radios.atheros.decoding import SHARED_FIELDS, packed_bytes, rows_by_shape
-from sightwalk.core.radios.atheros.record import FRAME, NO_RSSI, NOISE_FLOOR_DBM, QOS_DATA, STATUS
+from sightwalk.core.radios.atheros.record import FRAME, NO_RSSI, NOISE_FLOOR_DBM, STATUS
 from sightwalk.core.radios.clock import CLOCK_WRAP_US
+from sightwalk.core.radios.losses import QOS_DATA
 from sightwalk.core.radios.radio import ByteOrder
 
 _FCS_BYTES = 4

@@ -1,26 +1,18 @@
 """Stale records, repeats and losses, found the same way as packets arrive and in a log."""
 
-from dataclasses import dataclass, field
-from itertools import pairwise
-
 import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.measurements import Flag
-from sightwalk.core.radios.atheros.record import QUEUE_RECORDS, SEQUENCE_NUMBERS
-from sightwalk.core.radios.clock import CLOCK_WRAP_US, clock_steps_us
+from sightwalk.core.radios.atheros.record import QUEUE_RECORDS
+from sightwalk.core.radios.clock import clock_steps_us
+from sightwalk.core.radios.losses import LossCounter
 
 OPENING_RECORDS = 4 * QUEUE_RECORDS  # enough to show a steady stream after a stale queue
 
 _MEASUREMENT = ("clock_us", "transmitter", "raw_rssi")
-_LATE_WINDOW = 64  # block acknowledgement resends frames this far back
-_WINDOW_BITS = (2 << _LATE_WINDOW) - 1
 
-# These are judgements.
-_LONG_PAUSE_US = 30_000_000  # between an earlier capture and this one
-_ORDINARY_STEP = 256  # sequence numbers that may be skipped in no time
-_JUST_RESTARTED = 16  # a jump to a number below this is a sender that began again
-_MAX_RUNS = 4096  # corrupt frames invent transmitters
+_LONG_PAUSE_US = 30_000_000  # between an earlier capture and this one; a judgement
 
 
 def count_stale(header: NDArray[np.void]) -> int:
@@ -36,73 +28,19 @@ def count_stale(header: NDArray[np.void]) -> int:
     return stale if steady > min(stale, QUEUE_RECORDS) else 0
 
 
-@dataclass(slots=True)
-class _Numbering:
-    """One transmitter's numbering of one class of traffic, since it last restarted."""
-
-    newest: int
-    clock_us: int
-    channel_mhz: int
-    numbers: int = 0
-    span_us: int = 0
-    missing: int = 0  # bit k: number `newest - k` was counted as lost
-    owed: int = 0  # counted as lost in an earlier block, and then arrived
-    charged: list[int] = field(default_factory=list)  # the rows of this block that have losses
-
-    def restarted(self, number: int, step: int, clock_us: int) -> bool:
-        """Tell a sender that began again from a long loss, which takes its time."""
-        if step > _LATE_WINDOW and number < _JUST_RESTARTED:
-            return True
-        elapsed_us = (clock_us - self.clock_us) % CLOCK_WRAP_US
-        expected = elapsed_us * self.numbers / max(self.span_us, 1)
-        return elapsed_us > CLOCK_WRAP_US // 2 or step > _ORDINARY_STEP + 4 * expected
-
-    def advance(self, step: int, clock_us: int) -> None:
-        elapsed_us = (clock_us - self.clock_us) % CLOCK_WRAP_US
-        if elapsed_us < CLOCK_WRAP_US // 2:
-            self.numbers += step
-            self.span_us += elapsed_us
-        self.newest, self.clock_us = (self.newest + step) % SEQUENCE_NUMBERS, clock_us
-        self.missing = self.missing << step & _WINDOW_BITS if step <= _LATE_WINDOW else 0
-
-    def charge(self, skipped: int, row: int, lost: memoryview) -> None:
-        self.missing |= (1 << min(skipped, _LATE_WINDOW) + 1) - 2
-        forgiven = min(self.owed, skipped)
-        self.owed -= forgiven
-        if skipped > forgiven:
-            lost[row] = skipped - forgiven
-            self.charged.append(row)
-
-    def arrived_late(self, age: int, lost: memoryview) -> None:
-        if not self.missing >> age & 1:
-            return
-        self.missing ^= 1 << age
-        if not self.charged:
-            self.owed += 1
-            return
-        lost[self.charged[-1]] -= 1
-        if not lost[self.charged[-1]]:
-            self.charged.pop()
-
-
 class Flagger:
     """Follows one stream of packets from block to block."""
 
     def __init__(self) -> None:
         self._last: list[object] = []
-        self._runs: dict[int, _Numbering] = {}
+        self._losses = LossCounter()
 
     def mark(self, header: NDArray[np.void], shape: NDArray[np.uint16]) -> None:
         """Set REPEAT and `lost` in the next headers. Stale packets count for nothing."""
         if not len(header):
             return
         header["flags"][self._repeats(header, shape)] |= Flag.REPEAT.value
-        counted = (header["sequence"] >= 0) & (header["flags"] & Flag.STALE.value == 0)
-        keys = header["transmitter"] << 4 | header["tid"]
-        rows = np.flatnonzero(counted)
-        rows = rows[np.argsort(keys[rows], kind="stable")]
-        columns = keys, header["sequence"], header["clock_us"], header["channel_mhz"]
-        header["lost"][rows] = self._losses(*(column[rows].astype(np.int64) for column in columns))
+        self._losses.mark(header)
 
     def _repeats(self, header: NDArray[np.void], shape: NDArray[np.uint16]) -> NDArray[np.intp]:
         """Recorders write some records twice, and aggregated frames share one measurement."""
@@ -114,44 +52,3 @@ class Flagger:
             rows = np.append(rows, 0)
         self._last = [values[-1].tolist() for values in columns]
         return rows
-
-    def _losses(
-        self,
-        keys: NDArray[np.int64],
-        numbers: NDArray[np.int64],
-        clock_us: NDArray[np.int64],
-        channel_mhz: NDArray[np.int64],
-    ) -> NDArray[np.int64]:
-        """Take rows grouped by key. Only the start of each unbroken count needs a closer look."""
-        lost = np.zeros(len(keys), np.int64)
-        broken = (numbers[1:] - numbers[:-1]) % SEQUENCE_NUMBERS != 1
-        broken |= (keys[1:] != keys[:-1]) | (channel_mhz[1:] != channel_mhz[:-1])
-        edges = [0, *(1 + np.flatnonzero(broken)).tolist(), len(keys)]
-        key, number, clock, channel = keys.data, numbers.data, clock_us.data, channel_mhz.data
-        for first, end in pairwise(edges):
-            for row in range(first, end):
-                run = self._follow(key[row], number[row], clock[row], channel[row], row, lost.data)
-                if run:
-                    run.advance(end - 1 - row, clock[end - 1])
-                    break
-        self._runs = dict(list(self._runs.items())[-_MAX_RUNS:])
-        for run in self._runs.values():
-            run.charged.clear()
-        return lost
-
-    def _follow(
-        self, key: int, number: int, clock_us: int, channel_mhz: int, row: int, lost: memoryview
-    ) -> _Numbering | None:
-        """Give the run that a packet is now the newest of, or None if it was sent again."""
-        run = self._runs.get(key)
-        if run and run.channel_mhz == channel_mhz:
-            step = (number - run.newest) % SEQUENCE_NUMBERS
-            if not 0 < step < SEQUENCE_NUMBERS - _LATE_WINDOW:
-                run.arrived_late(-step % SEQUENCE_NUMBERS, lost)
-                return None
-            if step == 1 or not run.restarted(number, step, clock_us):
-                run.advance(step, clock_us)
-                run.charge(step - 1, row, lost)
-                return run
-        self._runs[key] = run = _Numbering(number, clock_us, channel_mhz)
-        return run

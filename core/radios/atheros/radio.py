@@ -1,6 +1,7 @@
 """All that the rest of Sightwalk knows of an Atheros card."""
 
 import errno
+from types import MappingProxyType
 
 from sightwalk.core.radios.atheros import deframer, log, record
 from sightwalk.core.radios.atheros.live import CSI_DEVICE, AtherosDecoder, AtherosDevice
@@ -13,6 +14,9 @@ class Atheros(Radio):
     title = "Atheros"
     instrument = "Atheros card"
     port_example = str(CSI_DEVICE)
+    network_examples = MappingProxyType(
+        {"udp://192.168.1.2:1234": "forward_csi.py", "tcp://192.168.1.2:6767": "client_main"}
+    )
     log_name = log.LOG_NAME
 
     noise_floor_dbm = record.NOISE_FLOOR_DBM

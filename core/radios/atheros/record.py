@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.radios.radio import BYTE_ORDERS, ByteOrder
+from sightwalk.core.radios.records import gather
 
 STATUS = np.dtype(
     [
@@ -43,8 +44,6 @@ FRAME = np.dtype(
         ("qos_control", "<u2"),
     ]
 )
-QOS_DATA = 0x88  # the low byte of frame control
-SEQUENCE_NUMBERS = 4096
 
 QUEUE_RECORDS = 15  # of the driver. Opening the device does not clear them
 NO_RSSI = -128
@@ -127,12 +126,6 @@ def follow_records(data: bytes, first: RecordSpan, between: int, most: int) -> N
     )
     plausible = _plausible(clock_us, csi, channel, bandwidth, shape[:, 0], shape[:, 1], payload)
     return guess if plausible.all() else guess[: plausible.argmin()]
-
-
-def gather(data: bytes, starts: NDArray[Any], size: int) -> NDArray[np.uint8]:
-    """Give [record, byte]: the `size` bytes at each start."""
-    pieces = np.ndarray(max(0, len(data) - size + 1), f"V{size}", data, strides=(1,))
-    return np.asarray(pieces[starts]).view(np.uint8).reshape(len(starts), size)
 
 
 def _plausible(

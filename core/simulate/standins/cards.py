@@ -11,8 +11,9 @@ from typing import Unpack
 from sightwalk.core.errors import FormatError
 from sightwalk.core.measurements import Walk, blocks
 from sightwalk.core.radios.atheros.encoding import encode
-from sightwalk.core.radios.atheros.record import QUEUE_RECORDS, SEQUENCE_NUMBERS, Framing
+from sightwalk.core.radios.atheros.record import QUEUE_RECORDS, Framing
 from sightwalk.core.radios.clock import CLOCK_WRAP_US
+from sightwalk.core.radios.losses import SEQUENCE_NUMBERS
 from sightwalk.core.radios.radio import ByteOrder
 from sightwalk.core.simulate.standins.playback import PlaybackOptions, PtyStandIn, StandIn
 from sightwalk.core.system.clock import now

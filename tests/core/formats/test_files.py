@@ -7,9 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sightwalk.core.formats import spool
 from sightwalk.core.formats.files import is_importable, read_file
-from sightwalk.core.measurements import MarksFrom, Note, Route, Sweeps, Unit
+from sightwalk.core.measurements import MarksFrom, Note, Route, Sweeps, Unit, spool
 from sightwalk.core.measurements.identity import fingerprints_of
 from sightwalk.core.measurements.mapped import with_transmitter
 from sightwalk.core.walks.export import export_walk

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from sightwalk.core.formats import spool
+from sightwalk.core.measurements import spool
 from sightwalk.core.measurements.mapped import with_transmitter
 from sightwalk.core.simulate.card import TRANSMITTER
 from sightwalk.core.walks.export import export_walk

@@ -7,9 +7,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.io import savemat
 
-from sightwalk.core.formats import spool
 from sightwalk.core.formats.files import is_importable, read_file
-from sightwalk.core.measurements import HT_SUBCARRIERS, Label, Unit
+from sightwalk.core.measurements import HT_SUBCARRIERS, Label, Unit, spool
 from sightwalk.core.walks.opening import open_walk
 from tests.core.formats.helpers import refusal, saved, saved_as_7_3
 from tests.core.formats.test_damage import assert_sound_or_refused
