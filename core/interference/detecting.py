@@ -39,13 +39,13 @@ class Method(Protocol):
 
 def detect(
     sources: WalkSources,
-    library: Library | str | Path,
+    library: Library | str | Path | None = None,
     *,
     method: str = DEFAULT_METHOD,
     false_alarm_rate: float = FALSE_ALARM_RATE,
     last_layer: str = "",
 ) -> Detections:
-    """Name the devices on the air in each recording, with their powers.
+    """List the devices and the unknowns in each recording, with their powers. Rank the channels.
 
     A CNN learns the device `last_layer` after the others, by retraining that layer alone.
     """
@@ -56,7 +56,12 @@ def detect(
     if last_layer and not method.startswith("cnn"):
         cnn = option('method="cnn-softmax"', "--method cnn-softmax")
         raise SightwalkError(f"{option('last_layer', '--last-layer')} needs a CNN. Add {cnn}.")
-    survey = surveyor(library := as_library(library), method, false_alarm_rate, last_layer)
+    if library is None and method != DEFAULT_METHOD:
+        raise SightwalkError(
+            f"{method} only names learned devices. Give {option('a library', '--library')}."
+        )
+    library = Library() if library is None else as_library(library)
+    survey = surveyor(library, method, false_alarm_rate, last_layer)
     selection = open_walks(sources)
     return Detections([history for _, history in selection.each(survey)], library, selection.inputs)
 

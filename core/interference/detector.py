@@ -1,5 +1,6 @@
 """Names the devices on the air and measures them. Live and offline analysis both use this."""
 
+from collections.abc import Collection
 from itertools import pairwise
 from math import inf, log
 
@@ -7,11 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import MismatchError
+from sightwalk.core.interference.channel_use import MeanUse
 from sightwalk.core.interference.default.bank_builder import BankBuilder
 from sightwalk.core.interference.default.decomposition import Decomposition
 from sightwalk.core.interference.default.mixture import HitMixture
 from sightwalk.core.interference.default.presence import PresenceTest
 from sightwalk.core.interference.hits import STEP_DB, Floor, Hits
+from sightwalk.core.interference.leftover import LeftoverFinder
 from sightwalk.core.interference.library import MIN_BINS, Library
 from sightwalk.core.interference.results import (
     FALSE_ALARM_RATE,
@@ -20,9 +23,9 @@ from sightwalk.core.interference.results import (
     History,
     MethodOutput,
     Track,
-    Unknown,
 )
-from sightwalk.core.interference.signature import describe_range, step_hz
+from sightwalk.core.interference.signature import WIFI, describe_range, mean_mw, step_hz
+from sightwalk.core.interference.unknowns import Sightings, band_of
 from sightwalk.core.interference.windows import newest, no_sweeps, windows
 from sightwalk.core.measurements import Sweeps, SweepSeries, to_dbm, to_mw
 
@@ -39,15 +42,19 @@ class Detector:
         frequency_hz: NDArray[np.float64],
         false_alarm_rate: float = FALSE_ALARM_RATE,
     ) -> None:
-        library.check_not_empty()
         self.library, self.frequency_hz = library, frequency_hz
-        self._bins = _bins_of_interest(library, frequency_hz)
-        builder = BankBuilder(library, frequency_hz[self._bins])
-        self.left_out = builder.left_out
-        if not builder.devices:
-            raise MismatchError(f"No signature fits: {next(iter(self.left_out.values()))}")
-        self.names = [device.name for device in builder.devices]
-        self._bank, self._spur_db = builder.bank(), builder.spur_db
+        self._leftovers = LeftoverFinder(library, frequency_hz)
+        self._spur_db = library.spur_db(frequency_hz)
+        self.names: list[str] = []
+        too_few = f"Telling devices apart needs sweeps of {MIN_BINS} bins or more."
+        self.left_out = dict.fromkeys(library.names, too_few)
+        if library.signatures and len(frequency_hz) >= MIN_BINS:
+            self._bins = _bins_of_interest(library, frequency_hz)
+            builder = BankBuilder(library, frequency_hz[self._bins])
+            self.left_out = builder.left_out
+            self.names = [device.name for device in builder.devices]
+            if self.names:
+                self._bank = builder.bank()
         self._generic = {s.name for s in library.signatures if s.generic}
         # With no device there, a likelihood ratio passes 1/p at most a share p of the time.
         self.threshold = log(max(len(self.names), MIN_DEVICES) / false_alarm_rate)
@@ -63,14 +70,17 @@ class Detector:
 
     def survey(self, series: SweepSeries) -> History:
         """Classify a whole recording, one window at a time."""
-        rows, spans_s, unknown_dbm = [], [], []
-        strongest: Unknown | None = None
-        for found in map(self._detect, filter(self.measurable, windows(series))):
+        return self._survey(series, set())
+
+    def _survey(self, series: SweepSeries, barred: set[int]) -> History:
+        rows, spans_s, sightings, use = [], [], Sightings(), MeanUse()
+        for window in filter(self.measurable, windows(series)):
+            found = self._detect(window, barred)
             spans_s.append((found.start_s, found.end_s))
-            rows.append(np.array([(d.power_dbm, d.weakest_dbm, d.evidence) for d in found.devices]))
-            unknown_dbm.append(found.unknown.power_dbm if found.unknown else -inf)
-            if found.unknown and found.unknown.power_dbm >= max(unknown_dbm):
-                strongest = found.unknown
+            row = [(d.power_dbm, d.weakest_dbm, d.evidence) for d in found.devices]
+            rows.append(np.reshape(row, (-1, 3)))
+            sightings.add(found.unknowns, len(window))
+            use.add(found.channels, len(window))
         if not rows:
             raise no_sweeps()
         power_dbm, weakest_dbm, evidence = np.transpose(rows, (2, 0, 1))
@@ -78,7 +88,8 @@ class Detector:
         seen = np.isfinite(power_dbm)
         strong = (seen & (evidence >= self.threshold + 3 * log(len(rows)))).any(axis=0)
         present = strong | (seen.sum(axis=0) >= max(len(rows) / 4, 2))
-        power_dbm[:, ~present] = -inf
+        if outvoted := set(np.flatnonzero(seen.any(axis=0) & ~present).tolist()):
+            return self._survey(series, barred | outvoted)  # so that their energy shows as unknown
         devices = [
             DevicePower(
                 name,
@@ -87,11 +98,12 @@ class Detector:
                 float(np.sort(weakest_dbm[:, n])[len(rows) // 2]),
                 float(evidence[:, n].max()),
                 name in self._generic,
+                band_hz=found.devices[n].band_hz,
             )
             for n, name in enumerate(self.names)
         ]
         return History(
-            np.array(spans_s), power_dbm, np.array(unknown_dbm), devices, strongest, self.left_out
+            np.array(spans_s), power_dbm, devices, self.left_out, *sightings.merged(), use.uses()
         )
 
     def track(self, name: str, sweeps: Sweeps) -> Track:
@@ -117,10 +129,10 @@ class Detector:
         return self.names.index(name)
 
     def measurable(self, sweeps: Sweeps) -> bool:
-        """Tell whether these sweeps hold any level where the library looks."""
-        return bool(np.isfinite(sweeps.power_dbm[:, self._bins]).any())
+        """Tell whether these sweeps hold any level."""
+        return bool(np.isfinite(sweeps.power_dbm).any())
 
-    def _decompose(self, sweeps: Sweeps, given: int | None = None) -> Decomposition:
+    def _check(self, sweeps: Sweeps) -> None:
         if len(sweeps) and not np.array_equal(sweeps.frequency_hz, self.frequency_hz):
             raise MismatchError(
                 f"This detector is for {describe_range(self.frequency_hz)}, not for "
@@ -128,23 +140,37 @@ class Detector:
             )
         if not self.measurable(sweeps):
             raise no_sweeps()
+
+    def _decompose(self, sweeps: Sweeps, given: int | None = None) -> Decomposition:
+        self._check(sweeps)
         sweeps = Sweeps(
             sweeps.time_s, self.frequency_hz[self._bins], sweeps.power_dbm[:, self._bins]
         )
-        mixture = HitMixture(self._bank, Hits.of(sweeps, Floor.under(sweeps, self._spur_db)))
+        if not self.measurable(sweeps):
+            raise no_sweeps()
+        floor = Floor.under(sweeps, self._spur_db[self._bins])
+        mixture = HitMixture(self._bank, Hits.of(sweeps, floor))
         test = PresenceTest(mixture, self.threshold)
         presence = test.presence() if given is None else test.presence_given(given)
         return Decomposition(sweeps, mixture, presence)
 
-    def _detect(self, sweeps: Sweeps) -> Detection:
-        parts = self._decompose(sweeps)
+    def _detect(self, sweeps: Sweeps, barred: Collection[int] = ()) -> Detection:
+        self._check(sweeps)
         devices, shares_mw = [], {}
+        named = np.zeros(sweeps.power_dbm.shape, np.float32)
+        if self.names:
+            parts = self._decompose(sweeps)
         for device, name in enumerate(self.names):
-            power_dbm = parts.power_dbm(device) if device in parts.present else -inf
+            heard = device in parts.present and device not in barred
+            power_dbm = parts.power_dbm(device) if heard else -inf
+            shape = np.zeros(len(self.frequency_hz))
+            shape[self._bins] = parts.template(device).shape
             recent_dbm = -inf
             if power_dbm > -inf:
                 recent_dbm = parts.power_dbm(device, slice(-parts.sweeps_to_measure(device), None))
-                shares_mw[name] = to_mw(power_dbm) * parts.template(device).shape
+                shares_mw[name] = to_mw(power_dbm) * shape
+                if not (name in self._generic and name in WIFI):
+                    named[:, self._bins] += parts._share([device])
             devices.append(
                 DevicePower(
                     name,
@@ -154,26 +180,27 @@ class Detector:
                     parts.presence.nats.get(device, 0.0),
                     name in self._generic,
                     recent_dbm,
+                    band_of(self.frequency_hz, shape),
                 )
             )
-        measured_mw, background_mw = parts.measured_mw(), parts.background_mw()
+        left = self._leftovers.find(sweeps, Floor.under(sweeps, self._spur_db), shares_mw, named)
+        measured_mw = mean_mw(sweeps)
         return Detection(
             float(sweeps.time_s[0]),
             float(sweeps.time_s[-1]),
             devices,
-            parts.unknown(),
-            self.frequency_hz[self._bins],
+            left.unknowns,
+            self.frequency_hz,
             measured_mw,
-            background_mw,
+            left.background_mw,
             shares_mw,
-            np.fmax(measured_mw - background_mw - sum(shares_mw.values()), 0),
+            np.fmax(measured_mw - left.background_mw - sum(shares_mw.values()), 0),
+            left.channels,
         )
 
 
 def _bins_of_interest(library: Library, frequency_hz: NDArray[np.float64]) -> slice:
     """Keep to the library's own band where a sweep is far wider, so as not to lose resolution."""
-    if len(frequency_hz) < MIN_BINS:
-        raise MismatchError(f"Telling devices apart needs sweeps of {MIN_BINS} bins or more.")
     ends_hz = np.array([s.sweeps.frequency_hz[[0, -1]] for s in library.signatures])
     ends_hz = ends_hz[(ends_hz[:, 0] < frequency_hz[-1]) & (ends_hz[:, 1] > frequency_hz[0])]
     if not len(ends_hz):

@@ -1,16 +1,18 @@
 """What a method finds: in one window, over a walk, and over several."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.charts import Chart, Line, Points, Result, Table
+from sightwalk.core.interference.channel_use import ChannelUse, advice
 from sightwalk.core.interference.library import Library
-from sightwalk.core.interference.signature import MHZ
-from sightwalk.core.measurements import Sweeps, Unit, to_dbm
+from sightwalk.core.interference.signature import MHZ, WIFI
+from sightwalk.core.interference.unknowns import Unknown, overlap
+from sightwalk.core.measurements import Unit, to_dbm
 from sightwalk.core.walks.catalogue.inputs import Inputs
 
 WINDOW_S = 10.0  # of the sweeps behind one verdict
@@ -18,6 +20,13 @@ RECENT_S = 1.0  # of the sweeps behind a hot/cold reading
 FALSE_ALARM_RATE = 0.05  # of naming any device in a window that holds none
 CHART_POINTS = 2000
 MAX_FIGURES = 6
+MAX_CHARTED_UNKNOWNS = 6
+
+SHARE_OF_TIME = "Share of time"
+SHARE_OF_TIME_HELP = (
+    f"Share of time is, for a named device, the share of the {WINDOW_S:.0f} s windows that named "
+    "it; for an unknown, the share of the sweeps that caught it sending."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,33 +48,55 @@ class DevicePower:
     evidence: float  # log-likelihood ratio, in nats
     generic: bool = False
     recent_dbm: float = -np.inf  # over the newest second or so
+    band_hz: tuple[float, float] = (0.0, np.inf)  # where its signature has its power
 
     @property
     def title(self) -> str:
         return f"{self.name} (generic)" if self.generic else self.name
 
 
-@dataclass(frozen=True, eq=False)
-class Unknown:
-    """Energy that no signature and no background explains."""
-
-    power_dbm: float
-    low_hz: float
-    high_hz: float
-    sweeps: Sweeps  # the window with all that is known taken out, for `Library.with_device`
-
-    def described(self, unit: Unit = Unit.DBM) -> str:
-        low, high = self.low_hz / MHZ, self.high_hz / MHZ
-        return f"{self.power_dbm:.0f} {unit} at {low:.1f} to {high:.1f} MHz"
-
-
 class _Findings:
     devices: Sequence[DevicePower]
+    unknowns: Sequence[Unknown]
+
+    def __post_init__(self) -> None:
+        """Never call a device absent under a level that unexplained energy in its band is over."""
+        devices = list(self.devices)
+        for n, device in enumerate(devices):
+            for unknown in () if device.present else self.unknowns:  # strongest first
+                if overlap(device.band_hz, unknown.band_hz):
+                    limit_dbm = max(device.weakest_dbm, unknown.power_dbm)
+                    devices[n] = replace(device, weakest_dbm=limit_dbm)
+                    break
+        object.__setattr__(self, "devices", devices)
 
     @property
     def present(self) -> list[DevicePower]:
-        """The devices that are on the air, strongest first."""
+        """The devices that were heard, strongest first."""
         return sorted((d for d in self.devices if d.present), key=lambda d: -d.power_dbm)
+
+    @property
+    def listed(self) -> list[DevicePower]:
+        """The devices worth a row: the user's own, heard or not, then the generic ones heard."""
+        shown = (d for d in self.devices if d.present or not d.generic)
+        return sorted(shown, key=lambda d: (d.generic, -d.power_dbm))
+
+    @property
+    def unknown(self) -> Unknown | None:
+        """The strongest of the unknowns."""
+        return self.unknowns[0] if self.unknowns else None
+
+    @property
+    def interferers(self) -> list[DevicePower | Unknown]:
+        """All that was heard but the generic Wi-Fi channels, named or not, strongest first."""
+        named = [d for d in self.present if not (d.generic and d.name in WIFI)]
+        heard: list[DevicePower | Unknown] = [*named, *self.unknowns]
+        return sorted(heard, key=lambda each: -each.power_dbm)
+
+    def power_of(self, name: str) -> DevicePower | Unknown | None:
+        """Find a device, or an unknown that is heard, by its name."""
+        each: list[DevicePower | Unknown] = [*self.devices, *self.unknowns]
+        return next((one for one in each if one.name == name), None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,12 +104,13 @@ class Detection(_Findings):
     start_s: float
     end_s: float
     devices: Sequence[DevicePower]  # all that fit this sweep range, in the library's order
-    unknown: Unknown | None
+    unknowns: Sequence[Unknown]  # strongest first
     frequency_hz: NDArray[np.float64]
     measured_mw: NDArray[np.float64]  # [bin]: the mean over the window
     background_mw: NDArray[np.float64]  # the floor, and the traffic that is normally there
     shares_mw: Mapping[str, NDArray[np.float64]]  # of each device that is present
     remainder_mw: NDArray[np.float64]  # what is left over; zero where nothing is
+    channels: Sequence[ChannelUse] = ()  # those that the sweep covers, from the lowest up
 
     def __getitem__(self, name: str) -> DevicePower:
         return {device.name: device for device in self.devices}[name]
@@ -115,10 +147,11 @@ class History(_Findings, Result):
 
     spans_s: NDArray[np.float64]  # [window, (start, end)]
     power_dbm: NDArray[np.float64]  # [window, device]; minus infinity where absent
-    unknown_dbm: NDArray[np.float64]  # [window]
     devices: Sequence[DevicePower]  # the verdict on the recording as a whole
-    unknown: Unknown | None  # at its strongest
     left_out: Mapping[str, str]  # the signatures that do not fit this sweep range, each with why
+    unknowns: Sequence[Unknown] = ()  # strongest first
+    unknown_dbm: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 0)))  # likewise
+    channels: Sequence[ChannelUse] = ()
     name: str = ""  # the walk's
     unit: Unit = Unit.DBM
 
@@ -128,41 +161,55 @@ class History(_Findings, Result):
         return np.asarray(self.spans_s.mean(axis=1))
 
     def share_of_time(self, name: str) -> float:
+        if isinstance(unknown := self.power_of(name), Unknown):
+            return unknown.share_of_time
         column = [device.name for device in self.devices].index(name)
         return float(np.isfinite(self.power_dbm[:, column]).mean())
 
     def parts(self) -> list[str | Table]:
-        return [self.table()]
+        return [self.table(), *filter(None, [advice(self.channels)])]
 
     def figures(self) -> list[Chart]:
         return [self.chart()]
 
     def table(self) -> Table:
+        """List the user's own devices first, then the unknowns, then the generic signatures."""
+        own, generic = ([d for d in self.present if d.generic is g] for g in (False, True))
+        heard: list[DevicePower | Unknown] = [*own, *self.unknowns, *generic]
         rows: list[list[str | float]] = [
-            [device.title, round(device.power_dbm, 1), f"{self.share_of_time(device.name):.0%}"]
-            for device in self.present
+            [each.title, round(each.power_dbm, 1), _percent(self.share_of_time(each.name))]
+            for each in heard
         ]
-        if self.unknown:
-            where = f"{self.unknown.low_hz / MHZ:.0f} to {self.unknown.high_hz / MHZ:.0f} MHz"
-            share = f"{np.isfinite(self.unknown_dbm).mean():.0%}"
-            rows.append([f"Unknown, {where}", round(self.unknown.power_dbm, 1), share])
-        return Table(["Device", f"Power ({self.unit})", "On the air"], rows)
+        return Table(["Device", f"Power ({self.unit})", SHARE_OF_TIME], rows)
 
     def chart(self) -> Chart:
-        every = slice(None, None, ceil(len(self.time_s) / CHART_POINTS))
-        time_s = self.spans_s[every].ravel()
+        # Windows are drawn as steps. Where sweeps are missing between two, the line breaks.
+        every = ceil(len(self.spans_s) / CHART_POINTS)
+        first = np.arange(0, len(self.spans_s), every)
+        start_s, end_s = self.spans_s[first, 0], np.maximum.reduceat(self.spans_s[:, 1], first)
+        pause_s = np.r_[start_s[1:] - end_s[:-1], 0]
+        broken = pause_s > max(np.median(end_s - start_s) / every / 3, RECENT_S)
+        time_s = np.c_[start_s, end_s, end_s].ravel()
 
         def steps(power_dbm: NDArray[np.float64]) -> NDArray[np.float64]:
-            return np.where(np.isfinite(power_dbm), power_dbm, np.nan)[every].repeat(2)
+            level = np.maximum.reduceat(power_dbm, first)
+            level = np.where(np.isfinite(level), level, np.nan)
+            return np.c_[level, level, np.where(broken, np.nan, level)].ravel()
 
         layers = [
             Line(time_s, steps(self.power_dbm[:, ink]), device.name, ink)
             for ink, device in enumerate(self.devices)
             if device.present
         ]
-        if self.unknown:
-            layers.append(Line(time_s, steps(self.unknown_dbm), "Unknown", "text", dashed=True))
+        layers += [
+            Line(time_s, steps(self.unknown_dbm[:, n]), each.name, len(self.devices) + n, True)
+            for n, each in enumerate(self.unknowns[:MAX_CHARTED_UNKNOWNS])
+        ]
         return Chart("Power per device", "Time (s)", f"NNLS power ({self.unit})", layers)
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.005 else "under 1%"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -201,7 +248,7 @@ def devices_table(histories: Iterable[tuple[str, History]]) -> Table:
         found = history.table().rows
         rows += [[name, device, f"{power} {history.unit}", share] for device, power, share in found]
         rows += [] if found else [[name, "none", "", ""]]
-    return Table(["Recording", "Device", "Power", "On the air"], rows)
+    return Table(["Recording", "Device", "Power", SHARE_OF_TIME], rows)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,10 +1,11 @@
-"""`detect`: name the devices on the air in each recording, with their powers."""
+"""`detect`: list the devices and the unknowns in each recording, and rank the Wi-Fi channels."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any
 
 from sightwalk.core.cli.command import Output, add_paths, add_plot, tell
+from sightwalk.core.interference.channel_use import overlapping, ranked, recommended
 from sightwalk.core.interference.detecting import (
     DEFAULT_METHOD,
     MAX_FALSE_ALARM_RATE,
@@ -13,10 +14,17 @@ from sightwalk.core.interference.detecting import (
 )
 from sightwalk.core.interference.results import FALSE_ALARM_RATE, WINDOW_S, History
 
+_UNKNOWN_KEYS = ("name", "kind", "low_hz", "high_hz", "power_dbm", "share_of_time")
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_paths(parser)
-    parser.add_argument("--library", required=True, type=Path, metavar="LIB", help="made by learn")
+    parser.add_argument(
+        "--library",
+        type=Path,
+        metavar="LIB",
+        help="made by learn; without it, all but Wi-Fi is listed as unknown",
+    )
     parser.add_argument(
         "--method",
         choices=METHODS,
@@ -54,7 +62,8 @@ def run(arguments: Namespace) -> Output:
 
 
 def _keys(file: Path, history: History) -> dict[str, Any]:
-    unknown = history.unknown
+    unknowns = [{key: getattr(each, key) for key in _UNKNOWN_KEYS} for each in history.unknowns]
+    best = recommended(history.channels)
     return {
         "file": file,
         "unit": history.unit,
@@ -68,7 +77,20 @@ def _keys(file: Path, history: History) -> dict[str, Any]:
             }
             for device in history.present
         ],
-        "unknown": unknown and {k: getattr(unknown, k) for k in ("power_dbm", "low_hz", "high_hz")},
+        "unknown": unknowns[0] if unknowns else None,
+        "unknowns": unknowns,
+        "channels": [
+            {
+                "channel": use.channel.number,
+                "band": use.channel.band,
+                "centre_mhz": use.channel.centre_mhz,
+                "busy_share": use.busy_share,
+                "interference_dbm": use.interference_dbm,
+                "interferers": [each.name for each in overlapping(history, use.channel)],
+            }
+            for use in ranked(history.channels)
+        ],
+        "recommended_channel": best and best.channel.number,
         "weakest_dbm": {device.name: device.weakest_dbm for device in history.devices},
         "left_out": history.left_out,
     }

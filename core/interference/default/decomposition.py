@@ -1,7 +1,6 @@
 """Shares a window's power out among devices, background and unknown, by weighted NNLS."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from math import ceil, inf
 
 import numpy as np
@@ -9,12 +8,11 @@ from numpy.typing import NDArray
 
 from sightwalk.core.interference.default.components import Role
 from sightwalk.core.interference.default.mixture import HitMixture
-from sightwalk.core.interference.default.presence import NORMAL, Presence, trust
+from sightwalk.core.interference.default.presence import Presence, trust
 from sightwalk.core.interference.default.template import LOUD, Template
 from sightwalk.core.interference.hits import STEP_DB, Hits, Rates, cell_of_bins
 from sightwalk.core.interference.nnls import NnlsSolver
-from sightwalk.core.interference.results import RECENT_S, Unknown
-from sightwalk.core.interference.signature import mean_mw
+from sightwalk.core.interference.results import RECENT_S
 from sightwalk.core.measurements import Sweeps, to_dbm, to_mw
 
 HITS_TO_MEASURE = 10
@@ -75,36 +73,11 @@ class Decomposition:
         )
         return float(top_dbm - template.crest_db)
 
-    def measured_mw(self) -> NDArray[np.float64]:
-        return mean_mw(self._sweeps)
-
-    def background_mw(self) -> NDArray[np.float64]:
-        unnamed = [
-            component for component in self._bank.having(*NORMAL) if component not in self.present
-        ]
-        return self._hits.floor.mean_mw + self._spectrum_mw(self._share(unnamed))
-
-    def unknown(self) -> Unknown | None:
-        if not self.presence.unknown:
-            return None
-        share = self._share(self._bank.having(Role.UNKNOWN))
-        spectrum_mw = self._spectrum_mw(share)
-        strong_hz = self._sweeps.frequency_hz[spectrum_mw >= spectrum_mw.max() / 20]
-        known = (self._hits.level >= 0) & (share < 0.5)
-        power_dbm = np.where(known, np.float32(np.nan), self._sweeps.power_dbm)
-        reference = replace(self._sweeps, power_dbm=power_dbm)
-        peak_dbm = float(to_dbm(spectrum_mw.max()))
-        return Unknown(peak_dbm, float(strong_hz[0]), float(strong_hz[-1]), reference)
-
     def _rates(self, components: Sequence[int]) -> Rates:
         return self._mixture.rates(self.presence.weights * self._bank.mask(components))
 
     def _share(self, components: Sequence[int]) -> NDArray[np.float32]:
         return share_of_samples(self._hits, self._rates(components), self._whole)
-
-    def _spectrum_mw(self, share: NDArray[np.float32]) -> NDArray[np.float64]:
-        excess_mw = np.nansum(share * (self._hits.power_mw - self._hits.floor.mean_mw), axis=0)
-        return np.asarray(excess_mw / np.maximum(np.isfinite(self._hits.power_mw).sum(axis=0), 1))
 
     def _room_for(self, device: int | None) -> tuple[Rates, Rates]:
         """Give the rates [cell, level] of all else, and the trusted samples left at risk."""

@@ -76,8 +76,7 @@ class Comparator(ABC):
             DevicePower(name, bool(present[n]), float(mean_dbm[n]), np.nan, np.nan)
             for n, name in enumerate(self.names)
         ]
-        unknown_dbm = np.full(len(spans_s), -np.inf)
-        return History(np.array(spans_s), power_dbm, unknown_dbm, devices, None, self.left_out)
+        return History(np.array(spans_s), power_dbm, devices, self.left_out)
 
 
 class _Matching(Comparator):

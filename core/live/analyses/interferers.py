@@ -1,14 +1,17 @@
 """The devices on the air, as the worker thread finds them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from math import nan
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from sightwalk.core.capture.health import StreamHealth, StreamState
 from sightwalk.core.charts import Chart, Line
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.interference.library import Library
-from sightwalk.core.interference.results import WINDOW_S, Detection
+from sightwalk.core.interference.results import MAX_CHARTED_UNKNOWNS, WINDOW_S, Detection
+from sightwalk.core.interference.unknowns import Roster
+from sightwalk.core.interference.windows import MIN_SWEEPS
 from sightwalk.core.measurements import Packets, Sweeps, Unit
 from sightwalk.core.measurements.traces import recent
 
@@ -16,8 +19,15 @@ if TYPE_CHECKING:
     from sightwalk.core.interference.detector import Detector
 
 _CHARTED_S = 120.0
+_SETTLE_S = 3.0
+_GAP_S = 3.0  # between two readings
 _STALE_S, _STALE_SWEEPS = 5.0, 2.5  # whichever is the longer
 _WAITING = "Waiting for sweeps from the analyzer."
+
+
+class _Reading(NamedTuple):
+    at: float
+    power_dbm: dict[str, float]  # of each device and unknown that was heard
 
 
 @dataclass(frozen=True)
@@ -26,20 +36,25 @@ class OnAir:
 
     detection: Detection | None = None
     problem: str = _WAITING
-    earlier: tuple[tuple[float, Detection], ...] = ()  # each with its age in seconds
+    readings: tuple[_Reading, ...] = ()  # up to the detection's own
 
     def chart(self, unit: Unit = Unit.DBM) -> Chart:
-        """Draw the power of every device that was on the air in the last while."""
-        time_s = [-age_s for age_s, _ in self.earlier]
-        found = [detection for _, detection in self.earlier]
+        """Draw the power of all that was heard in the last while. A line breaks at a gap."""
+        readings = list(self.readings[:1])
+        for before, reading in pairwise(self.readings):
+            readings += [_Reading(before.at, {})] * (reading.at - before.at > _GAP_S) + [reading]
+        time_s = [reading.at - readings[-1].at for reading in readings]
+        heard = {name: dbm for reading in readings for name, dbm in reading.power_dbm.items()}
+        names = [device.name for device in self.detection.devices] if self.detection else []
+        unknowns = sorted(heard.keys() - names, key=lambda name: -heard[name])
+        unknowns = sorted(unknowns[:MAX_CHARTED_UNKNOWNS])
         layers = [
-            Line(time_s, [device.power_dbm for device in over_time], over_time[0].name, ink)
-            for ink, over_time in enumerate(zip(*(each.devices for each in found), strict=True))
-            if any(device.present for device in over_time)
+            Line(
+                time_s, [r.power_dbm.get(name, nan) for r in readings], name, ink, name in unknowns
+            )
+            for ink, name in enumerate(names + unknowns)
+            if name in heard
         ]
-        if any(each.unknown for each in found):
-            unknown_dbm = [each.unknown.power_dbm if each.unknown else nan for each in found]
-            layers.append(Line(time_s, unknown_dbm, "Unknown", "text", dashed=True))
         return Chart("Power per device", "Time before now (s)", f"NNLS power ({unit})", layers)
 
 
@@ -50,23 +65,27 @@ class Interferers:
         self.on_air = OnAir()
         self.analyzer = StreamHealth()  # set by the session
         self.detector: Detector | None = None
-        self._library = Library()
+        self.library = Library()
         self._refusal = ""  # of this library for this sweep range
         self._sweeps = Sweeps.empty()
-        self._found: list[tuple[float, Detection]] = []
+        self._readings: list[_Reading] = []
+        self._roster = Roster()
+        self._hunted: dict[str, Detector] = {}
 
     def use_library(self, library: Library) -> None:
-        self._library = library
+        self.library = library
         self._forget()
 
     def add(self, block: Packets | Sweeps) -> None:
         if isinstance(block, Sweeps):
             if not block.same_range(self._sweeps):
                 self._forget()
+                self._roster.known.clear()
+                self._hunted.clear()
             self._sweeps = recent(self._sweeps, block, 2 * WINDOW_S)
 
     def update(self, at: float) -> None:
-        self._found = [each for each in self._found if each[0] > at - _CHARTED_S]
+        self._readings = [each for each in self._readings if each.at > at - _CHARTED_S]
         if self._is_stale(at):
             self.on_air = OnAir()
             return
@@ -75,9 +94,25 @@ class Interferers:
         except SightwalkError as error:
             self.on_air = OnAir(problem=explain(error))
             return
-        self._found.append((at, detection))
-        earlier = tuple((at - time_s, found) for time_s, found in self._found)
-        self.on_air = OnAir(detection, "", earlier)
+        # In the first few sweeps, any burst of Wi-Fi would pass for a carrier.
+        settled = len(self._sweeps) >= MIN_SWEEPS or self.analyzer.sweep_s > _SETTLE_S / MIN_SWEEPS
+        unknowns = self._roster.identify(detection.unknowns if settled else [])
+        detection = replace(detection, unknowns=unknowns)
+        heard = {each.name: each.power_dbm for each in (*detection.present, *detection.unknowns)}
+        self._readings.append(_Reading(at, heard))
+        self.on_air = OnAir(detection, "", tuple(self._readings))
+
+    def detector_for(self, name: str) -> "Detector":
+        """Give a detector that can track a device, or an unknown by what has been heard of it.
+
+        An unknown's detector is made once, so that all its readings are on one scale.
+        """
+        detector = self._ready_detector()
+        unknown = next((each for each in self._roster.known.values() if each.name == name), None)
+        if name not in self._hunted and unknown:
+            library = self.library.with_device(name, unknown.sweeps)
+            self._hunted[name] = type(detector)(library, detector.frequency_hz)
+        return self._hunted.get(name, detector)
 
     def _is_stale(self, at: float) -> bool:
         if self.analyzer.state is not StreamState.LIVE or not len(self._sweeps):
@@ -91,11 +126,11 @@ class Interferers:
         if self._refusal:
             raise SightwalkError(self._refusal)
         try:
-            self.detector = self.detector or Detector(self._library, self._sweeps.frequency_hz)
+            self.detector = self.detector or Detector(self.library, self._sweeps.frequency_hz)
         except SightwalkError as error:
             self._refusal = explain(error)
             raise
         return self.detector
 
     def _forget(self) -> None:
-        self.detector, self._refusal, self._found = None, "", []
+        self.detector, self._refusal, self._readings = None, "", []

@@ -33,7 +33,7 @@ def test_each_file_gets_its_devices_its_unknown_and_its_limits(sightwalk, tmp_pa
     assert c["unknown"]["low_hz"] < 2440e6 < c["unknown"]["high_hz"]
     assert -105 < b["weakest_dbm"]["analog camera"] < -90
     lines = sightwalk("detect", "day", "--library", "lib", "--plot", "day.png").out.splitlines()
-    assert [line.split()[1] for line in lines[1:]] == ["analog", "none", "Unknown,"]
+    assert [line.split()[1] for line in lines[1:4]] == ["analog", "none", "Unknown"]
     assert (tmp_path / "day.png").stat().st_size > 5000
 
 
@@ -49,13 +49,14 @@ def test_a_published_method_answers_with_the_same_keys(sightwalk, monkeypatch, m
     )
 
 
-def test_another_range_is_carried_to_or_refused(sightwalk, tmp_path):
+def test_another_range_is_carried_to_or_its_devices_are_left_out(sightwalk, tmp_path):
     saved(tmp_path / "upper.h5", clip(Placed(CAMERA, -55), analyzer=Analyzer(2440e6, 0.4e6)))
     result = sightwalk("detect", "upper.h5", "--library", "lib")
     assert "analog camera" in result.out
     assert "Left out: cordless phone is strongest at" in result.err
     saved(tmp_path / "far.h5", clip(analyzer=Analyzer(5150e6)))
-    assert "far.h5: No signature fits" in sightwalk("detect", "far.h5", "--library", "lib").refusal
+    far = sightwalk("detect", "far.h5", "--library", "lib", "--json").json["files"][0]
+    assert (far["devices"], set(far["left_out"])) == ([], set(DEVICES))
 
 
 @pytest.mark.parametrize(
@@ -83,13 +84,12 @@ assert main(["detect", "day/a.h5", "--library", "lib"]) == 0 and "torch" not in 
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
 
 
-def test_a_recording_out_of_band_is_named_and_the_rest_are_judged(sightwalk, tmp_path):
+def test_a_recording_out_of_band_is_judged_without_the_devices_that_do_not_fit(sightwalk, tmp_path):
     sweeps = clip(seed=5)
     saved(tmp_path / "day" / "5 GHz.h5", replace(sweeps, frequency_hz=sweeps.frequency_hz + 3e9))
     result = sightwalk("detect", "day", "--library", "lib", "--json")
-    assert len(result.json["files"]) == 3
-    assert [each["file"] for each in result.json["skipped"]] == ["day/5 GHz.h5"]
-    assert "day/5 GHz.h5" in result.err
+    assert [bool(each["left_out"]) for each in result.json["files"]] == [True, False, False, False]
+    assert "Left out: analog camera" in result.err
 
 
 def test_uncalibrated_levels_are_never_called_dbm(sightwalk):

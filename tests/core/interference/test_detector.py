@@ -198,12 +198,10 @@ def test_what_cannot_be_carried_is_refused_in_plain_words():
     assert "analog camera" in upper.names
     coarse = Detector(usual_library(), Analyzer(2300 * MHZ, 2.7 * MHZ).frequency_hz)
     assert "too narrow to carry from bins of 759 kHz" in coarse.left_out["cordless phone"]
-    with pytest.raises(MismatchError, match="No signature fits"):
-        Detector(usual_library().merged(Library.generic()), Analyzer(5150 * MHZ).frequency_hz)
+    far = Detector(usual_library(), Analyzer(5150 * MHZ).frequency_hz)
+    assert (far.names, set(far.left_out)) == ([], set(DEVICES))
     with pytest.raises(MismatchError, match="for each range"):
         upper.detect(clip())
-    with pytest.raises(NotEnoughDataError, match="no devices"):
-        Detector(Library(), FREQUENCY_HZ)
 
 
 def test_a_survey_follows_a_device_that_comes_and_goes():
