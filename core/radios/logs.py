@@ -37,11 +37,23 @@ Unpack = Callable[[Bodies, NDArray[np.int16]], None]  # fills `iq`, which is zer
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LogPackets(PacketView):
-    """The packets of a log. It holds no file open."""
+class HeadersInMemory(PacketView):
+    """The packets of a log. A subclass gives `read`, which fetches their CSI."""
 
     source: Packets  # all but the CSI
-    path: Path
+
+    def without_csi(self, rows: slice = slice(None)) -> Packets:
+        """The header and the RSSI are the caller's to change."""
+        block = self.source[rows]
+        header = rows_of(self.source.header, rows)
+        return replace(block, header=header, rssi_dbm=block.rssi_dbm.copy())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LogPackets(HeadersInMemory):
+    """Decodes CSI from the log itself. It holds no file open."""
+
+    path: Path  # absolute
     unpack: Unpack
     offsets: NDArray[np.int64]  # [record], in the file
     sizes: NDArray[Any]  # [record]: as many bytes as `unpack` needs
@@ -62,12 +74,6 @@ class LogPackets(PacketView):
             with ThreadPoolExecutor(2) as pool:  # one reads the file while the other unpacks
                 list(pool.map(fill, firsts))
         return replace(self.without_csi(rows), iq=iq)
-
-    def without_csi(self, rows: slice = slice(None)) -> Packets:
-        """The header and the RSSI are the caller's to change."""
-        block = self.source[rows]
-        header = rows_of(self.source.header, rows)
-        return replace(block, header=header, rssi_dbm=block.rssi_dbm.copy())
 
     def _bodies(self, numbers: NDArray[np.intp]) -> Bodies:
         """Read records in one piece where they lie close together, and else one by one."""
@@ -139,7 +145,7 @@ def no_records(cause: str = "") -> FormatError:
 
 
 def log_walk(
-    packets: LogPackets,
+    packets: HeadersInMemory,
     instrument: str,
     warnings: list[str],
     *,
@@ -153,7 +159,7 @@ def log_walk(
         time_s = np.arange(len(time_s)) / ASSUMED_RATE_HZ
         warnings = [*warnings, f"Its clock stands still. {ASSUMED_RATE_HZ} packets/s were assumed."]
     flag_other_transmitters(rest.header, rest.shape, stale)
-    packets = replace(packets, source=replace(rest, time_s=time_s), path=packets.path.absolute())
+    packets = replace(packets, source=replace(rest, time_s=time_s))
     instruments = {Stream.CSI.value: {"instrument": instrument}}
     info = WalkInfo(instruments=instruments, warnings=tuple(warnings))
     return Walk(duration_of(time_s), packets, gaps=gaps, info=info)

@@ -49,7 +49,7 @@ def read_log(path: Path) -> Walk:
     rest = decoding.as_packets(np.zeros(len(header)), no_csi, shape, header, largest)
     sizes = (STATUS_BYTES + decoding.packed_bytes(shape)).astype(np.uint16)
     warnings = logs.damage_warnings(deframer.junk_bytes, deframer.leftover_bytes())
-    packets = logs.LogPackets(rest, path, _unpack, offsets, sizes)
+    packets = logs.LogPackets(rest, path.absolute(), _unpack, offsets, sizes)
     return logs.log_walk(packets, LOG_NAME, warnings, stale=stale)
 
 
