@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 
 from sightwalk.core.radios.atheros.radio import Atheros
+from sightwalk.core.radios.intel5300.radio import Intel5300
+from sightwalk.core.radios.nexmon.radio import Nexmon
 from sightwalk.core.radios.radio import Decoder, Port, Radio
 
 # Assumed where no radio is named: for a bare device path, for imported arrays, and by the
@@ -11,6 +13,8 @@ DEFAULT_RADIO = Atheros()
 
 RADIOS: list[Radio] = [
     DEFAULT_RADIO,
+    Nexmon(),
+    Intel5300(),
 ]
 
 
