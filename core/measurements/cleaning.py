@@ -75,7 +75,9 @@ def slices(layout: Layout) -> tuple[Slice, ...]:
     # A frame that is narrower than the receiver's band fills an aligned part of it.
     lowest = ends.mean() - max(_width(ends), width) / 2
     lowest += (tones[[0, -1]].mean() - lowest) // width * width
-    sub_band = np.clip(np.ceil((tones - lowest) / _PER_20_MHZ), 1, width // _PER_20_MHZ) - 1
+    # A tone on a border belongs to the sub-band above it in 802.11ac, and below it in 802.11n.
+    above_lowest = tones - lowest - 0.25 * (width == 2 * _PER_20_MHZ)
+    sub_band = np.clip(above_lowest // _PER_20_MHZ, 0, width // _PER_20_MHZ - 1)
     turns = np.take(_QUARTER_TURNS[width], sub_band.astype(np.intp))
     turns *= layout.spacing_hz == SUBCARRIER_SPACING_HZ
     parts = (sub_band // 2 == pair for pair in np.unique(sub_band // 2))
