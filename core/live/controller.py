@@ -103,6 +103,8 @@ class CaptureController:
     def use(self, setup: Setup) -> None:
         if self._finishing:
             return
+        if setup.csi != self.setup.csi:  # another radio's picture has other rows and another scale
+            self.trace = CsiTrace.of(Packets.empty())
         self.setup = setup
         self._client = self._client or Capture()
         self._client.connect(setup)
@@ -188,6 +190,5 @@ class CaptureController:
         self._recent.append((now(), packets, Reception.of(packets)))
         while now() - self._recent[0][0] > _CHECKED_S:
             self._recent.popleft()
-        newer = CsiTrace.of(thinned(packets, _TRACE_STEP_S))
-        self.trace = self.trace.followed_by(newer, HISTORY_S + 1)
+        self.trace = self.trace.followed_by(thinned(packets, _TRACE_STEP_S), HISTORY_S + 1)
         self.packets_came.emit(packets)

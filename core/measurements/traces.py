@@ -1,7 +1,7 @@
 """Measurements reduced to what a screen can show, reading no more of a long walk than that."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, Self
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from sightwalk.core.measurements import Labels, Packets, Sweeps, Walk, rows_between
 from sightwalk.core.measurements.series import Series
+from sightwalk.core.measurements.waterfalls import CsiView, Waterfall, stacked
 
 COLUMNS = 900  # the most that the timeline draws
 MARGIN = 0.75  # views' widths read on each side, so that a pan finds its picture ready
@@ -21,48 +22,45 @@ TimeSpan = tuple[float, float]  # start and end, in seconds
 
 @dataclass(frozen=True, eq=False)
 class CsiTrace:
-    """Subcarrier levels and RSSI of the packets that analysis would take."""
+    """The packets that analysis would take. A view of them is worked out when it is asked for."""
 
     time_s: NDArray[np.float64]  # [packet]
-    level_dbm: NDArray[np.float32]  # [packet, rx, tone]; NaN with no CSI
     rssi_dbm: NDArray[np.float32]  # [packet, rx]
-    subcarriers: NDArray[np.int16]  # [tone]
+    _blocks: tuple[Packets, ...]  # as they came; the first may begin with packets that are gone
+    _shown: dict[CsiView, Waterfall] = field(default_factory=dict)  # the last one asked for
 
     @classmethod
     def of(cls, packets: Packets) -> Self:
-        """Scale each antenna's CSI to its RSSI: the card's gain control hides the true level."""
         packets = packets[packets.usable]
-        iq = packets.iq.astype(np.float32)
-        power = np.einsum("ptrsc,ptrsc->prt", iq, iq)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            share_db = 10 * np.log10((power + 0.25) / power.sum(axis=2, keepdims=True))
-        level_dbm = np.where(np.isfinite(share_db), share_db + packets.rssi_dbm[..., None], np.nan)
-        for tones in set(packets.shape[:, 0].tolist()) - {0, len(packets.subcarriers)}:
-            rows = packets.shape[:, 0] == tones
-            level_dbm[rows] = _centred(level_dbm[rows, :, :tones], len(packets.subcarriers))
-        return cls(packets.time_s, level_dbm, packets.rssi_dbm, packets.subcarriers)
+        return cls(packets.time_s, packets.rssi_dbm, (packets,))
 
-    def followed_by(self, newer: "CsiTrace", keep_s: float) -> "CsiTrace":
+    @property
+    def lacks_rssi(self) -> bool:
+        return len(self.time_s) > 0 and not np.isfinite(self.rssi_dbm).any()
+
+    def waterfall(self, view: CsiView) -> Waterfall:
+        if view not in self._shown:
+            packets = Packets.join(self._blocks)
+            self._shown.clear()
+            self._shown[view] = Waterfall.of(packets[len(packets) - len(self.time_s) :], view)
+        return self._shown[view]
+
+    def followed_by(self, packets: Packets, keep_s: float) -> "CsiTrace":
         """Add newer packets, and forget what is older than `keep_s`."""
-        if not len(newer.time_s):
+        if not len(packets := packets[packets.usable]):
             return self
-        rx, tones = np.maximum(self.level_dbm.shape[1:], newer.level_dbm.shape[1:])
-        kept = slice(int(np.searchsorted(self.time_s, newer.time_s[-1] - keep_s)), None)
-        old, new = self._grown(rx, tones), newer._grown(rx, tones)
-        return CsiTrace(
-            np.concatenate([old.time_s[kept], new.time_s]),
-            np.concatenate([old.level_dbm[kept], new.level_dbm]),
-            np.concatenate([old.rssi_dbm[kept], new.rssi_dbm]),
-            max(self.subcarriers, newer.subcarriers, key=len),
-        )
-
-    def _grown(self, rx: int, tones: int) -> "CsiTrace":
-        if self.level_dbm.shape[1:] == (rx, tones):
-            return self
-        more = (0, rx - self.rssi_dbm.shape[1])
-        level_dbm = np.pad(self.level_dbm, ((0, 0), more, (0, 0)), constant_values=np.nan)
-        rssi_dbm = np.pad(self.rssi_dbm, ((0, 0), more), constant_values=np.nan)
-        return replace(self, level_dbm=_centred(level_dbm, tones), rssi_dbm=rssi_dbm)
+        oldest_s = packets.time_s[-1] - keep_s
+        if not len(self.time_s) or self.time_s[-1] < oldest_s:
+            return CsiTrace.of(packets)
+        kept = slice(int(np.searchsorted(self.time_s, oldest_s)), None)
+        time_s = np.concatenate([self.time_s[kept], packets.time_s])
+        blocks = [*self._blocks, packets]
+        spare = sum(map(len, blocks)) - len(time_s)
+        while spare >= len(blocks[0]):
+            spare -= len(blocks.pop(0))
+        extended = (each.followed_by(packets, kept) for each in self._shown.values())
+        rssi_dbm = stacked(self.rssi_dbm[kept], packets.rssi_dbm)
+        return CsiTrace(time_s, rssi_dbm, tuple(blocks), {w.view: w for w in extended if w})
 
 
 def thinned(packets: Packets, step_s: float) -> Packets:
@@ -121,14 +119,6 @@ def steady_range(
     return bottom, max(5 * float(np.ceil(high / 5 + 0.1)), bottom + 15)
 
 
-def _centred(levels: NDArray[np.float32], tones: int) -> NDArray[np.float32]:
-    """Pad the last axis on both sides, which puts a 20 MHz packet amid 40 MHz ones."""
-    spare = tones - levels.shape[2]
-    return np.pad(
-        levels, ((0, 0), (0, 0), (spare // 2, spare - spare // 2)), constant_values=np.nan
-    )
-
-
 @dataclass(frozen=True, eq=False)
 class Excerpt:
     """The packets and sweeps around one view, thinned to about one for each column."""
@@ -138,7 +128,9 @@ class Excerpt:
     sweeps: Sweeps
 
     @classmethod
-    def read(cls, walk: Walk, view: TimeSpan, usable_share: float) -> Self:
+    def read(
+        cls, walk: Walk, view: TimeSpan, usable_share: float, shown: CsiView = CsiView.AMPLITUDE
+    ) -> Self:
         margin_s = MARGIN * (view[1] - view[0])
         around = view[0] - margin_s, view[1] + margin_s
         tones, rx, streams = walk.packets.largest_shape
@@ -146,7 +138,9 @@ class Excerpt:
         packets = walk.packets[_rows(walk.packets, view, around, wanted, 4 * tones * rx * streams)]
         sweep_bytes = 4 * len(walk.sweeps.frequency_hz)
         sweeps = walk.sweeps[_rows(walk.sweeps, view, around, COLUMNS, sweep_bytes)]
-        return cls(view, CsiTrace.of(packets), _narrowed(sweeps))
+        csi = CsiTrace.of(packets)
+        csi.waterfall(shown)  # here, rather than in the thread that draws it
+        return cls(view, csi, _narrowed(sweeps))
 
     def suits(self, view: TimeSpan) -> bool:
         """Say whether it is fine enough for this view, and reaches well past both its ends."""

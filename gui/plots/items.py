@@ -20,12 +20,14 @@ SCALE_WIDTH = 62
 LegendEntry = tuple[str, QPen, str | None]
 
 _LINE_HEIGHT, _SAMPLE_WIDTH = 16, 22
+_CYCLIC_MAP = "CET-C2"  # for angles: its two ends meet, and it has no black or white
 
 
 @cache
-def palette(theme: Theme) -> NDArray[np.uint8]:
+def palette(theme: Theme, cyclic: bool = False) -> NDArray[np.uint8]:
     """Give 256 colours. The first is the background, which stands for no data."""
-    colours = pg.colormap.get(theme.colour_map).getLookupTable(nPts=255, alpha=False)
+    colour_map = pg.colormap.get(_CYCLIC_MAP if cyclic else theme.colour_map)
+    colours = colour_map.getLookupTable(nPts=255, alpha=False)
     return np.vstack([pg.mkColor(theme.panel).getRgb()[:3], colours]).astype(np.uint8)
 
 
@@ -34,10 +36,17 @@ class LevelImage(pg.ImageItem):
 
     def __init__(self, theme: Theme) -> None:
         super().__init__(axisOrder="row-major")
+        self._cyclic = False
         self.set_theme(theme)
 
     def set_theme(self, theme: Theme) -> None:
-        self.setLookupTable(palette(theme))
+        self._theme = theme
+        self.setLookupTable(palette(theme, self._cyclic))
+
+    def set_cyclic(self, cyclic: bool) -> None:
+        if cyclic != self._cyclic:
+            self._cyclic = cyclic
+            self.set_theme(self._theme)
 
     def show_values(
         self, values: NDArray[np.floating], levels: tuple[float, float], box: QRectF
@@ -75,6 +84,11 @@ class ColourScale(pg.PlotItem):
         if name != self._name:
             self._name = name
             self.set_theme(self._theme)
+
+    def set_cyclic(self, cyclic: bool) -> None:
+        """Take the colours and the ticks of angles in degrees, or else those of levels."""
+        self._bar.set_cyclic(cyclic)
+        self.getAxis("right").setTicks([[(at, str(at)) for at in (-90, 0, 90)]] if cyclic else None)
 
     def set_levels(self, levels: tuple[float, float]) -> None:
         if levels != self.levels:

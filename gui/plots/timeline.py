@@ -1,14 +1,17 @@
 """Everything about a walk that runs along time, stacked on one axis."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtWidgets import QButtonGroup, QWidget
 
 from sightwalk.core.measurements import Gap, Labels, Sweeps, Unit
 from sightwalk.core.measurements.traces import CsiTrace, gathered, rows_on_grid, steady_range
-from sightwalk.gui.plots.canvas import Canvas, Plot
+from sightwalk.core.measurements.waterfalls import CsiView, Waterfall
+from sightwalk.gui.plots.canvas import AXIS_WIDTH, Canvas, Plot, small_font
 from sightwalk.gui.plots.items import (
     SCALE_WIDTH,
     Bar,
@@ -20,11 +23,21 @@ from sightwalk.gui.plots.items import (
     label_bars,
 )
 from sightwalk.gui.services.theme import Theme
+from sightwalk.gui.widgets.basics import button, row
 
 MAX_ANTENNAS = 4
 MODEL_LANE, LABEL_LANE = 0, 1
 _RSSI_ROW, _SPECTRUM_ROW, _STRIP_ROW = MAX_ANTENNAS, MAX_ANTENNAS + 1, MAX_ANTENNAS + 3
 SPARE_ROW = MAX_ANTENNAS + 2  # for a screen's own plot, just above the strips
+_FIXED_SCALES = {
+    CsiView.PHASE: ("Phase (°)", (-180.0, 180.0)),
+    CsiView.DELAY: ("dB from peak", (-40.0, 0.0)),
+}
+_MEANINGS = {
+    CsiView.AMPLITUDE: "The level of each tone",
+    CsiView.PHASE: "The phase of each tone against the strongest path. A lone path is flat at 0°",
+    CsiView.DELAY: "Echoes trail above the peak. If they are below it, re and im are swapped",
+}
 
 
 class Timeline(Canvas):
@@ -38,15 +51,19 @@ class Timeline(Canvas):
         super().__init__(theme)
         self.origin_s = 0.0
         self.view_s = (0.0, 1.0)
+        self.csi_view = CsiView.AMPLITUDE
         self.plots: list[Plot] = []
+        self._csi: tuple[CsiTrace, Unit] | None = None
         self._waterfalls: list[tuple[Plot, LevelImage, pg.PlotCurveItem]] = []
         self._csi_scale: ColourScale | None = None
         self._spectrum: tuple[Plot, LevelImage, ColourScale] | None = None
         self._rssi_range = (-80.0, -40.0)
-        self._subcarrier_range = (0, 0)
+        self._rows_shown: tuple[CsiView, tuple[float, float]] | None = None
 
         self.rssi_plot = self.add_row(_RSSI_ROW, "RSSI", stretch=5)
         self.rssi_plot.setYRange(*self._rssi_range, padding=0)
+        self.no_rssi = pg.LabelItem(parent=self.rssi_plot.vb)
+        self.no_rssi.item.setFont(small_font())
         self._legend = Legend(self.theme)
         self.ci.addItem(self._legend, _RSSI_ROW, 1)
         self.ci.layout.setColumnFixedWidth(1, SCALE_WIDTH)
@@ -80,27 +97,29 @@ class Timeline(Canvas):
         for plot in self.plots:
             plot.setXRange(start_s, end_s, padding=0)
 
+    def set_csi_view(self, view: CsiView) -> None:
+        self.csi_view = view
+        if self._csi:
+            self.show_csi(*self._csi)
+
     def show_csi(self, trace: CsiTrace, unit: Unit = Unit.DBM) -> None:
-        self.rssi_plot.set_names("", f"RSSI ({unit})")
+        self._csi = trace, unit
         antennas = min(trace.rssi_dbm.shape[1], MAX_ANTENNAS)
         self._add_antennas(antennas)
+        self._show_rssi_axis(trace, unit)
         if self._csi_scale is None:
             return
-        self._csi_scale.set_name(f"{unit} per tone")
+        waterfall = trace.waterfall(self.csi_view)
+        levels = _fit_scale(self._csi_scale, waterfall, unit)
         rows, edges_s = self._grid(trace.time_s)
-        levels = steady_range(trace.level_dbm, self._csi_scale.levels, (2, 99.8))
-        self._csi_scale.set_levels(levels)
-        if (rssi_range := steady_range(trace.rssi_dbm, self._rssi_range)) != self._rssi_range:
-            self._rssi_range = rssi_range
-            self.rssi_plot.setYRange(*rssi_range, padding=0)
-        low, high = self._show_subcarriers(trace.subcarriers.tolist())
+        low, high = self._show_rows(waterfall)
         box = QRectF(edges_s[0], low, edges_s[-1] - edges_s[0], high - low)
         for rx, (_, picture, curve) in enumerate(self._waterfalls):
-            if rx >= antennas or not len(trace.time_s):
+            if rx >= min(antennas, waterfall.values.shape[1]) or not len(trace.time_s):
                 picture.clear()
                 curve.clear()
                 continue
-            picture.show_values(gathered(trace.level_dbm[:, rx], rows).T, levels, box)
+            picture.show_values(gathered(waterfall.values[:, rx], rows).T, levels, box)
             curve.setData(edges_s[1:], gathered(trace.rssi_dbm[:, rx], rows), connect="finite")
 
     def show_sweeps(self, sweeps: Sweeps, unit: Unit = Unit.DBM) -> None:
@@ -127,6 +146,7 @@ class Timeline(Canvas):
 
     def restyle(self) -> None:
         super().restyle()
+        self.no_rssi.setText(self.no_rssi.text, color=self.theme.muted)
         self._ink_antennas()
 
     def _shifted(self, bars: Iterable[Bar]) -> list[Bar]:
@@ -141,7 +161,7 @@ class Timeline(Canvas):
         if antennas <= len(self._waterfalls):
             return
         for rx in range(len(self._waterfalls), antennas):
-            plot = self.add_row(rx, f"Rx {rx + 1} tone", stretch=4)
+            plot = self.add_row(rx, "", stretch=4)
             picture, curve = LevelImage(self.theme), pg.PlotCurveItem()
             plot.addItem(picture, ignoreBounds=True)
             self.rssi_plot.addItem(curve, ignoreBounds=True)
@@ -151,7 +171,7 @@ class Timeline(Canvas):
         self._csi_scale = self._csi_scale or ColourScale(self.theme)
         self._csi_scale.setPreferredHeight(0)
         self.ci.addItem(self._csi_scale, 0, 1, rowspan=antennas)
-        self._subcarrier_range = (0, 0)
+        self._rows_shown = None
         self._ink_antennas()
 
     def _ink_antennas(self) -> None:
@@ -161,14 +181,35 @@ class Timeline(Canvas):
             entries.append((f"Rx {rx + 1}", curve.opts["pen"], None))
         self._legend.show_entries(entries)
 
-    def _show_subcarriers(self, subcarriers: list[int]) -> tuple[int, int]:
-        low, high = (subcarriers[0], subcarriers[-1] + 1) if subcarriers else (-28, 29)
-        if (low, high) != self._subcarrier_range:
-            self._subcarrier_range = low, high
-            tick = 40 if high > 45 else 20
-            for plot, _, _ in self._waterfalls:
+    def _show_rssi_axis(self, trace: CsiTrace, unit: Unit) -> None:
+        words = "This radio reports no RSSI" * trace.lacks_rssi
+        self.rssi_plot.set_names("", "RSSI" if words else f"RSSI ({unit})")
+        if words != self.no_rssi.text:
+            self.no_rssi.setText(words, color=self.theme.muted)
+            self.no_rssi.anchor((0.5, 0.5), (0.5, 0.5))
+            self.rssi_plot.getAxis("left").setTicks([] if words else None)
+            self._legend.setVisible(not words)
+        if (rssi_range := steady_range(trace.rssi_dbm, self._rssi_range)) != self._rssi_range:
+            self._rssi_range = rssi_range
+            self.rssi_plot.setYRange(*rssi_range, padding=0)
+
+    def _show_rows(self, waterfall: Waterfall) -> tuple[float, float]:
+        view, (low, high) = shown = waterfall.view, waterfall.extent
+        if shown != self._rows_shown and self._csi_scale:
+            self._rows_shown = shown
+            unit, ticks = "ns", [-200.0, 0.0, 200.0]
+            if view is not CsiView.DELAY:
+                step = 2.5 * 2.0 ** round(np.log2((high - low) / 9))  # a quarter of the channel
+                unit, ticks = (
+                    "MHz",
+                    [step * (round((low + high) / 2 / step) + n) for n in (-1, 0, 1)],
+                )
+            self._csi_scale.set_cyclic(view is CsiView.PHASE)
+            for rx, (plot, picture, _) in enumerate(self._waterfalls):
+                picture.set_cyclic(view is CsiView.PHASE)
+                plot.set_names("", f"Rx {rx + 1} ({unit})")
                 plot.setYRange(low, high, padding=0)
-                plot.getAxis("left").setTicks([[(at, str(at)) for at in (-tick, 0, tick)]])
+                plot.getAxis("left").setTicks([[(at, f"{at:g}") for at in ticks]])
         return low, high
 
     def _add_spectrum(self) -> tuple[Plot, LevelImage, ColourScale]:
@@ -179,3 +220,36 @@ class Timeline(Canvas):
         self.ci.addItem(scale, _SPECTRUM_ROW, 1)
         self._spectrum = plot, picture, scale
         return self._spectrum
+
+
+def _fit_scale(scale: ColourScale, waterfall: Waterfall, unit: Unit) -> tuple[float, float]:
+    if waterfall.view in _FIXED_SCALES:
+        name, levels = _FIXED_SCALES[waterfall.view]
+    else:
+        name = f"{unit} per tone" if waterfall.absolute else "dB from mean"
+        levels = steady_range(waterfall.values, scale.levels, (2, 99.8))
+    scale.set_name(name)
+    scale.set_levels(levels)
+    return levels
+
+
+class CsiViewChoice(QWidget):
+    """A button for each view of the waterfalls."""
+
+    chosen = Signal(CsiView)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.buttons = {
+            view: button(view.value, partial(self.chosen.emit, view)) for view in CsiView
+        }
+        self.setStyleSheet("QPushButton { padding: 1px 8px; font-size: 12px; }")
+        group = QButtonGroup(self)
+        for view, each in self.buttons.items():
+            each.setCheckable(True)
+            each.setToolTip(_MEANINGS[view])
+            each.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the keys are for labels
+            group.addButton(each)
+        self.buttons[CsiView.AMPLITUDE].setChecked(True)
+        self.setLayout(row(*self.buttons.values(), None, spacing=2))
+        self.setContentsMargins(AXIS_WIDTH + 3, 0, 0, 0)

@@ -16,12 +16,12 @@ from sightwalk.core.system.clock import now
 from sightwalk.gui.plots.figure_view import FigureView
 from sightwalk.gui.plots.items import Bar
 from sightwalk.gui.plots.spectrum import SpectrumView
-from sightwalk.gui.plots.timeline import Timeline
+from sightwalk.gui.plots.timeline import CsiViewChoice, Timeline
 from sightwalk.gui.screens.live.recording import RecordingController
 from sightwalk.gui.screens.live.walk_bar import LOOKS, WalkBar
 from sightwalk.gui.services.keys import Keys
 from sightwalk.gui.services.workspace import Workspace
-from sightwalk.gui.widgets.basics import OrAdvice, card, column, label, row
+from sightwalk.gui.widgets.basics import OrAdvice, card, column, holding, label, row
 from sightwalk.gui.widgets.power_bars import PowerBars
 
 _SPECTRUM_EVERY_S = 0.2
@@ -44,6 +44,7 @@ class LiveScreen(QWidget):
         self.bar = bar = WalkBar(session, workspace, keys, recording)
         self.my_label, self.verdict, self.controls = bar.my_label, bar.verdict, bar.controls
 
+        self.csi_views = CsiViewChoice()
         self.powers = PowerBars()
         self.fit_words, self.fit_source = label(), label("", "muted")
         self.fit_source.setMaximumWidth(140)
@@ -69,7 +70,9 @@ class LiveScreen(QWidget):
 
     @cached_property
     def timeline(self) -> Timeline:
-        self.csi_pane.addWidget(timeline := Timeline("Time before now (s)"))
+        timeline = Timeline("Time before now (s)")
+        self.csi_views.chosen.connect(timeline.set_csi_view)
+        self.csi_pane.addWidget(holding(column(self.csi_views, (timeline, 1), spacing=0)))
         timeline.set_view(-HISTORY_S, 0)
         return timeline
 

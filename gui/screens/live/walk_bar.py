@@ -116,7 +116,7 @@ class NoteField(QLineEdit):
 
 def _face_of(verdict: Verdict, card: ModelCard | None) -> Face:
     simulated = card and card.simulated
-    note = "Trained on simulation only" if simulated else "Trained on real walks"
+    note = f"Trained on {card.trained_on}" if card else ""
     if verdict.state not in LOOKS:
         return Face("Model", Shape.DASH, verdict.state.value, note=verdict.note or note)
     if verdict.note:

@@ -193,6 +193,10 @@ class PathLossScreen(QWidget):
         heard = (d.recent_dbm for d in (detection.devices if detection else ()) if d.name == name)
         return Conditions(name, receiver=receiver, site=site, unit=analyzer.unit), next(heard, nan)
 
+    def _why_no_power(self) -> str:
+        no_rssi = self.source.currentText() == LINK and self._session.capture.trace.lacks_rssi
+        return "This radio reports no RSSI." if no_rssi else "It is not being heard."
+
     def _show_distance(self) -> None:
         if not self.isVisible():
             return
@@ -200,7 +204,7 @@ class PathLossScreen(QWidget):
         if not self.result:
             figure, note = "–", "It needs a fit."
         elif not isfinite(power_dbm):
-            figure, note = "–", "It is not being heard."
+            figure, note = "–", self._why_no_power()
         else:
             figure, note = self.result.implied_distance(
                 signal, self._session.annotations.label, power_dbm

@@ -12,6 +12,7 @@ from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.measurements.traces import Excerpt
 from sightwalk.gui.plots.canvas import AXIS_WIDTH
 from sightwalk.gui.plots.items import SCALE_WIDTH
+from sightwalk.gui.plots.timeline import CsiViewChoice
 from sightwalk.gui.screens.review.bars import EditBar, PlaybackBar, WalkHeader
 from sightwalk.gui.screens.review.document import Edit, WalkDocument
 from sightwalk.gui.screens.review.mouse import TimelineMouse
@@ -37,6 +38,8 @@ class WalkPage(QWidget):
         self.predictor = BackgroundPredictor(self._showing, self)
         self.header = WalkHeader(document, self._edit)
         self.timeline = ReviewTimeline(document.walk, self.navigator)
+        self.csi_views = CsiViewChoice()
+        self.csi_views.chosen.connect(self.timeline.set_csi_view)
         self.overview = OverviewStrip(self.navigator)
         self.playback = PlaybackBar(document, self.navigator, self.predictor)
         self.edit_bar = EditBar(document, self.navigator, self.predictor, self._edit)
@@ -44,7 +47,8 @@ class WalkPage(QWidget):
 
         under_plots = row(self.overview)
         under_plots.setContentsMargins(AXIS_WIDTH + 3, 0, SCALE_WIDTH + 9, 2)
-        plots = card("", (self.timeline, 1), under_plots, margin=6, spacing=0)
+        plots = card("", self.csi_views, (self.timeline, 1), under_plots, margin=6, spacing=0)
+        self.csi_views.setVisible(len(document.walk.packets) > 0)
         self.setLayout(column(self.header, (plots, 1), self.playback, self.edit_bar, spacing=6))
 
         self.navigator.view_changed.connect(self._follow_view)
@@ -109,7 +113,8 @@ class WalkPage(QWidget):
         while True:
             walk, summary = self.document.walk, self.document.summary
             share = summary.usable / max(summary.packets, 1)
-            excerpt = await asyncio.to_thread(Excerpt.read, walk, self.navigator.view, share)
+            view, shown = self.navigator.view, self.timeline.csi_view
+            excerpt = await asyncio.to_thread(Excerpt.read, walk, view, share, shown)
             self.timeline.show_excerpt(excerpt)
             if self._has_excerpt():
                 self._reading = False

@@ -14,6 +14,7 @@ from sightwalk.core.measurements.traces import (
     steady_range,
     thinned,
 )
+from sightwalk.core.measurements.waterfalls import CsiView
 from sightwalk.core.simulate.channel import simulate_walk
 from tests.core.walks.helpers import some_packets, some_sweeps
 
@@ -22,22 +23,26 @@ def packets(**shape):
     return simulate_walk(1, seed=1, **shape).packets
 
 
+def amplitude(trace):
+    return trace.waterfall(CsiView.AMPLITUDE).values
+
+
 def test_each_antennas_tones_add_up_to_its_rssi_whatever_the_gain():
     block = packets()
     for scaled in (block, replace(block, iq=block.iq * 3)):
-        level_dbm = CsiTrace.of(scaled).level_dbm
+        level_dbm = np.delete(amplitude(CsiTrace.of(scaled)), 28, axis=2)  # the row at DC
         assert to_dbm(to_mw(level_dbm).sum(axis=2)) == pytest.approx(block.rssi_dbm, abs=0.01)
 
 
 def test_a_narrow_packet_sits_amid_wide_ones_however_they_are_joined():
     narrow, wide = packets(rx=1), packets(tones=114)
     wide = replace(wide, time_s=wide.time_s + 1)
-    at_once = CsiTrace.of(Packets.join([narrow, wide]))
-    in_turn = CsiTrace.of(narrow).followed_by(CsiTrace.of(wide), keep_s=10)
+    at_once = amplitude(CsiTrace.of(Packets.join([narrow, wide])))
+    in_turn = amplitude(CsiTrace.of(narrow).followed_by(wide, keep_s=10))
 
-    np.testing.assert_allclose(at_once.level_dbm, in_turn.level_dbm, atol=1e-4)
-    assert np.flatnonzero(np.isfinite(at_once.level_dbm[0, 0])).tolist() == list(range(29, 85))
-    assert np.isnan(at_once.level_dbm[0, 1:]).all()
+    np.testing.assert_allclose(at_once, in_turn, atol=1e-4)
+    assert np.flatnonzero(np.isfinite(at_once[0, 0])).tolist() == list(range(28, 89))
+    assert np.isnan(at_once[0, 1:]).all()
 
 
 def test_thinning_prefers_csi_and_leaves_out_other_transmitters():
