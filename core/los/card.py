@@ -18,7 +18,7 @@ from sightwalk.core.los.evaluation.metrics import Scores
 from sightwalk.core.los.options import ARCHITECTURES
 from sightwalk.core.measurements import Layout
 from sightwalk.core.measurements.cleaning import ToneLayout
-from sightwalk.core.radios.registry import RADIOS
+from sightwalk.core.radios.registry import radio_title
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.wording import count
 from sightwalk.resources import resource
@@ -74,7 +74,7 @@ class ModelCard:
     def trained_on(self) -> str:
         if self.simulated:
             return "simulation only"
-        radios = " and ".join(map(_title, self.radios))
+        radios = " and ".join(map(radio_title, self.radios))
         return count(len(self.walks), "walk") + f" from {radios}" * bool(radios)
 
     def is_new(self, radio: str) -> bool:
@@ -83,8 +83,8 @@ class ModelCard:
 
     def new_radio_warning(self, radio: str) -> str:
         return (
-            f"It is from {_title(radio)}, and the model was trained on {self.trained_on}. Radios "
-            "differ in their filters and levels, so train on walks from this one."
+            f"It is from {radio_title(radio)}, and the model was trained on {self.trained_on}. "
+            "Radios differ in their filters and levels, so train on walks from this one."
         )
 
     @property
@@ -100,10 +100,6 @@ class ModelCard:
             f"The model was trained on {known},{others} and {subject} has {layout}. "
             "Choose or train a model that fits it."
         )
-
-
-def _title(radio: str) -> str:
-    return next((known.title for known in RADIOS if known.name == radio), radio)
 
 
 def model_path(name: Path | str) -> Path:

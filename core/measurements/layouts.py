@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -99,6 +99,31 @@ class Layouts:
         """Give each packet's number in a larger table, adding the layouts that it lacks."""
         own = [numbers.setdefault(layout, len(numbers)) for layout in self.table]
         return np.array([*own, UNKNOWN], np.int16)[self.index]
+
+
+def table_columns(table: Sequence[Layout], tones: int) -> dict[str, NDArray[Any]]:
+    """Give a table of layouts as files store it, padded with zeros to so many tones."""
+    subcarriers, measured = np.zeros((len(table), tones), "i2"), np.zeros((len(table), tones), "u1")
+    for row, each in enumerate(table):
+        subcarriers[row, : len(each.subcarriers)] = each.subcarriers
+        measured[row, : len(each.subcarriers)] = each.measured
+    return {
+        "subcarriers": subcarriers,
+        "measured": measured,
+        "tones": np.array([len(each.subcarriers) for each in table], np.uint16),
+        "spacing_hz": np.array([each.spacing_hz for each in table], np.float64),
+        "centre_hz": np.array([each.centre_hz for each in table], np.float64),
+    }
+
+
+def table_of(*columns: NDArray[Any]) -> tuple[Layout, ...]:
+    """Take the columns that `table_columns` gives, in its order."""
+    return tuple(
+        Layout(tuple(numbers[:tones].tolist()), float(spacing_hz), float(centre_hz)).measuring(
+            measured[:tones] != 0
+        )
+        for numbers, measured, tones, spacing_hz, centre_hz in zip(*columns, strict=True)
+    )
 
 
 def is_implied(layout: Layout, subcarriers: NDArray[np.int16]) -> bool:

@@ -11,6 +11,7 @@ MAX_LEVELS = 2**28  # sweeps times bins
 MAX_BINS = 2**21
 MAX_PACKETS = 50_000_000
 MAX_TONES = 4096
+MAX_LAYOUTS = 4096
 MAX_ANTENNAS = 16
 MAX_LINE_CHARACTERS = 2**24
 MAX_TABLE_ROWS = 5_000_000  # of labels, marks, gaps or distances

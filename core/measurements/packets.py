@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
-from sightwalk.core.measurements.layouts import HT_SUBCARRIERS, Layouts
+from sightwalk.core.measurements.layouts import HT_SUBCARRIERS, Layout, Layouts, is_implied
 from sightwalk.core.measurements.series import Series
 
 
@@ -208,6 +208,13 @@ def blocks_without_csi(series: PacketSeries, size: int = 2**16) -> Iterator[Pack
     """Read all but the CSI of a whole series, in bounded memory."""
     for start in range(0, len(series), size):
         yield series.without_csi(slice(start, start + size))
+
+
+def layouts_to_state(series: PacketSeries) -> list[Layout]:
+    """Give a series' layouts, or none if each packet's number of tones is enough to tell its."""
+    found = (layout for block in blocks_without_csi(series) for layout in block.layouts.in_use())
+    table = list(dict.fromkeys(found))
+    return [] if all(is_implied(layout, series.subcarriers) for layout in table) else table
 
 
 def format_address(transmitter: int) -> str:

@@ -23,6 +23,11 @@ def radio_named(name: str) -> Radio:
     return next((radio for radio in RADIOS if radio.name == name), DEFAULT_RADIO)
 
 
+def radio_title(name: str) -> str:
+    """Name a radio for people. One that is not known here keeps the name that its walk gave."""
+    return next((radio.title for radio in RADIOS if radio.name == name), name)
+
+
 def radio_of_log(head: bytes) -> Radio | None:
     """Recognise a recording by its first bytes."""
     return next((radio for radio in RADIOS if radio.is_log(head)), None)

@@ -124,6 +124,8 @@ def facts(summary: Summary, marks_from: MarksFrom | None = None) -> Iterator[str
             f"{count(summary.usable, 'packet')} at {summary.rate_hz:,.0f}/s, "
             f"{summary.lost:,} lost" + (f", {left_out:,} more left out." if left_out else ".")
         )
+    if summary.lacks_rssi:
+        yield "The radio reports no RSSI, so there is no link power or path loss."
     if summary.sweeps and summary.range_hz:
         low, high = (f"{hz / 1e6:.6g}" for hz in summary.range_hz)
         yield f"{count(summary.sweeps, 'sweep')} from {low} to {high} MHz."

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from sightwalk.core.errors import NotEnoughDataError, SightwalkError, StorageError
+from sightwalk.core.errors import MismatchError, NotEnoughDataError, SightwalkError, StorageError
 from sightwalk.core.formats import sidecars
 from sightwalk.core.formats.arrays.matlab import write_mat
 from sightwalk.core.formats.arrays.npz import write_npz
@@ -13,8 +13,9 @@ from sightwalk.core.formats.arrays.walk_arrays import to_arrays
 from sightwalk.core.formats.sidecar_names import find_sidecar, sidecar_path
 from sightwalk.core.formats.walk_csv import packet_table, sweep_table
 from sightwalk.core.measurements import Labels, Note, Walk
+from sightwalk.core.measurements.packets import layouts_to_state
 from sightwalk.core.radios.radio import ByteOrder
-from sightwalk.core.radios.registry import DEFAULT_RADIO
+from sightwalk.core.radios.registry import DEFAULT_RADIO, radio_title
 from sightwalk.core.storage import check_writable, written_whole
 
 FORMATS = {
@@ -91,6 +92,20 @@ def _check(walk: Walk, path: Path, *, force: bool) -> None:
     if not can_export(walk, suffix):
         lacks = "packets for a .dat log" if suffix == ".dat" else "measurements"
         raise NotEnoughDataError(f"{walk.name} has no {lacks}. Choose another walk or format.")
+    if suffix == ".dat":
+        _check_log_is_truthful(walk)
+
+
+def _check_log_is_truthful(walk: Walk) -> None:
+    """A log names no radio, and no tone in it can be marked as unmeasured."""
+    if walk.info.radio not in ("", DEFAULT_RADIO.name):
+        why = f"is from {radio_title(walk.info.radio)}, and in a .dat log it would pass for"
+        why += f" an {DEFAULT_RADIO.instrument}'s"
+    elif any(layout.unmeasured for layout in layouts_to_state(walk.packets)):
+        why = "has tones that are not measurements, and a .dat log cannot say which"
+    else:
+        return
+    raise MismatchError(f"{walk.name} {why}. Use .npz, .mat or CSV for it.")
 
 
 def _write(path: Path, chunks: Iterable[bytes]) -> None:

@@ -41,6 +41,7 @@ class Summary:
     channels_mhz: tuple[int, ...] = ()  # of the usable packets that name one, rising
     repeated_presses: tuple[Span, ...] = ()  # of one walk: see Presses.repeats
     frozen: bool = False  # its CSI, for a long stretch or throughout
+    lacks_rssi: bool = False  # it has usable packets, and none has an RSSI
 
     @property
     def labelled_s(self) -> float:
@@ -78,12 +79,14 @@ class Summary:
 
 def summarise(walk: Walk) -> Summary:
     usable = with_csi = lost = 0
+    any_rssi = False
     heard: Counter[int] = Counter()
     channels: set[int] = set()
     for block in blocks_without_csi(walk.packets, BLOCK_PACKETS):
         taken = block.usable
         usable += int(np.count_nonzero(taken))
         with_csi += int(np.count_nonzero(taken & block.has_csi))
+        any_rssi = any_rssi or bool(np.isfinite(block.rssi_dbm[taken]).any())
         lost += int(block.header["lost"][taken].sum())
         heard.update(_counted(block.header["transmitter"]))
         channels.update(_counted(block.header["channel_mhz"][taken]))
@@ -105,6 +108,7 @@ def summarise(walk: Walk) -> Summary:
         gaps=walk.gaps,
         channels_mhz=tuple(sorted(channels - {0})),
         frozen=_is_frozen(walk.packets),
+        lacks_rssi=usable > 0 and not any_rssi,
     ).after_edit(walk)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from sightwalk.core.cli.command import Output, add_paths
 from sightwalk.core.measurements import format_address
+from sightwalk.core.radios.registry import radio_title
 from sightwalk.core.walks.assessment import facts
 from sightwalk.core.walks.catalogue.inputs import FileWarning, Inputs
 from sightwalk.core.walks.catalogue.listing import Catalogue, ListedFile
@@ -90,6 +91,10 @@ def _particulars(entry: ListedFile, summary: Summary) -> dict[str, Any]:
 def _walk_text(summary: Summary, file: dict[str, Any]) -> str:
     heading = [f"{summary.seconds:,.1f} s", file["site"], file["operator"], file["started_utc"]]
     lines = list(file["facts"])
+    if summary.packets and (file["radio"] or summary.channels_mhz):
+        channels = ", ".join(map(str, summary.channels_mhz))
+        radio = radio_title(file["radio"]) if file["radio"] else "not stated"
+        lines.insert(1, f"Radio: {radio}" + f", on {channels} MHz" * bool(channels) + ".")
     if summary.with_csi:
         lines.insert(1, "CSI of up to {} tones, {} rx and {} streams.".format(*summary.shape))
     if heard := list(file["csi"]["transmitters"].items()):

@@ -13,6 +13,7 @@ from sightwalk.core.measurements import (
     HT_SUBCARRIERS,
     Label,
     Labels,
+    Layout,
     Marks,
     Packets,
     PacketSeries,
@@ -20,6 +21,8 @@ from sightwalk.core.measurements import (
     SweepSeries,
     parse_address,
 )
+from sightwalk.core.measurements.channels import wifi_mhz
+from sightwalk.core.measurements.layouts import UNKNOWN
 from sightwalk.core.measurements.limits import (
     MAX_ANTENNAS,
     MAX_BINS,
@@ -34,12 +37,8 @@ from sightwalk.core.measurements.spool import Spool, SpooledSweeps, spooled_pack
 NO_SWEEPS = "it holds no sweeps. Record some, and save it again."
 # Far beyond any receiver. A number outside is something else that was read as a level.
 _LEVEL_RANGE_DBM = (-300, 100)
-_WIFI_MHZ = {
-    **{number: 2407 + 5 * number for number in range(1, 14)},
-    14: 2484,
-    **{number: 5000 + 5 * number for number in range(32, 178)},
-}
 _RADIO_MHZ = 300, 65_535  # the most is what a walk can store
+_SPACING_HZ = 1e3, 1e7  # far beyond Wi-Fi's, on both sides
 _MARK_STEP_S = 0.1
 
 
@@ -94,7 +93,12 @@ def _checked_block(packets: Packets) -> Packets:
     check_limit(tones, MAX_TONES, "tones")
     check_limit(max(rx, streams), MAX_ANTENNAS, "antennas")
     shape = packets.shape
-    known = np.isin(shape[:, 0], [0, tones, *HT_SUBCARRIERS])
+    if layouts := packets.stated_layouts:
+        sizes = np.array([*(len(each.subcarriers) for each in layouts.table), 0])
+        listed = (layouts.index >= UNKNOWN) & (layouts.index < len(layouts.table))
+        known = listed & (sizes[np.where(listed, layouts.index, UNKNOWN)] == shape[:, 0])
+    else:
+        known = np.isin(shape[:, 0], [0, tones, *HT_SUBCARRIERS])
     known &= shape.any(axis=1) == shape.all(axis=1)
     if not known.all() or (shape > packets.largest_shape).any():
         raise FormatError("the shapes of its packets do not fit its CSI. Correct them.")
@@ -105,9 +109,23 @@ def _checked_block(packets: Packets) -> Packets:
     heard = np.isfinite(packets.rssi_dbm)
     packets = replace(packets, rssi_dbm=np.where(heard, packets.rssi_dbm, np.float32(np.nan)))
     order = np.argsort(packets.subcarriers)
-    if (order == np.arange(tones)).all():
+    if layouts or (order == np.arange(tones)).all():
         return packets
     return replace(packets, iq=packets.iq[:, order], subcarriers=packets.subcarriers[order])
+
+
+def checked_layout(layout: Layout) -> Layout:
+    """Refuse tones that no radio could have."""
+    numbers = np.array(layout.subcarriers)
+    check_limit(len(numbers), MAX_TONES, "tones")
+    rising = len(numbers) and (np.diff(numbers) > 0).all() and np.abs(numbers).max() < 2**15
+    placed = _SPACING_HZ[0] <= layout.spacing_hz <= _SPACING_HZ[1] and 0 <= layout.centre_hz < 1e12
+    if not (rising and placed and set(layout.unmeasured) <= set(layout.subcarriers)):
+        raise FormatError(
+            "a layout's subcarriers do not rise, its unmeasured ones are not among them, or its "
+            "spacing or centre is wrong. Export it again."
+        )
+    return layout
 
 
 def spooled_levels(blocks: Iterable[ArrayLike], bins: int) -> Spool:
@@ -162,7 +180,7 @@ def channels_mhz(given: NDArray[Any], *, numbered: bool) -> NDArray[np.uint16]:
 
     def mhz(value: float) -> int:
         if numbered and value < _RADIO_MHZ[0]:
-            return _WIFI_MHZ.get(int(value), 0) if value > 0 else 0
+            return (wifi_mhz(int(value)) or 0) if value > 0 else 0
         options = value, value / 1e6, value * 1e3
         return next((round(each) for each in options if _RADIO_MHZ[0] <= each <= _RADIO_MHZ[1]), 0)
 

@@ -12,6 +12,7 @@ from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.arrays.checked import (
     NO_SWEEPS,
     checked_array,
+    checked_layout,
     checked_packets,
     checked_sweeps,
     labels_of_rows,
@@ -23,6 +24,7 @@ from sightwalk.core.measurements import (
     HEADER_FIELDS,
     Gap,
     Labels,
+    Layouts,
     Marks,
     Note,
     Packets,
@@ -35,7 +37,9 @@ from sightwalk.core.measurements import (
     info_from_stored,
     info_to_json,
 )
-from sightwalk.core.measurements.limits import check_times, duration_of
+from sightwalk.core.measurements.layouts import table_columns, table_of
+from sightwalk.core.measurements.limits import MAX_LAYOUTS, check_limit, check_times, duration_of
+from sightwalk.core.measurements.packets import layouts_to_state
 
 VERSION = 1
 _TABLES = {
@@ -44,7 +48,9 @@ _TABLES = {
     "marks": ("time_s", "distance_m"),
     "route": ("time_s", "x_m", "y_m"),
 }
+_LAYOUT_COLUMNS = table_columns([], 0)  # for their names and types
 _NAMES = {
+    *("layout", *(f"layouts_{name}" for name in _LAYOUT_COLUMNS)),
     *("iq", "subcarriers", "rssi_dbm", "time_s", "los", "shape", "sightwalk", *HEADER_FIELDS),
     *(f"spectrum_{name}" for name in ("time_s", "frequency_hz", "power_dbm")),
     *(f"{part}_{name}" for part, names in _TABLES.items() for name in names),
@@ -85,6 +91,11 @@ def to_arrays(walk: Walk) -> ArraysToWrite:
             "shape": by_packet(lambda block: block.shape),
             **{name: of_header(name) for name in HEADER_FIELDS},
         }
+    if table := layouts_to_state(packets):
+        numbers = {layout: number for number, layout in enumerate(table)}
+        columns = table_columns(table, len(packets.subcarriers))
+        contents |= {f"layouts_{name}": column for name, column in columns.items()}
+        contents["layout"] = by_packet(lambda block: block.layouts.numbered(numbers))
     if len(sweeps):
         contents |= {
             "spectrum_time_s": StreamedArray(len(sweeps), sweeps.times),
@@ -149,10 +160,22 @@ def _packets(arrays: Arrays) -> PacketSeries:
         field = HEADER[name]
         header[name] = checked_array(arrays, name, field.base, (count, *field.shape))
     blocks = ((at, checked_array({"iq": block}, "iq", np.int16, axes)) for at, block in iq.blocks())
-    return checked_packets(
-        Packets(time_s[at], block, shape[at], rssi_dbm[at], subcarriers, header[at])
-        for at, block in blocks
+    stated = _layouts(arrays, count, tones) if "layout" in arrays else None
+    rest = Packets(
+        time_s, np.empty((count, 0), np.int16), shape, rssi_dbm, subcarriers, header, stated
     )
+    return checked_packets(replace(rest[at], iq=block) for at, block in blocks)
+
+
+def _layouts(arrays: Arrays, count: int, tones: int) -> Layouts:
+    size = arrays["layouts_tones"].size if "layouts_tones" in arrays else 0
+    check_limit(size, MAX_LAYOUTS, "layouts")
+    columns = (
+        checked_array(arrays, f"layouts_{name}", column.dtype, (size, tones)[: column.ndim])
+        for name, column in _LAYOUT_COLUMNS.items()
+    )
+    table = tuple(map(checked_layout, table_of(*columns)))
+    return Layouts(table, checked_array(arrays, "layout", np.int16, (count,)))
 
 
 def _sweeps(arrays: Arrays) -> SweepSeries:

@@ -25,7 +25,7 @@ from sightwalk.core.measurements import (
     Sweeps,
     SweepSeries,
 )
-from sightwalk.core.measurements.layouts import UNKNOWN, is_implied
+from sightwalk.core.measurements.layouts import UNKNOWN, is_implied, table_of
 from sightwalk.core.measurements.series import Block_co
 from sightwalk.core.walks.hdf5 import schema
 from sightwalk.core.walks.hdf5.chunks import RawFile
@@ -177,12 +177,7 @@ class IntactParts:
         if intact is None or not axes:
             return Packets.empty()
         subcarriers, *columns = axes
-        table = tuple(
-            Layout(tuple(numbers[:tones].tolist()), float(spacing_hz), float(centre_hz)).measuring(
-                measured[:tones] != 0
-            )
-            for numbers, measured, tones, spacing_hz, centre_hz in zip(*columns, strict=True)
-        )
+        table = table_of(*columns)
         _, tones, rx, streams, _ = self._datasets["csi/iq"].shape
         implied = all(is_implied(each, subcarriers) for each in table)
         stated = () if implied else table

@@ -7,7 +7,13 @@ import numpy as np
 
 from sightwalk.core.errors import FormatError
 from sightwalk.core.measurements import HEADER, HEADER_FIELDS
-from sightwalk.core.measurements.limits import MAX_ANTENNAS, MAX_BINS, MAX_TABLE_ROWS, MAX_TONES
+from sightwalk.core.measurements.limits import (
+    MAX_ANTENNAS,
+    MAX_BINS,
+    MAX_LAYOUTS,
+    MAX_TABLE_ROWS,
+    MAX_TONES,
+)
 
 FORMAT = "sightwalk walk"
 VERSION = 2
@@ -19,7 +25,7 @@ LIMITS = {
     "tones": MAX_TONES,
     "antennas": MAX_ANTENNAS,
     "streams": MAX_ANTENNAS,
-    "layouts": 4096,
+    "layouts": MAX_LAYOUTS,
     "sweeps": 100_000_000,
     "bins": MAX_BINS,
     **dict.fromkeys(("labels", "presses", "marks", "gaps", "places", "notes"), MAX_TABLE_ROWS),

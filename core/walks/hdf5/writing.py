@@ -24,6 +24,7 @@ from sightwalk.core.measurements import (
     Walk,
     blocks,
 )
+from sightwalk.core.measurements.layouts import table_columns
 from sightwalk.core.storage import written_whole
 from sightwalk.core.walks.hdf5 import schema
 from sightwalk.core.walks.hdf5.chunks import ChunkWriter, RawFile
@@ -202,19 +203,11 @@ def _packet_columns(packets: Packets, numbers: dict[Layout, int]) -> dict[str, N
 
 def _axis_columns(walk: Walk, table: list[Layout]) -> dict[str, Any]:
     schema.check_limits(walk.path or "This walk", {"layouts": len(table)})
-    subcarriers = np.zeros((len(table), len(walk.packets.subcarriers)))
-    measured = np.zeros_like(subcarriers)
-    for row, each in enumerate(table):
-        subcarriers[row, : len(each.subcarriers)] = each.subcarriers
-        measured[row, : len(each.subcarriers)] = each.measured
+    layouts = table_columns(table, len(walk.packets.subcarriers))
     return {
         "csi/subcarriers": walk.packets.subcarriers,
         "spectrum/frequency_hz": walk.sweeps.frequency_hz,
-        "layouts/subcarriers": subcarriers,
-        "layouts/measured": measured,
-        "layouts/tones": [len(each.subcarriers) for each in table],
-        "layouts/spacing_hz": [each.spacing_hz for each in table],
-        "layouts/centre_hz": [each.centre_hz for each in table],
+        **{f"layouts/{name}": column for name, column in layouts.items()},
     }
 
 
