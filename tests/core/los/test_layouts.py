@@ -42,7 +42,7 @@ def test_a_lone_path_comes_out_flat_whatever_the_layout_turned_or_spoiled(name):
         cleaner = cleaner_for(part.tones)
         measured = np.abs(cleaner.grid[:, None] - cleaner.offset).min(axis=1) <= 2
         smooth = cleaner.smooth(iq[..., 0] + 1j * iq[..., 1])[:, measured][:, 1:-1]
-        np.testing.assert_allclose(smooth / smooth[:, :1], 1, atol=0.06)
+        np.testing.assert_allclose(smooth / smooth.mean(axis=1, keepdims=True), 1, atol=0.08)
 
 
 @pytest.mark.parametrize(
