@@ -24,7 +24,7 @@ PEAK_TAP = 12
 _NARROW, _WIDE = 28, 58  # subcarriers on each side of the centre, at 20 and 40 MHz
 _TAP_S = 12e-9  # at 40 MHz; a narrower band has wider taps
 _SPARSEST_STEP = 4  # an Intel 5300's, at 40 MHz
-_WIDEST_HOLE = 12  # between the 20 MHz copies of a legacy frame
+_WIDEST_HOLE = 6  # DC and a spoiled tone; the 20 MHz copies of a legacy frame are 12 apart
 
 _PER_20_MHZ = 64  # subcarriers
 # The quarter turns by which 802.11n and ac send each 20 MHz of a frame ahead, by the frame's width
@@ -64,7 +64,10 @@ def whole(layout: Layout) -> tuple[Slice, ...]:
 
 @lru_cache(maxsize=256)
 def slices(layout: Layout) -> tuple[Slice, ...]:
-    """Cut the frame into channels of 20 or 40 MHz, and leave out any with too few tones."""
+    """Cut the frame into channels of 40 MHz, or else of 20, and leave out any with too few tones.
+
+    So each copy of a legacy frame stands alone, as it must: a receiver may time each on its own.
+    """
     if not (measured := whole(layout)) or len(measured[0].tones) < 2:
         return ()
     tones, columns = np.array(measured[0].tones), measured[0].columns
@@ -80,9 +83,16 @@ def slices(layout: Layout) -> tuple[Slice, ...]:
     sub_band = np.clip(above_lowest // _PER_20_MHZ, 0, width // _PER_20_MHZ - 1)
     turns = np.take(_QUARTER_TURNS[width], sub_band.astype(np.intp))
     turns *= layout.spacing_hz == SUBCARRIER_SPACING_HZ
-    parts = (sub_band // 2 == pair for pair in np.unique(sub_band // 2))
-    found = (Slice(tuple(tones[part].tolist()), columns[part], turns[part]) for part in parts)
-    return tuple(each for each in found if half_width(each.tones))
+
+    def filling(part: NDArray[np.bool_]) -> list[Slice]:
+        found = Slice(tuple(tones[part].tolist()), columns[part], turns[part])
+        return [found] if found.tones and half_width(found.tones) else []
+
+    found = []
+    for lower in np.unique(sub_band // 2) * 2:
+        halves = sub_band == lower, sub_band == lower + 1
+        found += filling(halves[0] | halves[1]) or filling(halves[0]) + filling(halves[1])
+    return tuple(found)
 
 
 def _width(tones: NDArray[Any]) -> int:

@@ -36,7 +36,9 @@ def mixed_training():
 def test_a_lone_path_comes_out_flat_whatever_the_layout_turned_or_spoiled(name):
     packets = received(name, np.ones((4, len(offsets(name)), 1)), np.arange(4.0), noise=0)
     parts = slices(LAYOUTS[name])
-    assert len(parts) == max(1, round(np.ptp(offsets(name)[LAYOUTS[name].measured]) / 125))
+    assert len(parts) == {"VHT80": 2, "HE80": 2, "legacy 80": 4, "VHT160": 4, "HE160": 4}.get(
+        name, 1
+    )
     for part in parts:
         iq = part.of(packets.iq[:, :, 0, 0]).astype(np.float32)
         cleaner = cleaner_for(part.tones)
@@ -50,7 +52,7 @@ def test_a_lone_path_comes_out_flat_whatever_the_layout_turned_or_spoiled(name):
     [
         *((name, "HT20") for name in ("LLTF", "5300 at 20", "HE20")),
         *((name, "HT40") for name in ("5300 at 40", "HT40, no pilots", "HE40")),
-        *((name, "VHT80") for name in ("legacy 80", "HE80")),
+        ("HE80", "VHT80"),
         ("HE160", "VHT160"),
     ],
 )
