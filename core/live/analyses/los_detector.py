@@ -68,7 +68,7 @@ class LiveDetector:
         oldest_s = now_s - rule.gap_s - _DELIVERY_S
         if len(window) == rule.packets and window.time_s[-1] >= oldest_s:
             self._asymmetry += DelayAsymmetry.of(window[:: 1 + len(window) // _MIRROR_PACKETS])
-            mirrored = self._asymmetry.mirrored
+            mirrored = self._asymmetry.is_mirrored(radio)
             window = unmirrored(window) if mirrored else window
             scored = self.model.score(window, was_mirrored=mirrored, radio=radio)
             return self._hysteresis.verdict(scored, now_s)

@@ -10,6 +10,7 @@ from sightwalk.core.los.data import links
 from sightwalk.core.los.data.windows import window_sums
 from sightwalk.core.measurements import SUBCARRIER_SPACING_HZ, Packets, PacketSeries
 from sightwalk.core.measurements.cleaning import ToneLayout, is_wide, slices
+from sightwalk.core.radios.registry import DEFAULT_RADIO
 
 # The thresholds here are judgements, checked on the real recordings in docs/line-of-sight.md.
 _FROZEN_RUN = 16  # packets; frames that were sent together may share a measurement
@@ -20,6 +21,9 @@ _TAPS = 32  # as far as every fourth subcarrier tells delays apart
 _ECHO_TAPS = np.arange(7, 15)  # 175 to 350 ns, which is clear of the peak's own width
 _MIRRORED_DB = -3.0
 _UNCLEAR_DB = 1.0
+# Other radios overhear access points, whose further antennas send a copy up to 200 ns early. That
+# alone can tilt a profile by several dB, and their decoders leave little room for a swap.
+_OVERHEARD_MIRRORED_DB = -10.0
 _SAMPLED_PLACES, _SAMPLED_PACKETS = 16, 16
 
 
@@ -103,11 +107,11 @@ class DelayAsymmetry:
             self.count + other.count, self.late_db + other.late_db, self.turn + other.turn
         )
 
-    @property
-    def mirrored(self) -> bool:
+    def is_mirrored(self, radio: str = "") -> bool:
         """Where noise hides the echoes, 802.11n's quarter turn at 40 MHz still shows the way."""
         backwards = self.turn.real < -0.7 * self.count  # undoing it then leaves half a turn
-        return self.late_db < self.count * (_UNCLEAR_DB if backwards else _MIRRORED_DB)
+        clear_db = _MIRRORED_DB if radio in ("", DEFAULT_RADIO.name) else _OVERHEARD_MIRRORED_DB
+        return self.late_db < self.count * (_UNCLEAR_DB if backwards else clear_db)
 
 
 def _delay_profile(csi: NDArray[np.complex64], offset: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -94,7 +94,7 @@ def find_fragments(
 
     Frozen CSI is left out like a gap. A walk in which that leaves no window is refused.
     """
-    if (mirrored := DelayAsymmetry.along(walk.packets).mirrored) and warn:
+    if (mirrored := DelayAsymmetry.along(walk.packets).is_mirrored(walk.info.radio)) and warn:
         warn(_MIRRORED)
     gaps_s = sorted((g.start_s + g.end_s) / 2 for g in walk.gaps if g.stream == Stream.CSI)
     last_s, last_frozen = -np.inf, False

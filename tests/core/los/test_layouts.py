@@ -83,8 +83,8 @@ def test_a_core_that_some_packets_lack_is_not_scored_as_a_channel(starter):
 @pytest.mark.parametrize("name", ["HT40, no pilots", "VHT80", "40 in 80", "HE80", "VHT160"])
 def test_a_swapped_pair_is_noticed_in_any_layout_whose_echoes_clear_the_noise(name):
     packets = rooms_walk(name, rooms=60, packets=1, noise=0.003).packets
-    assert not DelayAsymmetry.of(packets).mirrored
-    assert DelayAsymmetry.of(unmirrored(packets)).mirrored
+    assert not DelayAsymmetry.of(packets).is_mirrored()
+    assert DelayAsymmetry.of(unmirrored(packets)).is_mirrored()
 
 
 def test_the_indicator_and_predict_agree_on_a_stream_that_mixes_layouts(starter):

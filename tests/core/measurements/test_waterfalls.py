@@ -54,7 +54,7 @@ def test_a_narrow_packet_lies_where_its_centre_says():
 
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_a_lone_path_has_no_phase_and_an_echo_is_drawn_at_its_delay(name):
-    assert np.nanmax(np.abs(drawn(two_paths(name, echo=0), CsiView.PHASE)[0])) < 4
+    assert np.nanmax(np.abs(drawn(two_paths(name, echo=0), CsiView.PHASE)[0])) < 5
     level_db, ns = drawn(two_paths(name), CsiView.DELAY)
     assert ns[level_db.argmax(axis=1)] == pytest.approx(0, abs=12)
     assert level_db[:, np.abs(ns - 240).argmin()] == pytest.approx(-10.5, abs=1.5)

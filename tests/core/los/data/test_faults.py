@@ -139,6 +139,6 @@ def test_no_real_recording_is_frozen_or_mirrored_until_it_is_made_so(data, folde
     for walk in open_walks(data / folder):
         packets = walk.packets[:3000]
         assert not FreezeDetector(50).frozen(packets[packets.usable & packets.has_csi]).any()
-        assert not DelayAsymmetry.along(walk.packets).mirrored
-        found.append(DelayAsymmetry.along(unmirrored(packets)).mirrored)
+        assert not DelayAsymmetry.along(walk.packets).is_mirrored()
+        found.append(DelayAsymmetry.along(unmirrored(packets)).is_mirrored())
     assert np.mean(found) > least_found
