@@ -33,6 +33,9 @@ _MAX_LAYOUTS = 4096
 _UNNUMBERED = 0xFFFF
 _CONTROL_MASK, _CONTROL = 0x0C, 0x04  # the type, in the first byte of a frame
 _QOS_NULL = 0xC8
+# A sender has several counts, and the header does not say whose a number is. So a longer skip is
+# taken for a change of count. A loss that long shows as a gap.
+_MOST_LOST = 256
 _SUB_BANDS = {len(tones): count for count, tones in TONES.items()}
 _TONE_COUNTS = np.array([len(TONES.get(count, ())) for count in range(5)], np.uint16)
 _BYTES_IN_CACHE = 200_000
@@ -107,7 +110,7 @@ class Describer:
         header["transmitter"] = addresses(heads["transmitter"])
         header["frame_control"] = frame_control = heads["frame_control"] * ~is_old
         header["bandwidth"] = counts >> 1
-        layouts, header["channel_mhz"] = _layouts(heads["chanspec"], counts, summary, is_old)
+        layouts, header["channel_mhz"] = _layouts(summary, streams)
         self._count_losses(header, heads["sequence_control"], frame_control)
         self._flag_repeats(header, heads["sequence_control"], summary.sample)
 
@@ -130,6 +133,7 @@ class Describer:
         unnumbered |= (frame_control == _QOS_NULL) | ((control == 0) & (frame_control == 0))
         header["sequence"] = number = np.where(unnumbered, -1, (control >> 4).view(np.int16))
         self._losses.mark(header)
+        header["lost"] *= header["lost"] <= _MOST_LOST
         header["lost"] -= (frame_control == 0) & (number > 0) & (header["lost"] >= number)
 
     def _flag_repeats(
@@ -143,16 +147,10 @@ class Describer:
         header["flags"][is_repeat & (sample != 0)] |= Flag.REPEAT.value
 
 
-def _layouts(
-    chanspecs: NDArray[np.uint16],
-    counts: NDArray[np.uint16],
-    summary: Summary,
-    is_old: NDArray[np.bool_],
-) -> tuple[Layouts, NDArray[np.uint16]]:
-    """Also give each packet's primary channel."""
-    keys = (
-        chanspecs.astype(np.int32) << 12 | counts << 9 | summary.occupancy * np.uint16(2) | is_old
-    )
+def _layouts(summary: Summary, streams: NDArray[np.uint8]) -> tuple[Layouts, NDArray[np.uint16]]:
+    """Also give each packet's primary channel. `streams` is the highest that each has."""
+    keys = summary.heads["chanspec"].astype(np.int32) << 12 | sub_bands(summary.sizes) << 9
+    keys |= summary.occupancy << 2 | (streams > 0) * np.uint8(2) | datagram.is_old(summary.heads)
     values, index = distinct(keys)
     check_limit(len(values), _MAX_LAYOUTS, "different channels and widths")
     table: list[Layout] = []
@@ -163,7 +161,8 @@ def _layouts(
         centre_mhz = wifi_mhz(chanspec & 0xFF, band) or 0
         primary = min(chanspec >> 8 & 7, count - 1)
         primaries_mhz.append(centre_mhz and centre_mhz + 20 * primary - 10 * (count - 1))
-        layout = layout_of(count, Occupancy.of(key >> 1 & 0xFF), has_status=not key & 1)
+        occupancy = Occupancy.of(key >> 2 & 0x3F)
+        layout = layout_of(count, occupancy, has_status=not key & 1, has_streams=bool(key & 2))
         table.append(layout._replace(centre_hz=centre_mhz * 1e6))
     layouts = Layouts.join([Layouts(tuple(table), index.astype(np.int16))])  # each only once
     return layouts, np.array(primaries_mhz, np.uint16)[index]

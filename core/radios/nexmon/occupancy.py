@@ -22,6 +22,8 @@ TONES = {
     4: np.r_[-122:-1, 2:123].astype(np.int16),
 }
 _LEGACY_TONES = np.r_[-26:0, 1:27]
+# In 802.11ac the pilots carry one stream's training for all, so with several they estimate none.
+_PILOTS = {1: (7, 21), 2: (11, 25, 53), 4: (11, 39, 75, 103)}
 _STATUS_TONE = {1: 28, 2: 2, 4: 2}  # which the newer firmware writes over
 
 # Tones of a sub-band. Every kind of frame fills these, and none has a pilot there.
@@ -69,12 +71,14 @@ def find_occupancy(
 def _codes(bins: NDArray[np.uint32], coding: int, count: int) -> NDArray[np.uint8]:
     sampled = _SAMPLED if count > 1 else _SAMPLED[-4:]
     power = _power(_csi(bins, coding, sampled))  # [sub-band, tone, datagram]
+    level = power[:, :-2].sum(axis=1)
     below, above, lower_edge, upper_edge = power[:, -4:].swapaxes(0, 1)
+    if count > 1:  # the outermost lie among the receiver's own nulls, which may hold junk
+        power[0, [-4, -2]] = power[-1, [-3, -1]] = 0
     narrow = lower_edge + upper_edge < _NULL_EDGE * (below + above)
     if count == 1:
         return np.asarray(np.uint8(1 << 2) | narrow[0].view(np.uint8) << 5)
 
-    level = power[:, :-2].sum(axis=1)
     first, width = _channel(level >= _FILLED * level.max(axis=0))
     unsure = np.flatnonzero(_channel(level >= _EMPTY * level.max(axis=0))[1] != width)
     if len(unsure):
@@ -129,14 +133,16 @@ def _power(csi: NDArray[np.complex64]) -> NDArray[np.float32]:
 
 
 @cache
-def layout_of(count: int, occupancy: Occupancy, *, has_status: bool) -> Layout:
+def layout_of(count: int, occupancy: Occupancy, *, has_status: bool, has_streams: bool) -> Layout:
     """Give the tones of a receiver with this many sub-bands, and which of them a frame measured."""
     edge = (2 * occupancy.first - count) * SUB_BAND_BINS // 2
     if occupancy.legacy:
         centres = edge + SUB_BAND_BINS // 2 + SUB_BAND_BINS * np.arange(occupancy.count)
         filled = np.add.outer(centres, _LEGACY_TONES)
     else:
-        filled = edge + occupancy.count * SUB_BAND_BINS // 2 + TONES[occupancy.count]
+        own = TONES[occupancy.count]
+        own = own[~(has_streams & np.isin(np.abs(own), _PILOTS[occupancy.count]))]
+        filled = edge + occupancy.count * SUB_BAND_BINS // 2 + own
     tones = TONES[count]
     spoiled = has_status & (tones == _STATUS_TONE[count])
     return Layout(tuple(tones.tolist())).measuring(np.isin(tones, filled) & ~spoiled)
