@@ -51,19 +51,20 @@ class PacketSource(Source[Packets]):
     def find_records(
         self, deframers: Deframers, data: bytes, *, is_datagram: bool = False
     ) -> list[bytes]:
+        """One radio's values can pass for another's record, but only among much junk."""
         self.tap("csi", data)
-        rejects = []
-        for decoder in self.decoders:
-            deframer = deframers[decoder]
-            before = deframer.rejects
-            records = deframer.datagram(data) if is_datagram else deframer.feed(data)
-            rejects.append(max(0, deframer.rejects - before))
-            if records:
-                self.decoders, self.radio = (decoder,), decoder.radio.name
-                self.rejects += rejects[-1]
-                return records
-        self.rejects += min(rejects)
-        return []
+        before = min(deframers[decoder].rejects for decoder in self.decoders)
+        found = {
+            decoder: deframers[decoder].datagram(data)
+            if is_datagram
+            else deframers[decoder].feed(data)
+            for decoder in self.decoders
+        }
+        best = min(found, key=lambda decoder: (not found[decoder], deframers[decoder].rejects))
+        self.rejects += max(0, deframers[best].rejects - before)
+        if found[best]:
+            self.decoders, self.radio = (best,), best.radio.name
+        return found[best]
 
     def accept(self, records: list[bytes], at: float) -> None:
         for record in records:

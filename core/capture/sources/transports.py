@@ -95,17 +95,27 @@ class _NetworkTransport(Transport):
         self._checked_at = at
         if self._host is None:
             if at - self._heard_at > SILENCE_S:
-                radios = " or ".join(decoder.radio.title for decoder in self._source.decoders)
-                self._report_gone(
-                    f"What comes to {self.name} is not {radios} records. Check the sender."
-                    if self._source.rejects
-                    else f"Nothing comes to {self.name}. Start the sender, and check the firewall."
-                )
+                self._report_gone(self._why_no_records())
         elif self._interface and not network.has_carrier(self._interface):
             self._report_gone(f"{self._interface} is down. Check the cable.")
         elif self._sender_has_gone(at):
             cure = "Check its power and its cable, and start its sender again."
             self._report_gone(f"{self._host} has stopped sending. {cure}")
+
+    def _why_no_records(self) -> str:
+        decoders, own = self._source.decoders, network.Address.parse(self.name)
+        if self._source.rejects:
+            radios = " or ".join(decoder.radio.title for decoder in decoders)
+            declined = next((decoder.declined for decoder in decoders if decoder.declined), "")
+            return (
+                declined or f"What comes to {self.name} is not {radios} records. Check the sender."
+            )
+        cure = "Start the sender, and check the firewall."
+        everywhere = str(own._replace(host="0.0.0.0"))
+        for radio in (decoder.radio for decoder in decoders):
+            if everywhere in radio.network_examples and everywhere != str(own):
+                cure += f" {radio.title}'s {radio.network_examples[everywhere]} need {everywhere}."
+        return f"Nothing comes to {self.name}. {cure}"
 
     @abstractmethod
     def _sender_has_gone(self, at: float) -> bool: ...
@@ -143,6 +153,8 @@ class UdpTransport(_NetworkTransport):
         records = self._source.find_records(deframers, data, is_datagram=True)
         if records and self._host is None:
             self._adopt(listener.family, peer)
+            if peer[1] != self._port:  # any heartbeat so far was another program's
+                self._has_heartbeat = self._keeps_its_port = False
         if records or not data:
             self._follow_port(peer[1], at)
             self._has_heartbeat |= not data

@@ -13,12 +13,12 @@ from typing import Any
 from sightwalk.core.cli.command import Output, positive, tell
 from sightwalk.core.errors import InstrumentError
 from sightwalk.core.measurements import Walk
-from sightwalk.core.radios.atheros.quirks import with_quirks
+from sightwalk.core.radios.registry import DEFAULT_RADIO, radio_named
 from sightwalk.core.simulate.channel import simulate_walk
 from sightwalk.core.simulate.emitters import EMITTERS
 from sightwalk.core.simulate.scene import Placed, office, simulate_sweeps
-from sightwalk.core.simulate.standins.cards import DeviceCard, TcpCard, UdpCard
 from sightwalk.core.simulate.standins.playback import PlaybackOptions, StandIn
+from sightwalk.core.simulate.standins.registry import PORT, STAND_INS
 from sightwalk.core.simulate.standins.rfexplorer import MODELS, RfExplorer
 from sightwalk.core.simulate.standins.tinysa import TinySa
 from sightwalk.core.system.clock import now
@@ -39,8 +39,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--csi",
         metavar="TARGET",
-        help="udp://HOST:PORT or tcp://HOST:PORT to send to, or a path to make a device at",
+        help="udp://HOST:PORT or tcp://HOST:PORT to send to, or [RADIO:]PATH to make a port at",
     )
+    add("--radio", choices=STAND_INS, help="to stand in for (default: the file's own)")
     add("--analyzer", metavar="MAKE[:PATH]", help="rfexplorer or tinysa, and its port's path")
     add("--model", choices=MODELS, help="of RF Explorer (default: one that suits the sweeps)")
     add("--loop", action="store_true", help="start again at the end, as the simulator does")
@@ -49,7 +50,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Output:
-    """With no target, play each stream that there is, on loopback UDP and as an RF Explorer."""
+    """With no target, play packets in their radio's usual way, and sweeps as an RF Explorer."""
     walk = open_walk(arguments.file) if arguments.file else _simulated_walk()
     playing = PlaybackOptions(
         loop=arguments.loop or not arguments.file, speed=arguments.speed, hold=True
@@ -59,7 +60,7 @@ def run(arguments: Namespace) -> Output:
     with when_asked_to_end(ending.set), ExitStack() as stack:
         players: dict[str, StandIn[Any]] = {}
         if arguments.csi or (everything and len(walk.packets)):
-            players["csi"] = stack.enter_context(_card(walk, arguments.csi, playing))
+            players["csi"] = stack.enter_context(_radio(walk, arguments, playing))
         if arguments.analyzer or (everything and (len(walk.sweeps) or not players)):
             analyzer = _analyzer(walk, arguments.analyzer, arguments.model, playing)
             players["analyzer"] = stack.enter_context(analyzer)
@@ -75,15 +76,35 @@ def run(arguments: Namespace) -> Output:
 def _simulated_walk() -> Walk:
     walk = simulate_walk(SIMULATED_S, seed=0)
     scene = [*office(), Placed(EMITTERS["analog camera"], -40, walk.marks)]
-    packets = with_quirks(walk.packets[:], seed=0)
-    return replace(walk, packets=packets, sweeps=simulate_sweeps(scene, SIMULATED_S, seed=0))
+    return replace(walk, sweeps=simulate_sweeps(scene, SIMULATED_S, seed=0))
 
 
-def _card(walk: Walk, target: str | None, playing: PlaybackOptions) -> StandIn[Any]:
-    if target and "://" not in target:
-        return DeviceCard(walk, Path(target), **playing)
-    address = Address.parse(target) if target else None
-    return (TcpCard if address and address.scheme == "tcp" else UdpCard)(walk, address, **playing)
+def _radio(walk: Walk, arguments: Namespace, playing: PlaybackOptions) -> StandIn[Any]:
+    """A file whose own radio cannot connect in the way asked for is played as the default's."""
+    name, way, place = _target(arguments.csi or "")
+    own = STAND_INS.get(walk.info.radio, {})
+    fitting = walk.info.radio if own and (way in own or not way) else DEFAULT_RADIO.name
+    ways = STAND_INS[name := name or arguments.radio or fitting]
+    if way and way not in ways:
+        targets = (f"{name}:PATH" if each == PORT else f"{each}://HOST:PORT" for each in ways)
+        raise InstrumentError(
+            f"No {radio_named(name).instrument} connects that way. Give {' or '.join(targets)}."
+        )
+    kind = ways[way or next(iter(ways))]
+    if not arguments.file:
+        walk = replace(walk, packets=kind.with_quirks(walk.packets[:], seed=0))
+    stand_in: StandIn[Any] = kind(walk, place, **playing)
+    return stand_in
+
+
+def _target(text: str) -> tuple[str, str, Address | Path | None]:
+    """Give the radio that it names, the way in, and the place; each may be left out."""
+    if "://" in text:
+        return "", (address := Address.parse(text)).scheme, address
+    name, _, path = text.partition(":")
+    if name.lower() in STAND_INS:
+        return (name.lower(), PORT, Path(path)) if path else (name.lower(), "", None)
+    return ("", PORT, Path(text)) if text else ("", "", None)
 
 
 def _analyzer(
