@@ -94,6 +94,13 @@ class _TimedRows:
     def __iter__(self) -> Iterator[Any]:
         return zip(*(getattr(self, column.name).tolist() for column in fields(self)), strict=True)
 
+    def tidied(self) -> Self:
+        """Drop each break that has no value just before it."""
+        columns = [getattr(self, column.name) for column in fields(self)]
+        known = ~np.isnan(columns[-1])
+        kept = known | np.r_[False, known][:-1]
+        return type(self)(*(column[kept] for column in columns))
+
     def _between_rows(self, column: NDArray[np.float64], time_s: ArrayLike) -> NDArray[np.float64]:
         times = np.asarray(time_s, np.float64)
         if not len(self):
@@ -211,6 +218,16 @@ class Route(_TimedRows):
         rows = list(self)
         stands = (Stop(rows[visit[0]][0], *rows[visit[-1]]) for visit in self.visits())
         return [stop for stop in stands if stop.start_s < stop.end_s]
+
+    def time_nearest(self, place: Point) -> float:
+        """Give the time at which the route passes nearest a place; NaN if it has no places."""
+        if np.isnan(self.x_m).all():
+            return math.nan
+        start = np.c_[self.x_m, self.y_m] - place
+        leg = np.nan_to_num(np.diff(start, axis=0, append=np.nan))
+        share = (-(start * leg).sum(axis=1) / np.maximum((leg**2).sum(axis=1), 1e-12)).clip(0, 1)
+        row = np.nanargmin(np.hypot(*(start + share[:, None] * leg).T))
+        return float(np.interp(row + share[row], np.arange(len(self)), self.time_s))
 
     def scaled(self, factor: float) -> "Route":
         return Route(self.time_s, self.x_m * factor, self.y_m * factor)

@@ -1,8 +1,7 @@
-"""Correcting a walk's labels and marks afterwards: the Editor, then what each edit does."""
+"""Correcting a walk's annotations afterwards: the Editor, then what each edit does."""
 
 import math
 import os
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -11,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import SightwalkError, StorageError
-from sightwalk.core.measurements import Label, Labels, Marks, MarksFrom, Walk
+from sightwalk.core.measurements import Label, Labels, Marks, MarksFrom, Note, Point, Walk
+from sightwalk.core.walks import route_edits
+from sightwalk.core.walks.floor_plans import on_floor_plan, plans_around
 from sightwalk.core.walks.journal.edits import EditJournal, EditState, read_edited
 from sightwalk.core.walks.paths import journal_path
 from sightwalk.core.walks.walk_file import is_hdf5
@@ -30,7 +31,7 @@ class Editor:
         if reason := why_not_editable(path):
             raise StorageError(reason)
         self._journal = EditJournal(path)
-        self.walk: Walk = read_edited(path, verify=verify)
+        self.walk: Walk = on_floor_plan(read_edited(path, verify=verify))
         self._past: list[EditState] = []
         self._future: list[EditState] = []
 
@@ -78,7 +79,40 @@ class Editor:
     def remove_marks(self, start_s: float, end_s: float) -> None:
         """Remove the marks in a time. Breaks stay, so that no distance is made up across them."""
         kept = ((at, m) for at, m in self.walk.marks if math.isnan(m) or not start_s <= at <= end_s)
-        self._edit(marks=_tidied(kept))
+        self._edit(marks=Marks.from_rows(kept).tidied())
+
+    def set_place(self, start_s: float, end_s: float, place: Point) -> None:
+        """Make a stretch a stop. At one instant, add a turn or correct the place that is there."""
+        start_s, end_s = self._stretch(start_s, end_s)
+        self._edit(route=route_edits.with_place(self.walk.route, start_s, end_s, _checked(place)))
+
+    def move_place(self, start_s: float, place: Point) -> None:
+        """Correct the turn or the whole stop that begins at this time."""
+        self._edit(route=route_edits.with_place_moved(self.walk.route, start_s, _checked(place)))
+
+    def remove_places(self, start_s: float, end_s: float) -> None:
+        """Remove each turn and stop that a time touches. Breaks stay."""
+        self._edit(route=route_edits.without_places(self.walk.route, start_s, end_s))
+
+    def join_places(self, time_s: float, joined: bool) -> None:
+        """Say whether the walk was straight and steady between the places around a time."""
+        self._edit(route=route_edits.with_leg(self.walk.route, time_s, joined))
+
+    def set_floor(self, name: str) -> None:
+        """Put the route on one of the campaign's plans, or with no name on none. Metres stay."""
+        plans = plans_around(self.walk.path) if self.walk.path else {}
+        if name and name not in plans:
+            raise SightwalkError(f"The campaign has no floor named {name}. Add its plan first.")
+        if name and plans[name].m_per_px is None:
+            raise SightwalkError(plans[name].problem)
+        self._edit(floor=name, floor_width_m=plans[name].picture_width_m if name else None)
+
+    def add_note(self, time_s: float, text: str) -> None:
+        self._replace_note(None, Note.typed(self._inside(time_s), text))
+
+    def reword_note(self, note: Note, text: str) -> None:
+        """With no words left, it is removed."""
+        self._replace_note(note, Note.typed(note.time_s, text))
 
     def choose_transmitter(self, transmitter: int | None) -> None:
         """Analyse this one's packets. None goes back to the choice made while recording."""
@@ -104,9 +138,24 @@ class Editor:
     def _stretch(self, start_s: float, end_s: float) -> list[float]:
         return sorted([self._inside(start_s), self._inside(end_s)])
 
+    def _replace_note(self, old: Note | None, new: Note) -> None:
+        notes = list(self.walk.notes)
+        if old in notes:
+            notes[notes.index(old)] = new
+        else:
+            notes.append(new)
+        kept = (note for note in notes if note is not new or new.text)
+        self._edit(notes=tuple(sorted(kept, key=lambda note: note.time_s)))
+
     def _edit(self, **changes: Any) -> None:
         present = EditState.of(self.walk)
-        state = replace(present, **changes)
+        if "marks" in changes and present.marks_follow_route:
+            raise SightwalkError(
+                "These distances follow from the route. Correct its places, or the transmitter's."
+            )
+        if present.marks_follow_route and changes.keys() & {"route", "floor", "marks_from"}:
+            changes |= {"marks": Marks(), "marks_follow_route": False}  # to be worked out again
+        state = EditState.of(on_floor_plan(replace(present, **changes).applied_to(self.walk)))
         if state.encoded() != present.encoded():
             self._adopt(state)
             self._past.append(present)
@@ -121,7 +170,7 @@ class Editor:
 
     def _adopt(self, state: EditState) -> None:
         self._journal.append(state)
-        self.walk = state.applied_to(self.walk)
+        self.walk = on_floor_plan(state.applied_to(self.walk))
 
 
 def why_not_editable(path: Path | str) -> str:
@@ -137,6 +186,14 @@ def why_not_editable(path: Path | str) -> str:
     if not (os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)):
         return f"{path.stem} is read-only. Copy it to another folder to edit it."
     return ""
+
+
+def _checked(place: Point) -> Point:
+    if not math.hypot(*place) <= MAX_DISTANCE_M:
+        raise SightwalkError(
+            f"A place must be within {MAX_DISTANCE_M:,.0f} m of the plan's corner."
+        )
+    return float(place[0]), float(place[1])
 
 
 def boundaries(labels: Labels) -> NDArray[np.float64]:
@@ -166,7 +223,7 @@ def _with_dwell(marks: Marks, start_s: float, end_s: float, distance_m: float) -
     before = [row for row in marks if row[0] < start_s]
     after = [row for row in marks if row[0] > end_s]
     dwell = [(start_s, math.nan), (start_s, distance_m), (end_s, distance_m), (end_s, math.nan)]
-    return _tidied([*before, *dwell, *after])
+    return Marks.from_rows([*before, *dwell, *after]).tidied()
 
 
 def _with_distance(marks: Marks, time_s: float, distance_m: float) -> Marks:
@@ -202,12 +259,3 @@ def with_mark_moved(marks: Marks, from_s: float, to_s: float) -> Marks:
 
 def _known_rows_at(marks: Marks, time_s: float) -> list[int]:
     return np.flatnonzero((marks.time_s == time_s) & np.isfinite(marks.distance_m)).tolist()
-
-
-def _tidied(rows: Iterable[tuple[float, float]]) -> Marks:
-    """Drop each break that has no mark just before it."""
-    kept: list[tuple[float, float]] = []
-    for row in rows:
-        if not math.isnan(row[1]) or (kept and not math.isnan(kept[-1][1])):
-            kept.append(row)
-    return Marks.from_rows(kept)

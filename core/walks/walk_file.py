@@ -148,17 +148,20 @@ def write_walk(
 
 
 def write_edits(path: Path, edited: Walk) -> None:
-    """Replace a file with a byte-for-byte copy that has new labels, marks and WalkInfo.
+    """Replace a file with a byte-for-byte copy that has new annotations and WalkInfo.
 
     Damage elsewhere is copied as it is, so it is found again.
     """
+    stored = read_walk(path, verify=False)
+    # An empty table is not written over one that is damaged, or that version 1 lacks.
+    tables = [t for t in ("route", "notes") if len(getattr(edited, t)) or len(getattr(stored, t))]
     needed_bytes = path.stat().st_size + writing.METADATA_BYTES
     with writing.drafted(path.resolve(), needed_bytes, force=True) as name:
         shutil.copyfile(path, name)
         try:
             with writing.hdf5_writer(name, "r+") as draft:
                 set_attributes(draft.file, info_to_attributes(edited.info))
-                writing.put_tables(draft, edited, writing.EDITABLE)
+                writing.put_tables(draft, edited, [*writing.EDITABLE, *tables])
         except HDF5_ERRORS as error:
             if isinstance(error, OSError) and error.errno:
                 raise

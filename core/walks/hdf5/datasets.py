@@ -112,7 +112,7 @@ def _stored_datasets(path: Path, file: h5py.File, version: int) -> dict[str, Sto
     One that HDF5 can no longer describe is left out.
     """
     datasets, sizes, groups = {}, dict[str, int](), dict[str, Any]()
-    for name in schema.datasets_of(version):
+    for name in schema.datasets_of(version, file):
         group, _, leaf = name.partition("/")
         try:
             if group not in groups:

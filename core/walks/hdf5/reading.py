@@ -157,7 +157,7 @@ class IntactParts:
         self.gaps: list[Gap] = []
         self.warnings: list[str] = []
         self._file, self._reader, self._datasets = file, reader, contents.datasets
-        self._names = schema.datasets_of(contents.attributes["version"])
+        self._names = schema.datasets_of(contents.attributes["version"], contents.datasets)
         self._duration_s = duration_s
         if contents.recovered:
             self._warn("other programs cannot find all its values")

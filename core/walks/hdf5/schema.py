@@ -1,6 +1,6 @@
 """What a walk file holds, under which names, and up to what size."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 import numpy as np
@@ -71,7 +71,7 @@ _DATASETS: dict[str, tuple[Any, ...]] = {
     "notes/text": (TEXT, "notes"),
 }
 DTYPES = {name: np.dtype(row[0]) for name, row in _DATASETS.items()}
-_SINCE_VERSION_2 = "csi/layout", "layouts/", "route/", "notes/"
+_SINCE_VERSION_2: tuple[str, ...] = "csi/layout", "layouts/", "route/", "notes/"
 
 # The groups that are read whole, and what a warning calls them.
 TABLES = {
@@ -89,8 +89,11 @@ STREAMED = [name for name, row in _DATASETS.items() if row[1] in {"packets", "sw
 BULK = "csi/iq", "spectrum/power_dbm"
 
 
-def datasets_of(version: int) -> list[str]:
-    return [name for name in DTYPES if version >= 2 or not name.startswith(_SINCE_VERSION_2)]
+def datasets_of(version: int, held: Container[str] = ()) -> list[str]:
+    """Name those that a file must have. Version 1 has a route and notes if an edit added them."""
+    lacked = () if version >= 2 else _SINCE_VERSION_2
+    lacked = tuple(start for start in lacked if f"{start}time_s" not in held)
+    return [name for name in DTYPES if not name.startswith(lacked)]
 
 
 def datasets_in(group: str) -> list[str]:
