@@ -55,6 +55,7 @@ class Feedback(Enum):
     POINT = auto()
     POINT_UNDONE = auto()
     DWELL_DONE = auto()
+    NOTE = auto()
     REFUSED = auto()
 
 
@@ -200,7 +201,7 @@ class Annotations:
         self._send(note)
         self._undo_steps.append(self._undo_note)
         self.notes_changed.emit()
-        self.feedback.emit(Feedback.POINT, f"Noted: {note.text}")
+        self.feedback.emit(Feedback.NOTE, f"Noted: {note.text}")
 
     def undo(self) -> None:
         """Take back the last thing entered, as far back as the walk's start or a suspend."""

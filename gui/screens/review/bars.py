@@ -63,7 +63,13 @@ class WalkHeader(QWidget):
         self.marks_from = MarksFromChoice()
         self.marks_from.setEnabled(not document.read_only)
         self.marks_from.chosen.connect(self._choose_marks_from)
-        below = row((self.health, 1), label("Distances from", "muted"), self.marks_from)
+        self.spectrum = button("Spectrum", lambda: None)
+        self.spectrum.setToolTip("Show the selection, or the stretch in view, as a spectrum")
+        self.spectrum.setEnabled(bool(len(walk.sweeps)))
+        self.route = key_button("Route and notes", "Show or hide them", lambda: None, "R")
+        self.route.setCheckable(True)
+        views = row(self.spectrum, self.route, spacing=2)
+        below = row((self.health, 1), label("Distances from", "muted"), self.marks_from, views)
         self.setLayout(column(top, below, spacing=2))
         self.transmitter.setVisible(len(document.summary.transmitters) > 1)
         document.changed.connect(self._refresh)
@@ -298,9 +304,11 @@ class EditBar(QWidget):
         (start_s, end_s), editable = self._navigator.selection, not self._document.read_only
         marks = self._document.walk.marks
         inside = (start_s <= marks.time_s) & (marks.time_s <= end_s)
+        inside &= not self._document.walk.info.marks_follow_route
         selected_m = marks.distance_m[inside & np.isfinite(marks.distance_m)].tolist()
         for each in self.relabel.values():
             each.setEnabled(editable and end_s > start_s)
+        editable &= not self._document.walk.info.marks_follow_route
         self.distance.setEnabled(editable)
         self.set_distance.setEnabled(editable and not math.isnan(self._typed_m()))
         self.remove.setEnabled(editable and bool(selected_m))
@@ -316,6 +324,7 @@ class EditBar(QWidget):
             parts = [Label(int(walk.labels.at(start_s))).word, self._predictor.words_at(start_s)]
             if not math.isnan(distance_m):
                 parts.append(f"{'mark at ' if selected_m else ''}{distance_m:.4g} m")
+            parts += [f"note: {text}" for time_s, text in walk.notes if time_s == start_s]
             gaps = (gap for gap in walk.gaps if gap.start_s <= start_s < gap.end_s)
             parts += [f"{_STREAMS[gap.stream]} gap: {gap.cause}" for gap in gaps]
         else:

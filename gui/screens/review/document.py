@@ -13,6 +13,7 @@ from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.measurements import Walk
 from sightwalk.core.walks.catalogue.recordings import open_walk, with_planned_transmitter
 from sightwalk.core.walks.editor import Editor, why_not_editable
+from sightwalk.core.walks.floor_plans import on_floor_plan
 from sightwalk.core.walks.journal.edits import EditState
 from sightwalk.core.walks.paths import journal_path
 from sightwalk.core.walks.summary import Summary, summarise
@@ -69,6 +70,14 @@ class WalkDocument(QObject):
     def edit(self, edit: Edit) -> Coroutine[None, None, None]:
         """Queue an edit at once. Awaiting the result shows it."""
         return self._show(self._thread.submit(self._apply, edit))
+
+    async def follow_plan(self) -> None:
+        """Take in a scale or a transmitter that has changed since the walk was opened."""
+        if (walk := self.walk).info.floor:
+            placed = await asyncio.to_thread(on_floor_plan, walk)
+            if self.walk is walk and not self._closed.is_set():
+                self.walk, self.summary = placed, self.summary.after_edit(placed)
+                self.changed.emit()
 
     def close(self) -> asyncio.Future[None]:
         """Fold the edits in, after any that are still waiting."""

@@ -99,10 +99,16 @@ class TimelineMouse(QObject):
             return self._selecting(time_s, stretch_at(walk.labels, time_s, np.inf))
         if timeline.lane(MODEL_LANE).contains(point):
             return self._selecting(time_s, stretch_at(timeline.verdicts, time_s, np.inf))
+        if (
+            timeline.note_lane().contains(point)
+            and (note_s := self._grabbed(np.array([note.time_s for note in walk.notes]), point))
+            is not None
+        ):
+            return self._selecting(time_s, (note_s, note_s))
         on_marks = timeline.box_of(timeline.distance_plot).contains(point)
         marks, known = walk.marks, np.isfinite(walk.marks.distance_m)
         mark_s = self._grabbed(marks.time_s[known], point) if on_marks else None
-        if mark_s is not None and edit:
+        if mark_s is not None and edit and not walk.info.marks_follow_route:
             return self._moving(
                 mark_s,
                 lambda to_s: replace(walk, marks=with_mark_moved(marks, mark_s, to_s)),

@@ -6,28 +6,32 @@ from pathlib import Path
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSplitter, QWidget
 
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.measurements.traces import Excerpt
 from sightwalk.gui.plots.canvas import AXIS_WIDTH
 from sightwalk.gui.plots.items import SCALE_WIDTH
 from sightwalk.gui.plots.timeline import CsiViewChoice
-from sightwalk.gui.screens.review.bars import EditBar, PlaybackBar, WalkHeader
+from sightwalk.gui.screens.review.bars import JUMP_VIEW_S, EditBar, PlaybackBar, WalkHeader
 from sightwalk.gui.screens.review.document import Edit, WalkDocument
 from sightwalk.gui.screens.review.mouse import TimelineMouse
 from sightwalk.gui.screens.review.navigator import Navigator
 from sightwalk.gui.screens.review.predictor import BackgroundPredictor
+from sightwalk.gui.screens.review.route import NotesPanel, RoutePanel
 from sightwalk.gui.screens.review.timeline import OverviewStrip, ReviewTimeline
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.widgets.basics import OrAdvice, card, column, holding, row
 
 _READING, _PREDICTING, _COMPARING = "review reading", "review predicting", "review comparing"
+_MAPPING = "review mapping"
 WATCH_MS = 500
-ADVICE = "Choose a walk in the list to look through it and correct its labels and marks."
+ADVICE = "Choose a walk in the list to look through it and correct its labels, marks and route."
 
 
 class WalkPage(QWidget):
+    spectrum_wanted = Signal(Path, float, float)
+
     def __init__(self, document: WalkDocument, tasks: Tasks) -> None:
         super().__init__()
         self.document, self._tasks = document, tasks
@@ -49,8 +53,16 @@ class WalkPage(QWidget):
         under_plots.setContentsMargins(AXIS_WIDTH + 3, 0, SCALE_WIDTH + 9, 2)
         plots = card("", self.csi_views, (self.timeline, 1), under_plots, margin=6, spacing=0)
         self.csi_views.setVisible(len(document.walk.packets) > 0)
-        self.setLayout(column(self.header, (plots, 1), self.playback, self.edit_bar, spacing=6))
+        self._beside = QSplitter(childrenCollapsible=False)
+        self._beside.addWidget(plots)
+        self.route: RoutePanel | None = None  # built when it is first shown
+        self.notes: NotesPanel | None = None
+        bars = self.playback, self.edit_bar
+        self.setLayout(column(self.header, (self._beside, 1), *bars, spacing=6))
 
+        self.header.spectrum.clicked.connect(self._ask_for_spectrum)
+        self.header.route.toggled.connect(self._show_route)
+        self.header.route.setChecked(bool(len(document.walk.route) or document.walk.notes))
         self.navigator.view_changed.connect(self._follow_view)
         self.predictor.changed.connect(self._show_predictions)
         document.changed.connect(self._show_walk)
@@ -66,11 +78,12 @@ class WalkPage(QWidget):
         self.navigator.play(False)
         self.document.changed.disconnect(self._show_walk)
         self.document.transmitter_changed.disconnect(self._start_work)
-        for name in (_READING, _PREDICTING, _COMPARING):
+        for name in (_READING, _PREDICTING, _COMPARING, _MAPPING):
             self._tasks.cancel(name)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._showing.set()
+        self._tasks.start(self.document.follow_plan())
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._showing.clear()
@@ -82,6 +95,26 @@ class WalkPage(QWidget):
     def _show_walk(self) -> None:
         self.timeline.show_walk(self.document.walk)
         self._tasks.start(self.predictor.compare(self.document.walk.labels), replaces=_COMPARING)
+        self._draw_route()
+
+    def _show_route(self, shown: bool) -> None:
+        if not self.route:
+            self.route = RoutePanel(self.document, self.navigator, self._edit)
+            self.notes = NotesPanel(self.document, self.navigator, self._edit)
+            self._beside.addWidget(card("", (self.route, 1), self.notes, margin=6, spacing=4))
+            self._beside.setSizes([6000, 4000])  # which Qt takes as shares
+            self._draw_route()
+        if panel := self.route.parentWidget():
+            panel.setVisible(shown)
+
+    def _draw_route(self) -> None:
+        if self.route:
+            self._tasks.start(self.route.show_walk(), replaces=_MAPPING)
+
+    def _ask_for_spectrum(self) -> None:
+        start_s, end_s = self.navigator.selection
+        stretch = (start_s, end_s) if start_s < end_s else self.navigator.view
+        self.spectrum_wanted.emit(self.document.path, *stretch)
 
     def _show_predictions(self) -> None:
         self.timeline.show_predictions(self.predictor.verdicts, self.predictor.disagreements)
@@ -123,6 +156,7 @@ class WalkPage(QWidget):
 
 class ReviewScreen(QWidget):
     edited = Signal(Path)
+    spectrum_wanted = Signal(Path, float, float)  # of the selection, or else the stretch in view
 
     def __init__(self, tasks: Tasks) -> None:
         super().__init__()
@@ -130,6 +164,7 @@ class ReviewScreen(QWidget):
         self._tasks = tasks
         self._model: Path | None = None
         self._devices: Sequence[str] = ()
+        self._moment: tuple[Path, float] | None = None  # to go to, once that walk is open
         self._turn = asyncio.Lock()
         self._folding: asyncio.Future[None] | None = None
         self._holder = column()
@@ -152,12 +187,23 @@ class ReviewScreen(QWidget):
                 self.advice.advise(ADVICE)
             document.edited.connect(self.edited)
             self.page = WalkPage(document, self._tasks)
+            self.page.spectrum_wanted.connect(self.spectrum_wanted)
             self.page.use_model(self._model)
             self.page.header.offer_devices(self._devices)
             self._holder.addWidget(self.page)
             self.advice.show_content()
             if document.read_only:
                 self._watch.start()
+            moment, self._moment = self._moment, None
+            if moment and moment[0] == path:
+                self.show_moment(document.path, moment[1])
+
+    def show_moment(self, path: Path, time_s: float) -> None:
+        """Put the cursor at a time in a walk: now if it is open, or else if it is opened next."""
+        if self.page and self.path == path:
+            self.page.navigator.go_to(time_s, time_s, JUMP_VIEW_S)
+        else:
+            self._moment = path, time_s
 
     async def close_walk(self) -> None:
         """Stop all work on the walk, and fold its edits into its file."""

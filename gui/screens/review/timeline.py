@@ -18,16 +18,19 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from sightwalk.core.measurements import Gap, Label, Labels, Marks, Presses, Stream, Walk
+from sightwalk.core.measurements import Gap, Label, Labels, Marks, Note, Presses, Stream, Walk
 from sightwalk.core.measurements.traces import COLUMNS, Excerpt, TimeSpan, spans_in
 from sightwalk.core.wording import clock
 from sightwalk.gui.plots.canvas import Plot, small_font
 from sightwalk.gui.plots.items import Fill, label_bars
+from sightwalk.gui.plots.maps.symbols import LOOKS
 from sightwalk.gui.plots.timeline import LABEL_LANE, MODEL_LANE, SPARE_ROW, Timeline
 from sightwalk.gui.screens.review.navigator import Navigator, fine_clock
 from sightwalk.gui.services.theme import Theme, current_theme
+from sightwalk.gui.widgets.basics import draw_elided
 
 MAX_HANDLES = 120  # more things than this in one view are too close to tell apart
+NOTE_HEIGHT = 17
 DISTANCE_HEIGHT = 56
 STRIP_HEIGHT = 18
 FLAG_HEIGHT = 4
@@ -84,6 +87,21 @@ class Overlay:
                 painter.drawText(point + QPointF(5, -5), words)
                 clear_from_x = point.x() + painter.fontMetrics().horizontalAdvance(words) + 8
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+
+    def notes(self, notes: Sequence[Note], lane: QRectF) -> None:
+        """Flag each note's moment, with as many of its words as fit before the next."""
+        painter, theme = self._painter, self._theme
+        seen = [note for note in notes if self._sees(note.time_s, note.time_s)]
+        seen = seen[:: 1 + len(seen) // MAX_HANDLES]
+        edges = [*(self._x(note.time_s) for note in seen), lane.right()]
+        for note, left, right in zip(seen, edges, edges[1:], strict=False):
+            width = min(painter.fontMetrics().horizontalAdvance(note.text) + 10, right - left - 2)
+            plate = QRectF(left, lane.top(), max(width, 4), lane.height())
+            painter.fillRect(plate, QColor(LOOKS["note"].fill))
+            painter.setPen(QColor(theme.muted))
+            painter.drawLine(QLineF(plate.topLeft(), QPointF(left, lane.bottom() + 8)))
+            painter.setPen(QColor(LOOKS["note"].edge))
+            draw_elided(painter, plate.adjusted(4, 0, -2, 0), note.text)
 
     def presses(self, presses: Presses, lane: QRectF) -> None:
         """Put a notch over each original press, which shows how far the labels were edited."""
@@ -197,6 +215,12 @@ class ReviewTimeline(Timeline):
         height = box.height() / 2
         return QRectF(box.left(), box.bottom() - (lane + 1) * height, box.width(), height)
 
+    def note_lane(self) -> QRectF:
+        """Notes lie along the top of the highest plot."""
+        top = min(self.box_of(plot).top() for plot in self.plots if plot.isVisible())
+        box = self.box_of(self.strip_plot)
+        return QRectF(box.left(), top, box.width(), NOTE_HEIGHT)
+
     def restyle(self) -> None:
         super().restyle()
         self._distance.setPen(pg.mkPen(self.theme.text))
@@ -212,7 +236,9 @@ class ReviewTimeline(Timeline):
         for stream, band in self._bands().items():
             overlay.gaps([gap for gap in self.walk.gaps if gap.stream == stream], band)
         metres = self.distance_plot.vb.viewRange()[1]
-        overlay.marks(self.walk.marks, self.box_of(self.distance_plot), metres)
+        if not self.walk.info.marks_follow_route:
+            overlay.marks(self.walk.marks, self.box_of(self.distance_plot), metres)
+        overlay.notes(self.walk.notes, self.note_lane())
         for lane, labels in self._crowded.items():
             overlay.crowded_labels(labels, self.lane(lane).adjusted(0, 1, 0, -1))
         overlay.presses(self.walk.presses, self.lane(LABEL_LANE))
