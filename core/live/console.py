@@ -26,6 +26,8 @@ from sightwalk.core.walks.paths import edits_path, journal_path
 
 KEYS_HELP = "Space toggles; L or PageUp is LOS, N or PageDown NLOS, U Unlabelled; Backspace undoes."
 POINTS_HELP = "Full stop or B takes the next point, first at {:g} m: then hold still for {:g} s."
+STOPS_HELP = "Full stop or B takes the next of {} stops on {}: then hold still for {:g} s."
+NOTES_HELP = "A adds a note at once; T types one, and Enter ends it."
 BELL = "\a"
 
 _KEY = re.compile(rb"\x1b[\[O][0-9;]*[@-~]|.", re.DOTALL)
@@ -35,17 +37,66 @@ _KEY_NAMES = {
     b"\x1b[6~": "PgDown",
     b"\x7f": "Backspace",
     b"\x08": "Backspace",
+    b"\r": "Enter",
+    b"\n": "Enter",
+    b"\x1b": "Esc",
 }
 _ACTIONS = {key: action for action in Action for key in action.usual_keys}
 _ACTIONS |= {"L": Action.LOS, "N": Action.NLOS}
+_CLEAR_LINE = "\r\x1b[K"
+_ECHOED = 70  # characters of a note, so that it stays on one line
 _RINGING = {Feedback.SLEPT, Feedback.DWELL_DONE, Feedback.REFUSED}
+
+
+class _Keyboard:
+    """Takes each key as an action, or into the note that is being typed."""
+
+    def __init__(self, annotations: Annotations, echo: Callable[[str], None]) -> None:
+        self._annotations, self._echo = annotations, echo
+        self._note: bytes | None = None
+        self._note_at = 0.0
+
+    def take(self, key: bytes, at: float) -> None:
+        """A clicker's keys still label while a note is typed."""
+        name = _KEY_NAMES.get(key, key.upper().decode("latin-1"))
+        if self._note is not None and len(key) == 1:
+            self._type(self._note, key, name)
+        elif name == "T":
+            self._note, self._note_at = b"", at
+        elif action := _ACTIONS.get(name):
+            self._annotations.act(action, at)
+        self.prompt()
+
+    def prompt(self) -> None:
+        if self._note is not None:
+            self._echo(f"{_CLEAR_LINE}Note: {self._note.decode(errors='ignore')[-_ECHOED:]}")
+
+    def clear_prompt(self) -> None:
+        if self._note is not None:
+            self._echo(_CLEAR_LINE)
+
+    def end_note(self, *, keep: bool = True) -> None:
+        self.clear_prompt()
+        text, self._note = (self._note or b"").decode(errors="replace"), None
+        if keep and text.strip():
+            self._annotations.note(text, self._note_at)
+
+    def _type(self, note: bytes, key: bytes, name: str) -> None:
+        if name in {"Enter", "Esc"}:
+            self.end_note(keep=name == "Enter")
+        elif name == "Backspace":
+            self._note = note.decode(errors="ignore")[:-1].encode()
+        elif key >= b" ":
+            self._note = note + key
 
 
 class ConsoleRecording:
     """One walk, until its time is up, its replays have ended, or the process is asked to end."""
 
-    def __init__(self, tell: Callable[[str], None]) -> None:
+    def __init__(self, tell: Callable[[str], None], echo: Callable[[str], None]) -> None:
+        """`tell` is given whole lines, and `echo` what shows a note as it is typed."""
         self.annotations = Annotations()
+        self._keyboard = _Keyboard(self.annotations, echo)
         self.annotations.feedback.connect(lambda kind, text: self._say(text, ring=kind in _RINGING))
         self._tell = tell
         self._recorder = Recorder(self._take, seal)
@@ -70,6 +121,7 @@ class ConsoleRecording:
                     self._has_keyboard = keys is not None
                     self._introduce(path)
                     self._record(seconds, keys)
+                self._keyboard.end_note()
                 self.annotations.end_walk(now())
             finally:
                 self._recorder.close()
@@ -90,7 +142,12 @@ class ConsoleRecording:
 
     def _introduce(self, path: Path) -> None:
         self._tell(f"Recording {path}. Ctrl+C ends it. {KEYS_HELP * self._has_keyboard}".strip())
-        if self._has_keyboard and (first_m := self.annotations.next_m):
+        if not self._has_keyboard:
+            return
+        self._tell(NOTES_HELP)
+        if floor := self.annotations.floor:
+            self._tell(STOPS_HELP.format(len(floor.stops), floor.name, self.annotations.dwell_s))
+        elif first_m := self.annotations.next_m:
             self._tell(POINTS_HELP.format(first_m, self.annotations.dwell_s))
 
     def _record(self, seconds: float, keys: Callable[[], bytes] | None) -> None:
@@ -99,8 +156,7 @@ class ConsoleRecording:
                 self._recorder.tick()
             self.annotations.tick(now())
             for key in _KEY.findall(keys() if keys else b""):
-                if action := _ACTIONS.get(_KEY_NAMES.get(key, key.upper().decode("latin-1"))):
-                    self.annotations.act(action, now())
+                self._keyboard.take(key, now())
             if self._states() == {StreamState.ENDED} or self._all_failed():
                 return
             time.sleep(min(TICK_S / 3 if keys else TICK_S, left_s))
@@ -142,7 +198,9 @@ class ConsoleRecording:
             self._told[name] = text
 
     def _say(self, text: str, *, ring: bool = False) -> None:
+        self._keyboard.clear_prompt()
         self._tell(f"{now() - self._origin:7.1f} s  {text}{BELL * (ring and self._has_keyboard)}")
+        self._keyboard.prompt()
 
     def _result(self, path: Path) -> Path:
         assert self._outcome

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sightwalk.core.errors import SightwalkError, StorageError
 from sightwalk.core.measurements import Label, Labels, Marks, MarksFrom, Note, Point, Walk
 from sightwalk.core.walks import route_edits
-from sightwalk.core.walks.floor_plans import on_floor_plan, plans_around
+from sightwalk.core.walks.floor_plans import floor_plan_named, on_floor_plan
 from sightwalk.core.walks.journal.edits import EditJournal, EditState, read_edited
 from sightwalk.core.walks.paths import journal_path
 from sightwalk.core.walks.walk_file import is_hdf5
@@ -27,7 +27,7 @@ class Editor:
     """
 
     def __init__(self, path: Path | str, *, verify: bool = True) -> None:
-        path = Path(path)
+        self._path = path = Path(path)
         if reason := why_not_editable(path):
             raise StorageError(reason)
         self._journal = EditJournal(path)
@@ -100,12 +100,8 @@ class Editor:
 
     def set_floor(self, name: str) -> None:
         """Put the route on one of the campaign's plans, or with no name on none. Metres stay."""
-        plans = plans_around(self.walk.path) if self.walk.path else {}
-        if name and name not in plans:
-            raise SightwalkError(f"The campaign has no floor named {name}. Add its plan first.")
-        if name and plans[name].m_per_px is None:
-            raise SightwalkError(plans[name].problem)
-        self._edit(floor=name, floor_width_m=plans[name].picture_width_m if name else None)
+        width_m = floor_plan_named(self._path, name).picture_width_m if name else None
+        self._edit(floor=name, floor_width_m=width_m)
 
     def add_note(self, time_s: float, text: str) -> None:
         self._replace_note(None, Note.typed(self._inside(time_s), text))

@@ -112,6 +112,18 @@ def plans_around(path: Path) -> dict[str, FloorPlan]:
     return plans
 
 
+def floor_plan_named(walk_path: Path, name: str) -> FloorPlan:
+    """Give a scaled plan that a walk at this path can be on, or say why there is none."""
+    if name not in (plans := plans_around(walk_path)):
+        for folder in campaigns_above(walk_path):
+            read_campaign_file(folder)  # a mistake in it would be the cause
+        cure = f"Choose from: {', '.join(plans)}" if plans else "Add its plan on the Map screen"
+        raise SightwalkError(f"The campaign has no floor named {name}. {cure}.")
+    if plans[name].m_per_px is None:
+        raise SightwalkError(plans[name].problem)
+    return plans[name]
+
+
 def floor_plan_of(walk: Walk) -> FloorPlan | None:
     """Give the plan that a walk's route is on, with the transmitter where it stood then."""
     plan = plans_around(walk.path).get(walk.info.floor) if walk.path and walk.info.floor else None

@@ -46,7 +46,7 @@ def with_leg(route: Route, time_s: float, joined: bool) -> Route:
     if not (leg := leg_around(route, time_s)):
         return route
     rows = list(route)
-    between = [] if joined else [(rows[leg[0]][0], *_BREAK)]
+    between = [] if joined else [(time_s, *_BREAK)]
     return Route.from_rows([*rows[: leg[0] + 1], *between, *rows[leg[1] :]])
 
 

@@ -46,6 +46,20 @@ def test_a_walk_its_edits_and_a_journal(folder, name, recover):
     assert any(folder.glob(f"{name}.*")) == (not recover and name != "walk 001.h5")
 
 
+def test_a_walk_gains_a_route_and_notes_and_stays_version_1(folder):
+    path = folder / "walk 001.h5"
+    for text in ("by the door", "über the rack"):
+        with Editor(path) as editor:
+            editor.set_place(0.1, 0.2, (3, 4))
+            editor.add_note(0.1, text)
+    walk = read_walk(path)
+    assert walk.route.stops() == [(0.1, 0.2, 3, 4)]
+    assert walk.notes == ((0.1, "by the door"), (0.1, "über the rack"))
+    assert walk.info.warnings == read_walk(STORED / path.name).info.warnings
+    with h5py.File(path) as file:
+        assert file.attrs["version"] == 1
+
+
 def test_opening_and_listing_leave_a_walk_alone(folder):
     path = folder / "walk 001.h5"
     open_walk(path)

@@ -1,18 +1,21 @@
 """`sightwalk record`: a walk with no window and no pre-flight."""
 
+import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 from dataclasses import replace
 from math import inf
+from pathlib import Path
 
 from sightwalk.core.cli.command import Output, add_output, positive, tell
 from sightwalk.core.cli.instruments import add_instruments, chosen_setup
-from sightwalk.core.errors import InstrumentError
+from sightwalk.core.errors import InstrumentError, SightwalkError
 from sightwalk.core.live.console import ConsoleRecording
 from sightwalk.core.live.marks_from import is_measured
 from sightwalk.core.measurements import MarksFrom, WalkInfo
 from sightwalk.core.walks.campaign_file import nearest_plan
 from sightwalk.core.walks.catalogue.recordings import planned_transmitter
+from sightwalk.core.walks.floor_plans import FloorPlan, floor_plan_named
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,7 +30,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="link|DEVICE",
         help="what its distances are measured from: the link's transmitter, or a device's name",
     )
-    parser.add_argument(
+    points = parser.add_mutually_exclusive_group()
+    points.add_argument(
+        "--floor",
+        metavar="NAME",
+        help="step through the stops planned on this floor of the campaign",
+    )
+    points.add_argument(
         "--distances",
         nargs="+",
         type=positive(float),
@@ -52,10 +61,12 @@ def run(arguments: Namespace) -> Output:
     if marks_from and not is_measured(marks_from, setup):
         needed = "--analyzer" if marks_from.device else "--csi"
         raise InstrumentError(f"Nothing here measures {marks_from}. Give {needed} too.")
-    recording, plan = ConsoleRecording(_tell_if_heard), nearest_plan(arguments.output)
+    recording, plan = ConsoleRecording(_tell_if_heard, _echo), nearest_plan(arguments.output)
     recording.annotations.plan(
         arguments.distances or plan.points_m, arguments.dwell or plan.dwell_s
     )
+    if arguments.floor:
+        recording.annotations.use_floor(_floor_with_stops(arguments.output, arguments.floor))
     path = recording.run(
         setup,
         arguments.output,
@@ -85,6 +96,13 @@ def run(arguments: Namespace) -> Output:
     return Output(text, data)
 
 
+def _floor_with_stops(walk_path: Path, name: str) -> FloorPlan:
+    floor = floor_plan_named(walk_path, name)
+    if not floor.stops:
+        raise SightwalkError(f"No stops are planned on {name}. Plan them on the Map screen first.")
+    return floor
+
+
 def _marks_from(text: str) -> MarksFrom:
     if not text.strip():
         raise ArgumentTypeError("give link, or the name of a device")
@@ -94,3 +112,9 @@ def _marks_from(text: str) -> MarksFrom:
 def _tell_if_heard(message: str) -> None:
     with suppress(OSError):  # a closed terminal is no reason to lose the walk
         tell(message)
+
+
+def _echo(text: str) -> None:
+    with suppress(OSError):
+        if sys.stderr.isatty():
+            print(text, end="", file=sys.stderr, flush=True)

@@ -116,6 +116,8 @@ class EditJournal:
 
     def fold(self) -> None:
         """Write the walk whole, and let go. If that fails, the edits stay where they are."""
+        if self._file.closed:
+            return
         with self._file:
             if _newest_edit(self._walk_path)[0]:
                 remove_drafts(self._walk_path)

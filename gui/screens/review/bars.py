@@ -184,7 +184,6 @@ class PlaybackBar(QWidget):
                 row(self.previous_disagreement, self.next_disagreement, spacing=2),
                 (self.status, 1),
                 row(self.zoom_out, self.zoom_in, self.whole, spacing=2),
-                spacing=12,
             )
         )
         for key, share in [("Left", -STEP_SHARE), ("Right", STEP_SHARE)]:

@@ -2,6 +2,7 @@ import os
 import signal
 import socket
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,8 +11,9 @@ from sightwalk.core.measurements import Label, MarksFrom, Unit, WalkInfo
 from sightwalk.core.simulate.standins.cards import UdpCard
 from sightwalk.core.simulate.standins.tinysa import TinySa
 from sightwalk.core.walks.campaign.campaign import Campaign
+from sightwalk.core.walks.floor_plans import FloorPlan, save_floor_plan
 from sightwalk.core.walks.opening import open_walk
-from sightwalk.core.walks.walk_file import write_walk
+from sightwalk.core.walks.walk_file import read_walk, write_walk
 from tests.core.capture.helpers import PATIENCE_S, SIGHTWALK, played_walk, running, wait_until
 from tests.core.walks.helpers import NEIGHBOUR, some_walk
 
@@ -114,6 +116,39 @@ def test_keys_mark_the_planned_points_and_the_end_closes_a_dwell(tmp_path, plann
     marks = open_walk(tmp_path / "walk.h5").marks
     np.testing.assert_equal(marks.distance_m, [2, 2, np.nan, 5, 5, np.nan])
     assert marks.time_s[1] - marks.time_s[0] == pytest.approx(1)
+
+
+def test_stops_and_notes_are_taken_at_the_terminal_and_survive_a_kill(sightwalk, tmp_path):
+    plan = replace(FloorPlan.grid("Ground", 20, 10), transmitter=(1, 1), stops=((4, 5), (7, 9)))
+    save_floor_plan(tmp_path, plan)
+    keyboard, terminal = os.openpty()
+    with UdpCard(played_walk(), loop=True) as card:
+        words = ["record", "--csi", card.source, "-o", path := tmp_path / "walk.h5", "--floor"]
+        assert "Choose from: Ground" in sightwalk(*words, "Roof").refusal
+        command = [*SIGHTWALK, *words, "Ground", "--dwell", 600]
+        with running(*command, stdin=terminal, stderr=subprocess.PIPE) as process:
+            wait_until(lambda: "is live" in process.stderr.readline())
+            for keys, said in [
+                (b"b", "Stop 1 of 2"),
+                ("tblau Tüü\x7fr\x1b[5~ 3\n".encode(), "Noted: blau Tür 3"),
+                (b"tnever\x1ba\x7f", "Undone: Note 2"),
+                (b"pb", "Stop 2 of 2"),
+            ]:
+                os.write(keyboard, keys)
+                wait_until(lambda said=said: said in process.stderr.readline())
+            wait_until(lambda: len(open_walk(path).route.stops()) == 2)
+            process.kill()
+    os.close(keyboard)
+    os.close(terminal)
+    walk = open_walk(path)
+    first, second = walk.route.stops()
+    assert "interrupted" in walk.info.warnings[-1]
+    assert (walk.info.floor, first[2:], second[2:]) == ("Ground", (4, 5), (7, 9))
+    assert second.end_s == walk.duration_s
+    assert [note.text for note in walk.notes] == ["blau Tür 3"]
+    assert walk.labels.los.tolist() == [Label.LOS]
+    stored_m = read_walk(path).marks.distance_at([first.start_s, second.end_s])
+    assert stored_m == pytest.approx([5, 10])
 
 
 @pytest.mark.parametrize(

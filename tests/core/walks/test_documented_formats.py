@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE, read_campaign_file
+from sightwalk.core.walks.floor_plans import floor_plans
 from sightwalk.core.walks.hdf5.schema import DTYPES
 from sightwalk.core.walks.walk_file import write_walk
 from tests.core.walks.helpers import some_walk
@@ -27,6 +28,7 @@ def test_the_campaign_example(tmp_path):
     campaign = read_campaign_file(tmp_path)
     assert campaign.plan.points_m == (1, 2, 4, 8, 16)
     assert campaign.walks["walk 003.h5"].excluded
+    assert [plan.size_m for plan in floor_plans(tmp_path).values()] == [(40, 30), (60, 40)]
 
 
 def test_every_dataset_is_described():
