@@ -29,9 +29,9 @@ WATCHED_S, FLOOD_S, FLOOD_HZ = 30, 60, 5000
 
 def play_instruments(sources):
     from sightwalk.core.simulate.standins.cards import UdpCard
-    from sightwalk.gui.window.demo import sample_walk
+    from sightwalk.gui.window.demo import live_walk
 
-    walk = sample_walk(120, seed=11)
+    walk = live_walk(seed=11)
     with UdpCard(walk, loop=True) as card, RfExplorer(walk, loop=True) as analyzer:
         sources.send((card.source, analyzer.source))
         sources.recv()
@@ -159,10 +159,10 @@ def watch_window():
 
     rows = []
     with virtual_display(), TemporaryDirectory() as name, instruments() as sources:
-        make_campaign(folder := Path(name))
 
         async def opening(window):
             sys.excepthook = sys.__excepthook__
+            make_campaign(folder := Path(name))
             await measure(window, folder, *sources, rows)
 
         run_window(Settings(), opening)
