@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from sightwalk.core.radios.atheros.radio import Atheros
+from sightwalk.core.radios.esp32.radio import Esp32
 from sightwalk.core.radios.intel5300.radio import Intel5300
 from sightwalk.core.radios.nexmon.radio import Nexmon
 from sightwalk.core.radios.radio import Decoder, Port, Radio
@@ -13,6 +14,7 @@ DEFAULT_RADIO = Atheros()
 
 RADIOS: list[Radio] = [
     DEFAULT_RADIO,
+    Esp32(),
     Nexmon(),
     Intel5300(),
 ]

@@ -6,17 +6,54 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import serial
+from serial.tools.list_ports import comports
+
+from sightwalk.core.errors import InstrumentError
+
 ABSENT = (errno.ENOENT, errno.ENODEV, errno.ENXIO)
 SERIAL_BY_ID = Path("/dev/serial/by-id")
+SERIAL_BY_PATH = Path("/dev/serial/by-path")
 USB_DEVICES = Path("/sys/bus/usb/devices")
 PROCESSES = Path("/proc")
-CP2102 = (0x10C4, 0xEA60)  # a serial bridge, of RF Explorers and of some braille displays
+CP2102 = (0x10C4, 0xEA60)  # a serial bridge, of RF Explorers, ESP32 boards and braille displays
+_MODULES = {CP2102: "cp210x", (0x1A86, 0x7523): "ch341"}
 
 
-def lasting_name(port: str) -> str:
-    """Prefer the name that a port keeps when it is plugged in again, which ttyUSB0 may not."""
-    links = (link for link in SERIAL_BY_ID.glob("*") if link.resolve() == Path(port).resolve())
-    return str(next(links, port))
+def lasting_name(port: str, *, has_twin: bool = False) -> str:
+    """Prefer the name that a port keeps when it is plugged in again, which ttyUSB0 may not.
+
+    Cheap bridges all have one serial number, so two of a kind are told apart only by socket.
+    """
+    links = sorted((SERIAL_BY_PATH if has_twin else SERIAL_BY_ID).glob("*"))
+    return str(next((link for link in links if link.resolve() == Path(port).resolve()), port))
+
+
+def usb_id_of(port: str) -> tuple[int, int] | None:
+    names = (port, os.path.realpath(port))
+    found = (each for each in comports() if each.device in names)
+    return next(((each.vid, each.pid) for each in found if each.vid and each.pid), None)
+
+
+def open_to_listen(path: str, baud: int) -> serial.Serial:
+    """Open a serial port whose reads do not wait, and leave a board on it running.
+
+    RTS without DTR holds an ESP32 in reset. Opening asserts both, so RTS is released first.
+    """
+    try:
+        port = serial.Serial(path, baud, timeout=0, exclusive=True)
+    except ValueError:
+        raise InstrumentError(f"{path} cannot run at {baud:,} baud. Choose another.") from None
+    with suppress(OSError):  # a pseudo-terminal has neither
+        port.rts = False
+        port.dtr = False
+    enlarge_buffer(port)
+    return port
+
+
+def enlarge_buffer(port: serial.Serial) -> None:
+    if sys.platform == "win32":
+        port.set_buffer_size(rx_size=2**16)
 
 
 def lacks_port(usb_id: tuple[int, int]) -> bool:
@@ -35,7 +72,7 @@ def explain_no_port(usb_id: tuple[int, int]) -> str:
             "brltty, the braille service, is running and seems to have seized its port. Unless "
             "you use a braille display, run sudo apt remove brltty, then plug it in again."
         )
-    module = "cp210x" if usb_id == CP2102 else "cdc_acm"
+    module = _MODULES.get(usb_id, "cdc_acm")
     return (
         f"It has no serial port. Run sudo modprobe {module} and plug it in again. "
         "If sudo dmesg then names brltty, remove that."

@@ -20,6 +20,8 @@ else:
 class Pty:
     """The instrument's end of a serial port that is found at `link` until it is closed."""
 
+    FIRST_BAUD = 38_400 if sys.platform == "linux" else 9600
+
     def __init__(self, link: Path) -> None:
         if sys.platform == "win32":
             raise InstrumentError("Windows has no pseudo-terminals. Replay the file instead.")
@@ -50,6 +52,10 @@ class Pty:
         with suppress(BlockingIOError):
             return os.write(self._own, data)
         return 0
+
+    def is_at(self, baud: int) -> bool:
+        """Whether the far end has set this rate. Until it sets one, it is at FIRST_BAUD."""
+        return bool(termios.tcgetattr(self._port)[5] == getattr(termios, f"B{baud}", baud))
 
     def has_unread(self) -> bool:
         return any(fcntl.ioctl(self._port, termios.FIONREAD, bytes(4)))

@@ -1,11 +1,13 @@
-"""Choosing the card and the analyzer. Nothing is opened until the user presses Connect."""
+"""Choosing the radio and the analyzer. Nothing is opened until the user asks."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLayout, QWidget
+from shiboken6 import isValid
 
 from sightwalk.core.capture.analyzers.driver import TOO_SLOW_TO_WALK_S
 from sightwalk.core.capture.analyzers.registry import estimate_sweeps
@@ -15,6 +17,7 @@ from sightwalk.core.capture.setup import BANDS, MAX_POINTS, RESOLUTIONS_KHZ, Set
 from sightwalk.core.capture.sources.factory import is_stored
 from sightwalk.core.errors import InstrumentError
 from sightwalk.core.measurements import Stream, format_address
+from sightwalk.core.radios.registry import RADIOS
 from sightwalk.core.wording import metres
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.widgets.basics import STRETCH, button, card, column, form, label, row, say
@@ -24,11 +27,25 @@ from sightwalk.gui.widgets.fields import NumberField
 _OWN_RANGE, _CUSTOM = "As the analyzer is set", "Custom"
 _WALKING_M_PER_S = 1.2  # a judgement
 _HINTS = {
-    Stream.CSI: "You can type udp://ADDRESS:PORT or tcp://ADDRESS:6767 with this computer's "
-    "address, to listen for a card in another machine.",
+    Stream.CSI: "You can choose an example from the list, and fill it in.",
     Stream.SPECTRUM: "You can type a serial port. "
     "Sightwalk writes to a port only once you have chosen it.",
 }
+
+
+def _examples(stream: Stream) -> dict[str, str]:
+    """Give sources to fill in, each with what it is for."""
+    examples: dict[str, str] = {}
+    for radio in RADIOS if stream is Stream.CSI else ():
+        if radio.bauds:
+            examples[f"{radio.name}:PORT"] = (
+                f"An {radio.title} on a serial port, such as /dev/ttyUSB0 or COM3. "
+                "Its baud rate is found by listening, unless you add one, as in @921600."
+            )
+        for address, sender in radio.network_examples.items():
+            own = "" if "0.0.0.0" in address else " Put in this computer's own address."
+            examples[address] = f"{radio.instrument} in another machine, by {sender}.{own}"
+    return examples
 
 
 class SourceField(QWidget):
@@ -38,6 +55,7 @@ class SourceField(QWidget):
         super().__init__()
         self._stream = stream
         self._found: dict[str, FoundInstrument] = {}
+        self._examples = _examples(stream)
         self.choice = QComboBox(editable=True)
         self.choice.setEditText(source)
         if typed := self.choice.lineEdit():
@@ -56,7 +74,7 @@ class SourceField(QWidget):
         source = self.source
         self._found = {each.source: each for each in found if each.stream == self._stream}
         self.choice.clear()
-        self.choice.addItems([*dict.fromkeys([source, *self._found, ""])])
+        self.choice.addItems([*dict.fromkeys([source, *self._found, "", *self._examples])])
         self._describe()
 
     async def _browse(self) -> None:
@@ -67,7 +85,7 @@ class SourceField(QWidget):
         chosen = self._found.get(self.source)
         names = "; ".join(each.name for each in self._found.values())
         listing = f"Found: {names}." if names else "None was found on this computer."
-        about = f"{listing} {_HINTS[self._stream]}"
+        about = self._examples.get(self.source) or f"{listing} {_HINTS[self._stream]}"
         if chosen:
             about = f"{chosen.name}. {chosen.problem}" if chosen.problem else chosen.name
         say(self.about, about, "alarm" if chosen and chosen.problem else "muted")
@@ -81,13 +99,15 @@ class ConnectDialog(Dialog):
         self.analyzer = SourceField(Stream.SPECTRUM, setup.analyzer)
         self.transmitter = _transmitters(setup.transmitter, health)
         analyzer_form = self._analyzer_form(setup.sweep)
+        self.listen = button("Identify by listening", lambda: Tasks.of(self).start(self._listen()))
+        self.listen.setToolTip("Opens each free USB serial port for 3 s, and writes nothing.")
         super().__init__(
             parent,
             "Connect instruments",
             "Connect",
-            card("Wi-Fi card", form({"Source": self.csi, "Transmitter": self.transmitter})),
+            card("Wi-Fi radio", form({"Source": self.csi, "Transmitter": self.transmitter})),
             card("Spectrum analyzer", analyzer_form),
-            row(button("Look again", self._look), STRETCH),
+            row(button("Look again", self._look), self.listen, STRETCH),
         )
         self.setMinimumWidth(620)
         self._look()
@@ -182,7 +202,23 @@ class ConnectDialog(Dialog):
         self.stop.setValue(sweep.stop_hz / 1e6)
 
     def _look(self) -> None:
-        found = discover()
+        self._show_found(discover())
+
+    async def _listen(self) -> None:
+        """Fill in each empty field with what is heard."""
+        self.listen.setEnabled(False)
+        in_use = self._before.csi, self._before.analyzer
+        found = await asyncio.to_thread(discover, listening=True, in_use=in_use)
+        if not isValid(self):  # it was closed meanwhile
+            return
+        self.listen.setEnabled(True)
+        for each in found:
+            field = self.csi if each.stream is Stream.CSI else self.analyzer
+            if each.heard and not field.source:
+                field.choice.setEditText(each.source)
+        self._show_found(found)
+
+    def _show_found(self, found: Sequence[FoundInstrument]) -> None:
         self.csi.show_found(found)
         self.analyzer.show_found(found)
 
@@ -191,6 +227,7 @@ def _transmitters(chosen: int | None, health: Health) -> QComboBox:
     choice = QComboBox()
     choice.addItem("The campaign's, or else the one heard most", None)
     heard = {**({chosen: 0} if chosen else {}), **health.csi.transmitters}
+    heard.pop(0, None)  # some radios give no address
     for address, packets in heard.items():
         choice.addItem(f"{format_address(address)}  ({packets:,} packets)", address)
     choice.setCurrentIndex(int(bool(chosen)))

@@ -1,5 +1,6 @@
 """What every analyzer driver is."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -48,6 +49,7 @@ class Driver(ABC):
     MAKE: ClassVar[str]
     USB_ID: ClassVar[tuple[int, int]]
     BAUD: ClassVar[int]
+    UNASKED: ClassVar[re.Pattern[bytes]]  # what it may send by itself, and noise will not spell
     CLOSING_COMMANDS: ClassVar[tuple[bytes, ...]]
 
     def __init__(self, settings: SweepSettings | None) -> None:
@@ -59,6 +61,10 @@ class Driver(ABC):
         self.sweeping_since = inf  # with no alarm since
         self.rejects = 0  # stretches of bytes that were no sweep
         self._sweeps: list[Sweeps] = []
+
+    @classmethod
+    def recognises(cls, heard: bytes) -> bool:
+        return bool(cls.UNASKED.search(heard))
 
     @classmethod
     @abstractmethod

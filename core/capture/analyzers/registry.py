@@ -1,15 +1,13 @@
 """Every analyzer that Sightwalk drives, and which of them a source may be."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
-
-from serial.tools.list_ports import comports
 
 from sightwalk.core.capture.analyzers.driver import Driver, SweepEstimate
 from sightwalk.core.capture.analyzers.rfexplorer.driver import RfExplorerDriver
 from sightwalk.core.capture.analyzers.tinysa.driver import TinySaDriver
 from sightwalk.core.capture.setup import SweepSettings
+from sightwalk.core.system.devices import usb_id_of
 
 DRIVERS: dict[str, type[Driver]] = {"rfexplorer": RfExplorerDriver, "tinysa": TinySaDriver}
 
@@ -22,9 +20,8 @@ def split_source(source: str) -> tuple[list[type[Driver]], str]:
 
 
 def drivers_by_usb_id(port: str) -> list[type[Driver]]:
-    names = (port, os.path.realpath(port))
-    ids = {(each.vid, each.pid) for each in comports() if each.device in names}
-    return [kind for kind in DRIVERS.values() if kind.USB_ID in ids]
+    usb_id = usb_id_of(port)
+    return [kind for kind in DRIVERS.values() if usb_id == kind.USB_ID]
 
 
 def estimate_sweeps(

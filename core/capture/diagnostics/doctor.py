@@ -25,7 +25,7 @@ from sightwalk.core.system.clock import now
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.journal.sealing import seal
 
-CARD_WAIT_S = 15.0
+RADIO_WAIT_S = 15.0
 ANALYZER_WAIT_S = 45.0  # to try every driver, or to set a unit that is found in a slow sweep
 MAX_RAW_BYTES = 8 * 2**20
 MAX_BLOCKS = 300
@@ -79,8 +79,10 @@ def examine(
     recorder = Recorder(keep, seal, tap)
     try:
         recorder.connect(setup)
-        began, told = now(), False
+        began, latest_start, told = now(), now() + RADIO_WAIT_S, False
         while not _heard_enough(health := recorder.health(), now() - began, seconds):
+            if health.csi.state is StreamState.CONNECTING and now() < latest_start:
+                began = now() + TICK_S  # a board takes a while to boot, and to be found
             if not told and (sweep_s := health.spectrum.sweep_s) > SLOW_SWEEP_S:
                 told = True
                 tell(f"A sweep takes {rough_duration(sweep_s)} at these settings. Waiting for one.")
@@ -101,9 +103,6 @@ def _heard_enough(health: Health, elapsed_s: float, seconds: float) -> bool:
     spectrum = health.spectrum
     one_will_do = spectrum.sweep_s > SLOW_SWEEP_S and spectrum.details["calculator"] == "normal"
     wanted = 1 if one_will_do else MIN_SWEEPS
-    waits_s = [0.0]
-    if health.csi.state is StreamState.CONNECTING:
-        waits_s.append(CARD_WAIT_S)
     if spectrum.state in (StreamState.CONNECTING, StreamState.LIVE) and spectrum.received < wanted:
-        waits_s.append(ANALYZER_WAIT_S + 2 * wanted * spectrum.sweep_s)
-    return states <= {StreamState.OFF, StreamState.FAILED} or elapsed_s > seconds + max(waits_s)
+        seconds += ANALYZER_WAIT_S + 2 * wanted * spectrum.sweep_s
+    return states <= {StreamState.OFF, StreamState.FAILED} or elapsed_s > seconds

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
@@ -10,21 +11,20 @@ import numpy as np
 from sightwalk.core.capture.analyzers.driver import TOO_SLOW_TO_WALK_S
 from sightwalk.core.capture.health import Health, StreamHealth, StreamState, seconds_left
 from sightwalk.core.measurements import Packets, Sweeps, format_address
+from sightwalk.core.measurements.channels import wifi_channel
 from sightwalk.core.radios.radio import Check
 from sightwalk.core.radios.registry import radio_named
 from sightwalk.core.walks.assessment import Reception
 
 # The limits for passing are judgements. docs/hardware.md lists them.
 RIVAL_SHARE = 0.25  # of our transmitter's CSI, which another may send
+MAX_REJECT_SHARE = 0.1  # of the packets; over this, damage on the way explains their loss
 MIN_SWEEPS = 3
 MIN_FALLING_SHARE = 0.05  # noise alone makes nearly half of all levels fall from sweep to sweep
 HALF_CHANNEL_HZ = 8.75e6  # to the outermost tone of 20 MHz
 MIN_DISK_S = 3600.0
 MIN_FREE_BYTES = 200 * 2**20
 TEST_WRITE_BYTES = 2**20
-
-_CHANNEL_ZEROS_MHZ = (0, 2407, 4000, 5000, 5950)  # each band counts in steps of 5 MHz from one
-_ODD_CHANNELS = {2484: 14, 5935: 2}
 
 
 def run_checks(
@@ -39,12 +39,7 @@ def run_checks(
     if health.csi.state is health.spectrum.state is StreamState.OFF:
         checks.append(Check("Instruments", False, "None is connected.", "Connect one."))
     if health.csi.state is not StreamState.OFF:
-        checks.append(check_connection("Card", health.csi))
-        if checks[-1].passed:
-            checks += [check_rate(packets, health.csi), check_transmitter(packets, health.csi)]
-            checks.append(check_csi(packets, health.csi))
-            if channel and (heard_mhz := _channel_mhz(packets)):
-                checks.append(check_channel(heard_mhz, channel))
+        checks += check_radio(packets, health.csi, channel)
     if health.spectrum.state is not StreamState.OFF:
         checks.append(check_connection("Analyzer", health.spectrum))
         if checks[-1].passed:
@@ -53,6 +48,26 @@ def run_checks(
         checks.append(check_write(folder))
         if checks[-1].passed:
             checks.append(check_disk(folder, health.storage.bytes_per_s))
+    return checks
+
+
+def check_radio(packets: Packets, health: StreamHealth, channel: int | None) -> list[Check]:
+    radio = radio_named(health.radio)
+    connection = check_connection(radio.noun.capitalize(), health)
+    if not connection.passed:
+        return [connection]
+    rate, own = check_rate(packets, health), radio.checks(packets, health.details)
+    if not rate.passed and (cause := next((check for check in own if not check.passed), None)):
+        rate = replace(rate, fix=f"See {cause.name}, below.")
+    checks = [
+        connection,
+        rate,
+        *own,
+        check_transmitter(packets, health),
+        check_csi(packets, health),
+    ]
+    if channel and (heard_mhz := _channel_mhz(packets)):
+        checks.append(check_channel(heard_mhz, channel, radio.noun))
     return checks
 
 
@@ -67,9 +82,13 @@ def check_connection(name: str, health: StreamHealth) -> Check:
 
 def check_rate(packets: Packets, health: StreamHealth) -> Check:
     reception = Reception.of(packets, health.rate_hz)
-    finding = f"{reception.rate_hz:,.0f} packets/s, {reception.loss:.0%} lost."
+    numbered = reception.lost or (packets.header["sequence"] >= 0).any() or not len(packets)
+    loss = f"{reception.loss:.0%} lost" if numbered else "not numbered, so losses do not show"
+    finding = f"{reception.rate_hz:,.0f} packets/s, {loss}."
     advice = radio_named(health.radio).advice
     fix = advice.slow if reception.slow else advice.lossy if reception.lossy else ""
+    if fix and health.rejects > MAX_REJECT_SHARE * health.received:
+        fix = f"{health.rejects:,} came damaged. Check the cable between the radio and the laptop."
     return Check("Packet rate", not (reception.slow or reception.lossy), finding, fix)
 
 
@@ -93,23 +112,20 @@ def check_csi(packets: Packets, health: StreamHealth) -> Check:
     if not (measured.iq != measured.iq[0]).any():
         return Check("CSI", False, "Every packet has the same CSI.", advice.same_csi)
     tones, rx, streams = measured.shape.max(axis=0).tolist()
-    return Check("CSI", True, f"{tones} tones, {rx}x{streams}, in {share:.0%} of packets.")
+    finding = f"{tones} tones, {rx}x{streams}, in {share:.0%} of packets."
+    if np.isnan(measured.rssi_dbm).all():
+        finding += " They have no RSSI, so this walk will give no path loss of the link."
+    return Check("CSI", True, finding)
 
 
-def check_channel(heard_mhz: int, planned: int) -> Check:
-    finding = f"{channel_number(heard_mhz)} ({heard_mhz} MHz)"
-    if channel_number(heard_mhz) == planned:
+def check_channel(heard_mhz: int, planned: int, noun: str) -> Check:
+    heard = wifi_channel(heard_mhz)
+    finding = f"{heard.number} ({heard_mhz} MHz)" if heard else f"{heard_mhz} MHz"
+    if heard and heard.number == planned:
         return Check("Channel", True, f"{finding}, as the campaign says.")
-    finding = f"The card is on {finding}, and the campaign on {planned}."
+    finding = f"The {noun} is on {finding}, and the campaign on {planned}."
     fix = f"Put both radios on channel {planned}, or correct the campaign's details."
     return Check("Channel", False, finding, fix)
-
-
-def channel_number(centre_mhz: int) -> int:
-    """Give IEEE 802.11's number for a 20 MHz channel, in any of its bands."""
-    if centre_mhz in _ODD_CHANNELS:
-        return _ODD_CHANNELS[centre_mhz]
-    return (centre_mhz - max(mhz for mhz in _CHANNEL_ZEROS_MHZ if mhz <= centre_mhz)) // 5
 
 
 def check_range(sweeps: Sweeps, packets: Packets) -> Check:

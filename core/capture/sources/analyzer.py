@@ -1,6 +1,5 @@
-"""An analyzer on a serial port. Only a port that the user has chosen is ever written to."""
+"""An analyzer on a serial port. It is written to only once chosen, and heard to be no radio."""
 
-import sys
 import time
 from collections import deque
 from contextlib import suppress
@@ -11,12 +10,14 @@ import serial
 from sightwalk.core.capture.analyzers.driver import SLOW_SWEEP_S, Driver, WrongDriverError
 from sightwalk.core.capture.analyzers.registry import DRIVERS, drivers_by_usb_id, split_source
 from sightwalk.core.capture.health import StreamState
+from sightwalk.core.capture.listening import listen, radios_on
 from sightwalk.core.capture.setup import SweepSettings
 from sightwalk.core.capture.sources.source import Source, Tap, Trouble, drain
 from sightwalk.core.errors import InstrumentError, InterruptedStreamError
 from sightwalk.core.measurements import Sweeps
+from sightwalk.core.radios.radio import Radio
 from sightwalk.core.system.clock import now
-from sightwalk.core.system.devices import explain_refusal
+from sightwalk.core.system.devices import enlarge_buffer, explain_refusal, usb_id_of
 
 READ_S = 0.05
 CLOSING_PAUSE_S = 0.05  # a unit may lose a command that comes while it obeys the last
@@ -40,6 +41,9 @@ class AnalyzerSource(Source[Sweeps]):
         candidates = self._drivers or self._likeliest_first()
         # Opened once: a child process that starts meanwhile holds the port's lock for an instant.
         with self._open(candidates[0]) as port:
+            self._refuse_radio(port, candidates)
+            if self.stopping.is_set():
+                return
             self.set_opened()
             for kind in candidates:
                 port.baudrate = kind.BAUD
@@ -59,9 +63,20 @@ class AnalyzerSource(Source[Sweeps]):
 
     def _open(self, kind: type[Driver]) -> serial.Serial:
         port = serial.Serial(self._port, kind.BAUD, timeout=READ_S, write_timeout=1, exclusive=True)
-        if sys.platform == "win32":
-            port.set_buffer_size(rx_size=2**16)
+        enlarge_buffer(port)
         return port
+
+    def _refuse_radio(self, port: serial.Serial, candidates: list[type[Driver]]) -> None:
+        """Listen first, wherever a radio may have the port's USB ID."""
+        usb_id = usb_id_of(self._port)
+        ids = [usb_id] if usb_id else [kind.USB_ID for kind in candidates]
+        if not (radios := [radio for each in ids for radio in radios_on(each)]):
+            return
+        if isinstance(heard := listen(port, radios, candidates, self.stopping.is_set), Radio):
+            raise InstrumentError(
+                f"{self._port} has an {heard.title}, not an analyzer. "
+                f"Choose it as the radio, with {heard.name}:{self._port}."
+            )
 
     def _run_driver(self, port: serial.Serial, driver: Driver) -> None:
         received, earlier_rejects = b"", self.rejects

@@ -2,14 +2,17 @@
 
 import os
 
+from sightwalk.core.capture.listening import radios_on
 from sightwalk.core.capture.setup import SweepSettings
 from sightwalk.core.capture.sources.analyzer import AnalyzerSource
 from sightwalk.core.capture.sources.packets import PacketSource
+from sightwalk.core.capture.sources.port import PortTransport
 from sightwalk.core.capture.sources.replay import ReplaySource
 from sightwalk.core.capture.sources.source import Source, Tap
-from sightwalk.core.capture.sources.transports import PortTransport, TcpTransport, UdpTransport
+from sightwalk.core.capture.sources.transports import TcpTransport, UdpTransport
 from sightwalk.core.measurements import Packets, Sweeps
 from sightwalk.core.radios.registry import network_decoders, port_named
+from sightwalk.core.system.devices import usb_id_of
 
 
 def packet_source(name: str, tap: Tap | None) -> Source[Packets]:
@@ -18,7 +21,8 @@ def packet_source(name: str, tap: Tap | None) -> Source[Packets]:
         return PacketSource(transport, *network_decoders(), tap=tap)
     if is_stored(name):
         return ReplaySource(name, Packets)
-    port = port_named(name)
+    radios = radios_on(usb_id_of(name.partition("@")[0]))  # of a bare serial port
+    port = (radios and radios[0].port(name)) or port_named(name)
     return PacketSource(PortTransport(port), port.decoder, tap=tap)
 
 

@@ -1,10 +1,10 @@
-"""The ways that a radio's bytes come: from a port in this computer, or over UDP or TCP."""
+"""A radio's bytes from the network, over UDP or TCP."""
 
 import errno
 import selectors
 import socket
 from abc import abstractmethod
-from contextlib import closing, suppress
+from contextlib import suppress
 from math import inf
 from typing import Any, NamedTuple
 
@@ -12,7 +12,6 @@ from sightwalk.core.capture.analyzers.driver import SILENCE_S
 from sightwalk.core.capture.health import StreamState
 from sightwalk.core.capture.sources.packets import Deframers, PacketSource, Transport
 from sightwalk.core.capture.sources.source import WAIT_S, Trouble
-from sightwalk.core.radios.radio import Port
 from sightwalk.core.system import network
 from sightwalk.core.system.clock import now
 
@@ -25,25 +24,6 @@ RESTART_S = 0.3  # a shorter pause is no restart
 
 MAX_OTHER_HOSTS = 32
 MAX_CONNECTIONS = 8
-
-
-class PortTransport(Transport):
-    def __init__(self, port: Port) -> None:
-        self.name, self._port = port.path, port
-
-    def serve(self, source: PacketSource) -> None:
-        deframers = source.new_deframers()
-        with closing(self._port.read(WAIT_S)) as reads:
-            next(reads)  # opens it
-            source.instrument, source.reopened = self._port.decoder.radio.instrument, True
-            source.set_opened()
-            source.set_working(now())
-            while not source.stopping.is_set():
-                if data := next(reads):
-                    source.accept(source.find_records(deframers, data), now())
-
-    def explain(self, error: OSError) -> str:
-        return self._port.explain(error)
 
 
 class _NetworkTransport(Transport):

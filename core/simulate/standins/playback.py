@@ -157,7 +157,10 @@ class PtyStandIn(StandIn[Item]):
     ) -> None:
         super().__init__(walk, **playing)
         self._folder = None if path else TemporaryDirectory(prefix="sightwalk-")
-        self.source = str(Path(self._folder.name, type(self).__name__) if self._folder else path)
+        self.path = (
+            Path(self._folder.name, type(self).__name__) if self._folder else Path(path or "")
+        )
+        self.source = str(self.path)
         self._outgoing = bytearray()
         self._flowed_at = now()
 
@@ -172,7 +175,7 @@ class PtyStandIn(StandIn[Item]):
             self._outgoing += data
 
     def _open(self) -> None:
-        self._pty = Pty(Path(self.source))
+        self._pty = Pty(self.path)
         self._outgoing.clear()
 
     def _close(self) -> None:

@@ -6,6 +6,7 @@ what is wanted, sends one correction, and asks again; and it never interrupts a 
 arriving and is wanted.
 """
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -51,6 +52,7 @@ class RfExplorerDriver(Driver):
     MAKE = "RF Explorer"
     USB_ID = (0x10C4, 0xEA60)
     BAUD = wire.BAUD
+    UNASKED = re.compile(rb"\r\n\$[SszD]|#C2-[MFf]:")
     CLOSING_COMMANDS = (wire.HOLD,)
 
     def __init__(self, settings: SweepSettings | None) -> None:

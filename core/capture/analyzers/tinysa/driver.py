@@ -58,6 +58,7 @@ class TinySaDriver(Driver):
     MAKE = "tinySA"
     USB_ID = (0x0483, 0x5740)
     BAUD = 115_200  # USB pays it no heed
+    UNASKED = re.compile(rb"ch> |(?:x..){8}", re.DOTALL)
     CLOSING_COMMANDS = tuple(map(wire.command, ["abort", "rbw auto", "resume"]))
 
     def __init__(self, settings: SweepSettings | None) -> None:

@@ -7,8 +7,11 @@ from serial.tools.list_ports_common import ListPortInfo
 
 from sightwalk.core.capture.diagnostics import discovery
 from sightwalk.core.radios.atheros import radio
+from sightwalk.core.simulate.standins.esp32 import Esp32Board
+from sightwalk.core.simulate.standins.rfexplorer import RfExplorer
 from sightwalk.core.system import devices
 from sightwalk.gui.main import main
+from tests.core.capture.helpers import played_walk
 
 
 def port(path, vid, pid):
@@ -23,7 +26,7 @@ def test_instruments_are_found_by_usb_id_under_names_that_last(tmp_path, monkeyp
     ports = [
         port(tmp_path / "ttyUSB0", 0x10C4, 0xEA60),
         port(tmp_path / "ttyACM0", 0x0483, 0x5740),
-        port(tmp_path / "ttyUSB1", 0x0403, 0x6001),
+        port(tmp_path / "ttyUSB1", 0x2341, 0x0043),
     ]
     os.mkfifo(tmp_path / "CSI_dev")
     (by_id := tmp_path / "by-id").mkdir()
@@ -35,7 +38,31 @@ def test_instruments_are_found_by_usb_id_under_names_that_last(tmp_path, monkeyp
         ("csi", f"{tmp_path}/CSI_dev", ""),
         ("spectrum", f"tinysa:{tmp_path}/ttyACM0", ""),
         ("spectrum", f"rfexplorer:{by_id}/usb-CP2102", ""),
+        ("csi", f"esp32:{by_id}/usb-CP2102", ""),
     ]
+
+
+@pytest.mark.slow
+def test_listening_tells_twin_bridges_apart_and_writes_nothing(tmp_path, monkeypatch, sightwalk):
+    ports = [ListPortInfo(str(tmp_path / f"ttyUSB{number}")) for number in range(2)]
+    (by_path := tmp_path / "by-path").mkdir()
+    for number, info in enumerate(ports):
+        info.vid, info.pid, info.serial_number = 0x10C4, 0xEA60, "0001"
+        (by_path / f"socket{number}").symlink_to(info.device)
+    monkeypatch.setattr(discovery, "comports", lambda: ports)
+    monkeypatch.setattr(devices, "SERIAL_BY_PATH", by_path)
+    with (
+        RfExplorer(played_walk(), tmp_path / "ttyUSB0", loop=True),
+        Esp32Board(played_walk(), tmp_path / "ttyUSB1", loop=True, baud=2_000_000) as board,
+    ):
+        guesses = discovery.discover(listening=True, in_use=[ports[0].device, f"{board.source}@9"])
+        assert [found.heard for found in guesses] == [False] * 4
+        found = sightwalk("doctor", "--listen", "--json").json["found"]
+    assert [each["source"] for each in found] == [
+        f"rfexplorer:{by_path}/socket0",
+        f"esp32:{by_path}/socket1",
+    ]
+    assert board.received == b""
 
 
 def test_a_refused_permission_names_the_group_to_join(tmp_path):
@@ -74,5 +101,5 @@ def test_doctor_names_brltty_when_it_has_seized_the_port(bridge, tmp_path, capsy
 
 def test_with_no_brltty_running_a_missing_port_is_put_down_to_the_module(bridge):
     (found,) = discovery.discover()
-    assert (found.source, found.name) == ("", "RF Explorer, probably")
+    assert (found.source, found.name) == ("", "RF Explorer or ESP32, probably")
     assert "sudo modprobe cp210x" in found.problem

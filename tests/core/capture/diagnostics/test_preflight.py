@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from sightwalk.core.capture.diagnostics.preflight import (
-    channel_number,
     check_connection,
+    check_radio,
+    check_rate,
     run_checks,
 )
 from sightwalk.core.capture.health import Health, StorageHealth, StreamHealth, StreamState
@@ -82,9 +83,28 @@ def test_each_fault_fails_its_own_check(changes, expected):
     assert failures(**changes) == expected
 
 
-def test_channels_have_their_standard_numbers():
-    numbers = {2412: 1, 2472: 13, 2484: 14, 4920: 184, 5180: 36, 5825: 165, 5955: 1, 7115: 233}
-    assert {mhz: channel_number(mhz) for mhz in numbers} == numbers
+@pytest.mark.parametrize(
+    ("header", "rssi_dbm", "said"),
+    [
+        ({"sequence": -1}, -50, "losses do not show"),
+        ({"transmitter": 0}, -50, "no address"),
+        ({"channel_mhz": 0}, np.nan, "no RSSI"),
+    ],
+)
+def test_what_a_radio_does_not_give_is_said_and_is_no_failure(header, rssi_dbm, said):
+    packets = replace(
+        PACKETS, header=PACKETS.header.copy(), rssi_dbm=0 * PACKETS.rssi_dbm + rssi_dbm
+    )
+    for name, value in header.items():
+        packets.header[name] = value
+    checks = check_radio(packets, replace(LIVE, transmitter=packets.header["transmitter"][0]), 6)
+    assert all(check.passed for check in checks)
+    assert any(said in check.finding for check in checks)
+
+
+def test_loss_is_put_down_to_the_cable_when_much_comes_damaged():
+    assert "closer" in check_rate(every_other_lost(), LIVE).fix
+    assert "cable" in check_rate(every_other_lost(), replace(LIVE, rejects=200)).fix
 
 
 def test_real_sweeps_are_not_taken_for_max_hold(data):
