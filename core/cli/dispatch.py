@@ -28,6 +28,8 @@ COMMANDS = {
     "learn": "Add a device, or the background, to a signature library",
     "detect": "Name the devices on the air, with their powers",
     "pathloss": "Fit power against distance",
+    "map": "Map a power over a floor",
+    "locate": "Find where a device, an unknown or a transmitter is",
     "study": "Compare methods",
     "emulate": "Play a file, or the simulator, as an instrument",
     "transmit": "Send the paced packets that the card measures",
@@ -71,7 +73,9 @@ def _finish(run: Callable[[Namespace], Output], arguments: Namespace, draw: Draw
         picture_suffix(plot)
         check_writable(plot, force=arguments.force)
     if written := given.get("output"):
-        check_not_input(written, [given.get("file"), given.get("path"), *given.get("paths", ())])
+        check_not_input(
+            written, [*map(given.get, ("file", "path", "at", "library")), *given.get("paths", ())]
+        )
     output = run(arguments)
     data = output.data
     if output.inputs:

@@ -35,6 +35,7 @@ class Selection(Sequence[Walk]):
 
     def __init__(self) -> None:
         self.tables: dict[Path, TableKind] = {}  # of the kind that was asked for
+        self.named: set[Path] = set()  # the paths as they were given
         self._files: list[Path] = []  # a walk that is only in memory gets a made-up name
         self._held: dict[int, Walk] = {}  # keeps alive those that need not be opened again
         self._open = WeakValueDictionary[int, Walk]()
@@ -143,6 +144,7 @@ class Selection(Sequence[Walk]):
                 named = ["It is excluded, but was named itself."] * entry.excluded
                 self._add(entry.path, held.get(entry.path), [*entry.info.warnings, *named])
         self.tables |= listing.tables
+        self.named = set(paths)
         if not (self._files or wanted in self.tables.values()):
             raise listing.why_none()
 

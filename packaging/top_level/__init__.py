@@ -12,6 +12,7 @@ if TYPE_CHECKING:  # for editors and type checkers; a test keeps it the same as 
     from sightwalk.core.capture.setup import Setup as Setup
     from sightwalk.core.charts import Chart as Chart
     from sightwalk.core.charts import Heatmap as Heatmap
+    from sightwalk.core.charts import Map as Map
     from sightwalk.core.charts import Result as Result
     from sightwalk.core.charts import Table as Table
     from sightwalk.core.errors import FormatError as FormatError
@@ -42,10 +43,16 @@ if TYPE_CHECKING:  # for editors and type checkers; a test keeps it the same as 
     from sightwalk.core.los.training import Trained as Trained
     from sightwalk.core.los.training import cross_validate as cross_validate
     from sightwalk.core.los.training import train as train
+    from sightwalk.core.maps.mapping import locate as locate
+    from sightwalk.core.maps.mapping import power_map as power_map
+    from sightwalk.core.maps.results import LayerMap as LayerMap
+    from sightwalk.core.maps.results import Location as Location
+    from sightwalk.core.maps.survey import Survey as Survey
     from sightwalk.core.measurements import Label as Label
     from sightwalk.core.measurements import Labels as Labels
     from sightwalk.core.measurements import Marks as Marks
     from sightwalk.core.measurements import Packets as Packets
+    from sightwalk.core.measurements import Route as Route
     from sightwalk.core.measurements import Sweeps as Sweeps
     from sightwalk.core.measurements import Walk as Walk
     from sightwalk.core.measurements import WalkInfo as WalkInfo
@@ -68,7 +75,7 @@ if TYPE_CHECKING:  # for editors and type checkers; a test keeps it the same as 
 _HOMES = {
     "core.capture.client": "Capture",
     "core.capture.setup": "Setup",
-    "core.charts": "Chart Heatmap Table Result",
+    "core.charts": "Chart Heatmap Map Table Result",
     "core.errors": (
         "SightwalkError FormatError MismatchError NotEnoughDataError InstrumentError StorageError"
     ),
@@ -86,7 +93,10 @@ _HOMES = {
     "core.los.predictions": "Predictions",
     "core.los.scoring": "predict",
     "core.los.training": "train Trained cross_validate",
-    "core.measurements": "Walk WalkInfo Packets Sweeps Label Labels Marks",
+    "core.maps.mapping": "power_map locate",
+    "core.maps.results": "LayerMap Location",
+    "core.maps.survey": "Survey",
+    "core.measurements": "Walk WalkInfo Packets Sweeps Label Labels Marks Route",
     "core.pathloss.fitting": "fit_path_loss",
     "core.pathloss.gathering": "walk_readings",
     "core.pathloss.results": "PathLoss",

@@ -8,7 +8,6 @@ from math import nan
 import numpy as np
 
 from sightwalk.core.los.predictions import Predictions
-from sightwalk.core.measurements import Labels
 
 
 class Indicator(Enum):
@@ -30,10 +29,10 @@ class Verdict:
     note: str = ""
 
 
-def disagreements(
-    indicated: Sequence[tuple[float, Indicator]], labels: Labels
-) -> list[tuple[float, float]]:
-    """Find where the indicator contradicted the labels, by Review's rule."""
+Indicated = Sequence[tuple[float, Indicator]]  # in seconds from the walk's start
+
+
+def as_predictions(indicated: Indicated) -> Predictions:
     los = np.array([state is Indicator.LOS for _, state in indicated], np.bool_)
     nlos = np.array([state is Indicator.NLOS for _, state in indicated], np.bool_)
     return Predictions(
@@ -42,4 +41,4 @@ def disagreements(
         los=los,
         confidence=(los | nlos).astype(np.float32),
         doubt=np.zeros(len(indicated), np.uint8),
-    ).disagreements(labels)
+    )
