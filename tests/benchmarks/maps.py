@@ -141,9 +141,7 @@ def guidance():
                     rows[name].append(judged(located(xy_m[taken], power_dbm[taken]), source_m))
     for name, each in rows.items():
         median, holds = np.median(each, axis=0), np.mean(each, axis=0)[2]
-        print(
-            f"{name}: {median[0]:.1f} m off; the region is {median[3]:.0f} m2, and holds {holds:.0%}"
-        )
+        print(f"{name}: {median[0]:.1f} m off; region {median[3]:.0f} m2, and holds {holds:.0%}")
 
 
 def switched_off():
@@ -155,9 +153,7 @@ def switched_off():
         if found := located(xy_m[taken], np.r_[power_dbm[taken[:-8]], [np.nan] * 8]):
             rows.append([*judged(found, source_m), bool(found.map.advice)])
     median, mean = np.median(rows, axis=0), np.mean(rows, axis=0)
-    print(
-        f"off near it, in a table: {median[0]:.1f} m off; holds {mean[2]:.0%}; noticed {mean[4]:.0%}"
-    )
+    print(f"off near it: {median[0]:.1f} m off; holds {mean[2]:.0%}; noticed {mean[4]:.0%}")
 
 
 def timed(name, work):
@@ -192,3 +188,7 @@ def main():
     guidance()
     switched_off()
     speed()
+
+
+if __name__ == "__main__":
+    main()
