@@ -17,8 +17,7 @@ from sightwalk.core.measurements.traces import TimeSpan, rows_on_grid
 MHZ = 1e6
 MAX_COLUMNS = 2048  # more than a screen has pixels
 LOWEST_DBM, HIGHEST_DBM = -200, 100  # of the histogram, wide enough for uncalibrated receivers
-PEAK_EXCURSION_DB = 6.0  # the dip that parts two peaks; the usual default on bench analyzers
-OVER_FLOOR_DB = 10  # where the level for the share of time starts out
+OVER_FLOOR_DB = 10  # where the level for the share of time starts out; more if the floor is rough
 _GAP_STEPS = 1.9  # bins that are this many usual steps apart have at least one missing between
 _LEVELS_PER_READ = 2**19
 
@@ -111,9 +110,15 @@ class SpectrumStatistics:
         return LOWEST_DBM + int(np.searchsorted(so_far, max(share * so_far[-1], 1)))
 
     @property
+    def level_range(self) -> tuple[int, int]:
+        """Round limits for an axis that holds all the readings but the lowest few."""
+        return 5 * ((self.level_under(0.002) - 2) // 5), 5 * (self.level_under(1) // 5 + 1)
+
+    @property
     def busy_level_dbm(self) -> int:
         """A level that noise does not reach. A quarter of all readings are taken to be noise."""
-        return self.level_under(0.25) + OVER_FLOOR_DB
+        floor_dbm = self.level_under(0.25)
+        return floor_dbm + max(OVER_FLOOR_DB, 2 * (floor_dbm - self.level_under(0.05)))
 
     def chart(self, unit: Unit = Unit.DBM) -> Chart:
         traces: dict[Trace, Ink] = {Trace.PEAK: "muted", Trace.MEAN: 0}
@@ -140,6 +145,10 @@ class Waterfall:
     columns: Columns
     span_s: TimeSpan
     power_dbm: Levels  # [row, column], the oldest row first; NaN in a gap
+
+    @property
+    def ends_in_gap(self) -> bool:
+        return not np.isfinite(self.power_dbm[-2:]).any()
 
     @classmethod
     def of(cls, series: SweepSeries, span_s: TimeSpan, rows: int) -> Self:
@@ -184,22 +193,6 @@ def nearest_bin(
     frequency_hz: NDArray[np.float64], wanted_hz: NDArray[np.float64] | float
 ) -> NDArray[np.intp]:
     return np.asarray(np.searchsorted((frequency_hz[1:] + frequency_hz[:-1]) / 2, wanted_hz))
-
-
-def peaks(power_dbm: Levels) -> list[int]:
-    """Find the bins of a trace's separate peaks, the highest first."""
-    measured = np.flatnonzero(np.isfinite(power_dbm))
-    found: list[int] = []
-    top, top_dbm, dip_dbm, rising = -1, -np.inf, -np.inf, True
-    for index, level_dbm in zip(measured.tolist(), power_dbm[measured].tolist(), strict=True):
-        if rising and level_dbm <= top_dbm - PEAK_EXCURSION_DB:
-            found.append(top)
-            dip_dbm, rising = level_dbm, False
-        elif level_dbm > top_dbm if rising else level_dbm >= dip_dbm + PEAK_EXCURSION_DB:
-            top, top_dbm, rising = index, level_dbm, True
-        dip_dbm = min(dip_dbm, level_dbm)
-    found += [top] if rising and top >= 0 else []
-    return sorted(found, key=lambda index: -power_dbm[index])
 
 
 def _usual_step_hz(frequency_hz: NDArray[np.float64]) -> float:

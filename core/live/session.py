@@ -7,6 +7,7 @@ from pathlib import Path
 from sightwalk.core.capture.events import SkippedBlocks
 from sightwalk.core.interference.library import Library
 from sightwalk.core.live.analyses.floor_map import LiveMap
+from sightwalk.core.live.analyses.hunt import Hunt
 from sightwalk.core.live.analyses.interferers import Interferers
 from sightwalk.core.live.analyses.line_of_sight import LineOfSight
 from sightwalk.core.live.analyses.path_loss import LiveFit, WalkSoFar
@@ -28,10 +29,11 @@ class LiveSession:
         self.marks_from: MarksFrom | None = None
         self.line_of_sight, self.interferers = LineOfSight(), Interferers()
         self.fit = LiveFit(self.interferers)
+        self.hunt = Hunt()
         self.map = LiveMap(self.interferers)
         # A thread each, so that a slow map never holds up the powers, nor those the indicator.
         self._csi_worker = AnalysisWorker(self.line_of_sight)
-        self._power_worker = AnalysisWorker(self.interferers, self.fit)
+        self._power_worker = AnalysisWorker(self.interferers, self.fit, self.hunt)
         self._map_worker = AnalysisWorker(self.map)
         self._workers = self._csi_worker, self._power_worker, self._map_worker
         self._indicated: list[tuple[float, Indicator]] = []  # in seconds from the walk's start

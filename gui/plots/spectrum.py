@@ -4,10 +4,13 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 
+from sightwalk.core.interference.spectrum import MHZ, Columns, Waterfall, trace_line
 from sightwalk.core.measurements import Sweeps, Unit
-from sightwalk.core.measurements.traces import gathered, rows_on_grid, steady_range
+from sightwalk.core.measurements.traces import steady_range
 from sightwalk.gui.plots.canvas import AXIS_HEIGHT, Canvas
 from sightwalk.gui.plots.items import SCALE_WIDTH, ColourScale, Legend, LevelImage
+
+WATERFALL_ROWS = 160
 
 
 class SpectrumView(Canvas):
@@ -28,7 +31,7 @@ class SpectrumView(Canvas):
         self._falls.addItem(self.picture)
         self.ci.addItem(self._legend, 0, 1)
         self.ci.addItem(self._scale, 1, 1)
-        self.ci.layout.setColumnFixedWidth(1, SCALE_WIDTH)
+        self.ci.layout.setColumnFixedWidth(1, SCALE_WIDTH + 6)
         for row, (item, stretch) in enumerate([(self._trace, 1), (self._falls, 2)]):
             item.setPreferredHeight(0)
             self.ci.layout.setRowStretchFactor(row, stretch)
@@ -39,21 +42,38 @@ class SpectrumView(Canvas):
         super().restyle()
         self._peak.setPen(self.theme.faint)
         self.newest.setPen(self.theme.ink(0))
-        curves = {"Now": self.newest, "Peak": self._peak}
+        curves = {"Current": self.newest, "Peak": self._peak}
         self._legend.show_entries([(name, c.opts["pen"], None) for name, c in curves.items()])
 
     def show_sweeps(self, sweeps: Sweeps, now_s: float, unit: Unit) -> None:
         """Draw the last `history_s` before `now_s`. A stale sweep is not drawn as new."""
-        rows, edges_s = rows_on_grid(sweeps.time_s, now_s - self._history_s, now_s, 160)
+        waterfall = Waterfall.of(sweeps, (now_s - self._history_s, now_s), WATERFALL_ROWS)
         self._trace.set_names("", unit)
         self._scale.set_name(unit)
-        mhz = sweeps.frequency_hz / 1e6
+        columns = waterfall.columns
         self._power_range = steady_range(sweeps.power_dbm, self._power_range, (2, 100))
-        self._scale.set_levels(steady_range(sweeps.power_dbm, self._scale.levels, (10, 99.9)))
-        self._trace.setRange(xRange=mhz[[0, -1]], yRange=self._power_range, padding=0)
-        self._falls.setXRange(*mhz[[0, -1]], padding=0)
-        power_dbm = gathered(sweeps.power_dbm, rows)
-        self._peak.setData(mhz, np.fmax.reduce(sweeps.power_dbm), connect="finite")
-        self.newest.setData(mhz, power_dbm[-1], connect="finite")
-        box = QRectF(mhz[0], edges_s[0] - now_s, mhz[-1] - mhz[0], edges_s[-1] - edges_s[0])
-        self.picture.show_values(power_dbm, self._scale.levels, box)
+        mhz = columns.low_hz / MHZ, columns.high_hz / MHZ
+        self._trace.setRange(xRange=mhz, yRange=self._power_range, padding=0)
+        self._falls.setXRange(*mhz, padding=0)
+        peak_dbm = columns.reduced(np.fmax.reduce(sweeps.power_dbm))
+        newest_dbm = columns.reduced(sweeps.power_dbm[-1])
+        self.newest.setVisible(not waterfall.ends_in_gap)
+        for curve, power_dbm in [(self._peak, peak_dbm), (self.newest, newest_dbm)]:
+            line = trace_line(columns.centre_hz, power_dbm)
+            curve.setData(line.x, line.y, connect="finite")
+        draw_waterfall(waterfall, self.picture, self._scale, now_s)
+
+
+def draw_waterfall(
+    waterfall: Waterfall, picture: LevelImage, scale: ColourScale, origin_s: float
+) -> None:
+    scale.set_levels(steady_range(waterfall.power_dbm, scale.levels, (10, 99.9)))
+    start_s, end_s = waterfall.span_s
+    box = box_of(waterfall.columns, start_s - origin_s, end_s - origin_s)
+    picture.show_values(waterfall.power_dbm, scale.levels, box)
+
+
+def box_of(columns: Columns, bottom: float, top: float) -> QRectF:
+    """Give the place of a picture, on an axis of MHz."""
+    width_mhz = (columns.high_hz - columns.low_hz) / MHZ
+    return QRectF(columns.low_hz / MHZ, bottom, width_mhz, top - bottom)

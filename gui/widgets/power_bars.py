@@ -1,4 +1,4 @@
-"""The power of each device on the air, as bars."""
+"""The power of each source that is heard, as bars."""
 
 from dataclasses import dataclass
 
@@ -29,7 +29,7 @@ class PowerRow:
 
 
 class PowerBars(QWidget):
-    """The strongest come first, and a last line counts those that do not fit."""
+    """The strongest come first, but generic devices last. A line counts those that do not fit."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -44,15 +44,20 @@ class PowerBars(QWidget):
 
     def show_detection(self, detection: Detection, unit: Unit = Unit.DBM) -> None:
         self._unit = unit
-        rows = [
-            PowerRow(device.title, device.power_dbm, ink)
-            for ink, device in enumerate(detection.devices)
-            if device.present
+        own, generic = (
+            [
+                PowerRow(device.title, device.power_dbm, ink)
+                for ink, device in enumerate(detection.devices)
+                if device.present and device.generic is is_generic
+            ]
+            for is_generic in (False, True)
+        )
+        unknowns = [PowerRow(each.title, each.power_dbm, "warning") for each in detection.unknowns]
+        self.rows = [
+            row
+            for rows in (own + unknowns, generic)
+            for row in sorted(rows, key=lambda row: -row.power_dbm)
         ]
-        if unknown := detection.unknown:
-            where = f"{unknown.low_hz / 1e6:.0f}-{unknown.high_hz / 1e6:.0f} MHz"
-            rows.append(PowerRow(f"Unknown, {where}", unknown.power_dbm, "muted"))
-        self.rows = sorted(rows, key=lambda row: -row.power_dbm)
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -74,6 +79,6 @@ class PowerBars(QWidget):
                 line.translate(0, _ROW_HEIGHT)
             painter.setPen(QColor(theme.muted))
             if not self.rows:
-                painter.drawText(line, middle, "No device is on the air.")
+                painter.drawText(line, middle, "Nothing but Wi-Fi and noise.")
             elif len(shown) < len(self.rows):
-                painter.drawText(line, middle, f"and {len(self.rows) - len(shown)} weaker")
+                painter.drawText(line, middle, f"and {len(self.rows) - len(shown)} more")

@@ -161,6 +161,7 @@ def train_and_adopt(day, folder):
 def learn_a_device(day):
     screen = day.go_to("Interference")
     wizard = screen.wizard
+    screen.tabs.setCurrentWidget(screen.library)
     day.click(screen.learn)
     day.until(wizard.isVisible)
 
@@ -180,7 +181,7 @@ def learn_a_device(day):
     day.type(wizard.name, "Door camera")
     day.click(wizard.go_on)
     day.until(
-        lambda: any(row[0] == "Door camera" and row[1] != "absent" for row in screen.devices.rows)
+        lambda: any(each.name == "Door camera" and each.heard for each in screen.sources.sources)
     )
     assert screen.library.names.item(0).text() == "Door camera"
 

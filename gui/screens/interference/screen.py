@@ -1,34 +1,44 @@
-"""Which devices are on the air and how strongly, live or on a recorded walk."""
+"""The spectrum and what is heard in it, live or in a stretch of a recording."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import replace
-from math import isfinite
-from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QComboBox, QSlider, QStackedWidget, QWidget
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QComboBox, QStackedWidget, QTabWidget, QWidget
 
-from sightwalk.core.charts import Table
-from sightwalk.core.errors import NotEnoughDataError, SightwalkError, explain
-from sightwalk.core.interference.detector import Detector
-from sightwalk.core.interference.library import Library
-from sightwalk.core.interference.results import WINDOW_S, Detection
-from sightwalk.core.interference.windows import open_sweeps
+from sightwalk.core.capture.health import StreamHealth, StreamState
+from sightwalk.core.errors import NotEnoughDataError
+from sightwalk.core.interference.channel_use import ChannelUse, recommended
+from sightwalk.core.interference.results import WINDOW_S
+from sightwalk.core.interference.sources import Findings, Sources, link_advice, link_channel
+from sightwalk.core.interference.spectrum import Waterfall
+from sightwalk.core.interference.stretch import Stretch
+from sightwalk.core.live import HISTORY_S
+from sightwalk.core.live.analyses.hunt import Target
 from sightwalk.core.live.analyses.interferers import OnAir
 from sightwalk.core.live.session import LiveSession
-from sightwalk.core.measurements import Unit, rows_between
-from sightwalk.core.wording import clock
+from sightwalk.core.live.spectrum import LiveSpectrum
+from sightwalk.core.measurements import WalkInfo
+from sightwalk.core.measurements.channels import Channel
+from sightwalk.core.measurements.traces import TimeSpan
+from sightwalk.core.system.clock import now
+from sightwalk.core.wording import clock, count
 from sightwalk.gui.plots.figure_view import FigureView
+from sightwalk.gui.plots.spectrum import WATERFALL_ROWS
+from sightwalk.gui.screens.interference.channels_page import ChannelsPage
 from sightwalk.gui.screens.interference.learn_wizard import LearnWizard, Step
-from sightwalk.gui.screens.interference.panels import HotColdMeter, LibraryPanel
+from sightwalk.gui.screens.interference.library_page import LibraryPage
+from sightwalk.gui.screens.interference.meter import HotColdMeter
+from sightwalk.gui.screens.interference.source_list import SourceList
+from sightwalk.gui.screens.interference.spectrum_page import SpectrumPage
+from sightwalk.gui.screens.interference.stretch_bar import StretchBar, Survey
 from sightwalk.gui.services.sounds import Sounds
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.workspace import Workspace
 from sightwalk.gui.widgets.basics import (
-    STRETCH,
+    ElidedLabel,
     OrAdvice,
-    TextTable,
     button,
     card,
     column,
@@ -39,19 +49,14 @@ from sightwalk.gui.widgets.basics import (
 )
 from sightwalk.gui.widgets.dialogs import confirm
 
+_REDRAW_S = 0.1
+_CATCH_UP_S = HISTORY_S / 3  # while hidden: just often enough that the peak trace misses nothing
+_SIDE_WIDTHS = 250, 340
+_NO_ANALYZER = (
+    "No spectrum analyzer is connected.\nPress Connect to choose one, or look at a chosen walk."
+)
 
-class WalkSurvey:
-    """What was on the air in a recorded walk: over all of it, and in any one window."""
-
-    def __init__(self, path: Path, library: Library) -> None:
-        self.walk = walk = open_sweeps(path)[0]
-        self.detector = Detector(library, walk.sweeps.frequency_hz)
-        self.history = replace(self.detector.survey(walk.sweeps), unit=walk.info.spectrum_unit)
-
-    def window(self, index: int) -> Detection:
-        middle_s, sweeps = self.history.time_s[index], self.walk.sweeps
-        rows = rows_between(sweeps, middle_s - WINDOW_S / 2, middle_s + WINDOW_S / 2)
-        return self.detector.detect(sweeps[rows])
+_Chosen = tuple[bool, str]  # whether it was heard live, and its name
 
 
 class InterferenceScreen(QWidget):
@@ -60,165 +65,306 @@ class InterferenceScreen(QWidget):
     ) -> None:
         super().__init__()
         self._session, self._workspace, self._tasks = session, workspace, tasks
+        self._capture = session.capture
+        self.heard_live = LiveSpectrum()
         self._on_air: OnAir | None = None
-        self._survey: WalkSurvey | None = None
-        self.detection: Detection | None = None
-        self.source = QComboBox()
-        self.source.addItems(["Live", "Chosen walk"])
-        self.source.currentIndexChanged.connect(self._follow_source)
-        self.moment, self._when = QSlider(Qt.Orientation.Horizontal), label("", "muted")
-        self.moment.valueChanged.connect(self._follow_moment)
-        self.spectrum, self.over_time = FigureView(), FigureView()
-        self.charts = OrAdvice(holding(column((self.spectrum, 1), (self.over_time, 1))), "")
-        self.wizard = LearnWizard(session.capture, workspace, sounds, tasks)
-        self.pages = QStackedWidget()
-        top = row(self.source, (self.moment, 100), STRETCH, self._when)
-        self._warnings = label("", "warning", wrap=True)
-        self.pages.addWidget(holding(column(top, (self.charts, 1), self._warnings)))
-        self.pages.addWidget(self.wizard)
-        self.wizard.ended.connect(lambda: self.pages.setCurrentIndex(0))
-
-        self.library, self.meter = LibraryPanel(workspace, tasks), HotColdMeter(sounds)
+        self._survey: Survey | None = None
+        self._due_s = 0.0
+        self._hunted: _Chosen | None = None
+        self._kept: _Chosen | None = None
+        self._link: Channel | None = None
+        self.spectrum, self.channels = SpectrumPage(), ChannelsPage()
+        self.unmixed, self.over_time = FigureView(), FigureView()
         self.learn = button("Learn a device", lambda: tasks.start(self._learn(Step.OFF)), "primary")
         self.learn_background = button(
-            "Background", lambda: tasks.start(self._learn(Step.BACKGROUND))
+            "Learn the background", lambda: tasks.start(self._learn(Step.BACKGROUND))
         )
-        self.learn_background.setToolTip("Learn what is normally on the air here")
-        self.devices = TextTable(["Device", "dBm", "Limit"])
-        self.devices.setToolTip("Limit: the weakest power at which the device could have been seen")
-        self.unknown = label("", "warning", wrap=True)
-        self.learn_unknown = button("Learn this as a device", tasks.starter(self._learn_unknown))
-        left = card("", (self.library, 1), row((self.learn, 1), self.learn_background))
-        on_air = card("On the air", (self.devices, 1), self.unknown, self.learn_unknown)
-        right = holding(column((on_air, 1), card("Hot and cold", self.meter)))
-        for side in (left, right):
-            side.setFixedWidth(270)
-        self.setLayout(row(left, (card("", self.pages), 1), right))
-        session.capture.ticked.connect(self._follow_live)
-        workspace.selection_changed.connect(self._follow_source)
-        workspace.library_changed.connect(self._follow_source)
+        self.library = LibraryPage(workspace, tasks, self.learn, self.learn_background)
+        self.wizard = LearnWizard(session.capture, workspace, sounds, tasks)
+        self.source = QComboBox()
+        self.source.addItems(["Live", "Chosen walk"])
+        self.stretch_bar = StretchBar(self.spectrum, workspace, tasks)
+        self.reset = button("Reset", self._reset)
+        self.reset.setToolTip(
+            "Start the traces, the share of time and the ranking of channels afresh"
+        )
+        self.sources, self.meter = SourceList(), HotColdMeter(session, sounds)
+        self.hunt = button("Hunt", tasks.starter(self._hunt), "primary")
+        self.keep = button("Name and keep…", tasks.starter(self._keep))
+        self.advice = label(wrap=True)
+        self._lay_out()
+        self._connect()
         if not session.capture.setup.analyzer and workspace.selected:
             self.source.setCurrentIndex(1)
+
+    @property
+    def found(self) -> Findings | None:
+        if self._live:
+            return self.heard_live.sources.found
+        return self._survey.history if self._survey else None
+
+    @property
+    def uses(self) -> Sequence[ChannelUse]:
+        if self.found is None:
+            return ()
+        return self.heard_live.channels.uses() if self._live else self.found.channels
+
+    def show_stretch(self, start_s: float, end_s: float) -> None:
+        """Show part of the chosen walk."""
+        self.source.setCurrentIndex(1)
+        self.tabs.setCurrentWidget(self.spectrum_pane)
+        self._follow_source((start_s, end_s))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._follow_source()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.stretch_bar.close_walk()
+
+    def _lay_out(self) -> None:
+        self.spectrum_pane, self.channels_pane = (
+            OrAdvice(self.spectrum, ""),
+            OrAdvice(self.channels, ""),
+        )
+        self.powers_pane = OrAdvice(holding(column((self.unmixed, 1), (self.over_time, 1))), "")
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.spectrum_pane, "Spectrum")
+        self.tabs.addTab(self.channels_pane, "Channels")
+        self.tabs.addTab(self.powers_pane, "Powers")
+        self.tabs.addTab(self.library, "Library")
+        self.about, self.warnings = ElidedLabel("muted"), ElidedLabel("warning")
+        bar = row(self.source, (self.about, 1), self.stretch_bar, self.reset, spacing=6)
+        self.pages = QStackedWidget()
+        self.pages.addWidget(holding(column((self.tabs, 1), self.warnings, bar, spacing=4)))
+        self.pages.addWidget(self.wizard)
+
+        self.sources_pane, self._heading = OrAdvice(self.sources, ""), label("", "heading")
+        actions = row((self.hunt, 1), (self.keep, 1))
+        heard = card("", self._heading, (self.sources_pane, 1), actions, self.advice, margin=8)
+        self._meter_card = card("", self.meter, margin=8)
+        self._meter_card.hide()
+        side = holding(column((heard, 1), self._meter_card))
+        side.setMinimumWidth(_SIDE_WIDTHS[0])
+        side.setMaximumWidth(_SIDE_WIDTHS[1])
+        self.setLayout(row((card("", self.pages, margin=6), 5), (side, 2)))
+
+    def _connect(self) -> None:
+        self._capture.ticked.connect(self._tick)
+        self.source.currentIndexChanged.connect(lambda: self._follow_source())
+        self._workspace.selection_changed.connect(self._follow_source)
+        self._workspace.library_changed.connect(self._follow_source)
+        self.tabs.currentChanged.connect(self._draw_page)
+        self.stretch_bar.opened.connect(self._show_walk)
+        self.stretch_bar.failed.connect(self._show_nothing)
+        self.stretch_bar.surveyed.connect(self._show_survey)
+        self.sources.chosen_changed.connect(self._follow_chosen)
+        self.sources.itemDoubleClicked.connect(self.hunt.click)
+        self.meter.target_changed.connect(
+            lambda: self._meter_card.setVisible(bool(self.meter.target))
+        )
+        self.wizard.saved.connect(self._follow_saved)
+        self.wizard.ended.connect(lambda: self.pages.setCurrentIndex(0))
 
     @property
     def _live(self) -> bool:
         return self.source.currentIndex() == 0
 
     @property
-    def _unit(self) -> Unit:
-        if self._survey:
-            return self._survey.walk.info.spectrum_unit
-        return self._session.capture.health.spectrum.unit
+    def _info(self) -> WalkInfo:
+        """Give the unit of what is shown, and whether it is simulated."""
+        if not self._live and self.stretch_bar.walk:
+            return self.stretch_bar.walk.info
+        health = self._capture.health.spectrum
+        return WalkInfo(simulated=health.simulated, spectrum_unit=health.unit)
 
-    def showEvent(self, event: QShowEvent) -> None:
-        self._follow_source()
-
-    def _follow_source(self) -> None:
-        self._on_air = self._survey = None
-        self.moment.hide()
-        self._warnings.hide()
-        self._when.clear()
-        if self.isVisible():
-            self._tasks.start(self._survey_chosen(), replaces="survey")
-
-    def _follow_live(self) -> None:
-        on_air = self._session.interferers.on_air
-        if not self._live or on_air is self._on_air:
-            return
-        self._on_air = on_air
+    def _follow_source(self, span_s: TimeSpan | None = None) -> None:
         if not self.isVisible():
-            # Its tone goes on behind other screens.
-            self.meter.show_detection(on_air.detection, self._unit)
             return
-        self._show(on_air.detection, on_air.problem)
-        if on_air.detection:
-            self._when.setText(f"The last {WINDOW_S:.0f} s")
-            self.over_time.show_figure(on_air.chart(self._unit))
-
-    async def _survey_chosen(self) -> None:
+        self._on_air, self._survey, self._due_s = None, None, 0.0
+        self.reset.setVisible(self._live)
+        self.stretch_bar.setVisible(not self._live)
+        self.stretch_bar.close_walk()
+        self.spectrum.mouse.chooses_time = not self._live
+        self.spectrum.plot.stale = False
+        self.warnings.hide()
+        self._heading.setText(
+            f"HEARD IN THE LAST {WINDOW_S:.0f} s" if self._live else "HEARD IN THIS STRETCH"
+        )
         if self._live:
-            return
-        if not self._workspace.selected:
-            self._show(None, "Choose a walk in the list.")
-            return
-        path = self._workspace.selected[0]
-        self._show(None, f"Reading {path.stem}…")
-        try:
-            self._survey = await asyncio.to_thread(WalkSurvey, path, self._workspace.library)
-        except (SightwalkError, OSError) as error:
-            self._show(None, self._workspace.shortened(explain(error)))
-            return
-        self.over_time.show_figure(self._survey.history.chart())
-        say_or_hide(self._warnings, " ".join(self._survey.walk.info.warnings))
-        self.moment.setMaximum(len(self._survey.history.time_s) - 1)
-        self.moment.show()
-        self._follow_moment()
-
-    def _follow_moment(self) -> None:
-        async def show(survey: WalkSurvey) -> None:
-            found = await asyncio.to_thread(survey.window, self.moment.value())
-            if survey is self._survey:
-                self._when.setText(
-                    f"{survey.walk.name}, {clock(found.start_s)} to {clock(found.end_s)}"
-                )
-                self._show(found, "")
-
-        if self._survey:
-            self._tasks.start(show(self._survey), replaces="moment")
-
-    def _show(self, detection: Detection | None, problem: str) -> None:
-        self.detection = detection
-        self.meter.show_detection(detection, self._unit)
-        rows = _device_rows(detection) if detection else []
-        self.devices.show_table(Table(["Device", self._unit, "Limit"], rows))
-        unknown = detection.unknown if detection else None
-        if unknown:
-            where = unknown.described(self._unit)
-            self.unknown.setText(f"Unknown energy: {where}. No signature explains it.")
-        self.unknown.setVisible(unknown is not None)
-        self.learn_unknown.setVisible(unknown is not None)
-        if detection:
-            self.charts.show_content()
-            self.spectrum.show_figure(detection.chart(self._unit))
+            self.spectrum.plot.trace_alone = False
+            self.spectrum.plot.show_stretch(None)
+            self._tick()
+        elif chosen := self._workspace.selected:
+            self._show_nothing(f"Reading {chosen[0].stem}…")
+            self.stretch_bar.open(chosen[0], span_s)
         else:
-            self.charts.advise(problem)
+            self._show_nothing("Choose a walk in the list.")
+
+    def _tick(self) -> None:
+        if (now_s := now()) < self._due_s:
+            return
+        seen = self.isVisible() and not self.window().isMinimized()
+        self._due_s = now_s + (_REDRAW_S if seen else _CATCH_UP_S)
+        self.heard_live.catch_up(self._capture.sweeps)
+        on_air = self._session.interferers.on_air
+        if changed := on_air is not self._on_air:
+            self._on_air = on_air
+            self.heard_live.follow(on_air.detection, now_s)
+        if not seen:
+            return
+        if self.meter.target:
+            self.meter.refresh()
+        if self._live:
+            self._draw_live(now_s)
+        if self._live and changed:
+            health = self._capture.health.spectrum
+            off = health.state is StreamState.OFF
+            self._show_found(self.heard_live.sources, _NO_ANALYZER if off else on_air.problem)
+
+    def _draw_live(self, now_s: float) -> None:
+        capture, statistics = self._capture, self.heard_live.statistics
+        health = capture.health.spectrum
+        if statistics and health.state is not StreamState.OFF:
+            self.spectrum_pane.show_content()
+            lasted = clock(statistics.end_s - statistics.start_s)
+            self.about.say(f"{count(statistics.sweep_count, 'sweep')} in {lasted}")
+            if self.spectrum.isVisible():
+                shown_s = now_s - HISTORY_S, now_s
+                waterfall = Waterfall.of(capture.sweeps, shown_s, WATERFALL_ROWS)
+                self.spectrum.plot.stale = waterfall.ends_in_gap
+                self.spectrum.plot.show_waterfall(waterfall, shown_s, now_s)
+                self.spectrum.show_statistics(statistics, health.unit)
+        else:
+            self.spectrum_pane.advise(_waiting(health))
+            self.about.say("")
+
+    def _reset(self) -> None:
+        self.heard_live.reset(self._capture.sweeps)
+        self._on_air, self._due_s = None, 0.0
+
+    def _show_nothing(self, why: str) -> None:
+        why = self._workspace.shortened(why)
+        self.spectrum_pane.advise(why)
+        self.about.say("")
+        self._show_survey(None, why)
+
+    def _show_walk(self) -> None:
+        walk, statistics = self.stretch_bar.walk, self.spectrum.plot.statistics
+        assert walk
+        self.spectrum_pane.show_content()
+        simulated = ", simulated" * walk.info.simulated
+        self.about.say(f"{count(statistics.sweep_count, 'sweep')} of {walk.name}{simulated}")
+        self.warnings.say(" ".join(walk.info.warnings))
+        self.warnings.setVisible(bool(walk.info.warnings))
+
+    def _show_survey(self, survey: Survey | None, problem: str) -> None:
+        self._survey, sources = survey, Sources()
+        sources.follow(survey.history if survey else None)
+        self._show_found(sources, problem)
+
+    def _show_found(self, sources: Sources, problem: str) -> None:
+        listed = sources.listed(self._info.spectrum_unit)
+        self.sources.show_sources(listed)
+        if listed:
+            self.sources_pane.show_content()
+        else:
+            self.sources_pane.advise(problem or "Nothing but Wi-Fi and noise is heard here.")
+        for pane in (self.channels_pane, self.powers_pane):
+            if self.found:
+                pane.show_content()
+            else:
+                pane.advise(problem)
+        self._link = self.spectrum.plot.link = self._find_link()
+        lines = [link_advice(self.found, self._link)] if self.found else []
+        if best := recommended(self.uses):
+            lines.append(f"Channel {best.channel.number} is the best, {best.busy_share:.0%} busy.")
+        say_or_hide(self.advice, " ".join(filter(None, lines)))
+        self._draw_page()
+
+    def _find_link(self) -> Channel | None:
+        if not self._live:
+            return self._survey.link if self._survey else None
+        campaign = self._workspace.campaign
+        return link_channel(
+            self._capture.recent_packets(1), campaign.plan.channel if campaign else None
+        )
+
+    def _draw_page(self) -> None:
+        unit = self._info.spectrum_unit
+        if self.spectrum.isVisible() and not self._live:
+            self.spectrum.plot.redraw()
+        elif self.channels.isVisible() and self.found:
+            self.channels.show_uses(self.uses, self.found, self._link, unit)
+        elif self.unmixed.isVisible():
+            if self._survey:
+                last = self._survey.last_window
+                title = f"Spectrum by source, {last.start_s:.0f} to {last.end_s:.0f} s"
+                self.unmixed.show_figure(replace(last.chart(unit), title=title))
+                self.over_time.show_figure(self._survey.history.chart())
+            elif self._on_air and self._on_air.detection:
+                chart = self._on_air.detection.chart(unit)
+                self.unmixed.show_figure(replace(chart, title="Spectrum by source"))
+                self.over_time.show_figure(self._on_air.chart(unit))
+
+    def _follow_chosen(self) -> None:
+        chosen = self.sources.chosen
+        self.hunt.setEnabled(chosen is not None)
+        self.keep.setEnabled(chosen is not None and chosen.unknown is not None)
+        self.spectrum.plot.highlight(chosen.band_hz if chosen else None)
+
+    async def _hunt(self) -> None:
+        """A source from a recording is hunted live too."""
+        if chosen := self.sources.chosen:
+            if not self._capture.setup.analyzer:
+                raise NotEnoughDataError("Hot and cold needs live sweeps. Connect an analyzer.")
+            self.meter.hunt(Target(*await asyncio.to_thread(chosen.among, self._workspace.library)))
+            self._hunted = self._live, chosen.name
+            self.source.setCurrentIndex(0)
+
+    async def _keep(self) -> None:
+        if (chosen := self.sources.chosen) and chosen.unknown:
+            info, title = self._info, f"Name and keep: {chosen.title}"
+            await self.wizard.learn_from(
+                chosen.unknown.sweeps, None, info.simulated, info.spectrum_unit, title
+            )
+            self._kept = self._live, chosen.name
+            self.pages.setCurrentIndex(1)
+
+    def _follow_saved(self, name: str) -> None:
+        """An unknown that was kept goes on as a device, in the list and in the hunt."""
+        if self._kept and self._kept[0]:
+            self.heard_live.sources.forget(self._kept[1])
+        if self._kept and self._kept == self._hunted and self.meter.target:
+            self.meter.hunt(Target(name, self._workspace.library))
+        self.sources.choose(name)
 
     async def _learn(self, step: Step) -> None:
-        """Live, start the wizard. On a walk, take the whole walk as the reference recording."""
+        """Live, start the wizard. On a walk, take the stretch as the reference recording."""
+        self._kept = None
         if self._live:
-            if not len(self._session.capture.recent_sweeps()):
+            if not len(self._capture.recent_sweeps()):
                 raise NotEnoughDataError("No sweeps are coming in. Connect an analyzer first.")
-            self.wizard.begin(step)
             self.pages.setCurrentIndex(1)
+            self.wizard.begin(step)
             return
-        if not self._workspace.selected:
-            raise NotEnoughDataError("Choose a walk in the list to learn from.")
-        walk, *_ = await asyncio.to_thread(open_sweeps, self._workspace.selected[0])
-        question = f"Take all of {walk.name} as normal? A device that was on in it may be missed."
+        if not (walk := self.stretch_bar.walk):
+            raise NotEnoughDataError("Choose a walk with sweeps in the list to learn from.")
+        start_s, end_s = self.stretch_bar.span_s
+        sweeps, info = Stretch(walk.sweeps, start_s, end_s), walk.info
+        what = f"{walk.name}, {clock(start_s)} to {clock(end_s)}"
+        question = f"Take {what}, as normal? A device that was on in it may be missed."
         if step is not Step.BACKGROUND:
-            await self.wizard.learn_from(walk.sweeps, None, walk.info.simulated)
+            await self.wizard.learn_from(
+                sweeps, None, info.simulated, info.spectrum_unit, f"Learn from {what}"
+            )
             self.pages.setCurrentIndex(1)
         elif await confirm(self.window(), "Learn the background", question, "Learn"):
             await self._workspace.change_library(
-                lambda library: library.with_background(walk.sweeps, simulated=walk.info.simulated)
+                lambda library: library.with_background(sweeps, simulated=info.simulated)
             )
 
-    async def _learn_unknown(self) -> None:
-        if self.detection and self.detection.unknown:
-            live = self._session.capture.health.spectrum
-            simulated = (self._survey.walk.info if self._survey else live).simulated
-            await self.wizard.learn_from(self.detection.unknown.sweeps, None, simulated)
-            self.pages.setCurrentIndex(1)
 
-
-def _device_rows(detection: Detection) -> list[list[str]]:
-    """List what is there, then each learned device that is not."""
-    absent = [device for device in detection.devices if not device.present and not device.generic]
-    return [
-        [
-            device.name,
-            f"{device.power_dbm:.0f}" if device.present else "absent",
-            f"{device.weakest_dbm:.0f}" if isfinite(device.weakest_dbm) else "masked",
-        ]
-        for device in [*detection.present, *absent]
-    ]
+def _waiting(health: StreamHealth) -> str:
+    if health.state is StreamState.OFF:
+        return _NO_ANALYZER
+    return health.message or "Waiting for the first sweep…"

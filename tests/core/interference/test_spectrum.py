@@ -10,7 +10,6 @@ from sightwalk.core.interference.spectrum import (
     SpectrumStatistics,
     Trace,
     Waterfall,
-    peaks,
     trace_line,
 )
 from sightwalk.core.measurements import Sweeps
@@ -101,17 +100,4 @@ def test_a_wide_sweep_keeps_a_narrow_carrier_in_little_memory():
     assert most_bytes < sweeps.power_dbm.nbytes
     assert statistics.share_over(-50).tolist().count(1) == 1
     assert len(statistics.columns.centre_hz) == MAX_COLUMNS
-    assert peaks(statistics.trace_dbm(Trace.PEAK))[0] == 54_321
-
-
-@pytest.mark.parametrize(
-    ("levels", "found"),
-    [
-        ([-90, -60, -62, -59, -90, -70, -90], [3, 5]),  # ripple is not a peak
-        ([-50, -90, NAN, -90, -40], [4, 0]),
-        ([-90, -91, -89], [2]),
-        ([NAN, NAN], []),
-    ],
-)
-def test_peaks_come_highest_first(levels, found):
-    assert peaks(np.array(levels, float)) == found
+    assert statistics.trace_dbm(Trace.PEAK).argmax() == 54_321

@@ -1,36 +1,41 @@
-"""The side panels: the library of signatures, and hot and cold for walking towards a device."""
+"""The library of signatures: the user's own first, and the generic ones only on request."""
 
 import asyncio
-from collections import deque
-from collections.abc import Sequence
-from math import isfinite
 from pathlib import Path
-from statistics import median
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QMenu, QProgressBar, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QMenu, QPushButton, QWidget
 
 from sightwalk.core.interference.learning import confusable
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.library_file import SUFFIX, load_library, save_library
-from sightwalk.core.interference.results import Detection
 from sightwalk.core.interference.signature import Signature
-from sightwalk.core.measurements import Unit
 from sightwalk.core.wording import count
 from sightwalk.gui.plots.figure_view import FigureView
-from sightwalk.gui.services.sounds import Sounds
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.workspace import Workspace
-from sightwalk.gui.widgets.basics import column, label, menu_button, row, say_or_hide, tooltip
-from sightwalk.gui.widgets.choices import NarrowChoice
+from sightwalk.gui.widgets.basics import (
+    STRETCH,
+    OrAdvice,
+    column,
+    holding,
+    label,
+    menu_button,
+    row,
+    say_or_hide,
+    tooltip,
+)
 from sightwalk.gui.widgets.dialogs import ask_open, ask_save, ask_text, confirm
-from sightwalk.gui.widgets.power_bars import strength
 
-CHANGE_DB = 2.5  # a smaller change is taken for fading; a judgement
+_NOTHING_LEARNED = (
+    "No device is learned yet. Choose an unknown on the right and press Name and keep, or stand "
+    "by a device that you can switch and press Learn a device."
+)
 
 
-class LibraryPanel(QWidget):
-    def __init__(self, workspace: Workspace, tasks: Tasks) -> None:
+class LibraryPage(QWidget):
+    def __init__(self, workspace: Workspace, tasks: Tasks, *learning: QPushButton) -> None:
         super().__init__()
         self._workspace, self._tasks = workspace, tasks
         self._signatures: list[Signature] = []
@@ -38,10 +43,12 @@ class LibraryPanel(QWidget):
         self.names = QListWidget()
         self.names.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.names.currentRowChanged.connect(self._show_chosen)
-        self._signature = FigureView(titled=False, keyed=False)
-        self._signature.setFixedHeight(150)
+        self._signature = FigureView()
+        self.generic = QCheckBox()
+        self.generic.setToolTip("Wi-Fi, Zigbee and Bluetooth, as their standards describe them")
+        self.generic.toggled.connect(self._list)
         self.warning = label("", "warning", wrap=True)
-        self._background = label("", "muted", wrap=True)
+        self._background = label("", "muted")
         menu = QMenu(self)
         self.rename = menu.addAction("Rename…", tasks.starter(self._rename))
         self.delete = menu.addAction("Delete…", tasks.starter(self._delete))
@@ -51,11 +58,13 @@ class LibraryPanel(QWidget):
         menu.addSeparator()
         menu.addAction("Add the generic signatures", lambda: self._merge(Library.generic()))
         menu.addAction("Forget the background…", tasks.starter(self._forget_background))
-        top = row((label("LIBRARY", "heading"), 1), menu_button("Edit", menu))
-        self.setLayout(
-            column(top, (self.names, 1), self.warning, self._signature, self._background)
-        )
+        self.listing = OrAdvice(holding(row((self.names, 1), (self._signature, 2))), "")
+        top = row(*learning, STRETCH, menu_button("Edit", menu))
+        bottom = column(self.generic, self._background, spacing=4)
+        self.setLayout(column(top, (self.listing, 1), self.warning, bottom, margin=4))
         workspace.library_changed.connect(self._follow_library)
+
+    def showEvent(self, event: QShowEvent) -> None:
         self._follow_library()
 
     def _chosen(self) -> Signature:
@@ -63,6 +72,8 @@ class LibraryPanel(QWidget):
 
     def _follow_library(self) -> None:
         self._warnings = {}
+        if not self.isVisible():
+            return
         self._list()
         self._tasks.start(self._find_confusable(), replaces="confusable")
 
@@ -75,7 +86,14 @@ class LibraryPanel(QWidget):
         library, row = self._workspace.library, max(0, self.names.currentRow())
         learned = [each for each in reversed(library.signatures) if not each.generic]
         self.names.clear()
-        self._signatures = learned + [each for each in library.signatures if each.generic]
+        generic = [each for each in library.signatures if each.generic]
+        self._signatures = learned + generic * self.generic.isChecked()
+        self.generic.setText(f"Show {count(len(generic), 'generic signature')}")
+        self.generic.setVisible(bool(generic))
+        if self._signatures:
+            self.listing.show_content()
+        else:
+            self.listing.advise(_NOTHING_LEARNED)
         for signature in self._signatures:
             sign = "⚠ " if signature.name in self._warnings else ""
             origin = " (generic)" if signature.generic else " (simulated)" * signature.simulated
@@ -91,7 +109,6 @@ class LibraryPanel(QWidget):
     def _show_chosen(self, row: int) -> None:
         for action in (self.rename, self.delete):
             action.setEnabled(row >= 0)
-        self._signature.setVisible(row >= 0)
         warnings = self._warnings.get(self._chosen().name, []) if row >= 0 else []
         say_or_hide(self.warning, " ".join(warnings[:2]))
         if row >= 0:
@@ -123,67 +140,3 @@ class LibraryPanel(QWidget):
         start, kinds = Path.home() / "devices", {SUFFIX: "Library"}
         if path := await ask_save(self.window(), "Export the library", start, kinds):
             await asyncio.to_thread(save_library, path, self._workspace.library, force=True)
-
-
-def trend(readings_dbm: Sequence[float]) -> str:
-    """Compare the newer half of the readings with the older."""
-    half = len(readings_dbm) // 2
-    change_db = median(readings_dbm[-half:]) - median(readings_dbm[:half]) if half > 1 else 0
-    if abs(change_db) > CHANGE_DB:
-        return "▲ Hotter" if change_db > 0 else "▼ Colder"
-    return "Steady"
-
-
-class HotColdMeter(QWidget):
-    def __init__(self, sounds: Sounds) -> None:
-        super().__init__()
-        self._sounds = sounds
-        self._readings_dbm: deque[float] = deque(maxlen=10)
-        self.device = NarrowChoice(placeholder="Choose a device")
-        self.device.currentTextChanged.connect(self._readings_dbm.clear)
-        self.device.textActivated.connect(lambda name: setattr(self, "_chosen", name))
-        self._chosen = ""  # by the user
-        self.tone = QCheckBox("Tone")
-        self.power, self.trend = label("", "figure"), label("", "title")
-        self._bar = QProgressBar(maximum=1000, textVisible=False)
-        self._beeper = QTimer(self, interval=600)
-        self._beeper.timeout.connect(self._beep)
-        self.tone.toggled.connect(lambda on: self._beeper.start() if on else self._beeper.stop())
-        top = row((self.device, 1), self.tone)
-        self.setLayout(column(top, row((self.power, 1), self.trend), self._bar))
-        self.show_detection(None)
-
-    def show_detection(self, detection: Detection | None, unit: Unit = Unit.DBM) -> None:
-        if detection:
-            self._offer(detection)
-        name = self.device.currentText()
-        device = detection[name] if detection and name else None
-        if device and isfinite(device.recent_dbm):
-            self._readings_dbm.append(device.recent_dbm)
-            self.power.setText(f"{device.recent_dbm:.0f} {unit}")
-            self.trend.setText(trend(list(self._readings_dbm)))
-            self._bar.setValue(round(1000 * strength(device.recent_dbm)))
-        else:
-            self._readings_dbm.clear()
-            self.power.setText("Not heard" if device else "–")
-            self.trend.clear()
-            self._bar.setValue(0)
-
-    def _offer(self, detection: Detection) -> None:
-        """List the devices. Follow the strongest until the user chooses one or starts a hunt."""
-        names = [device.name for device in sorted(detection.devices, key=lambda d: d.generic)]
-        if names != [self.device.itemText(index) for index in range(self.device.count())]:
-            chosen = self.device.currentText()
-            self.device.clear()
-            self.device.addItems(names)
-            self.device.setCurrentIndex(names.index(chosen) if chosen in names else -1)
-        if self._chosen in names:
-            self.device.setCurrentText(self._chosen)
-        elif detection.present and not self.tone.isChecked():
-            self.device.setCurrentText(min(detection.present, key=lambda d: d.generic).name)
-
-    def _beep(self) -> None:
-        if self._readings_dbm:
-            warmth = strength(self._readings_dbm[-1])
-            self._sounds.play_meter(warmth)
-            self._beeper.setInterval(round(800 - 600 * warmth))
