@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 GUARD_HZ = 2 * MHZ  # at each edge of a channel, where its own tones have ended
 # These are judgements.
-BUSY_DB, BUSY_SIGMAS = 6.0, 3.5  # a sample this far over the floor is busy, whichever is more
+BUSY_SIGMAS, BUSY_DB = 3.5, (6.0, 14.0)  # a sample this far over the floor is busy, within these
 RUINED_DB = 30.0  # interference this far over the floor costs as much as a channel always busy
 DFS_COST = 0.02  # so that of two channels about as good, the one clear of radar comes first
 GOOD_COST = 0.25
@@ -69,7 +69,7 @@ def _bins_of(channel: Channel, frequency_hz: NDArray[np.float64]) -> slice:
 
 
 def _is_busy(sweeps: Sweeps, floor: Floor) -> NDArray[np.bool_]:
-    busy_dbm = floor.level_dbm + floor.spur_db + max(BUSY_DB, BUSY_SIGMAS * floor.noise_db)
+    busy_dbm = floor.level_dbm + floor.spur_db + np.clip(BUSY_SIGMAS * floor.noise_db, *BUSY_DB)
     return np.asarray(sweeps.power_dbm > busy_dbm)
 
 

@@ -15,7 +15,7 @@ from sightwalk.core.interference.hits import Floor
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.nnls import NnlsSolver
 from sightwalk.core.interference.results import RECENT_S
-from sightwalk.core.interference.search import WELL_OVER_DB, Emission, Search, joined
+from sightwalk.core.interference.search import VALLEY_DB, WELL_OVER_DB, Emission, Search, joined
 from sightwalk.core.interference.signature import MHZ, WIFI, step_hz
 from sightwalk.core.interference.unknowns import Heard, Kind, Unknown, band_of
 from sightwalk.core.measurements import Sweeps, to_dbm, to_mw
@@ -58,9 +58,9 @@ class LeftoverFinder:
     ) -> Leftover:
         """Account for a window.
 
-        `shares_mw` has the fitted spectrum of each named device, `named` the chance [sweep, bin]
-        that a sample is one of theirs, and `unlearned` the chance [bin] of a device that is neither
-        named nor Wi-Fi. None of them can hide energy that the fitted spectra fall well short of.
+        `shares_mw` has the fitted spectrum of each named device. `named` has the chance [sweep,
+        bin] that a sample is one of theirs, and `unlearned` that it is neither theirs nor Wi-Fi's.
+        None of them can hide energy that the fitted spectra fall well short of.
         """
         window = _Window(sweeps, self._believable(sweeps, floor))
         shares = [mw for name, mw in (shares_mw or {}).items() if name not in self._wifi]
@@ -73,9 +73,8 @@ class LeftoverFinder:
             fits = claimed_mw <= reach_mw * to_mw(FIT_DB)
             theirs &= fits
             own_mw = np.maximum(named_mw, claimed_mw * fits)
-        suspect = np.zeros(len(self._hz), np.bool_) if unlearned is None else unlearned > 0.5
-        left_db = np.where(theirs, np.float32(np.nan), window.over_db)
-        sources = Search(self._hz, left_db, window.floor.noise_db).sources(suspect)
+        suspect = np.zeros_like(theirs) if unlearned is None else unlearned > 0.5
+        sources = Search(self._hz, window.over_db, theirs, window.floor.noise_db).emissions(suspect)
 
         # A named device's stray samples are still its own, but bursts cannot leave a steady line.
         reach_mw = maximum_filter1d(own_mw, self._drift)
@@ -98,22 +97,33 @@ class LeftoverFinder:
             window.floor_mw + np.maximum(window.mean_mw(others_db) - new_mw, 0),
         )
 
-    def _with_fringes(self, window: "_Window", sources: list[Emission]) -> list[Emission]:
-        """Give a strong source the bursts at its edges, which are its own modulation or fading."""
+    def _with_fringes(self, window: "_Window", emissions: list[Emission]) -> list[Emission]:
+        """Give a strong source what lies at its edges, which is its own modulation or fading."""
         kept: list[Emission] = []
-        reach_mw, owner = np.zeros(len(self._hz)), np.zeros(len(self._hz), np.intp)
-        for source in sorted(sources, key=lambda source: -window.spectrum_mw(source).max()):
-            spectrum_mw = window.spectrum_mw(source)
-            main = owner[spectrum_mw.argmax()]
-            if source.kind is not Kind.STEADY and window.is_under(source, reach_mw):
-                kept[main] = joined(kept[main].kind, [kept[main], source])
-                continue
-            if source.kind is not Kind.HOPPER:
-                spectrum_mw = maximum_filter1d(spectrum_mw, self._drift)
-                owner[spectrum_mw > reach_mw] = len(kept)
-                reach_mw = np.maximum(reach_mw, spectrum_mw)
-            kept.append(source)
+        owner = np.full(len(self._hz), -1)  # the place in `kept` of the strongest near each bin
+        for each in sorted(emissions, key=lambda each: -window.spectrum_mw(each).max()):
+            reach = self._drift // 2 + 1
+            near = owner[max(each.bins.start - reach, 0) : each.bins.stop + reach]
+            rivals = np.unique(near[near >= 0]).tolist()
+            place = next((n for n in rivals if self._is_fringe(window, each, kept[n])), len(kept))
+            kept[place : place + 1] = [
+                joined(kept[place].kind, [kept[place], each]) if place < len(kept) else each
+            ]
+            if each.kind is not Kind.HOPPER:
+                owner[each.bins][owner[each.bins] < 0] = place
         return kept
+
+    def _is_fringe(self, window: "_Window", weak: Emission, strong: Emission) -> bool:
+        weak_mw, strong_mw = window.spectrum_mw(weak), window.spectrum_mw(strong)
+        if weak.kind is Kind.HOPPER or (
+            weak.kind is Kind.BURSTY and strong.kind is not Kind.BURSTY
+        ):
+            return window.is_under(weak, maximum_filter1d(strong_mw, self._drift))
+        # Two sources have a deep valley between their peaks, or are parted by the floor.
+        first, last = sorted([weak_mw.argmax(), strong_mw.argmax()])
+        between_mw = (weak_mw + strong_mw)[first : last + 1]
+        shallow = weak_mw.max() < between_mw[between_mw > 0].min() * to_mw(VALLEY_DB - 3)
+        return bool(shallow and (between_mw.all() or weak_mw.max() < strong_mw.max() / 10))
 
     def _believable(self, sweeps: Sweeps, floor: Floor) -> Floor:
         """Do not take for the floor a jammer that fills nearly all of the sweep, or all of it."""
@@ -203,8 +213,8 @@ class _Window:
         if source.kind in {Kind.HOPPER, Kind.OVEN}:
             # A bin holds few of its bursts, so the strongest is mostly luck: smooth the outline.
             hits = loud.sum(axis=0)
-            crowding = max(np.sum(hits * (hits - 1)) / hits.sum(), 0.1)
-            shape[bins] = uniform_filter1d(shape[bins], ceil(8 / crowding) // 2 * 2 + 1)
+            crowding = max(np.sum(hits * (hits - 1)) / hits.sum(), 0.5)
+            shape[bins] = uniform_filter1d(shape[bins], ceil(20 / crowding**2) // 2 * 2 + 1)
         shape = np.maximum(shape / shape.max(), 0)
         solver, excess_mw = NnlsSolver(shape[bins, None]), self._excess_mw(source.over_db, bins)
         seen = np.isfinite(self.over_db[:, bins])

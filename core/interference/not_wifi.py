@@ -5,27 +5,40 @@ from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from sightwalk.core.interference.signature import MHZ, step_hz
 from sightwalk.core.interference.unknowns import SURE_NATS, Kind
+from sightwalk.core.measurements.channels import wifi_channels
 
 # The channels of each band, with a little room for their skirts. Channel 14 is in use nowhere.
 WIFI_RANGES_HZ = [
     (low * MHZ, high * MHZ)
     for low, high in [(2399, 2485), (5165, 5335), (5485, 5900), (5925, 7130)]
 ]
-OVENS_HZ = (2420 * MHZ, 2485 * MHZ)
+OVENS_HZ = (2436 * MHZ, 2485 * MHZ)
 # What channels 1, 6 and 11 leave free.
-GAPS_MHZ = [(2421.5, 2427.5), (2446.5, 2452.5), (2471.5, 2483)]
+GAPS_MHZ = [(2422, 2427), (2447, 2452), (2472, 2483)]
 CELL_HZ = 0.5 * MHZ  # finer bins are pooled
 STEP_DB = 3.0
 MAX_LEVELS = 40
 # These were chosen on simulated sites.
-WIDTHS_MHZ = (0.7, 1.5, 3, 5, 8)
 FLANK_MHZ = 6.0
-RIPPLE_STEPS = 3  # by which echoes may lift one part of a channel over the next
-RHYTHM_SIGMAS = 5.0
+# Widths in MHz, each with the levels by which Wi-Fi may top its flanks there, through echoes or the
+# dome of 802.11b, and the factor by which it may be hit more often, where two channels overlap.
+NARROW = [
+    (0.7, 3, 1.5),
+    (1.5, 3, 1.5),
+    (3, 3, 1.5),
+    (5, 3, 1.5),
+    (8, 3, 1.7),
+    (11, 7, 1.7),
+    (14, 9, 1.7),
+    (1.5, 1, 3),
+    (3, 1, 3),
+]
+HOPPER_RATE = 0.045  # in any one cell, since it is in one place at a time
+SCATTER = 0.39
 
 Table = NDArray[np.float32]
 
@@ -58,9 +71,10 @@ class Cells:
         self,
         frequency_hz: NDArray[np.float64],
         over_db: Table,
-        gate_db: float,
+        samples: NDArray[np.intp],
         range_hz: tuple[float, float],
     ) -> None:
+        """`over_db` is NaN where a sample is another source's; `samples` counts those too."""
         bin_hz = step_hz(frequency_hz) or 20 * MHZ
         self._pooled = ceil(CELL_HZ / bin_hz)
         self._cell_of_bins = np.arange(len(frequency_hz)) // self._pooled
@@ -68,10 +82,11 @@ class Cells:
         self.range_hz, self.hz, self.step_hz = range_hz, frequency_hz[first], bin_hz * self._pooled
         over_db = np.fmax.reduceat(over_db, first, axis=1) if self._pooled > 1 else over_db
         self.seen = np.isfinite(over_db)
-        steps = np.where(self.seen, (over_db - gate_db) / STEP_DB + 1, 0)
+        steps = np.where(self.seen, over_db / STEP_DB + 1, 0)
         self.level = np.clip(steps, 0, MAX_LEVELS).astype(np.intp) - 1  # -1 under the gate
         self.levels = int(self.level.max()) + 2
         self.looks = self.seen.sum(axis=0).astype(np.float32)
+        self.samples = np.maximum.reduceat(samples, first).astype(np.float32)
         self.hits = self._reaching(self.level)  # [level, cell]: at that level or over it
         # One burst often covers neighbouring cells of a sweep. These hits only carry one on.
         carried = np.minimum(self.level, np.roll(self.level, 1, axis=1))
@@ -95,11 +110,6 @@ class Cells:
         return bins, patch.own[self.level[:, cell], cell] & (self.level[:, cell] >= 0)
 
 
-def _lowered(table: Table, steps: int) -> Table:
-    """Give each level the row of some levels under it."""
-    return table[np.maximum(np.arange(len(table)) - steps, 0)]
-
-
 def _around(table: Table, reach: int) -> Table:
     """Sum each cell with some to either side."""
     total = np.cumsum(table, axis=-1)
@@ -108,19 +118,24 @@ def _around(table: Table, reach: int) -> Table:
     return np.asarray(total[..., np.minimum(ends + reach, ends[-1])] - before)
 
 
-def _surprise(hits: Table, looks: Table, rate: Table) -> Table:
+def surprise(hits: ArrayLike, looks: ArrayLike, rate: ArrayLike) -> Table:
     """Give the log-likelihood ratio of more hits than a rate would make; 0 if they are fewer."""
+    hits, looks, rate = (np.asarray(each, np.float32) for each in (hits, looks, rate))
     found = np.clip(hits / np.maximum(looks, 1), rate, 1 - 1e-6)
     nats = found * np.log(found / rate) + (1 - found) * np.log((1 - found) / (1 - rate))
     return np.asarray(looks * nats)
 
 
 def narrow_bursts(cells: Cells) -> Iterator[Patch]:
-    """Find stretches narrower than a channel that are hit far more often than both their flanks."""
+    """Find stretches narrower than a channel that are hit far more often than both their flanks.
+
+    Those with only half the evidence are given too, since several may be one hopper's channels.
+    """
     count, guard, flank = len(cells.hz), cells.count(0.7), cells.count(FLANK_MHZ)
     if cells.step_hz > FLANK_MHZ * MHZ:
         return
-    widths = np.array(sorted({min(cells.count(mhz), count) for mhz in WIDTHS_MHZ}))[:, None]
+    widths_mhz, steps, factors = np.transpose(NARROW)
+    widths = np.array([min(cells.count(mhz), count) for mhz in widths_mhz])[:, None]
     pad = guard + flank + int(widths.max())
     # Beyond the band there is no Wi-Fi, but where the sweep stops short of that there may be.
     beyond_hz = cells.hz[0] + cells.step_hz * np.arange(-pad, count + pad)
@@ -128,26 +143,33 @@ def narrow_bursts(cells: Cells) -> Iterator[Patch]:
     looks[(beyond_hz < cells.range_hz[0] + 3 * MHZ) | (beyond_hz > cells.range_hz[1] - 3 * MHZ)] = (
         len(cells.level)
     )
-    looks[pad:-pad] = cells.looks
-    hits, carried = np.zeros((2, cells.levels, len(looks)), np.float32)
-    hits[:, pad:-pad], carried[:, pad:-pad] = cells.hits, cells.carried
-    hits, carried, looks = (np.cumsum(each, axis=-1) for each in (hits, carried, looks))
+    # Where another source took many samples, it took some of Wi-Fi's with them.
+    telling = cells.looks > 0.85 * cells.samples
+    looks[pad:-pad] = cells.looks * telling
+    tables = np.zeros((3, cells.levels, len(looks)), np.float32)
+    tables[..., pad:-pad] = cells.hits, cells.carried, cells.hits * telling
+    (hits, carried, flank_hits), looks = np.cumsum(tables, axis=-1), np.cumsum(looks)
 
     def between(total: Table, start: NDArray[np.intp], stop: NDArray[np.intp]) -> Table:
         return total[..., stop - 1] - total[..., start - 1]
 
     start = pad + np.arange(count) + 0 * widths  # [width, cell]
     stop = start + widths
-    inside, inside_looks = between(hits, start, stop), between(looks, start, stop)
+    inside = between(hits, start, stop)
+    inside_looks = between(np.cumsum(np.pad(cells.samples, pad)), start, stop)
     clump = (inside + 1) / (inside - between(carried, start + 1, stop) + 1)
     flanks = (start - guard - flank, start - guard), (stop + guard, stop + guard + flank)
-    rate = np.maximum(*((between(hits, *f) + 0.5) / (between(looks, *f) + 1) for f in flanks))
-    rate = _lowered(rate, RIPPLE_STEPS)
-    allowed = np.minimum(1 - (1 - rate) ** 1.6, np.float32(0.999))
-    nats = _surprise(inside, inside_looks, allowed) / clump
-    nats[:2] = 0  # so near the gate, the crest of a faint channel shows alone
+    rate = np.maximum(*((between(flank_hits, *f) + 0.5) / (between(looks, *f) + 1) for f in flanks))
+    lower = np.arange(cells.levels)[:, None] - steps.astype(np.intp)
+    rate = rate[np.maximum(lower, 0), np.arange(len(steps))]
+    allowed = np.minimum(1 - (1 - rate) ** factors[:, None].astype(np.float32), 0.999)
+    nats = surprise(inside, inside_looks, allowed) / clump
+    # A few long bursts of Wi-Fi may fall close together by luck, and the wider the likelier.
+    nats = np.minimum(nats, 3 * inside / clump) - widths_mhz[:, None] / 4
+    # So near the gate, the crest of a faint channel shows alone.
+    nats[(lower < -1) | (np.arange(cells.levels) < 2)[:, None]] = 0
     best, levels = nats.max(axis=0), nats.argmax(axis=0)
-    while best.max() > SURE_NATS:
+    while best.max() > SURE_NATS / 2:
         width, cell = np.unravel_index(best.argmax(), best.shape)
         level, reaching = levels[width, cell], inside[:, width, cell]
         share = reaching / inside_looks[width, cell]
@@ -159,7 +181,7 @@ def narrow_bursts(cells: Cells) -> Iterator[Patch]:
         first, last = cell - 2 * guard, cell + widths[width, 0] + 2 * guard
         own = np.zeros(cells.hits.shape, np.bool_)
         own[its, max(first, 0) : last] = True
-        steady = (cells.hits[level] > 0.75 * cells.looks)[cell : cell + widths[width, 0]].any()
+        steady = (cells.hits[level] > 0.7 * cells.samples)[cell : cell + widths[width, 0]].any()
         yield Patch(Kind.STEADY if steady else Kind.BURSTY, own, float(best[width, cell]))
         best[(stop - pad > first + guard) & (start - pad < last - guard)] = 0
 
@@ -175,62 +197,113 @@ def hopping(cells: Cells) -> Iterator[Patch]:
     reach = cells.count(5)
     looks = np.maximum(_around(cells.looks, reach), 1)
     # Near louder traffic, a hit may be the skirt of that.
-    clear = _around(over, reach) < 0.003 * looks + 1
+    clear = _around(over, reach) < 0.005 * looks + 1
+    # Nor may it be merely the loudest of many.
+    under = cells.hits[np.maximum(np.arange(cells.levels) - 1, 0)]
+    clear &= _around(under, reach) < 1.5 * _around(cells.hits, reach) + 0.025 * looks
     counts = (bursts * clear) @ gaps.T  # [level, gap]
-    nats = 3 * (np.minimum(counts, 4).sum(axis=1) - np.minimum(counts, 4).max(axis=1))
     in_gaps = gaps.any(axis=0)
     gap_rate = (cells.hits * clear) @ in_gaps / np.maximum((clear * cells.looks) @ in_gaps, 1)
     rate = _around(cells.hits, reach) / looks
     even = clear & (rate > gap_rate[:, None] / 4) & (rate < 3 * gap_rate[:, None])
-    wide = even.sum(axis=1) * cells.step_hz > 30 * MHZ
-    nats = nats * wide * (gap_rate < 0.1)
+    even_mhz = even.sum(axis=1) * cells.step_hz / MHZ
+    # An unusual channel can fill one gap, and one of 40 MHz two, but then little else.
+    counts = np.minimum(counts, np.where(even_mhz > 45, 4, 3)[:, None])
+    nats = 2.5 * (counts.sum(axis=1) - counts.max(axis=1))
+    nats *= (even_mhz > 30) & (gap_rate < HOPPER_RATE)
     nats[:2] = 0
     if nats.max() >= SURE_NATS:
         level = int(len(nats) - 1 - nats[::-1].argmax())
         own = np.zeros(cells.hits.shape, np.bool_)
         own[max(level - 1, 0) : level + 4] = rate[level] < 3 * gap_rate[level]
-        yield Patch(Kind.HOPPER, own, float(nats[level] + counts[level].sum()))
+        yield Patch(Kind.HOPPER, own, float(nats[level]))
 
 
-def mains_rhythm(cells: Cells) -> Iterator[Patch]:
-    """Find a wide source that sends for half of each mains cycle, as a magnetron does.
-
-    The sweep moves on as time passes, so a hit makes another less likely half a cycle later: some
-    cells on, or some sweeps on. Wi-Fi's bursts only ever make their neighbours likelier.
-    """
+def oven(cells: Cells) -> Patch | None:
+    """Find a wide, busy source near 2455 MHz that keeps the mains' rhythm or wanders."""
     band = slice(*np.searchsorted(cells.hz, OVENS_HZ).tolist())
-    block, sweeps = cells.count(4), len(cells.level)
-    blocks = (band.stop - band.start) // block
-    if blocks < 3 or sweeps < 5:
-        return
-    duty = cells.hits[:, band] / np.maximum(cells.looks[band], 1)
-    levels = np.flatnonzero(_around(duty, block).max(axis=1) > 0.12 * 2 * block)[::2]
-    if not len(levels):
-        return
-    level, seen = cells.level[:, band], cells.seen[:, band]
-    excess = ((level >= levels[:, None, None]) - duty[levels, None]) * seen
-    spread = duty[levels] * (1 - duty[levels])
-    # Each column sums the cells of one stretch of 16 MHz.
-    offset = np.arange(level.shape[1])[:, None] // block - np.arange(max(blocks - 2, 1))
-    sums = ((offset >= 0) & (offset < 4)).astype(np.float32)
-    lags = [(0, k) for k in (2, 3, 4, 5, 6, 8, 11) if k < level.shape[1]] + [(1, 0), (2, 0), (3, 0)]
-    sigmas = np.zeros((len(levels), sums.shape[1]))
-    for rows, k in lags:
-        stop = level.shape[1] - k
-        pairs = (excess[:, rows:, k:] * excess[:, : sweeps - rows, :stop]) @ sums[k // 2 :][:stop]
-        by_chance = (spread[:, k:] * spread[:, :stop]) @ sums[k // 2 :][:stop]
-        variance = np.maximum(pairs.var(axis=1), by_chance) * (sweeps - rows) + 1
-        sigmas = np.maximum(sigmas, -pairs.sum(axis=1) / np.sqrt(variance))
-    if sigmas.max() < RHYTHM_SIGMAS:
-        return
-    # The highest level that keeps the rhythm is clear of the traffic, and shows where it lies.
-    row = int(np.flatnonzero(sigmas.max(axis=1) > 0.7 * sigmas.max())[-1])
-    centre = band.start + min((int(sigmas[row].argmax()) + 2) * block, level.shape[1] - 1)
-    rate = _around(cells.hits, 1) / np.maximum(_around(cells.looks, 1), 1)
-    near = rate[levels[row]] > rate[levels[row], max(centre - block, 0) : centre + block].max() / 8
-    near &= np.abs(cells.hz - cells.hz[centre]) < 20 * MHZ
+    if (band.stop - band.start) < 3 * cells.count(4) or len(cells.level) < 5:
+        return None
+    nats, level, centre = max(_rhythm(cells, band), _wander(cells, band))
+    if nats < SURE_NATS:
+        return None
+    block = cells.count(4)
+    rate = _around(cells.hits[level], 1) / np.maximum(_around(cells.looks, 1), 1)
+    near = rate > rate[max(centre - block, 0) : centre + block].max() / 8
+    near &= np.abs(cells.hz - cells.hz[centre]) < 18 * MHZ
     near[centre] = True
     core = next(each for each in stretches(near, block // 2) if each.start <= centre < each.stop)
     own = np.zeros(cells.hits.shape, np.bool_)
     own[:, max(core.start - block, 0) : core.stop + block] = True
-    yield Patch(Kind.OVEN, own, float(sigmas.max() ** 2 / 2))
+    return Patch(Kind.OVEN, own, nats)
+
+
+def _rhythm(cells: Cells, band: slice) -> tuple[float, int, int]:
+    """Give the evidence for a source that sends for half of each mains cycle, its level and cell.
+
+    The sweep moves on as time passes, so a hit makes another less likely half a cycle later: some
+    cells on, or some sweeps on. Wi-Fi's bursts only ever make their neighbours likelier.
+    """
+    block, (sweeps, count) = cells.count(4), cells.level[:, band].shape
+    duty = cells.hits[:, band] / np.maximum(cells.looks[band], 1)
+    levels = np.flatnonzero(_around(duty, block).max(axis=1) > 0.12 * 2 * block)[::2]
+    if not len(levels):
+        return 0, 0, 0
+    excess = (cells.level[:, band] >= levels[:, None, None]) - duty[levels, None]
+    excess *= cells.seen[:, band]
+    spread = duty[levels] * (1 - duty[levels])
+    # Each column sums the cells of one stretch of 16 MHz.
+    offset = np.arange(count)[:, None] // block - np.arange(count // block - 2)
+    sums = ((offset >= 0) & (offset < 4)).astype(np.float32)
+    sigmas = np.zeros((len(levels), sums.shape[1]))
+    for rows, k in [(0, k) for k in (2, 3, 4, 5, 6, 8, 11) if k < count] + [(1, 0), (2, 0), (3, 0)]:
+        stop = count - k
+        pairs = (excess[:, rows:, k:] * excess[:, : sweeps - rows, :stop]) @ sums[k // 2 :][:stop]
+        by_chance = (spread[:, k:] * spread[:, :stop]) @ sums[k // 2 :][:stop]
+        variance = np.maximum(pairs.var(axis=1), by_chance) * (sweeps - rows) + 1
+        sigmas = np.maximum(sigmas, -pairs.sum(axis=1) / np.sqrt(variance))
+    # The highest level that keeps the rhythm is clear of the traffic, and shows where it lies.
+    row = int(np.flatnonzero(sigmas.max(axis=1) >= 0.7 * sigmas.max())[-1])
+    centre = band.start + min((int(sigmas[row].argmax()) + 2) * block, count - 1)
+    return float(sigmas.max() ** 2 / 2), int(levels[row]), centre
+
+
+def _wander(cells: Cells, band: slice) -> tuple[float, int, int]:
+    """Give the evidence for a source whose frequency never holds still, its level and cell.
+
+    The analyzer catches it now on its top and now far down a skirt, so its hits fill every level.
+    A Wi-Fi station arrives at one level, and many stations together still end at a channel's edges.
+    """
+    reach, hits = cells.count(6), cells.hits
+    counts = hits - np.r_[hits[1:], 0 * hits[:1]]
+    nearby = _around(counts.T, 1).T
+    # Of two hits in one cell, and of two close together in one sweep, how many are of one level?
+    alike, pairs = (counts * (nearby - 1)).sum(axis=0), hits[0] * (hits[0] - 1)
+    alike = _around(alike, reach) / np.maximum(_around(pairs, reach), 1)
+    level = np.where(cells.level >= 0, cells.level, np.nan)
+    apart = np.abs(np.array([level - np.roll(level, k, axis=1) for k in (1, 2)]))
+    together = _around(np.isfinite(apart).sum(axis=(0, 1)), reach)
+    alike = np.maximum(alike, (_around((apart <= 1).sum(axis=(0, 1)), reach) + 1) / (together + 1))
+    rate = _around(hits, reach) / np.maximum(_around(cells.looks, reach), 1)
+    nats = (SCATTER - alike) * 10 * np.sqrt(together) * (rate[0] > 0.15)
+    centre = band.start + int(nats[band].argmax())
+    if nats[centre] <= 0:
+        return 0, 0, 0
+    middle = int(np.flatnonzero(rate[:, centre] >= rate[0, centre] / 3)[-1])
+    if _ends_as_a_channel(cells, middle, centre):
+        return 0, 0, 0
+    return float(min(nats[centre], 2 * SURE_NATS)), middle, centre
+
+
+def _ends_as_a_channel(cells: Cells, level: int, cell: int) -> bool:
+    """Tell whether the hits at a level are even over a channel that holds a cell, and then stop."""
+    centres_hz = [each.centre_hz for each in wifi_channels(*cells.hz[cell] + [-9 * MHZ, 9 * MHZ])]
+    offset_mhz = (cells.hz - np.array(centres_hz)[:, None]) / MHZ
+
+    def rate(low_mhz: float, high_mhz: float) -> Table:
+        inside = (offset_mhz >= low_mhz) & (offset_mhz < high_mhz)
+        return np.asarray(inside @ cells.hits[level] / np.maximum(inside @ cells.looks, 1))
+
+    edges = np.minimum(rate(-8, -4), rate(4, 8))
+    beyond = np.minimum(rate(-14, -10.5), rate(10.5, 14))
+    return bool(((edges > 0.6 * rate(-4, 4)) & (beyond < 0.35 * edges)).any())

@@ -7,27 +7,40 @@ often over 16 MHz or more. Each search looks for what breaks one of those, and t
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from math import inf
+from functools import cached_property
+from math import ceil, inf
+from statistics import median
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import (
+    binary_opening,
+    binary_propagation,
+    grey_closing,
+    grey_opening,
+    median_filter,
+)
 
 from sightwalk.core.interference.not_wifi import (
+    CELL_HZ,
+    OVENS_HZ,
     WIFI_RANGES_HZ,
     Cells,
     Patch,
     hopping,
-    mains_rhythm,
     narrow_bursts,
+    oven,
     stretches,
+    surprise,
 )
 from sightwalk.core.interference.signature import MHZ, step_hz
 from sightwalk.core.interference.unknowns import SURE_NATS, Kind
 
 WELL_OVER_DB = 20.0  # energy this far over the floor is shown whatever the noise is thought to be
 # These are judgements.
-STEADY_SHARE = 0.9  # of the sweeps. Wi-Fi must pause for its acknowledgements and its backoff
+STEADY_SHARE = 0.8  # of the sweeps
+BUSIEST = 0.85  # Wi-Fi must pause for its acknowledgements and its backoff
+FEW_SWEEPS = 5
 HELD_SWEEPS = 8
 RUN_NATS = 22.0  # against a run of hits being luck
 STEADY_DB = 6.0
@@ -47,6 +60,11 @@ class Emission:
     evidence: float
 
     @property
+    def duty(self) -> float:
+        """The share of the sweeps that met it in its busiest bin."""
+        return float((self.over_db > self.burst_db - SAME_LEVEL_DB).mean(axis=0).max())
+
+    @cached_property
     def burst_db(self) -> float:
         """The level at which it usually arrives."""
         tops_db = np.fmax.reduce(self.over_db, axis=1)
@@ -57,87 +75,137 @@ class Emission:
 class Search:
     """Takes the sources out of one window, the plainest first."""
 
-    def __init__(self, frequency_hz: NDArray[np.float64], over_db: Levels, noise_db: float) -> None:
+    def __init__(
+        self,
+        frequency_hz: NDArray[np.float64],
+        over_db: Levels,
+        named: NDArray[np.bool_],
+        noise_db: float,
+    ) -> None:
         self._hz, self._noise_db = frequency_hz, noise_db
-        self._left_db = over_db.copy()  # NaN where missing, or already taken
+        self._bin_hz = step_hz(frequency_hz) or MHZ
+        self._looks = np.isfinite(over_db).sum(axis=0)
+        self._left_db = np.where(named, np.float32(np.nan), over_db)  # NaN once it is taken
         self._gate_db = min(3 * noise_db, WELL_OVER_DB - 5)
+        self._in_wifi = np.searchsorted(np.ravel(WIFI_RANGES_HZ), frequency_hz, "right") % 2 == 1
 
-    def sources(self, suspect: NDArray[np.bool_]) -> list[Emission]:
-        """`suspect` marks the bins in which the network hears a device that it was not taught."""
-        found, bursts = list(self._steady()), list(self._outside_wifi())
-        for low_hz, high_hz in WIFI_RANGES_HZ:
-            bins = slice(*np.searchsorted(self._hz, [low_hz, high_hz]).tolist())
+    def emissions(self, unlearned: NDArray[np.bool_]) -> list[Emission]:
+        """`unlearned` marks the samples that the network gives to a device that it cannot name."""
+        found = [*self._steady(), *self._outside_wifi()]
+        for range_hz in WIFI_RANGES_HZ:
+            bins = slice(*np.searchsorted(self._hz, range_hz).tolist())
             if bins.stop == bins.start:
                 continue
-            cells = Cells(self._hz[bins], self._left_db[:, bins], self._gate_db, (low_hz, high_hz))
-            if ovens := [self._take(bins, cells, patch) for patch in mains_rhythm(cells)]:
-                found += filter(None, ovens)
-                cells = Cells(self._hz[bins], self._left_db[:, bins], self._gate_db, cells.range_hz)
-            patches = [*narrow_bursts(cells), *hopping(cells)]
-            bursts += filter(None, (self._take(bins, cells, patch) for patch in patches))
-        found += _grouped(bursts, self._hz)
-        return [*found, *self._suspected(suspect, found)]
+            cells = self._cells(bins, range_hz)
+            if patch := oven(cells):
+                found += self._take(bins, cells, patch)
+                cells = self._cells(bins, range_hz)
+            for patch in [*narrow_bursts(cells), *hopping(cells)]:
+                found += self._take(bins, cells, patch, unlearned)
+        return _grouped([*found, *self._suspected(unlearned, found)], self._hz)
 
-    def _take(self, bins: slice, cells: Cells, patch: Patch) -> Emission | None:
-        own, mask = cells.samples_of(patch)
-        own = slice(bins.start + own.start, bins.start + own.stop)
-        return self._taken(patch.kind, own, mask, patch.evidence)
+    def _cells(self, bins: slice, range_hz: tuple[float, float]) -> Cells:
+        over_gate_db = self._left_db[:, bins] - self._gate_db
+        return Cells(self._hz[bins], over_gate_db, self._looks[bins], range_hz)
+
+    def _take(
+        self, band: slice, cells: Cells, patch: Patch, unlearned: NDArray[np.bool_] | None = None
+    ) -> list[Emission]:
+        bins, own = cells.samples_of(patch)
+        bins = slice(band.start + bins.start, band.start + bins.stop)
+        seconded = unlearned is not None and unlearned[:, bins][own].sum() > own.sum() / 3
+        evidence = max(patch.evidence, SURE_NATS) if seconded else patch.evidence
+        return self._taken(patch.kind, bins, own, evidence)
 
     def _taken(
         self, kind: Kind, bins: slice, own: NDArray[np.bool_], evidence: float
-    ) -> Emission | None:
+    ) -> list[Emission]:
+        """Take those of some samples that are hits and still free, if there are any."""
         left_db = self._left_db[:, bins]
-        if not (own := own & (left_db > self._gate_db)).any():
-            return None
-        source = Emission(kind, bins, np.where(own, left_db, np.float32(np.nan)), evidence)
+        own = own & (left_db > self._gate_db)
+        emission = Emission(kind, bins, np.where(own, left_db, np.float32(np.nan)), evidence)
         left_db[own] = np.nan
-        return source
+        return [emission] if own.any() else []
 
     def _steady(self) -> Iterator[Emission]:
         """Find what is there in nearly every sweep, or in a run too long for luck."""
-        left_db, count = self._left_db, len(self._left_db)
-        least_db = max(STEADY_DB, min(self._noise_db * (2 + 3 / count), WELL_OVER_DB - 2))
-        on = left_db > np.maximum(_held_db(left_db) - VALLEY_DB, least_db / 2)
-        seen = np.isfinite(left_db)
-        hits, looks = on.sum(axis=0), seen.sum(axis=0)
-        low_db, usual_db = _quantiles(np.where(on, left_db, np.float32(np.nan)), hits, (0.1, 0.4))
+        left_db = self._left_db
+        least_db = max(STEADY_DB, min(self._noise_db * (2 + 3 / len(left_db)), WELL_OVER_DB - 2))
+        held_db = _held_db(left_db)
+        on = left_db > np.maximum(held_db - VALLEY_DB, least_db / 2)
+        hits = on.sum(axis=0)
+        (usual_db,) = _quantiles(np.where(on, left_db, np.float32(np.nan)), [0.4])
         total = np.cumsum(on, axis=0)
-        run = (total - np.maximum.accumulate(total * (seen & ~on), axis=0)).max(axis=0)
-        run_nats = run * np.log((looks - run + 2) / (hits - run + 1))
-        enough = looks >= min(looks.max() / 2, HELD_SWEEPS)  # else what a named device left over
-        steady = enough & (usual_db > least_db)
-        steady &= (hits >= STEADY_SHARE * looks) | (run_nats > RUN_NATS)
-        # Louder samples are other sources' bursts. The limit widens as this one fades or moves.
-        most_db = usual_db + 5 * (usual_db - low_db) + 4
-        for bins in self._carriers(steady, steady | enough & (hits > 0.7 * looks), usual_db):
-            theirs = left_db[:, bins] > most_db[bins]
-            top = int(np.argmax(np.where(steady[bins], usual_db[bins], 0)))
-            own = on[:, bins] & (on[:, bins].mean(axis=1) > 0.5)[:, None] | on[:, bins][:, [top]]
-            over_db = np.where(theirs, usual_db[bins], left_db[:, bins])
-            over_db[~own] = np.nan
-            left_db[:, bins][own & ~theirs] = np.nan
-            sure = usual_db[bins][top] >= WELL_OVER_DB - 5
-            yield Emission(Kind.STEADY, bins, over_db, inf if sure else SURE_NATS)
-
-    def _carriers(
-        self, steady: NDArray[np.bool_], skirts: NDArray[np.bool_], level_db: Levels
-    ) -> Iterator[slice]:
-        """Cut each stretch of steady bins at its deep valleys."""
-        for bins in stretches(skirts):
-            if not steady[bins].any():
+        off = np.isfinite(left_db) & ~on
+        run = (total - np.maximum.accumulate(total * off, axis=0)).max(axis=0)
+        looks = hits + off.sum(axis=0)
+        comes_and_goes = run * np.log((looks - run + 2) / (hits - run + 1)) > RUN_NATS
+        steady = (hits >= STEADY_SHARE * looks) | comes_and_goes
+        steady &= (usual_db > least_db) & (hits >= np.minimum(self._looks / 2, HELD_SWEEPS))
+        free = np.ones(len(hits), np.bool_)
+        for top in sorted(np.flatnonzero(steady).tolist(), key=lambda top: -usual_db[top]):
+            if not free[top]:
                 continue
-            cuts, peak_db, valley, levels_db = [0], -inf, 0, level_db[bins].tolist()
-            depth_db = max(VALLEY_DB, 3 * self._noise_db)
-            for n, each_db in enumerate(levels_db):
-                if min(peak_db, each_db) > levels_db[valley] + depth_db:
-                    cuts.append(valley)
-                    peak_db = -inf
-                if each_db > peak_db:
-                    peak_db, valley = each_db, n
-                elif each_db < levels_db[valley]:
-                    valley = n
-            parts = (slice(bins.start + a, bins.start + b) for a, b in pairwise([*cuts, n + 1]))
-            yield from (part for part in parts if steady[part].any())
+            rows = on[:, top]
+            if comes_and_goes[top]:
+                rows = binary_opening(rows, np.ones(3), border_value=1)
+            elif self._is_busy_wifi(top, steady, usual_db[top]):
+                continue
+            if rows.any():
+                yield self._carrier(top, rows, free, least_db / 2)
+
+    def _is_busy_wifi(self, top: int, steady: NDArray[np.bool_], level_db: float) -> bool:
+        """Tell whether a bin is hit in most sweeps only by the luck of a busy channel."""
+        width = round(16 * MHZ / self._bin_hz)
+        if not self._in_wifi[top] or width < 2 or self._looks[top] < FEW_SWEEPS:
+            return False
+        near = slice(max(top - width + 1, 0), top + width)
+        hits = (self._left_db[:, near] > max(level_db - VALLEY_DB, self._gate_db)).sum(axis=0)
+        looks = np.isfinite(self._left_db[:, near]).sum(axis=0)
+        own = next(run for run in stretches(steady[near]) if run.stop > top - near.start)
+        count, duty = own.stop - own.start, hits / np.maximum(looks, 1)
+        others = np.delete(duty, own) if 3 * count < width else duty
+        busy = np.convolve(np.r_[0, others], np.ones(width) / width).max()
+        nats = surprise(hits[own].sum(), looks[own].sum(), min(1.15 * busy + 0.005, BUSIEST))
+        alike = np.clip(CELL_HZ / self._bin_hz, 1, count)  # such fine bins share their luck
+        return bool(busy < BUSIEST and nats / alike < 1.6 * SURE_NATS)
+
+    def _carrier(
+        self, top: int, rows: NDArray[np.bool_], free: NDArray[np.bool_], least_db: float
+    ) -> Emission:
+        """Take a steady source, from its strongest bin down to the floor or to a deep valley."""
+        reach, spread_db = 32, 3 * self._noise_db / np.sqrt(rows.sum())
+        while True:  # look ever wider, so that many carriers in a wide sweep cost little each
+            near = slice(max(top - reach, 0), min(top + reach + 1, len(free)))
+            (lower_db,) = _quantiles(self._left_db[rows, near], [0.35])
+            if rows.sum() < FEW_SWEEPS:  # one bin of noise-like modulation may read very low
+                lower_db = grey_closing(lower_db, 3)
+            profile_db, place = (lower_db * free[near]).tolist(), top - near.start
+            before = _foot(profile_db[place::-1], least_db, VALLEY_DB + spread_db)
+            after = _foot(profile_db[place:], least_db, VALLEY_DB + spread_db)
+            if max(before, after) < reach:
+                break
+            reach *= 4
+        bins = slice(top - before, top + after + 1)
+        free[bins] = False
+        lower_db = lower_db[place - before : place + after + 1]
+        left_db = self._left_db[:, bins]
+        # It may have been there all along but fainter, as when the technician walks up to it.
+        core = lower_db > lower_db.max() - VALLEY_DB / 2
+        (gain_db,) = _quantiles((left_db - lower_db)[:, core].T, [0.5])
+        lasting_db = np.maximum(grey_opening(gain_db, HELD_SWEEPS), 0)  # a brief rise is a burst
+        gain_db = np.minimum(median_filter(gain_db, FEW_SWEEPS), lasting_db)[:, None]
+        rows = binary_propagation(rows, mask=rows | (gain_db[:, 0] + lower_db.max() > 2 * least_db))
+        off_db = left_db - lower_db - gain_db
+        own = rows[:, None] & (off_db > -2 * VALLEY_DB) & (left_db > 0)
+        # Louder samples are other sources' bursts. The limit widens as this one fades.
+        low_db, middle_db = _quantiles(np.where(own, off_db, np.float32(np.nan)), [0.08, 0.35])
+        theirs = own & (off_db > middle_db + 3 * (middle_db - low_db) + 4)
+        over_db = np.where(theirs, np.maximum(left_db - off_db + middle_db, 0), left_db)
+        over_db[~own] = np.nan
+        left_db[own & ~theirs] = np.nan
+        sure = lower_db.max() >= WELL_OVER_DB - 5
+        return Emission(Kind.STEADY, bins, over_db, inf if sure else SURE_NATS)
 
     def _outside_wifi(self) -> Iterator[Emission]:
         """Where there is no Wi-Fi, every hit that noise would not make is a source's."""
@@ -147,9 +215,9 @@ class Search:
         for low_hz, high_hz in WIFI_RANGES_HZ:
             for edge_hz in (low_hz, high_hz):
                 near = np.abs(hz - edge_hz) < SKIRT_HZ
-                inside = near & (hz >= low_hz) & (hz < high_hz)
+                inside = near & self._in_wifi
                 wifi_db[near] = np.maximum(wifi_db[near], peak_db[inside].max(initial=0) - 10)
-            wifi_db[(hz >= low_hz) & (hz < high_hz)] = inf
+        wifi_db[self._in_wifi] = inf
         clear_db = np.maximum(wifi_db, self._gate_db + 3)
         hits = (left_db > clear_db).sum(axis=0)
         if not hits.any():
@@ -160,25 +228,38 @@ class Search:
             if (peak_db[bins] > loud_db[bins]).any() or often[bins].any():
                 own = left_db[:, bins] > wifi_db[bins]
                 sure = peak_db[bins].max() >= WELL_OVER_DB - 1
-                if source := self._taken(Kind.BURSTY, bins, own, inf if sure else SURE_NATS):
-                    yield source
+                yield from self._taken(Kind.BURSTY, bins, own, inf if sure else SURE_NATS)
 
-    def _suspected(
-        self, suspect: NDArray[np.bool_], found: Sequence[Emission]
-    ) -> Iterator[Emission]:
-        """Take the network's word for a source that the tests here cannot tell from Wi-Fi."""
-        join = round(HOP_HZ / 3 / (step_hz(self._hz) or inf))
-        for bins in stretches(suspect, join):
-            if any(suspect[source.bins].any() and _share(source.bins, bins) for source in found):
-                continue
-            own = np.broadcast_to(suspect[bins], self._left_db[:, bins].shape)
-            wide = np.ptp(self._hz[bins]) > 30 * MHZ or len(stretches(suspect[bins])) > 2
-            if source := self._taken(Kind.HOPPER if wide else Kind.BURSTY, bins, own, SURE_NATS):
-                yield source
+    def _suspected(self, unlearned: NDArray[np.bool_], found: Sequence[Emission]) -> list[Emission]:
+        """Take the network's word for what the tests here cannot tell from Wi-Fi."""
+        own = unlearned & (self._left_db > self._gate_db)
+        for each in (each for each in found if each.evidence >= SURE_NATS):
+            low_hz, high_hz = self._hz[each.bins][[0, -1]]
+            own[:, (self._hz > low_hz - 4 * MHZ) & (self._hz < high_hz + 4 * MHZ)] = False
+        suspected = []
+        for bins in stretches(own.any(axis=0), ceil(MHZ / self._bin_hz)):
+            hits = own[:, bins].sum(axis=0)
+            centre_hz = np.average(self._hz[bins], weights=hits)
+            width_hz = 4 * np.sqrt(np.average((self._hz[bins] - centre_hz) ** 2, weights=hits))
+            duty = np.average(hits, weights=hits) / len(own)
+            kind = Kind.HOPPER if width_hz > 20 * MHZ and duty < 0.1 else Kind.BURSTY
+            if width_hz > 10 * MHZ and duty >= 0.1 and OVENS_HZ[0] < centre_hz < OVENS_HZ[1]:
+                kind = Kind.OVEN
+            evidence = min(SURE_NATS / 4 * own[:, bins].any(axis=1).sum(), 1.5 * SURE_NATS)
+            suspected += self._taken(kind, bins, own[:, bins], evidence)
+        return suspected
 
 
-def _share(one: slice, other: slice) -> bool:
-    return bool(one.start < other.stop and other.start < one.stop)
+def _foot(profile_db: Sequence[float], least_db: float, depth_db: float) -> int:
+    """Count the bins from a peak to the floor, or to the valley before another peak."""
+    valley = 0
+    for n, level_db in enumerate(profile_db[1:], 1):
+        if level_db <= least_db:
+            return n - 1
+        if level_db > profile_db[valley] + depth_db:
+            return valley
+        valley = n if level_db < profile_db[valley] else valley
+    return len(profile_db) - 1
 
 
 def _held_db(over_db: Levels) -> Levels:
@@ -189,34 +270,37 @@ def _held_db(over_db: Levels) -> Levels:
     return np.asarray(np.nan_to_num(np.fmax.reduce(lowest_db)))
 
 
-def _quantiles(values: Levels, counts: NDArray[np.intp], shares: Sequence[float]) -> Levels:
-    """Give quantiles [share, bin] of each bin's `counts` finite values; 0 where it has none."""
-    rows = (np.array(shares)[:, None] * counts).astype(np.intp)
+def _quantiles(values: Levels, shares: Sequence[float]) -> Levels:
+    """Give quantiles [share, bin] of each bin's finite values; 0 where it has none."""
+    rows = (np.array(shares)[:, None] * np.isfinite(values).sum(axis=0)).astype(np.intp)
     return np.nan_to_num(np.take_along_axis(np.sort(values, axis=0), rows, axis=0))
 
 
-def _grouped(bursts: Sequence[Emission], frequency_hz: NDArray[np.float64]) -> list[Emission]:
-    """Make one hopper of bursts that arrive at about one level on three channels or more."""
+def _grouped(emissions: Sequence[Emission], frequency_hz: NDArray[np.float64]) -> list[Emission]:
+    """Make one hopper of bursts that arrive at about one level on three channels or more.
+
+    Whatever is then still short of evidence is dropped.
+    """
+    found = [each for each in emissions if each.kind in {Kind.STEADY, Kind.OVEN}]
     groups: list[list[Emission]] = []
-    level_db = {source: source.burst_db for source in bursts}
-    for source in sorted(bursts, key=lambda source: source.bins.start):
+    for each in sorted(set(emissions) - set(found), key=lambda e: (e.bins.start, e.burst_db)):
         for group in reversed(groups[-20:]):
-            end_hz = frequency_hz[max(each.bins.stop for each in group) - 1]
-            usual_db = np.median([level_db[each] for each in group])
-            if (
-                frequency_hz[source.bins.start] - end_hz < HOP_HZ
-                and abs(level_db[source] - usual_db) < SAME_LEVEL_DB
-                and Kind.STEADY not in (source.kind, group[0].kind)
-            ):
-                group.append(source)
+            end_hz = frequency_hz[max(other.bins.stop for other in group) - 1]
+            usual_db = median(other.burst_db for other in group[-9:])
+            near = frequency_hz[each.bins.start] - end_hz < HOP_HZ
+            if near and abs(each.burst_db - usual_db) < SAME_LEVEL_DB:
+                group.append(each)
                 break
         else:
-            groups.append([source])
-    found = []
+            groups.append([each])
     for group in groups:
-        hops = len(group) >= 3 or any(each.kind is Kind.HOPPER for each in group)
-        found += [joined(Kind.HOPPER, group)] if hops else group
-    return found
+        # One radio is on one channel at a time, so its shares of time cannot add up to much over 1.
+        duties = [each.duty for each in group]
+        hops = len(group) >= 3 and sum(duties) - 0.1 * len(group) < 1
+        hops &= sum(each.evidence for each in group) > 2 * SURE_NATS
+        one = hops or any(each.kind is Kind.HOPPER for each in group)
+        found += [joined(Kind.HOPPER, group)] if one else group
+    return [each for each in found if each.evidence >= SURE_NATS]
 
 
 def joined(kind: Kind, parts: Sequence[Emission]) -> Emission:

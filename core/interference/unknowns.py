@@ -12,7 +12,7 @@ from sightwalk.core.interference.signature import MAX_REFERENCE_SAMPLES, MHZ
 from sightwalk.core.measurements import Sweeps, Unit, to_dbm, to_mw
 
 BAND_DB = 13.0  # a source's band is where its mean spectrum is within this of its top
-SURE_NATS = 12.0  # the evidence that lists an unknown in one window
+SURE_NATS = 10.0  # the evidence that lists an unknown in one window
 KEPT_SWEEPS = 160  # for a signature: 30 s of an RF Explorer
 MAX_REMEMBERED = 200
 
@@ -176,11 +176,12 @@ class Sightings:
     def merged(self) -> tuple[list[Unknown], NDArray[np.float64]]:
         """Give the unknowns, strongest first, and their powers [window, unknown]."""
         windows = len(self._sweeps)
-        # Many windows are many chances of a false alarm: ask for more evidence, over all of them.
+        # Many windows are many chances of a false alarm: ask for one strong sighting, or many.
         found = [
             (self._merged(number), seen)
             for number, seen in self._seen.items()
-            if sum(each.evidence for each in seen.values()) >= SURE_NATS + 3 * log(windows)
+            if max(each.evidence for each in seen.values()) >= SURE_NATS + 3 * log(windows)
+            or len(seen) >= max(windows / 5, 2)
         ]
         found.sort(key=lambda pair: -pair[0].power_dbm)
         power_dbm = np.full((windows, len(found)), -inf)
@@ -199,6 +200,6 @@ class Sightings:
             float(np.quantile([each.high_hz for each in typical], 0.9)),
             float(to_dbm(to_mw([each.power_dbm for each in seen.values()]).mean())),
             sum(heard.values()) / sum(self._sweeps),
-            evidence=sum(each.evidence for each in seen.values()),
+            evidence=max(each.evidence for each in seen.values()),
             heard=self._loudest[number].heard,
         )

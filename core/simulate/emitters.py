@@ -1,11 +1,14 @@
-"""Simulated 2.4 GHz transmitters: where in frequency each one sends, and when."""
+"""Simulated transmitters: where in frequency each one sends, and when."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-MHZ = 1e6
+from sightwalk.core.measurements.channels import MHZ as MHZ
+from sightwalk.core.measurements.channels import Band, Channel, wifi_mhz
+
+CHIP_RATE_HZ = 11e6  # of 802.11b
 
 
 @dataclass(frozen=True)
@@ -20,11 +23,15 @@ class Emitter:
     pedestal_hz: float = 0.0  # the half-width of the sidebands round an analog carrier
     wander_hz: float = 0.0  # the spread of a magnetron's frequency from burst to burst
     mains_hz: float = 0.0  # if set, it sends for `duty` of each mains cycle
+    dsss: bool = False  # its top is not flat, but the main lobe of 802.11b's sinc
 
     def shape_db(self, offset_hz: NDArray[np.float64], rbw_hz: float) -> NDArray[np.float64]:
         """Give the level that a filter of this width reads beside the channel, 0 dB at its top."""
         beyond_mhz = np.maximum(np.abs(offset_hz) - (self.width_hz + rbw_hz) / 2, 0) / MHZ
         shape_db = -self.skirt_db_per_mhz * beyond_mhz
+        if self.dsss:
+            lobe = np.abs(np.sinc(np.minimum(np.abs(offset_hz), self.width_hz / 2) / CHIP_RATE_HZ))
+            return np.asarray(shape_db + 20 * np.log10(lobe))
         if self.pedestal_hz:
             return np.maximum(shape_db, -15 - 12 * (offset_hz / self.pedestal_hz) ** 2)
         return shape_db
@@ -45,7 +52,14 @@ class Emitter:
 
 
 def wifi(channel: int, duty: float = 0.08) -> Emitter:
-    return Emitter(((2407 + 5 * channel) * MHZ,), 16.6 * MHZ, 6, duty, 0.5e-3)
+    """Make traffic on a 20 MHz channel of 2.4 GHz."""
+    return wifi_on(Channel(Band.GHZ_2_4, channel, wifi_mhz(channel) or 0), duty)
+
+
+def wifi_on(channel: Channel, duty: float = 0.08, *, dsss: bool = False) -> Emitter:
+    """Make traffic on any channel. OFDM leaves 3.4 MHz of its width free."""
+    width_mhz = 20 if dsss else channel.width_mhz - 3.4
+    return Emitter((channel.centre_hz,), width_mhz * MHZ, 6, duty, 0.5e-3, dsss=dsss)
 
 
 def comb(first_mhz: float, step_mhz: float, count: int) -> tuple[float, ...]:
