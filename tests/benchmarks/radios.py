@@ -1,0 +1,123 @@
+"""Decoding each radio's files, beside csiread (pip install csiread), and memory at a million."""
+
+import io
+import struct
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from time import perf_counter
+from typing import NamedTuple
+
+import csiread
+import dpkt
+
+from sightwalk.core.charts import Table
+from sightwalk.core.formats.files import read_file
+from tests.benchmarks.race import ROUNDS, race
+from tests.shared_data import DATA
+
+PACKETS = 100_000
+MANY_PACKETS = 1_000_000
+PEAK = """
+import sys
+from pathlib import Path
+from sightwalk.core.formats.files import read_file
+from sightwalk.core.measurements import blocks
+def peak_mb():
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+before = peak_mb()
+print(sum(len(block) for block in blocks(read_file(Path(sys.argv[1])).packets)), peak_mb() - before)
+"""
+
+
+class Case(NamedTuple):
+    file: str  # a real one, under radios/
+    lengthen: Callable  # takes its bytes and a number of packets, and yields those of a longer one
+    rival: Callable | None  # takes the longer one's path, if csiread reads it
+    at_a_million: bool = False
+
+
+def nexmon(content, count):
+    """Repeat the frames, with a clock and sequence numbers that run on."""
+    frames = [frame for _, frame in dpkt.pcap.Reader(io.BytesIO(content))]
+    yield content[:24]
+    for n in range(count):
+        frame = frames[n % len(frames)]
+        yield struct.pack("<4I", 1_700_000_000 + n // 100, n % 100 * 10_000, len(frame), len(frame))
+        yield frame[:52] + struct.pack("<H", n % 4096 << 4) + frame[54:]
+
+
+def intel5300(content, count):
+    measurements, before, at = [], b"", 0
+    while at < len(content) and (end := at + 2 + int.from_bytes(content[at : at + 2])) <= len(
+        content
+    ):
+        if content[at + 2] == 0xBB:
+            measurements.append((before + content[at : at + 3], content[at + 9 : end]))
+        before, at = content[at:end] * (content[at + 2] != 0xBB), end
+    for n in range(count):
+        opening, rest = measurements[n % len(measurements)]
+        yield opening + struct.pack("<IH", 1000 * n, n % 2**16) + rest
+
+
+def csiread_nexmon(chip, width_mhz):
+    return lambda path: csiread.Nexmon(str(path), chip, width_mhz, False, PACKETS + 1).read()
+
+
+def csiread_intel(rx, streams):
+    return lambda path: csiread.Intel(str(path), rx, streams, 0, False, PACKETS + 1).read()
+
+
+CASES = [
+    Case("nexmon/pi_old_20.pcap", nexmon, csiread_nexmon("43455c0", 20), at_a_million=True),
+    Case("nexmon/pi_rssi_80.pcap", nexmon, csiread_nexmon("43455c0", 80)),
+    Case("nexmon/asus_float_80.pcap", nexmon, csiread_nexmon("4366c0", 80)),
+    Case("intel5300/monitor_frames.dat", intel5300, csiread_intel(3, 1), at_a_million=True),
+    Case("intel5300/ht40.dat", intel5300, csiread_intel(3, 2)),
+]
+
+
+def write(case, count, path):
+    with path.open("wb") as file:
+        file.writelines(case.lengthen((DATA / "radios" / case.file).read_bytes(), count))
+
+
+def decoding(case, path):
+    def ours():
+        assert len(read_file(path).packets[:]) == PACKETS
+
+    if case.rival:
+        return race(ours, lambda: case.rival(path))
+    times_s = []
+    for _ in range(ROUNDS):
+        began = perf_counter()
+        ours()
+        times_s.append(perf_counter() - began)
+    return f"{min(times_s):.3f} s; csiread does not read it"
+
+
+def memory(path):
+    count, peak_mb = subprocess.check_output([sys.executable, "-c", PEAK, path]).split()
+    assert int(count) == MANY_PACKETS
+    return f"{float(peak_mb):,.0f} MB for a file of {path.stat().st_size / 1e6:,.0f} MB"
+
+
+def main():
+    """Arguments choose cases by a part of their file's name."""
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "log")
+        for case in CASES:
+            if any(word in case.file for word in sys.argv[1:] or [""]):
+                write(case, PACKETS, path)
+                rows.append([case.file, f"Decode {PACKETS:,}", decoding(case, path), "2x"])
+                if case.at_a_million:
+                    write(case, MANY_PACKETS, path)
+                    rows.append([case.file, f"Memory, {MANY_PACKETS:,}", memory(path), "Bounded"])
+    print(Table(["Packets of", "Work", "Measured", "Target"], rows))
+
+
+if __name__ == "__main__":
+    main()
