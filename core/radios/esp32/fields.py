@@ -1,10 +1,12 @@
 """The fields that each firmware prints between CSI_DATA and its list of values."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+
+from sightwalk.core.radios.esp32.scanning import Places, Scan, count_between
+from sightwalk.core.radios.records import addresses, gather
 
 _RX = (
     "rssi rate sig_mode mcs bandwidth smoothing not_sounding aggregation stbc fec_coding sgi "
@@ -17,23 +19,23 @@ class Firmware:
     """Headings vary and are printed once, so a firmware is known by its number of fields."""
 
     name: str
-    before_mac: bytes  # a pattern, whose one group is the line's number if it has one
+    before_mac: int  # fields
     after_mac: str  # the names of its numbers
+    numbers_lines: bool = True  # in its first field
 
 
-_ID = rb"(-?\d{1,10}),"
-ESP_CSI = Firmware("esp-csi", _ID, f"{_RX} len first_word")
+ESP_CSI = Firmware("esp-csi", 1, f"{_RX} len first_word")
 ESP_CSI_C5 = Firmware(
     "esp-csi on a C5, C6 or C61",
-    _ID,
+    1,
     "rssi rate noise_floor fft_gain agc_gain channel local_timestamp sig_len rx_state "
     "len first_word",
 )
-CONSOLE_TEST = Firmware(
-    "esp-csi console_test", _ID + rb"(?:[^,\]]*,){3}", f"{_RX} agc_gain fft_gain len first_word"
+CONSOLE_TEST = Firmware("esp-csi console_test", 4, f"{_RX} agc_gain fft_gain len first_word")
+OLD_CONSOLE_TEST = Firmware(CONSOLE_TEST.name, 4, ESP_CSI.after_mac)
+CSI_TOOL = Firmware(
+    "ESP32-CSI-Tool", 1, f"{_RX} real_time_set real_timestamp len", numbers_lines=False
 )
-OLD_CONSOLE_TEST = Firmware(CONSOLE_TEST.name, CONSOLE_TEST.before_mac, ESP_CSI.after_mac)
-CSI_TOOL = Firmware("ESP32-CSI-Tool", rb"()[A-Za-z_]+,", f"{_RX} real_time_set real_timestamp len")
 FIRMWARES = (ESP_CSI, CSI_TOOL, ESP_CSI_C5, CONSOLE_TEST, OLD_CONSOLE_TEST)
 
 # The fields that are used, each with the range outside which its line must be damaged.
@@ -52,62 +54,66 @@ RANGES = {
     "len": (0, 2**16 - 1),
     "first_word": (0, 1),
 }
-# `firmware` indexes FIRMWARES. A field that it does not print is 0.
-FIELDS = np.dtype([(name, np.int64) for name in ("firmware", "id", "mac", *RANGES)])
+_WIDE = ("local_timestamp", "sig_len")
 
 MAC = rb"[0-9A-Fa-f]{2}(?::[0-9A-Fa-f]{2}){5}"
-_QUOTES = b"\"' "
+_MAC_BYTES = 17
+_MAX_BEFORE_MAC_BYTES = 128
+_NOT_HEX = 16
+_HEX = np.full(256, _NOT_HEX, np.uint8)
+_HEX[list(b"0123456789abcdefABCDEF")] = [*range(16), *range(10, 16)]
+
+# Those of RANGES, with `id`, `mac`, and `firmware` as an index. One that is not printed is 0.
+Fields = dict[str, NDArray[np.int64]]
 
 
-def _pattern(firmware: Firmware) -> re.Pattern[bytes]:
-    """Its groups are the line's number, the MAC address, and the fields up to any decimal one."""
-    whole, decimal, rest = firmware.after_mac.partition("real_timestamp")
-    numbers = rb"((?:-?\d{1,10}+,){%d})" % len(whole.split())
-    last = rb"-?[\d.]+(?:[Ee][-+]?\d+)?,(\d{1,5},)" if decimal and rest else rb"()"
-    return re.compile(rb',%s(%s),%s%s"?' % (firmware.before_mac, MAC, numbers, last))
+def read_fields(scan: Scan, starts: Places, ends: Places) -> tuple[Fields, NDArray[np.bool_]]:
+    """Read the text between each CSI_DATA and its bracket, and say which are a firmware's."""
+    colons = scan.places_of(":")
+    mac_ends = np.append(0, colons)[np.searchsorted(colons, ends)] + 3
+    mac_starts = np.maximum(mac_ends - _MAC_BYTES, 0)
+    macs, sound = _addresses(scan, mac_starts)
+    sound &= (starts < mac_starts) & (mac_starts - starts < _MAX_BEFORE_MAC_BYTES)
+    points = count_between(scan.places_of("."), mac_ends, ends)
+    sound &= count_between(scan.others, mac_ends, ends) == points
+    before_mac = _count_fields(scan, starts, np.where(sound, mac_starts, starts))
+    first, own, after_mac, last = np.searchsorted(scan.ends, [starts, mac_starts, mac_ends, ends])
+
+    fields = {name: np.zeros(len(starts), np.int64) for name in ("firmware", "id", *RANGES)}
+    known = np.zeros(len(starts), bool)
+    for number, firmware in enumerate(FIRMWARES):
+        names = firmware.after_mac.split()
+        fits = sound & (before_mac == firmware.before_mac) & (last - after_mac == len(names))
+        if not len(rows := np.flatnonzero(fits & ((own > first) == firmware.numbers_lines))):
+            continue
+        known[rows], fields["firmware"][rows] = True, number
+        fields["id"][rows] = scan.exact(first[rows]) * firmware.numbers_lines
+        for name in RANGES.keys() & names:
+            at = after_mac[rows] + names.index(name)
+            values = scan.exact(at) if name in _WIDE else scan.values.take(at)
+            fields[name][rows] = values
+            known[rows[(values < RANGES[name][0]) | (values > RANGES[name][1])]] = False
+    return fields | {"mac": macs}, known
 
 
-_PATTERNS = [_pattern(firmware) for firmware in FIRMWARES]
+def _addresses(scan: Scan, starts: Places) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    """Give the MAC address at each place, and whether there is one."""
+    text = gather(scan.text, starts, _MAC_BYTES)
+    changes = np.ones(len(text), bool)  # most lines have the address of the one before
+    whole = text.view(f"S{_MAC_BYTES}")[:, 0]
+    changes[1:] = whole[1:] != whole[:-1]
+    text, run = text[changes], changes.cumsum() - 1
+    high, low = _HEX[text[:, 0::3]], _HEX[text[:, 1::3]]
+    sound = ((high | low) < _NOT_HEX).all(axis=1) & (text[:, 2::3] == ord(":")).all(axis=1)
+    return addresses(high << 4 | low).astype(np.int64)[run], sound[run]
 
 
-def read_fields(heads: list[bytes]) -> tuple[NDArray[np.void], NDArray[np.bool_]]:
-    """Give the FIELDS of each line, and whether it has all of one firmware's, within range."""
-    fields, whole = np.zeros(len(heads), FIELDS), np.zeros(len(heads), bool)
-    left = dict(enumerate(heads))
-    for resaved in (False, True):
-        if resaved:
-            left = {row: as_printed(head) for row, head in left.items()}
-        for number, pattern in enumerate(_PATTERNS):
-            matches = zip(left, map(pattern.fullmatch, left.values()), strict=True)
-            if found := {row: match.groups() for row, match in matches if match}:
-                rows = list(found)
-                fields[rows], whole[rows] = _numbers(number, list(found.values())), True
-                left = {row: head for row, head in left.items() if row not in found}
-    for name, (least, most) in RANGES.items():
-        whole &= (fields[name] >= least) & (fields[name] <= most)
-    return fields, whole
-
-
-def as_printed(head: bytes) -> bytes:
-    """Undo what a spreadsheet does: other separators, quotes, spaces, and decimal points."""
-    separator = head.lstrip(_QUOTES)[:1]
-    if separator not in (b",", b";", b"\t", b"|"):
-        return head
-    cells = (cell.strip(_QUOTES).replace(b",", b".") for cell in head.split(separator))
-    return re.sub(rb"\.0+,", b",", b",".join(cells))
-
-
-def _numbers(firmware: int, groups: list[tuple[bytes, ...]]) -> NDArray[np.void]:
-    fields = np.zeros(len(groups), FIELDS)
-    ids, macs, _, _ = zip(*groups, strict=True)
-    text = b"".join([numbers + last for _, _, numbers, last in groups])
-    table = np.fromstring(text[:-1], np.int64, sep=",").reshape(len(groups), -1)
-    names = FIRMWARES[firmware].after_mac.replace("real_timestamp", "").split()
-    for name, column in zip(names, table.T, strict=True):
-        if name in RANGES:
-            fields[name] = column
-    addresses = {mac: int(mac.replace(b":", b""), 16) for mac in set(macs)}
-    fields["mac"] = [addresses[mac] for mac in macs]
-    fields["id"] = list(map(int, ids)) if ids[0] else 0
-    fields["firmware"] = firmware
-    return fields
+def _count_fields(scan: Scan, starts: Places, ends: Places) -> NDArray[np.intp]:
+    """Count the cells of one line, whose separator is the first character that is no quote."""
+    separator = scan.chars[starts + (scan.chars[starts] == ord('"'))]
+    counts, one_line = np.full(len(starts), -1), np.ones(len(starts), bool)
+    for step in range((ends - starts).max(initial=0)):
+        char = scan.chars.take(starts + step, mode="clip") * (step < ends - starts)
+        counts += char == separator
+        one_line &= (char != ord("\n")) & (char != ord("]"))
+    return np.where(one_line, counts, -1)

@@ -4,8 +4,7 @@ fails is dropped with its cause."""
 import binascii
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -23,20 +22,38 @@ from sightwalk.core.radios.esp32.fields import (
     ESP_CSI_C5,
     FIRMWARES,
     MAC,
-    as_printed,
+    Fields,
     read_fields,
 )
-from sightwalk.core.radios.esp32.integers import IntegerLists, read_integers
-from sightwalk.core.radios.records import distinct
+from sightwalk.core.radios.esp32.scanning import (
+    MARGIN,
+    SEPARATORS,
+    Places,
+    Scan,
+    count_between,
+    next_of,
+)
+from sightwalk.core.radios.records import at_every_byte, distinct, rows_by_key
 
 MARK = b"CSI_DATA"
 MAX_RECORD_BYTES = 8192  # the longest list is 612 values, of up to 8 characters each
 IDS = 2**15  # the header keeps a line's number modulo this
 
 _HEAD = re.compile(rb"""["']? ?[,;\t|](?:["' ]?-?\d|[^\n]{0,200}?%s)""" % MAC)
-_BASE64 = re.compile(rb'([^\n]{,300}?[,;\t|])[" ]?([A-Za-z0-9+/]{64,4096}+=*+)[",;\t|\r\n]')
-_SHORTEST_BASE64_RECORD = 160  # bytes
+_WITH_DECIMAL_COMMAS = re.compile(MARK + rb'"?[;\t|](?:(?!%s)[^\[\n]){,400}' % MARK)
+_BASE64 = re.compile(
+    rb'(%s(?:(?!%s)[^\[\n]){,300}?[,;\t|])[" ]?([A-Za-z0-9+/]{64,4096}+=*+)(?=[",;\t|\r\n])'
+    % (MARK, MARK)
+)
 _INT8_TEXT = [b"%d" % value for value in np.arange(256, dtype=np.uint8).view(np.int8)]
+# The fields of a LineKind, in its order, each with a bound on its values.
+_KIND = {
+    "firmware": len(FIRMWARES),
+    "count": MAX_RECORD_BYTES,
+    **dict.fromkeys(["sig_mode", "bandwidth", "stbc", "secondary_channel"], 4),
+    "channel": 256,
+    "first_word": 2,
+}
 _TOOL = FIRMWARES.index(CSI_TOOL)
 
 
@@ -56,12 +73,16 @@ _USE_STOCK = "Use Espressif's csi_recv or ESP32-CSI-Tool, with the CSI settings 
 
 @dataclass(frozen=True, eq=False)
 class Lines:
-    """What was read from some records."""
+    """What was read from some text."""
 
     packets: Packets  # with no times, flags or losses
-    rows: NDArray[np.intp]  # [packet], among the records
     refusals: Counter[Refusal]
     firmware: str  # of the last packet
+    text: bytes
+    spans: Places  # [packet, (start, end)] in the text
+
+    def records(self) -> list[bytes]:
+        return [self.text[start:end] for start, end in self.spans.tolist()]
 
 
 def has_record(heard: bytes) -> bool:
@@ -69,63 +90,84 @@ def has_record(heard: bytes) -> bool:
     return any(_HEAD.match(record) for record in heard.split(MARK)[1:])
 
 
-def split_records(text: bytes) -> tuple[list[bytes], bytes]:
-    """Give what follows each MARK, and what must wait for more."""
-    before, *records = text.split(MARK)
-    last = records[-1] if records else before
-    if records and b"]" not in last and b"\n" not in last and len(last) < MAX_RECORD_BYTES:
-        return records[:-1], MARK + last
-    begun = next((MARK[:n] for n in range(len(MARK) - 1, 0, -1) if last.endswith(MARK[:n])), b"")
-    return records, begun
+def split_complete(text: bytes) -> tuple[bytes, bytes]:
+    """Give what can be read now, and the start of a record that must wait for more."""
+    last = text.rfind(MARK, -MAX_RECORD_BYTES)
+    if last >= 0 and text.find(b"]", last) < 0 and text.find(b"\n", last) < 0:
+        return text[:last], text[last:]
+    begun = (MARK[:size] for size in range(len(MARK) - 1, 0, -1) if text.endswith(MARK[:size]))
+    return text, next(begun, b"")
 
 
-def read_lines(records: Sequence[bytes]) -> Lines:
-    heads, lists = zip(*map(_head_and_list, records), strict=True) if records else ((), ())
-    fields, whole = read_fields(list(heads))
-    values = read_integers(lists)
-    from_tool = fields["firmware"] == _TOOL
+def read_lines(text: bytes) -> Lines:
+    lines = _read(text)
+    return _read(plain) if lines.refusals and (plain := _as_printed(text)) != text else lines
+
+
+def _read(text: bytes) -> Lines:
+    scan = Scan(text := b"".join([b" " * MARGIN, text, b" " * 2 * MARGIN]))
+    marks = scan.places_of("_") - MARK.index(b"_")
+    marks = marks[at_every_byte(text, f"S{len(MARK)}")[marks] == MARK]
+    starts, limits = marks + len(MARK), np.append(marks[1:], len(text) - MARGIN - 1)[: len(marks)]
+    opens = np.minimum(next_of(scan.places_of("["), starts, len(text)), limits)
+    closes = next_of(scan.others, opens + 1, len(text) - 1)
+    listed = (opens < limits) & (scan.chars[closes] == ord("]"))
+    listed &= (closes - marks < MAX_RECORD_BYTES) & ~count_between(
+        scan.too_wide, opens, closes
+    ).astype(bool)
+    firsts = np.searchsorted(scan.ends, opens)
+    counts = (np.searchsorted(scan.ends, closes) - firsts) * listed
+
+    fields, known = read_fields(scan, starts, opens)
+    from_tool = known & (fields["firmware"] == _TOOL) & (counts > 0)
     # That tool prints only the LLTF unless it is told otherwise, and leaves `len` as it was.
-    shortened = from_tool & (values.counts == tones.LLTF_VALUES) & (fields["len"] > values.counts)
-    good = whole & (values.counts > 0) & ((values.counts == fields["len"]) | shortened)
-    refusals = Counter(
-        _refusal(records[row], heads[row], int(values.counts[row]), fields[row], whole[row])
-        for row in np.flatnonzero(~good).tolist()
-        if _HEAD.match(records[row])  # or else it is a heading
-    )
+    shortened = from_tool & (counts == tones.LLTF_VALUES) & (fields["len"] > counts)
+    good = known & (counts > 0) & ((counts == fields["len"]) | shortened)
     # It omits the flag too, but an invalid first word holds the frame's length.
-    tool = np.flatnonzero(from_tool & good)
-    first = values.values[values.starts[tool]]
-    fields["first_word"][tool] = (first - fields["sig_len"][tool]) % 256 == 0
-    parts = list(_by_layout(fields, values, np.flatnonzero(good), refusals))
+    first_values = scan.values[firsts[from_tool]]
+    fields["first_word"][from_tool] = (first_values - fields["sig_len"][from_tool]) % 256 == 0
+
+    refusals: Counter[Refusal] = Counter()
+    for row in np.flatnonzero(~good).tolist():
+        record = text[starts[row] : min(limits[row], starts[row] + MAX_RECORD_BYTES)]
+        if _HEAD.match(record):  # or else it is a heading
+            refusals[_refusal(record, counts[row], fields["len"][row] if known[row] else None)] += 1
+    fields |= {"count": counts, "first": firsts}
+    parts = list(_by_layout(fields, scan.values, np.flatnonzero(good), refusals))
     rows = np.sort(np.concatenate([np.empty(0, np.intp), *(rows for rows, _, _ in parts)]))
     firmware = FIRMWARES[fields["firmware"][rows[-1]]].name if len(rows) else ""
-    return Lines(_packets(fields[rows], rows, parts), rows, refusals, firmware)
+    packets = _packets({name: column[rows] for name, column in fields.items()}, rows, parts)
+    return Lines(packets, refusals, firmware, text, np.stack([marks, closes + 1], axis=1)[rows])
 
 
-def _head_and_list(record: bytes) -> tuple[bytes, bytes]:
-    head, _, rest = record.partition(b"[")
-    # console_test's other form has no brackets, so any that follow are of something else.
-    if len(head) > _SHORTEST_BASE64_RECORD and (encoded := _BASE64.match(record)):
-        with suppress(binascii.Error):
-            data = binascii.a2b_base64(encoded[2], strict_mode=True)
-            return encoded[1], b",".join([_INT8_TEXT[byte] for byte in data])
-    values, closed, _ = rest.partition(b"]")
-    if closed and len(head) + len(values) < MAX_RECORD_BYTES and b"\n" not in head:
-        return head, values
-    return b"", b""
+def _as_printed(text: bytes) -> bytes:
+    """Turn the rarer forms into the usual one: base64, and a spreadsheet's decimal commas."""
+    text = _WITH_DECIMAL_COMMAS.sub(lambda head: head[0].replace(b",", b"."), text)
+    return _BASE64.sub(_as_list, text)
 
 
-def _refusal(record: bytes, head: bytes, count: int, fields: np.void, whole: bool) -> Refusal:
-    """Tell a firmware that was changed from a line that was damaged, as far as one line can."""
-    if whole and count and 2 * count in (fields["len"], tones.LLTF_VALUES):
+def _as_list(record: re.Match[bytes]) -> bytes:
+    try:
+        data = binascii.a2b_base64(record[2], strict_mode=True)
+    except binascii.Error:
+        return record[0]
+    return b"%s[%s]" % (record[1], b",".join([_INT8_TEXT[byte] for byte in data]))
+
+
+def _refusal(record: bytes, count: int, stated: int | None) -> Refusal:
+    """Tell a firmware that was changed from a line that was damaged, as far as one line can.
+
+    `count` is of the integers in a sound list, and `stated` is `len` if the fields are sound.
+    """
+    head, opened, values = record.partition(b"\n")[0].partition(b"[")
+    if stated and 2 * count in (stated, tones.LLTF_VALUES):
         return Refusal("one number a tone, as of amplitude or phase, in place of two", _USE_STOCK)
-    if count and not whole:
-        cause = f"{as_printed(head).count(b',') + 1} fields unlike any known firmware's"
-        return Refusal(cause, _USE_STOCK)
-    line = record[:MAX_RECORD_BYTES].partition(b"\n")[0]
-    if not head and b"[" not in line and line.count(b",") > 64:
+    if opened and count and stated is None:
+        fields = 1 + max(map(head.count, SEPARATORS))
+        return Refusal(f"{fields} fields unlike any known firmware's", _USE_STOCK)
+    if not opened and head.count(b",") > 64:
         return Refusal("values that are not in square brackets", _USE_STOCK)
-    if head and not count and re.search(rb"\d\.\d+[, ]+-?\d+\.\d", line[len(head) :]):
+    if re.match(rb" ?(?:-?\d+\.\d+[, ]+){4}", values):
         return Refusal("decimals in place of the chip's integers", _USE_STOCK)
     return DAMAGED
 
@@ -134,29 +176,30 @@ _Part = tuple[NDArray[np.intp], Layout, NDArray[np.int16]]  # rows, and their [p
 
 
 def _by_layout(
-    fields: NDArray[np.void],
-    values: IntegerLists,
-    good: NDArray[np.intp],
-    refusals: Counter[Refusal],
+    fields: Fields, values: NDArray[np.int16], good: NDArray[np.intp], refusals: Counter[Refusal]
 ) -> Iterator[_Part]:
-    names = ("sig_mode", "bandwidth", "stbc", "secondary_channel", "channel", "first_word")
-    columns = [fields["firmware"], values.counts, *(fields[name] for name in names)]
-    kinds = np.stack(columns, axis=1).astype(np.int16)[good]
-    keys = kinds.view(f"V{kinds.itemsize * len(columns)}")[:, 0]
-    _, firsts, kind_of = np.unique(keys, return_index=True, return_inverse=True)
-    for number, (firmware, *rest) in enumerate(kinds[firsts].tolist()):
-        kind, rows = tones.LineKind(FIRMWARES[firmware], *rest), good[kind_of == number]
+    keys = np.ravel_multi_index([fields[name][good] for name in _KIND], list(_KIND.values()))
+    for alike in rows_by_key(keys).values():
+        rows = good[alike]
+        firmware, *rest = (int(fields[name][rows[0]]) for name in _KIND)
+        kind = tones.LineKind(FIRMWARES[firmware], *rest)
         for field in tones.training_fields(kind):
-            printed = sliding_window_view(values.values, kind.values)[values.starts[rows]]
-            fits = np.ones(len(rows), bool)
+            printed = sliding_window_view(values, kind.values)[fields["first"][rows]]
+            pairs, taken = printed.view(np.int32), rows
             if field.undocumented:
-                fits = field.shown_by(kind, printed.reshape(len(rows), kind.values // 2, 2))
-            if fits.any():
-                swapped = 2 * field.positions[:, None] + [1, 0]  # imaginary is printed first
-                yield rows[fits], field.layout(kind), printed.take(swapped, axis=1)[fits]
-            rows = rows[~fits]
+                shown = field.shown_by(kind, pairs)
+                pairs, taken = pairs[shown], rows[shown]
+            if len(taken):
+                yield taken, field.layout(kind), _swapped(pairs.take(field.positions, axis=1))
+                rows = np.setdiff1d(rows, taken) if len(taken) < len(rows) else rows[:0]
         if len(rows):
             refusals[_unknown_layout(kind)] += len(rows)
+
+
+def _swapped(pairs: NDArray[np.int32]) -> NDArray[np.int16]:
+    """The imaginary part is printed first."""
+    words = pairs.view(np.uint32)
+    return (words << 16 | words >> 16).view(np.int16).reshape(len(pairs), -1, 2)
 
 
 def _unknown_layout(kind: tones.LineKind) -> Refusal:
@@ -169,7 +212,7 @@ def _unknown_layout(kind: tones.LineKind) -> Refusal:
     return Refusal(cause, "Use csi_recv with csi_send, at 40 MHz as they come.")
 
 
-def _packets(fields: NDArray[np.void], rows: NDArray[np.intp], parts: list[_Part]) -> Packets:
+def _packets(fields: Fields, rows: NDArray[np.intp], parts: list[_Part]) -> Packets:
     if not parts:
         return Packets.empty()
     subcarriers = max((layout.subcarriers for _, layout, _ in parts), key=len)
@@ -186,8 +229,8 @@ def _packets(fields: NDArray[np.void], rows: NDArray[np.intp], parts: list[_Part
     return Packets(np.zeros(len(rows)), iq, shape, rssi_dbm, axis, _header(fields), stated)
 
 
-def _header(fields: NDArray[np.void]) -> NDArray[np.void]:
-    header = np.zeros(len(fields), HEADER)
+def _header(fields: Fields) -> NDArray[np.void]:
+    header = np.zeros(len(fields["id"]), HEADER)
     header["arrival_s"] = np.nan
     header["clock_us"] = fields["local_timestamp"] % CLOCK_WRAP_US
     header["transmitter"] = fields["mac"]

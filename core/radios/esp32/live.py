@@ -12,7 +12,7 @@ from sightwalk.core.errors import InstrumentError, InterruptedStreamError
 from sightwalk.core.measurements import Packets
 from sightwalk.core.radios.clock import CLOCK_WRAP_US
 from sightwalk.core.radios.esp32.flags import Flagger
-from sightwalk.core.radios.esp32.lines import MARK, Lines, has_record, read_lines, split_records
+from sightwalk.core.radios.esp32.lines import MARK, Lines, has_record, read_lines, split_complete
 from sightwalk.core.radios.live import NO_PACKETS, LiveTimes
 from sightwalk.core.radios.radio import Arrival, Decoder, Port, Radio
 from sightwalk.core.system.clock import now
@@ -45,11 +45,11 @@ class LineDeframer:
         self._in_noise = False
 
     def feed(self, data: bytes) -> list[bytes]:
-        records, self._held = split_records(self._held + data)
+        text, self._held = split_complete(self._held + data)
         good, refused, noisy = [], 0, bool(data.translate(None, _TEXT))
-        if records:
-            self._watch(lines := read_lines(records))
-            good, refused = [records[row] for row in lines.rows], lines.refusals.total()
+        if MARK in text:
+            self._watch(lines := read_lines(text))
+            good, refused = lines.records(), lines.refusals.total()
         self.rejects += refused or (noisy and not self._in_noise)
         self._in_noise = noisy
         return good
@@ -72,7 +72,7 @@ class Esp32Decoder(Decoder):
         if not arrivals:
             return NO_PACKETS
         records, arrival_s, _ = zip(*arrivals, strict=True)
-        packets = read_lines(records).packets
+        packets = read_lines(b"".join(records)).packets
         self._flagger.mark(packets.header)
         return self._times.set(packets, np.array(arrival_s))
 

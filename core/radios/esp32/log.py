@@ -23,7 +23,7 @@ from sightwalk.core.radios.esp32.lines import (
     Refusal,
     has_record,
     read_lines,
-    split_records,
+    split_complete,
 )
 from sightwalk.core.radios.logs import HeadersInMemory, file_blocks, join_columns, log_walk
 from sightwalk.core.wording import count
@@ -75,8 +75,8 @@ class _Reader:
     def blocks(self, path: Path) -> Iterator[list[NDArray[Any]]]:
         held, flagger = b"", Flagger()
         for text in chain(_as_ascii(file_blocks(path)), [b"\n"]):
-            records, held = split_records(held + text)
-            lines = read_lines(records)
+            complete, held = split_complete(held + text)
+            lines = read_lines(complete)
             self._refusals += lines.refusals
             if len(block := lines.packets):
                 self.firmware = lines.firmware

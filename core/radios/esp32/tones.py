@@ -50,9 +50,9 @@ class TrainingField:
         tones = tuple(self.subcarriers.tolist())
         return Layout(tones, self.spacing_hz, self._centre_hz(kind), tuple(spoiled.tolist()))
 
-    def shown_by(self, kind: LineKind, pairs: NDArray[np.int16]) -> NDArray[np.bool_]:
-        """Tell which lines [line, pair, 2] are zero at its nulls, and not in either half."""
-        filled = pairs.any(axis=2)
+    def shown_by(self, kind: LineKind, pairs: NDArray[np.int32]) -> NDArray[np.bool_]:
+        """Tell which lines [line, pair] are zero at its nulls, and not in either half."""
+        filled = pairs != 0
         nulls = np.setdiff1d(np.arange(_spoiled_pairs(kind), pairs.shape[1]), self.positions)
         lower, upper = (filled[:, half].mean(axis=1) for half in np.split(self.positions, 2))
         return np.asarray(~filled[:, nulls].any(axis=1) & (np.minimum(lower, upper) > 0.5))

@@ -3,6 +3,7 @@
 from typing import Any
 
 from sightwalk.core.simulate.standins.cards import DeviceCard, TcpCard, UdpCard
+from sightwalk.core.simulate.standins.esp32 import Esp32Board
 from sightwalk.core.simulate.standins.intel5300 import Intel5300Forwarder
 from sightwalk.core.simulate.standins.nexmon import NexmonPipe, NexmonRelay
 
@@ -12,6 +13,7 @@ PORT = "port"
 # made from a walk and an Address or a Path, and has `mute`, `inject` and `with_quirks`.
 STAND_INS: dict[str, dict[str, Any]] = {
     "atheros": {"udp": UdpCard, "tcp": TcpCard, PORT: DeviceCard},
+    "esp32": {PORT: Esp32Board},
     "nexmon": {"udp": NexmonRelay, "tcp": NexmonPipe},
     "intel5300": {"tcp": Intel5300Forwarder},
 }

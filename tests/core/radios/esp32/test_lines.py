@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sightwalk.core.radios.esp32.integers import read_integers
-from sightwalk.core.radios.esp32.lines import MAX_RECORD_BYTES, read_lines, split_records
+from sightwalk.core.radios.esp32.lines import MAX_RECORD_BYTES, read_lines, split_complete
+from sightwalk.core.radios.esp32.scanning import MARGIN, Scan
 from sightwalk.core.radios.registry import radio_named
 from tests.core.capture.helpers import pieces
 from tests.core.radios.esp32.printed import (
@@ -30,7 +30,7 @@ RISING_64 = spans((-32, 31))
 
 
 def read(*texts):
-    return read_lines(split_records(b"".join(texts))[0])
+    return read_lines(b"".join(texts))
 
 
 def tones_of(packets, row=0):
@@ -143,22 +143,23 @@ C6_HT20 = values_of(RISING_64, HT20, null=(0, 0))
 )
 def test_what_cannot_be_trusted_is_refused_with_its_cause(text, cause):
     found = read(text, line())
-    assert found.rows.tolist() == [1]
+    assert found.records() == [line().rstrip(b'"\r\n')]
     ((refusal, count),) = found.refusals.items()
     assert (cause in refusal.cause, count) == (True, 1), refusal
 
 
-WORDS = st.integers(-200_000, 200_000).map(str) | st.text("-0123456789, x", max_size=8)
+NUMBERS = st.integers(-130, 130) | st.integers(-(10**10), 10**10)
 
 
-@given(st.lists(st.lists(st.integers(-130, 130).map(str) | WORDS, max_size=6), max_size=6))
-def test_integers_are_read_as_python_reads_them(lists):
-    texts = [",".join(words) for words in lists]
-    values, starts, counts = read_integers([text.encode() for text in texts])
-    for text, start, count in zip(texts, starts, counts, strict=True):
-        words = text.replace(",", " ").split()
-        valid = all(re.fullmatch(r"-?\d{1,5}", w) and -(2**15) <= int(w) < 2**15 for w in words)
-        assert values[start : start + count].tolist() == (list(map(int, words)) if valid else [])
+@given(st.lists(NUMBERS.map(str) | st.text("-0123456789, x.;", max_size=8)))
+def test_numbers_are_read_as_python_reads_them(words):
+    text = " " * MARGIN + ",".join(words) + " " * MARGIN
+    expected = [int(word) for word in re.findall(r"(?<![\d.])\d+|-\d+", text)]
+    scan = Scan(text.encode())
+    assert scan.exact(np.arange(len(scan.ends))).tolist() == expected
+    assert len(scan.too_wide) == sum(not -(2**15) <= value < 2**15 for value in expected)
+    others = re.finditer(r"[x.]|-(?!\d)|(?<=\d)-", text)
+    assert scan.others.tolist() == [other.start() for other in others]
 
 
 def deframe(chunks):
@@ -211,7 +212,7 @@ def test_damage_inside_a_record_costs_at_most_that_record(firmware, harms, cuts)
 def test_a_line_that_never_ends_is_not_held():
     held = b"CSI_DATA,1,["
     for _ in range(20):
-        _, held = split_records(held + b"1," * 1000)
+        _, held = split_complete(held + b"1," * 1000)
         assert len(held) < 2 * MAX_RECORD_BYTES
 
 
