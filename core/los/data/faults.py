@@ -21,9 +21,6 @@ _TAPS = 32  # as far as every fourth subcarrier tells delays apart
 _ECHO_TAPS = np.arange(7, 15)  # 175 to 350 ns, which is clear of the peak's own width
 _MIRRORED_DB = -3.0
 _UNCLEAR_DB = 1.0
-# Other radios overhear access points, whose further antennas send a copy up to 200 ns early. That
-# alone can tilt a profile by several dB, and their decoders leave little room for a swap.
-_OVERHEARD_MIRRORED_DB = -10.0
 _SAMPLED_PLACES, _SAMPLED_PACKETS = 16, 16
 
 
@@ -108,10 +105,14 @@ class DelayAsymmetry:
         )
 
     def is_mirrored(self, radio: str = "") -> bool:
-        """Where noise hides the echoes, 802.11n's quarter turn at 40 MHz still shows the way."""
-        backwards = self.turn.real < -0.7 * self.count  # undoing it then leaves half a turn
-        clear_db = _MIRRORED_DB if radio in ("", DEFAULT_RADIO.name) else _OVERHEARD_MIRRORED_DB
-        return self.late_db < self.count * (_UNCLEAR_DB if backwards else clear_db)
+        """Where noise hides the echoes, 802.11n's quarter turn at 40 MHz still shows the way.
+
+        Only that counts for the radios that overhear access points, whose other antennas send a
+        copy of the signal 200 ns early. In real recordings that tilts a profile by up to 15 dB.
+        """
+        if self.turn.real < -0.7 * self.count:  # undoing a backward turn leaves half a turn
+            return self.late_db < self.count * _UNCLEAR_DB
+        return radio in ("", DEFAULT_RADIO.name) and self.late_db < self.count * _MIRRORED_DB
 
 
 def _delay_profile(csi: NDArray[np.complex64], offset: NDArray[np.float64]) -> NDArray[np.float64]:
