@@ -118,7 +118,8 @@ def _delay_profile(iq: NDArray[np.int16], layout: Layout, _: Layout) -> NDArray[
 def _smooth(iq: NDArray[np.int16], tones: ToneLayout) -> NDArray[np.complex64]:
     """A link that a packet lacks is stored as zeros, and comes out as NaN."""
     smooth = cleaner_for(tones).smooth(iq.astype(np.float32).view(np.complex64)[..., 0])
-    return np.where(iq.any(axis=(1, 2))[:, None], smooth, np.nan)
+    smooth[~iq.any(axis=(1, 2))] = np.nan
+    return np.asarray(smooth)
 
 
 @lru_cache(maxsize=64)
@@ -134,7 +135,7 @@ def _at(values: NDArray[np.float32], nearest: NDArray[np.intp]) -> NDArray[np.fl
 
 @lru_cache(maxsize=256)
 def _offsets_hz(layout: Layout) -> NDArray[np.float64]:
-    return np.array(layout.subcarriers) * layout.spacing_hz
+    return np.array(layout.subcarriers, np.float64) * layout.spacing_hz
 
 
 @lru_cache(maxsize=64)

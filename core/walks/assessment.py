@@ -6,6 +6,8 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from sightwalk.core.measurements import Gap, MarksFrom, Packets, Stream, WalkInfo
+from sightwalk.core.radios.radio import Radio
+from sightwalk.core.radios.registry import radio_named
 from sightwalk.core.walks.summary import Summary, covered_s
 from sightwalk.core.wording import clock, count
 
@@ -104,7 +106,7 @@ def assess(
         *_missing(summary, info),
         *_gaps(summary),
         *_missed_presses(summary, disagreements),
-        *_reception(summary),
+        *_reception(summary, radio_named(info.radio)),
         *_annotation(summary),
         *map(Finding, info.warnings),
     ]
@@ -172,7 +174,7 @@ def _gaps(summary: Summary) -> Iterator[Finding]:
         )
 
 
-def _reception(summary: Summary) -> Iterator[Finding]:
+def _reception(summary: Summary, radio: Radio) -> Iterator[Finding]:
     if not summary.usable:
         return
     reception = Reception(summary.rate_hz, summary.usable, summary.with_csi, summary.lost)
@@ -185,11 +187,13 @@ def _reception(summary: Summary) -> Iterator[Finding]:
     if summary.frozen:
         text = "The CSI is frozen, and cannot be used. Restart the radio, and walk again."
         yield Finding(text, Grade.REDO)
+    baud = " Pre-flight says if the baud rate is the cause." * bool(radio.bauds)
     if reception.lossy:
-        yield Finding(f"{reception.loss:.0%} of the packets were lost. Try a quieter channel.")
+        lost = f"{reception.loss:.0%} of the packets were lost."
+        yield Finding(f"{lost} Try a quieter channel.{baud}")
     if summary.heard_s and reception.slow:
         yield Finding(
-            f"Only {summary.rate_hz:.3g} packets/s arrived. Set the transmitter to about 100."
+            f"Only {summary.rate_hz:.3g} packets/s arrived. Set the transmitter to about 100.{baud}"
         )
 
 

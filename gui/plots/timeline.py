@@ -23,7 +23,7 @@ from sightwalk.gui.plots.items import (
     label_bars,
 )
 from sightwalk.gui.services.theme import Theme
-from sightwalk.gui.widgets.basics import button, row
+from sightwalk.gui.widgets.basics import ElidedLabel, button, row
 
 MAX_ANTENNAS = 4
 MODEL_LANE, LABEL_LANE = 0, 1
@@ -34,10 +34,11 @@ _FIXED_SCALES = {
     CsiView.DELAY: ("dB from peak", (-40.0, 0.0)),
 }
 _MEANINGS = {
-    CsiView.AMPLITUDE: "The level of each tone",
-    CsiView.PHASE: "The phase of each tone against the strongest path. A lone path is flat at 0°",
-    CsiView.DELAY: "Echoes trail above the peak. If they are below it, re and im are swapped",
+    CsiView.AMPLITUDE: "By MHz from the centre",
+    CsiView.PHASE: "By MHz from the centre. A lone path is flat at 0°",
+    CsiView.DELAY: "By ns after the peak. Echoes belong above it; below, re and im may be swapped",
 }
+_RSSI_STRETCH, _CSI_STRETCH = 5, 12  # the antennas share theirs
 
 
 class Timeline(Canvas):
@@ -60,7 +61,7 @@ class Timeline(Canvas):
         self._rssi_range = (-80.0, -40.0)
         self._rows_shown: tuple[CsiView, tuple[float, float]] | None = None
 
-        self.rssi_plot = self.add_row(_RSSI_ROW, "RSSI", stretch=5)
+        self.rssi_plot = self.add_row(_RSSI_ROW, "RSSI", stretch=_RSSI_STRETCH)
         self.rssi_plot.setYRange(*self._rssi_range, padding=0)
         self.no_rssi = pg.LabelItem(parent=self.rssi_plot.vb)
         self.no_rssi.item.setFont(small_font())
@@ -161,11 +162,13 @@ class Timeline(Canvas):
         if antennas <= len(self._waterfalls):
             return
         for rx in range(len(self._waterfalls), antennas):
-            plot = self.add_row(rx, "", stretch=4)
+            plot = self.add_row(rx, f"Rx {rx + 1} (MHz)", stretch=0)
             picture, curve = LevelImage(self.theme), pg.PlotCurveItem()
             plot.addItem(picture, ignoreBounds=True)
             self.rssi_plot.addItem(curve, ignoreBounds=True)
             self._waterfalls.append((plot, picture, curve))
+        for rx in range(antennas):
+            self.ci.layout.setRowStretchFactor(rx, max(4, _CSI_STRETCH // antennas))
         if self._csi_scale:
             self.ci.removeItem(self._csi_scale)
         self._csi_scale = self._csi_scale or ColourScale(self.theme)
@@ -189,6 +192,7 @@ class Timeline(Canvas):
             self.no_rssi.anchor((0.5, 0.5), (0.5, 0.5))
             self.rssi_plot.getAxis("left").setTicks([] if words else None)
             self._legend.setVisible(not words)
+            self.ci.layout.setRowStretchFactor(_RSSI_ROW, 2 if words else _RSSI_STRETCH)
         if (rssi_range := steady_range(trace.rssi_dbm, self._rssi_range)) != self._rssi_range:
             self._rssi_range = rssi_range
             self.rssi_plot.setYRange(*rssi_range, padding=0)
@@ -234,7 +238,7 @@ def _fit_scale(scale: ColourScale, waterfall: Waterfall, unit: Unit) -> tuple[fl
 
 
 class CsiViewChoice(QWidget):
-    """A button for each view of the waterfalls."""
+    """A button for each view of the waterfalls, and how to read the one that shows."""
 
     chosen = Signal(CsiView)
 
@@ -243,13 +247,15 @@ class CsiViewChoice(QWidget):
         self.buttons = {
             view: button(view.value, partial(self.chosen.emit, view)) for view in CsiView
         }
-        self.setStyleSheet("QPushButton { padding: 1px 8px; font-size: 12px; }")
+        self.setStyleSheet("* { font-size: 12px; } QPushButton { padding: 1px 8px; }")
         group = QButtonGroup(self)
-        for view, each in self.buttons.items():
+        for each in self.buttons.values():
             each.setCheckable(True)
-            each.setToolTip(_MEANINGS[view])
             each.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the keys are for labels
             group.addButton(each)
         self.buttons[CsiView.AMPLITUDE].setChecked(True)
-        self.setLayout(row(*self.buttons.values(), None, spacing=2))
+        meaning = ElidedLabel("muted")
+        meaning.say(_MEANINGS[CsiView.AMPLITUDE])
+        self.chosen.connect(lambda view: meaning.say(_MEANINGS[view]))
+        self.setLayout(row(*self.buttons.values(), (meaning, 1), spacing=4))
         self.setContentsMargins(AXIS_WIDTH + 3, 0, 0, 0)

@@ -8,7 +8,7 @@ from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.live.analyses.interferers import Interferers
 from sightwalk.core.live.analyses.worker import in_walk_time
 from sightwalk.core.measurements import Gap, Labels, Marks, Packets, Sweeps, Unit
-from sightwalk.core.pathloss.link import LinkMeter
+from sightwalk.core.pathloss.link import NO_RSSI, LinkMeter
 from sightwalk.core.pathloss.readings import Readings
 from sightwalk.core.wording import LINK
 
@@ -58,7 +58,12 @@ class LiveFit:
             self._sweeps.append(in_walk_time(block, self._origin))
 
     def update(self, at: float) -> None:
-        if not (walk := self.walk) or not len(walk.marks):
+        if not (walk := self.walk):
+            return
+        if walk.source == LINK and self._link.lacks_rssi:  # said before any mark is made in vain
+            self.so_far = FitSoFar(words=NO_RSSI)
+            return
+        if not len(walk.marks):
             return
         from sightwalk.core.pathloss.fitting import fit_path_loss  # brings scipy with it
         from sightwalk.core.pathloss.results import fit_chart, readings_chart

@@ -54,7 +54,7 @@ class LiveScreen(QWidget):
         fit_heading = row(label("PATH LOSS", "heading"), (self.fit_words, 1), self.fit_source)
         right = column(
             (card("", self.spectrum_pane, margin=4), 10),
-            (card("Devices on the air", (self.powers_pane, 1), margin=8, spacing=2), 4),
+            (card("Heard now", (self.powers_pane, 1), margin=8, spacing=2), 4),
             (card("", fit_heading, (self.fit_pane, 1), margin=8, spacing=2), 9),
         )
         plots = row((card("", self.csi_pane, margin=4), 3), (right, 2))

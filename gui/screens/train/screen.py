@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QProgressBar, QSizePolicy, QWidget
 
-from sightwalk.core.charts import Figure
+from sightwalk.core.charts import Figure, Map
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.los.job import SavedModel, TrainingJob
 from sightwalk.core.los.progress import Progress
@@ -141,12 +141,12 @@ class TrainScreen(QWidget):
         self._result.show()
 
     def _show_figures(self, figures: Sequence[Figure]) -> None:
-        if figures:
+        if charts := [figure for figure in figures if not isinstance(figure, Map)]:
             self._figures.show_content()
             for index, view in enumerate(self.views):
-                view.setVisible(index < len(figures))
-                if index < len(figures):
-                    view.show_figure(figures[index])
+                view.setVisible(index < len(charts))
+                if index < len(charts):
+                    view.show_figure(charts[index])
 
     def _cancel(self) -> None:
         if self._job:

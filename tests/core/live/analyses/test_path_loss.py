@@ -1,7 +1,8 @@
 from sightwalk.core.live.analyses.interferers import Interferers
 from sightwalk.core.live.analyses.path_loss import LiveFit, WalkSoFar
-from sightwalk.core.measurements import Gap, Labels, Stream, blocks
+from sightwalk.core.measurements import Gap, Labels, Marks, Stream, blocks
 from sightwalk.core.pathloss.fitting import fit_path_loss
+from tests.core.measurements.layouts import rooms_walk
 from tests.core.pathloss.planted import THERE_AND_BACK, Law, followed_by, link_walk, without
 
 
@@ -17,3 +18,11 @@ def test_after_a_late_start_and_a_band_change_it_gives_the_offline_fit_of_the_pr
     assert (first.name, first.together.censored) == ("2.4 GHz", 0)
     assert fit.so_far.words.startswith(f"n = {present.together.exponent:.2f}")
     assert fit.so_far.words.endswith("5 GHz")
+
+
+def test_a_radio_with_no_rssi_is_said_to_give_no_fit_before_the_first_mark():
+    fit = LiveFit(Interferers())
+    fit.walk = WalkSoFar(Marks(), Labels(), ())
+    fit.add(rooms_walk("HT20", rooms=1, rssi=False).packets)
+    fit.update(1)
+    assert fit.so_far.words.startswith("The radio reports no RSSI")
