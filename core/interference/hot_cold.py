@@ -10,6 +10,7 @@ import numpy as np
 DEVIATIONS = 3.5  # by which the newest readings must differ from those before
 LEAST_CHANGE_DB = 3.0
 NEWEST = (2, 3, 5)  # how many readings may make the newer side: a large change shows sooner
+TURN = 3  # while the power runs one way, only these are kept, so that a turn shows soon
 EARLIER = 20  # the most readings on the older side
 USUAL_NOISE_DB, USUAL_WEIGHT = 2.5, 10  # taken for granted, and worth this many readings
 NOISE_LAG, NOISE_READINGS = 3, 40
@@ -38,8 +39,10 @@ class HotCold:
         if len(dbm) <= 2 * lag:
             return USUAL_NOISE_DB
         bends_db = (dbm[2 * lag :] - 2 * dbm[lag:-lag] + dbm[: -2 * lag]) / sqrt(6)
-        squares = np.sum(bends_db**2) + USUAL_WEIGHT * USUAL_NOISE_DB**2
-        return sqrt(squares / (len(bends_db) + USUAL_WEIGHT))
+        # Some readings may be calm by chance, so a small spread is believed only slowly.
+        squares = float(np.sum(bends_db**2))
+        blended = (squares + USUAL_WEIGHT * USUAL_NOISE_DB**2) / (len(bends_db) + USUAL_WEIGHT)
+        return sqrt(max(squares / len(bends_db), blended))
 
     def add(self, time_s: float, power_dbm: float) -> None:
         """Take a reading that shares no sweep with the last. One that is not finite is silence."""
@@ -51,6 +54,7 @@ class HotCold:
         level_dbm = float(np.mean(list(self._recent_dbm)[-min(NEWEST) :]))
         if self._has_changed() or self.trend.value * (level_dbm - self._furthest_dbm) > 0:
             self._furthest_s, self._furthest_dbm = time_s, level_dbm
+            self._since_change = min(self._since_change, TURN)
         elif time_s - self._furthest_s > HOLD_S:
             self.trend = Trend.STEADY
 

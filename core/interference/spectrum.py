@@ -44,9 +44,12 @@ class Columns:
         nearest_hz = frequency_hz[nearest_bin(frequency_hz, self.centre_hz)]
         reach_hz = max(step_hz, _GAP_STEPS * usual_hz) / 2
         self._in_gap = np.abs(nearest_hz - self.centre_hz) > reach_hz
+        self._one_for_one = np.array_equal(nearest_hz, frequency_hz) and not self._in_gap.any()
 
     def reduced(self, power_dbm: Levels) -> Levels:
         """Turn [..., bin] into [..., column]. A column that no bin is near is NaN."""
+        if self._one_for_one:
+            return power_dbm
         return np.where(self._in_gap, nan, np.fmax.reduceat(power_dbm, self._first_bin, axis=-1))
 
 
@@ -139,7 +142,7 @@ class SpectrumStatistics:
 
 
 @dataclass(frozen=True, eq=False)
-class Waterfall:
+class SweepWaterfall:
     """Each cell holds the peak of its sweeps and bins, so that no burst falls between pixels."""
 
     columns: Columns
@@ -157,15 +160,15 @@ class Waterfall:
         power_dbm = np.full((len(last_sweep), len(columns.centre_hz)), nan, np.float32)
         first = 0
         for block in sweep_blocks(series):
-            levels = columns.reduced(block.power_dbm)
             # A sweep fills the rows until the next sweep, or until a gap.
             held = (first <= last_sweep) & (last_sweep < first + len(block))
-            power_dbm[held] = np.fmax(power_dbm[held], levels[last_sweep[held] - first])
-            row = np.searchsorted(edges_s, block.time_s, side="right") - 1
-            row, starts = np.unique(row, return_index=True)
-            inside = (row >= 0) & (row < len(power_dbm))
-            peaks = np.fmax.reduceat(levels, starts)[inside]
-            power_dbm[row[inside]] = np.fmax(power_dbm[row[inside]], peaks)
+            sweeps, of_row = np.unique(last_sweep[held] - first, return_inverse=True)
+            levels = columns.reduced(block.power_dbm[sweeps])
+            power_dbm[held] = np.fmax(power_dbm[held], levels[of_row])
+            starts = np.searchsorted(block.time_s, edges_s)
+            for row in np.flatnonzero(np.diff(starts) > held):  # those that hold other sweeps too
+                peak_dbm = np.fmax.reduce(block.power_dbm[starts[row] : starts[row + 1]])
+                power_dbm[row] = np.fmax(power_dbm[row], columns.reduced(peak_dbm))
             first += len(block)
         return cls(columns, (float(edges_s[0]), float(edges_s[-1])), power_dbm)
 

@@ -14,8 +14,8 @@ from sightwalk.core.interference.spectrum import (
     Columns,
     Levels,
     SpectrumStatistics,
+    SweepWaterfall,
     Trace,
-    Waterfall,
     trace_line,
 )
 from sightwalk.core.measurements import Unit
@@ -23,8 +23,8 @@ from sightwalk.core.measurements.channels import Channel
 from sightwalk.core.measurements.traces import TimeSpan
 from sightwalk.gui.plots.canvas import AXIS_HEIGHT, Canvas, small_font
 from sightwalk.gui.plots.channel_overlay import OVERLAYS, ChannelOverlay
-from sightwalk.gui.plots.items import SCALE_WIDTH, ColourScale, Legend, LevelImage
-from sightwalk.gui.plots.spectrum import box_of, draw_waterfall
+from sightwalk.gui.plots.items import SCALE_WIDTH, ColourScale, Legend
+from sightwalk.gui.plots.spectrum import PeakImage, box_of, draw_waterfall
 from sightwalk.gui.services.theme import Theme
 from sightwalk.gui.widgets.basics import draw_elided
 
@@ -81,7 +81,7 @@ class AnalyzerPlot(Canvas):
         self.shares = self.add_plot(2, y_name="%")
         self.falls = self.add_plot(3, x_name=_FREQUENCY, y_name="Time (s)")
         self.overlay = ChannelOverlay(self.theme, self.levels)
-        self.density, self.waterfall = LevelImage(self.theme), LevelImage(self.theme)
+        self.density, self.waterfall = PeakImage(self.theme), PeakImage(self.theme)
         self.curves = {trace: pg.PlotCurveItem(antialias=True) for trace in Trace}
         self.share_bars = pg.PlotCurveItem(fillLevel=0)
         self._level_line = pg.InfiniteLine(angle=0)
@@ -119,9 +119,11 @@ class AnalyzerPlot(Canvas):
             self.view_hz, self.markers.frequency_hz = self.whole_hz, []
         self.redraw()
 
-    def show_waterfall(self, waterfall: Waterfall, shown_s: TimeSpan, now_s: float = 0) -> None:
-        draw_waterfall(waterfall, self.waterfall, self._level_scale, now_s)
+    def show_waterfall(
+        self, waterfall: SweepWaterfall, shown_s: TimeSpan, now_s: float = 0
+    ) -> None:
         self.falls.setYRange(shown_s[0] - now_s, shown_s[1] - now_s, padding=0)
+        draw_waterfall(waterfall, self.waterfall, self._level_scale, now_s)
 
     def show_stretch(self, stretch_s: TimeSpan | None) -> None:
         """Veil the waterfall before and after a stretch."""

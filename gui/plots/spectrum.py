@@ -1,16 +1,59 @@
 """The analyzer's newest sweep above its waterfall, on one frequency axis."""
 
+from functools import reduce
+from math import ceil
+
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 
-from sightwalk.core.interference.spectrum import MHZ, Columns, Waterfall, trace_line
+from sightwalk.core.interference.spectrum import MHZ, Columns, Levels, SweepWaterfall, trace_line
 from sightwalk.core.measurements import Sweeps, Unit
 from sightwalk.core.measurements.traces import steady_range
 from sightwalk.gui.plots.canvas import AXIS_HEIGHT, Canvas
 from sightwalk.gui.plots.items import SCALE_WIDTH, ColourScale, Legend, LevelImage
+from sightwalk.gui.services.theme import Theme
 
 WATERFALL_ROWS = 160
+
+
+class PeakImage(LevelImage):
+    """Where cells are smaller than pixels it draws their peaks. Qt would leave some cells out."""
+
+    def __init__(self, theme: Theme) -> None:
+        self._shown: tuple[Levels, tuple[float, float], QRectF] | None = None
+        self._pooled = (0, 0)
+        super().__init__(theme)
+
+    def show_values(self, values: Levels, levels: tuple[float, float], box: QRectF) -> None:
+        self._shown, self._pooled = (values, levels, box), (0, 0)
+        self._fit_pixels()
+
+    def viewTransformChanged(self) -> None:
+        super().viewTransformChanged()
+        self._fit_pixels()
+
+    def _fit_pixels(self) -> None:
+        if not self._shown or not self._shown[0].size or not (view := self.getViewBox()):
+            return
+        (values, levels, box), seen = self._shown, view.viewRect()
+        rows, columns = values.shape
+        pooled = (
+            min(ceil(rows * seen.height() / box.height() / max(view.height(), 1)), rows),
+            min(ceil(columns * seen.width() / box.width() / max(view.width(), 1)), columns),
+        )
+        if pooled == self._pooled:
+            return
+        self._pooled = down, across = pooled
+        if pooled != (1, 1):
+            spare = (0, -rows % down), (0, -columns % across)
+            values = np.pad(values, spare, constant_values=np.nan)
+            box = QRectF(box)
+            box.setHeight(box.height() * values.shape[0] / rows)
+            box.setWidth(box.width() * values.shape[1] / columns)
+            values = reduce(np.fmax, (values[n::down] for n in range(down)))
+            values = reduce(np.fmax, (values[:, n::across] for n in range(across)))
+        super().show_values(values, levels, box)
 
 
 class SpectrumView(Canvas):
@@ -24,7 +67,7 @@ class SpectrumView(Canvas):
         self._legend = Legend(self.theme)
         self._falls = self.add_plot(1, x_name="Frequency (MHz)", y_name="Time (s)")
         self._falls.setYRange(-history_s, 0, padding=0)
-        self.picture, self._scale = LevelImage(self.theme), ColourScale(self.theme)
+        self.picture, self._scale = PeakImage(self.theme), ColourScale(self.theme)
         self._scale.setContentsMargins(0, 0, 0, AXIS_HEIGHT)
         self._trace.addItem(self._peak)
         self._trace.addItem(self.newest)
@@ -47,7 +90,7 @@ class SpectrumView(Canvas):
 
     def show_sweeps(self, sweeps: Sweeps, now_s: float, unit: Unit) -> None:
         """Draw the last `history_s` before `now_s`. A stale sweep is not drawn as new."""
-        waterfall = Waterfall.of(sweeps, (now_s - self._history_s, now_s), WATERFALL_ROWS)
+        waterfall = SweepWaterfall.of(sweeps, (now_s - self._history_s, now_s), WATERFALL_ROWS)
         self._trace.set_names("", unit)
         self._scale.set_name(unit)
         columns = waterfall.columns
@@ -65,7 +108,7 @@ class SpectrumView(Canvas):
 
 
 def draw_waterfall(
-    waterfall: Waterfall, picture: LevelImage, scale: ColourScale, origin_s: float
+    waterfall: SweepWaterfall, picture: PeakImage, scale: ColourScale, origin_s: float
 ) -> None:
     scale.set_levels(steady_range(waterfall.power_dbm, scale.levels, (10, 99.9)))
     start_s, end_s = waterfall.span_s

@@ -59,6 +59,7 @@ class Screens(QTabWidget):
         from sightwalk.gui.screens.review.screen import ReviewScreen
 
         self._reviewed = screen = ReviewScreen(self._tasks)
+        screen.spectrum_wanted.connect(self._show_spectrum)
         screen.edited.connect(lambda: self._tasks.start(self._workspace.refresh()))
         self._workspace.model_changed.connect(lambda: screen.set_model(self._workspace.model_path))
         screen.set_model(self._workspace.model_path)
@@ -102,6 +103,10 @@ class Screens(QTabWidget):
         """Close the walk under review, which folds its edits into its file."""
         if self._reviewed:
             await self._reviewed.close_walk()
+
+    def _show_spectrum(self, path: Path, start_s: float, end_s: float) -> None:
+        self.interference.show_stretch(path, start_s, end_s)
+        self.setCurrentIndex(INTERFERENCE)
 
     def _placed(self, index: int, screen: Screen) -> Screen:
         self._slots[index].addWidget(screen)

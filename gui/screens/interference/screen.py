@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QTabWidget, QWidget
@@ -12,7 +13,7 @@ from sightwalk.core.errors import NotEnoughDataError
 from sightwalk.core.interference.channel_use import ChannelUse, recommended
 from sightwalk.core.interference.results import WINDOW_S
 from sightwalk.core.interference.sources import Findings, Sources, link_advice, link_channel
-from sightwalk.core.interference.spectrum import Waterfall
+from sightwalk.core.interference.spectrum import SweepWaterfall
 from sightwalk.core.interference.stretch import Stretch
 from sightwalk.core.live import HISTORY_S
 from sightwalk.core.live.analyses.hunt import Target
@@ -21,7 +22,6 @@ from sightwalk.core.live.session import LiveSession
 from sightwalk.core.live.spectrum import LiveSpectrum
 from sightwalk.core.measurements import WalkInfo
 from sightwalk.core.measurements.channels import Channel
-from sightwalk.core.measurements.traces import TimeSpan
 from sightwalk.core.system.clock import now
 from sightwalk.core.wording import clock, count
 from sightwalk.gui.plots.figure_view import FigureView
@@ -49,7 +49,7 @@ from sightwalk.gui.widgets.basics import (
 )
 from sightwalk.gui.widgets.dialogs import confirm
 
-_REDRAW_S = 0.1
+_REDRAW_S = 0.15
 _CATCH_UP_S = HISTORY_S / 3  # while hidden: just often enough that the peak trace misses nothing
 _SIDE_WIDTHS = 250, 340
 _NO_ANALYZER = (
@@ -109,11 +109,12 @@ class InterferenceScreen(QWidget):
             return ()
         return self.heard_live.channels.uses() if self._live else self.found.channels
 
-    def show_stretch(self, start_s: float, end_s: float) -> None:
-        """Show part of the chosen walk."""
+    def show_stretch(self, path: Path, start_s: float, end_s: float) -> None:
+        self._workspace.select([path])
+        self.stretch_bar.remember(path, (start_s, end_s))
         self.source.setCurrentIndex(1)
         self.tabs.setCurrentWidget(self.spectrum_pane)
-        self._follow_source((start_s, end_s))
+        self._follow_source()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._follow_source()
@@ -150,7 +151,7 @@ class InterferenceScreen(QWidget):
 
     def _connect(self) -> None:
         self._capture.ticked.connect(self._tick)
-        self.source.currentIndexChanged.connect(lambda: self._follow_source())
+        self.source.currentIndexChanged.connect(self._follow_source)
         self._workspace.selection_changed.connect(self._follow_source)
         self._workspace.library_changed.connect(self._follow_source)
         self.tabs.currentChanged.connect(self._draw_page)
@@ -177,7 +178,7 @@ class InterferenceScreen(QWidget):
         health = self._capture.health.spectrum
         return WalkInfo(simulated=health.simulated, spectrum_unit=health.unit)
 
-    def _follow_source(self, span_s: TimeSpan | None = None) -> None:
+    def _follow_source(self) -> None:
         if not self.isVisible():
             return
         self._on_air, self._survey, self._due_s = None, None, 0.0
@@ -196,7 +197,7 @@ class InterferenceScreen(QWidget):
             self._tick()
         elif chosen := self._workspace.selected:
             self._show_nothing(f"Reading {chosen[0].stem}…")
-            self.stretch_bar.open(chosen[0], span_s)
+            self.stretch_bar.open(chosen[0])
         else:
             self._show_nothing("Choose a walk in the list.")
 
@@ -230,7 +231,7 @@ class InterferenceScreen(QWidget):
             self.about.say(f"{count(statistics.sweep_count, 'sweep')} in {lasted}")
             if self.spectrum.isVisible():
                 shown_s = now_s - HISTORY_S, now_s
-                waterfall = Waterfall.of(capture.sweeps, shown_s, WATERFALL_ROWS)
+                waterfall = SweepWaterfall.of(capture.sweeps, shown_s, WATERFALL_ROWS)
                 self.spectrum.plot.stale = waterfall.ends_in_gap
                 self.spectrum.plot.show_waterfall(waterfall, shown_s, now_s)
                 self.spectrum.show_statistics(statistics, health.unit)

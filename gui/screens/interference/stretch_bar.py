@@ -13,7 +13,7 @@ from sightwalk.core.interference.detector import Detector
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.results import WINDOW_S, Detection, History
 from sightwalk.core.interference.sources import link_channel
-from sightwalk.core.interference.spectrum import SpectrumStatistics, Waterfall
+from sightwalk.core.interference.spectrum import SpectrumStatistics, SweepWaterfall
 from sightwalk.core.interference.stretch import Stretch, with_a_sweep
 from sightwalk.core.interference.windows import open_sweeps
 from sightwalk.core.measurements import Walk, rows_between
@@ -26,7 +26,7 @@ from sightwalk.gui.services.workspace import Workspace
 from sightwalk.gui.widgets.basics import button, label, row
 from sightwalk.gui.widgets.fields import NumberField
 
-_WATERFALL_ROWS = 200  # about as many as it has pixels, so that none is left out in drawing
+_WATERFALL_ROWS = 400
 _PACKETS = 200  # from the start of the stretch, to tell the link's channel
 _READING = "spectrum reading"
 
@@ -83,12 +83,15 @@ class StretchBar(QWidget):
         page.mouse.stretch_dragged.connect(self.choose)
         page.mouse.moment_clicked.connect(self._choose_moment)
 
-    def open(self, path: Path, span_s: TimeSpan | None = None) -> None:
-        """Read a walk afresh. With no `span_s`, the same walk keeps its stretch."""
+    def remember(self, path: Path, span_s: TimeSpan | None) -> None:
+        """Set the stretch that this walk will open on."""
+        self._path, self._wanted_s = path, span_s
+
+    def open(self, path: Path) -> None:
+        """Read a walk afresh. The same walk as before keeps its stretch."""
         self.close_walk()
-        if span_s or path != self._path:
-            self._wanted_s = span_s
-        self._path = path
+        if path != self._path:
+            self.remember(path, None)
         self._tasks.start(self._open(path), replaces=_READING)
 
     def close_walk(self) -> None:
@@ -153,7 +156,7 @@ class StretchBar(QWidget):
             shown_s = whole_s
         if shown_s != self._shown_s:
             self.stretch = shown = Stretch(walk.sweeps, *shown_s)
-            waterfall = await asyncio.to_thread(Waterfall.of, shown, shown_s, _WATERFALL_ROWS)
+            waterfall = await asyncio.to_thread(SweepWaterfall.of, shown, shown_s, _WATERFALL_ROWS)
             plot.show_waterfall(waterfall, shown_s)
             self._shown_s = shown_s
         plot.show_stretch(span_s if span_s != shown_s else None)

@@ -8,8 +8,8 @@ import pytest
 from sightwalk.core.interference.spectrum import (
     MAX_COLUMNS,
     SpectrumStatistics,
+    SweepWaterfall,
     Trace,
-    Waterfall,
     trace_line,
 )
 from sightwalk.core.measurements import Sweeps
@@ -79,13 +79,13 @@ def test_the_waterfall_keeps_one_burst_and_leaves_a_gap_blank():
     time_s = np.r_[np.arange(0, 400, 0.01), np.arange(600, 1000, 0.01)]
     levels = np.full((len(time_s), 20), -100.0)
     levels[12_345, 7] = -40
-    falls = Waterfall.of(sweeps_of(levels, time_s=time_s), (0, 1000), 100)
+    falls = SweepWaterfall.of(sweeps_of(levels, time_s=time_s), (0, 1000), 100)
     assert np.argwhere(falls.power_dbm > -100).tolist() == [[12, 7]]
     assert np.flatnonzero(np.isnan(falls.power_dbm[:100, 0])).tolist() == list(range(41, 60))
 
 
 def test_a_slow_sweep_fills_the_waterfall_until_the_next():
-    falls = Waterfall.of(sweeps_of([[-90], [-80], [-70]], time_s=[0, 4, 8]), (0, 12), 12)
+    falls = SweepWaterfall.of(sweeps_of([[-90], [-80], [-70]], time_s=[0, 4, 8]), (0, 12), 12)
     assert falls.power_dbm[[0, 3, 5, 7, 9, 11], 0].tolist() == [-90, -90, -80, -80, -70, -70]
 
 

@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 
-from sightwalk.core.capture.setup import Setup
+from sightwalk.core.capture.setup import BANDS, Setup
 from sightwalk.core.interference.library_file import load_library
 from sightwalk.core.interference.spectrum import Trace
+from sightwalk.core.simulate.emitters import Emitter
 from sightwalk.core.simulate.scene import Analyzer, Placed
 from sightwalk.core.simulate.standins.rfexplorer import RfExplorer
+from sightwalk.core.simulate.standins.tinysa import TinySa
 from tests.gui.screens.interference.scenes import (
     CAMERA,
     SENDER,
@@ -113,6 +115,26 @@ def test_learning_shows_the_spectrum_while_it_listens(technician):
     play(technician, steady(SENDER, -60), steady(CAMERA, -45))
     technician.until(lambda: peak_mhz("Current") == 2468)
     assert peak_mhz("Device off") == 2428
+
+
+def test_connect_moves_a_tinysa_to_6_ghz_and_the_screen_follows(technician):
+    wide = Analyzer(start_hz=2400e6, step_hz=2e6, bins=2400, sweep_s=0.3)
+    jammer = Emitter((6200e6,), 8e6, 5)
+    walk = scene([steady(CAMERA, -50), steady(jammer, -55)], 6, analyzer=wide)
+    analyzer = technician.kit.enter_context(TinySa(walk, loop=True))
+    technician.start_campaign(Setup(analyzer=analyzer.source, sweep=BANDS["2.4 GHz"]))
+    screen = technician.go_to("Interference")
+    plot = screen.spectrum.plot
+    technician.until(lambda: source_at(screen, 2468))
+
+    technician.click_button("Connect…")
+    dialog = technician.dialog()
+    technician.pick(dialog.band, "6 GHz low")
+    technician.accept(dialog)
+    technician.until(lambda: source_at(screen, 6200))
+    assert plot.view_hz == pytest.approx((5925e6, 6425e6), abs=3e6)
+    assert {use.channel.band for use in screen.uses} == {"6 GHz"}
+    assert all(source.band_hz[0] > 5e9 for source in screen.sources.sources)
 
 
 def test_with_no_analyzer_it_says_what_to_do(technician):

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from sightwalk.core.interference.library_file import load_library
 from sightwalk.core.interference.spectrum import Trace
-from sightwalk.core.measurements import Sweeps
+from sightwalk.core.measurements import Sweeps, Walk
 from sightwalk.core.simulate.emitters import Emitter
 from sightwalk.core.simulate.scene import Analyzer, Placed, office
 from sightwalk.core.walks.campaign.campaign import Campaign
@@ -166,9 +166,35 @@ def test_a_gap_in_a_recording_is_blank_and_a_stretch_within_it_takes_a_sweep(tec
     screen = open_on_screen(technician, replace(walk, sweeps=kept))
     blank = (screen.spectrum.plot.waterfall.image == 0).all(axis=1)
     assert blank.mean() == pytest.approx(1 / 3, abs=0.02)
-    screen.show_stretch(25, 30)
+    screen.show_stretch(technician.folder / "walk.h5", 25, 30)
     technician.settle()
     assert screen.spectrum.plot.statistics.sweep_count == 1
+
+
+def test_one_sample_of_a_long_wide_recording_reaches_the_screen(technician):
+    levels = np.full((600, 2000), -100, np.float32)
+    levels[301, 1001] = -40
+    sweeps = Sweeps(0.1 * np.arange(600), np.linspace(1e9, 3e9, 2000), levels)
+    plot = open_on_screen(technician, Walk(60, sweeps=sweeps)).spectrum.plot
+    technician.wait(0.05)
+    image, area = plot.waterfall.image, plot.falls.getViewBox()
+    assert (image == 255).sum() == 1
+    assert image.shape[0] <= area.height() + 2
+    assert image.shape[1] <= area.width() + 2
+
+
+def test_review_hands_its_stretch_to_the_spectrum(technician):
+    start_with(technician, walk=office_walk())
+    technician.choose_walk("walk")
+    review = technician.go_to("Review")
+    review.page.navigator.zoom(4, 10)
+    view_s = review.page.navigator.view
+    technician.click_button("Spectrum")
+    technician.settle()
+    screen = technician.window.screens.interference
+    assert screen.spectrum.isVisible()
+    assert screen.stretch_bar.span_s == view_s
+    assert screen.spectrum.plot.statistics.sweep_count == len(office_walk().sweeps.between(*view_s))
 
 
 def test_a_walk_without_sweeps_says_so(technician):
