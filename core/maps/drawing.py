@@ -8,12 +8,13 @@ from scipy.spatial import KDTree
 
 from sightwalk.core.charts import Area, Line, Map, Marker, Paint
 from sightwalk.core.maps.survey import Floats, Grid, Places, area_around, corners
-from sightwalk.core.measurements import Walk
+from sightwalk.core.measurements import Note, Route, Walk
 from sightwalk.core.walks.floor_plans import FloorPlan
 
 # A map's error grows quickly with the distance from a reading, so the colours fade between these.
 FULL_M, REACH_M = 3.0, 5.0
 _CELL_M, _MAX_CELLS = 0.25, 12_000
+MOST_MARKED = 400  # places that are no stops
 _NO_ROUTE = Area(0, 20, 0, 12)
 
 # From the cells' centres and each one's nearest place, to their values and which are heard.
@@ -26,12 +27,9 @@ def plan_area(plan: FloorPlan | None) -> Area | None:
 
 def floor_figure(title: str, plan: FloorPlan | None, walks: Sequence[Walk]) -> Map:
     """Draw the plan, with the walks' routes and notes. Stops are numbered through all of them."""
-    stops = (stop for walk in walks for stop in walk.route.stops())
-    markers = [Marker("stop", stop.x_m, stop.y_m, str(n)) for n, stop in enumerate(stops, 1)]
+    markers: list[Marker] = []
     for walk in walks:
-        x_m, y_m = walk.route.position_at([note.time_s for note in walk.notes])
-        placed = zip(x_m.tolist(), y_m.tolist(), walk.notes, strict=True)
-        markers += [Marker("note", x, y, note.text) for x, y, note in placed if x == x]
+        markers += route_markers(walk.route, walk.notes, next_stop_number(markers))
     if plan and plan.transmitter:
         markers.append(Marker("transmitter", *plan.transmitter))
     routes = [Line(walk.route.x_m, walk.route.y_m, ink="text") for walk in walks]
@@ -39,6 +37,27 @@ def floor_figure(title: str, plan: FloorPlan | None, walks: Sequence[Walk]) -> M
     area = shown_area(xy_m[np.isfinite(xy_m[:, 0])], on_plan := plan_area(plan))
     picture = (plan.picture, on_plan) if plan and plan.picture and on_plan else None
     return Map(title, area, picture, routes=routes, markers=markers)
+
+
+def route_markers(route: Route, notes: Sequence[Note], first_stop: int = 1) -> list[Marker]:
+    """Mark the stops, turns and notes. A note taken between stops goes to the nearest in time."""
+    stops = enumerate(route.stops(), first_stop)
+    markers = [Marker("stop", stop.x_m, stop.y_m, str(number)) for number, stop in stops]
+    rows, turns = list(route), [visit[0] for visit in route.visits() if len(visit) == 1]
+    if len(turns) <= MOST_MARKED:  # more are a tracker's, not clicks
+        markers += [Marker("turn", *rows[turn][1:]) for turn in turns]
+    known_s = route.time_s[np.isfinite(route.x_m)]
+    for note in notes if len(known_s) else ():
+        x_m, y_m = route.position_at(note.time_s)
+        if np.isnan(x_m):
+            row = np.flatnonzero(np.isfinite(route.x_m))[np.abs(known_s - note.time_s).argmin()]
+            x_m, y_m = route.x_m[row], route.y_m[row]
+        markers.append(Marker("note", float(x_m), float(y_m), note.text))
+    return markers
+
+
+def next_stop_number(markers: Sequence[Marker]) -> int:
+    return 1 + sum(marker.kind == "stop" for marker in markers)
 
 
 def shown_area(xy_m: Floats, plan: Area | None) -> Area:

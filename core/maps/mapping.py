@@ -11,7 +11,7 @@ from sightwalk.core.errors import FormatError, MismatchError, NotEnoughDataError
 from sightwalk.core.formats.survey_table import read_survey_table
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.library_file import as_library
-from sightwalk.core.maps.drawing import shown_area
+from sightwalk.core.maps.drawing import MOST_MARKED, shown_area
 from sightwalk.core.maps.floor import FloorWalks, in_time_order
 from sightwalk.core.maps.layers import LINK_LAYER, Layer, LayerKind, WalkReadings
 from sightwalk.core.maps.reader import LayerReader
@@ -27,7 +27,6 @@ NO_ROUTE = (
     "(time_s,x_m,y_m) beside an imported file."
 )
 _MOST_LISTED = 12
-_MOST_MARKED = 400  # places of a table
 
 
 def power_map(
@@ -174,7 +173,7 @@ def _of_tables(selection: Selection, source: str) -> LayerMap:
 def _table_map(title: str, survey: Survey) -> LayerMap:
     xy_m = np.unique(survey.xy_m, axis=0)
     markers = (
-        [Marker("turn", *place) for place in xy_m.tolist()] if len(xy_m) <= _MOST_MARKED else []
+        [Marker("turn", *place) for place in xy_m.tolist()] if len(xy_m) <= MOST_MARKED else []
     )
     floor = Map(title, shown_area(xy_m, None), markers=markers)
     return LayerMap(Layer(LayerKind.DEVICE, title), survey, floor)

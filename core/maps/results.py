@@ -181,8 +181,11 @@ class Location(Result):
     @property
     def advice(self) -> list[str]:
         advice = self.map.advice
-        if (patches := patches_of(self.map.source.estimate.region, np.ones((3, 3)))[1]) > 1:
+        region = self.map.source.estimate.region
+        if (patches := patches_of(region, np.ones((3, 3)))[1]) > 1:
             advice.append(f"The region is in {patches} patches, and it may be in any of them.")
+        if region[[0, -1]].any() or region[:, [0, -1]].any():
+            advice.append("The region reaches the edge of the area, and it may lie beyond.")
         if KDTree(self.map.readings.xy_m).query([self.x_m, self.y_m])[0] > REACH_M:
             advice.append("Nobody has been near the estimate yet, so take it as a direction.")
         return advice

@@ -12,7 +12,7 @@ from scipy.special import ndtr, ndtri
 
 from sightwalk.core.charts import Area
 from sightwalk.core.errors import FormatError, NotEnoughDataError
-from sightwalk.core.maps.source_model import MARGIN_M, SourceModel
+from sightwalk.core.maps.source_model import CELL_M, MARGIN_M, SourceModel
 from sightwalk.core.maps.survey import (
     PLACE_M,
     Floats,
@@ -37,7 +37,7 @@ _TRUSTED_PLACES, _DISTRUST = 25, 0.15
 # The chances of a silence, were the source on: too small to believe, and large enough to expect.
 _SURPRISING, _EXPECTED = 0.05, 0.8
 _FEW_SILENT_PLACES = 8  # among more, one must be that much more surprising
-_MAX_CANDIDATES = 2000  # for the next stop
+_CANDIDATES = 400  # for the next stop, about
 
 
 class Expected(NamedTuple):
@@ -55,17 +55,7 @@ class Estimate:
 
     grid: Grid
     probability: Floats  # [row, column]
-
-    @cached_property
-    def place(self) -> Point:
-        """The place with the least expected distance from the source, by Weiszfeld's method."""
-        likely = self.probability.ravel() > self.probability.max() * 1e-4
-        xy_m, probability = self.grid.centres()[likely], self.probability.ravel()[likely]
-        best_m = np.average(xy_m, axis=0, weights=probability)
-        for _ in range(20):
-            away_m = np.hypot(np.hypot(*(xy_m - best_m).T), self.grid.cell_m)
-            best_m = np.average(xy_m, axis=0, weights=probability / away_m)
-        return float(best_m[0]), float(best_m[1])
+    place: Point
 
     @cached_property
     def region(self) -> NDArray[np.bool_]:
@@ -121,16 +111,26 @@ class Source:
         trust = max(1, len(self.places.value) / _TRUSTED_PLACES) ** -_DISTRUST
         sharp = np.exp(model.log_probability * trust)
         blurred = gaussian_filter(sharp, _BLUR_M / model.grid.cell_m, mode="constant")
-        return Estimate(model.grid, blurred / blurred.sum())
+        likely = blurred.ravel() > blurred.max() * 1e-4
+        xy_m = model.grid.centres()[likely]
+        place = _geometric_median(xy_m, blurred.ravel()[likely] * self._near_strongest(xy_m))
+        return Estimate(model.grid, blurred / blurred.sum(), place)
+
+    def _near_strongest(self, xy_m: Floats) -> Floats:
+        """Weigh places for the best estimate: a dense survey's strongest reading beats any law."""
+        read_m, power_dbm = self.places
+        strongest_m = read_m[power_dbm.argmax()]
+        spacing_m = np.sort(np.hypot(*(read_m - strongest_m).T))[1:5].mean()
+        weight = max(1 - _TRUSTED_PLACES / len(read_m), 0)
+        return np.asarray((1 + (np.hypot(*(xy_m - strongest_m).T) / spacing_m) ** 2) ** -weight)
 
     @cached_property
     def next_stop(self) -> Point:
         """The place about which the likely sources disagree most, of those within reach."""
-        site = self._site
-        area_m2 = (site.right_m - site.left_m + 2) * (site.top_m - site.bottom_m + 2)
-        spacing_m = max(PLACE_M, np.sqrt(area_m2 / _MAX_CANDIDATES))
-        within = self._plan or area_around(corners(site), MARGIN_M / 2)
-        xy_m = np.r_[Grid.over(within, spacing_m).centres(), [self.estimate.place]]
+        within = self._plan or area_around(corners(self._site), MARGIN_M / 2)
+        # A large site has only coarse candidates, but for those round the estimate.
+        areas = within, area_around([self.estimate.place], 2 * MARGIN_M)
+        xy_m = np.concatenate([Grid.over(area, PLACE_M, _CANDIDATES).centres() for area in areas])
         xy_m = xy_m.clip(*corners(within))
         means_dbm, variances = self._everywhere.predict_each(xy_m)
         if not self.places.heard.all():
@@ -156,6 +156,15 @@ class Source:
         stretch = np.cumsum(~doubtful | (np.diff(survey.walk, prepend=-1) != 0))
         surprising = chance < _SURPRISING * min(1, _FEW_SILENT_PLACES / len(power_dbm))
         return np.asarray(doubtful & np.isin(stretch, stretch[surprising]))
+
+
+def _geometric_median(xy_m: Floats, weight: Floats) -> Point:
+    """Find the place with the least mean distance from these, by Weiszfeld's method."""
+    best_m = np.average(xy_m, axis=0, weights=weight)
+    for _ in range(20):
+        away_m = np.hypot(np.hypot(*(xy_m - best_m).T), CELL_M)
+        best_m = np.average(xy_m, axis=0, weights=weight / away_m)
+    return float(best_m[0]), float(best_m[1])
 
 
 def _outside_m(walked_m: Floats, xy_m: Floats) -> Floats:

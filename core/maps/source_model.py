@@ -6,7 +6,7 @@ nearby places share, and fading, which they do not. docs/maps.md has the equatio
 
 from functools import cached_property
 from itertools import combinations_with_replacement, product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,7 +42,7 @@ _MAX_FITTED = 150  # places; those far from the strongest are averaged first
 _BLOCKS_TRIED = 1600  # at each size
 _DRAWS = 200
 _TILE_M, _NEIGHBOURS = 8.0, 200  # in a large survey, each tile is mapped from its nearest places
-_TARGETS_AT_ONCE = 4096
+_TARGETS_AT_ONCE = 1024
 
 _SCATTERS = list(product(SHADOW_LENGTHS_M, FADING_SHARES))
 _TERMS = 5  # the level, the exponent, the walls, and the louder side in x and y
@@ -60,7 +60,8 @@ class Draws(NamedTuple):
     def law_dbm(self, xy_m: Floats) -> Floats:
         """Give [draw, place]."""
         terms, usual_db = _law_terms(self.xy_m, xy_m)
-        return np.asarray(np.einsum("tdp,dt->dp", terms, self.weights) + usual_db)
+        unusual_db = np.einsum("tdp,dt->dp", terms, self.weights.astype(np.float32))
+        return np.asarray(usual_db + unusual_db, np.float64)
 
 
 class SourceModel:
@@ -124,7 +125,7 @@ class SourceModel:
         eigenvectors, so each length takes one product of matrices.
         """
         xy_m, power_dbm = self._fitted
-        terms, usual_db = _law_terms(sources_m, xy_m, np.float32)
+        terms, usual_db = _law_terms(sources_m, xy_m)
         terms = np.concatenate([terms, [power_dbm.astype(np.float32) - usual_db]])
         terms[1:] -= terms[1:].mean(axis=2, keepdims=True)  # the level takes it up
         shares = np.array(FADING_SHARES)[:, None]
@@ -183,20 +184,20 @@ class SourceModel:
             (length_m, fading), own = _SCATTERS[scatter], draws.scatter == scatter
             among = (1 - fading) * np.exp(-among_m / length_m) + fading * np.eye(len(near))
             between = (1 - fading) * np.exp(-between_m / length_m)
-            weights = np.linalg.solve(among, between)
+            weights = np.linalg.inv(among) @ between
             means_dbm[own] += off_db[own] @ weights
             variances[own] = np.outer(draws.variance[own], 1 - (between * weights).sum(axis=0))
         return means_dbm, variances
 
 
-def _law_terms(
-    sources_m: Floats, xy_m: Floats, precision: type[np.floating] = np.float64
-) -> tuple[NDArray[Any], NDArray[Any]]:
+def _law_terms(sources_m: Floats, xy_m: Floats) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """Give the law's unknown terms [term, source, place], and its usual part [source, place].
 
     Each term but the level is scaled so that its weight has the scatter's own prior deviation.
     """
-    x_m, y_m = (xy_m.T[:, None] - sources_m.T[..., None]).astype(precision)
+    # Single precision halves the work, and is enough once any far origin is taken out.
+    to_m, from_m = ((each - sources_m[0]).T.astype(np.float32) for each in (xy_m, sources_m))
+    x_m, y_m = to_m[:, None] - from_m[..., None]
     distance_m = np.sqrt(x_m**2 + y_m**2 + HEIGHT_M**2)
     falling_db = -10 * np.log10(distance_m)
     terms = [

@@ -13,7 +13,20 @@ from numpy.typing import NDArray
 
 from sightwalk.core.errors import FormatError
 
-_NOTHING = {"", "nan", "-nan", "-nan(ind)", "na", "n/a", "#n/a", "null", "none", "-", "-1.#j"}
+_NOTHING = {
+    "",
+    "not heard",
+    "nan",
+    "-nan",
+    "-nan(ind)",
+    "na",
+    "n/a",
+    "#n/a",
+    "null",
+    "none",
+    "-",
+    "-1.#j",
+}
 _PLAIN = re.compile(r"[+-]?(inf(inity)?|(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?)", re.ASCII)
 _UNMISTAKABLE = re.compile(r"-?\d+(\.(\d{1,2}|\d{4,}))?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '])\d{3}(\1\d{3})*((?!\1)[.,]\d*)?", re.ASCII)
