@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from sightwalk.core.radios.atheros.radio import Atheros
 from sightwalk.core.radios.esp32.radio import Esp32
+from sightwalk.core.radios.feitcsi.radio import FeitCsi
 from sightwalk.core.radios.intel5300.radio import Intel5300
 from sightwalk.core.radios.nexmon.radio import Nexmon
 from sightwalk.core.radios.radio import Decoder, Port, Radio
@@ -17,6 +18,7 @@ RADIOS: list[Radio] = [
     Esp32(),
     Nexmon(),
     Intel5300(),
+    FeitCsi(),
 ]
 
 

@@ -62,6 +62,13 @@ def intel5300(content, count):
         yield opening + struct.pack("<IH", 1000 * n, n % 2**16) + rest
 
 
+def feitcsi(content, count):
+    size = 272 + int.from_bytes(content[:4], "little")
+    for n in range(count):
+        at = n * size % len(content)
+        yield content[at : at + 88] + struct.pack("<I", 1000 * n) + content[at + 92 : at + size]
+
+
 def csiread_nexmon(chip, width_mhz):
     return lambda path: csiread.Nexmon(str(path), chip, width_mhz, False, PACKETS + 1).read()
 
@@ -76,6 +83,7 @@ CASES = [
     Case("nexmon/asus_float_80.pcap", nexmon, csiread_nexmon("4366c0", 80)),
     Case("intel5300/monitor_frames.dat", intel5300, csiread_intel(3, 1), at_a_million=True),
     Case("intel5300/ht40.dat", intel5300, csiread_intel(3, 2)),
+    Case("feitcsi/ht40.dat", feitcsi, None, at_a_million=True),
 ]
 
 

@@ -13,7 +13,6 @@ from tests.shared_data import DATA
 
 EXPECTED = DATA / "radios/expected.json"
 FILES = json.loads(EXPECTED.read_text())["files"] if EXPECTED.exists() else {}
-KNOWN = [name for name, about in FILES.items() if about["radio"] in {r.name for r in RADIOS}]
 
 
 def tones_of(text):
@@ -22,7 +21,7 @@ def tones_of(text):
     return tuple(tone for span in spans for tone in range(span[0], span[-1] + 1))
 
 
-@pytest.mark.parametrize("name", KNOWN)
+@pytest.mark.parametrize("name", FILES)
 def test_a_real_file_imports_bit_exact(sightwalk, data, tmp_path, name):
     about, path = FILES[name], tmp_path / "walk.h5"
     result = sightwalk("import", data / "radios" / name, "-o", path, "--json")
@@ -53,7 +52,7 @@ def test_a_real_file_imports_bit_exact(sightwalk, data, tmp_path, name):
     assert csi["time_s"][-1] > 0 or len(shapes) == 1
 
 
-@pytest.mark.parametrize("name", KNOWN)
+@pytest.mark.parametrize("name", FILES)
 def test_no_other_radio_claims_it(data, name):
     content = (data / "radios" / name).read_bytes()
     assert [r.name for r in RADIOS if r.is_log(content)] == [FILES[name]["radio"]]
