@@ -54,11 +54,11 @@ class Capture:
         Its start time and instruments are filled in.
         """
         self._walks += 1
-        self.send(commands.Start(path, info, self._walks))
+        self.send(commands.StartWalk(path, info, self._walks))
         return self._walks
 
     def stop(self) -> None:
-        self.send(commands.Stop())
+        self.send(commands.StopWalk())
 
     def press(self, label: Label, at: float) -> None:
         self.send(Press(at, label))

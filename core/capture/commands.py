@@ -9,14 +9,14 @@ from sightwalk.core.walks.journal.events import JournalEvent
 
 
 @dataclass(frozen=True)
-class Start:
+class StartWalk:
     path: Path
     info: WalkInfo
     walk: int
 
 
 @dataclass(frozen=True)
-class Stop:
+class StopWalk:
     pass
 
 
@@ -37,4 +37,4 @@ class Finish:
     """End any walk, seal it and exit."""
 
 
-Command = Setup | JournalEvent | Start | Stop | SetMarksFrom | Move | Finish
+Command = Setup | JournalEvent | StartWalk | StopWalk | SetMarksFrom | Move | Finish

@@ -67,9 +67,9 @@ def _dispatch(recorder: Recorder, command: commands.Command, ending: Event) -> N
     match command:
         case Setup():
             recorder.connect(command)
-        case commands.Start(path, info, walk):
+        case commands.StartWalk(path, info, walk):
             recorder.start(path, info, walk)
-        case commands.Stop():
+        case commands.StopWalk():
             recorder.stop()
         case commands.SetMarksFrom(marks_from):
             recorder.metadata.update(marks_from=marks_from)

@@ -13,10 +13,19 @@ from sightwalk.core.errors import FormatError, SightwalkError, option
 from sightwalk.core.formats.file_access import reading
 from sightwalk.core.formats.sidecar_names import find_sidecar, has_table_suffix, stem_of
 from sightwalk.core.formats.text.cells import Row
-from sightwalk.core.formats.text.columns import DISTANCE, METRES, SECONDS, Quantity, columns_in
+from sightwalk.core.formats.text.columns import (
+    DISTANCE,
+    METRES,
+    SECONDS,
+    Quantity,
+    X,
+    Y,
+    columns_in,
+)
 from sightwalk.core.formats.text.tables import TableFile, heading
 from sightwalk.core.formats.text.writing import small_table, text_of
 from sightwalk.core.measurements import Gap, Label, Labels, Marks, Note, Route, Stream, Walk
+from sightwalk.core.measurements.annotations import MAX_NOTE_LENGTH
 from sightwalk.core.measurements.limits import MAX_SECONDS
 
 _TIME = Quantity("time_s", ("time", "elapsed", "elapsedtime", "timestamp", "t"), SECONDS)
@@ -26,7 +35,7 @@ _COLUMNS = {
     "labels": (_START, _END, Quantity("label", ("label", "los", "losnlos", "class", "condition"))),
     "distance": (_TIME, DISTANCE),
     "gaps": (_START, _END, Quantity("stream", ("stream",)), Quantity("cause", ("cause",))),
-    "route": (_TIME, Quantity("x_m", ("x",), METRES), Quantity("y_m", ("y",), METRES)),
+    "route": (_TIME, X, Y),
     "notes": (_TIME, Quantity("text", ("text", "note", "notes", "comment", "remark"))),
 }
 STREAM_COLUMNS = ("time_s", "label", "distance_m", "simulated")  # begin each exported table
@@ -94,12 +103,13 @@ def with_sidecars(walk: Walk, path: Path, *, lengthen: bool = False) -> Walk:
 
 
 def differing_sidecars(walk: Walk, path: Path) -> Iterator[str]:
-    """A walk file has its own labels and marks, so warn where a table beside it disagrees."""
-    for kind, own in {"labels": [*walk.labels], "distance": [*walk.marks]}.items():
-        if sidecar := find_sidecar(path, kind):
-            with suppress(SightwalkError, OSError):
-                table = read_labels(sidecar) if kind == "labels" else read_marks(sidecar)
-                if _rows_agree(np.array([*table], float), np.array(own, float), walk):
+    """A walk file has its own annotations, so warn where a table beside it disagrees."""
+    for kind in ("labels", "distance", "route", "notes"):
+        if (sidecar := find_sidecar(path, kind)) and not (
+            kind == "distance" and walk.info.marks_follow_route
+        ):
+            with suppress(SightwalkError, OSError), reading(sidecar):
+                if _tables_agree(_with_sidecar(walk, kind, sidecar), walk, kind):
                     continue
             yield (
                 f"{sidecar.name} differs from the walk's own, and is not used. To take it in, "
@@ -232,7 +242,9 @@ def _place(row: Row, time_s: float, x_m: float, y_m: float) -> tuple[float, floa
 def _note(row: Row, time_s: float) -> Note:
     if not math.isfinite(time_s):
         raise row.fault("a note needs a time, in seconds from the walk's start.")
-    return Note(time_s, text_of(row.cells[1]))
+    if len(text := text_of(row.cells[1])) > MAX_NOTE_LENGTH:
+        raise row.fault(f"a note has over {MAX_NOTE_LENGTH:,} characters. Check its quotes.")
+    return Note(time_s, text)
 
 
 def _gap(row: Row, span: list[float]) -> Gap:
@@ -248,11 +260,16 @@ def _labels_differ(walk: Walk, labels: Labels) -> bool:
     return bool((walk.labels.at(time_s) != labels.at(time_s)).any())
 
 
-def _rows_agree(table: NDArray[np.float64], own: NDArray[np.float64], walk: Walk) -> bool:
-    """Times come first in each row. A log's count from its first packet, and may run on past it."""
-    if table.shape != own.shape or not len(table):
-        return table.shape == own.shape
+def _tables_agree(other: Walk, walk: Walk, kind: str) -> bool:
+    """A log's times count from its first packet, and may run on past its last."""
+    table, own = ([*map(tuple, _own_rows(each, kind))] for each in (other, walk))
+    if len(table) != len(own) or not table:
+        return len(table) == len(own)
+    times = 2 if kind == "labels" else 1  # columns, which come first
     start_s = float(walk.packets.times(slice(1))[0]) if len(walk.packets) else 0.0
-    slack_s = np.abs(table[:, :-1].clip(0, walk.duration_s) - own[:, :-1].clip(0, walk.duration_s))
-    same = np.allclose(table[:, -1], own[:, -1], equal_nan=True)
-    return bool(same and slack_s.max() <= start_s + 1e-3)
+    both_s = np.array([[row[:times] for row in rows] for rows in (table, own)], np.float64)
+    slack_s = np.abs(np.diff(both_s.clip(0, walk.duration_s), axis=0)).max()
+    values, own_values = (np.array([row[times:] for row in rows]) for rows in (table, own))
+    if kind in {"labels", "notes"}:
+        return bool(slack_s <= start_s + 1e-3 and np.array_equal(values, own_values))
+    return bool(slack_s <= start_s + 1e-3 and np.allclose(values, own_values, equal_nan=True))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-MAX_NOTE_LENGTH = 500  # characters: a walk file gives each note the room of its longest
+MAX_NOTE_LENGTH = 2000  # characters: a walk file gives each note the room of its longest
 
 
 class Label(IntEnum):
@@ -256,7 +256,7 @@ class Route(_TimedRows):
         steps = np.floor(first)[of] + 1 + np.arange(len(of)) - (np.cumsum(counts) - counts)[of]
         share = (nearest_m[of] * np.sinh(steps * _HYPERBOLIC_STEP) - along_m[of]) / length_m[of]
         inside = (share > 1e-6) & (share < 1 - 1e-6)
-        return np.asarray(self.time_s[walked][of] + share * took_s[walked][of])[inside]
+        return np.asarray((self.time_s[walked][of] + share * took_s[walked][of])[inside])
 
 
 class Note(NamedTuple):

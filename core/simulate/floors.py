@@ -108,7 +108,8 @@ def simulate_floor_walk(
         los = np.where(link.direct_loss_db > 0, Label.NLOS, Label.LOS).astype(np.int8)
         changes = np.flatnonzero(np.diff(los, prepend=Label.UNLABELLED))
         presses = Presses(time_s[changes], los[changes])
-        packets = link.received(*np.random.default_rng(seed).spawn(2))
+        room_rng, card_rng = np.random.default_rng(seed).spawn(2)
+        packets = link.received(room_rng, card_rng)
         walk = replace(walk, packets=packets, presses=presses, labels=presses.labels(seconds))
         walk = replace(walk, info=simulated_info())
     if scene:
@@ -151,7 +152,7 @@ def _walked_m(places_m: NDArray[np.float64]) -> NDArray[np.float64]:
 
 def _shadowing_db(source: Point, places_m: NDArray[np.float64]) -> NDArray[np.float64]:
     """Draw a smooth field over the floor. It belongs to the source's place, so walks share it."""
-    rng, waves = np.random.default_rng(zlib.crc32(np.array(source, np.float64))), 32
+    rng, waves = np.random.default_rng(zlib.crc32(np.array(source, "<f8").tobytes())), 32
     phase = places_m @ rng.normal(0, 1 / SHADOW_LENGTH_M, (2, waves)) + rng.uniform(0, 7, waves)
     return np.asarray(_SHADOWING_DB * np.sqrt(2 / waves) * np.cos(phase).sum(axis=1))
 

@@ -22,7 +22,7 @@ class Candidate(NamedTuple):
     undamaged: bool
     rows: int
     annotated: int
-    annotations: bytes  # a digest of its labels and marks
+    annotations: bytes  # a digest of its labels, marks, route and notes
     changed_ns: int
     path: Path
     identity: Identity
@@ -30,9 +30,9 @@ class Candidate(NamedTuple):
     @classmethod
     def of(cls, walk: Walk, changed_ns: int, path: Path, identity: Identity) -> Self:
         rows = len(walk.packets), len(walk.sweeps)
-        annotated = bool(len(walk.labels)) + bool(len(walk.marks))
+        annotated = sum(map(bool, tables := (walk.labels, walk.marks, walk.route, walk.notes)))
         rank = sum(map(bool, rows)), bool(identity.id), not is_damaged(walk), sum(rows), annotated
-        annotations = repr(([*walk.labels], [*walk.marks], walk.info.marks_from)).encode()
+        annotations = repr([*map(list, tables), walk.info.marks_from]).encode()
         return cls(*rank, hashlib.sha256(annotations).digest(), changed_ns, path, identity)
 
     def is_altered(self, other: Self) -> bool:

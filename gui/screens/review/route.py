@@ -2,12 +2,13 @@
 
 import asyncio
 import math
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QComboBox, QLineEdit, QListWidget, QWidget
 
-from sightwalk.core.charts import Line, Map, Marker
+from sightwalk.core.charts import Map, Marker
 from sightwalk.core.measurements import Note, Walk
 from sightwalk.core.measurements.annotations import MAX_NOTE_LENGTH
 from sightwalk.core.walks.floor_plans import FloorPlan, floor_plan_of, plans_around
@@ -20,7 +21,6 @@ from sightwalk.gui.screens.review.navigator import Navigator
 from sightwalk.gui.widgets.basics import ElidedLabel, button, column, row, set_role
 
 MAX_HANDLES = 400  # an imported track has more places than can be told apart, or dragged
-MARGIN_M = 6.0  # around a route that has no plan
 _PLACES = "stop", "turn"
 _HINT = "Click the route to go there, or drag a place."
 
@@ -63,13 +63,14 @@ class RoutePanel(QWidget):
     async def show_walk(self) -> None:
         """Read the campaign's plans again too, since the Map screen may have changed them."""
         walk = self._document.walk
-        self._plan, names = await asyncio.to_thread(_plans_for, walk)
+        self._plan, names, figure = await asyncio.to_thread(_floor_of, walk)
         self.floor.clear()
         for name in dict.fromkeys(["", *names, walk.info.floor]):
             self.floor.addItem(name or "No plan", name)
         self.floor.setCurrentIndex(self.floor.findData(walk.info.floor))
         self._spans = _places(walk)
-        self.view.show_figure(_figure(walk, self._plan, list(self._spans)))
+        others = (marker for marker in figure.markers if marker.kind not in _PLACES)
+        self.view.show_figure(replace(figure, markers=[*self._spans, *others]))
         self._refresh()
 
     def _choose_floor(self) -> None:
@@ -194,11 +195,14 @@ class NotesPanel(QWidget):
             self._edit(lambda editor: editor.add_note(time_s, text))
 
 
-def _plans_for(walk: Walk) -> tuple[FloorPlan | None, list[str]]:
-    """Give a walk's plan, with its picture read, and the names of the floors that it may be on."""
+def _floor_of(walk: Walk) -> tuple[FloorPlan | None, list[str], Map]:
+    """Give a walk's plan, the names of the floors that it may be on, and the figure of its own."""
+    from sightwalk.core.maps.drawing import floor_figure  # brings scipy with it
+
     if (plan := floor_plan_of(walk)) and plan.picture:
         load_picture(plan.picture)
-    return plan, list(plans_around(walk.path)) if walk.path else []
+    names = list(plans_around(walk.path)) if walk.path else []
+    return plan, names, floor_figure("", plan, [walk])
 
 
 def _places(walk: Walk) -> dict[Marker, list[tuple[float, float]]]:
@@ -209,20 +213,3 @@ def _places(walk: Walk) -> dict[Marker, list[tuple[float, float]]]:
         marker = Marker("stop" if start_s < end_s else "turn", *place)
         spans.setdefault(marker, []).append((start_s, end_s))
     return spans
-
-
-def _figure(walk: Walk, plan: FloorPlan | None, places: list[Marker]) -> Map:
-    route, picture, markers = walk.route, None, [*places]
-    for time_s, text in walk.notes[:MAX_HANDLES]:
-        x_m, y_m = map(float, route.position_at(time_s))
-        markers += [] if math.isnan(x_m) else [Marker("note", x_m, y_m, text)]
-    if plan and plan.m_per_px:
-        area = 0.0, plan.size_m[0], 0.0, plan.size_m[1]
-        picture = plan.picture and (plan.picture, area)
-        markers += [Marker("transmitter", *plan.transmitter)] if plan.transmitter else []
-    else:
-        known = np.c_[route.x_m, route.y_m][np.isfinite(route.x_m)]
-        known = known if len(known) else np.full((1, 2), MARGIN_M)
-        (left, bottom), (right, top) = known.min(axis=0) - MARGIN_M, known.max(axis=0) + MARGIN_M
-        area = left, right, bottom, top
-    return Map("", area, picture, routes=[Line(route.x_m, route.y_m, ink="text")], markers=markers)

@@ -3,8 +3,9 @@ import gzip
 import numpy as np
 import pytest
 
+from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.files import is_importable, read_file
-from sightwalk.core.formats.sidecars import read_labels, read_marks
+from sightwalk.core.formats.sidecars import read_labels, read_marks, with_sidecars
 from sightwalk.core.measurements import Label, Sweeps
 from sightwalk.core.walks.export import export_walk
 from tests.core.formats.helpers import (
@@ -178,3 +179,9 @@ def test_notes_have_one_number_to_show_their_delimiter(tmp_path, delimiter):
     content = "Time,Note\n0.5,rooms 1 2 3\0\n2,lift\n".replace(",", delimiter)
     walk = with_sidecar(tmp_path, "a.notes.csv", content)
     assert walk.notes == ((0.5, "rooms 1 2 3"), (2, "lift"))
+
+
+def test_a_note_past_the_limit_is_refused(tmp_path):
+    (tmp_path / "a.notes.csv").write_text(f"time_s,text\n1,{'word ' * 500}\n")
+    with pytest.raises(FormatError, match="line 2, a note has over 2,000 characters"):
+        with_sidecars(some_walk(), tmp_path / "a.dat")

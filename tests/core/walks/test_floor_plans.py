@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sightwalk.core.errors import SightwalkError
-from sightwalk.core.measurements import Marks, MarksFrom, Packets, Route
+from sightwalk.core.measurements import Marks, MarksFrom, Note, Packets, Route
 from sightwalk.core.measurements.annotations import NEAREST_M
 from sightwalk.core.pathloss.fitting import fit_path_loss
 from sightwalk.core.simulate.channel import LOS_EXPONENT
@@ -133,6 +133,18 @@ def test_an_imported_route_and_notes_are_put_on_a_floor(tmp_path, plan, sightwal
     with Editor(path) as editor:
         editor.set_floor("Ground")
     assert distance_m(path) == 5
+
+
+@pytest.mark.parametrize(
+    ("kind", "own", "other"),
+    [("route", "time,x,y\n0,4,5\n1,4,5", "1,4,6"), ("notes", "time,text\n0.5,door", "0.5,gate")],
+)
+def test_a_table_beside_a_walk_file_is_named_if_it_differs(tmp_path, kind, own, other):
+    write_walk(tmp_path / "w.h5", some_walk(1, route=STAND, notes=(Note(0.5, "door"),)))
+    for text, differs in [(own, False), (f"{own.rpartition(chr(10))[0]}\n{other}", True)]:
+        (tmp_path / f"w.{kind}.csv").write_text(text)
+        (entry,) = Campaign(tmp_path).listing().entries
+        assert any(f"w.{kind}.csv differs" in each for each in entry.info.warnings) == differs
 
 
 def test_a_plan_says_when_it_is_unscaled_or_missing(tmp_path, plan):
