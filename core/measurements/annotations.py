@@ -207,12 +207,15 @@ class Route(_TimedRows):
         """Give x and y in metres at each time, NaN where the place is unknown."""
         return self._between_rows(self.x_m, time_s), self._between_rows(self.y_m, time_s)
 
-    def visits(self) -> list[range]:
-        """Give the rows of each place in turn: one row for a turn, and more for a stop."""
-        moved = (np.diff(self.x_m) != 0) | (np.diff(self.y_m) != 0)
-        edges = [0, *(np.flatnonzero(moved) + 1).tolist(), len(self)]
-        runs = map(range, edges, edges[1:])
-        return [rows for rows in runs if rows and not math.isnan(self.x_m[rows[0]])]
+    def visits(self, start_s: float = -math.inf, end_s: float = math.inf) -> list[range]:
+        """Give the rows of each place that a time touches: one for a turn, and more for a stop."""
+        if not len(self):
+            return []
+        moves = np.flatnonzero((np.diff(self.x_m) != 0) | (np.diff(self.y_m) != 0))
+        first, last = np.r_[0, moves + 1], np.r_[moves, len(self) - 1]
+        touched = (self.time_s[first] <= end_s) & (start_s <= self.time_s[last])
+        taken = touched & np.isfinite(self.x_m[first])
+        return list(map(range, first[taken].tolist(), (last[taken] + 1).tolist()))
 
     def stops(self) -> list[Stop]:
         rows = list(self)

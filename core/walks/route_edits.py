@@ -9,17 +9,11 @@ from sightwalk.core.measurements import Point, Route
 _BREAK = math.nan, math.nan
 
 
-def visits_during(route: Route, start_s: float, end_s: float) -> list[range]:
-    """Give the rows of each turn and stop that a time touches."""
-    time_s = route.time_s
-    return [v for v in route.visits() if time_s[v[0]] <= end_s and start_s <= time_s[v[-1]]]
-
-
 def leg_around(route: Route, time_s: float) -> tuple[int, int] | None:
     """Give the rows of the places before and after a time that is at neither."""
     known = np.flatnonzero(np.isfinite(route.x_m))
     after = int(np.searchsorted(route.time_s[known], time_s))
-    if not 0 < after < len(known) or visits_during(route, time_s, time_s):
+    if not 0 < after < len(known) or route.visits(time_s, time_s):
         return None
     return int(known[after - 1]), int(known[after])
 
@@ -27,18 +21,20 @@ def leg_around(route: Route, time_s: float) -> tuple[int, int] | None:
 def with_place(route: Route, start_s: float, end_s: float, place: Point) -> Route:
     if start_s < end_s:
         return _with_stop(route, start_s, end_s, place)
-    if visits := visits_during(route, start_s, start_s):
+    if visits := route.visits(start_s, start_s):
         return _with_rows_at(route, visits[-1], place)
     return Route.from_rows([*route, (start_s, *place)])
 
 
 def with_place_moved(route: Route, start_s: float, place: Point) -> Route:
-    visits = [visit for visit in route.visits() if route.time_s[visit[0]] == start_s]
+    visits = [
+        visit for visit in route.visits(start_s, start_s) if route.time_s[visit[0]] == start_s
+    ]
     return _with_rows_at(route, visits[-1], place) if visits else route
 
 
 def without_places(route: Route, start_s: float, end_s: float) -> Route:
-    removed = {row for visit in visits_during(route, start_s, end_s) for row in visit}
+    removed = {row for visit in route.visits(start_s, end_s) for row in visit}
     return Route.from_rows(row for at, row in enumerate(route) if at not in removed).tidied()
 
 

@@ -12,7 +12,7 @@ from sightwalk.core.charts import Map, Marker
 from sightwalk.core.measurements import Note, Walk
 from sightwalk.core.measurements.annotations import MAX_NOTE_LENGTH
 from sightwalk.core.walks.floor_plans import FloorPlan, floor_plan_of, plans_around
-from sightwalk.core.walks.route_edits import leg_around, visits_during
+from sightwalk.core.walks.route_edits import leg_around
 from sightwalk.core.wording import clock
 from sightwalk.gui.plots.maps.ground import load_picture
 from sightwalk.gui.plots.maps.view import MapView
@@ -111,7 +111,7 @@ class RoutePanel(QWidget):
         self.view.show_overlay([Marker("here", x_m, y_m)])
         self.join.setText("Cut" if known else "Join")
         self.join.setEnabled(editable and bool(leg_around(route, start_s)))
-        self.remove.setEnabled(editable and bool(visits_during(route, start_s, end_s)))
+        self.remove.setEnabled(editable and bool(route.visits(start_s, end_s)))
         problem = self._problem()
         if self.add.isChecked():
             words = "Click where you stood." if start_s < end_s else "Click where you were."
