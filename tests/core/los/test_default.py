@@ -91,8 +91,8 @@ def test_each_label_at_its_own_bandwidth_teaches_nothing():
         train(walks, quick())
 
 
-def test_a_band_of_another_width_is_refused():
-    walks = [with_packets(w, subcarriers=w.packets.subcarriers * 3) for w in small_walks()]
+def test_tones_too_sparse_to_fill_in_are_refused():
+    walks = [with_packets(w, subcarriers=w.packets.subcarriers * 8) for w in small_walks()]
     with pytest.raises(MismatchError, match="do not cover 20, 40, 80 or 160 MHz"):
         train(walks, quick())
 
