@@ -26,7 +26,7 @@ CARRIED_LIBRARIES = [f"libxcb-{part}.so*" for part in CARRIED_XCB_PARTS]
 
 _PLUGINS_USED = (
     r"platforms/(lib)?q(xcb|wayland|offscreen|windows|cocoa)|styles/|platformthemes/libqxdg"
-    r"|(iconengines|imageformats)/(lib)?qsvg|platforminputcontexts/lib(compose|ibus)"
+    r"|(iconengines|imageformats)/(lib)?q(svg|jpeg)|platforminputcontexts/lib(compose|ibus)"
     r"|wayland-decoration-client/|wayland-shell-integration/libxdg"
 )
 _UNUSED_FILES = re.compile(

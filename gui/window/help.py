@@ -69,7 +69,12 @@ class HelpDialog(Dialog):
         texts = [
             path.read_text("utf-8", errors="replace")
             for file in library.files or ()
-            if file.name.upper().startswith(("LICEN", "COPYING", "NOTICE"))
-            and (path := Path(str(file.locate()))).is_file()
+            if _is_licence(file) and (path := Path(str(file.locate()))).is_file()
         ]
         self.licence.setPlainText("\n\n".join([*(stated or ()), *texts]))
+
+
+def _is_licence(file: metadata.PackagePath) -> bool:
+    """A wheel may keep them in a folder of their own, named after the parts that they cover."""
+    in_folder = file.parts[0].endswith(".dist-info") and file.parts[1] == "licenses"
+    return in_folder or file.name.upper().startswith(("LICEN", "COPYING", "NOTICE"))
