@@ -19,7 +19,8 @@ from sightwalk.core.walks.paths import SUFFIX
 from sightwalk.core.wording import count
 from sightwalk.gui.api import hand_over, in_child, report
 from sightwalk.gui.campaign.plan_dialog import PlanDialog
-from sightwalk.gui.screens.tabs import PATH_LOSS, Screens
+from sightwalk.gui.screens.map.floors import PLAN_SUFFIXES
+from sightwalk.gui.screens.tabs import MAP, PATH_LOSS, Screens
 from sightwalk.gui.services.settings import Settings
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.workspace import Workspace, campaigns_folder
@@ -57,12 +58,16 @@ class CampaignActions:
         self._settings.remember_campaign(self._workspace.folder)
 
     async def open(self, path: Path) -> None:
-        """Open a folder as the campaign, or a file for review, with its campaign if it has one."""
+        """Open a folder as the campaign, a picture as a floor plan, or a walk for review."""
         from sightwalk.core.formats.distance_table import is_distance_table
 
         path = path.resolve()
         if path.is_dir():
             await self.open_campaign(path)
+        elif path.suffix.lower() in PLAN_SUFFIXES:
+            await self._workspace.refresh()
+            self._screens.setCurrentIndex(MAP)
+            await self._screens.map.plan_menu.load(path)
         elif await asyncio.to_thread(is_distance_table, path):
             self._workspace.select([path])
             self._screens.setCurrentIndex(PATH_LOSS)

@@ -8,7 +8,9 @@ from sightwalk.core.errors import SightwalkError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("path", nargs="?", type=Path, metavar="PATH", help="a campaign or a walk")
+    parser.add_argument(
+        "path", nargs="?", type=Path, metavar="PATH", help="a campaign, a walk or a floor plan"
+    )
     sources = "a device, udp://HOST:PORT, tcp://HOST:PORT, or a file to replay"
     parser.add_argument("--csi", default="", metavar="SOURCE", help=sources)
     parser.add_argument("--analyzer", default="", metavar="SOURCE", help="a serial port, or a file")

@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from sightwalk.core.live.session import LiveSession
@@ -22,16 +24,20 @@ from sightwalk.gui.widgets.choices import device_names
 
 if TYPE_CHECKING:
     from sightwalk.gui.screens.interference.screen import InterferenceScreen
+    from sightwalk.gui.screens.map.screen import MapScreen
     from sightwalk.gui.screens.pathloss.screen import PathLossScreen
     from sightwalk.gui.screens.review.screen import ReviewScreen
     from sightwalk.gui.screens.train.screen import TrainScreen
 
-NAMES = ("Live", "Review", "Train", "Interference", "Path loss")
-LIVE, REVIEW, TRAIN, INTERFERENCE, PATH_LOSS = range(len(NAMES))
+NAMES = ("Live", "Review", "Train", "Interference", "Path loss", "Map")
+LIVE, REVIEW, TRAIN, INTERFERENCE, PATH_LOSS, MAP = range(len(NAMES))
+_NARROW_PX = 940
 Screen = TypeVar("Screen", bound=QWidget)
 
 
 class Screens(QTabWidget):
+    narrowed = Signal(bool)  # whether the tabs and all the buttons beside them no longer fit
+
     def __init__(
         self,
         live: LiveScreen,
@@ -90,12 +96,27 @@ class Screens(QTabWidget):
 
         return self._placed(PATH_LOSS, PathLossScreen(self._session, self._workspace, self._tasks))
 
+    @cached_property
+    def map(self) -> "MapScreen":
+        from sightwalk.gui.screens.map.screen import MapScreen
+
+        screen = MapScreen(
+            self._session, self._workspace, self.floors, self.live.bar, self._settings, self._tasks
+        )
+        screen.findings.review_wanted.connect(self._show_moment)
+        return self._placed(MAP, screen)
+
+    @property
+    def at_walk_bar(self) -> bool:
+        """Whether the screen that is showing has the label, notes and Record."""
+        return self.currentIndex() in (LIVE, MAP)
+
     def show_walk(self, path: Path) -> None:
         self._workspace.select([path])
         self.setCurrentIndex(REVIEW)
 
     def type_note(self) -> None:
-        if not self.live.bar.isVisible():
+        if not self.at_walk_bar:
             self.setCurrentIndex(LIVE)
         self.live.bar.note.setFocus()
 
@@ -107,6 +128,14 @@ class Screens(QTabWidget):
     def _show_spectrum(self, path: Path, start_s: float, end_s: float) -> None:
         self.interference.show_stretch(path, start_s, end_s)
         self.setCurrentIndex(INTERFERENCE)
+
+    def _show_moment(self, path: Path, time_s: float) -> None:
+        self.show_walk(path)
+        self.review.show_moment(path, time_s)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.narrowed.emit(event.size().width() < _NARROW_PX)
+        super().resizeEvent(event)
 
     def _placed(self, index: int, screen: Screen) -> Screen:
         self._slots[index].addWidget(screen)

@@ -149,6 +149,7 @@ class Window(QMainWindow):
         self.setMenuBar(self._menus)
         self.setStatusBar(self.status)
         self.screens.setCornerWidget(self.connect_bar)
+        self.screens.narrowed.connect(self.connect_bar.set_narrow)
         self._splitter = QSplitter(Qt.Orientation.Horizontal, handleWidth=8)
         self._splitter.addWidget(self.panel)
         # Banners go underneath, so that Stop and the label never move from under a finger.
@@ -211,9 +212,9 @@ class Window(QMainWindow):
         return Setup()
 
     def _wants_walk_keys(self) -> bool:
-        """They work anywhere in a walk, and for practice on the Live screen and in pre-flight."""
+        """They work anywhere in a walk, and for practice by the label and in pre-flight."""
         dialog = QApplication.activeModalWidget()
-        practising = dialog.property("walk_keys") if dialog else self.screens.currentIndex() == LIVE
+        practising = dialog.property("walk_keys") if dialog else self.screens.live.bar.isVisible()
         return self.session.capture.walking or bool(practising)
 
     def _follow_phase(self) -> None:
@@ -221,7 +222,7 @@ class Window(QMainWindow):
         self.panel.show_recording(capture.path if capture.walking else None)
         self._menus.set_walking(capture.walking)
         self.setProperty(NO_DIALOGS, capture.walking)
-        if capture.walking:
+        if capture.walking and not self.screens.at_walk_bar:
             self.screens.setCurrentIndex(LIVE)
 
     def _read_battery(self) -> None:

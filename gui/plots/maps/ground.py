@@ -127,6 +127,7 @@ def draw_ground(
             painter.drawImage(0, 0, greys)
             (veil := QColor(inks.panel)).setAlphaF(opacity / 2)
             painter.fillRect(box, veil)
+            painter.setClipRect(box.united(to_pixels.mapRect(box_of(figure.area))))
         _draw_paint(painter, figure.paint, inks, opacity, to_pixels, round(pixels_per_point))
         if picture:
             painter.drawImage(0, 0, _lines_of(greys, inks))

@@ -10,6 +10,7 @@ from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPainterPath, QResizeEv
 from sightwalk.core.charts import Line, Map, Marker
 from sightwalk.core.system.clock import now
 from sightwalk.gui.plots.canvas import AXIS_HEIGHT, AXIS_WIDTH, Canvas
+from sightwalk.gui.plots.items import SCALE_WIDTH
 from sightwalk.gui.plots.maps import symbols
 from sightwalk.gui.plots.maps.ground import (
     USUAL_OPACITY,
@@ -173,6 +174,7 @@ class MapView(Canvas):
         if paint and graded:
             self.scale.show_paint(paint, floor.inks, floor.opacity)
         self.scale.setVisible(graded)
+        self.scale.setFixedWidth(SCALE_WIDTH * graded)
         if self.figure and self._measured:
             self.legend.show_map(self.figure, floor.markers, floor.inks, floor.opacity)
         self.ci.layout.setRowFixedHeight(1, self.legend.height_for(self.width() - 8))

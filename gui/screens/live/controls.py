@@ -23,7 +23,7 @@ class ConnectBar(QWidget):
         self, capture: CaptureController, recording: RecordingController, choose: Callable[[], None]
     ) -> None:
         super().__init__()
-        self._capture, self._recording = capture, recording
+        self._capture, self._recording, self._narrow = capture, recording, False
         self.badge = label("", "badge")
         self.choose = button("Connect…", choose)
         self.release = button("Disconnect", recording.disconnect_or_reconnect)
@@ -34,6 +34,11 @@ class ConnectBar(QWidget):
         capture.setup_changed.connect(self._show)
         capture.health_changed.connect(self._show)
         capture.phase_changed.connect(self._show)
+        self._show()
+
+    def set_narrow(self, narrow: bool) -> None:
+        """Leave the tabs their room. The Walk menu has what is hidden."""
+        self._narrow = narrow
         self._show()
 
     def _show(self) -> None:
@@ -50,6 +55,8 @@ class ConnectBar(QWidget):
         self.release.setEnabled(chosen and not capture.walking)
         self.choose.setEnabled(not capture.walking)
         self.check.setEnabled(not capture.walking)
+        self.release.setVisible(disconnected or not self._narrow)
+        self.check.setVisible(not self._narrow)
 
 
 class _OneClickButton(QPushButton):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from sightwalk.core.capture.health import StreamHealth, StreamState
@@ -62,8 +63,8 @@ class LiveScreen(QWidget):
         self.setLayout(self._column)
         session.capture.ticked.connect(self._draw)
 
-    def take_bar(self) -> None:
-        self._column.insertWidget(0, self.bar, 1)
+    def showEvent(self, event: QShowEvent) -> None:
+        self._column.insertWidget(0, self.bar, 1)  # the map may have had it
         self.bar.show()
 
     # Plots are slow to build, and there is nothing to draw in them when the window comes up.

@@ -36,7 +36,7 @@ class WalkBar(QWidget):
         self, session: LiveSession, workspace: Workspace, keys: Keys, recording: RecordingController
     ) -> None:
         super().__init__()
-        self._session, self._workspace, self._keys = session, workspace, keys
+        self._session, self._workspace, self.keys = session, workspace, keys
         self._capture = session.capture
         self.my_label, self.verdict = Tile(), Tile()
         self.my_label.pressed_ago.connect(
@@ -44,6 +44,8 @@ class WalkBar(QWidget):
         )
         self.verdict.setCheckable(True)  # checked is hidden
         self.controls = Controls(session, recording)
+        for tile in (self.my_label, self.verdict):
+            tile.setMinimumWidth(170)  # for a window of 960 pixels
         self.note = NoteField(session, keys)
         recording.stopping.connect(self.note.add)
         tiles = column((row((self.my_label, 1), (self.verdict, 1)), 1), self.note, spacing=4)
@@ -57,7 +59,7 @@ class WalkBar(QWidget):
         self._draw_verdict()
 
     def _show_label(self) -> None:
-        state, name_of = self._session.annotations.label, self._keys.name_of
+        state, name_of = self._session.annotations.label, self.keys.name_of
         hint = f"{name_of(Action.TOGGLE)} toggles · {name_of(Action.LOS)} LOS · "
         hint += f"{name_of(Action.NLOS)} NLOS"
         heading = "My label" if self._capture.walking else "My label (practice: not recording)"
@@ -109,7 +111,7 @@ class NoteField(QLineEdit):
 
     def _show(self) -> None:
         notes, walking = self._session.annotations.notes(), self._session.capture.walking
-        hint = f"{NOTE_KEYS} to type a note, or {self._keys.name_of(Action.NOTE)} to add a number"
+        hint = f"{NOTE_KEYS} types a note · {self._keys.name_of(Action.NOTE)} adds a numbered one"
         self.setPlaceholderText(f"Noted: {notes[-1].text} · {hint}" if notes else hint)
         self.setEnabled(walking)
 

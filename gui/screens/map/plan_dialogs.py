@@ -8,13 +8,12 @@ from pathlib import Path
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox, QLineEdit, QSpinBox, QWidget
 
-from sightwalk.core.charts import Line, Map, Marker
+from sightwalk.core.charts import Area, Line, Map, Marker
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.measurements import Point
 from sightwalk.core.walks.floor_plans import FloorPlan
 from sightwalk.gui.plots.maps.ground import load_picture
 from sightwalk.gui.plots.maps.view import MapView
-from sightwalk.gui.screens.map.floors import whole
 from sightwalk.gui.screens.map.lengths import FOOT_M, length_m, size_words
 from sightwalk.gui.screens.map.plan_files import ReadPlan, read_plan_in_child, turned
 from sightwalk.gui.services.settings import Settings
@@ -82,7 +81,8 @@ class ScaleDialog(Dialog):
 
     def show_picture(self, picture: Path, size_px: tuple[int, int]) -> None:
         self._size_px, self._ends = size_px, []
-        self.view.show_figure(Map("", whole(*size_px), (picture, whole(*size_px))))
+        whole = Area(0, size_px[0], 0, size_px[1])
+        self.view.show_figure(Map("", whole, (picture, whole)))
         self.pane.show_content()
         self._show_scale()
 

@@ -17,7 +17,6 @@ from sightwalk.core.system.child import Child
 from sightwalk.gui.plots.maps.ground import on_paper
 from sightwalk.gui.plots.pictures import start_qt_without_display
 
-KINDS = "Floor plans (*.png *.jpg *.jpeg *.svg *.pdf);;All files (*)"
 LONGEST_SIDE_PX = 5000  # A1 at 150 dpi, on which the smallest lettering can still be read
 MOST_PIXELS = 150_000_000  # A0 at 300 dpi has 140 million
 MOST_BYTES, MOST_SVG_BYTES = 500_000_000, 50_000_000

@@ -13,12 +13,13 @@ from sightwalk.core.errors import SightwalkError
 from sightwalk.core.live.session import LiveSession
 from sightwalk.core.walks.floor_plans import FloorPlan
 from sightwalk.gui.plots.maps.ground import load_picture
-from sightwalk.gui.screens.map.floors import Floors
+from sightwalk.gui.screens.map.floors import PLAN_SUFFIXES, Floors
 from sightwalk.gui.screens.map.plan_dialogs import GridDialog, LoadDialog, ScaleDialog, name_in
-from sightwalk.gui.screens.map.plan_files import KINDS
 from sightwalk.gui.services.settings import Settings
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.widgets.dialogs import accepted, ask_open, confirm
+
+_KINDS = f"Floor plans (*{' *'.join(PLAN_SUFFIXES)});;All files (*)"
 
 
 class PlanMenu(QMenu):
@@ -51,7 +52,7 @@ class PlanMenu(QMenu):
     async def load(self, source: Path | None = None, replaces: FloorPlan | None = None) -> None:
         window, floors = self._screen.window(), self._floors
         if not (
-            source := source or await ask_open(window, "Load a floor plan", Path.home(), KINDS)
+            source := source or await ask_open(window, "Load a floor plan", Path.home(), _KINDS)
         ):
             return
         with TemporaryDirectory(prefix="sightwalk-", ignore_cleanup_errors=True) as scratch:
@@ -77,6 +78,11 @@ class PlanMenu(QMenu):
 
     async def replace_picture(self) -> None:
         await self.load(replaces=self._floors.plan)
+
+    async def mend(self) -> None:
+        """Put right what the plan's `problem` names."""
+        plan = self._floors.plan
+        await (self.replace_picture() if plan and plan.m_per_px else self.rescale())
 
     async def add_grid(self) -> None:
         dialog = GridDialog(self._screen.window(), self._settings, self._floors.plans)
