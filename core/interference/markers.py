@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from sightwalk.core.interference.spectrum import MHZ, SpectrumStatistics, Trace, nearest_bin
+from sightwalk.core.interference.spectrum import SpectrumStatistics, Trace, nearest_bin
 from sightwalk.core.measurements import Unit
+from sightwalk.core.measurements.channels import MHZ
 
 MAX_MARKERS = 4
 PEAK_EXCURSION_DB = 6.0  # the dip that parts two peaks; the usual default on bench analyzers

@@ -10,10 +10,9 @@ import numpy as np
 from sightwalk.core.interference.channel_use import overlapping
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.results import Detection, DevicePower, History
-from sightwalk.core.interference.spectrum import MHZ
 from sightwalk.core.interference.unknowns import Unknown
 from sightwalk.core.measurements import Packets, Unit
-from sightwalk.core.measurements.channels import Channel, wifi_channel, wifi_mhz
+from sightwalk.core.measurements.channels import MHZ, Channel, wifi_channel, wifi_mhz
 from sightwalk.core.wording import clock
 
 # These are judgements.
@@ -96,14 +95,10 @@ class Sources:
         """
         if not (found := self.found):
             return []
-        own, generic = (
-            [
-                _device(each, found, unit)
-                for each in found.devices
-                if each.generic is is_generic and (each.present or not is_generic)
-            ]
-            for is_generic in (False, True)
-        )
+        own = [_device(each, found, unit) for each in found.devices if not each.generic]
+        generic = [
+            _device(each, found, unit) for each in found.devices if each.generic and each.present
+        ]
         unknowns = list(self._unknowns(found, unit))
         heard = [source for source in (*own, *unknowns, *generic) if source.heard]
         return heard + [source for source in (*unknowns, *own) if not source.heard]

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from sightwalk.core.charts import Chart, Ink, Line
 from sightwalk.core.measurements import Sweeps, SweepSeries, Unit, to_dbm, to_mw
+from sightwalk.core.measurements.channels import MHZ
 from sightwalk.core.measurements.series import blocks
 from sightwalk.core.measurements.traces import TimeSpan, rows_on_grid
 
-MHZ = 1e6
 MAX_COLUMNS = 2048  # more than a screen has pixels
 LOWEST_DBM, HIGHEST_DBM = -200, 100  # of the histogram, wide enough for uncalibrated receivers
 OVER_FLOOR_DB = 10  # where the level for the share of time starts out; more if the floor is rough

@@ -10,7 +10,6 @@ from sightwalk.core.charts import Ink
 from sightwalk.core.interference.markers import MAX_MARKERS, Markers, Range
 from sightwalk.core.interference.spectrum import (
     MAX_COLUMNS,
-    MHZ,
     Columns,
     Levels,
     SpectrumStatistics,
@@ -19,7 +18,7 @@ from sightwalk.core.interference.spectrum import (
     trace_line,
 )
 from sightwalk.core.measurements import Unit
-from sightwalk.core.measurements.channels import Channel
+from sightwalk.core.measurements.channels import MHZ, Channel
 from sightwalk.core.measurements.traces import TimeSpan
 from sightwalk.gui.plots.canvas import AXIS_HEIGHT, Canvas, small_font
 from sightwalk.gui.plots.channel_overlay import OVERLAYS, ChannelOverlay
@@ -180,22 +179,22 @@ class AnalyzerPlot(Canvas):
         self.redraw()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
-        super().resizeEvent(event)
         if hasattr(self, "_legend"):  # pyqtgraph resizes while it is being constructed
-            self.redraw()
+            self.redraw()  # first, or the rows' old heights would keep it from shrinking
+        super().resizeEvent(event)
 
     @property
     def _shares_height(self) -> float:
         return max(_SHARES_HEIGHT * self.height(), len(Trace) * _LINE_HEIGHT)  # for the legend
 
     def _fit_rows(self) -> None:
-        lower = not self.trace_alone
+        lower, readout_height = not self.trace_alone, _LINE_HEIGHT * len(self.readout.lines)
         for item in (self.shares, self.falls, self._level_scale, self._legend):
             item.setVisible(lower)
         heights = {
-            0: _LINE_HEIGHT * len(self.readout.lines),
+            0: readout_height,
             2: lower * self._shares_height,
-            3: lower * _FALLS_HEIGHT * self.height(),
+            3: lower * _FALLS_HEIGHT * (self.height() - readout_height),
         }
         for row, height in heights.items():
             self.ci.layout.setRowFixedHeight(row, height)

@@ -7,8 +7,9 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 
-from sightwalk.core.interference.spectrum import MHZ, Columns, Levels, SweepWaterfall, trace_line
+from sightwalk.core.interference.spectrum import Columns, Levels, SweepWaterfall, trace_line
 from sightwalk.core.measurements import Sweeps, Unit
+from sightwalk.core.measurements.channels import MHZ
 from sightwalk.core.measurements.traces import steady_range
 from sightwalk.gui.plots.canvas import AXIS_HEIGHT, Canvas
 from sightwalk.gui.plots.items import SCALE_WIDTH, ColourScale, Legend, LevelImage

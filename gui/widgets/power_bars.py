@@ -26,6 +26,7 @@ class PowerRow:
     name: str
     power_dbm: float
     ink: Ink
+    generic: bool = False
 
 
 class PowerBars(QWidget):
@@ -44,20 +45,13 @@ class PowerBars(QWidget):
 
     def show_detection(self, detection: Detection, unit: Unit = Unit.DBM) -> None:
         self._unit = unit
-        own, generic = (
-            [
-                PowerRow(device.title, device.power_dbm, ink)
-                for ink, device in enumerate(detection.devices)
-                if device.present and device.generic is is_generic
-            ]
-            for is_generic in (False, True)
-        )
-        unknowns = [PowerRow(each.title, each.power_dbm, "warning") for each in detection.unknowns]
-        self.rows = [
-            row
-            for rows in (own + unknowns, generic)
-            for row in sorted(rows, key=lambda row: -row.power_dbm)
+        rows = [
+            PowerRow(device.title, device.power_dbm, ink, device.generic)
+            for ink, device in enumerate(detection.devices)
+            if device.present
         ]
+        rows += [PowerRow(each.title, each.power_dbm, "warning") for each in detection.unknowns]
+        self.rows = sorted(rows, key=lambda row: (row.generic, -row.power_dbm))
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:

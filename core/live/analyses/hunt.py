@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from math import inf, isfinite
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.interference.hot_cold import HotCold, Trend
 from sightwalk.core.interference.library import Library
@@ -76,7 +78,8 @@ class Hunt:
             self._begin(target)
         if target and self._is_due():
             try:
-                self._take(self._measure(target))
+                for reading in self._measure(target):
+                    self._take(reading)
             except SightwalkError as error:
                 self.so_far = replace(self.so_far, problem=explain(error))
 
@@ -90,17 +93,21 @@ class Hunt:
         new_s = self._sweeps.time_s[self._sweeps.time_s > self._measured_s]
         return len(new_s) > 0 and new_s[-1] - new_s[0] >= 0.9 * self._reading_s
 
-    def _measure(self, target: Target) -> Reading:
+    def _measure(self, target: Target) -> list[Reading]:
+        """Give the readings since the last: several at the start, or if the worker fell behind."""
         from sightwalk.core.interference.detector import Detector  # brings scipy with it
 
-        self._measured_s, self._reading_s = float(self._sweeps.time_s[-1]), _STALE_S
+        taken_s, self._measured_s = self._measured_s, float(self._sweeps.time_s[-1])
+        self._reading_s = _STALE_S  # if this fails, the next try is that much later
         self._detector = self._detector or Detector(target.library, self._sweeps.frequency_hz)
         track = self._detector.track(target.name, newest(self._sweeps))
-        start_s, end_s = float(track.start_s[-1]), float(track.end_s[-1])
-        self._reading_s = end_s - start_s
-        power_dbm = float(track.power_dbm[-1])
-        heard = power_dbm >= track.weakest_dbm
-        return Reading(start_s, end_s, power_dbm if heard else -inf, track.weakest_dbm)
+        self._reading_s = float(track.end_s[-1] - track.start_s[-1])
+        power_dbm = np.where(track.power_dbm >= track.weakest_dbm, track.power_dbm, -inf)
+        return [
+            Reading(start_s, end_s, dbm, track.weakest_dbm)
+            for start_s, end_s, dbm in np.c_[track.start_s, track.end_s, power_dbm].tolist()
+            if (start_s + end_s) / 2 > taken_s
+        ]
 
     def _take(self, reading: Reading) -> None:
         self._hot_cold.add(reading.end_s, reading.power_dbm)

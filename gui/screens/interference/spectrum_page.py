@@ -11,11 +11,11 @@ from sightwalk.core.interference.markers import Range
 from sightwalk.core.interference.spectrum import (
     HIGHEST_DBM,
     LOWEST_DBM,
-    MHZ,
     SpectrumStatistics,
     Trace,
 )
 from sightwalk.core.measurements import Unit
+from sightwalk.core.measurements.channels import MHZ
 from sightwalk.gui.plots.analyzer_plot import AnalyzerPlot
 from sightwalk.gui.plots.canvas import Plot
 from sightwalk.gui.plots.channel_overlay import OVERLAYS
