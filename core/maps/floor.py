@@ -1,10 +1,10 @@
 """The walks of one floor together: a map of each layer, the stops, and what was read at a place."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -26,12 +26,11 @@ from sightwalk.core.maps.results import LayerMap
 from sightwalk.core.maps.survey import Survey
 from sightwalk.core.measurements import Stop, Unit, Walk, to_dbm, to_mw
 from sightwalk.core.pathloss.readings import Conditions
-from sightwalk.core.walks.catalogue.inputs import Inputs, Skipped
 from sightwalk.core.walks.floor_plans import FloorPlan
 from sightwalk.core.wording import clock
 
 _PASSING_S = 1.0  # to each side of a moment between stops
-_NOTE_S = 5.0  # a note this long after a stop is still about it
+_NOTE_S = 5.0  # a note this long before or after a stop is about it
 _NOT_HEARD = "not heard"
 
 
@@ -53,11 +52,7 @@ class Visit(NamedTuple):
     walk: Walk
     stop: Stop
     readings: dict[Layer, Reading]
-
-    @property
-    def notes(self) -> str:
-        start_s, end_s = self.stop.start_s - _PASSING_S, self.stop.end_s + _NOTE_S
-        return "; ".join(note.text for note in self.walk.notes if start_s <= note.time_s <= end_s)
+    notes: str
 
     def table(self) -> Table:
         rows = [[_heading(layer), str(reading)] for layer, reading in self.readings.items()]
@@ -131,31 +126,27 @@ class FloorWalks:
         return self.reader.layers(self.walks)
 
     def map(self, layer: Layer) -> LayerMap:
-        """Pool the largest group of like readings. `inputs` accounts for each walk."""
-        groups: dict[Conditions, list[tuple[Path, Survey]]] = {}
-        skipped = []
+        """Pool the largest group of like readings, and say which walks that leaves out."""
+        groups: dict[Conditions, list[tuple[Walk, Survey]]] = {}
+        left_out = []
         for readings in self.walks:
-            file = readings.walk.path or Path(readings.walk.name)
             try:
                 for conditions, survey in self._surveys(readings, layer):
-                    alike = next(
-                        (known for known in groups if known.admits(conditions)), conditions
-                    )
-                    members = [*groups.pop(alike, []), (file, survey)]
+                    alike = next(filter(conditions.admits, groups), conditions)
+                    members = [*groups.pop(alike, []), (readings.walk, survey)]
                     groups[alike.completed_by(conditions)] = members
             except SightwalkError as lack:
-                skipped.append(Skipped(file, explain(lack)))
+                left_out.append((readings.walk, explain(lack)))
         known = max(groups, key=lambda k: sum(len(s) for _, s in groups[k]), default=Conditions())
         taken = groups.pop(known, [])
-        used = tuple(dict.fromkeys(file for file, _ in taken))
+        walks = [walk for walk, _ in taken]
         for other, members in groups.items():
             differences = ", ".join(word for word in other.words() if word not in known.words())
-            for file, _ in members:
-                readings_of = "Some of its readings" if file in used else "Its readings"
-                skipped.append(Skipped(file, f"{readings_of} are unlike the rest: {differences}."))
-        survey = Survey.join([survey for _, survey in taken])
-        inputs = Inputs(used, tuple(skipped))
-        return LayerMap(layer, survey, self.figure, plan_area(self.plan), known.unit, inputs)
+            for walk, _ in members:
+                readings_of = "Some of its readings" if walk in walks else "Its readings"
+                left_out.append((walk, f"{readings_of} are unlike the rest: {differences}."))
+        survey, plan = Survey.join([survey for _, survey in taken]), plan_area(self.plan)
+        return LayerMap(layer, survey, self.figure, plan, known.unit, walks, left_out)
 
     def stops(self) -> Stops:
         return Stops(
@@ -201,7 +192,8 @@ class FloorWalks:
         return [LABELS_LAYER, *verdict, LINK_LAYER, *self.reader.interferers(self.walks)]
 
     def _visits(self, readings: WalkReadings, stops: Sequence[Stop]) -> list[Visit]:
-        visits = [Visit(readings.walk, stop, {}) for stop in stops]
+        notes = _notes_by_stop(readings.walk, stops)
+        visits = [Visit(readings.walk, stop, {}, notes.get(stop, "")) for stop in stops]
         for layer in self._tabled if stops else []:
             survey, unit = Survey.join([]), Unit.DBM
             with suppress(SightwalkError):  # its column stays blank
@@ -219,6 +211,17 @@ def in_time_order(walks: Sequence[WalkReadings]) -> list[WalkReadings]:
         return started.timestamp() if started else -np.inf
 
     return sorted(walks, key=start)
+
+
+def _notes_by_stop(walk: Walk, stops: Sequence[Stop]) -> dict[Stop, str]:
+    """Give each note to the stop that is nearest in time, unless it was taken well on the way."""
+    candidates, texts = list(dict.fromkeys([*walk.route.stops(), *stops])), defaultdict(list)
+    start_s, end_s, _, _ = np.reshape(candidates, (-1, 4)).T
+    for time_s, text in walk.notes if stops else ():
+        away_s = np.maximum(start_s - time_s, time_s - end_s)
+        if away_s.min() <= _NOTE_S or np.isnan(walk.route.position_at(time_s)[0]):
+            texts[candidates[away_s.argmin()]].append(text)
+    return {stop: "; ".join(each) for stop, each in texts.items()}
 
 
 def _mean(survey: Survey, unit: Unit | None) -> Reading:

@@ -55,15 +55,13 @@ def power_map(
     for table in selection.tables:
         selection.skip(table, "A table is not pooled with walks. Map it by itself.")
     reader = LayerReader(Library() if library is None else as_library(library))
-    walks = _chosen_floor(selection, floors, floor)
-    on_floor = floor_walks(walks, reader)
+    on_floor = floor_walks(_chosen_floor(selection, floors, floor), reader)
     found = on_floor.map(_layer(on_floor, device, transmitter))
-    if not found.inputs.used:
-        raise NotEnoughDataError(found.inputs.skipped[0].described)
-    for walk in walks:
-        file = walk.path or Path(walk.name)
-        for reason in (each.reason for each in found.inputs.skipped if each.file == file):
-            (selection.warn if file in found.inputs.used else selection.skip)(walk, reason)
+    if not found.walks:
+        walk, reason = found.left_out[0]
+        raise NotEnoughDataError(f"{walk.path or walk.name}: {reason}")
+    for walk, reason in found.left_out:
+        (selection.warn if walk in found.walks else selection.skip)(walk, reason)
     return _fitted(replace(found, inputs=selection.inputs))
 
 

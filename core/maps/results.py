@@ -1,5 +1,6 @@
 """One layer of a floor as a map, and the place of its source."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import ceil, floor
@@ -17,7 +18,7 @@ from sightwalk.core.maps.drawing import REACH_M, painted
 from sightwalk.core.maps.layers import Layer, LayerKind
 from sightwalk.core.maps.source import COVERAGE, Expected, Source
 from sightwalk.core.maps.survey import PLACE_M, Floats, Grid, Places, Survey, area_around, corners
-from sightwalk.core.measurements import Unit
+from sightwalk.core.measurements import Unit, Walk
 from sightwalk.core.walks.catalogue.inputs import Inputs
 from sightwalk.core.wording import count
 
@@ -33,6 +34,8 @@ class LayerMap(Result):
     floor: Map  # the plan and the routes
     plan: Area | None = None
     unit: Unit = Unit.DBM
+    walks: Sequence[Walk] = ()  # that it is made from
+    left_out: Sequence[tuple[Walk, str]] = ()  # the floor's other readings, each with why
     inputs: Inputs = field(default_factory=Inputs)
 
     @cached_property
@@ -82,6 +85,14 @@ class LayerMap(Result):
             f"It was silent at {count(off, 'place')} where it should have been heard, so it was "
             "probably switched off then. Those are left out: visit them again while it is on."
         ]
+
+    @property
+    def omissions(self) -> list[str]:
+        """Give each reason for leaving readings out once, with the walks that it is about."""
+        names: dict[str, list[str]] = {}
+        for walk, reason in self.left_out:
+            names.setdefault(reason, []).append(walk.name)
+        return [f"Left out: {', '.join(walks)}. {reason}" for reason, walks in names.items()]
 
     def at(self, x_m: ArrayLike, y_m: ArrayLike) -> Expected:
         """Give the power at any places, with the 90% interval of a reading there."""

@@ -112,8 +112,7 @@ class LiveMap:
         layer_map = floor.map(request.layer)
         location = Location.of(layer_map) if request.locate and layer_map.is_fitted else None
         result = location or layer_map
-        advice = result.advice if layer_map.inputs.used else []
-        skipped = [f"{file.stem} is left out. {why}" for file, why in layer_map.inputs.skipped]
+        advice = result.advice if layer_map.walks else []
         return MapShown(
             request,
             result.figure,
@@ -122,7 +121,7 @@ class LiveMap:
             location,
             floor.stops() if request.stops else None,
             request.place and floor.visit_near(*request.place),
-            [*advice, *skipped, *self._unopened],
+            [*advice, *layer_map.omissions, *self._unopened],
         )
 
     def _floor(self, request: MapRequest) -> "FloorWalks":
