@@ -21,6 +21,7 @@ from sightwalk.core.wording import count
 if TYPE_CHECKING:
     from sightwalk.core.interference.library import Library
     from sightwalk.core.los.model import Model
+    from sightwalk.core.report.content import ReportContent
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,17 +90,22 @@ def report(
     `missing` are files of the campaign that are not there, as in a hand-over.
     """
     from sightwalk.core.report.content import report_on
-    from sightwalk.gui.report import as_html, as_pdf
 
     suffix = (output := Path(output)).suffix.lower()
     if suffix not in {".html", ".htm", ".pdf"}:
         raise SightwalkError(f"Cannot write a report as {output}. End its name with .html or .pdf.")
     check_writable(output, force=force)
     content = report_on(_saved(source), model, library, missing)
-    html = as_html(content.title, content.parts)
-    with written_whole(output, force=force) as draft:
-        draft.write_bytes(as_pdf(html) if suffix == ".pdf" else html.encode(errors="replace"))
+    _write_report(content, output, force=force)
     return Written([output], content.inputs)
+
+
+def _write_report(content: "ReportContent", output: Path, *, force: bool = False) -> None:
+    from sightwalk.gui.report import as_html, as_pdf
+
+    html, is_pdf = as_html(content.title, content.parts), output.suffix.lower() == ".pdf"
+    with written_whole(output, force=force) as draft:
+        draft.write_bytes(as_pdf(html) if is_pdf else html.encode(errors="replace"))
 
 
 def export(
@@ -153,10 +159,16 @@ def _saved(source: Path | str | Walk) -> Path:
 
 
 def hand_over(source: Path, output: Path, **options: Any) -> Written:
+    from sightwalk.core.report.content import report_on
     from sightwalk.core.walks.campaign import handover
+    from sightwalk.gui.plots.pictures import figures_picture
 
     def add_report(folder: Path, missing: Sequence[Skipped]) -> None:
-        report(folder, folder / "report.html", missing=missing, force=True)
+        content = report_on(folder, missing=missing)
+        _write_report(content, folder / "report.html", force=True)
+        for each in content.attachments:
+            made = each.content() if callable(each.content) else figures_picture([each.content])
+            handover.attach(folder, each.name, each.ending, made)
 
     done = handover.hand_over(source, output, add_files=add_report, **options)
     return Written(done.walks, done.inputs, output)

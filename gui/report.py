@@ -6,13 +6,13 @@ from html import escape
 from PySide6.QtCore import QBuffer, QMarginsF, QSizeF
 from PySide6.QtGui import QPageLayout, QPageSize, QPdfWriter, QTextDocument
 
-from sightwalk.core.charts import Heatmap, Table, image_html
+from sightwalk.core.charts import Heatmap, Map, Table, image_html
 from sightwalk.core.measurements import Labels, Walk
 from sightwalk.core.measurements.traces import CsiTrace
 from sightwalk.core.report.parts import Caution, Heading, Part, WalkOverview
 from sightwalk.gui.plots.canvas import Canvas, as_png, as_svg
 from sightwalk.gui.plots.items import label_bars
-from sightwalk.gui.plots.pictures import off_screen, paper_view, start_qt_without_display
+from sightwalk.gui.plots.pictures import map_height, off_screen, paper_view, start_qt_without_display
 from sightwalk.gui.plots.timeline import Timeline
 from sightwalk.gui.services.theme import SUNLIGHT
 from sightwalk.resources import resource
@@ -66,6 +66,8 @@ def _element(part: Part) -> str:
             return part.as_html()
         case WalkOverview(walk):
             return _picture(_timeline(part), _height(walk), f"{walk.name} over time")
+        case Map():
+            return _picture(paper_view(part), map_height(part, WIDTH), part.title)
         case _:
             return _picture(paper_view(part), 240 if isinstance(part, Heatmap) else 290, part.title)
 

@@ -41,6 +41,7 @@ class LiveSession:
         capture.packets_came.connect(self._feed)
         capture.sweeps_came.connect(self._feed)
         capture.walk_started.connect(self._begin_walk)
+        capture.walk_sealed.connect(lambda _, at: self._map_worker.submit(self.map.walk_saved, at))
         capture.phase_changed.connect(self._follow_phase)
         capture.health_changed.connect(self._follow_health)
         capture.slept.connect(self.annotations.slept)

@@ -6,15 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from sightwalk.core.errors import SightwalkError
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.library_file import as_library, library_of
 from sightwalk.core.los.card import model_of
 from sightwalk.core.measurements import Labels, Walk
 from sightwalk.core.report import data_quality
-from sightwalk.core.report.interferers import MOST_PICTURED_WALKS, interferers, survey
+from sightwalk.core.report.interferers import MOST_PICTURED_WALKS, Surveys, interferers, survey
 from sightwalk.core.report.line_of_sight import line_of_sight
-from sightwalk.core.report.parts import Heading, Part, WalkOverview, reworded
+from sightwalk.core.report.parts import Attachment, Heading, Part, WalkOverview, reworded
 from sightwalk.core.report.path_loss import path_loss
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.catalogue.inputs import Inputs, Skipped
@@ -30,6 +32,7 @@ class ReportContent(NamedTuple):
     title: str
     parts: list[Part]
     inputs: Inputs
+    attachments: list[Attachment]
 
 
 def report_on(
@@ -58,6 +61,7 @@ def report_on(
     surveys = survey(library, selection)
     title = source.stem if source.is_file() else campaign.plan.site or source.name
     with_missing = replace(listing, skipped=[*listing.skipped, *missing])
+    on_maps, attachments = _maps(selection, library, model, surveys)
     parts = [
         *data_quality.opening(title, with_missing),
         *data_quality.set_up(campaign.plan, listing.recordings),
@@ -65,6 +69,7 @@ def report_on(
         *data_quality.balance(taken),
         *(line_of_sight(model, selection) if model else ()),
         *interferers(library, surveys),
+        *on_maps,
         *path_loss(library, selection, surveys),
         *_overviews(model, selection),
     ]
@@ -73,7 +78,19 @@ def report_on(
         title,
         [reworded(part, lambda text: text.replace(top, "")) for part in parts],
         selection.inputs if selection else Inputs(skipped=tuple(listing.left_out)),
+        attachments,
     )
+
+
+def _maps(
+    selection: Selection, library: Library, model: "Model | None", surveys: Surveys
+) -> tuple[list[Part], list[Attachment]]:
+    if not any(np.isfinite(walk.route.x_m).any() for walk in selection):
+        return [], []
+    from sightwalk.core.report import maps  # brings scipy with it
+
+    floors = maps.mapped_floors(selection, library, model, surveys)
+    return list(maps.section(floors)), list(maps.attachments(floors))
 
 
 def _overviews(model: "Model | None", walks: Sequence[Walk]) -> Iterator[Part]:

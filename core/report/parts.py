@@ -28,6 +28,15 @@ class WalkOverview:
     verdicts: Labels
 
 
+@dataclass(frozen=True)
+class Attachment:
+    """A file that a hand-over holds beside its report. It is made only then."""
+
+    name: str  # in the user's words, so not yet fit for a file
+    ending: str
+    content: Figure | Callable[[], bytes]
+
+
 # A string is a paragraph. Every piece of text is plain, whoever wrote it.
 Part = Heading | str | Caution | Table | Figure | WalkOverview
 

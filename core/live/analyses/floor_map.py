@@ -1,6 +1,6 @@
 """The Map screen's layer, as its worker thread draws it from the floor's walks and this one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import inf
 from pathlib import Path
@@ -17,6 +17,7 @@ from sightwalk.core.live.analyses.worker import in_walk_time
 from sightwalk.core.maps.layers import LINK_LAYER, Interference, Layer, LinkMeters, WalkReadings
 from sightwalk.core.maps.reader import LayerReader
 from sightwalk.core.measurements import Packets, Point, Sweeps, Walk
+from sightwalk.core.system.clock import now
 from sightwalk.core.walks.floor_plans import FloorPlan
 from sightwalk.core.walks.opening import open_walk
 
@@ -49,6 +50,7 @@ class MapShown:
     stops: "Stops | None" = None
     visit: "Visit | None" = None
     advice: Sequence[str] = ()  # also why something is missing
+    complete: bool = False
 
 
 class LiveMap:
@@ -64,13 +66,15 @@ class LiveMap:
         self._finished: dict[Path, WalkReadings] = {}
         self._opened: object = None  # the paths and revision that those are of
         self._unopened: list[str] = []
-        self._drawn_at = -inf
+        self._redraw_at = -inf
+        self._drawn: MapRequest | None = None
         self._drawn_walk: object = None
         self.begin_walk(0.0)
 
     def begin_walk(self, origin: float) -> None:
         self._origin, self._live = origin, WalkReadings(Walk(0))
         self._live.rssi = LinkMeters()
+        self._saved_in: MapRequest | None = None
         self._packets: list[Packets] = []
         self._sweeps: list[Sweeps] = []
         self._heard_s: dict[
@@ -78,13 +82,18 @@ class LiveMap:
         ] = {}  # when each interferer first and last was
         self._unknowns: dict[str, Unknown] = {}  # each at its strongest
 
+    def walk_saved(self, path: Path) -> None:
+        """A stopped walk stays on the map until the screen has listed the walks again."""
+        if path == self._live.walk.path:
+            self._saved_in = self.request or MapRequest()
+
     def use(self, library: Library | None = None, model: Path | None = None) -> None:
         """Change the one that is given."""
         if library is not None:
             self._heard_s, self._unknowns = {}, {}
         old = self._reader
         self._reader = LayerReader(old.library if library is None else library, model or old.model)
-        self._finished, self._opened, self._drawn_walk = {}, None, None
+        self._finished, self._opened, self._drawn = {}, None, None
 
     def add(self, block: Packets | Sweeps) -> None:
         if not self.walk:
@@ -100,28 +109,40 @@ class LiveMap:
     def update(self, at: float) -> None:
         if not (request := self.request):
             return
-        stale = self.walk is not self._drawn_walk and at >= self._drawn_at + _REDRAW_S
-        if stale or request != self.shown.request or self._opened is None:
-            self._drawn_at, self._drawn_walk = at, self.walk
-            self.shown = self._draw(request)
+        grown = self.walk is not self._drawn_walk and at >= self._redraw_at
+        if grown or request != self._drawn:
+            self._drawn, self._drawn_walk = request, self.walk
+            for shown in self._stages(request):
+                self.shown = shown
+                if self.request != request:
+                    self._drawn = None
+                    break
+            self._redraw_at = now() + max(_REDRAW_S, now() - at)
 
-    def _draw(self, request: MapRequest) -> MapShown:
+    def _stages(self, request: MapRequest) -> Iterator[MapShown]:
+        """Give what is quick before what may have to measure every walk."""
         from sightwalk.core.maps.results import Location  # brings scipy with it
 
-        floor = self._floor(request)
+        floor, shown = self._floor(request), self.shown
+        if shown.request != request:
+            old = shown.request or MapRequest()
+            alike = shown.figure and (old.plan, old.layer) == (request.plan, request.layer)
+            figure = shown.figure if alike else floor.figure
+            yield (shown := MapShown(request, figure, shown.layers or [request.layer]))
         layer_map = floor.map(request.layer)
         location = Location.of(layer_map) if request.locate and layer_map.is_fitted else None
         result = location or layer_map
-        advice = result.advice if layer_map.walks else []
-        return MapShown(
-            request,
-            result.figure,
-            floor.layers(),
-            layer_map,
-            location,
-            floor.stops() if request.stops else None,
-            request.place and floor.visit_near(*request.place),
-            [*advice, *layer_map.omissions, *self._unopened],
+        advice = [
+            *(result.advice if layer_map.walks else []),
+            *layer_map.omissions,
+            *self._unopened,
+        ]
+        shown = replace(shown, figure=result.figure, layer_map=layer_map, location=location)
+        yield (shown := replace(shown, advice=advice))
+        yield (shown := replace(shown, layers=floor.layers()))
+        visit = request.place and floor.visit_near(*request.place)
+        yield replace(
+            shown, stops=floor.stops() if request.stops else None, visit=visit, complete=True
         )
 
     def _floor(self, request: MapRequest) -> "FloorWalks":
@@ -139,9 +160,8 @@ class LiveMap:
             self._live.walk = replace(walk, sweeps=Sweeps.join(self._sweeps))
             self._live.interference = self._interference(walk.duration_s)
         live = self._live.walk
-        # A stopped walk stays on the map until its file takes its place.
         on_this_floor = live.info.floor == (request.plan.name if request.plan else "")
-        if live.path in self._finished and not so_far:
+        if self._saved_in and self._saved_in.revision != request.revision:
             self.begin_walk(self._origin)
         elif len(live.route) and on_this_floor and live.path not in self._finished:
             walks.append(self._live)

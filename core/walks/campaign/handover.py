@@ -27,7 +27,7 @@ from sightwalk.core.system.files import sync_file, sync_folder
 from sightwalk.core.walks.assessment import assess
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.campaign.masking import Mask, with_texts, without_own_paths, without_paths
-from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE, identity_text, put_plan, rewriting
+from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE, identity_text, put_plan, read_campaign_file, rewriting
 from sightwalk.core.walks.catalogue.copies import sha256_of
 from sightwalk.core.walks.catalogue.inputs import FileWarning, Inputs, Skipped
 from sightwalk.core.walks.catalogue.listing import Catalogue, ListedFile, Listing
@@ -36,6 +36,7 @@ from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.paths import (
     CHECKSUMS,
     INDEX,
+    MAPS,
     MAX_TYPED_NAME_BYTES,
     SUFFIX,
     alternatives,
@@ -103,6 +104,18 @@ def hand_over(
         progress(steps, steps)
     inputs = Inputs(tuple(draft.used), tuple(draft.skipped), tuple(draft.warnings))
     return HandOver([folder / name for name in draft.walks], inputs)
+
+
+def attach(folder: Path, name: str, ending: str, content: bytes) -> None:
+    """Add a map or its table to a hand-over's draft."""
+    (maps := folder / MAPS).mkdir(exist_ok=True)
+    taken = {folded(file.name) for file in maps.iterdir()}
+    names = (each + ending for each in alternatives(_portable(name.replace("/", "_"))))
+    (maps / next(each for each in names if folded(each) not in taken)).write_bytes(content)
+
+
+def _portable(name: str) -> str:
+    return _NOT_PORTABLE.sub("_", name).encode()[:MAX_TYPED_NAME_BYTES].decode(errors="ignore")
 
 
 def _check(source: Path, listing: Listing, folder: Path, *, force: bool) -> None:
@@ -207,8 +220,23 @@ class _NewFolder:
         }
         with rewriting(self._path) as document:
             put_plan(document, plan)
+            if floors := self._floors(campaign):
+                document["floors"] = floors
             if remarks:
                 document["walks"] = remarks
+
+    def _floors(self, campaign: Campaign) -> dict[str, Any]:
+        """Copy the floor plans' pictures, and give their tables for the campaign's file."""
+        floors = {}
+        for name, table in read_campaign_file(campaign.folder).floors.items():
+            floors[self._text(name)] = copied = dict(table)
+            if "picture" in table:
+                picture = campaign.folder / table["picture"]
+                own = self._free_name(self._top / PLANS / picture.name, picture.suffix)
+                copied["picture"] = own.as_posix()
+                if picture.is_file():
+                    shutil.copyfile(picture, self._path / own)
+        return floors
 
     def for_colleague(self, skipped: Skipped) -> Skipped:
         """Word a skipped file for the colleague, who is not to learn where it lay."""
@@ -219,8 +247,7 @@ class _NewFolder:
     def _free_name(self, file: Path, ending: str) -> Path:
         """Find a name whose walk, tables and sidecars clash with no others, on any system."""
         wanted = self._text(file.relative_to(self._top).with_name(stem_of(file)).as_posix())
-        parts = (_NOT_PORTABLE.sub("_", part).encode() for part in wanted.split("/"))
-        stem = "/".join(part[:MAX_TYPED_NAME_BYTES].decode(errors="ignore") for part in parts)
+        stem = "/".join(map(_portable, wanted.split("/")))
         for name in alternatives(stem):
             claimed = {folded(name), *(folded(f"{name}.{kind}") for kind in KINDS)}
             if not claimed & self._taken:

@@ -127,7 +127,7 @@ class FileSearch:
         for path in self._files_under(folder):
             if path.name == CAMPAIGN_FILE:
                 self.campaigns.append(path.parent.resolve())
-            elif path.name == INDEX and path.with_name(CHECKSUMS).exists():
+            elif _is_made_by_hand_over(path):
                 continue
             elif _is_walk(path):
                 self.recordings.append(path)
@@ -147,8 +147,7 @@ class FileSearch:
             self.skipped.append(Skipped(Path(error.filename), explain(error)))
 
         for parent, folders, names in os.walk(folder, onerror=unlisted):
-            passed = _SYSTEM_FOLDERS | ({MAPS} if CHECKSUMS in names else set())
-            folders[:] = sorted(name for name in folders if name[0] != "." and name not in passed)
+            folders[:] = sorted(n for n in folders if n[0] != "." and n not in _SYSTEM_FOLDERS)
             for inner in (Path(parent, name) for name in folders):
                 if inner.is_symlink() and not inner.resolve().is_relative_to(folder.resolve()):
                     reason = "A search does not follow links to folders. Name it as well."
@@ -175,6 +174,12 @@ class FileSearch:
                 self.skipped.append(Skipped(path, explain(error)))
             else:
                 self.recordings.append(path)
+
+
+def _is_made_by_hand_over(path: Path) -> bool:
+    if path.parent.name == MAPS and path.suffix == ".csv":
+        return path.parent.with_name(CHECKSUMS).exists()
+    return path.name == INDEX and path.with_name(CHECKSUMS).exists()
 
 
 def _is_walk(path: Path) -> bool:

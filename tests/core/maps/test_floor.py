@@ -67,7 +67,7 @@ def test_colour_stays_near_the_route_and_silence_has_its_own_style():
         Floor(transmitter=(0, 2)), continuous([(0, 0), (90, 0), (90, 30)], 2), rate_hz=20
     )
     packets = long.packets[:]
-    packets = replace(packets, rssi_dbm=packets.rssi_dbm - 15)
+    packets = replace(packets, rssi_dbm=packets.rssi_dbm - 28)
     faded = replace(long, packets=packets[packets.rssi_dbm.max(axis=1) > -85])
     paint = sw.power_map(faded).figure.paint
     near, far, unwalked = cell_at(paint, 3, 1), cell_at(paint, 90, 25), cell_at(paint, 40, 20)

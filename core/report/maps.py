@@ -1,0 +1,140 @@
+"""The report's section on places: each floor's maps, where its interferers are, and its stops."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from sightwalk.core.charts import Table
+from sightwalk.core.formats.text.writing import small_table
+from sightwalk.core.measurements.channels import is_usual
+from sightwalk.core.maps.drawing import FULL_M, REACH_M
+from sightwalk.core.maps.floor import FloorWalks, Stops
+from sightwalk.core.maps.layers import Interference, Layer, LayerKind
+from sightwalk.core.maps.mapping import floor_walks, floors_of
+from sightwalk.core.maps.reader import LayerReader
+from sightwalk.core.maps.results import LayerMap, Location
+from sightwalk.core.report.interferers import Surveys
+from sightwalk.core.report.parts import Attachment, Caution, Heading, Part
+from sightwalk.core.walks.opening import Selection, open_walks
+
+if TYPE_CHECKING:
+    from sightwalk.core.interference.library import Library
+    from sightwalk.core.los.model import Model
+
+MOST_PICTURED_INTERFERERS = 8  # on a floor
+_INTERFERERS = LayerKind.DEVICE, LayerKind.UNKNOWN
+
+
+@dataclass(frozen=True)
+class MappedFloor:
+    walks: FloorWalks
+    maps: Sequence[LayerMap]
+    locations: dict[Layer, Location]
+    stops: Stops
+
+    @property
+    def name(self) -> str:
+        walk = self.walks.walks[0].walk
+        return walk.info.floor or walk.info.site or "Route"
+
+
+def mapped_floors(
+    selection: Selection, library: "Library", model: "Model | None", surveys: Surveys
+) -> list[MappedFloor]:
+    histories = {walk.path: history for walk, history in surveys.found}
+    floors = []
+    for walks in floors_of(open_walks(selection, tables=True)):
+        floor = floor_walks(walks, LayerReader(library, model))
+        for readings in floor.walks:
+            history = histories.get(readings.walk.path)
+            readings.interference = Interference.of(history) if history else Interference()
+        maps = _maps(floor)
+        transmitter_is_placed = floor.plan and floor.plan.transmitter
+        sought = (*_INTERFERERS, *[LayerKind.LINK] * (not transmitter_is_placed))
+        located = (each for each in maps if each.layer.kind in sought and each.is_fitted)
+        locations = {each.layer: Location.of(each) for each in located}
+        floors.append(MappedFloor(floor, maps, locations, floor.stops()))
+    return floors
+
+
+def section(floors: Sequence[MappedFloor]) -> Iterator[Part]:
+    yield Heading("Maps and locations")
+    yield (
+        f"Colour is full within {FULL_M:.0f} m of a reading, and gone by {REACH_M:.0f} m. Places "
+        "are in metres, rightward and upward from the plan's bottom left corner. A location takes "
+        "its source to be fixed, and on this floor. Its region should hold it nine times in ten."
+    )
+    for floor in floors:
+        yield Heading(floor.name, level=3)
+        if floor.walks.plan and floor.walks.plan.problem:
+            yield Caution(floor.walks.plan.problem)
+        if floor.locations:
+            yield _locations_table(list(floor.locations.values()))
+        unpictured = [each for each in floor.maps if each.layer.kind in _INTERFERERS]
+        del unpictured[:MOST_PICTURED_INTERFERERS]
+        for layer_map in floor.maps:
+            result = floor.locations.get(layer_map.layer, layer_map)
+            if layer_map.places and layer_map not in unpictured:
+                yield result.figure
+            advice = [*(result.advice if layer_map.walks else []), *layer_map.omissions]
+            if advice:
+                yield " ".join([f"{layer_map.layer.title}:", *advice])
+        if floor.stops.visits:
+            yield floor.stops.table()
+
+
+def attachments(floors: Sequence[MappedFloor]) -> Iterator[Attachment]:
+    for floor in floors:
+        if floor.stops.visits:
+            yield Attachment(floor.name, ".stops.csv", floor.stops.csv)
+        if floor.locations:
+            table = partial(_locations_csv, list(floor.locations.values()))
+            yield Attachment(floor.name, ".locations.csv", table)
+        for layer_map in (each for each in floor.maps if each.places):
+            name, location = f"{floor.name}, {layer_map.layer.title}", floor.locations.get(layer_map.layer)
+            yield Attachment(name, ".map.csv", layer_map.csv)
+            yield Attachment(name, ".png", (location or layer_map).figure)
+            if location:
+                yield Attachment(name, ".region.csv", location.csv)
+
+
+def _maps(floor: FloorWalks) -> list[LayerMap]:
+    """Map each layer but other transmitters, and of the channels only the busiest."""
+    layers = floor.layers()
+    maps = [floor.map(k) for k in layers if k.kind not in {LayerKind.TRANSMITTER, LayerKind.CHANNEL}]
+    channels = (floor.map(k) for k in layers if k.channel and is_usual(k.channel))
+    used = [each for each in channels if each.places]
+    if busiest := max(used, key=lambda each: each.readings.value.mean(), default=None):
+        maps.append(busiest)
+    return [each for each in maps if each.walks or each.layer.is_power]
+
+
+def _locations_table(locations: Sequence[Location]) -> Table:
+    def place(x_m: float, y_m: float) -> str:
+        return f"{x_m:.1f}, {y_m:.1f}"
+
+    rows = [
+        [
+            each.map.layer.title,
+            place(each.x_m, each.y_m),
+            f"{each.region_m2:,.0f}",
+            f"{each.strongest_dbm:.0f} {each.map.unit} at {place(*each.strongest)}",
+            place(*each.next),
+        ]
+        for each in locations
+    ]
+    columns = ["Source", "Best estimate (m)", "90% region (m²)", "Strongest reading", "Stand next"]
+    return Table(columns, rows)
+
+
+def _locations_csv(locations: Sequence[Location]) -> bytes:
+    columns = ["x_m", "y_m", "region_m2", "strongest_x_m", "strongest_y_m", "strongest_dbm"]
+    rows = (
+        (each, [each.x_m, each.y_m, each.region_m2, *each.strongest, each.strongest_dbm, *each.next])
+        for each in locations
+    )
+    return small_table(
+        ["source", *columns, "next_x_m", "next_y_m"],
+        ([each.map.layer.title, *(round(n, 2) for n in numbers)] for each, numbers in rows),
+    )
