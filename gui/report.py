@@ -12,7 +12,12 @@ from sightwalk.core.measurements.traces import CsiTrace
 from sightwalk.core.report.parts import Caution, Heading, Part, WalkOverview
 from sightwalk.gui.plots.canvas import Canvas, as_png, as_svg
 from sightwalk.gui.plots.items import label_bars
-from sightwalk.gui.plots.pictures import map_height, off_screen, paper_view, start_qt_without_display
+from sightwalk.gui.plots.pictures import (
+    map_height,
+    off_screen,
+    paper_view,
+    start_qt_without_display,
+)
 from sightwalk.gui.plots.timeline import Timeline
 from sightwalk.gui.services.theme import SUNLIGHT
 from sightwalk.resources import resource

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from sightwalk.core.charts import Table
 from sightwalk.core.formats.text.writing import small_table
-from sightwalk.core.measurements.channels import is_usual
 from sightwalk.core.maps.drawing import FULL_M, REACH_M
 from sightwalk.core.maps.floor import FloorWalks, Stops
 from sightwalk.core.maps.layers import Interference, Layer, LayerKind
 from sightwalk.core.maps.mapping import floor_walks, floors_of
 from sightwalk.core.maps.reader import LayerReader
 from sightwalk.core.maps.results import LayerMap, Location
+from sightwalk.core.measurements.channels import is_usual
 from sightwalk.core.report.interferers import Surveys
 from sightwalk.core.report.parts import Attachment, Caution, Heading, Part
 from sightwalk.core.walks.opening import Selection, open_walks
@@ -92,7 +92,10 @@ def attachments(floors: Sequence[MappedFloor]) -> Iterator[Attachment]:
             table = partial(_locations_csv, list(floor.locations.values()))
             yield Attachment(floor.name, ".locations.csv", table)
         for layer_map in (each for each in floor.maps if each.places):
-            name, location = f"{floor.name}, {layer_map.layer.title}", floor.locations.get(layer_map.layer)
+            name, location = (
+                f"{floor.name}, {layer_map.layer.title}",
+                floor.locations.get(layer_map.layer),
+            )
             yield Attachment(name, ".map.csv", layer_map.csv)
             yield Attachment(name, ".png", (location or layer_map).figure)
             if location:
@@ -102,7 +105,9 @@ def attachments(floors: Sequence[MappedFloor]) -> Iterator[Attachment]:
 def _maps(floor: FloorWalks) -> list[LayerMap]:
     """Map each layer but other transmitters, and of the channels only the busiest."""
     layers = floor.layers()
-    maps = [floor.map(k) for k in layers if k.kind not in {LayerKind.TRANSMITTER, LayerKind.CHANNEL}]
+    maps = [
+        floor.map(k) for k in layers if k.kind not in {LayerKind.TRANSMITTER, LayerKind.CHANNEL}
+    ]
     channels = (floor.map(k) for k in layers if k.channel and is_usual(k.channel))
     used = [each for each in channels if each.places]
     if busiest := max(used, key=lambda each: each.readings.value.mean(), default=None):
@@ -131,7 +136,10 @@ def _locations_table(locations: Sequence[Location]) -> Table:
 def _locations_csv(locations: Sequence[Location]) -> bytes:
     columns = ["x_m", "y_m", "region_m2", "strongest_x_m", "strongest_y_m", "strongest_dbm"]
     rows = (
-        (each, [each.x_m, each.y_m, each.region_m2, *each.strongest, each.strongest_dbm, *each.next])
+        (
+            each,
+            [each.x_m, each.y_m, each.region_m2, *each.strongest, each.strongest_dbm, *each.next],
+        )
         for each in locations
     )
     return small_table(

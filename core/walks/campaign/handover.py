@@ -27,7 +27,13 @@ from sightwalk.core.system.files import sync_file, sync_folder
 from sightwalk.core.walks.assessment import assess
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.campaign.masking import Mask, with_texts, without_own_paths, without_paths
-from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE, identity_text, put_plan, read_campaign_file, rewriting
+from sightwalk.core.walks.campaign_file import (
+    CAMPAIGN_FILE,
+    identity_text,
+    put_plan,
+    read_campaign_file,
+    rewriting,
+)
 from sightwalk.core.walks.catalogue.copies import sha256_of
 from sightwalk.core.walks.catalogue.inputs import FileWarning, Inputs, Skipped
 from sightwalk.core.walks.catalogue.listing import Catalogue, ListedFile, Listing
@@ -156,7 +162,8 @@ class _NewFolder:
         self.walks: dict[Path, ListedFile] = {}  # by their names in the draft
         self.used: list[Path] = []
         self.skipped, self.warnings = listing.passed_over, [*listing.warnings]
-        self._top = source if source.is_dir() else source.parent
+        self._is_whole_folder = source.is_dir()
+        self._top = source if self._is_whole_folder else source.parent
         self._path, self._mask = path, mask
         self._text: Callable[[str], str] = mask.text if mask else str
         self._taken = {folded(Path(INDEX).stem), "report"}
@@ -227,12 +234,14 @@ class _NewFolder:
 
     def _floors(self, campaign: Campaign) -> dict[str, Any]:
         """Copy the floor plans' pictures, and give their tables for the campaign's file."""
-        floors = {}
+        floors, walked = {}, {entry.info.floor for entry in self.walks.values() if entry.info}
         for name, table in read_campaign_file(campaign.folder).floors.items():
+            if not (self._is_whole_folder or name in walked):
+                continue
             floors[self._text(name)] = copied = dict(table)
             if "picture" in table:
                 picture = campaign.folder / table["picture"]
-                own = self._free_name(self._top / PLANS / picture.name, picture.suffix)
+                own = self._free_name(self._top / table["picture"], picture.suffix)
                 copied["picture"] = own.as_posix()
                 if picture.is_file():
                     shutil.copyfile(picture, self._path / own)
