@@ -153,7 +153,7 @@ def test_walks_from_before_the_transmitter_was_carried_are_not_pooled():
         for n, hours in enumerate((-1, 1))
     )
     found = floor_of(*walks, plan=plan.with_transmitter_carried(TRANSMITTER, noon)).map(LINK_LAYER)
-    assert "stood elsewhere" in found.inputs.skipped[0].reason
+    assert "stood elsewhere" in found.omissions[0]
     assert len(found.survey) == len(floor_of(walk(seed=1)).map(LINK_LAYER).survey)
 
 

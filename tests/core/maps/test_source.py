@@ -18,7 +18,7 @@ def error_m(found, source_m):
 
 
 def test_the_posterior_is_that_of_the_documented_model():
-    """Integrate the law out another way: as one Student's t, with a very wide prior on the level."""
+    """Integrate the law out another way: as one Student's t, with a wide prior on the level."""
     xy_m = lattice(8, 6, 4, 3)
     read_dbm = power_dbm(xy_m, (5, 2), np.random.default_rng(0))
     model = SourceModel(survey(xy_m, read_dbm).powers(), Area(0, 8, 0, 6))
