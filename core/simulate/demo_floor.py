@@ -35,6 +35,7 @@ FLOOR = Floor(
         Wall((7, 0.5), (7, 6)),
         *_rooms_off_corridor(11.5, 19.5, 25),
         *_rooms_off_corridor(8.5, 0.5, 24),
+        Wall((21, 8.5), (22.2, 8.5), 10),  # the store's steel door, which is shut
     ],
     TRANSMITTER,
     TRANSMITTER_HEIGHT_M - RECEIVER_HEIGHT_M,

@@ -30,9 +30,10 @@ class Candidate(NamedTuple):
     @classmethod
     def of(cls, walk: Walk, changed_ns: int, path: Path, identity: Identity) -> Self:
         rows = len(walk.packets), len(walk.sweeps)
-        annotated = sum(map(bool, tables := (walk.labels, walk.marks, walk.route, walk.notes)))
+        tables = [*walk.labels], [*walk.marks], [*walk.route], walk.notes
+        annotated = sum(map(bool, tables))
         rank = sum(map(bool, rows)), bool(identity.id), not is_damaged(walk), sum(rows), annotated
-        annotations = repr([*map(list, tables), walk.info.marks_from]).encode()
+        annotations = repr((tables, walk.info.marks_from)).encode()
         return cls(*rank, hashlib.sha256(annotations).digest(), changed_ns, path, identity)
 
     def is_altered(self, other: Self) -> bool:

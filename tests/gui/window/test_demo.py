@@ -32,6 +32,15 @@ def test_the_demo_fits_the_link_and_the_camera_each_from_its_own_walks(sightwalk
         assert LOS_EXPONENT - 1 < low < LOS_EXPONENT < high < LOS_EXPONENT + 1
 
 
+def test_the_hidden_device_is_found_inside_its_region(sightwalk, folder, tmp_path):
+    device = ["--library", folder / "devices.library", "--device", "Video sender"]
+    found = sightwalk("locate", folder, *device, "-o", tmp_path / "cells.csv", "--json").json
+    cells = np.loadtxt(tmp_path / "cells.csv", delimiter=",", skiprows=1)
+    nearest = np.hypot(*(cells[:, :2] - demo_floor.HIDDEN.place).T).argmin()
+    assert cells[nearest, 3] == 1
+    assert found["region_m2"] < np.prod(demo_floor.SIZE_M) / 4
+
+
 def test_a_walk_is_nlos_where_the_picture_has_a_wall_in_the_way(folder):
     walk = open_walk(folder / "walk 003.h5")
     plan = floor_plan_of(walk)
