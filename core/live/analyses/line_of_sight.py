@@ -59,9 +59,9 @@ class LineOfSight:
 
     def add(self, block: Packets | Sweeps) -> None:
         if self._detector and isinstance(block, Packets):
-            self._detector.feed(in_walk_time(block, self._origin))
+            self._detector.feed(in_walk_time(block, self._origin), self.radio)
 
     def update(self, at: float) -> None:
         if self._detector:
             kept = (each for each in self.verdicts if each[0] > at - HISTORY_S - 1)
-            self.verdicts = (*kept, (at, self._detector.verdict(at - self._origin, self.radio)))
+            self.verdicts = (*kept, (at, self._detector.verdict(at - self._origin)))

@@ -24,6 +24,7 @@ _FROZEN = "the CSI is frozen: restart the radio"
 class LiveDetector:
     def __init__(self, model: Model) -> None:
         self.model = model
+        self._radio = ""
         self.reset()
 
     def reset(self) -> None:
@@ -36,7 +37,11 @@ class LiveDetector:
         self._slow = False
         self._hysteresis = _Hysteresis()
 
-    def feed(self, packets: Packets) -> None:
+    def feed(self, packets: Packets, radio: str = "") -> None:
+        """One radio's packets may differ in layout. Another radio's start a new window."""
+        if radio and self._radio not in ("", radio):
+            self.reset()
+        self._radio = radio or self._radio
         heard = np.flatnonzero(packets.usable)
         if not len(heard):
             return
@@ -62,15 +67,15 @@ class LiveDetector:
         self._window = Packets.empty()
         return picked[np.flatnonzero(frozen)[-1] + 1 :]
 
-    def verdict(self, now_s: float, radio: str = "") -> Verdict:
+    def verdict(self, now_s: float) -> Verdict:
         """Score the newest window. `now_s` is on the packets' clock."""
         window, newest, rule = self._window, self._newest, self.model.card.rule
         oldest_s = now_s - rule.gap_s - _DELIVERY_S
         if len(window) == rule.packets and window.time_s[-1] >= oldest_s:
             self._asymmetry += DelayAsymmetry.of(window[:: 1 + len(window) // _MIRROR_PACKETS])
-            mirrored = self._asymmetry.is_mirrored(radio)
+            mirrored = self._asymmetry.is_mirrored(self._radio)
             window = unmirrored(window) if mirrored else window
-            scored = self.model.score(window, was_mirrored=mirrored, radio=radio)
+            scored = self.model.score(window, was_mirrored=mirrored, radio=self._radio)
             return self._hysteresis.verdict(scored, now_s)
         self._hysteresis.clear()
         slow_note = Doubt.SLOW.note if self._slow else ""

@@ -117,8 +117,8 @@ def test_a_model_knows_its_radios_and_says_when_it_meets_another(mixed_training,
     for result in (predict(model, walk), evaluate(model, walk, guard_s=0)):
         assert "It is from third, and the model was trained on 3" in str(result.inputs.warnings)
     detector = LiveDetector(model)
-    detector.feed(walk.packets[:60])
-    assert detector.verdict(0.6, "third").note.endswith("another radio")
+    detector.feed(walk.packets[:60], "third")
+    assert detector.verdict(0.6).note.endswith("another radio")
 
 
 def test_a_published_network_takes_the_commonest_tones_and_declines_the_rest():

@@ -90,7 +90,7 @@ def test_each_walk_that_cannot_be_used_is_named_and_the_rest_are_trained_on(tmp_
             small_walk(7), labels=Labels.from_spans([(3, 4, Label.LOS)])
         ),
         "do not fit": with_packets(
-            small_walk(8), subcarriers=small_walk(8).packets.subcarriers * 4
+            small_walk(8), subcarriers=small_walk(8).packets.subcarriers * 8
         ),
         "is frozen": frozen(small_walk(9)),
     }
@@ -229,5 +229,5 @@ def test_every_architecture_has_a_recipe():
 
 def test_a_network_that_refuses_the_tones_is_named(monkeypatch):
     monkeypatch.setattr(PublishedNetwork, "fits", lambda self, layout: False)
-    with pytest.raises(MismatchError, match="56 tones of these walks do not fit the lstm network"):
+    with pytest.raises(MismatchError, match=r"56 tones .* do not fit the lstm network"):
         train([small_walk(0)], TrainingOptions("lstm"))

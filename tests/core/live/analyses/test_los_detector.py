@@ -109,8 +109,9 @@ def test_another_radio_starts_a_new_window(detector):
     walk = small_walk(1, seconds=2)
     iq, subcarriers = walk.packets.iq[:, ::2], walk.packets.subcarriers[::2]
     sparse = Packets.of(walk.packets.time_s, iq, walk.packets.rssi_dbm, subcarriers)
-    watch(detector, walk, end_s=1)
-    verdicts = watch(detector, with_packets(walk, sparse), start_s=1)
+    detector.feed(walk.packets[:100], "atheros")
+    detector.feed(sparse[100:101], "other")
+    verdicts = watch(detector, with_packets(walk, sparse), start_s=1.005)
     assert verdicts[0][1].note == "filling the first window"
     assert verdicts[-1][1].note.endswith("another bandwidth or radio")
 
