@@ -27,7 +27,7 @@ _RESTARTED = "The ESP32 restarted. If it does so again, check its cable and its 
 
 # These are judgements.
 _POLL_S = 0.005  # Linux stops reading a port that has 4 KiB waiting, which takes 14 ms at most
-_GATHER_S = 0.03  # decoding costs by the block
+_GATHER_S = 0.05  # decoding costs by the block
 _BOOT_S = 2.5  # from a reset to the first line, at most
 _MIN_BOOT_S = 0.2
 _GARBLED_S = 0.4  # the ROM's text is garbled too, at any rate but 115,200, but is soon over
