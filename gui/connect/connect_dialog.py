@@ -20,7 +20,7 @@ from sightwalk.core.measurements import Stream, format_address
 from sightwalk.core.radios.registry import RADIOS
 from sightwalk.core.wording import metres
 from sightwalk.gui.services.tasks import Tasks
-from sightwalk.gui.widgets.basics import STRETCH, button, card, column, form, label, row, say
+from sightwalk.gui.widgets.basics import button, card, column, form, label, row, say
 from sightwalk.gui.widgets.dialogs import Dialog, ask_open
 from sightwalk.gui.widgets.fields import NumberField
 
@@ -61,7 +61,7 @@ class SourceField(QWidget):
         if typed := self.choice.lineEdit():
             typed.setPlaceholderText("None")
         self.about = label("", "muted", wrap=True)
-        self.about.setMinimumHeight(52)
+        self.about.setMinimumHeight(40)
         self.choice.editTextChanged.connect(self._describe)
         replay = button("Replay a file…", lambda: Tasks.of(self).start(self._browse()))
         self.setLayout(column(row((self.choice, 1), replay), self.about, spacing=4))
@@ -107,9 +107,10 @@ class ConnectDialog(Dialog):
             "Connect",
             card("Wi-Fi radio", form({"Source": self.csi, "Transmitter": self.transmitter})),
             card("Spectrum analyzer", analyzer_form),
-            row(button("Look again", self._look), self.listen, STRETCH),
         )
-        self.setMinimumWidth(620)
+        self.buttons.insertWidget(0, button("Look again", self._look))
+        self.buttons.insertWidget(1, self.listen)
+        self.setMinimumWidth(700)
         self._look()
         for changed in (
             self.analyzer.choice.editTextChanged,
@@ -169,7 +170,7 @@ class ConnectDialog(Dialog):
         for khz in RESOLUTIONS_KHZ:
             self.resolution.addItem(f"{khz:g} kHz (tinySA)", khz)
         self.sweep_time = label("", "muted", wrap=True)
-        self.sweep_time.setMinimumHeight(52)
+        self.sweep_time.setMinimumHeight(40)
         self.sweep_time.setAlignment(Qt.AlignmentFlag.AlignTop)
         shown = sweep or next(iter(BANDS.values()))
         self._show_range(shown)

@@ -107,12 +107,13 @@ class PreflightDialog(Dialog):
         self._grid = QGridLayout()
         self._grid.setColumnStretch(1, 1)
         self._grid.setHorizontalSpacing(16)
+        self._grid.setVerticalSpacing(5)
         self.rows: list[tuple[QLabel, QLabel]] = []
         test = button("Test the alarm", lambda: sounds.play(Sound.ALARM))
         about = label("Checked again every second.", "muted")
         below = row(label("Distances from"), (marks_from, 1), test, STRETCH, about)
         super().__init__(parent, "Pre-flight", "Record", self._grid, below)
-        self.setMinimumWidth(760)
+        self.setMinimumWidth(860)
         self.setProperty("walk_keys", True)
         self.cancel_button.setText("Close")
 

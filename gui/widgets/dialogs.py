@@ -23,11 +23,11 @@ class Dialog(QDialog):
         self.accept_button = button(verb, self.accept, "primary")
         self.accept_button.setDefault(True)
         self.cancel_button = button("Cancel", self.reject)
-        buttons = row(STRETCH, self.cancel_button, self.accept_button)
+        self.buttons = row(STRETCH, self.cancel_button, self.accept_button)
         self.problem = label("", "alarm", wrap=True)
         self.problem.hide()
         heading = label(title, "title")
-        self.setLayout(column(heading, *parts, self.problem, buttons, margin=16, spacing=12))
+        self.setLayout(column(heading, *parts, self.problem, self.buttons, margin=16, spacing=12))
 
     def check(self) -> None:
         """Raise an error to keep the dialog open, with the reason shown."""

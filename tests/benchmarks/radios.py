@@ -1,6 +1,7 @@
 """Decoding each radio's files, beside csiread (pip install csiread), and memory at a million."""
 
 import io
+import re
 import struct
 import subprocess
 import sys
@@ -69,6 +70,19 @@ def feitcsi(content, count):
         yield content[at : at + 88] + struct.pack("<I", 1000 * n) + content[at + 92 : at + size]
 
 
+def esp32(content, count):
+    """Keep the lines of the commonest length, bare, since csiread reads no others."""
+    pattern = rb"(CSI_DATA,(?:[^,]*,){17})[-\d]+(,.*,384,(?:[01],)?\"?\[.*\]\"?)"
+    records = re.findall(pattern, content)
+    for n in range(count):
+        before, after = records[n % len(records)]
+        yield b"%s%d%s\n" % (before, 1000 * n, after)
+
+
+def csiread_esp32(values):
+    return lambda path: csiread.ESP32(str(path), False, maxlen=values).read()
+
+
 def csiread_nexmon(chip, width_mhz):
     return lambda path: csiread.Nexmon(str(path), chip, width_mhz, False, PACKETS + 1).read()
 
@@ -78,6 +92,9 @@ def csiread_intel(rx, streams):
 
 
 CASES = [
+    Case("esp32/tool_lltf_only.csv", esp32, csiread_esp32(128), at_a_million=True),
+    Case("esp32/tool_mixed.csv", esp32, csiread_esp32(384)),
+    Case("esp32/recv_ht40.csv", esp32, None),
     Case("nexmon/pi_old_20.pcap", nexmon, csiread_nexmon("43455c0", 20), at_a_million=True),
     Case("nexmon/pi_rssi_80.pcap", nexmon, csiread_nexmon("43455c0", 80)),
     Case("nexmon/asus_float_80.pcap", nexmon, csiread_nexmon("4366c0", 80)),

@@ -43,7 +43,11 @@ def measure(folder, seconds, name, values, firmware):
         share = (cpu_s + sum(process.cpu_times()[:2])) / (now() - began)
         time.sleep(0.5)
     return [
-        [f"{count:,} lines of {name} in {seconds} s: lost", count - len(open_walk(path).packets), 0],
+        [
+            f"{count:,} lines of {name} in {seconds} s: lost",
+            count - len(open_walk(path).packets),
+            0,
+        ],
         ["  capture process", f"{share:.1%} of a core", "Under 10%"],
     ]
 

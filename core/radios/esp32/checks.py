@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from sightwalk.core.measurements import Packets
+from sightwalk.core.radios.clock import clock_steps_us
 from sightwalk.core.radios.radio import Check
 
 NAME = "Serial line"
@@ -14,18 +15,20 @@ _FASTER_BAUDS = (921_600, 2_000_000, 3_000_000)
 
 # These are judgements, as shares of the time that the line is in use.
 _BUSY = 0.5  # a board that drops each packet which finds the line in use is at least this busy
-_FULL = 0.97
-_IMPOSSIBLE = 1.05  # so the baud rate is not what limits this port
+_FULL = 0.95
+_IMPOSSIBLE = 1.1  # so the baud rate is not what limits this port
 _COMFORTABLE = 0.85
+
 _MIN_LOSS = 0.02
+_EVEN = 0.95  # a short step over the mean one, where no packet is missing
 _PAUSE_S = 0.5  # a longer silence says nothing of the line
 
 
 def check_line(packets: Packets, details: Mapping[str, Any]) -> list[Check]:
-    """A full line is the sign where the firmware does not show its losses."""
+    """Where the firmware does not show its losses, a full line and uneven steps do."""
     baud, line_bytes = details.get("baud"), details.get("line_bytes")
-    steps_s = np.diff(packets.time_s)
-    flowing = steps_s < _PAUSE_S
+    steps_s = clock_steps_us(packets.header["clock_us"]) / 1e6
+    flowing = (steps_s >= 0) & (steps_s < _PAUSE_S)
     if not (baud and line_bytes and steps_s[flowing].sum()):
         return []
     most_hz = baud / BITS_PER_BYTE / line_bytes
@@ -34,7 +37,8 @@ def check_line(packets: Packets, details: Mapping[str, Any]) -> list[Check]:
     used, losing = rate_hz / most_hz, sent_hz > (1 + _MIN_LOSS) * max(rate_hz, most_hz)
     if used > _IMPOSSIBLE:
         return [Check(NAME, True, "Not limited by a baud rate.")]
-    if not (used > _FULL or (losing and used > _BUSY)):
+    skipping = rate_hz * np.quantile(steps_s[flowing], 0.25) < _EVEN
+    if not ((used > _FULL and skipping) or (losing and used > _BUSY)):
         return [Check(NAME, True, f"{baud:,} baud, with room for {most_hz:,.0f} packets/s.")]
     finding = f"The baud rate is losing packets, not the air: {baud:,} carries {most_hz:,.0f}/s"
     finding += f", and {sent_hz:,.0f} are sent." if losing else ", and is full."

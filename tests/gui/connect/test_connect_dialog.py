@@ -1,9 +1,13 @@
 import pytest
 from PySide6.QtWidgets import QWidget
+from serial.tools.list_ports_common import ListPortInfo
 
+from sightwalk.core.capture.diagnostics import discovery
 from sightwalk.core.capture.health import Health, StreamHealth, StreamState
 from sightwalk.core.capture.setup import BANDS, Setup
+from sightwalk.core.simulate.standins.esp32 import Esp32Board
 from sightwalk.gui.connect.connect_dialog import ConnectDialog
+from tests.gui.technician import office_walk
 
 
 @pytest.fixture
@@ -57,6 +61,32 @@ def test_a_units_own_sweep_is_timed_only_once_it_is_known(dialog):
     assert "once it is connected" in said(dialog("rfexplorer:port", None))[0]
     known = dialog("rfexplorer:port", None, points=512, expected_sweep_s=1.69)
     assert "about 1.7 s on an RF Explorer at 512 points" in said(known)[0]
+
+
+def test_every_live_radio_has_an_example_to_fill_in(dialog):
+    field = dialog("").csi
+    about = {}
+    for index in range(field.choice.count()):
+        field.choice.setCurrentIndex(index)
+        about[field.source] = field.about.text()
+    assert "found by listening" in about["esp32:PORT"]
+    assert "Nexmon" in about["udp://0.0.0.0:5500"]
+    assert "Intel 5300" in about["tcp://192.168.1.2:8090"]
+
+
+def test_listening_fills_in_the_board_that_is_heard(technician, tmp_path, monkeypatch):
+    port = ListPortInfo(str(tmp_path / "ttyUSB0"))
+    port.vid, port.pid = 0x10C4, 0xEA60
+    monkeypatch.setattr(discovery, "comports", lambda: [port])
+    board = technician.kit.enter_context(Esp32Board(office_walk(), tmp_path / "ttyUSB0", loop=True))
+    technician.start_campaign()
+    technician.click_button("Connect…")
+    shown = technician.dialog()
+    assert "RF Explorer or ESP32, probably" in shown.analyzer.about.text()
+    technician.click(shown.listen)
+    assert technician.until(lambda: shown.csi.source) == board.source
+    assert "None was found" in shown.analyzer.about.text()
+    technician.click(shown.cancel_button)
 
 
 def test_a_replay_and_an_impossible_range_get_no_time(dialog):

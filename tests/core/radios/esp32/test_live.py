@@ -14,12 +14,14 @@ from sightwalk.core.capture.diagnostics.preflight import check_radio
 from sightwalk.core.capture.health import Health, StreamHealth, StreamState
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.measurements import Packets
+from sightwalk.core.radios.esp32.checks import check_line
 from sightwalk.core.radios.esp32.live import BAUDS, BaudSearch
 from sightwalk.core.simulate.card import TRANSMITTER
 from sightwalk.core.simulate.channel import simulate_walk
 from sightwalk.core.simulate.standins.esp32 import Esp32Board
 from sightwalk.core.system.devices import open_to_listen
 from sightwalk.core.system.terminals import Pty
+from sightwalk.core.walks.opening import open_walk
 from tests.core.radios.esp32.printed import line, lines
 
 slow = pytest.mark.slow
@@ -170,11 +172,15 @@ def test_a_board_chosen_as_the_analyzer_is_heard_and_never_written_to(recorder, 
     assert board.received == b""
 
 
-def checks_of(rate_hz, sent_hz, line_bytes=1300, baud=921_600):
+def checks_of(rate_hz, sent_hz, line_bytes=1300, baud=921_600, counted=True):
     packets = board_walk().packets[:300]
     header = packets.header.copy()
-    header["lost"] = np.diff(np.floor(np.arange(301) * sent_hz / rate_hz)) - 1
-    packets = replace(packets, time_s=np.arange(300) / rate_hz, header=header)
+    numbers = np.floor(np.arange(301) * sent_hz / rate_hz)
+    header["lost"], header["clock_us"] = (
+        (np.diff(numbers) - 1) * counted,
+        numbers[1:] / sent_hz * 1e6,
+    )
+    packets = replace(packets, header=header)
     details = {"baud": baud, "line_bytes": line_bytes}
     health = StreamHealth(StreamState.LIVE, "", "ESP32", details, rate_hz, 300, radio="esp32")
     checks = check_radio(packets, replace(health, transmitter=TRANSMITTER), None)
@@ -193,10 +199,13 @@ def test_preflight_names_the_baud_rate_and_the_cure():
 @pytest.mark.parametrize(
     ("link", "blamed"),
     [
-        ((70.8, 70.8), True),  # the firmware counts lines, so only the full line shows
+        (
+            (70.8, 100, 1300, 921_600, False),
+            True,
+        ),  # the firmware counts lines, so only the full line shows
         ((50, 100), True),
         ((24, 100, 470, 115_200), True),
-        ((100, 100, 860), False),
+        ((100, 100, 900), False),
         ((70, 100, 860), False),
         ((20, 100), False),
         ((100, 100), False),
@@ -204,6 +213,13 @@ def test_preflight_names_the_baud_rate_and_the_cure():
 )
 def test_preflight_tells_the_line_from_the_air(link, blamed):
     assert ("Serial line" in checks_of(*link)) == blamed
+
+
+def test_a_real_recording_of_the_default_firmware_shows_a_full_line(data):
+    packets = open_walk(path := data / "radios/esp32/recv_ht40.csv").packets[:]
+    details = {"baud": 921_600, "line_bytes": path.stat().st_size / len(packets)}
+    (check,) = check_line(packets, details)
+    assert check.finding.endswith("921,600 carries 71/s, and is full.")
 
 
 @slow
