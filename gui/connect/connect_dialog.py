@@ -27,7 +27,7 @@ from sightwalk.gui.widgets.fields import NumberField
 _OWN_RANGE, _CUSTOM = "As the analyzer is set", "Custom"
 _WALKING_M_PER_S = 1.2  # a judgement
 _HINTS = {
-    Stream.CSI: "You can choose an example from the list, and fill it in.",
+    Stream.CSI: "The list has examples to fill in.",
     Stream.SPECTRUM: "You can type a serial port. "
     "Sightwalk writes to a port only once you have chosen it.",
 }

@@ -41,7 +41,7 @@ def check_line(packets: Packets, details: Mapping[str, Any]) -> list[Check]:
     if not ((used > _FULL and skipping) or (losing and used > _BUSY)):
         return [Check(NAME, True, f"{baud:,} baud, with room for {most_hz:,.0f} packets/s.")]
     finding = f"The baud rate is losing packets, not the air: {baud:,} carries {most_hz:,.0f}/s"
-    finding += f", and {sent_hz:,.0f} are sent." if losing else ", and is full."
+    finding += f", and {sent_hz:,.0f} or more are sent." if losing else ", and is full."
     needed = baud * max(sent_hz / most_hz, 1) / _COMFORTABLE
     cures = [
         f"Set CONFIG_ESP_CONSOLE_UART_BAUDRATE to {faster} on the receiver"

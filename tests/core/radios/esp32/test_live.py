@@ -191,7 +191,7 @@ def test_preflight_names_the_baud_rate_and_the_cure():
     assert checks_of(70.8, 100) == {
         "Packet rate": "71 packets/s, 29% lost. See Serial line, below.",
         "Serial line": "The baud rate is losing packets, not the air: 921,600 carries 71/s, and "
-        "100 are sent. Set CONFIG_ESP_CONSOLE_UART_BAUDRATE to 2000000 on the receiver, or "
+        "100 or more are sent. Set CONFIG_ESP_CONSOLE_UART_BAUDRATE to 2000000 on the receiver, or "
         "CONFIG_SEND_FREQUENCY to 60 on the sender, and flash it again.",
     }
 
