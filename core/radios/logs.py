@@ -20,7 +20,6 @@ ASSUMED_RATE_HZ = 100  # where a log's clock stands still
 
 # Sizes of the pieces in which the work is done. They bear on speed and memory alone.
 _READ_BYTES = 2**21
-_ROWS_AT_ONCE = 1024
 _WORTH_SKIPPING_BYTES = 8192
 
 
@@ -62,12 +61,13 @@ class LogPackets(HeadersInMemory):
     def read(self, rows: slice) -> Packets:
         numbers = np.arange(*rows.indices(len(self)))
         iq = np.zeros((len(numbers), *self.largest_shape, 2), np.int16)
+        at_once = max(1, _READ_BYTES * len(self) // int(self.offsets[-1] + self.sizes[-1]))
 
         def fill(first: int) -> None:
-            some = slice(first, first + _ROWS_AT_ONCE)
+            some = slice(first, first + at_once)
             self.unpack(self._bodies(numbers[some]), iq[some])
 
-        firsts = range(0, len(numbers), _ROWS_AT_ONCE)
+        firsts = range(0, len(numbers), at_once)
         if len(firsts) == 1:
             fill(0)
         else:

@@ -1,7 +1,8 @@
 """Finding binary records that state their own length, in a file or a stream, past any damage."""
 
+import struct
 from abc import ABC, abstractmethod
-from struct import Struct
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ JUNK_BYTES_PER_REJECT = 4096
 _FIRST_LOOK = 64  # records. Looking far ahead is wasted where damage is frequent
 _LONGEST_LOOK = 32768
 _SEARCH_BYTES = 4096
+_WORTH_GUESSING_BYTES = 16384
 _HELD_RECORDS = 2
 
 
@@ -44,6 +46,17 @@ class Records(NamedTuple):
     offset: int  # of `data` in the stream
     starts: NDArray[np.intp]  # in `data`
     ends: NDArray[np.intp]
+    heads: NDArray[np.void]
+
+
+class _Run(NamedTuple):
+    """Records that follow one another."""
+
+    edges: NDArray[np.intp]  # [record + 1]
+    heads: NDArray[np.void]
+
+    def first(self, count: int) -> "_Run":
+        return _Run(self.edges[: count + 1], self.heads[:count])
 
 
 class RecordFinder:
@@ -57,9 +70,10 @@ class RecordFinder:
         self._form = form
         # Live, a record is given as soon as it is whole. In a file, it can wait for the next.
         self._margin = form.head.itemsize if from_file else 0
-        kind, place = (form.head.fields or {})["length"][:2]
+        assert form.head.fields
+        kind, place = form.head.fields["length"][:2]
         order = ">" if kind.str[0] == ">" else "<"
-        self._length_at = Struct(f"{order}{place}x{kind.char}").unpack_from
+        self._length_at = struct.Struct(f"{order}{place}x{kind.char}").unpack_from
         self._held, self._offset = b"", offset
         self._searching = False
         self._stretches = 0
@@ -81,7 +95,7 @@ class RecordFinder:
         size, head_bytes = len(buffer), self._form.head.itemsize
         if ended:
             buffer += bytes(head_bytes)  # a last record may be shorter than a head
-        runs, at, more = [np.empty((2, 0), np.intp)], 0, True
+        runs, at, more = list[_Run](), 0, True
         while more:
             if self._searching:
                 found = self._form.search(buffer, at, size)
@@ -92,28 +106,28 @@ class RecordFinder:
                 at = found
                 if self._searching:
                     break
-            run, at, more = self._take_run(buffer, at, size, ended)
+            run, more = self._take_run(buffer, at, size, ended)
             runs.append(run)
+            at = int(run.edges[-1]) + self._searching
+            self.junk_bytes += self._searching
         offset, self._offset, self._held = self._offset, self._offset + at, buffer[at:size]
-        return Records(buffer, offset, *np.concatenate(runs, axis=1))
+        runs = runs or [_Run(np.zeros(1, np.intp), np.empty(0, self._form.head))]
+        starts = np.concatenate([run.edges[:-1] for run in runs])
+        ends = np.concatenate([run.edges[1:] for run in runs])
+        heads = np.concatenate([run.heads.view(f"V{head_bytes}") for run in runs])
+        return Records(buffer, offset, starts, ends, heads.view(self._form.head))
 
-    def _take_run(
-        self, buffer: bytes, at: int, size: int, ended: bool
-    ) -> tuple[NDArray[np.intp], int, bool]:
-        """Give the starts and ends of some records, where to go on, and whether to do so now."""
-        edges, heads = self._follow(buffer, at)
+    def _take_run(self, buffer: bytes, at: int, size: int, ended: bool) -> tuple[_Run, bool]:
+        """Give the next records, and whether to go on before more bytes come."""
+        edges, heads = run = self._follow(buffer, at)
         possible = self._form.possible(heads)
         good = possible & (edges[1:] <= size - (0 if ended else self._margin))
         whole = len(good) if good.all() else int(good.argmin())
         certain = np.flatnonzero(self._form.certain(heads[:whole]))
         sure = int(certain[-1]) + 1 if len(certain) else 0  # records up to the last certain one
-
-        def first(count: int, more: bool) -> tuple[NDArray[np.intp], int, bool]:
-            return np.array([edges[:count], edges[1 : count + 1]]), int(edges[count]), more
-
         if whole == self._look:
             self._look = min(8 * self._look, _LONGEST_LOOK)
-            return first(sure - 1 if sure > 1 else whole - 1, True)
+            return run.first(sure - 1 if sure > 1 else whole - 1), True
         # Nothing vouches for the last certain record: another may have cut it short.
         end = int(edges[whole])
         following = self._form.search(buffer, int(edges[sure - 1]) + 1 if sure else at, size)
@@ -121,37 +135,39 @@ class RecordFinder:
             following = self._form.search(buffer, end + 1, size) if ended else None
         broken = end + heads.itemsize <= size and not possible[whole]
         if following is None and not broken:
-            return first(whole if ended else max(sure, whole - _HELD_RECORDS), False)
-        run, at, _ = first(sure - (following is not None and following < edges[sure]), True)
+            return run.first(whole if ended else max(sure, whole - _HELD_RECORDS)), False
         self._stretches += 1
         self._look = _FIRST_LOOK
         self._searching = True
-        self.junk_bytes += 1
-        return run, at + 1, True
+        return run.first(sure - int(following is not None and following < edges[sure])), True
 
-    def _follow(self, buffer: bytes, at: int) -> tuple[NDArray[np.intp], NDArray[np.void]]:
-        """Give the edges and heads of the records that the lengths lead to, believable or not."""
+    def _follow(self, buffer: bytes, at: int) -> _Run:
+        """Give the records that the lengths lead to, believable or not."""
         head, uncounted, length_at = self._form.head, self._form.uncounted_bytes, self._length_at
         last = len(buffer) - head.itemsize
+
+        def end_of(start: int) -> int:
+            return int(start + uncounted + length_at(buffer, start)[0])
+
         # Most logs repeat one length, or two in turn.
-        if last - at > 2**14 and (second := at + uncounted + length_at(buffer, at)[0]) <= last:
-            period = max(1, second + uncounted + length_at(buffer, second)[0] - at)
+        if last - at > _WORTH_GUESSING_BYTES and (second := end_of(at)) <= last:
+            period = max(1, end_of(second) - at)
             pairs = np.arange(at, min(last + 1, at + period * self._look // 2), period)
             starts = np.add.outer(pairs, [0, second - at]).ravel()
             heads = read_heads(buffer, starts := starts[starts <= last], head)
-            ends = starts + heads["length"] + uncounted
-            if np.array_equal(starts[1:], ends[:-1]) and (
-                len(starts) == self._look or ends[-1] > last
+            edges = np.append(at, starts + heads["length"] + uncounted)
+            if np.array_equal(starts, edges[:-1]) and (
+                len(starts) == self._look or edges[-1] > last
             ):
-                return np.append(starts, ends[-1]), heads
+                return _Run(edges, heads)
         chain = [at]
-        for _ in range(self._look):
-            if at > last:
-                break
-            at += uncounted + length_at(buffer, at)[0]
-            chain.append(at)
-        edges = np.array(chain, np.intp)
-        return edges, read_heads(buffer, edges[:-1], head)
+        with suppress(struct.error):  # at the end of the buffer
+            for _ in range(self._look):
+                at += uncounted + length_at(buffer, at)[0]
+                chain.append(at)
+        edges = np.fromiter(chain, np.intp, len(chain))
+        edges = edges[: 1 + np.searchsorted(edges[:-1], last, "right")]
+        return _Run(edges, read_heads(buffer, edges[:-1], head))
 
 
 def fields_at(**fields: tuple[int, DTypeLike]) -> np.dtype[np.void]:
@@ -176,16 +192,22 @@ def read_heads(data: bytes, starts: NDArray[Any], head: np.dtype[np.void]) -> ND
     return gather(data, starts, head.itemsize).view(head)[:, 0]
 
 
-def rows_of(table: NDArray[np.void], rows: slice | NDArray[Any]) -> NDArray[np.void]:
+def rows_of(table: NDArray[Any], rows: slice | NDArray[Any]) -> NDArray[Any]:
     """Copy rows as plain bytes, which is several times faster than field by field."""
-    return np.array(table.view(f"V{table.itemsize}")[rows]).view(table.dtype)
+    taken = table.view(f"V{table.itemsize}")[rows]
+    return np.asarray(taken.copy() if isinstance(rows, slice) else taken).view(table.dtype)
 
 
-def addresses(octets: NDArray[np.uint8]) -> NDArray[np.uint64]:
+def addresses(octets: NDArray[Any]) -> NDArray[np.uint64]:
     """Turn [record, 6] into MAC addresses."""
     padded = np.zeros((len(octets), 8), np.uint8)
     padded[:, 2:].view("V6")[:] = octets.view("V6")
     return padded.view(">u8")[:, 0].astype(np.uint64)
+
+
+def swapped(pairs: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    """Exchange the two int16 in each word."""
+    return np.asarray(pairs << 16 | pairs >> 16, np.uint32)
 
 
 def distinct(keys: NDArray[Any]) -> tuple[list[int], NDArray[np.intp]]:
@@ -195,6 +217,13 @@ def distinct(keys: NDArray[Any]) -> tuple[list[int], NDArray[np.intp]]:
     return values.tolist(), index
 
 
+def as_slice(rows: NDArray[np.intp]) -> slice | NDArray[np.intp]:
+    """Give rising row numbers as a slice if they follow one another, which is quicker to fill."""
+    return slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] == len(rows) - 1 else rows
+
+
 def rows_by_key(keys: NDArray[Any]) -> dict[int, NDArray[np.intp]]:
+    if len(keys) and (keys == keys[0]).all():
+        return {int(keys[0]): np.arange(len(keys))}
     values, index = distinct(keys)
     return {value: np.flatnonzero(index == number) for number, value in enumerate(values)}

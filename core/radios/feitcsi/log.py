@@ -12,7 +12,6 @@ from sightwalk.core.measurements import HEADER, Layout, Layouts, Packets, Walk
 from sightwalk.core.radios import logs
 from sightwalk.core.radios.feitcsi.record import (
     FORMAT,
-    HEAD,
     HEADER_BYTES,
     KINDS,
     PAIR_BYTES,
@@ -21,12 +20,13 @@ from sightwalk.core.radios.feitcsi.record import (
 from sightwalk.core.radios.records import (
     RecordFinder,
     addresses,
+    as_slice,
     at_every_byte,
     distinct,
     gather,
-    read_heads,
     rows_by_key,
     rows_of,
+    swapped,
 )
 from sightwalk.core.wording import count
 
@@ -42,8 +42,7 @@ def read_log(path: Path) -> Walk:
     finder, unknown_tones = RecordFinder(FORMAT, from_file=True), list[int]()
 
     def blocks() -> Iterator[tuple[NDArray[Any], ...]]:
-        for data, offset, starts, _ in map(finder.locate, logs.file_blocks(path)):
-            heads = read_heads(data, starts, HEAD)
+        for data, offset, starts, _, heads in map(finder.locate, logs.file_blocks(path)):
             known = np.isin(kinds(heads), list(KINDS))
             unknown_tones.extend(heads["tones"][~known].tolist())
             starts, heads = starts[known], rows_of(heads, known)
@@ -115,4 +114,4 @@ def _unpack(bodies: logs.Bodies, iq: NDArray[np.int16]) -> None:
             for link, (antenna, stream) in enumerate(np.ndindex(rx, streams)):
                 starts = bodies.starts[some] + HEADER_BYTES + link * size
                 stored = gather(bodies.data, starts, size).view("<u4")
-                pairs[some, :tones, antenna, stream] = stored << 16 | stored >> 16
+                pairs[as_slice(some), :tones, antenna, stream] = swapped(stored)

@@ -17,7 +17,7 @@ from sightwalk.core.radios.intel5300.record import (
 )
 from sightwalk.core.radios.logs import Bodies
 from sightwalk.core.radios.losses import QOS_DATA, LossCounter
-from sightwalk.core.radios.records import addresses, gather, read_heads, rows_by_key
+from sightwalk.core.radios.records import addresses, as_slice, gather, read_heads, rows_by_key
 
 # The card reports every second tone of 20 MHz, with both edges, and every fourth of 40 MHz.
 LAYOUTS = (
@@ -29,7 +29,7 @@ WIDE_BIT = 11  # of the rate
 _HT_BIT = 8
 _COUNTS = 2**16
 _SKIPPED_BITS = 3  # before each tone
-_BYTES_IN_CACHE = 60_000
+_BYTES_IN_CACHE = 120_000
 
 
 def read_frames(
@@ -116,7 +116,7 @@ def _antennas(rx: int, field: int) -> list[int]:
 
 def unpack(bodies: Bodies, iq: NDArray[np.int16]) -> None:
     """The values are int8, real first, and the bits before each tone put them across bytes."""
-    heads = read_heads(bodies.data, bodies.starts, HEAD)
+    heads, filled = read_heads(bodies.data, bodies.starts, HEAD), iq.view("<u4")[..., 0]
     keys = (heads["rx"] << 2 | heads["streams"]).astype(np.uint16) << 8 | heads["antennas"]
     for key, rows in rows_by_key(keys).items():
         rx, streams = key >> 10, key >> 8 & 3
@@ -129,8 +129,8 @@ def unpack(bodies: Bodies, iq: NDArray[np.int16]) -> None:
             words = np.ndarray((len(some), size - 2), "<u4", packed, strides=(size + 1, 1))
             pairs = np.ascontiguousarray(words[:, places])
             pairs >>= shifts
-            values = pairs.astype("<u2").view(np.int8)
-            iq[some, :, :rx, :streams] = values.reshape(len(some), TONES, rx, streams, 2)
+            values = pairs.astype("<u2").view(np.int8).astype("<i2").view("<u4")
+            filled[as_slice(some), :, :rx, :streams] = values.reshape(-1, TONES, rx, streams)
 
 
 @cache

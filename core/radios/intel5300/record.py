@@ -13,7 +13,6 @@ from sightwalk.core.radios.records import (
     RecordFormat,
     Records,
     fields_at,
-    read_heads,
     rows_of,
 )
 
@@ -100,7 +99,7 @@ class Measurements(NamedTuple):
 
 
 def measurements_in(records: Records) -> Measurements:
-    heads = read_heads(records.data, records.starts, HEAD)
+    heads = records.heads
     rows = np.flatnonzero(FORMAT.certain(heads))
     starts, before = records.starts[rows], rows - 1
     has_frame = (heads["code"][before] == FRAME_CODE) & (records.ends[before] == starts)

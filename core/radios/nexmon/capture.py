@@ -105,7 +105,7 @@ class _Pcap(_Container):
         return np.asarray(found & self.possible(heads) if found.any() else found)
 
     def frames(self, records: Records) -> Frames:
-        heads = read_heads(records.data, records.starts, self.head)
+        heads = records.heads
         clock_us = heads["seconds"] * np.uint64(1_000_000) + heads["fraction"] // self._per_us
         return Frames(records.starts + self._packet_at, records.ends, clock_us)
 
@@ -154,8 +154,7 @@ class _Pcapng(_Container):
         return np.asarray(found & self.possible(heads))
 
     def frames(self, records: Records) -> Frames:
-        data, _, starts, ends = records
-        heads = read_heads(data, starts, self.head)
+        data, _, starts, ends, heads = records
         kind, is_frame = heads["kind"], (heads["kind"] == self._PACKET) & self.certain(heads)
         packets, clock_us = ends.copy(), np.zeros(len(starts), np.uint64)
         ticks = heads["ticks"][:, 0].astype(np.uint64) << 32 | heads["ticks"][:, 1]

@@ -11,6 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sightwalk.core.radios.records import swapped
+
 PORT = 5500
 MAGIC = b"\x11\x11"
 HEAD = np.dtype(
@@ -91,7 +93,7 @@ def values_of(bins: NDArray[np.uint32], coding: int) -> NDArray[np.uint32]:
         pairs[..., 0] = table.take(real, mode="wrap")
         pairs[..., 1] = table.take(bins & mask, mode="wrap")
         return pairs.view("<u4")[..., 0]
-    return bins << 16 | bins >> 16 if coding & 1 else bins  # the old firmware has imaginary first
+    return swapped(bins) if coding & 1 else bins  # the old firmware has imaginary first
 
 
 @cache

@@ -1,6 +1,6 @@
 """Datagrams to packets, many at a time, the same way as they arrive and in a file."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,7 @@ from sightwalk.core.radios.nexmon.occupancy import (
 )
 from sightwalk.core.radios.records import (
     addresses,
+    as_slice,
     at_every_byte,
     distinct,
     gather,
@@ -98,7 +99,7 @@ class Describer:
         cores, streams = slots & 7, slots >> 3
         if len(firsts) < len(slots):
             cores, streams = (np.maximum.reduceat(each, firsts) for each in (cores, streams))
-            summary = Summary(rows_of(summary.heads, firsts), *(c[firsts] for c in summary[1:]))
+            summary = Summary._make(rows_of(column, firsts) for column in summary)
         heads, counts = summary.heads, sub_bands(summary.sizes)
         is_old = datagram.is_old(heads)
         shape = np.column_stack([_TONE_COUNTS[counts], cores + 1, streams + 1])
@@ -147,7 +148,7 @@ class Describer:
         header["flags"][is_repeat & (sample != 0)] |= Flag.REPEAT.value
 
 
-def _layouts(summary: Summary, streams: NDArray[np.uint8]) -> tuple[Layouts, NDArray[np.uint16]]:
+def _layouts(summary: Summary, streams: NDArray[Any]) -> tuple[Layouts, NDArray[np.uint16]]:
     """Also give each packet's primary channel. `streams` is the highest that each has."""
     keys = summary.heads["chanspec"].astype(np.int32) << 12 | sub_bands(summary.sizes) << 9
     keys |= summary.occupancy << 2 | (streams > 0) * np.uint8(2) | datagram.is_old(summary.heads)
@@ -172,14 +173,16 @@ def unpack(bodies: Bodies, iq: NDArray[np.int16]) -> None:
     """Bins are in the order of an FFT: tone 0 and up, then the negative ones."""
     heads = read_heads(bodies.data, bodies.starts, datagram.HEAD)
     slots, pairs = datagram.slots(heads), iq.view("<u4")[..., 0]
-    keys = datagram.codings(heads) << 8 | bodies.shape[bodies.packet, 0]
+    keys = (
+        datagram.codings(heads).astype(np.int64) << 14 | bodies.shape[bodies.packet, 0] << 6 | slots
+    )
     for key, rows in rows_by_key(keys).items():
-        coding, count = key >> 8, _SUB_BANDS[key & 0xFF]
+        coding, count, stream, core = key >> 14, _SUB_BANDS[key >> 6 & 0xFF], key >> 3 & 7, key & 7
         tones = TONES[count]
         half, at_once = len(tones) // 2, _BYTES_IN_CACHE // (len(tones) * BIN_BYTES // 2)
         for first in range(0, len(rows), at_once):
             some = rows[first : first + at_once]
-            packet, core, stream = bodies.packet[some], slots[some] & 7, slots[some] >> 3
+            packet = as_slice(bodies.packet[some])
             for place in (0, half):
                 offset = HEAD_BYTES + int(tones[place]) % (count * SUB_BAND_BINS) * BIN_BYTES
                 bins = gather(bodies.data, bodies.starts[some] + offset, half * BIN_BYTES)

@@ -52,8 +52,11 @@ def read_log(path: Path) -> Walk:
 def _summaries(path: Path, capture: Capture) -> Iterator[tuple[NDArray[Any], ...]]:
     for block in logs.file_blocks(path):
         if found := capture.locate(block):
-            data, offset, starts, *about = found
-            yield starts + np.int64(offset), *decoding.summarise(data, starts, *about)
+            data, offset, starts, sizes, heads, clock_us = found
+            yield (
+                starts + np.int64(offset),
+                *decoding.summarise(data, starts, sizes, heads, clock_us),
+            )
 
 
 def _why_empty(capture: Capture) -> str:

@@ -37,12 +37,11 @@ _FILLED = 10 ** (-5 / 10)
 _EMPTY = 10 ** (-18 / 10)
 _NULL_EDGE = 10 ** (-10 / 10)
 _SMOOTH = 0.55  # between those, a channel's neighbouring tones agree, and noise's do not
-_AT_ONCE = 2048
 
 
 class Occupancy(NamedTuple):
     first: int  # sub-band, from the lowest
-    count: int
+    width: int  # in sub-bands
     legacy: bool
 
     @classmethod
@@ -61,10 +60,8 @@ def find_occupancy(
     codes = np.empty(len(starts), np.uint8)
     for key, rows in rows_by_key(datagram.codings(heads) << 3 | sub_bands(sizes)).items():
         coding, count = divmod(key, 8)
-        for first in range(0, len(rows), _AT_ONCE):
-            some = rows[first : first + _AT_ONCE]
-            bins = gather(data, starts[some] + HEAD_BYTES, count * SUB_BAND_BINS * BIN_BYTES)
-            codes[some] = _codes(bins.view("<u4"), coding, count)
+        bins = gather(data, starts[rows] + HEAD_BYTES, count * SUB_BAND_BINS * BIN_BYTES)
+        codes[rows] = _codes(bins.view("<u4"), coding, count)
     return codes
 
 
@@ -123,9 +120,8 @@ def _csi(bins: NDArray[np.uint32], coding: int, tones: NDArray[np.int64]) -> NDA
     """Give these tones of every sub-band, as [sub-band, tone, datagram]."""
     size = bins.shape[1]
     centres = np.arange(SUB_BAND_BINS // 2, size, SUB_BAND_BINS) - size // 2
-    picked = np.ascontiguousarray(bins.T[np.add.outer(centres, tones) % size])
-    values = np.ascontiguousarray(datagram.values_of(picked, coding))
-    return values.view("<i2").astype(np.float32).view(np.complex64)
+    picked = np.ascontiguousarray(bins.T[np.add.outer(centres, tones)])
+    return datagram.values_of(picked, coding).view("<i2").astype(np.float32).view(np.complex64)
 
 
 def _power(csi: NDArray[np.complex64]) -> NDArray[np.float32]:
@@ -137,12 +133,12 @@ def layout_of(count: int, occupancy: Occupancy, *, has_status: bool, has_streams
     """Give the tones of a receiver with this many sub-bands, and which of them a frame measured."""
     edge = (2 * occupancy.first - count) * SUB_BAND_BINS // 2
     if occupancy.legacy:
-        centres = edge + SUB_BAND_BINS // 2 + SUB_BAND_BINS * np.arange(occupancy.count)
+        centres = edge + SUB_BAND_BINS // 2 + SUB_BAND_BINS * np.arange(occupancy.width)
         filled = np.add.outer(centres, _LEGACY_TONES)
     else:
-        own = TONES[occupancy.count]
-        own = own[~(has_streams & np.isin(np.abs(own), _PILOTS[occupancy.count]))]
-        filled = edge + occupancy.count * SUB_BAND_BINS // 2 + own
+        own = TONES[occupancy.width]
+        own = own[~(has_streams & np.isin(np.abs(own), _PILOTS[occupancy.width]))]
+        filled = edge + occupancy.width * SUB_BAND_BINS // 2 + own
     tones = TONES[count]
     spoiled = has_status & (tones == _STATUS_TONE[count])
     return Layout(tuple(tones.tolist())).measuring(np.isin(tones, filled) & ~spoiled)
