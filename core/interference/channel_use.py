@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.charts import Table
-from sightwalk.core.interference.hits import Floor
-from sightwalk.core.measurements import Sweeps, Unit, to_dbm, to_mw
+from sightwalk.core.interference.hits import NoiseFloor
+from sightwalk.core.measurements import Packets, Sweeps, Unit, to_dbm, to_mw
 from sightwalk.core.measurements.channels import (
     MHZ,
     WIFI_CHANNELS,
@@ -18,7 +18,9 @@ from sightwalk.core.measurements.channels import (
     Channel,
     is_usual,
     needs_dfs,
+    wifi_channel,
     wifi_channels,
+    wifi_mhz,
 )
 
 if TYPE_CHECKING:
@@ -31,6 +33,8 @@ BUSY_SIGMAS, BUSY_DB = 3.5, (6.0, 14.0)  # a sample this far over the floor is b
 RUINED_DB = 30.0  # interference this far over the floor costs as much as a channel always busy
 DFS_COST = 0.02  # so that of two channels about as good, the one clear of radar comes first
 GOOD_COST = 0.25
+MAX_NAMED = 3  # in a sentence
+MAX_ROWS = 14  # all of 2.4 GHz
 EXPLANATION = (
     "Busy is the share of time for which anything, Wi-Fi or not, stood clear of the floor in the "
     "channel. Interference is the mean power of all but Wi-Fi at the channel's worst frequency, "
@@ -68,7 +72,7 @@ def _bins_of(channel: Channel, frequency_hz: NDArray[np.float64]) -> slice:
     return slice(*np.searchsorted(frequency_hz, edges_hz).tolist())
 
 
-def _is_busy(sweeps: Sweeps, floor: Floor) -> NDArray[np.bool_]:
+def _is_busy(sweeps: Sweeps, floor: NoiseFloor) -> NDArray[np.bool_]:
     busy_dbm = floor.level_dbm + floor.spur_db + np.clip(BUSY_SIGMAS * floor.noise_db, *BUSY_DB)
     return np.asarray(sweeps.power_dbm > busy_dbm)
 
@@ -82,7 +86,7 @@ def busy_in(sweeps: Sweeps, channel: Channel) -> NDArray[np.float64]:
     if not np.isfinite(sweeps.power_dbm).any():
         return np.full(len(sweeps), np.nan)
     bins = _bins_of(channel, sweeps.frequency_hz)
-    busy = _is_busy(sweeps, Floor.under(sweeps, np.zeros(len(sweeps.frequency_hz))))
+    busy = _is_busy(sweeps, NoiseFloor.under(sweeps, np.zeros(len(sweeps.frequency_hz))))
     with np.errstate(invalid="ignore"):
         return np.asarray(busy[:, bins].sum(axis=1) / np.isfinite(sweeps.power_dbm[:, bins]).sum(1))
 
@@ -90,7 +94,7 @@ def busy_in(sweeps: Sweeps, channel: Channel) -> NDArray[np.float64]:
 def measure(
     channels: dict[Channel, slice],
     sweeps: Sweeps,
-    floor: Floor,
+    floor: NoiseFloor,
     interference_mw: NDArray[np.float64],
 ) -> list[ChannelUse]:
     """Measure one window. A channel with most of its levels missing is not judged."""
@@ -175,7 +179,9 @@ def _called(channel: Channel) -> str:
     return f"{numbers} (DFS)" if needs_dfs(channel) else f"{numbers}"
 
 
-def channels_table(uses: Sequence[ChannelUse], unit: Unit = Unit.DBM) -> Table:
+def channels_table(
+    uses: Sequence[ChannelUse], unit: Unit = Unit.DBM, most: int | None = None
+) -> Table:
     rows: list[list[str | float]] = [
         [
             _called(use.channel),
@@ -183,7 +189,7 @@ def channels_table(uses: Sequence[ChannelUse], unit: Unit = Unit.DBM) -> Table:
             f"{use.busy_share:.0%}",
             round(use.interference_dbm),
         ]
-        for use in ranked(uses)
+        for use in ranked(uses)[:most]
     ]
     return Table(["Channel, best first", "MHz", "Busy", f"Interference ({unit})"], rows)
 
@@ -191,3 +197,26 @@ def channels_table(uses: Sequence[ChannelUse], unit: Unit = Unit.DBM) -> Table:
 def overlapping(found: "Detection | History", channel: Channel) -> "list[DevicePower | Unknown]":
     """List the interferers whose bands reach into a channel, strongest first."""
     return [each for each in found.interferers if channel.overlaps(*each.band_hz)]
+
+
+def link_channel(packets: Packets, planned: int | None) -> Channel | None:
+    """Give the 20 MHz channel that most of the link's packets came on, or else the planned one."""
+    heard_mhz = packets.header["channel_mhz"][packets.usable]
+    if heard_mhz.any():
+        return wifi_channel(int(np.bincount(heard_mhz[heard_mhz > 0]).argmax()))
+    return wifi_channel(wifi_mhz(planned or 0) or 0)
+
+
+def link_advice(found: "Detection | History", link: Channel | None) -> str:
+    """Say which interferers overlap the link's own channel."""
+    if link is None:
+        return ""
+    subject = f"The link's channel {link.number}"
+    names = [each.name for each in overlapping(found, link)]
+    if not names:
+        swept = any(use.channel == link for use in found.channels)
+        return f"{subject} is {'clear of interferers' if swept else 'not covered by this sweep'}."
+    if len(names) > MAX_NAMED:
+        names[MAX_NAMED - 1 :] = [f"{len(names) - MAX_NAMED + 1} more"]
+    listing = f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
+    return f"{subject} is overlapped by {listing}."

@@ -3,21 +3,30 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import SightwalkError, option
+from sightwalk.core.interference.channel_use import MAX_NAMED, link_channel
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.library_file import as_library
 from sightwalk.core.interference.results import FALSE_ALARM_RATE, Detections, History, MethodOutput
 from sightwalk.core.interference.signature import once_per_range
-from sightwalk.core.interference.windows import sweeps_of
+from sightwalk.core.interference.windows import MIN_SWEEPS, sweeps_of
 from sightwalk.core.measurements import Sweeps, SweepSeries, Walk
+from sightwalk.core.walks.campaign_file import nearest_plan
 from sightwalk.core.walks.opening import WalkSources, open_walks
 
+if TYPE_CHECKING:
+    from sightwalk.core.interference.learning import Learned
+
 MAX_FALSE_ALARM_RATE = 0.5
+LINK_PACKETS = 200  # that tell the link's channel
+FEW_SWEEPS = (
+    f"With under {MIN_SWEEPS} sweeps, an unknown's kind is a guess, and it may be a burst of Wi-Fi."
+)
 DEFAULT_METHOD = "sightwalk"
 METHODS = {
     DEFAULT_METHOD: "a likelihood test on hit rates, with weighted NNLS for power",
@@ -63,7 +72,38 @@ def detect(
     library = Library() if library is None else as_library(library)
     survey = surveyor(library, method, false_alarm_rate, last_layer)
     selection = open_walks(sources)
-    return Detections([history for _, history in selection.each(survey)], library, selection.inputs)
+    histories = []
+    for walk, history in selection.each(survey):
+        histories.append(history)
+        if history.unknowns and len(walk.sweeps) < MIN_SWEEPS:
+            selection.warn(walk, FEW_SWEEPS)
+    return Detections(histories, library, selection.inputs)
+
+
+def learn_unknown(
+    name: str,
+    source: WalkSources,
+    library: Library | str | Path | None = None,
+    *,
+    number: int = 1,
+    force: bool = False,
+) -> "Learned":
+    """Name the unknown that `detect` gives this number, with this library, and learn it."""
+    from sightwalk.core.interference.learning import Learned  # brings scipy with it
+
+    library, selection = as_library(library or Library()), open_walks(source)
+    if len(selection) != 1:
+        raise SightwalkError("Unknowns are numbered within one recording. Give only that one.")
+    others = library.without(name) if force and name in library else library
+    ((walk, history),) = selection.each(surveyor(library))
+    if not 1 <= number <= len(history.unknowns):
+        heard = "; ".join(each.title for each in history.unknowns[:MAX_NAMED]) or "none"
+        raise SightwalkError(f"{walk.name} has no Unknown {number}. It has {heard}.")
+    unknown = history.unknowns[number - 1]
+    library = others.with_device(
+        name, unknown.sweeps, simulated=walk.info.simulated, source=f"{walk.name}, {unknown.title}"
+    )
+    return Learned(library, [library[name]], selection.inputs, history.unit)
 
 
 def surveyor(
@@ -79,7 +119,9 @@ def surveyor(
 
     def survey(walk: Walk) -> History:
         history = method_for(sweeps_of(walk).frequency_hz).survey(walk.sweeps)
-        return replace(history, name=walk.name, unit=walk.info.spectrum_unit)
+        packets = walk.packets[:: max(len(walk.packets) // LINK_PACKETS, 1)]
+        link = link_channel(packets, nearest_plan(walk.path).channel if walk.path else None)
+        return replace(history, link=link, name=walk.name, unit=walk.info.spectrum_unit)
 
     return survey
 

@@ -13,7 +13,7 @@ from sightwalk.core.interference.default.bank_builder import BankBuilder
 from sightwalk.core.interference.default.decomposition import Decomposition
 from sightwalk.core.interference.default.mixture import HitMixture
 from sightwalk.core.interference.default.presence import PresenceTest
-from sightwalk.core.interference.hits import STEP_DB, Floor, Hits
+from sightwalk.core.interference.hits import STEP_DB, Hits, NoiseFloor
 from sightwalk.core.interference.leftover import LeftoverFinder
 from sightwalk.core.interference.library import MIN_BINS, Library
 from sightwalk.core.interference.results import (
@@ -148,7 +148,7 @@ class Detector:
         )
         if not self.measurable(sweeps):
             raise no_sweeps()
-        floor = Floor.under(sweeps, self._spur_db[self._bins])
+        floor = NoiseFloor.under(sweeps, self._spur_db[self._bins])
         mixture = HitMixture(self._bank, Hits.of(sweeps, floor))
         test = PresenceTest(mixture, self.threshold)
         presence = test.presence() if given is None else test.presence_given(given)
@@ -183,7 +183,9 @@ class Detector:
                     band_of(self.frequency_hz, shape),
                 )
             )
-        left = self._leftovers.find(sweeps, Floor.under(sweeps, self._spur_db), shares_mw, named)
+        left = self._leftovers.find(
+            sweeps, NoiseFloor.under(sweeps, self._spur_db), shares_mw, named
+        )
         measured_mw = mean_mw(sweeps)
         return Detection(
             float(sweeps.time_s[0]),

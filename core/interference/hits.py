@@ -35,7 +35,7 @@ Rates = NDArray[np.float32]
 
 
 @dataclass(frozen=True, eq=False)
-class Floor:
+class NoiseFloor:
     level_dbm: float
     noise_db: float
     spur_db: NDArray[np.float64]  # [bin]: spurs, and whatever else is always there
@@ -77,7 +77,7 @@ def steady_db(sweeps: Sweeps) -> NDArray[np.float64]:
     ordered = np.sort(sweeps.power_dbm, axis=0)
     middle = np.isfinite(ordered).sum(axis=0) // 2
     median_dbm = ordered[middle, np.arange(len(middle))].astype(np.float64)
-    floor = Floor.under(sweeps, np.zeros(len(middle)))
+    floor = NoiseFloor.under(sweeps, np.zeros(len(middle)))
     return np.asarray(np.nan_to_num(median_dbm - floor.level_dbm))
 
 
@@ -115,7 +115,7 @@ def pooled(by_bin: NDArray[np.floating]) -> Rates:
 
 @dataclass(frozen=True, eq=False)
 class Hits:
-    floor: Floor
+    floor: NoiseFloor
     power_mw: NDArray[np.float64]  # [sweep, bin]; NaN where missing
     level: NDArray[np.intp]  # [sweep, bin]: steps over the gate; -1 under it, or missing
     counts: Rates  # [cell, level]
@@ -124,7 +124,7 @@ class Hits:
     open: Rates  # [cell, level]: the share of its bins in which the floor does not reach so high
 
     @classmethod
-    def of(cls, sweeps: Sweeps, floor: Floor) -> Self:
+    def of(cls, sweeps: Sweeps, floor: NoiseFloor) -> Self:
         power_mw = to_mw(sweeps.power_dbm)
         over_db = to_dbm(np.fmax(power_mw - floor.mean_mw, 0)) - floor.gate_dbm
         level = np.clip(over_db / STEP_DB + 1, 0, MAX_LEVELS).astype(np.intp) - 1
@@ -179,7 +179,7 @@ class ReferenceHits:
 
     @classmethod
     def of(cls, signature: Signature, spur_db: NDArray[np.float64]) -> Self:
-        floor = Floor.under(signature.sweeps, spur_db)
+        floor = NoiseFloor.under(signature.sweeps, spur_db)
         hits = Hits.of(signature.sweeps, floor)
         cell_mhz = pooled(signature.sweeps.frequency_hz[:, None] / MHZ)[:, 0].astype(np.float64)
         own = np.ones_like(hits.counts)

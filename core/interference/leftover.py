@@ -11,12 +11,11 @@ from scipy.ndimage import grey_opening, maximum_filter1d, uniform_filter1d
 
 from sightwalk.core.interference import channel_use
 from sightwalk.core.interference.channel_use import ChannelUse
-from sightwalk.core.interference.hits import Floor
+from sightwalk.core.interference.hits import NoiseFloor
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.nnls import NnlsSolver
-from sightwalk.core.interference.results import RECENT_S
 from sightwalk.core.interference.search import VALLEY_DB, WELL_OVER_DB, Emission, Search, joined
-from sightwalk.core.interference.signature import MHZ, WIFI, step_hz
+from sightwalk.core.interference.signature import MHZ, WIFI, mean_mw, step_hz
 from sightwalk.core.interference.unknowns import Heard, Kind, Unknown, band_of
 from sightwalk.core.measurements import Sweeps, to_dbm, to_mw
 
@@ -25,7 +24,6 @@ UNEVEN_DB = 7.0  # a broad rise of up to this much is the analyzer's own floor
 DRIFT_HZ = 2 * MHZ  # by which a device may stand off its signature
 FIT_DB = 13.0  # by which fading and luck may lift a bin over a device's fitted spectrum
 USUAL_DB = 10.0  # by which a source of the background may be louder, and still be that
-BURSTS_TO_MEASURE = 6
 
 Spectrum = NDArray[np.float64]
 
@@ -51,7 +49,7 @@ class LeftoverFinder:
     def find(
         self,
         sweeps: Sweeps,
-        floor: Floor,
+        floor: NoiseFloor,
         shares_mw: Mapping[str, Spectrum] | None = None,
         named: NDArray[np.float32] | None = None,
         unlearned: NDArray[np.float32] | None = None,
@@ -63,39 +61,53 @@ class LeftoverFinder:
         None of them can hide energy that the fitted spectra fall well short of.
         """
         window = _Window(sweeps, self._believable(sweeps, floor))
-        shares = [mw for name, mw in (shares_mw or {}).items() if name not in self._wifi]
+        shares = (mw for name, mw in (shares_mw or {}).items() if name not in self._wifi)
         named_mw = sum(shares, np.zeros(len(self._hz)))
-        reach_mw = maximum_filter1d(named_mw, self._drift)
-        theirs, own_mw = np.zeros(window.over_db.shape, np.bool_), named_mw
-        if named is not None and shares:
-            theirs = (named > 0.5) & (window.over_db > 0)
-            claimed_mw = window.mean_mw(np.where(theirs, window.over_db, np.float32(np.nan)))
-            fits = claimed_mw <= reach_mw * to_mw(FIT_DB)
-            theirs &= fits
-            own_mw = np.maximum(named_mw, claimed_mw * fits)
-        suspect = np.zeros_like(theirs) if unlearned is None else unlearned > 0.5
-        sources = Search(self._hz, window.over_db, theirs, window.floor.noise_db).emissions(suspect)
+        no_samples = np.zeros(window.over_db.shape, np.bool_)
+        theirs = no_samples if named is None else (named > 0.5) & (window.over_db > 0)
+        claimed_mw = window.mean_mw(np.where(theirs, window.over_db, np.float32(np.nan)))
+        fits = claimed_mw <= self._widened(named_mw) * to_mw(FIT_DB)
+        theirs, own_mw = theirs & fits, np.maximum(named_mw, claimed_mw * fits)
 
-        # A named device's stray samples are still its own, but bursts cannot leave a steady line.
-        reach_mw = maximum_filter1d(own_mw, self._drift)
-        held_mw = maximum_filter1d(own_mw * (theirs.mean(axis=0) > 0.3), self._drift)
-        sources = [
-            source
-            for source in sources
-            if not window.is_under(source, held_mw if source.kind is Kind.STEADY else reach_mw)
-        ]
-        found = [window.unknown(source) for source in self._with_fringes(window, sources)]
+        search = Search(self._hz, window.over_db, theirs, window.floor.noise_db)
+        emissions = search.emissions(no_samples if unlearned is None else unlearned > 0.5)
+        emissions = self._less_strays(window, emissions, own_mw, theirs.mean(axis=0) > 0.3)
+        found = [window.unknown(each) for each in self._with_fringes(window, emissions)]
         found.sort(key=lambda pair: -pair[0].power_dbm)
         new = [(unknown, mw) for unknown, mw in found if not self._is_usual(unknown)]
-        new_mw = sum((mw for _, mw in new), np.zeros(len(self._hz)))
-        others_db = np.where(theirs, np.float32(np.nan), window.over_db)
+
+        rest_mw = mean_mw(sweeps) - claimed_mw * fits - sum(mw for _, mw in new)
+        interference_mw = sum((mw for _, mw in found), named_mw)
         return Leftover(
             [replace(unknown, number=n + 1) for n, (unknown, _) in enumerate(new)],
-            channel_use.measure(
-                self._channels, sweeps, window.floor, sum((mw for _, mw in found), named_mw)
-            ),
-            window.floor_mw + np.maximum(window.mean_mw(others_db) - new_mw, 0),
+            channel_use.measure(self._channels, sweeps, window.floor, interference_mw),
+            np.maximum(rest_mw, window.floor_mw),
         )
+
+    def _widened(self, spectrum_mw: Spectrum) -> Spectrum:
+        return np.asarray(maximum_filter1d(spectrum_mw, self._drift))
+
+    def _less_strays(
+        self,
+        window: "_Window",
+        emissions: list[Emission],
+        named_mw: Spectrum,
+        often: NDArray[np.bool_],
+    ) -> list[Emission]:
+        """Drop what lies under the named devices' spectrum, since that is their own stray samples.
+
+        Bursts cannot leave a steady line behind, nor can a carrier leave one that stands apart.
+        """
+        held_mw = named_mw * often
+        near_mw, near_held_mw = self._widened(named_mw), self._widened(held_mw)
+
+        def is_stray(each: Emission) -> bool:
+            if each.kind is not Kind.STEADY:
+                return window.is_under(each, near_mw)
+            touching = held_mw[max(each.bins.start - 1, 0) : each.bins.stop + 1].any()
+            return bool(touching) and window.is_under(each, near_held_mw)
+
+        return [each for each in emissions if not is_stray(each)]
 
     def _with_fringes(self, window: "_Window", emissions: list[Emission]) -> list[Emission]:
         """Give a strong source what lies at its edges, which is its own modulation or fading."""
@@ -115,31 +127,30 @@ class LeftoverFinder:
 
     def _is_fringe(self, window: "_Window", weak: Emission, strong: Emission) -> bool:
         weak_mw, strong_mw = window.spectrum_mw(weak), window.spectrum_mw(strong)
-        if weak.kind is Kind.HOPPER or (
-            weak.kind is Kind.BURSTY and strong.kind is not Kind.BURSTY
-        ):
-            return window.is_under(weak, maximum_filter1d(strong_mw, self._drift))
-        # Two sources have a deep valley between their peaks, or are parted by the floor.
+        if weak.kind is Kind.HOPPER or (weak.kind, strong.kind) == (Kind.BURSTY, Kind.STEADY):
+            return window.is_under(weak, self._widened(strong_mw))
+        if weak.kind is Kind.STEADY and strong.duty < 0.5:
+            return False
+        # Two sources have a deep valley between their peaks. A faint skirt may dip into the floor.
         first, last = sorted([weak_mw.argmax(), strong_mw.argmax()])
-        between_mw = (weak_mw + strong_mw)[first : last + 1]
-        shallow = weak_mw.max() < between_mw[between_mw > 0].min() * to_mw(VALLEY_DB - 3)
-        return bool(shallow and (between_mw.all() or weak_mw.max() < strong_mw.max() / 10))
+        valley_mw = np.maximum(weak_mw + strong_mw, 3 * window.floor_mw)[first : last + 1].min()
+        return bool(weak_mw.max() < valley_mw * to_mw(VALLEY_DB - 3))
 
-    def _believable(self, sweeps: Sweeps, floor: Floor) -> Floor:
+    def _believable(self, sweeps: Sweeps, floor: NoiseFloor) -> NoiseFloor:
         """Do not take for the floor a jammer that fills nearly all of the sweep, or all of it."""
-        lowest_dbm = np.fmax.reduce(sweeps.power_dbm) - floor.spur_db
-        quiet = lowest_dbm < floor.level_dbm - max(WELL_OVER_DB - 8, 5 * floor.noise_db)
+        peak_dbm = np.fmax.reduce(sweeps.power_dbm) - floor.spur_db
+        quiet = peak_dbm < floor.level_dbm - max(WELL_OVER_DB - 8, 5 * floor.noise_db)
         if np.count_nonzero(quiet) >= 3:
             part = Sweeps(sweeps.time_s, self._hz[quiet], sweeps.power_dbm[:, quiet])
-            return replace(Floor.under(part, floor.spur_db[quiet]), spur_db=floor.spur_db)
+            return replace(NoiseFloor.under(part, floor.spur_db[quiet]), spur_db=floor.spur_db)
         if floor.level_dbm > self._usual_floor_dbm + WELL_OVER_DB - 2:
             return replace(floor, level_dbm=self._usual_floor_dbm)
         return floor
 
     @cached_property
-    def _backgrounds(self) -> list[tuple[Sweeps, Floor]]:
+    def _backgrounds(self) -> list[tuple[Sweeps, NoiseFloor]]:
         return [
-            (sweeps, Floor.under(sweeps, np.zeros(len(sweeps.frequency_hz))))
+            (sweeps, NoiseFloor.under(sweeps, np.zeros(len(sweeps.frequency_hz))))
             for sweeps in (each.sweeps for each in self._library.backgrounds)
             if sweeps.frequency_hz[0] < self._hz[-1] and sweeps.frequency_hz[-1] > self._hz[0]
         ]
@@ -171,7 +182,7 @@ class LeftoverFinder:
 class _Window:
     """A window's samples over the floor, which follows the analyzer's tilts and steps."""
 
-    def __init__(self, sweeps: Sweeps, floor: Floor) -> None:
+    def __init__(self, sweeps: Sweeps, floor: NoiseFloor) -> None:
         self.sweeps, self.floor = sweeps, floor
         over_db = sweeps.power_dbm - (floor.level_dbm + floor.spur_db).astype(np.float32)
         self.looks = np.isfinite(over_db).sum(axis=0)
@@ -187,67 +198,45 @@ class _Window:
 
     def mean_mw(self, over_db: NDArray[np.float32], bins: slice = slice(None)) -> Spectrum:
         """Give the mean power of some samples, less the floor. The rest, NaN, count as silent."""
-        return np.asarray(
-            self._excess_mw(over_db, bins).sum(axis=0) / np.maximum(self.looks[bins], 1)
-        )
+        excess = np.fmax(to_mw(over_db) - 1, 0).sum(axis=0) / np.maximum(self.looks[bins], 1)
+        return np.asarray(excess * to_mw(self._floor_dbm[bins]))
 
-    def _excess_mw(self, over_db: NDArray[np.float32], bins: slice) -> Spectrum:
-        return np.fmax(to_mw(over_db + self._floor_dbm[bins]) - to_mw(self._floor_dbm[bins]), 0)
+    def spectrum_mw(self, emission: Emission) -> Spectrum:
+        if emission not in self._spectra:
+            self._spectra[emission] = np.zeros(len(self.looks))
+            self._spectra[emission][emission.bins] = self.mean_mw(emission.over_db, emission.bins)
+        return self._spectra[emission]
 
-    def spectrum_mw(self, source: Emission) -> Spectrum:
-        if source not in self._spectra:
-            self._spectra[source] = np.zeros(len(self.looks))
-            self._spectra[source][source.bins] = self.mean_mw(source.over_db, source.bins)
-        return self._spectra[source]
-
-    def is_under(self, source: Emission, other_mw: Spectrum) -> bool:
+    def is_under(self, emission: Emission, other_mw: Spectrum) -> bool:
         """Tell whether nearly all of a source's power lies under another spectrum."""
-        spectrum_mw = self.spectrum_mw(source)
+        spectrum_mw = self.spectrum_mw(emission)
         return bool(np.maximum(spectrum_mw - 2 * other_mw, 0).max() < spectrum_mw.max() / 3)
 
-    def unknown(self, source: Emission) -> tuple[Unknown, Spectrum]:
+    def unknown(self, emission: Emission) -> tuple[Unknown, Spectrum]:
         """Measure a source by NNLS on its own outline, and give its fitted spectrum too."""
-        bins, time_s = source.bins, self.sweeps.time_s
-        shape = self.spectrum_mw(source).copy()
-        loud = source.over_db > source.burst_db - FIT_DB
-        if source.kind in {Kind.HOPPER, Kind.OVEN}:
+        bins, measured_mw = emission.bins, self.spectrum_mw(emission)
+        shape = measured_mw.copy()
+        loud = emission.over_db > emission.burst_db - FIT_DB
+        if emission.kind in {Kind.HOPPER, Kind.OVEN}:
             # A bin holds few of its bursts, so the strongest is mostly luck: smooth the outline.
             hits = loud.sum(axis=0)
             crowding = max(np.sum(hits * (hits - 1)) / hits.sum(), 0.5)
-            shape[bins] = uniform_filter1d(shape[bins], ceil(20 / crowding**2) // 2 * 2 + 1)
-        shape = np.maximum(shape / shape.max(), 0)
-        solver, excess_mw = NnlsSolver(shape[bins, None]), self._excess_mw(source.over_db, bins)
-        seen = np.isfinite(self.over_db[:, bins])
-
-        def power_mw(rows: slice) -> float:
-            spectrum_mw = excess_mw[rows].sum(axis=0) / np.maximum(seen[rows].sum(axis=0), 1)
-            return float(solver.solve(spectrum_mw)[0])
-
-        heard = (np.isfinite(source.over_db) if source.kind is Kind.STEADY else loud).any(axis=1)
-        share = float(heard.sum() / seen.any(axis=1).sum())
-        newest = max(np.sum(time_s > time_s[-1] - RECENT_S), ceil(BURSTS_TO_MEASURE / share))
-        own = np.isfinite(source.over_db)
-        own_dbm = np.where(
-            own, source.over_db + self._floor_dbm[bins], self.quiet.power_dbm[:, bins]
-        )
-        whole_mw = power_mw(slice(None))
+            size = max(ceil(20 / crowding**2), 4 * (emission.kind is Kind.OVEN)) // 2 * 2 + 1
+            shape[bins] = np.maximum(uniform_filter1d(shape[bins], size), 0)
+        shape /= shape.max()
+        (power_mw,) = NnlsSolver(shape[bins, None]).solve(measured_mw[bins])
+        sending = np.isfinite(emission.over_db) if emission.kind is Kind.STEADY else loud
+        looked = np.isfinite(self.over_db[:, bins]).any(axis=1)
+        time_s, frequency_hz = self.sweeps.time_s, self.sweeps.frequency_hz
+        own_dbm = emission.over_db + self._floor_dbm[bins]
         unknown = Unknown(
-            source.kind,
-            *band_of(self.sweeps.frequency_hz, shape),
-            float(to_dbm(whole_mw)),
-            share,
-            float(to_dbm(power_mw(slice(-newest, None)))),
-            source.evidence,
-            heard=(Heard(self.quiet, bins, own_dbm),),
+            emission.kind,
+            *band_of(frequency_hz, shape),
+            float(to_dbm(power_mw)),
+            float(sending.any(axis=1).sum() / looked.sum()),
+            emission.evidence,
+            heard=(
+                Heard(time_s, frequency_hz, self._floor_dbm, self.floor.noise_db, bins, own_dbm),
+            ),
         )
-        return unknown, whole_mw * shape
-
-    @cached_property
-    def quiet(self) -> Sweeps:
-        """The window with noise like its own in place of every hit."""
-        noise_db = self.floor.noise_db
-        drawn_db = (
-            np.random.default_rng(0).standard_normal(self.over_db.shape, np.float32) * noise_db
-        )
-        over_db = np.where(self.over_db > 2 * noise_db, drawn_db, self.over_db)
-        return replace(self.sweeps, power_dbm=over_db + self._floor_dbm)
+        return unknown, power_mw * shape

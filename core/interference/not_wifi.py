@@ -210,6 +210,8 @@ def hopping(cells: Cells) -> Iterator[Patch]:
     # An unusual channel can fill one gap, and one of 40 MHz two, but then little else.
     counts = np.minimum(counts, np.where(even_mhz > 45, 4, 3)[:, None])
     nats = 2.5 * (counts.sum(axis=1) - counts.max(axis=1))
+    # To fill all the band evenly, four networks would need one level and one load.
+    nats += np.maximum(even_mhz - 55, 0) / 2.5 * (counts[:, -1] >= 2)
     nats *= (even_mhz > 30) & (gap_rate < HOPPER_RATE)
     nats[:2] = 0
     if nats.max() >= SURE_NATS:

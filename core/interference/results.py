@@ -8,11 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.charts import Chart, Line, Points, Result, Table
-from sightwalk.core.interference.channel_use import ChannelUse, advice
+from sightwalk.core.interference.channel_use import (
+    MAX_ROWS,
+    ChannelUse,
+    advice,
+    channels_table,
+    link_advice,
+)
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.signature import MHZ, WIFI
+from sightwalk.core.interference.spectrum import trace_line
 from sightwalk.core.interference.unknowns import Unknown, overlap
 from sightwalk.core.measurements import Unit, to_dbm
+from sightwalk.core.measurements.channels import Channel
 from sightwalk.core.walks.catalogue.inputs import Inputs
 
 WINDOW_S = 10.0  # of the sweeps behind one verdict
@@ -76,12 +84,6 @@ class _Findings:
         return sorted((d for d in self.devices if d.present), key=lambda d: -d.power_dbm)
 
     @property
-    def listed(self) -> list[DevicePower]:
-        """The devices worth a row: the user's own, heard or not, then the generic ones heard."""
-        shown = (d for d in self.devices if d.present or not d.generic)
-        return sorted(shown, key=lambda d: (d.generic, -d.power_dbm))
-
-    @property
     def unknown(self) -> Unknown | None:
         """The strongest of the unknowns."""
         return self.unknowns[0] if self.unknowns else None
@@ -92,11 +94,6 @@ class _Findings:
         named = [d for d in self.present if not (d.generic and d.name in WIFI)]
         heard: list[DevicePower | Unknown] = [*named, *self.unknowns]
         return sorted(heard, key=lambda each: -each.power_dbm)
-
-    def power_of(self, name: str) -> DevicePower | Unknown | None:
-        """Find a device, or an unknown that is heard, by its name."""
-        each: list[DevicePower | Unknown] = [*self.devices, *self.unknowns]
-        return next((one for one in each if one.name == name), None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,22 +113,22 @@ class Detection(_Findings):
         return {device.name: device for device in self.devices}[name]
 
     def chart(self, unit: Unit = Unit.DBM) -> Chart:
-        mhz, measured_dbm = self.frequency_hz / MHZ, to_dbm(self.measured_mw)
+        hz, measured_dbm = self.frequency_hz, to_dbm(self.measured_mw)
         bottom = float(np.nanmin(measured_dbm)) - 4
 
         def over_bottom(power_mw: NDArray[np.float64]) -> NDArray[np.float64]:
             return np.where(to_dbm(power_mw) > bottom - 10, to_dbm(power_mw), np.nan)
 
         layers: list[Line | Points] = [
-            Line(mhz, measured_dbm, "Measured", "text"),
-            Line(mhz, to_dbm(self.background_mw), "Background", "muted"),
+            trace_line(hz, measured_dbm, "Measured", "text"),
+            trace_line(hz, to_dbm(self.background_mw), "Background", "muted"),
             *(
-                Line(mhz, over_bottom(self.shares_mw[device.name]), device.name, ink)
+                trace_line(hz, over_bottom(self.shares_mw[device.name]), device.name, ink)
                 for ink, device in enumerate(self.devices)
                 if device.present
             ),
             Points(
-                mhz,
+                hz / MHZ,
                 over_bottom(self.remainder_mw),
                 "Unknown" if self.unknown else "Remainder",
                 "warning" if self.unknown else "muted",
@@ -152,6 +149,7 @@ class History(_Findings, Result):
     unknowns: Sequence[Unknown] = ()  # strongest first
     unknown_dbm: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 0)))  # likewise
     channels: Sequence[ChannelUse] = ()
+    link: Channel | None = None  # the channel of the walk's own link
     name: str = ""  # the walk's
     unit: Unit = Unit.DBM
 
@@ -161,24 +159,35 @@ class History(_Findings, Result):
         return np.asarray(self.spans_s.mean(axis=1))
 
     def share_of_time(self, name: str) -> float:
-        if isinstance(unknown := self.power_of(name), Unknown):
-            return unknown.share_of_time
         column = [device.name for device in self.devices].index(name)
         return float(np.isfinite(self.power_dbm[:, column]).mean())
 
     def parts(self) -> list[str | Table]:
-        return [self.table(), *filter(None, [advice(self.channels)])]
+        return [self.table(), *self.channel_parts()]
+
+    def channel_parts(self) -> list[str | Table]:
+        if not self.channels:
+            return []
+        return [channels_table(self.channels, self.unit, MAX_ROWS), *filter(None, [self.advice])]
+
+    @property
+    def advice(self) -> str:
+        """Say which channel to use, and what overlaps the link's own."""
+        return f"{advice(self.channels)} {link_advice(self, self.link)}".strip()
 
     def figures(self) -> list[Chart]:
         return [self.chart()]
 
     def table(self) -> Table:
         """List the user's own devices first, then the unknowns, then the generic signatures."""
-        own, generic = ([d for d in self.present if d.generic is g] for g in (False, True))
-        heard: list[DevicePower | Unknown] = [*own, *self.unknowns, *generic]
+        shares = [(d, self.share_of_time(d.name)) for d in self.present]
+        heard: list[tuple[DevicePower | Unknown, float]] = [
+            *(pair for pair in shares if not pair[0].generic),
+            *((unknown, unknown.share_of_time) for unknown in self.unknowns),
+            *(pair for pair in shares if pair[0].generic),
+        ]
         rows: list[list[str | float]] = [
-            [each.title, round(each.power_dbm, 1), _percent(self.share_of_time(each.name))]
-            for each in heard
+            [each.title, round(each.power_dbm, 1), _percent(share)] for each, share in heard
         ]
         return Table(["Device", f"Power ({self.unit})", SHARE_OF_TIME], rows)
 
@@ -187,8 +196,10 @@ class History(_Findings, Result):
         every = ceil(len(self.spans_s) / CHART_POINTS)
         first = np.arange(0, len(self.spans_s), every)
         start_s, end_s = self.spans_s[first, 0], np.maximum.reduceat(self.spans_s[:, 1], first)
+        usual_s = max(np.quantile(end_s - start_s, 0.25), every * WINDOW_S)
+        end_s = np.minimum(end_s, start_s + 1.6 * usual_s)  # a longer window holds a gap
         pause_s = np.r_[start_s[1:] - end_s[:-1], 0]
-        broken = pause_s > max(np.median(end_s - start_s) / every / 3, RECENT_S)
+        broken = pause_s > usual_s / every / 3
         time_s = np.c_[start_s, end_s, end_s].ravel()
 
         def steps(power_dbm: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -235,7 +246,14 @@ class Detections(Result):
         return devices_table(zip(map(str, self.inputs.used), self.histories, strict=True))
 
     def parts(self) -> list[str | Table]:
-        return [self.table(), *self.warnings]
+        return [*self.findings(), *self.warnings]
+
+    def findings(self) -> list[str | Table]:
+        """Give what was heard, then one recording's channels in full, or a line for each."""
+        if len(self.histories) == 1:
+            return [self.table(), *self.histories[0].channel_parts()]
+        named = zip(self.inputs.used, self.histories, strict=True)
+        return [self.table(), *(f"{file}: {each.advice}" for file, each in named if each.advice)]
 
     def figures(self) -> list[Chart]:
         return [replace(each.chart(), title=each.name) for each in self.histories[:MAX_FIGURES]]

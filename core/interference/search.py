@@ -8,6 +8,7 @@ often over 16 MHz or more. Each search looks for what breaks one of those, and t
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from math import ceil, inf
 from statistics import median
 
@@ -37,6 +38,7 @@ from sightwalk.core.interference.signature import MHZ, step_hz
 from sightwalk.core.interference.unknowns import SURE_NATS, Kind
 
 WELL_OVER_DB = 20.0  # energy this far over the floor is shown whatever the noise is thought to be
+MAX_EMISSIONS = 100  # in a window. Past this, close neighbours are listed as one
 # These are judgements.
 STEADY_SHARE = 0.8  # of the sweeps
 BUSIEST = 0.85  # Wi-Fi must pause for its acknowledgements and its backoff
@@ -98,11 +100,13 @@ class Search:
                 continue
             cells = self._cells(bins, range_hz)
             if patch := oven(cells):
-                found += self._take(bins, cells, patch)
+                for each in self._take(bins, cells, patch):
+                    found.append(each)
+                    self._left_db[:, each.bins] = np.nan  # it took Wi-Fi's hits there too
                 cells = self._cells(bins, range_hz)
             for patch in [*narrow_bursts(cells), *hopping(cells)]:
                 found += self._take(bins, cells, patch, unlearned)
-        return _grouped([*found, *self._suspected(unlearned, found)], self._hz)
+        return _fewer(_grouped([*found, *self._suspected(unlearned, found)], self._hz))
 
     def _cells(self, bins: slice, range_hz: tuple[float, float]) -> Cells:
         over_gate_db = self._left_db[:, bins] - self._gate_db
@@ -131,7 +135,8 @@ class Search:
         """Find what is there in nearly every sweep, or in a run too long for luck."""
         left_db = self._left_db
         least_db = max(STEADY_DB, min(self._noise_db * (2 + 3 / len(left_db)), WELL_OVER_DB - 2))
-        held_db = _held_db(left_db)
+        (lowest_db,) = _quantiles(left_db, [0.04])
+        held_db = np.where(lowest_db > least_db, lowest_db, _held_db(left_db))
         on = left_db > np.maximum(held_db - VALLEY_DB, least_db / 2)
         hits = on.sum(axis=0)
         (usual_db,) = _quantiles(np.where(on, left_db, np.float32(np.nan)), [0.4])
@@ -164,7 +169,7 @@ class Search:
         looks = np.isfinite(self._left_db[:, near]).sum(axis=0)
         own = next(run for run in stretches(steady[near]) if run.stop > top - near.start)
         count, duty = own.stop - own.start, hits / np.maximum(looks, 1)
-        others = np.delete(duty, own) if 3 * count < width else duty
+        others = duty[~steady[near]] if 3 * count < width else duty
         busy = np.convolve(np.r_[0, others], np.ones(width) / width).max()
         nats = surprise(hits[own].sum(), looks[own].sum(), min(1.15 * busy + 0.005, BUSIEST))
         alike = np.clip(CELL_HZ / self._bin_hz, 1, count)  # such fine bins share their luck
@@ -301,6 +306,17 @@ def _grouped(emissions: Sequence[Emission], frequency_hz: NDArray[np.float64]) -
         one = hops or any(each.kind is Kind.HOPPER for each in group)
         found += [joined(Kind.HOPPER, group)] if one else group
     return [each for each in found if each.evidence >= SURE_NATS]
+
+
+def _fewer(emissions: list[Emission]) -> list[Emission]:
+    """Join the closest neighbours until the list is short enough. Nothing is left out."""
+    if len(emissions) <= MAX_EMISSIONS:
+        return emissions
+    emissions = sorted(emissions, key=lambda each: each.bins.start)
+    gaps = np.diff([each.bins.start for each in emissions])
+    cuts = sorted((np.argsort(-gaps, kind="stable")[: MAX_EMISSIONS - 1] + 1).tolist())
+    groups = (emissions[first:stop] for first, stop in pairwise([0, *cuts, len(emissions)]))
+    return [joined(max(group, key=lambda each: each.burst_db).kind, group) for group in groups]
 
 
 def joined(kind: Kind, parts: Sequence[Emission]) -> Emission:

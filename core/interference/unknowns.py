@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.interference.signature import MAX_REFERENCE_SAMPLES, MHZ
-from sightwalk.core.measurements import Sweeps, Unit, to_dbm, to_mw
+from sightwalk.core.measurements import Sweeps, to_dbm, to_mw
 
 BAND_DB = 13.0  # a source's band is where its mean spectrum is within this of its top
 SURE_NATS = 10.0  # the evidence that lists an unknown in one window
@@ -28,14 +28,20 @@ class Kind(StrEnum):
 class Heard:
     """One source's samples, kept apart from the floor so that a wide sweep costs little."""
 
-    quiet: Sweeps  # the whole window with nothing on the air, which its unknowns share
+    time_s: NDArray[np.float64]
+    frequency_hz: NDArray[np.float64]
+    floor_dbm: NDArray[np.float32]  # [bin]
+    noise_db: float
     bins: slice
-    power_dbm: NDArray[np.float32]  # [sweep, bin of `bins`]
+    power_dbm: NDArray[np.float32]  # [sweep, bin of `bins`]; NaN where a sample is not its own
 
     def sweeps(self) -> Sweeps:
-        power_dbm = self.quiet.power_dbm.copy()
-        power_dbm[:, self.bins] = self.power_dbm
-        return replace(self.quiet, power_dbm=power_dbm)
+        """Give the window as it would have been with only this source on, and made-up noise."""
+        rng = np.random.default_rng(abs(hash(self.time_s[0])))
+        noise_db = rng.normal(0, self.noise_db, (len(self.time_s), len(self.floor_dbm)))
+        power_dbm = (self.floor_dbm + noise_db).astype(np.float32)
+        np.copyto(power_dbm[:, self.bins], self.power_dbm, where=np.isfinite(self.power_dbm))
+        return Sweeps(self.time_s, self.frequency_hz, power_dbm)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +53,6 @@ class Unknown:
     high_hz: float
     power_dbm: float  # NNLS: the mean at its strongest bin, over the windows that hold it
     share_of_time: float  # of the sweeps, in which it was heard
-    recent_dbm: float = -inf  # over the newest second or so
     evidence: float = inf  # in nats, against Wi-Fi and noise
     number: int = 1
     heard: tuple[Heard, ...] = field(default=(), repr=False)
@@ -79,9 +84,6 @@ class Unknown:
             if parts[n - 1].time_s[0] < parts[n].time_s[0] <= parts[n - 1].time_s[-1]:
                 parts[n - 1] = parts[n - 1].read(parts[n - 1].time_s < parts[n].time_s[0])
         return Sweeps.join(parts)
-
-    def described(self, unit: Unit = Unit.DBM) -> str:
-        return f"{self.power_dbm:.0f} {unit} at {self.where}"
 
     def likeness(self, other: "Unknown") -> float:
         """Give 0 if the two cannot be one source, and up to 2 as they are more alike."""
@@ -141,7 +143,7 @@ class Roster:
 
 def _continued(old: tuple[Heard, ...], new: tuple[Heard, ...]) -> tuple[Heard, ...]:
     """Add a window to those heard before, in place of the last if that was only part new."""
-    if len(old) > 1 and old[-1].quiet.time_s[0] <= old[-2].quiet.time_s[-1]:
+    if len(old) > 1 and old[-1].time_s[0] <= old[-2].time_s[-1]:
         old = old[:-1]
     kept = (*old, *new)
     while len(kept) > 1 and _is_plenty(kept[1:]):
@@ -150,8 +152,8 @@ def _continued(old: tuple[Heard, ...], new: tuple[Heard, ...]) -> tuple[Heard, .
 
 
 def _is_plenty(heard: Sequence[Heard]) -> bool:
-    samples = sum(each.quiet.power_dbm.size for each in heard)
-    return sum(len(each.quiet) for each in heard) >= KEPT_SWEEPS or samples > MAX_REFERENCE_SAMPLES
+    sweeps = sum(len(each.time_s) for each in heard)
+    return sweeps >= KEPT_SWEEPS or sweeps * len(heard[0].frequency_hz) > MAX_REFERENCE_SAMPLES
 
 
 class Sightings:

@@ -1,15 +1,20 @@
-"""The report's section on the devices on the air."""
+"""The report's section on interferers and Wi-Fi channels."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from sightwalk.core.charts import Table
 from sightwalk.core.errors import SightwalkError, explain
-from sightwalk.core.interference.detecting import surveyor
+from sightwalk.core.interference.channel_use import EXPLANATION, MAX_ROWS, channels_table
+from sightwalk.core.interference.detecting import FEW_SWEEPS, surveyor
 from sightwalk.core.interference.library import Library
-from sightwalk.core.interference.results import History, devices_table
+from sightwalk.core.interference.results import SHARE_OF_TIME_HELP, History, devices_table
+from sightwalk.core.interference.spectrum import SpectrumStatistics
+from sightwalk.core.interference.windows import MIN_SWEEPS
 from sightwalk.core.measurements import Walk
 from sightwalk.core.report.parts import Caution, Heading, Part
+from sightwalk.core.wording import count
 
 MOST_PICTURED_WALKS = 12
 
@@ -34,19 +39,39 @@ def interferers(library: Library, surveys: Surveys) -> Iterator[Part]:
     if not (surveys.found or surveys.left_out):
         yield "No walk has sweeps from an analyzer."
         return
-    found = [(walk.name, history) for walk, history in surveys.found]
-    if found:
-        yield devices_table(found)
+    if surveys.found:
+        yield devices_table((walk.name, history) for walk, history in surveys.found)
+        yield (
+            "Each power is from NNLS: the mean over time at the strongest bin, for an unknown "
+            "only while it was there. An unknown is energy that is not Wi-Fi and that no signature "
+            f"explains. {SHARE_OF_TIME_HELP} A generic signature is computed from a standard."
+        )
     yield from surveys.left_out
+    yield from _doubts(library, surveys)
+    if advised := [
+        [walk.name, history.advice] for walk, history in surveys.found if history.advice
+    ]:
+        yield Heading("Wi-Fi channels", 3)
+        yield Table(["Recording", "Advice"], advised)
+        yield EXPLANATION
+    for walk, history in surveys.found[:MOST_PICTURED_WALKS]:
+        yield Heading(f"The spectrum in {walk.name}", 3)
+        yield SpectrumStatistics.of(walk.sweeps).chart(history.unit)
+        if (history.present or history.unknown) and len(history.time_s) > 1:
+            yield replace(history.chart(), title=f"Power per device in {walk.name}")
+        if history.channels:
+            yield channels_table(history.channels, history.unit, MAX_ROWS)
+    if (more := len(surveys.found) - MOST_PICTURED_WALKS) > 0:
+        yield f"The spectrum of {count(more, 'more walk')} is not pictured."
+
+
+def _doubts(library: Library, surveys: Surveys) -> Iterator[Caution]:
     # A device that a sweep's range leaves out must not pass for absent.
-    sought = [(name, {device.name for device in history.devices}) for name, history in found]
     for device in (each.name for each in library.signatures if not each.generic):
-        if names := [name for name, devices in sought if device not in devices]:
-            yield Caution(f"{device} could not be looked for in the sweeps of {', '.join(names)}.")
-    yield (
-        "Each power is from NNLS: the mean over the walk, at the device's strongest bin. Unknown "
-        "is energy that no signature explains. A generic signature is computed from a standard."
-    )
-    for name, history in found[:MOST_PICTURED_WALKS]:
-        if history.present or history.unknown:
-            yield replace(history.chart(), title=f"Power per device in {name}")
+        missed = [history for _, history in surveys.found if device in history.left_out]
+        if missed:
+            walks, reason = ", ".join(each.name for each in missed), missed[0].left_out[device]
+            yield Caution(f"{device} could not be looked for in the sweeps of {walks}. {reason}")
+    for walk, history in surveys.found:
+        if history.unknowns and len(walk.sweeps) < MIN_SWEEPS:
+            yield Caution(f"{walk.name}: {FEW_SWEEPS}")

@@ -57,8 +57,10 @@ def run(arguments: Namespace) -> Output:
         last_layer=arguments.last_layer,
     )
     tell(*found.warnings)
+    table, *rest = map(str, found.findings())
+    text = [table, "\n".join(rest)] if rest else [table]
     data = {"method": arguments.method, "files": [*map(_keys, found.inputs.used, found.histories)]}
-    return Output(str(found.table()), data, found.figures(), inputs=found.inputs)
+    return Output("\n\n".join(text), data, found.figures(), inputs=found.inputs)
 
 
 def _keys(file: Path, history: History) -> dict[str, Any]:
@@ -91,6 +93,7 @@ def _keys(file: Path, history: History) -> dict[str, Any]:
             for use in ranked(history.channels)
         ],
         "recommended_channel": best and best.channel.number,
+        "link_channel": history.link and history.link.number,
         "weakest_dbm": {device.name: device.weakest_dbm for device in history.devices},
         "left_out": history.left_out,
     }

@@ -20,7 +20,7 @@ from sightwalk.core.interference.default.components import (
 from sightwalk.core.interference.default.mixture import HitMixture
 from sightwalk.core.interference.default.presence import PresenceTest
 from sightwalk.core.interference.default.template import Template, drifted, resampled
-from sightwalk.core.interference.hits import Floor, Hits, ReferenceHits, bins_per_cell
+from sightwalk.core.interference.hits import Hits, NoiseFloor, ReferenceHits, bins_per_cell
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.signature import (
     MHZ,
@@ -126,7 +126,7 @@ class BankBuilder:
         sweeps = recording.sweeps
         own_range = self._is_own_range(sweeps)
         spur_db = self.spur_db if own_range else np.zeros(len(sweeps.frequency_hz))
-        hits = Hits.of(sweeps, Floor.under(sweeps, spur_db))
+        hits = Hits.of(sweeps, NoiseFloor.under(sweeps, spur_db))
         bank = ComponentBank(
             [*wifi_components(sweeps.frequency_hz, set()), *unknown_shapes(len(hits.counts))]
         )

@@ -7,6 +7,7 @@ import pytest
 from sightwalk.core.interference.library_file import save_library
 from sightwalk.core.interference.published import cnn
 from sightwalk.core.measurements import Unit, Walk, WalkInfo
+from sightwalk.core.simulate.channel import simulate_walk
 from sightwalk.core.simulate.scene import Analyzer, Placed
 from sightwalk.core.walks.walk_file import write_walk
 from tests.core.interference.helpers import DEVICES, clip, saved, usual_library
@@ -102,3 +103,44 @@ def test_uncalibrated_levels_are_never_called_dbm(sightwalk):
     assert (
         sightwalk("detect", "sdr.h5", "--library", "lib", "--json").json["files"][0]["unit"] == "dB"
     )
+
+
+def test_with_no_library_it_lists_unknowns_and_ranks_the_channels(sightwalk):
+    a, b, _ = sightwalk("detect", "day", "--json").json["files"]
+    (unknown,) = a["unknowns"]
+    assert (a["devices"], a["unknown"], b["unknowns"]) == ([], unknown, [])
+    assert (unknown["kind"], unknown["share_of_time"]) == ("steady carrier", 1)
+    assert unknown["low_hz"] < 2468e6 < unknown["high_hz"]
+    channels = {each["channel"]: each for each in a["channels"]}
+    assert channels[11]["interference_dbm"] == pytest.approx(unknown["power_dbm"], abs=0.1)
+    assert (channels[11]["interferers"], channels[1]["interferers"]) == (["Unknown 1"], [])
+    assert channels[1]["busy_share"] == pytest.approx(0.08, abs=0.03)
+    assert a["recommended_channel"] in {1, 6}
+    assert "Give --library" in sightwalk("detect", "day", "--method", "nnls").refusal
+
+
+def test_the_links_own_channel_is_named_with_what_overlaps_it(sightwalk):
+    walk = simulate_walk(2, seed=0)
+    walk.packets.header["channel_mhz"] = 2462
+    write_walk("link.h5", replace(walk, duration_s=10, sweeps=clip(Placed(CAMERA, -55))))
+    assert "The link's channel 11 is overlapped by Unknown 1." in sightwalk("detect", "link.h5").out
+
+
+def test_one_sweep_is_judged_with_a_warning(sightwalk, tmp_path):
+    write_walk("one.h5", Walk(1, sweeps=clip(Placed(CAMERA, -55))[:1]))
+    result = sightwalk("detect", "one.h5", "--json")
+    assert result.json["files"][0]["unknown"]["power_dbm"] == pytest.approx(-55, abs=3)
+    assert "kind is a guess" in result.err
+
+
+def test_an_unknown_is_named_and_kept_from_the_recording_that_holds_it(sightwalk):
+    keep = ["learn", "door camera", "day/a.h5", "--library", "new", "--unknown"]
+    assert "no Unknown 2. It has Unknown 1: steady carrier" in sightwalk(*keep, "2").refusal
+    assert "from a, Unknown 1: steady carrier, 2466 to 2470 MHz" in sightwalk(*keep, "1").out
+    a, b, _ = sightwalk("detect", "day", "--library", "new", "--json").json["files"]
+    assert ([d["name"] for d in a["devices"]], a["unknown"], b["devices"]) == (
+        ["door camera"],
+        None,
+        [],
+    )
+    assert "one recording" in sightwalk("learn", "x", "day", *keep[3:], "1").refusal

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sightwalk.core.interference.hits import Floor
+from sightwalk.core.interference.hits import NoiseFloor
 from sightwalk.core.interference.leftover import LeftoverFinder
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.unknowns import Kind
@@ -32,7 +32,7 @@ SORTS = {
 
 def left_over(sweeps, library=None, **named):
     library = library or Library()
-    floor = Floor.under(sweeps, library.spur_db(sweeps.frequency_hz))
+    floor = NoiseFloor.under(sweeps, library.spur_db(sweeps.frequency_hz))
     return LeftoverFinder(library, sweeps.frequency_hz).find(sweeps, floor, **named)
 
 

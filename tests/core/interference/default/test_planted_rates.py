@@ -8,7 +8,7 @@ from sightwalk.core.interference.default.decomposition import Decomposition
 from sightwalk.core.interference.default.mixture import HitMixture
 from sightwalk.core.interference.default.presence import PresenceTest
 from sightwalk.core.interference.default.template import Template
-from sightwalk.core.interference.hits import STEP_DB, Floor, Hits
+from sightwalk.core.interference.hits import STEP_DB, Hits, NoiseFloor
 from sightwalk.core.measurements import Sweeps, to_dbm, to_mw
 
 BINS, FLOOR_DBM, NOISE_DB = 64, -100, 1.5
@@ -27,7 +27,7 @@ def bursts(seed=0, count=400, **planted):
 
 
 def hits_of(sweeps):
-    return Hits.of(sweeps, Floor.under(sweeps, np.zeros(BINS)))
+    return Hits.of(sweeps, NoiseFloor.under(sweeps, np.zeros(BINS)))
 
 
 def template(**planted):
