@@ -34,7 +34,7 @@ _NOTE_S = 5.0  # a note this long before or after a stop is about it
 _NOT_HEARD = "not heard"
 
 
-class Reading(NamedTuple):
+class StopReading(NamedTuple):
     """One layer's value at a stop."""
 
     value: float  # NaN with no reading; minus infinity if it was not heard
@@ -51,7 +51,7 @@ class Visit(NamedTuple):
 
     walk: Walk
     stop: Stop
-    readings: dict[Layer, Reading]
+    readings: dict[Layer, StopReading]
     notes: str
 
     def table(self) -> Table:
@@ -224,11 +224,11 @@ def _notes_by_stop(walk: Walk, stops: Sequence[Stop]) -> dict[Stop, str]:
     return {stop: "; ".join(each) for stop, each in texts.items()}
 
 
-def _mean(survey: Survey, unit: Unit | None) -> Reading:
+def _mean(survey: Survey, unit: Unit | None) -> StopReading:
     if not survey.heard.any():
-        return Reading(-np.inf if len(survey) else np.nan, unit)
+        return StopReading(-np.inf if len(survey) else np.nan, unit)
     values = survey.value[survey.heard]
-    return Reading(float(to_dbm(to_mw(values).mean()) if unit else values.mean()), unit)
+    return StopReading(float(to_dbm(to_mw(values).mean()) if unit else values.mean()), unit)
 
 
 def _heading(layer: Layer) -> str:
@@ -236,5 +236,5 @@ def _heading(layer: Layer) -> str:
     return names.get(layer, layer.title)
 
 
-def _cell(reading: Reading) -> float | str:
+def _cell(reading: StopReading) -> float | str:
     return _NOT_HEARD if reading.value == -np.inf else round(reading.value, 2)

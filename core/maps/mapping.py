@@ -10,7 +10,7 @@ from sightwalk.core.charts import Map, Marker
 from sightwalk.core.errors import FormatError, MismatchError, NotEnoughDataError, option
 from sightwalk.core.formats.survey_table import read_survey_table
 from sightwalk.core.interference.library import Library
-from sightwalk.core.interference.library_file import as_library
+from sightwalk.core.interference.library_file import as_library, library_of
 from sightwalk.core.maps.drawing import MOST_MARKED, shown_area
 from sightwalk.core.maps.floor import FloorWalks, in_time_order
 from sightwalk.core.maps.layers import LINK_LAYER, Layer, LayerKind, WalkReadings
@@ -18,6 +18,7 @@ from sightwalk.core.maps.reader import LayerReader
 from sightwalk.core.maps.results import LayerMap, Location
 from sightwalk.core.maps.survey import Survey
 from sightwalk.core.measurements import Walk, parse_address
+from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.catalogue.recordings import TableKind
 from sightwalk.core.walks.floor_plans import floor_plan_of
 from sightwalk.core.walks.opening import Selection, WalkSources, open_walks
@@ -40,7 +41,7 @@ def power_map(
     """Map the link's RSSI, another `transmitter`'s, or the NNLS power of a `device`.
 
     A device may also be "unknown" for the strongest that no signature explains, or "unknown 2".
-    Of several floors, the one that was walked longest is taken, unless one is named.
+    With no `library`, the campaign's is used, and with no `floor`, the one walked longest.
     """
     if isinstance(sources, Survey):
         return _fitted(_table_map("Power", sources))
@@ -54,8 +55,10 @@ def power_map(
         return _fitted(_of_tables(selection, device or transmitter))
     for table in selection.tables:
         selection.skip(table, "A table is not pooled with walks. Map it by itself.")
-    reader = LayerReader(Library() if library is None else as_library(library))
-    on_floor = floor_walks(_chosen_floor(selection, floors, floor), reader)
+    walks = _chosen_floor(selection, floors, floor)
+    if library is None and device and walks[0].path:
+        library = library_of(Campaign.of(walks[0].path))
+    on_floor = floor_walks(walks, LayerReader(as_library(library or Library())))
     found = on_floor.map(_layer(on_floor, device, transmitter))
     if not found.walks:
         walk, reason = found.left_out[0]

@@ -16,7 +16,7 @@ from sightwalk.core.errors import NotEnoughDataError, SightwalkError, explain
 from sightwalk.core.formats.text.writing import numeric_rows
 from sightwalk.core.maps.drawing import REACH_M, painted
 from sightwalk.core.maps.layers import Layer, LayerKind
-from sightwalk.core.maps.source import COVERAGE, Expected, Source
+from sightwalk.core.maps.source_fit import COVERAGE, Expected, SourceFit
 from sightwalk.core.maps.survey import PLACE_M, Floats, Grid, Places, Survey, area_around, corners
 from sightwalk.core.measurements import Unit, Walk
 from sightwalk.core.walks.catalogue.inputs import Inputs
@@ -25,6 +25,7 @@ from sightwalk.core.wording import count
 _RSSI_SCALE_DBM, _DEVICE_SCALE_DBM = (-90.0, -30.0), (-100.0, -40.0)
 _LINE_OF_SIGHT: list[tuple[str, Ink]] = [("NLOS", "nlos"), ("LOS", "los")]
 _TABLE_CELL_M = 0.5
+_NOTABLE_SILENCE_S, _BREAK_S = 3.0, 1.9  # a break is longer than the step between readings
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,14 +40,14 @@ class LayerMap(Result):
     inputs: Inputs = field(default_factory=Inputs)
 
     @cached_property
-    def _fit(self) -> Source | SightwalkError:
+    def _fit(self) -> SourceFit | SightwalkError:
         try:
-            return Source(self.survey, self.plan)
+            return SourceFit(self.survey, self.plan)
         except SightwalkError as lack:
             return lack
 
     @property
-    def source(self) -> Source:
+    def source(self) -> SourceFit:
         if not self.layer.is_power:
             raise NotEnoughDataError(f"{self.layer.title} is no power. Choose a layer that is.")
         if isinstance(self._fit, SightwalkError):
@@ -56,7 +57,7 @@ class LayerMap(Result):
     @property
     def is_fitted(self) -> bool:
         """Until it is, each place colours its own surroundings, and nothing can be located."""
-        return self.layer.is_power and isinstance(self._fit, Source)
+        return self.layer.is_power and isinstance(self._fit, SourceFit)
 
     @cached_property
     def readings(self) -> Places:
@@ -79,11 +80,13 @@ class LayerMap(Result):
             return []
         if isinstance(self._fit, SightwalkError):
             return [explain(self._fit)]
-        if not (off := len(self.survey.powers().value) - self.places):
+        unpainted, off = len(self.survey.powers().value) - self.places, self.source.switched_off
+        # A hopper near the limit is missed for a second now and then, which is no news.
+        if not unpainted or _longest_s(off.time_s) < _NOTABLE_SILENCE_S:
             return []
         return [
-            f"It was silent at {count(off, 'place')} where it should have been heard, so it was "
-            "probably switched off then. Those are left out: visit them again while it is on."
+            f"It was silent at {count(unpainted, 'place')} where it should have been heard, as if "
+            "switched off or screened. Those are left out: visit them again while it is on."
         ]
 
     @property
@@ -251,6 +254,12 @@ class Location(Result):
 
     def parts(self) -> list[str | Table]:
         return [self.table(), self.map.parts()[0], *self.advice]
+
+
+def _longest_s(time_s: Floats) -> float:
+    """Give the length of the longest run of readings with no break. In a table it is NaN."""
+    runs = np.split(time_s, np.flatnonzero(np.abs(np.diff(time_s)) > _BREAK_S) + 1)
+    return max(float(np.ptp(run)) for run in runs)
 
 
 def _csv(xy_m: Floats, **columns: NDArray[np.generic]) -> bytes:

@@ -213,7 +213,7 @@ def _table(folder: Path, plan: FloorPlan) -> dict[str, Any]:
 
     values: dict[str, Any] = {}
     if plan.picture:
-        picture = (folder / plan.picture.parent).resolve() / plan.picture.name
+        picture = plan.picture.parent.resolve() / plan.picture.name
         if not picture.is_relative_to(folder.resolve()):
             raise StorageError(f"{plan.picture} is not in the campaign. Copy it there first.")
         values["picture"] = picture.relative_to(folder.resolve()).as_posix()

@@ -4,6 +4,7 @@ import csv
 import time
 import tracemalloc
 from collections import defaultdict
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -14,6 +15,7 @@ import sightwalk as sw
 from sightwalk.core.charts import Table
 from sightwalk.core.errors import NotEnoughDataError
 from sightwalk.core.formats.survey_table import read_survey_table
+from sightwalk.core.maps.survey import area_around
 from sightwalk.core.simulate.floors import Floor, continuous, simulate_floor_walk
 from tests.shared_data import DATA
 
@@ -51,9 +53,11 @@ def route(kind, xy_m, source_m, rng, stops=STOPS):
     return rows[spread_out(xy_m[rows], [rng.integers(len(rows))], stops)]
 
 
-def located(xy_m, power_dbm):
+def located(xy_m, power_dbm, site_m=None):
+    """With the whole site's places, their bounding box stands in for a plan."""
     try:
-        return sw.locate(sw.Survey.of(*xy_m.T, power_dbm))
+        found = sw.power_map(sw.Survey.of(*xy_m.T, power_dbm))
+        return sw.locate(found if site_m is None else replace(found, plan=area_around(site_m)))
     except NotEnoughDataError:
         return None
 
@@ -82,6 +86,9 @@ def accuracy():
     for number, (site, xy_m, power_dbm, source_m) in enumerate(transmitters()):
         for kind, seed in product(ROUTES, SEEDS):
             taken = route(kind, xy_m, source_m, np.random.default_rng([number, seed]))
+            if kind == ROUTES[2] and (found := located(xy_m[taken], power_dbm[taken], xy_m)):
+                errors = map_errors(found, xy_m, power_dbm, taken)
+                rows["half, with a plan"].append([*judged(found, source_m), *errors])
             if found := located(xy_m[taken], power_dbm[taken]):
                 rows[kind].append(
                     [*judged(found, source_m), *map_errors(found, xy_m, power_dbm, taken)]

@@ -48,7 +48,7 @@ def add_source(parser: ArgumentParser, table: str) -> None:
         metavar="PATH",
         help="a walk, a folder of them, or a table of x_m,y_m,power_dbm (blank: not heard)",
     )
-    add("--library", type=Path, metavar="LIB", help="the signatures to measure by")
+    add("--library", type=Path, metavar="LIB", help="to measure by (default: the campaign's)")
     add("--device", default="", metavar="NAME", help="a device; or unknown, 'unknown 2' and so on")
     add(
         "--transmitter", default="", metavar="MAC", help="a Wi-Fi transmitter other than the link's"

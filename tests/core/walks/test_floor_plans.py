@@ -51,6 +51,13 @@ def distance_m(path):
     return pytest.approx(float(open_walk(path).marks.distance_at(0.5)), nan_ok=True)
 
 
+def test_a_campaign_may_be_given_by_a_relative_path(tmp_path, plan, monkeypatch):
+    monkeypatch.chdir(tmp_path.parent)
+    folder = tmp_path.relative_to(tmp_path.parent)
+    save_floor_plan(folder, floor_plans(folder)["Ground"])
+    assert floor_plans(tmp_path) == {"Ground": plan}
+
+
 def test_floors_are_kept_among_the_comments(tmp_path, plan):
     file = tmp_path / CAMPAIGN_FILE
     file.write_text(file.read_text().replace("0.05", "0.05  # from the north wall"))

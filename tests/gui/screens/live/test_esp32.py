@@ -1,6 +1,5 @@
 """The real window, with a real ESP32's own lines on one pty and an RF Explorer on another."""
 
-
 import numpy as np
 
 from sightwalk.core.capture.health import StreamState

@@ -8,7 +8,7 @@ from scipy.stats import multivariate_t
 import sightwalk as sw
 from sightwalk.core.charts import Area
 from sightwalk.core.maps import source_model
-from sightwalk.core.maps.source import Source
+from sightwalk.core.maps.source_fit import SourceFit
 from sightwalk.core.maps.source_model import SourceModel
 from tests.core.maps.planted import lattice, power_dbm, survey
 
@@ -78,7 +78,7 @@ def test_a_straight_corridor_leaves_both_sides_open():
 def test_silence_far_away_is_a_reading():
     rng, source_m, xy_m = np.random.default_rng(4), (4, 5), lattice(60, 20, 11, 4)
     read_dbm = power_dbm(xy_m, source_m, rng, floor_dbm=-80)
-    source = Source(survey(xy_m, read_dbm))
+    source = SourceFit(survey(xy_m, read_dbm))
     assert len(source.switched_off) <= 1
     assert source.expected(np.array([[6.0, 6], [55, 10]])).heard.tolist() == [True, False]
 

@@ -68,7 +68,7 @@ class Estimate:
         return float(self.region.sum() * self.grid.cell_m**2)
 
 
-class Source:
+class SourceFit:
     """Two fits: one to all the places, and one to those where the source was heard.
 
     Silence tells where the source is not, and where it cannot be heard, but nothing of its level
@@ -120,9 +120,9 @@ class Source:
         """Weigh places for the best estimate: a dense survey's strongest reading beats any law."""
         read_m, power_dbm = self.places
         strongest_m = read_m[power_dbm.argmax()]
-        spacing_m = np.sort(np.hypot(*(read_m - strongest_m).T))[1:5].mean()
+        reach_m = 2 * np.sort(np.hypot(*(read_m - strongest_m).T))[1:5].mean()
         weight = max(1 - _TRUSTED_PLACES / len(read_m), 0)
-        return np.asarray((1 + (np.hypot(*(xy_m - strongest_m).T) / spacing_m) ** 2) ** -weight)
+        return np.asarray((1 + (np.hypot(*(xy_m - strongest_m).T) / reach_m) ** 2) ** -weight)
 
     @cached_property
     def next_stop(self) -> Point:
