@@ -1,4 +1,4 @@
-"""What the rest of Sightwalk may know of a radio. docs/hardware.md says how to add one."""
+"""What the rest of Sightwalk may know of a radio. To add one, see docs/adding-instruments.md."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Mapping

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from inspect import signature
 from pathlib import Path
 from time import perf_counter
 from typing import NamedTuple
@@ -84,11 +85,11 @@ def csiread_esp32(values):
 
 
 def csiread_nexmon(chip, width_mhz):
-    return lambda path: csiread.Nexmon(str(path), chip, width_mhz, False, PACKETS + 1).read()
+    return lambda path, room=0: csiread.Nexmon(str(path), chip, width_mhz, False, room).read()
 
 
 def csiread_intel(rx, streams):
-    return lambda path: csiread.Intel(str(path), rx, streams, 0, False, PACKETS + 1).read()
+    return lambda path, room=0: csiread.Intel(str(path), rx, streams, 0, False, room).read()
 
 
 CASES = [
@@ -114,7 +115,10 @@ def decoding(case, path):
         assert len(read_file(path).packets[:]) == PACKETS
 
     if case.rival:
-        return race(ours, lambda: case.rival(path))
+        plain = race(ours, lambda: case.rival(path))
+        if "room" not in signature(case.rival).parameters:
+            return plain
+        return f"{plain}; told the count, {race(ours, lambda: case.rival(path, PACKETS + 1))}"
     times_s = []
     for _ in range(ROUNDS):
         began = perf_counter()

@@ -5,8 +5,10 @@ at any damage, so the frames themselves are found in NumPy.
 """
 
 import re
+from abc import abstractmethod
 from contextlib import suppress
 from itertools import pairwise
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +16,7 @@ from numpy.typing import NDArray
 
 from sightwalk.core.radios.nexmon import datagram
 from sightwalk.core.radios.records import (
+    JUNK_BYTES_PER_REJECT,
     RecordFinder,
     RecordFormat,
     Records,
@@ -32,11 +35,13 @@ _OPENING_BYTES = 24
 
 # The bytes before the IP header, by link type: loopback, Ethernet, raw IP and Linux's cooked links.
 _LINK_BYTES = {0: 4, 108: 4, 1: 14, 12: 0, 101: 0, 228: 0, 113: 16, 276: 20}
+_ETHERNET = 1
 _VLAN, _VLAN_BYTES = 0x8100, 4
 _IPV4, _IP_BYTES, _UDP_PROTOCOL, _UDP_BYTES = 0x45, 20, 17, 8
 _UDP = fields_at(source=(0, ">u2"), destination=(2, ">u2"), length=(4, ">u2"), magic=(8, ">u2"))
 _MAGIC = int.from_bytes(datagram.MAGIC)
 _MAX_FRAME_BYTES = 2**18  # libpcap's own limit
+_UNKNOWN_LINK_BYTES = 8 * _MAX_FRAME_BYTES  # so that no frame on it has room for a packet
 _MAX_INTERFACES = 256
 
 
@@ -56,29 +61,23 @@ class Datagrams(NamedTuple):
 
 
 class _Container(RecordFormat):
-    header_bytes = 0  # before the first record
     unknown_link: int | None = None
 
-    def frames(self, records: Records) -> Frames:
-        raise NotImplementedError
+    @abstractmethod
+    def frames(self, records: Records) -> Frames: ...
 
     def _link_bytes(self, link_type: int) -> int:
-        """No frame is long enough to hold a packet after a link that is not known."""
         if link_type not in _LINK_BYTES:
             self.unknown_link = link_type
-        return _LINK_BYTES.get(link_type, 8 * _MAX_FRAME_BYTES)
+        return _LINK_BYTES.get(link_type, _UNKNOWN_LINK_BYTES)
 
 
 class _Pcap(_Container):
-    header_bytes, uncounted_bytes = 24, 16
+    uncounted_bytes = 16
 
-    def __init__(self, opening: bytes) -> None:
-        from dpkt import pcap
-
-        order = ">" if opening[0] == 0xA1 else "<"
-        header = (pcap.FileHdr if order == ">" else pcap.LEFileHdr)(opening)
-        self._per_us = 1000 if header.magic == pcap.TCPDUMP_MAGIC_NANO else 1
-        self._packet_at = self.uncounted_bytes + self._link_bytes(header.linktype & 0xFFFF)
+    def __init__(self, order: str = "<", per_us: int = 1, link_type: int = _ETHERNET) -> None:
+        self._per_us = per_us
+        self._packet_at = self.uncounted_bytes + self._link_bytes(link_type)
         packet_at = self.uncounted_bytes if self.unknown_link else self._packet_at
         magic_at, word = packet_at + _IP_BYTES + _UDP_BYTES, f"{order}u4"
         self.head = fields_at(
@@ -91,6 +90,15 @@ class _Pcap(_Container):
             magic=(magic_at, ">u2"),
             tagged_magic=(magic_at + _VLAN_BYTES, ">u2"),
         )
+
+    @classmethod
+    def opened_by(cls, opening: bytes) -> "_Pcap":
+        from dpkt import pcap
+
+        order = ">" if opening[0] == 0xA1 else "<"
+        header = (pcap.FileHdr if order == ">" else pcap.LEFileHdr)(opening)
+        per_us = 1000 if header.magic == pcap.TCPDUMP_MAGIC_NANO else 1
+        return cls(order, per_us, header.linktype & 0xFFFF)
 
     def possible(self, heads: NDArray[np.void]) -> NDArray[np.bool_]:
         length, on_wire = heads["length"], heads["length_on_wire"]
@@ -110,8 +118,11 @@ class _Pcap(_Container):
         return Frames(records.starts + self._packet_at, records.ends, clock_us)
 
 
+_USUAL = _Pcap()
+
+
 class _Interface(NamedTuple):
-    link_bytes: int = 8 * _MAX_FRAME_BYTES
+    link_bytes: int = _UNKNOWN_LINK_BYTES
     ticks_per_s: int = 1_000_000
     offset_s: int = 0
 
@@ -212,7 +223,7 @@ class Capture:
 
     @property
     def rejects(self) -> int:
-        before = -(-self._before_bytes // 4096)
+        before = ceil(self._before_bytes / JUNK_BYTES_PER_REJECT)
         return before + self.declined + (self._finder.rejects if self._finder else 0)
 
     def locate(self, data: bytes) -> Datagrams | None:
@@ -233,19 +244,29 @@ class Capture:
         return self._datagrams(records, frames)
 
     def _open(self, data: bytes) -> bytes:
-        """Look for the capture's own header, and give what follows it."""
-        buffer = self._before + data
-        found = OPENING.search(buffer)
-        start = found.start() if found else max(0, len(buffer) - _OPENING_BYTES)
+        """Look for the capture's own header, and give the records that follow it.
+
+        A pipe that connects again does not send that again. It is taken for tcpdump's usual.
+        """
+        buffer, header_bytes = self._before + data, 0
+        container: _Container | None = None
+        if found := OPENING.search(buffer):
+            opening = buffer[(start := found.start()) :][:_OPENING_BYTES]
+            if len(opening) == _OPENING_BYTES:
+                is_pcapng = opening.startswith(b"\n")  # whose opening is a record like any other
+                container = _Pcapng(opening) if is_pcapng else _Pcap.opened_by(opening)
+                header_bytes = 0 if is_pcapng else _OPENING_BYTES
+        elif (first := _USUAL.search(buffer)) is not None:
+            start, container = first, _USUAL
+        else:
+            start = max(0, len(buffer) - _USUAL.head.itemsize)
         self._before, self._before_bytes = buffer[start:], self._before_bytes + start
-        if not found or len(self._before) < _OPENING_BYTES:
+        if container is None:
             return b""
-        kind = _Pcapng if self._before.startswith(b"\n") else _Pcap
-        self._container = container = kind(self._before[:_OPENING_BYTES])
-        offset = self._before_bytes + container.header_bytes
+        offset = self._before_bytes + header_bytes
         self._finder = RecordFinder(container, from_file=self._from_file, offset=offset)
-        rest, self._before = self._before[container.header_bytes :], b""
-        return rest
+        self._container, self._before = container, b""
+        return buffer[start + header_bytes :]
 
     def _datagrams(self, records: Records, frames: Frames) -> Datagrams:
         """A relay changes the addresses, so go by the port and the magic."""

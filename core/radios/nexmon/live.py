@@ -1,6 +1,7 @@
 """Datagrams as they arrive: relayed over UDP, or inside a capture that is piped over TCP."""
 
 from dataclasses import replace
+from math import inf
 
 import numpy as np
 
@@ -14,7 +15,10 @@ from sightwalk.core.radios.records import at_every_byte, read_heads
 from sightwalk.core.system.clock import now
 
 _CLOCK_BYTES = 8  # a record is the time of capture in microseconds, or 0, and then the datagram
-_WAIT_S = 0.3  # for another core or stream of the newest packet; a judgement
+
+# How long the newest packet waits for another core or stream. These are judgements.
+_WAIT_S = 0.3
+_WHOLE_WAIT_S = 0.04  # once it has as many as the packet before
 
 
 class NexmonDeframer:
@@ -53,13 +57,16 @@ class NexmonDecoder(Decoder):
         self._describer = decoding.Describer()
         self._times = LiveTimes()
         self._held: list[Arrival] = []
+        self._usual_datagrams = inf
 
     def deframer(self) -> NexmonDeframer:
         return NexmonDeframer(self)
 
     def decode(self, arrivals: list[Arrival], *, flush: bool) -> Packets:
         """Nothing says how many datagrams a packet has, so the newest waits for the next."""
-        if not (waiting := self._held + arrivals):
+        wait_s = _WHOLE_WAIT_S if len(self._held) >= self._usual_datagrams else _WAIT_S
+        is_due = flush or bool(self._held and not arrivals and now() - self._held[-1][1] > wait_s)
+        if not (waiting := self._held + arrivals) or not (arrivals or is_due):
             return NO_PACKETS
         lengths = np.array([len(record) for record, _, _ in waiting])
         data = b"".join(record for record, _, _ in waiting)
@@ -67,21 +74,22 @@ class NexmonDecoder(Decoder):
         sizes = (lengths - _CLOCK_BYTES).astype(np.uint16)
         heads = read_heads(data, starts, datagram.HEAD)
         edges = decoding.packet_edges(heads, sizes)
-        if not flush and (arrivals or now() - waiting[-1][1] < _WAIT_S):
+        if not is_due:
             edges = edges[:-1]
         ready, self._held = slice(edges[-1]), waiting[edges[-1] :]
         if not ready.stop:
             return NO_PACKETS
+        self._usual_datagrams = edges[-1] - edges[-2]
 
         starts = starts[ready]
         clock_us = at_every_byte(data, "<u8")[starts - _CLOCK_BYTES]
         summary = decoding.summarise(data, starts, sizes[ready], heads[ready], clock_us)
         arrival_s = np.array([waiting[first][1] for first in edges[:-1]])
         # Losses are told from restarts by the time that has passed, and UDP brings none.
-        if not clock_us.any():
+        if not (has_clock := clock_us.any()):
             summary.clock_us[edges[:-1]] = arrival_s * 1e6
         packets = self._describer.describe(summary, edges)
-        packets.header["clock_us"] *= bool(at_every_byte(data, "<u8")[0])
+        packets.header["clock_us"] *= has_clock
         iq = np.zeros((len(packets), *packets.largest_shape, 2), np.int16)
         packet = np.arange(len(packets)).repeat(np.diff(edges))
         decoding.unpack(Bodies(data, starts, packet, packets.shape), iq)

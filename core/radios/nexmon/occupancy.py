@@ -76,16 +76,19 @@ def _codes(bins: NDArray[np.uint32], coding: int, count: int) -> NDArray[np.uint
     if count == 1:
         return np.asarray(np.uint8(1 << 2) | narrow[0].view(np.uint8) << 5)
 
-    first, width = _channel(level >= _FILLED * level.max(axis=0))
-    unsure = np.flatnonzero(_channel(level >= _EMPTY * level.max(axis=0))[1] != width)
+    strongest = level.max(axis=0)
+    first, width = _channel(level >= _FILLED * strongest)
+    unsure = np.flatnonzero(_channel(level >= _EMPTY * strongest)[1] != width)
     if len(unsure):
         first[unsure], width[unsure] = _channel(_filled(_csi(bins[unsure], coding, _COMMON)))
 
     # Only copies of a legacy frame leave a gap between two sub-bands of a pair.
     copies = upper_edge[::2] + lower_edge[1::2] < _NULL_EDGE * (above[::2] + below[1::2])
-    each = np.arange(len(first))
-    legacy = np.where(width == 1, narrow[first, each], copies[first // 2, each])
-    legacy &= (width < 4) | copies[-1]
+    legacy = (width == 4) & copies[0] & copies[-1]
+    for number in range(count):
+        legacy |= (first == number) & (
+            (width == 1) & narrow[number] | (width == 2) & copies[number // 2]
+        )
     return np.asarray(first | width << 2 | legacy.view(np.uint8) << 5)
 
 
@@ -103,7 +106,7 @@ def _filled(csi: NDArray[np.complex64]) -> NDArray[np.bool_]:
 def _channel(filled: NDArray[np.bool_]) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     """Give the first sub-band and the width of the narrowest channel that holds those filled."""
     bits = sum(row.view(np.uint8) << number for number, row in enumerate(filled))
-    first, width = _channels()[:, bits]
+    first, width = _channels().take(bits, axis=1)
     return first, width
 
 
@@ -125,7 +128,8 @@ def _csi(bins: NDArray[np.uint32], coding: int, tones: NDArray[np.int64]) -> NDA
 
 
 def _power(csi: NDArray[np.complex64]) -> NDArray[np.float32]:
-    return np.asarray(np.square(csi.real) + np.square(csi.imag))
+    squares = np.square(np.ascontiguousarray(csi).view(np.float32))
+    return np.asarray(squares[..., ::2] + squares[..., 1::2])
 
 
 @cache

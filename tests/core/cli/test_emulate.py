@@ -41,6 +41,18 @@ def test_with_no_file_the_simulator_plays_both_streams(recorder):  # noqa: F811
         assert process.wait(PATIENCE_S) == 0
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("file", "radio"), [("nexmon/pi_rssi_40.pcap", "nexmon"), (None, "intel5300")]
+)
+def test_a_radio_is_played_as_itself_in_its_usual_way(recorder, data, file, radio):  # noqa: F811
+    words = [data / "radios" / file] if file else ["--csi", radio]
+    with running(*SIGHTWALK, "emulate", *words, stderr=subprocess.PIPE) as process:
+        recorder.connect(Setup(**sources(process)))
+        recorder.until(lambda: recorder.seen(Packets))
+    assert (recorder.health().csi.radio, recorder.health().csi.rejects) == (radio, 0)
+
+
 @pytest.mark.parametrize(
     ("words", "refusal"),
     [
@@ -48,6 +60,7 @@ def test_with_no_file_the_simulator_plays_both_streams(recorder):  # noqa: F811
         (["--analyzer", "tinysa", "--model", "6G+"], "Leave it out"),
         (["--analyzer", "hackrf"], "Give rfexplorer or tinysa"),
         (["--csi", "udp://127.0.0.1"], "not an address"),
+        (["--csi", "udp://127.0.0.1:9", "--radio", "intel5300"], "Give tcp://HOST:PORT"),
         (["--csi", "log.npz"], "already exists"),
     ],
 )

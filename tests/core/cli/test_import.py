@@ -126,6 +126,12 @@ def test_importing_again_adds_nothing_and_force_replaces_only_the_same(sightwalk
     assert (walk.labels.los.tolist(), walk.info.marks_from) == ([0], MarksFrom())
 
 
+def test_a_route_is_put_on_the_floor_that_is_named(sightwalk, logs, tmp_path):
+    result = sightwalk("import", logs / "hall.dat", "-o", tmp_path / "a.h5", "--floor", "2 east")
+    assert result.status == 0
+    assert open_walk(tmp_path / "a.h5").info.floor == "2 east"
+
+
 def test_many_files_need_a_folder(sightwalk, logs, tmp_path):
     assert "Give a folder" in sightwalk("import", logs, "-o", tmp_path / "a.h5").refusal
 

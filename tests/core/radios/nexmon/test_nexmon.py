@@ -15,7 +15,9 @@ from sightwalk.core.capture.health import StreamState
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.measurements import Flag, Packets
 from sightwalk.core.radios.nexmon.radio import Nexmon
+from sightwalk.core.system.clock import now
 from sightwalk.core.system.network import free_loopback_address
+from tests.core.capture.helpers import pieces
 from tests.core.formats.helpers import refusal
 from tests.core.radios import helpers
 from tests.core.radios.helpers import CUTS, SEEDS, assert_alike, live, read, values
@@ -137,6 +139,21 @@ def test_a_stream_may_come_a_byte_at_a_time_after_the_words_of_tcpdump():
     assert rejects == 1
 
 
+def test_a_pipe_that_connects_again_needs_no_header():
+    content = capture([datagram(noise(n), n) for n in range(4)])
+    packets, rejects = live(Nexmon(), pieces(content[100:], range(0, 2000, 50)))
+    assert (packets.header["sequence"].tolist(), rejects) == ([1, 2, 3], 1)
+
+
+def test_the_newest_packet_waits_for_its_other_streams_but_not_for_ever():
+    decoder = Nexmon().network_decoder()
+    first, second = (decoder.deframer().datagram(datagram(noise(1), slot=n))[0] for n in (0, 8))
+    assert not len(decoder.decode([(first, now() + 60, True)], flush=False))
+    assert not len(decoder.decode([], flush=False))
+    assert not len(decoder.decode([(second, now() - 60, False)], flush=False))
+    assert decoder.decode([], flush=False).shape.tolist() == [[56, 1, 2]]
+
+
 def test_each_interface_of_a_pcapng_has_its_own_link_and_clock():
     ng = dpkt.pcapng
     options = [ng.PcapngOptionLE(code=9, data=b"\x09"), ng.PcapngOptionLE(code=0)]
@@ -184,6 +201,7 @@ def test_cores_and_streams_make_one_packet_until_one_repeats():
     for row, (packet, core, stream) in enumerate(places):
         truth[packet, :, core, stream] = noise(row)[TONES[64]]
     assert np.array_equal(packets.iq, truth)
+    assert packets.measured[:, TONES[64] == 7].ravel().tolist() == [False, False, True, True]
     assert np.array_equal(walk.packets[1::2].iq, truth[1::2])
     assert packets.usable.tolist() == [True, True, True, False]
     assert_alike(live(Nexmon(), datagrams, as_datagrams=True)[0], packets)
