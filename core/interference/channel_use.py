@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,18 +14,14 @@ from sightwalk.core.measurements.channels import (
     MHZ,
     WIFI_CHANNELS,
     WIFI_WIDTHS_MHZ,
-    Band,
     Channel,
+    WifiBand,
     is_usual,
     needs_dfs,
     wifi_channel,
     wifi_channels,
     wifi_mhz,
 )
-
-if TYPE_CHECKING:
-    from sightwalk.core.interference.results import Detection, DevicePower, History
-    from sightwalk.core.interference.unknowns import Unknown
 
 GUARD_HZ = 2 * MHZ  # at each edge of a channel, where its own tones have ended
 # These are judgements.
@@ -34,7 +30,7 @@ RUINED_DB = 30.0  # interference this far over the floor costs as much as a chan
 DFS_COST = 0.02  # so that of two channels about as good, the one clear of radar comes first
 GOOD_COST = 0.25
 MAX_NAMED = 3  # in a sentence
-MAX_ROWS = 14  # all of 2.4 GHz
+MAX_ROWS = 13  # all of 2.4 GHz
 EXPLANATION = (
     "Busy is the share of time for which anything, Wi-Fi or not, stood clear of the floor in the "
     "channel. Interference is the mean power of all but Wi-Fi at the channel's worst frequency, "
@@ -56,11 +52,27 @@ class ChannelUse:
         return 1 - (1 - self.busy_share) * (1 - spoiled)
 
 
+class Interferer(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def band_hz(self) -> tuple[float, float]: ...
+
+
+class InterferersAndChannels(Protocol):
+    @property
+    def interferers(self) -> Sequence[Interferer]: ...
+    @property
+    def channels(self) -> Sequence[ChannelUse]: ...
+
+
 def covered(frequency_hz: NDArray[np.float64]) -> dict[Channel, slice]:
     """Give the 20 MHz channels that a sweep covers, each with the bins under its tones."""
     low_hz, high_hz = frequency_hz[[0, -1]]
     found = {}
     for channel in wifi_channels(low_hz, high_hz):
+        if (channel.band, channel.number) == (WifiBand.GHZ_2_4, 14):  # only Japan's 802.11b has it
+            continue
         bins = _bins_of(channel, frequency_hz)
         if bins.stop > bins.start and channel.within(low_hz - GUARD_HZ, high_hz + GUARD_HZ):
             found[channel] = bins
@@ -156,7 +168,7 @@ def recommended(uses: Sequence[ChannelUse], width_mhz: int = 20) -> ChannelUse |
 def advice(uses: Sequence[ChannelUse]) -> str:
     """Recommend a channel in each band that was swept, and the widest that is also good."""
     lines = []
-    for band in Band:
+    for band in WifiBand:
         in_band = [use for use in uses if use.channel.band is band]
         if not (best := recommended(in_band)):
             continue
@@ -194,7 +206,7 @@ def channels_table(
     return Table(["Channel, best first", "MHz", "Busy", f"Interference ({unit})"], rows)
 
 
-def overlapping(found: "Detection | History", channel: Channel) -> "list[DevicePower | Unknown]":
+def overlapping(found: InterferersAndChannels, channel: Channel) -> list[Interferer]:
     """List the interferers whose bands reach into a channel, strongest first."""
     return [each for each in found.interferers if channel.overlaps(*each.band_hz)]
 
@@ -207,7 +219,7 @@ def link_channel(packets: Packets, planned: int | None) -> Channel | None:
     return wifi_channel(wifi_mhz(planned or 0) or 0)
 
 
-def link_advice(found: "Detection | History", link: Channel | None) -> str:
+def link_advice(found: InterferersAndChannels, link: Channel | None) -> str:
     """Say which interferers overlap the link's own channel."""
     if link is None:
         return ""

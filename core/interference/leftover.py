@@ -14,7 +14,9 @@ from sightwalk.core.interference.channel_use import ChannelUse
 from sightwalk.core.interference.hits import NoiseFloor
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.nnls import NnlsSolver
-from sightwalk.core.interference.search import VALLEY_DB, WELL_OVER_DB, Emission, Search, joined
+from sightwalk.core.interference.search.carriers import VALLEY_DB
+from sightwalk.core.interference.search.emissions import WELL_OVER_DB, Emission, joined
+from sightwalk.core.interference.search.window import Search
 from sightwalk.core.interference.signature import MHZ, WIFI, mean_mw, step_hz
 from sightwalk.core.interference.unknowns import Heard, Kind, Unknown, band_of
 from sightwalk.core.measurements import Sweeps, to_dbm, to_mw
@@ -185,6 +187,7 @@ class _Window:
     def __init__(self, sweeps: Sweeps, floor: NoiseFloor) -> None:
         self.sweeps, self.floor = sweeps, floor
         over_db = sweeps.power_dbm - (floor.level_dbm + floor.spur_db).astype(np.float32)
+        over_db[np.isinf(over_db)] = np.nan
         self.looks = np.isfinite(over_db).sum(axis=0)
         lower_db = np.sort(over_db, axis=0)[self.looks // 3, np.arange(len(self.looks))]
         lower_db = np.nan_to_num(lower_db + 0.4 * floor.noise_db, nan=UNEVEN_DB)

@@ -205,7 +205,7 @@ class History(_Findings, Result):
         def steps(power_dbm: NDArray[np.float64]) -> NDArray[np.float64]:
             level = np.maximum.reduceat(power_dbm, first)
             level = np.where(np.isfinite(level), level, np.nan)
-            return np.c_[level, level, np.where(broken, np.nan, level)].ravel()
+            return np.ravel([level, level, np.where(broken, np.nan, level)], order="F")
 
         layers = [
             Line(time_s, steps(self.power_dbm[:, ink]), device.name, ink)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.measurements.channels import MHZ as MHZ
-from sightwalk.core.measurements.channels import Band, Channel, wifi_mhz
+from sightwalk.core.measurements.channels import Channel, WifiBand, wifi_mhz
 
 CHIP_RATE_HZ = 11e6  # of 802.11b
 
@@ -53,7 +53,7 @@ class Emitter:
 
 def wifi(channel: int, duty: float = 0.08) -> Emitter:
     """Make traffic on a 20 MHz channel of 2.4 GHz."""
-    return wifi_on(Channel(Band.GHZ_2_4, channel, wifi_mhz(channel) or 0), duty)
+    return wifi_on(Channel(WifiBand.GHZ_2_4, channel, wifi_mhz(channel) or 0), duty)
 
 
 def wifi_on(channel: Channel, duty: float = 0.08, *, dsss: bool = False) -> Emitter:

@@ -13,8 +13,8 @@ from sightwalk.core.measurements.channels import (
     WIFI_CHANNELS,
     WIFI_WIDTHS_MHZ,
     ZIGBEE_CHANNELS,
-    Band,
     Channel,
+    WifiBand,
     is_usual,
 )
 from sightwalk.gui.plots.canvas import small_font
@@ -122,6 +122,6 @@ class ChannelOverlay(pg.GraphicsObject):
 
 def _is_shaded(channel: Channel) -> bool:
     """At 2.4 GHz the Wi-Fi channels overlap, so only some that clear each other are shaded."""
-    if channel.band is not Band.GHZ_2_4 or channel in ZIGBEE_CHANNELS:
+    if channel.band is not WifiBand.GHZ_2_4 or channel in ZIGBEE_CHANNELS:
         return True
     return is_usual(channel) or (channel.width_mhz == 40 and channel.number in {3, 11})

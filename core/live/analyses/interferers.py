@@ -70,7 +70,6 @@ class Interferers:
         self._sweeps = Sweeps.empty()
         self._readings: list[_Reading] = []
         self._roster = Roster()
-        self._hunted: dict[str, Detector] = {}
 
     def use_library(self, library: Library) -> None:
         self.library = library
@@ -81,7 +80,6 @@ class Interferers:
             if not block.same_range(self._sweeps):
                 self._forget()
                 self._roster.known.clear()
-                self._hunted.clear()
             self._sweeps = recent(self._sweeps, block, 2 * WINDOW_S)
 
     def update(self, at: float) -> None:
@@ -98,21 +96,10 @@ class Interferers:
         settled = len(self._sweeps) >= MIN_SWEEPS or self.analyzer.sweep_s > _SETTLE_S / MIN_SWEEPS
         unknowns = self._roster.identify(detection.unknowns if settled else [])
         detection = replace(detection, unknowns=unknowns)
-        heard = {each.name: each.power_dbm for each in (*detection.present, *detection.unknowns)}
+        heard = {device.name: device.power_dbm for device in detection.present}
+        heard |= {unknown.name: unknown.power_dbm for unknown in unknowns}
         self._readings.append(_Reading(at, heard))
         self.on_air = OnAir(detection, "", tuple(self._readings))
-
-    def detector_for(self, name: str) -> "Detector":
-        """Give a detector that can track a device, or an unknown by what has been heard of it.
-
-        An unknown's detector is made once, so that all its readings are on one scale.
-        """
-        detector = self._ready_detector()
-        unknown = next((each for each in self._roster.known.values() if each.name == name), None)
-        if name not in self._hunted and unknown:
-            library = self.library.with_device(name, unknown.sweeps)
-            self._hunted[name] = type(detector)(library, detector.frequency_hz)
-        return self._hunted.get(name, detector)
 
     def _is_stale(self, at: float) -> bool:
         if self.analyzer.state is not StreamState.LIVE or not len(self._sweeps):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.measurements import HEADER, Flag, Layout, Layouts, Packets
-from sightwalk.core.measurements.channels import Band, wifi_mhz
+from sightwalk.core.measurements.channels import WifiBand, wifi_mhz
 from sightwalk.core.measurements.limits import check_limit
 from sightwalk.core.radios.logs import Bodies
 from sightwalk.core.radios.losses import LossCounter
@@ -158,7 +158,7 @@ def _layouts(summary: Summary, streams: NDArray[Any]) -> tuple[Layouts, NDArray[
     primaries_mhz = []
     for key in values:
         chanspec, count = key >> 12, key >> 9 & 7
-        band = Band.GHZ_5 if chanspec >> 14 == 3 else Band.GHZ_2_4
+        band = WifiBand.GHZ_5 if chanspec >> 14 == 3 else WifiBand.GHZ_2_4
         centre_mhz = wifi_mhz(chanspec & 0xFF, band) or 0
         primary = min(chanspec >> 8 & 7, count - 1)
         primaries_mhz.append(centre_mhz and centre_mhz + 20 * primary - 10 * (count - 1))

@@ -3,13 +3,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 from sightwalk.core.formats.files import read_file
 from sightwalk.core.interference.detector import Detector
 from sightwalk.core.interference.library import Library
-from sightwalk.core.interference.search import MAX_EMISSIONS
+from sightwalk.core.interference.search.emissions import MAX_EMISSIONS
 from sightwalk.core.interference.unknowns import Kind, overlap
 from sightwalk.core.interference.windows import windows
 from sightwalk.core.measurements import Marks, Sweeps, to_mw
@@ -296,3 +297,25 @@ def test_the_real_camera_is_seen_unlearned(data, scan):
     sweeps = read_file(data / "camera-sweeps" / f"{scan}.csv").sweeps[:]
     found = Detector(Library(), sweeps.frequency_hz).survey(sweeps).unknowns
     assert any(holds(each, 2414.5 * MHZ) for each in found)
+
+
+@settings(max_examples=150, deadline=None)
+@given(
+    arrays(
+        np.float32,
+        st.tuples(st.sampled_from([1, 3, 9, 30]), st.sampled_from([1, 2, 9, 60])),
+        elements=st.sampled_from([np.nan, -200, -100, -99.5, -90, -80, -60, 30]),
+    ),
+    st.sampled_from([(2400e6, 1.4e6), (2440e6, 1e4), (5e9, 2e7), (2380e6, 5e6), (1e6, 1e3)]),
+)
+def test_any_levels_in_any_range_get_a_sound_answer(power_dbm, grid):
+    assume(np.isfinite(power_dbm).any())
+    frequency_hz = grid[0] + grid[1] * np.arange(power_dbm.shape[1])
+    sweeps = Sweeps(np.arange(len(power_dbm)) / 5, frequency_hz, power_dbm)
+    left = left_over(sweeps, unlearned=(power_dbm == -60).astype(np.float32))
+    for each in left.unknowns:
+        assert each.low_hz < each.high_hz
+        assert 0 < each.share_of_time <= 1
+        assert -250 < each.power_dbm < 35
+        assert each.sweeps.power_dbm.shape == power_dbm.shape
+    assert all(0 <= use.cost <= 1 for use in left.channels)

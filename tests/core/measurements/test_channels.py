@@ -3,7 +3,7 @@ import pytest
 from sightwalk.core.measurements.channels import (
     WIFI_CHANNELS,
     ZIGBEE_CHANNELS,
-    Band,
+    WifiBand,
     is_usual,
     needs_dfs,
     wifi_channel,
@@ -20,9 +20,9 @@ from sightwalk.core.measurements.channels import (
         (14, None, 2484),
         (36, None, 5180),
         (165, None, 5825),
-        (1, Band.GHZ_6, 5955),
-        (2, Band.GHZ_6, 5935),
-        (233, Band.GHZ_6, 7115),
+        (1, WifiBand.GHZ_6, 5955),
+        (2, WifiBand.GHZ_6, 5935),
+        (233, WifiBand.GHZ_6, 7115),
     ],
 )
 def test_numbers_and_centres_convert_both_ways(number, band, mhz):

@@ -9,14 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from sightwalk.core.interference.signature import MHZ, step_hz
 from sightwalk.core.interference.unknowns import SURE_NATS, Kind
-from sightwalk.core.measurements.channels import wifi_channels
 
-# The channels of each band, with a little room for their skirts. Channel 14 is in use nowhere.
+# The channels of each band, with a little room for their skirts. Channel 14 is too rare to count.
 WIFI_RANGES_HZ = [
     (low * MHZ, high * MHZ)
     for low, high in [(2399, 2485), (5165, 5335), (5485, 5900), (5925, 7130)]
 ]
-OVENS_HZ = (2436 * MHZ, 2485 * MHZ)
 # What channels 1, 6 and 11 leave free.
 GAPS_MHZ = [(2422, 2427), (2447, 2452), (2472, 2483)]
 CELL_HZ = 0.5 * MHZ  # finer bins are pooled
@@ -38,9 +36,8 @@ NARROW = [
     (3, 1, 3),
 ]
 HOPPER_RATE = 0.045  # in any one cell, since it is in one place at a time
-SCATTER = 0.39
 
-Table = NDArray[np.float32]
+Counts = NDArray[np.float32]
 
 
 def stretches(marked: NDArray[np.bool_], join: int = 0) -> list[slice]:
@@ -70,7 +67,7 @@ class Cells:
     def __init__(
         self,
         frequency_hz: NDArray[np.float64],
-        over_db: Table,
+        over_db: Counts,
         samples: NDArray[np.intp],
         range_hz: tuple[float, float],
     ) -> None:
@@ -93,7 +90,7 @@ class Cells:
         carried[:, 0] = -1
         self.carried = self._reaching(carried)
 
-    def _reaching(self, level: NDArray[np.intp]) -> Table:
+    def _reaching(self, level: NDArray[np.intp]) -> Counts:
         cells = level.shape[1]
         places = ((level + 1) * cells + np.arange(cells)).ravel()
         counts = np.bincount(places, minlength=(self.levels + 1) * cells).reshape(-1, cells)
@@ -110,7 +107,7 @@ class Cells:
         return bins, patch.own[self.level[:, cell], cell] & (self.level[:, cell] >= 0)
 
 
-def _around(table: Table, reach: int) -> Table:
+def around(table: Counts, reach: int) -> Counts:
     """Sum each cell with some to either side."""
     total = np.cumsum(table, axis=-1)
     ends = np.arange(table.shape[-1])
@@ -118,7 +115,7 @@ def _around(table: Table, reach: int) -> Table:
     return np.asarray(total[..., np.minimum(ends + reach, ends[-1])] - before)
 
 
-def surprise(hits: ArrayLike, looks: ArrayLike, rate: ArrayLike) -> Table:
+def surprise(hits: ArrayLike, looks: ArrayLike, rate: ArrayLike) -> Counts:
     """Give the log-likelihood ratio of more hits than a rate would make; 0 if they are fewer."""
     hits, looks, rate = (np.asarray(each, np.float32) for each in (hits, looks, rate))
     found = np.clip(hits / np.maximum(looks, 1), rate, 1 - 1e-6)
@@ -150,7 +147,7 @@ def narrow_bursts(cells: Cells) -> Iterator[Patch]:
     tables[..., pad:-pad] = cells.hits, cells.carried, cells.hits * telling
     (hits, carried, flank_hits), looks = np.cumsum(tables, axis=-1), np.cumsum(looks)
 
-    def between(total: Table, start: NDArray[np.intp], stop: NDArray[np.intp]) -> Table:
+    def between(total: Counts, start: NDArray[np.intp], stop: NDArray[np.intp]) -> Counts:
         return total[..., stop - 1] - total[..., start - 1]
 
     start = pad + np.arange(count) + 0 * widths  # [width, cell]
@@ -195,16 +192,16 @@ def hopping(cells: Cells) -> Iterator[Patch]:
     bursts = cells.hits - cells.carried
     over = np.r_[cells.hits[3:], np.zeros((3, len(mhz)), np.float32)]
     reach = cells.count(5)
-    looks = np.maximum(_around(cells.looks, reach), 1)
+    looks = np.maximum(around(cells.looks, reach), 1)
     # Near louder traffic, a hit may be the skirt of that.
-    clear = _around(over, reach) < 0.005 * looks + 1
+    clear = around(over, reach) < 0.005 * looks + 1
     # Nor may it be merely the loudest of many.
     under = cells.hits[np.maximum(np.arange(cells.levels) - 1, 0)]
-    clear &= _around(under, reach) < 1.5 * _around(cells.hits, reach) + 0.025 * looks
+    clear &= around(under, reach) < 1.5 * around(cells.hits, reach) + 0.025 * looks
     counts = (bursts * clear) @ gaps.T  # [level, gap]
     in_gaps = gaps.any(axis=0)
     gap_rate = (cells.hits * clear) @ in_gaps / np.maximum((clear * cells.looks) @ in_gaps, 1)
-    rate = _around(cells.hits, reach) / looks
+    rate = around(cells.hits, reach) / looks
     even = clear & (rate > gap_rate[:, None] / 4) & (rate < 3 * gap_rate[:, None])
     even_mhz = even.sum(axis=1) * cells.step_hz / MHZ
     # An unusual channel can fill one gap, and one of 40 MHz two, but then little else.
@@ -219,93 +216,3 @@ def hopping(cells: Cells) -> Iterator[Patch]:
         own = np.zeros(cells.hits.shape, np.bool_)
         own[max(level - 1, 0) : level + 4] = rate[level] < 3 * gap_rate[level]
         yield Patch(Kind.HOPPER, own, float(nats[level]))
-
-
-def oven(cells: Cells) -> Patch | None:
-    """Find a wide, busy source near 2455 MHz that keeps the mains' rhythm or wanders."""
-    band = slice(*np.searchsorted(cells.hz, OVENS_HZ).tolist())
-    if (band.stop - band.start) < 3 * cells.count(4) or len(cells.level) < 5:
-        return None
-    nats, level, centre = max(_rhythm(cells, band), _wander(cells, band))
-    if nats < SURE_NATS:
-        return None
-    block = cells.count(4)
-    rate = _around(cells.hits[level], 1) / np.maximum(_around(cells.looks, 1), 1)
-    near = rate > rate[max(centre - block, 0) : centre + block].max() / 8
-    near &= np.abs(cells.hz - cells.hz[centre]) < 18 * MHZ
-    near[centre] = True
-    core = next(each for each in stretches(near, block // 2) if each.start <= centre < each.stop)
-    own = np.zeros(cells.hits.shape, np.bool_)
-    own[:, max(core.start - block, 0) : core.stop + block] = True
-    return Patch(Kind.OVEN, own, nats)
-
-
-def _rhythm(cells: Cells, band: slice) -> tuple[float, int, int]:
-    """Give the evidence for a source that sends for half of each mains cycle, its level and cell.
-
-    The sweep moves on as time passes, so a hit makes another less likely half a cycle later: some
-    cells on, or some sweeps on. Wi-Fi's bursts only ever make their neighbours likelier.
-    """
-    block, (sweeps, count) = cells.count(4), cells.level[:, band].shape
-    duty = cells.hits[:, band] / np.maximum(cells.looks[band], 1)
-    levels = np.flatnonzero(_around(duty, block).max(axis=1) > 0.12 * 2 * block)[::2]
-    if not len(levels):
-        return 0, 0, 0
-    excess = (cells.level[:, band] >= levels[:, None, None]) - duty[levels, None]
-    excess *= cells.seen[:, band]
-    spread = duty[levels] * (1 - duty[levels])
-    # Each column sums the cells of one stretch of 16 MHz.
-    offset = np.arange(count)[:, None] // block - np.arange(count // block - 2)
-    sums = ((offset >= 0) & (offset < 4)).astype(np.float32)
-    sigmas = np.zeros((len(levels), sums.shape[1]))
-    for rows, k in [(0, k) for k in (2, 3, 4, 5, 6, 8, 11) if k < count] + [(1, 0), (2, 0), (3, 0)]:
-        stop = count - k
-        pairs = (excess[:, rows:, k:] * excess[:, : sweeps - rows, :stop]) @ sums[k // 2 :][:stop]
-        by_chance = (spread[:, k:] * spread[:, :stop]) @ sums[k // 2 :][:stop]
-        variance = np.maximum(pairs.var(axis=1), by_chance) * (sweeps - rows) + 1
-        sigmas = np.maximum(sigmas, -pairs.sum(axis=1) / np.sqrt(variance))
-    # The highest level that keeps the rhythm is clear of the traffic, and shows where it lies.
-    row = int(np.flatnonzero(sigmas.max(axis=1) >= 0.7 * sigmas.max())[-1])
-    centre = band.start + min((int(sigmas[row].argmax()) + 2) * block, count - 1)
-    return float(sigmas.max() ** 2 / 2), int(levels[row]), centre
-
-
-def _wander(cells: Cells, band: slice) -> tuple[float, int, int]:
-    """Give the evidence for a source whose frequency never holds still, its level and cell.
-
-    The analyzer catches it now on its top and now far down a skirt, so its hits fill every level.
-    A Wi-Fi station arrives at one level, and many stations together still end at a channel's edges.
-    """
-    reach, hits = cells.count(6), cells.hits
-    counts = hits - np.r_[hits[1:], 0 * hits[:1]]
-    nearby = _around(counts.T, 1).T
-    # Of two hits in one cell, and of two close together in one sweep, how many are of one level?
-    alike, pairs = (counts * (nearby - 1)).sum(axis=0), hits[0] * (hits[0] - 1)
-    alike = _around(alike, reach) / np.maximum(_around(pairs, reach), 1)
-    level = np.where(cells.level >= 0, cells.level, np.nan)
-    apart = np.abs(np.array([level - np.roll(level, k, axis=1) for k in (1, 2)]))
-    together = _around(np.isfinite(apart).sum(axis=(0, 1)), reach)
-    alike = np.maximum(alike, (_around((apart <= 1).sum(axis=(0, 1)), reach) + 1) / (together + 1))
-    rate = _around(hits, reach) / np.maximum(_around(cells.looks, reach), 1)
-    nats = (SCATTER - alike) * 10 * np.sqrt(together) * (rate[0] > 0.15)
-    centre = band.start + int(nats[band].argmax())
-    if nats[centre] <= 0:
-        return 0, 0, 0
-    middle = int(np.flatnonzero(rate[:, centre] >= rate[0, centre] / 3)[-1])
-    if _ends_as_a_channel(cells, middle, centre):
-        return 0, 0, 0
-    return float(min(nats[centre], 2 * SURE_NATS)), middle, centre
-
-
-def _ends_as_a_channel(cells: Cells, level: int, cell: int) -> bool:
-    """Tell whether the hits at a level are even over a channel that holds a cell, and then stop."""
-    centres_hz = [each.centre_hz for each in wifi_channels(*cells.hz[cell] + [-9 * MHZ, 9 * MHZ])]
-    offset_mhz = (cells.hz - np.array(centres_hz)[:, None]) / MHZ
-
-    def rate(low_mhz: float, high_mhz: float) -> Table:
-        inside = (offset_mhz >= low_mhz) & (offset_mhz < high_mhz)
-        return np.asarray(inside @ cells.hits[level] / np.maximum(inside @ cells.looks, 1))
-
-    edges = np.minimum(rate(-8, -4), rate(4, 8))
-    beyond = np.minimum(rate(-14, -10.5), rate(10.5, 14))
-    return bool(((edges > 0.6 * rate(-4, 4)) & (beyond < 0.35 * edges)).any())

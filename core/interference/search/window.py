@@ -1,0 +1,132 @@
+"""Runs the searches over one window."""
+
+from collections.abc import Iterator, Sequence
+from math import ceil, inf
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sightwalk.core.interference.search.bursts import (
+    WIFI_RANGES_HZ,
+    Cells,
+    Patch,
+    hopping,
+    narrow_bursts,
+    stretches,
+)
+from sightwalk.core.interference.search.carriers import Carriers
+from sightwalk.core.interference.search.emissions import (
+    WELL_OVER_DB,
+    Emission,
+    Levels,
+    fewer,
+    grouped,
+)
+from sightwalk.core.interference.search.ovens import OVENS_HZ, oven
+from sightwalk.core.interference.signature import MHZ, step_hz
+from sightwalk.core.interference.unknowns import SURE_NATS, Kind
+
+# Beyond its band, Wi-Fi's skirt is taken to start this far down, and to fall at least this fast.
+SKIRT_DB, SKIRT_DB_PER_MHZ = 8.0, 1.2
+
+
+class Search:
+    """Takes the sources out of one window, the plainest first."""
+
+    def __init__(
+        self,
+        frequency_hz: NDArray[np.float64],
+        over_db: Levels,
+        named: NDArray[np.bool_],
+        noise_db: float,
+    ) -> None:
+        self._hz, self._noise_db = frequency_hz, noise_db
+        self._bin_hz = step_hz(frequency_hz) or MHZ
+        self._looks = np.isfinite(over_db).sum(axis=0)
+        self._left_db = np.where(named, np.float32(np.nan), over_db)  # NaN once it is taken
+        self._gate_db = min(3 * noise_db, WELL_OVER_DB - 5)
+        self._in_wifi = np.searchsorted(np.ravel(WIFI_RANGES_HZ), frequency_hz, "right") % 2 == 1
+
+    def emissions(self, unlearned: NDArray[np.bool_]) -> list[Emission]:
+        """`unlearned` marks the samples that the network gives to a device that it cannot name."""
+        carriers = Carriers(
+            self._left_db, self._looks, self._in_wifi, self._bin_hz, self._noise_db, self._gate_db
+        )
+        found = [*carriers.take(), *self._outside_wifi()]
+        for range_hz in WIFI_RANGES_HZ:
+            bins = slice(*np.searchsorted(self._hz, range_hz).tolist())
+            if bins.stop == bins.start:
+                continue
+            cells = self._cells(bins, range_hz)
+            if patch := oven(cells):
+                for each in self._take(bins, cells, patch):
+                    found.append(each)
+                    self._left_db[:, each.bins] = np.nan  # it took Wi-Fi's hits there too
+                cells = self._cells(bins, range_hz)
+            for patch in [*narrow_bursts(cells), *hopping(cells)]:
+                found += self._take(bins, cells, patch, unlearned)
+        return fewer(grouped([*found, *self._suspected(unlearned, found)], self._hz))
+
+    def _cells(self, bins: slice, range_hz: tuple[float, float]) -> Cells:
+        over_gate_db = self._left_db[:, bins] - np.float32(self._gate_db)
+        return Cells(self._hz[bins], over_gate_db, self._looks[bins], range_hz)
+
+    def _take(
+        self, band: slice, cells: Cells, patch: Patch, unlearned: NDArray[np.bool_] | None = None
+    ) -> list[Emission]:
+        bins, own = cells.samples_of(patch)
+        bins = slice(band.start + bins.start, band.start + bins.stop)
+        seconded = unlearned is not None and unlearned[:, bins][own].sum() > own.sum() / 3
+        evidence = max(patch.evidence, SURE_NATS) if seconded else patch.evidence
+        return self._taken(patch.kind, bins, own, evidence)
+
+    def _taken(
+        self, kind: Kind, bins: slice, own: NDArray[np.bool_], evidence: float
+    ) -> list[Emission]:
+        """Take those of some samples that are hits and still free, if there are any."""
+        left_db = self._left_db[:, bins]
+        own = own & (left_db > self._gate_db)
+        emission = Emission(kind, bins, np.where(own, left_db, np.float32(np.nan)), evidence)
+        left_db[own] = np.nan
+        return [emission] if own.any() else []
+
+    def _outside_wifi(self) -> Iterator[Emission]:
+        """Where there is no Wi-Fi, every hit that noise would not make is a source's."""
+        hz, left_db = self._hz, self._left_db
+        peak_db = np.nan_to_num(np.fmax.reduce(left_db), nan=0)
+        wifi_db = np.zeros(len(hz))
+        for edge_hz in np.ravel(WIFI_RANGES_HZ):
+            off_mhz = np.abs(hz - edge_hz) / MHZ
+            top_db = peak_db[self._in_wifi & (off_mhz < 25)].max(initial=0)
+            wifi_db = np.maximum(wifi_db, top_db - SKIRT_DB - SKIRT_DB_PER_MHZ * off_mhz)
+        wifi_db[self._in_wifi] = inf
+        clear_db = np.maximum(wifi_db, self._gate_db + 3)
+        hits = (left_db > clear_db).sum(axis=0)
+        if not hits.any():
+            return
+        loud_db = np.maximum(wifi_db, min(self._gate_db + 4 * self._noise_db + 3, WELL_OVER_DB - 1))
+        often = hits >= max(0.1 * len(left_db), 5)
+        for bins in stretches(hits > 0, join=1):
+            if (peak_db[bins] > loud_db[bins]).any() or often[bins].any():
+                own = left_db[:, bins] > wifi_db[bins]
+                sure = peak_db[bins].max() >= WELL_OVER_DB - 1
+                yield from self._taken(Kind.BURSTY, bins, own, inf if sure else SURE_NATS)
+
+    def _suspected(self, unlearned: NDArray[np.bool_], found: Sequence[Emission]) -> list[Emission]:
+        """Take the network's word for what the tests here cannot tell from Wi-Fi."""
+        own = unlearned & (self._left_db > self._gate_db)
+        for each in (each for each in found if each.evidence >= SURE_NATS):
+            low_hz, high_hz = self._hz[each.bins][[0, -1]]
+            own[:, (self._hz > low_hz - 4 * MHZ) & (self._hz < high_hz + 4 * MHZ)] = False
+        suspected = []
+        for bins in stretches(own.sum(axis=0) > 0, ceil(MHZ / self._bin_hz)):
+            hits = own[:, bins].sum(axis=0)
+            centre_hz = np.average(self._hz[bins], weights=hits)
+            width_hz = 4 * np.sqrt(np.average((self._hz[bins] - centre_hz) ** 2, weights=hits))
+            duty = np.average(hits, weights=hits) / len(own)
+            kind = Kind.HOPPER if width_hz > 20 * MHZ and duty < 0.1 else Kind.BURSTY
+            if width_hz > 10 * MHZ and duty >= 0.1 and OVENS_HZ[0] < centre_hz < OVENS_HZ[1]:
+                kind = Kind.OVEN
+            evidence = min(SURE_NATS / 4 * own[:, bins].any(axis=1).sum(), 1.5 * SURE_NATS)
+            suspected += self._taken(kind, bins, own[:, bins], evidence)
+        return suspected
