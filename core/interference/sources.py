@@ -133,10 +133,8 @@ def link_channel(packets: Packets, planned: int | None) -> Channel | None:
     return wifi_channel(wifi_mhz(planned or 0) or 0)
 
 
-def link_advice(found: Findings, link: Channel | None) -> str:
+def link_advice(found: Findings, link: Channel) -> str:
     """Say which interferers overlap the link's own channel."""
-    if link is None:
-        return ""
     subject = f"The link's channel {link.number}"
     if all(use.channel != link for use in found.channels):
         return f"{subject} is not covered by this sweep."

@@ -181,7 +181,7 @@ def learn_a_device(day):
     day.type(wizard.name, "Door camera")
     day.click(wizard.go_on)
     day.until(
-        lambda: any(each.name == "Door camera" and each.heard for each in screen.sources.sources)
+        lambda: any(each.name == "Door camera" and each.heard for each in screen.heard.list.sources)
     )
     assert screen.library.names.item(0).text() == "Door camera"
 

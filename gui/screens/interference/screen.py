@@ -30,7 +30,7 @@ from sightwalk.gui.screens.interference.channels_page import ChannelsPage
 from sightwalk.gui.screens.interference.learn_wizard import LearnWizard, Step
 from sightwalk.gui.screens.interference.library_page import LibraryPage
 from sightwalk.gui.screens.interference.meter import HotColdMeter
-from sightwalk.gui.screens.interference.source_list import SourceList
+from sightwalk.gui.screens.interference.source_list import HeardPanel
 from sightwalk.gui.screens.interference.spectrum_page import SpectrumPage
 from sightwalk.gui.screens.interference.stretch_bar import StretchBar, Survey
 from sightwalk.gui.services.sounds import Sounds
@@ -43,9 +43,7 @@ from sightwalk.gui.widgets.basics import (
     card,
     column,
     holding,
-    label,
     row,
-    say_or_hide,
 )
 from sightwalk.gui.widgets.dialogs import confirm
 
@@ -56,7 +54,8 @@ _NO_ANALYZER = (
     "No spectrum analyzer is connected.\nPress Connect to choose one, or look at a chosen walk."
 )
 
-_Chosen = tuple[bool, str]  # whether it was heard live, and its name
+# An unknown's name holds only among the findings that numbered it: a survey, or None for live.
+_Chosen = tuple[Survey | None, str]
 
 
 class InterferenceScreen(QWidget):
@@ -66,7 +65,7 @@ class InterferenceScreen(QWidget):
         super().__init__()
         self._session, self._workspace, self._tasks = session, workspace, tasks
         self._capture = session.capture
-        self.heard_live = LiveSpectrum()
+        self.live = LiveSpectrum()
         self._on_air: OnAir | None = None
         self._survey: Survey | None = None
         self._due_s = 0.0
@@ -88,10 +87,8 @@ class InterferenceScreen(QWidget):
         self.reset.setToolTip(
             "Start the traces, the share of time and the ranking of channels afresh"
         )
-        self.sources, self.meter = SourceList(), HotColdMeter(session, sounds)
-        self.hunt = button("Hunt", tasks.starter(self._hunt), "primary")
-        self.keep = button("Name and keep…", tasks.starter(self._keep))
-        self.advice = label(wrap=True)
+        self.heard = HeardPanel(tasks.starter(self._hunt), tasks.starter(self._keep))
+        self.meter = HotColdMeter(session, sounds)
         self._lay_out()
         self._connect()
         if not session.capture.setup.analyzer and workspace.selected:
@@ -100,14 +97,14 @@ class InterferenceScreen(QWidget):
     @property
     def found(self) -> Findings | None:
         if self._live:
-            return self.heard_live.sources.found
+            return self.live.sources.found
         return self._survey.history if self._survey else None
 
     @property
     def uses(self) -> Sequence[ChannelUse]:
         if self.found is None:
             return ()
-        return self.heard_live.channels.uses() if self._live else self.found.channels
+        return self.live.channels.uses() if self._live else self.found.channels
 
     def show_stretch(self, path: Path, start_s: float, end_s: float) -> None:
         self._workspace.select([path])
@@ -123,10 +120,8 @@ class InterferenceScreen(QWidget):
         self.stretch_bar.close_walk()
 
     def _lay_out(self) -> None:
-        self.spectrum_pane, self.channels_pane = (
-            OrAdvice(self.spectrum, ""),
-            OrAdvice(self.channels, ""),
-        )
+        self.spectrum_pane = OrAdvice(self.spectrum, "")
+        self.channels_pane = OrAdvice(self.channels, "")
         self.powers_pane = OrAdvice(holding(column((self.unmixed, 1), (self.over_time, 1))), "")
         self.tabs = QTabWidget()
         self.tabs.addTab(self.spectrum_pane, "Spectrum")
@@ -139,18 +134,16 @@ class InterferenceScreen(QWidget):
         self.pages.addWidget(holding(column((self.tabs, 1), self.warnings, bar, spacing=4)))
         self.pages.addWidget(self.wizard)
 
-        self.sources_pane, self._heading = OrAdvice(self.sources, ""), label("", "heading")
-        actions = row((self.hunt, 1), (self.keep, 1))
-        heard = card("", self._heading, (self.sources_pane, 1), actions, self.advice, margin=8)
         self._meter_card = card("", self.meter, margin=8)
         self._meter_card.hide()
-        side = holding(column((heard, 1), self._meter_card))
+        side = holding(column((card("", self.heard, margin=8), 1), self._meter_card))
         side.setMinimumWidth(_SIDE_WIDTHS[0])
         side.setMaximumWidth(_SIDE_WIDTHS[1])
         self.setLayout(row((card("", self.pages, margin=6), 5), (side, 2)))
 
     def _connect(self) -> None:
         self._capture.ticked.connect(self._tick)
+        self.source.currentIndexChanged.connect(lambda: self.heard.list.choose(None))
         self.source.currentIndexChanged.connect(self._follow_source)
         self._workspace.selection_changed.connect(self._follow_source)
         self._workspace.library_changed.connect(self._follow_source)
@@ -158,8 +151,7 @@ class InterferenceScreen(QWidget):
         self.stretch_bar.opened.connect(self._show_walk)
         self.stretch_bar.failed.connect(self._show_nothing)
         self.stretch_bar.surveyed.connect(self._show_survey)
-        self.sources.chosen_changed.connect(self._follow_chosen)
-        self.sources.itemDoubleClicked.connect(self.hunt.click)
+        self.heard.list.chosen_changed.connect(self._follow_chosen)
         self.meter.target_changed.connect(
             lambda: self._meter_card.setVisible(bool(self.meter.target))
         )
@@ -188,7 +180,7 @@ class InterferenceScreen(QWidget):
         self.spectrum.mouse.chooses_time = not self._live
         self.spectrum.plot.stale = False
         self.warnings.hide()
-        self._heading.setText(
+        self.heard.heading.setText(
             f"HEARD IN THE LAST {WINDOW_S:.0f} s" if self._live else "HEARD IN THIS STRETCH"
         )
         if self._live:
@@ -206,11 +198,11 @@ class InterferenceScreen(QWidget):
             return
         seen = self.isVisible() and not self.window().isMinimized()
         self._due_s = now_s + (_REDRAW_S if seen else _CATCH_UP_S)
-        self.heard_live.catch_up(self._capture.sweeps)
+        self.live.catch_up(self._capture.sweeps)
         on_air = self._session.interferers.on_air
         if changed := on_air is not self._on_air:
             self._on_air = on_air
-            self.heard_live.follow(on_air.detection, now_s)
+            self.live.follow(on_air.detection, now_s)
         if not seen:
             return
         if self.meter.target:
@@ -220,10 +212,10 @@ class InterferenceScreen(QWidget):
         if self._live and changed:
             health = self._capture.health.spectrum
             off = health.state is StreamState.OFF
-            self._show_found(self.heard_live.sources, _NO_ANALYZER if off else on_air.problem)
+            self._show_found(self.live.sources, _NO_ANALYZER if off else on_air.problem)
 
     def _draw_live(self, now_s: float) -> None:
-        capture, statistics = self._capture, self.heard_live.statistics
+        capture, statistics = self._capture, self.live.statistics
         health = capture.health.spectrum
         if statistics and health.state is not StreamState.OFF:
             self.spectrum_pane.show_content()
@@ -240,7 +232,7 @@ class InterferenceScreen(QWidget):
             self.about.say("")
 
     def _reset(self) -> None:
-        self.heard_live.reset(self._capture.sweeps)
+        self.live.reset(self._capture.sweeps)
         self._on_air, self._due_s = None, 0.0
 
     def _show_nothing(self, why: str) -> None:
@@ -264,22 +256,17 @@ class InterferenceScreen(QWidget):
         self._show_found(sources, problem)
 
     def _show_found(self, sources: Sources, problem: str) -> None:
-        listed = sources.listed(self._info.spectrum_unit)
-        self.sources.show_sources(listed)
-        if listed:
-            self.sources_pane.show_content()
-        else:
-            self.sources_pane.advise(problem or "Nothing but Wi-Fi and noise is heard here.")
+        self._link = self.spectrum.plot.link = self._find_link()
+        advice = [link_advice(self.found, self._link)] if self.found and self._link else []
+        if best := recommended(self.uses):
+            channel = f"{best.channel.number} at {best.channel.band}"
+            advice.append(f"Best channel: {channel}, {best.busy_share:.0%} busy.")
+        self.heard.show_heard(sources.listed(self._info.spectrum_unit), problem, " ".join(advice))
         for pane in (self.channels_pane, self.powers_pane):
             if self.found:
                 pane.show_content()
             else:
                 pane.advise(problem)
-        self._link = self.spectrum.plot.link = self._find_link()
-        lines = [link_advice(self.found, self._link)] if self.found else []
-        if best := recommended(self.uses):
-            lines.append(f"Channel {best.channel.number} is the best, {best.busy_share:.0%} busy.")
-        say_or_hide(self.advice, " ".join(filter(None, lines)))
         self._draw_page()
 
     def _find_link(self) -> Channel | None:
@@ -308,36 +295,35 @@ class InterferenceScreen(QWidget):
                 self.over_time.show_figure(self._on_air.chart(unit))
 
     def _follow_chosen(self) -> None:
-        chosen = self.sources.chosen
-        self.hunt.setEnabled(chosen is not None)
-        self.keep.setEnabled(chosen is not None and chosen.unknown is not None)
+        chosen = self.heard.list.chosen
         self.spectrum.plot.highlight(chosen.band_hz if chosen else None)
 
     async def _hunt(self) -> None:
         """A source from a recording is hunted live too."""
-        if chosen := self.sources.chosen:
+        if chosen := self.heard.list.chosen:
             if not self._capture.setup.analyzer:
                 raise NotEnoughDataError("Hot and cold needs live sweeps. Connect an analyzer.")
+            self.heard.list.choose(chosen.name)
             self.meter.hunt(Target(*await asyncio.to_thread(chosen.among, self._workspace.library)))
-            self._hunted = self._live, chosen.name
+            self._hunted = self._survey, chosen.name
             self.source.setCurrentIndex(0)
 
     async def _keep(self) -> None:
-        if (chosen := self.sources.chosen) and chosen.unknown:
+        if (chosen := self.heard.list.chosen) and chosen.unknown:
             info, title = self._info, f"Name and keep: {chosen.title}"
             await self.wizard.learn_from(
                 chosen.unknown.sweeps, None, info.simulated, info.spectrum_unit, title
             )
-            self._kept = self._live, chosen.name
+            self._kept = self._survey, chosen.name
             self.pages.setCurrentIndex(1)
 
     def _follow_saved(self, name: str) -> None:
         """An unknown that was kept goes on as a device, in the list and in the hunt."""
-        if self._kept and self._kept[0]:
-            self.heard_live.sources.forget(self._kept[1])
+        if self._kept and self._kept[0] is None:
+            self.live.sources.forget(self._kept[1])
         if self._kept and self._kept == self._hunted and self.meter.target:
             self.meter.hunt(Target(name, self._workspace.library))
-        self.sources.choose(name)
+        self.heard.list.choose(name)
 
     async def _learn(self, step: Step) -> None:
         """Live, start the wizard. On a walk, take the stretch as the reference recording."""

@@ -1,6 +1,6 @@
 """The list of what is heard: two lines for each source, with the choice kept as it changes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import (
     QModelIndex,
@@ -18,14 +18,54 @@ from PySide6.QtWidgets import (
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
+    QWidget,
 )
 
 from sightwalk.core.interference.sources import Source
 from sightwalk.gui.services.theme import current_theme
-from sightwalk.gui.widgets.basics import draw_elided, tooltip
+from sightwalk.gui.widgets.basics import (
+    OrAdvice,
+    button,
+    column,
+    draw_elided,
+    label,
+    row,
+    say_or_hide,
+    tooltip,
+)
 
 _LINE_HEIGHT, _PADDING = 18, 4
 _Index = QModelIndex | QPersistentModelIndex
+
+
+class HeardPanel(QWidget):
+    """The list, what can be done with its chosen row, and what it means for the link."""
+
+    def __init__(self, hunt: Callable[[], object], keep: Callable[[], object]) -> None:
+        super().__init__()
+        self.heading, self.advice = label("", "heading"), label(wrap=True)
+        self.list = SourceList()
+        self.pane = OrAdvice(self.list, "")
+        self.hunt, self.keep = button("Hunt", hunt, "primary"), button("Name and keep…", keep)
+        self.hunt.setToolTip("Walk towards it with hot and cold")
+        self.keep.setToolTip("Make a signature from what was heard of this unknown")
+        actions = row((self.hunt, 1), (self.keep, 1))
+        self.setLayout(column(self.heading, (self.pane, 1), actions, self.advice, spacing=6))
+        self.list.chosen_changed.connect(self._follow_chosen)
+        self.list.itemDoubleClicked.connect(self.hunt.click)
+
+    def show_heard(self, sources: Sequence[Source], problem: str, advice: str) -> None:
+        self.list.show_sources(sources)
+        if sources:
+            self.pane.show_content()
+        else:
+            self.pane.advise(problem or "Nothing but Wi-Fi and noise is heard here.")
+        say_or_hide(self.advice, advice)
+
+    def _follow_chosen(self) -> None:
+        chosen = self.list.chosen
+        self.hunt.setEnabled(chosen is not None)
+        self.keep.setEnabled(chosen is not None and chosen.unknown is not None)
 
 
 class SourceList(QListWidget):
@@ -38,23 +78,24 @@ class SourceList(QListWidget):
         self.setItemDelegate(_TwoLines(self))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setAccessibleName("Sources")
-        self.setAutoScroll(False)  # or each new detection would scroll back to the chosen row
+        self.setAutoScroll(False)  # or each new detection would scroll back to the chosen place
         self.currentRowChanged.connect(self._choose)
+        self.pressed.connect(lambda index: self._choose(index.row()))
 
     @property
     def chosen(self) -> Source | None:
+        """Until the user chooses, it is the top one. No other takes the place of one that goes."""
+        if self._name is None:
+            return next((source for source in self.sources if source.heard), None)
         return next((source for source in self.sources if source.name == self._name), None)
 
     def show_sources(self, sources: Sequence[Source]) -> None:
-        """At first the top one is chosen. No other takes the place of a chosen one that goes."""
         self.sources = sources
-        if self._name is None and sources and sources[0].heard:
-            self._name = sources[0].name
         with QSignalBlocker(self):
             while self.count() > len(sources):
                 self.takeItem(len(sources))
-            for row, source in enumerate(sources):
-                item = self.item(row) or QListWidgetItem(self)
+            for place, source in enumerate(sources):
+                item = self.item(place) or QListWidgetItem(self)
                 item.setText(f"{source.title}, {source.power}, {source.detail}")
                 item.setToolTip(tooltip(item.text()))
             self.setCurrentRow(sources.index(self.chosen) if self.chosen else -1)
@@ -64,10 +105,10 @@ class SourceList(QListWidget):
         self._name = name
         self.show_sources(self.sources)
 
-    def _choose(self, row: int) -> None:
-        if row >= 0:
-            self.scrollToItem(self.item(row))
-            self._name = self.sources[row].name
+    def _choose(self, place: int) -> None:
+        if place >= 0:
+            self.scrollToItem(self.item(place))
+            self._name = self.sources[place].name
             self.chosen_changed.emit()
 
 

@@ -29,7 +29,7 @@ def test_a_device_learned_from_one_walk_is_found_and_fitted_in_another(technicia
     screen.stretch_bar.choose(50, 60)
     technician.settle()
     assert screen.found.power_of("<b>Camera").power_dbm < near_dbm - 20
-    assert screen.sources.sources[0].name == "<b>Camera"
+    assert screen.heard.list.sources[0].name == "<b>Camera"
 
     fits = technician.go_to("Path loss")
     assert "no Wi-Fi packets" in fits.charts.advice

@@ -36,12 +36,12 @@ def learn_from_chosen_walk(technician, screen, name):
 def source_at(screen, mhz):
     """Give the narrowest source that is heard at a frequency, if there is one."""
     there = [
-        s for s in screen.sources.sources if s.heard and s.band_hz[0] < mhz * 1e6 < s.band_hz[1]
+        s for s in screen.heard.list.sources if s.heard and s.band_hz[0] < mhz * 1e6 < s.band_hz[1]
     ]
     return min(there, key=lambda each: each.band_hz[1] - each.band_hz[0], default=None)
 
 
 def click_source(technician, screen, source):
-    sources = screen.sources
+    sources = screen.heard.list
     row = [each.name for each in sources.sources].index(source.name)
     technician.click(sources.viewport(), sources.visualItemRect(sources.item(row)).center())

@@ -49,7 +49,7 @@ def test_an_unknown_is_hunted_past_a_stronger_one_and_then_kept(technician, spea
     meter, camera = screen.meter, technician.until(lambda: source_at(screen, 2468))
     assert "steady carrier" in camera.title
     click_source(technician, screen, camera)
-    technician.click(screen.hunt)
+    technician.click(screen.heard.hunt)
     technician.until(lambda: len(technician.window.session.hunt.so_far.readings) > 3)
     assert reads(meter, -70)
     assert meter.trend.text() == "No clear change"
@@ -58,9 +58,9 @@ def test_an_unknown_is_hunted_past_a_stronger_one_and_then_kept(technician, spea
     technician.until(lambda: "Hotter" in meter.trend.text() and reads(meter, -55))
     technician.until(lambda: source_at(screen, 2428))
     assert meter.name.text() == camera.title
-    assert screen.sources.chosen.name == camera.name
+    assert screen.heard.list.chosen.name == camera.name
 
-    technician.click(screen.keep)
+    technician.click(screen.heard.keep)
     name_it(technician, screen, "Stranger")
     assert "Stranger" in load_library(technician.folder / "devices.library")
     technician.until(lambda: meter.name.text() == "Stranger" and reads(meter, -55))
@@ -134,12 +134,12 @@ def test_connect_moves_a_tinysa_to_6_ghz_and_the_screen_follows(technician):
     technician.until(lambda: source_at(screen, 6200))
     assert plot.view_hz == pytest.approx((5925e6, 6425e6), abs=3e6)
     assert {use.channel.band for use in screen.uses} == {"6 GHz"}
-    assert all(source.band_hz[0] > 5e9 for source in screen.sources.sources)
+    assert all(source.band_hz[0] > 5e9 for source in screen.heard.list.sources)
 
 
 def test_with_no_analyzer_it_says_what_to_do(technician):
     technician.start_campaign()
     screen = technician.go_to("Interference")
     assert "Press Connect" in screen.spectrum_pane.advice
-    assert "Press Connect" in screen.sources_pane.advice
+    assert "Press Connect" in screen.heard.pane.advice
     assert screen.minimumSizeHint().width() <= 960 - 220

@@ -64,15 +64,15 @@ def screen(technician):
 def test_a_drag_on_the_waterfall_chooses_the_stretch_behind_everything(technician, screen):
     plot = screen.spectrum.plot
     assert level_at(plot, Trace.MEAN, 2428) == pytest.approx(-63, abs=1)
-    assert source_at(screen, 2428).name in screen.advice.text()
-    assert source_at(screen, 2468).name not in screen.advice.text()
+    assert source_at(screen, 2428).name in screen.heard.advice.text()
+    assert source_at(screen, 2468).name not in screen.heard.advice.text()
 
     drag(plot, pixel(plot.falls, 2440, 25), pixel(plot.falls, 2440, 5))
     technician.settle()
     assert screen.stretch_bar.span_s == pytest.approx((5, 25), abs=0.6)
     assert level_at(plot, Trace.MEAN, 2428) < -72
     assert level_at(plot, Trace.MEAN, 2468) == pytest.approx(-50, abs=1)
-    assert "channel 6 is clear" in screen.advice.text()
+    assert "channel 6 is clear" in screen.heard.advice.text()
 
     technician.click(screen.stretch_bar.enlarge)
     technician.settle()
@@ -124,11 +124,11 @@ def test_channels_are_ranked_and_an_unknown_is_kept_in_a_new_library(technician,
     library = technician.folder / "devices.library"
     assert not library.exists()
     click_source(technician, screen, source_at(screen, 2468))
-    technician.click(screen.keep)
+    technician.click(screen.heard.keep)
     name_it(technician, screen, "Door camera")
     assert "Door camera" in load_library(library)
-    top = screen.sources.sources[0]
-    assert (top.name, top.heard, screen.sources.chosen) == ("Door camera", True, top)
+    top = screen.heard.list.sources[0]
+    assert (top.name, top.heard, screen.heard.list.chosen) == ("Door camera", True, top)
     assert float(top.power.split()[0]) == pytest.approx(-50, abs=2)
     assert source_at(screen, 2428).unknown
 
@@ -149,7 +149,7 @@ def test_the_higher_bands_have_their_channels(technician, start_mhz, link, best)
     assert [lane.name for lane in screen.spectrum.plot.overlay.lanes] == ["Wi-Fi"]
     screen.spectrum.overlay.setCurrentText("Zigbee")
     assert not screen.spectrum.plot.overlay.lanes
-    assert ("channel 36 is overlapped by Unknown 1" in screen.advice.text()) == bool(link)
+    assert ("channel 36 is overlapped by Unknown 1" in screen.heard.advice.text()) == bool(link)
     screen.tabs.setCurrentWidget(screen.channels_pane)
     assert best in screen.channels.advice.text()
     assert screen.channels.table.rows[-1][1] == str(start_mhz + 10)
@@ -200,7 +200,7 @@ def test_review_hands_its_stretch_to_the_spectrum(technician):
 def test_a_walk_without_sweeps_says_so(technician):
     screen = open_on_screen(technician, replace(office_walk(), sweeps=Sweeps.empty()))
     assert "no spectrum sweeps" in screen.spectrum_pane.advice
-    assert not screen.hunt.isEnabled()
+    assert not screen.heard.hunt.isEnabled()
 
 
 def test_every_real_file_draws_its_own_peak(technician, data):
