@@ -8,7 +8,7 @@ import numpy as np
 
 # These were tuned on simulated walks; `tests.benchmarks.hot_cold` measures the result.
 DEVIATIONS = 3.5  # by which the newest readings must differ from those before
-LEAST_CHANGE_DB = 3.0
+LEAST_CHANGE_DB = 5.0  # a hand that sways among echoes makes slow changes of nearly this much
 NEWEST = (2, 3, 5)  # how many readings may make the newer side: a large change shows sooner
 TURN = 3  # while the power runs one way, only these are kept, so that a turn shows soon
 EARLIER = 20  # the most readings on the older side

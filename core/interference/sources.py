@@ -26,7 +26,7 @@ Findings = Detection | History
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class SourceRow:
     """A device or an unknown, as a row of the list."""
 
     name: str
@@ -87,7 +87,7 @@ class Sources:
     def forget_silent(self) -> None:
         self._sighted = {n: each for n, each in self._sighted.items() if each.last_s == self._at}
 
-    def listed(self, unit: Unit) -> list[Source]:
+    def listed(self, unit: Unit) -> list[SourceRow]:
         """List the user's devices that are heard, the unknowns, generic devices, and the rest.
 
         Within each group the order does not follow the power of the moment, or rows would swap
@@ -103,7 +103,7 @@ class Sources:
         heard = [source for source in (*own, *unknowns, *generic) if source.heard]
         return heard + [source for source in (*unknowns, *own) if not source.heard]
 
-    def _unknowns(self, found: Findings, unit: Unit) -> Iterator[Source]:
+    def _unknowns(self, found: Findings, unit: Unit) -> Iterator[SourceRow]:
         heard = {unknown.name: unknown for unknown in found.unknowns}
         for name, each in sorted(self._sighted.items(), key=lambda item: item[1].best.number):
             shown = heard.get(name, each.best)
@@ -115,7 +115,7 @@ class Sources:
                     f"{shown.where} · was {power}",
                 )
             title = f"{name}: {shown.kind}"
-            yield Source(name, title, power, detail, name in heard, shown.band_hz, each.best)
+            yield SourceRow(name, title, power, detail, name in heard, shown.band_hz, each.best)
 
 
 def under(weakest_dbm: float, unit: Unit) -> str:
@@ -147,7 +147,7 @@ def link_advice(found: Findings, link: Channel) -> str:
     return f"{subject} is overlapped by {listing}."
 
 
-def _device(device: DevicePower, found: Findings, unit: Unit) -> Source:
+def _device(device: DevicePower, found: Findings, unit: Unit) -> SourceRow:
     power, detail = "not heard", under(device.weakest_dbm, unit)
     if device.present:
         low_hz, high_hz = device.band_hz
@@ -157,7 +157,7 @@ def _device(device: DevicePower, found: Findings, unit: Unit) -> Source:
         )
         if isinstance(found, History):
             detail += f" · {_of_the_time(found.share_of_time(device.name))}"
-    return Source(device.name, device.title, power, detail, device.present, device.band_hz)
+    return SourceRow(device.name, device.title, power, detail, device.present, device.band_hz)
 
 
 def _of_the_time(share: float) -> str:

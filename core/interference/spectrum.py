@@ -30,7 +30,7 @@ class Trace(Enum):
     PEAK = "Peak"
 
 
-class Columns:
+class FrequencyGrid:
     """An even grid over a sweep's range, for pictures. Each column takes the peak of its bins."""
 
     def __init__(self, frequency_hz: NDArray[np.float64]) -> None:
@@ -57,7 +57,7 @@ class SpectrumStatistics:
     """The traces and the histogram of levels of all the sweeps added, in memory of a fixed size."""
 
     def __init__(self, frequency_hz: NDArray[np.float64]) -> None:
-        self.frequency_hz, self.columns = frequency_hz, Columns(frequency_hz)
+        self.frequency_hz, self.columns = frequency_hz, FrequencyGrid(frequency_hz)
         self.sweep_count = 0
         self.start_s = self.end_s = nan  # of the first sweep and the last
         self._current_dbm: Levels = np.full(len(frequency_hz), nan)
@@ -145,7 +145,7 @@ class SpectrumStatistics:
 class SweepWaterfall:
     """Each cell holds the peak of its sweeps and bins, so that no burst falls between pixels."""
 
-    columns: Columns
+    columns: FrequencyGrid
     span_s: TimeSpan
     power_dbm: Levels  # [row, column], the oldest row first; NaN in a gap
 
@@ -155,7 +155,7 @@ class SweepWaterfall:
 
     @classmethod
     def of(cls, series: SweepSeries, span_s: TimeSpan, rows: int) -> Self:
-        columns, time_s = Columns(series.frequency_hz), series.times()
+        columns, time_s = FrequencyGrid(series.frequency_hz), series.times()
         last_sweep, edges_s = rows_on_grid(time_s, *span_s, rows)
         power_dbm = np.full((len(last_sweep), len(columns.centre_hz)), nan, np.float32)
         first = 0

@@ -10,7 +10,7 @@ from sightwalk.core.charts import Ink
 from sightwalk.core.interference.markers import MAX_MARKERS, Markers, Range
 from sightwalk.core.interference.spectrum import (
     MAX_COLUMNS,
-    Columns,
+    FrequencyGrid,
     Levels,
     SpectrumStatistics,
     SweepWaterfall,
@@ -271,7 +271,7 @@ class AnalyzerPlot(Canvas):
         bins = slice(max(first - 1, 0), stop + 1)
         if stop - first <= MAX_COLUMNS:
             return frequency_hz[bins], values[bins]
-        columns = Columns(frequency_hz[bins])
+        columns = FrequencyGrid(frequency_hz[bins])
         return columns.centre_hz, columns.reduced(values[bins])
 
     def _draw_shares(self) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 
-from sightwalk.core.interference.spectrum import Columns, Levels, SweepWaterfall, trace_line
+from sightwalk.core.interference.spectrum import FrequencyGrid, Levels, SweepWaterfall, trace_line
 from sightwalk.core.measurements import Sweeps, Unit
 from sightwalk.core.measurements.channels import MHZ
 from sightwalk.core.measurements.traces import steady_range
@@ -117,7 +117,7 @@ def draw_waterfall(
     picture.show_values(waterfall.power_dbm, scale.levels, box)
 
 
-def box_of(columns: Columns, bottom: float, top: float) -> QRectF:
+def box_of(columns: FrequencyGrid, bottom: float, top: float) -> QRectF:
     """Give the place of a picture, on an axis of MHz."""
     width_mhz = (columns.high_hz - columns.low_hz) / MHZ
     return QRectF(columns.low_hz / MHZ, bottom, width_mhz, top - bottom)

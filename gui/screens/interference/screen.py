@@ -32,7 +32,7 @@ from sightwalk.gui.screens.interference.library_page import LibraryPage
 from sightwalk.gui.screens.interference.meter import HotColdMeter
 from sightwalk.gui.screens.interference.source_list import HeardPanel
 from sightwalk.gui.screens.interference.spectrum_page import SpectrumPage
-from sightwalk.gui.screens.interference.stretch_bar import StretchBar, Survey
+from sightwalk.gui.screens.interference.stretch_bar import StretchBar, StretchSurvey
 from sightwalk.gui.services.sounds import Sounds
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.workspace import Workspace
@@ -55,7 +55,7 @@ _NO_ANALYZER = (
 )
 
 # An unknown's name holds only among the findings that numbered it: a survey, or None for live.
-_Chosen = tuple[Survey | None, str]
+_Chosen = tuple[StretchSurvey | None, str]
 
 
 class InterferenceScreen(QWidget):
@@ -67,7 +67,7 @@ class InterferenceScreen(QWidget):
         self._capture = session.capture
         self.live = LiveSpectrum()
         self._on_air: OnAir | None = None
-        self._survey: Survey | None = None
+        self._survey: StretchSurvey | None = None
         self._due_s = 0.0
         self._hunted: _Chosen | None = None
         self._kept: _Chosen | None = None
@@ -250,7 +250,7 @@ class InterferenceScreen(QWidget):
         self.warnings.say(" ".join(walk.info.warnings))
         self.warnings.setVisible(bool(walk.info.warnings))
 
-    def _show_survey(self, survey: Survey | None, problem: str) -> None:
+    def _show_survey(self, survey: StretchSurvey | None, problem: str) -> None:
         self._survey, sources = survey, Sources()
         sources.follow(survey.history if survey else None)
         self._show_found(sources, problem)

@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from sightwalk.core.interference.sources import Source
+from sightwalk.core.interference.sources import SourceRow
 from sightwalk.gui.services.theme import current_theme
 from sightwalk.gui.widgets.basics import (
     OrAdvice,
@@ -54,7 +54,7 @@ class HeardPanel(QWidget):
         self.list.chosen_changed.connect(self._follow_chosen)
         self.list.itemDoubleClicked.connect(self.hunt.click)
 
-    def show_heard(self, sources: Sequence[Source], problem: str, advice: str) -> None:
+    def show_heard(self, sources: Sequence[SourceRow], problem: str, advice: str) -> None:
         self.list.show_sources(sources)
         if sources:
             self.pane.show_content()
@@ -73,7 +73,7 @@ class SourceList(QListWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.sources: Sequence[Source] = ()
+        self.sources: Sequence[SourceRow] = ()
         self._name: str | None = None
         self.setItemDelegate(_TwoLines(self))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -83,13 +83,13 @@ class SourceList(QListWidget):
         self.pressed.connect(lambda index: self._choose(index.row()))
 
     @property
-    def chosen(self) -> Source | None:
+    def chosen(self) -> SourceRow | None:
         """Until the user chooses, it is the top one. No other takes the place of one that goes."""
         if self._name is None:
             return next((source for source in self.sources if source.heard), None)
         return next((source for source in self.sources if source.name == self._name), None)
 
-    def show_sources(self, sources: Sequence[Source]) -> None:
+    def show_sources(self, sources: Sequence[SourceRow]) -> None:
         self.sources = sources
         with QSignalBlocker(self):
             while self.count() > len(sources):

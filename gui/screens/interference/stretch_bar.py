@@ -32,13 +32,13 @@ _READING = "spectrum reading"
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class StretchSurvey:
     history: History
     last_window: Detection
     link: Channel | None
 
     @classmethod
-    def of(cls, walk: Walk, stretch: Stretch, library: Library) -> "Survey":
+    def of(cls, walk: Walk, stretch: Stretch, library: Library) -> "StretchSurvey":
         detector = Detector(library, stretch.frequency_hz)
         history = replace(detector.survey(stretch), unit=walk.info.spectrum_unit)
         start_s, end_s = history.spans_s[-1]
@@ -57,7 +57,7 @@ class StretchBar(QWidget):
 
     opened = Signal()
     failed = Signal(str)  # there is no spectrum to show
-    surveyed = Signal(object, str)  # a Survey, or None and why
+    surveyed = Signal(object, str)  # a StretchSurvey, or None and why
 
     def __init__(self, page: SpectrumPage, workspace: Workspace, tasks: Tasks) -> None:
         super().__init__()
@@ -141,7 +141,9 @@ class StretchBar(QWidget):
             return
         self.opened.emit()
         try:
-            survey = await asyncio.to_thread(Survey.of, walk, stretch, self._workspace.library)
+            survey = await asyncio.to_thread(
+                StretchSurvey.of, walk, stretch, self._workspace.library
+            )
         except (SightwalkError, OSError) as error:
             self.surveyed.emit(None, explain(error))
         else:
