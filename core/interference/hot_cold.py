@@ -11,9 +11,9 @@ DEVIATIONS = 3.5  # by which the newest readings must differ from those before
 LEAST_CHANGE_DB = 5.0  # a hand that sways among echoes makes slow changes of nearly this much
 NEWEST = (2, 3, 5)  # how many readings may make the newer side: a large change shows sooner
 TURN = 3  # while the power runs one way, only these are kept, so that a turn shows soon
-EARLIER = 20  # the most readings on the older side
+KEPT_READINGS = 60
 USUAL_NOISE_DB, USUAL_WEIGHT = 2.5, 10  # taken for granted, and worth this many readings
-NOISE_LAG, NOISE_READINGS = 3, 40
+NOISE_LAG = 3  # readings: next neighbours fade together, and would show too little noise
 HOLD_S = 4.0  # a word stands until the power has gone no further its way for this long
 
 
@@ -28,7 +28,7 @@ class HotCold:
 
     def __init__(self) -> None:
         self.trend = Trend.STEADY
-        self._recent_dbm: deque[float] = deque(maxlen=NOISE_READINGS)
+        self._recent_dbm: deque[float] = deque(maxlen=KEPT_READINGS)
         self._since_change = 0  # readings
         self._furthest_s = self._furthest_dbm = 0.0
 
@@ -61,7 +61,7 @@ class HotCold:
     def _has_changed(self) -> bool:
         readings_dbm, noise_db = np.array(self._recent_dbm)[-self._since_change :], self.noise_db
         for newest in NEWEST:
-            earlier_dbm = readings_dbm[-newest - EARLIER : -newest]
+            earlier_dbm = readings_dbm[:-newest]
             if len(earlier_dbm) < 2:
                 break
             change_db = readings_dbm[-newest:].mean() - earlier_dbm.mean()

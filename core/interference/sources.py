@@ -5,14 +5,11 @@ from dataclasses import dataclass, replace
 from itertools import count
 from math import isfinite
 
-import numpy as np
-
-from sightwalk.core.interference.channel_use import overlapping
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.results import Detection, DevicePower, History
 from sightwalk.core.interference.unknowns import Unknown
-from sightwalk.core.measurements import Packets, Unit
-from sightwalk.core.measurements.channels import MHZ, Channel, wifi_channel, wifi_mhz
+from sightwalk.core.measurements import Unit
+from sightwalk.core.measurements.channels import MHZ
 from sightwalk.core.wording import clock
 
 # These are judgements.
@@ -20,7 +17,6 @@ SETTLED_S = 12.0  # an unknown that was in little more than one window is forgot
 REMEMBERED_S = 600.0  # and any other after this long
 MAX_REMEMBERED = 20
 ABOUT_AS_STRONG_DB = 3.0
-MAX_NAMED = 3  # in a sentence
 
 Findings = Detection | History
 
@@ -123,28 +119,6 @@ def under(weakest_dbm: float, unit: Unit) -> str:
     if isfinite(weakest_dbm):
         return f"Off, or under {weakest_dbm:.0f} {unit}"
     return "Other signals would hide it"
-
-
-def link_channel(packets: Packets, planned: int | None) -> Channel | None:
-    """Give the 20 MHz channel that most of the link's packets came on, or else the planned one."""
-    heard_mhz = packets.header["channel_mhz"][packets.usable]
-    if heard_mhz.any():
-        return wifi_channel(int(np.bincount(heard_mhz[heard_mhz > 0]).argmax()))
-    return wifi_channel(wifi_mhz(planned or 0) or 0)
-
-
-def link_advice(found: Findings, link: Channel) -> str:
-    """Say which interferers overlap the link's own channel."""
-    subject = f"The link's channel {link.number}"
-    if all(use.channel != link for use in found.channels):
-        return f"{subject} is not covered by this sweep."
-    names = [each.name for each in overlapping(found, link)]
-    if len(names) > MAX_NAMED:
-        names[MAX_NAMED - 1 :] = [f"{len(names) - MAX_NAMED + 1} more"]
-    if not names:
-        return f"{subject} is clear of interferers."
-    listing = f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
-    return f"{subject} is overlapped by {listing}."
 
 
 def _device(device: DevicePower, found: Findings, unit: Unit) -> SourceRow:

@@ -10,9 +10,14 @@ from PySide6.QtWidgets import QComboBox, QStackedWidget, QTabWidget, QWidget
 
 from sightwalk.core.capture.health import StreamHealth, StreamState
 from sightwalk.core.errors import NotEnoughDataError
-from sightwalk.core.interference.channel_use import ChannelUse, recommended
+from sightwalk.core.interference.channel_use import (
+    ChannelUse,
+    link_advice,
+    link_channel,
+    recommended,
+)
 from sightwalk.core.interference.results import WINDOW_S
-from sightwalk.core.interference.sources import Findings, Sources, link_advice, link_channel
+from sightwalk.core.interference.sources import Findings, Sources
 from sightwalk.core.interference.spectrum import SweepWaterfall
 from sightwalk.core.interference.stretch import Stretch
 from sightwalk.core.live import HISTORY_S
@@ -271,7 +276,7 @@ class InterferenceScreen(QWidget):
 
     def _find_link(self) -> Channel | None:
         if not self._live:
-            return self._survey.link if self._survey else None
+            return self._survey.history.link if self._survey else None
         campaign = self._workspace.campaign
         return link_channel(
             self._capture.recent_packets(1), campaign.plan.channel if campaign else None

@@ -9,17 +9,15 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QWidget
 
 from sightwalk.core.errors import SightwalkError, explain
+from sightwalk.core.interference.detecting import surveyor
 from sightwalk.core.interference.detector import Detector
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.results import WINDOW_S, Detection, History
-from sightwalk.core.interference.sources import link_channel
 from sightwalk.core.interference.spectrum import SpectrumStatistics, SweepWaterfall
 from sightwalk.core.interference.stretch import Stretch, with_a_sweep
 from sightwalk.core.interference.windows import open_sweeps
-from sightwalk.core.measurements import Walk, rows_between
-from sightwalk.core.measurements.channels import Channel
+from sightwalk.core.measurements import Walk
 from sightwalk.core.measurements.traces import TimeSpan
-from sightwalk.core.walks.campaign_file import nearest_plan
 from sightwalk.gui.screens.interference.spectrum_page import SpectrumPage
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.workspace import Workspace
@@ -27,7 +25,6 @@ from sightwalk.gui.widgets.basics import button, label, row
 from sightwalk.gui.widgets.fields import NumberField
 
 _WATERFALL_ROWS = 400
-_PACKETS = 200  # from the start of the stretch, to tell the link's channel
 _READING = "spectrum reading"
 
 
@@ -35,21 +32,13 @@ _READING = "spectrum reading"
 class StretchSurvey:
     history: History
     last_window: Detection
-    link: Channel | None
 
     @classmethod
     def of(cls, walk: Walk, stretch: Stretch, library: Library) -> "StretchSurvey":
-        detector = Detector(library, stretch.frequency_hz)
-        history = replace(detector.survey(stretch), unit=walk.info.spectrum_unit)
+        history = surveyor(library)(replace(walk, sweeps=stretch))
         start_s, end_s = history.spans_s[-1]
-        last_window = detector.detect(stretch.between(start_s, np.nextafter(end_s, np.inf)))
-        first = min(
-            rows_between(walk.packets, history.spans_s[0, 0], end_s).start,
-            len(walk.packets) - _PACKETS,
-        )
-        packets = walk.packets[max(first, 0) : max(first, 0) + _PACKETS]
-        planned = nearest_plan(walk.path).channel if walk.path else None
-        return cls(history, last_window, link_channel(packets, planned))
+        window = stretch.between(start_s, np.nextafter(end_s, np.inf))
+        return cls(history, Detector(library, stretch.frequency_hz).detect(window))
 
 
 class StretchBar(QWidget):

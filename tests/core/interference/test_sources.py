@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 from sightwalk.core.errors import SightwalkError
+from sightwalk.core.interference.channel_use import link_advice, link_channel
 from sightwalk.core.interference.detector import Detector
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.results import DevicePower
-from sightwalk.core.interference.sources import REMEMBERED_S, Sources, link_advice, link_channel
+from sightwalk.core.interference.sources import REMEMBERED_S, Sources
 from sightwalk.core.interference.stretch import Stretch
 from sightwalk.core.interference.unknowns import Kind, Unknown
 from sightwalk.core.measurements import Packets, Unit

@@ -25,10 +25,10 @@ def test_a_device_learned_from_one_walk_is_found_and_fitted_in_another(technicia
     technician.choose_walk("survey")
     screen.stretch_bar.choose(0, 10)
     technician.settle()
-    near_dbm = screen.found.power_of("<b>Camera").power_dbm
+    near_dbm = screen.found.present[0].power_dbm
     screen.stretch_bar.choose(50, 60)
     technician.settle()
-    assert screen.found.power_of("<b>Camera").power_dbm < near_dbm - 20
+    assert screen.found.present[0].power_dbm < near_dbm - 20
     assert screen.heard.list.sources[0].name == "<b>Camera"
 
     fits = technician.go_to("Path loss")
