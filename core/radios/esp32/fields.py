@@ -88,6 +88,9 @@ def read_fields(scan: Scan, starts: Places, ends: Places) -> tuple[Fields, NDArr
             continue
         known[rows], fields["firmware"][rows] = True, number
         fields["id"][rows] = scan.exact(first[rows]) * firmware.numbers_lines
+        # A spreadsheet may write 384 as 384.0, but 859.517 has its thousands marked.
+        integers_end = scan.ends[after_mac[rows] + names.index("rx_state")]
+        known[rows] &= count_between(scan.decimals, mac_ends[rows], integers_end) == 0
         for name in RANGES.keys() & names:
             at = after_mac[rows] + names.index(name)
             values = scan.exact(at) if name in _WIDE else scan.values.take(at)

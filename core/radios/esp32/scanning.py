@@ -12,6 +12,7 @@ Places = NDArray[np.intp]  # in a text
 
 SEPARATORS = b",;\t|"  # of cells, as programs save them
 MAX_DIGITS = 11
+_MAX_DECIMALS = 24
 MARGIN = 16  # spaces that a text must begin and end with, so that no look around leaves it
 
 # Each character becomes four bits, so that four in a row index a table. Digits are themselves.
@@ -34,9 +35,13 @@ class Scan:
         self.others: Places = others[~_IS_BLANK.take(chars.take(others))]
         self._other_chars = chars.take(self.others)
 
-        fraction = self.places_of(".")
-        while len(fraction := 1 + fraction[digit[fraction + 1]]):
+        fraction, nonzero = self.places_of("."), [self.others[:0]]
+        for _ in range(_MAX_DECIMALS):
+            if not len(fraction := 1 + fraction[digit[fraction + 1]]):
+                break
             digit[fraction] = False
+            nonzero.append(fraction[codes[fraction] > 0])
+        self.decimals: Places = np.sort(np.concatenate(nonzero))  # the digits that are not 0
         self.ends: Places = np.flatnonzero(digit[:-1] > digit[1:])  # of each number
         self.values = _value_of_four().take(_fours(codes).take(self.ends))  # as far as int16 goes
 

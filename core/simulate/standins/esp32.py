@@ -71,7 +71,7 @@ class Esp32Board(PtyStandIn[_Line]):
     def with_quirks(packets: Packets, seed: int) -> Packets:
         """Give simulated packets as the chip measures: at one antenna, in few bits."""
         iq, shape = packets.iq[:, :, :1, :1], np.minimum(packets.shape, [2**16 - 1, 1, 1])
-        iq = np.round(iq * (60 / max(np.abs(iq).max(initial=0), 1))).astype(np.int16)
+        iq = np.round(iq * (30 / max(np.abs(iq).max(initial=0), 1))).astype(np.int16)
         rssi_dbm = packets.rssi_dbm[:, :1]
         return replace(packets, iq=iq, shape=shape.astype(np.uint16), rssi_dbm=rssi_dbm)
 

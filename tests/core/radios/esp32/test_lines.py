@@ -136,6 +136,7 @@ C6_HT20 = values_of(RISING_64, HT20, null=(0, 0))
         (line().replace(b'"[', b"").replace(b']"', b""), "square brackets"),
         (line(ht40_values()[:128], length=384), "damage"),
         (line([32768] * 128), "damage"),
+        (line(clock="859.517"), "25 fields"),
         (line(clock=2**32), "25 fields"),
         (line().replace(b",-57,", b",-577,", 1), "25 fields"),
         (line()[:500] + b"\x1b[0;32mI (52695) app_main\r\n" + line()[500:], "damage"),
