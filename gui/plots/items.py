@@ -20,7 +20,7 @@ SCALE_WIDTH = 62
 LegendEntry = tuple[str, QPen, str | None]
 
 _LINE_HEIGHT, _SAMPLE_WIDTH = 16, 22
-_CYCLIC_MAP = "CET-C7"  # for angles: its two ends meet, and it has no black or white
+_CYCLIC_MAP = "CET-C2s"  # for angles: its two ends meet, and it has no black or white
 
 
 @cache

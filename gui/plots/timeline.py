@@ -38,7 +38,7 @@ _MEANINGS = {
     CsiView.PHASE: "By MHz from the centre. A lone path is flat at 0°",
     CsiView.DELAY: "By ns after the peak. Echoes belong above it; below, re and im may be swapped",
 }
-_RSSI_STRETCH, _CSI_STRETCH = 5, 12  # the antennas share theirs
+_RSSI_STRETCH = 5
 
 
 class Timeline(Canvas):
@@ -168,7 +168,7 @@ class Timeline(Canvas):
             self.rssi_plot.addItem(curve, ignoreBounds=True)
             self._waterfalls.append((plot, picture, curve))
         for rx in range(antennas):
-            self.ci.layout.setRowStretchFactor(rx, max(4, _CSI_STRETCH // antennas))
+            self.ci.layout.setRowStretchFactor(rx, 7 if antennas == 1 else 4)
         if self._csi_scale:
             self.ci.removeItem(self._csi_scale)
         self._csi_scale = self._csi_scale or ColourScale(self.theme)
