@@ -196,6 +196,8 @@ class Sightings:
         heard = {window: each.share_of_time * self._sweeps[window] for window, each in seen.items()}
         kind = max(Kind, key=lambda kind: sum(heard[w] for w in seen if seen[w].kind is kind))
         typical = [each for each in seen.values() if each.kind is kind] or list(seen.values())
+        top_dbm = max(each.power_dbm for each in typical)  # its band shows best where it is loud
+        typical = [each for each in typical if each.power_dbm > top_dbm - BAND_DB]
         return Unknown(
             kind,
             float(np.quantile([each.low_hz for each in typical], 0.1)),

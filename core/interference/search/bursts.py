@@ -18,6 +18,7 @@ WIFI_RANGES_HZ = [
 # What channels 1, 6 and 11 leave free.
 GAPS_MHZ = [(2422, 2427), (2447, 2452), (2472, 2483)]
 CELL_HZ = 0.5 * MHZ  # finer bins are pooled
+CHANNEL_MHZ = 16.25  # between the outermost tones of the narrowest channel
 STEP_DB = 3.0
 MAX_LEVELS = 40
 # These were chosen on simulated sites.
@@ -128,12 +129,16 @@ def narrow_bursts(cells: Cells) -> Iterator[Patch]:
 
     Those with only half the evidence are given too, since several may be one hopper's channels.
     """
-    count, guard, flank = len(cells.hz), cells.count(0.7), cells.count(FLANK_MHZ)
+    count, guard = len(cells.hz), cells.count(0.7)
     if cells.step_hz > FLANK_MHZ * MHZ:
         return
     widths_mhz, steps, factors = np.transpose(NARROW)
     widths = np.array([min(cells.count(mhz), count) for mhz in widths_mhz])[:, None]
-    pad = guard + flank + int(widths.max())
+    # Wherever a stretch lies in a channel, one of its flanks must lie wholly in that too.
+    room = (int(CHANNEL_MHZ * MHZ / cells.step_hz) - widths + 1) // 2
+    skip = np.where(room > 2 * guard, guard, 0)
+    flank = np.clip(room - skip, 1, cells.count(FLANK_MHZ))
+    pad = int(np.max(skip + flank + widths)) + 1
     # Beyond the band there is no Wi-Fi, but where the sweep stops short of that there may be.
     beyond_hz = cells.hz[0] + cells.step_hz * np.arange(-pad, count + pad)
     looks = np.zeros(len(beyond_hz), np.float32)
@@ -155,8 +160,13 @@ def narrow_bursts(cells: Cells) -> Iterator[Patch]:
     inside = between(hits, start, stop)
     inside_looks = between(np.cumsum(np.pad(cells.samples, pad)), start, stop)
     clump = (inside + 1) / (inside - between(carried, start + 1, stop) + 1)
-    flanks = (start - guard - flank, start - guard), (stop + guard, stop + guard + flank)
-    rate = np.maximum(*((between(flank_hits, *f) + 0.5) / (between(looks, *f) + 1) for f in flanks))
+    flanks = (start - skip - flank, start - skip), (stop + skip, stop + skip + flank)
+    # A short flank may be empty by luck, so it is granted a few more hits.
+    granted = np.where(flank < cells.count(FLANK_MHZ / 2), 2, 0.5).astype(np.float32)
+    rates = (
+        (between(flank_hits, *f) + granted) / (between(looks, *f) + 2 * granted) for f in flanks
+    )
+    rate = np.maximum(*rates).clip(max=1)
     lower = np.arange(cells.levels)[:, None] - steps.astype(np.intp)
     rate = rate[np.maximum(lower, 0), np.arange(len(steps))]
     allowed = np.minimum(1 - (1 - rate) ** factors[:, None].astype(np.float32), 0.999)
@@ -164,7 +174,7 @@ def narrow_bursts(cells: Cells) -> Iterator[Patch]:
     # A few long bursts of Wi-Fi may fall close together by luck, and the wider the likelier.
     nats = np.minimum(nats, 3 * inside / clump) - widths_mhz[:, None] / 4
     # So near the gate, the crest of a faint channel shows alone.
-    nats[(lower < -1) | (np.arange(cells.levels) < 2)[:, None]] = 0
+    nats[(lower < -1) | (np.arange(cells.levels) < 2)[:, None] | (room.T < 1)] = 0
     best, levels = nats.max(axis=0), nats.argmax(axis=0)
     while best.max() > SURE_NATS / 2:
         width, cell = np.unravel_index(best.argmax(), best.shape)

@@ -15,7 +15,7 @@ from sightwalk.core.interference.unknowns import SURE_NATS, Kind
 
 # These are judgements.
 STEADY_SHARE = 0.8  # of the sweeps
-BUSIEST = 0.85  # Wi-Fi must pause for its acknowledgements and its backoff
+BUSIEST = 0.8  # Wi-Fi must pause for its acknowledgements and its backoff
 FEW_SWEEPS = 5
 HELD_SWEEPS = 8
 RUN_NATS = 22.0  # against a run of hits being luck

@@ -28,6 +28,7 @@ from sightwalk.core.interference.unknowns import SURE_NATS, Kind
 
 # Beyond its band, Wi-Fi's skirt is taken to start this far down, and to fall at least this fast.
 SKIRT_DB, SKIRT_DB_PER_MHZ = 8.0, 1.2
+HOPPER_BINS = 20  # sparse hits over this many are taken for a hopper's
 
 
 class Search:
@@ -110,7 +111,12 @@ class Search:
             if (peak_db[bins] > loud_db[bins]).any() or often[bins].any():
                 own = left_db[:, bins] > wifi_db[bins]
                 sure = peak_db[bins].max() >= WELL_OVER_DB - 1
-                yield from self._taken(Kind.BURSTY, bins, own, inf if sure else SURE_NATS)
+                hits_there = hits[bins]
+                duty = np.average(hits_there, weights=hits_there) / len(left_db)
+                kind = (
+                    Kind.HOPPER if len(hits_there) >= HOPPER_BINS and duty < 0.07 else Kind.BURSTY
+                )
+                yield from self._taken(kind, bins, own, inf if sure else SURE_NATS)
 
     def _suspected(self, unlearned: NDArray[np.bool_], found: Sequence[Emission]) -> list[Emission]:
         """Take the network's word for what the tests here cannot tell from Wi-Fi."""

@@ -123,6 +123,24 @@ def test_wifi_of_every_band_and_width_is_busy_and_not_unknown(analyzer, mhz, wid
     assert np.mean(inside) == pytest.approx(duty, abs=0.02 + duty / 10)
 
 
+@pytest.mark.parametrize("step_mhz", [0.1, 0.5, 0.76, 1.6, 3])
+@pytest.mark.parametrize("duty", [0.1, 0.4, 0.7])
+def test_wifi_is_known_too_where_a_receiver_takes_a_whole_channel_at_once(step_mhz, duty):
+    rng, frequency_hz = np.random.default_rng(0), np.arange(5150, 5350, step_mhz) * MHZ
+    power_dbm = rng.normal(-100, 1.5, (53, len(frequency_hz))).astype(np.float32)
+    for mhz, width_mhz in (5180, 16.6), (5230, 36.6), (5290, 76.6):
+        tones = np.abs(frequency_hz / MHZ - mhz) < width_mhz / 2
+        power_dbm[np.ix_(rng.random(53) < duty, tones)] += 45
+    assert left_over(Sweeps(np.arange(53) / 5, frequency_hz, power_dbm)).unknowns == []
+
+
+def test_a_hopper_at_900_mhz_is_one_unknown():
+    hopper = Placed(Emitter(comb(903, 0.5, 50), 0.2 * MHZ, 60, 0.8, 5e-3), -60)
+    analyzer = Analyzer(895 * MHZ, 0.3 * MHZ, rbw_hz=0.3 * MHZ)
+    (found,) = left_over(simulate_sweeps([hopper], 10, seed=0, analyzer=analyzer)).unknowns
+    assert (found.kind, found.band_hz) == (Kind.HOPPER, pytest.approx((903e6, 928e6), abs=2e6))
+
+
 def test_wifi_of_any_load_is_seldom_unknown():
     rng = np.random.default_rng(3)
     sites = [(analyzer, busy) for analyzer in ANALYZERS.values() for busy in (False, True)] * 8
