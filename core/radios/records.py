@@ -49,14 +49,14 @@ class Records(NamedTuple):
     heads: NDArray[np.void]
 
 
-class _Run(NamedTuple):
+class _Chain(NamedTuple):
     """Records that follow one another."""
 
     edges: NDArray[np.intp]  # [record + 1]
     heads: NDArray[np.void]
 
-    def first(self, count: int) -> "_Run":
-        return _Run(self.edges[: count + 1], self.heads[:count])
+    def first(self, count: int) -> "_Chain":
+        return _Chain(self.edges[: count + 1], self.heads[:count])
 
 
 class RecordFinder:
@@ -95,7 +95,7 @@ class RecordFinder:
         size, head_bytes = len(buffer), self._form.head.itemsize
         if ended:
             buffer += bytes(head_bytes)  # a last record may be shorter than a head
-        runs, at, more = list[_Run](), 0, True
+        runs, at, more = list[_Chain](), 0, True
         while more:
             if self._searching:
                 found = self._form.search(buffer, at, size)
@@ -111,13 +111,13 @@ class RecordFinder:
             at = int(run.edges[-1]) + self._searching
             self.junk_bytes += self._searching
         offset, self._offset, self._held = self._offset, self._offset + at, buffer[at:size]
-        runs = runs or [_Run(np.zeros(1, np.intp), np.empty(0, self._form.head))]
+        runs = runs or [_Chain(np.zeros(1, np.intp), np.empty(0, self._form.head))]
         starts = np.concatenate([run.edges[:-1] for run in runs])
         ends = np.concatenate([run.edges[1:] for run in runs])
         heads = np.concatenate([run.heads.view(f"V{head_bytes}") for run in runs])
         return Records(buffer, offset, starts, ends, heads.view(self._form.head))
 
-    def _take_run(self, buffer: bytes, at: int, size: int, ended: bool) -> tuple[_Run, bool]:
+    def _take_run(self, buffer: bytes, at: int, size: int, ended: bool) -> tuple[_Chain, bool]:
         """Give the next records, and whether to go on before more bytes come."""
         edges, heads = run = self._follow(buffer, at)
         possible = self._form.possible(heads)
@@ -141,7 +141,7 @@ class RecordFinder:
         self._searching = True
         return run.first(sure - int(following is not None and following < edges[sure])), True
 
-    def _follow(self, buffer: bytes, at: int) -> _Run:
+    def _follow(self, buffer: bytes, at: int) -> _Chain:
         """Give the records that the lengths lead to, believable or not."""
         head, uncounted, length_at = self._form.head, self._form.uncounted_bytes, self._length_at
         last = len(buffer) - head.itemsize
@@ -159,7 +159,7 @@ class RecordFinder:
             if np.array_equal(starts, edges[:-1]) and (
                 len(starts) == self._look or edges[-1] > last
             ):
-                return _Run(edges, heads)
+                return _Chain(edges, heads)
         chain = [at]
         with suppress(struct.error):  # at the end of the buffer
             for _ in range(self._look):
@@ -167,7 +167,7 @@ class RecordFinder:
                 chain.append(at)
         edges = np.fromiter(chain, np.intp, len(chain))
         edges = edges[: 1 + np.searchsorted(edges[:-1], last, "right")]
-        return _Run(edges, read_heads(buffer, edges[:-1], head))
+        return _Chain(edges, read_heads(buffer, edges[:-1], head))
 
 
 def fields_at(**fields: tuple[int, DTypeLike]) -> np.dtype[np.void]:

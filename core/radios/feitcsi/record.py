@@ -74,7 +74,7 @@ def kinds(heads: NDArray[np.void]) -> NDArray[np.uint32]:
     return np.asarray(2 * heads["tones"] + (heads["rate"] >> 8 & 7 == _HE))
 
 
-class Format(RecordFormat):
+class FeitCsiFormat(RecordFormat):
     head, uncounted_bytes = HEAD, HEADER_BYTES
 
     def possible(self, heads: NDArray[np.void]) -> NDArray[np.bool_]:
@@ -88,7 +88,7 @@ class Format(RecordFormat):
     certain = possible
 
 
-FORMAT = Format()
+FORMAT = FeitCsiFormat()
 
 
 def is_log(head: bytes) -> bool:

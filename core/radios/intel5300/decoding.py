@@ -46,7 +46,7 @@ def read_frames(
     return octets.view(FRAME)[:, 0]
 
 
-class Describer:
+class RecordDescriber:
     """Follows one stream of records, and gives all of each packet but its time and CSI."""
 
     def __init__(self) -> None:

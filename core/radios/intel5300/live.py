@@ -58,7 +58,7 @@ class Intel5300Deframer:
 class Intel5300Decoder(Decoder):
     def __init__(self, radio: Radio) -> None:
         super().__init__(radio)
-        self._describer = decoding.Describer()
+        self._describer = decoding.RecordDescriber()
         self._times = LiveTimes()
 
     def deframer(self) -> Intel5300Deframer:

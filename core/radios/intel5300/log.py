@@ -31,7 +31,7 @@ def read_log(path: Path) -> Walk:
     warnings = logs.damage_warnings(finder.junk_bytes, finder.cut_bytes)
     if unread:
         warnings.append(f"Left out {count(unread, 'record')} whose length does not fit its CSI.")
-    rest = decoding.Describer().describe(heads, frames)
+    rest = decoding.RecordDescriber().describe(heads, frames)
     sizes = heads["csi_bytes"] + np.uint16(record.HEAD_BYTES)
     packets = logs.LogPackets(rest, path.absolute(), decoding.unpack, offsets, sizes)
     return logs.log_walk(packets, "Intel 5300 CSI Tool log", warnings)

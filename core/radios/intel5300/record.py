@@ -53,7 +53,7 @@ FORKED = (
 _ENOUGH_RECORDS = 3
 
 
-class Format(RecordFormat):
+class Intel5300Format(RecordFormat):
     head, uncounted_bytes = HEAD, LENGTH_BYTES
 
     def possible(self, heads: NDArray[np.void]) -> NDArray[np.bool_]:
@@ -68,7 +68,7 @@ class Format(RecordFormat):
         return np.asarray(found & (heads["length"] == size + (HEAD_BYTES - LENGTH_BYTES)))
 
 
-FORMAT = Format()
+FORMAT = Intel5300Format()
 
 
 def is_forked(data: bytes) -> bool:

@@ -201,7 +201,7 @@ class _Pcapng(_Container):
         return _Interface()
 
 
-class Capture:
+class PcapStream:
     """Takes a capture's bytes as they come. Other traffic is passed over, and is not junk."""
 
     def __init__(self, *, from_file: bool = False) -> None:

@@ -42,7 +42,7 @@ _TONE_COUNTS = np.array([len(TONES.get(count, ())) for count in range(5)], np.ui
 _BYTES_IN_CACHE = 200_000
 
 
-class Summary(NamedTuple):
+class DatagramSummary(NamedTuple):
     """All that is kept of each datagram until its CSI is asked for."""
 
     heads: NDArray[np.void]
@@ -58,9 +58,11 @@ def summarise(
     sizes: NDArray[np.uint16],
     heads: NDArray[np.void],
     clock_us: NDArray[np.uint64],
-) -> Summary:
+) -> DatagramSummary:
     sample = at_every_byte(data, "<u8")[starts + HEAD_BYTES + 10 * BIN_BYTES]
-    return Summary(heads, sizes, clock_us, find_occupancy(data, starts, sizes, heads), sample)
+    return DatagramSummary(
+        heads, sizes, clock_us, find_occupancy(data, starts, sizes, heads), sample
+    )
 
 
 def packet_edges(heads: NDArray[np.void], sizes: NDArray[np.uint16]) -> NDArray[np.intp]:
@@ -87,19 +89,19 @@ def packet_edges(heads: NDArray[np.void], sizes: NDArray[np.uint16]) -> NDArray[
     return np.append(np.flatnonzero(is_first), len(heads))
 
 
-class Describer:
+class DatagramDescriber:
     """Follows one stream of datagrams, and gives all of each packet but its time and CSI."""
 
     def __init__(self) -> None:
         self._losses = LossCounter()
         self._last: tuple[int, ...] = ()
 
-    def describe(self, summary: Summary, edges: NDArray[np.intp]) -> Packets:
+    def describe(self, summary: DatagramSummary, edges: NDArray[np.intp]) -> Packets:
         firsts, slots = edges[:-1], datagram.slots(summary.heads)
         cores, streams = slots & 7, slots >> 3
         if len(firsts) < len(slots):
             cores, streams = (np.maximum.reduceat(each, firsts) for each in (cores, streams))
-            summary = Summary._make(rows_of(column, firsts) for column in summary)
+            summary = DatagramSummary._make(rows_of(column, firsts) for column in summary)
         heads, counts = summary.heads, sub_bands(summary.sizes)
         is_old = datagram.is_old(heads)
         shape = np.column_stack([_TONE_COUNTS[counts], cores + 1, streams + 1])
@@ -148,7 +150,7 @@ class Describer:
         header["flags"][is_repeat & (sample != 0)] |= Flag.REPEAT.value
 
 
-def _layouts(summary: Summary, streams: NDArray[Any]) -> tuple[Layouts, NDArray[np.uint16]]:
+def _layouts(summary: DatagramSummary, streams: NDArray[Any]) -> tuple[Layouts, NDArray[np.uint16]]:
     """Also give each packet's primary channel. `streams` is the highest that each has."""
     keys = summary.heads["chanspec"].astype(np.int32) << 12 | sub_bands(summary.sizes) << 9
     keys |= summary.occupancy << 2 | (streams > 0) * np.uint8(2) | datagram.is_old(summary.heads)

@@ -9,7 +9,7 @@ from sightwalk.core.measurements import Packets
 from sightwalk.core.radios.live import NO_PACKETS, LiveTimes
 from sightwalk.core.radios.logs import Bodies
 from sightwalk.core.radios.nexmon import datagram, decoding
-from sightwalk.core.radios.nexmon.capture import Capture
+from sightwalk.core.radios.nexmon.capture import PcapStream
 from sightwalk.core.radios.radio import Arrival, Decoder, Radio
 from sightwalk.core.radios.records import at_every_byte, read_heads
 from sightwalk.core.system.clock import now
@@ -24,7 +24,7 @@ _WHOLE_WAIT_S = 0.04  # once it has as many as the packet before
 class NexmonDeframer:
     def __init__(self, decoder: Decoder) -> None:
         self._decoder = decoder
-        self._capture = Capture()
+        self._capture = PcapStream()
         self._bad_datagrams = 0
 
     @property
@@ -54,7 +54,7 @@ class NexmonDeframer:
 class NexmonDecoder(Decoder):
     def __init__(self, radio: Radio) -> None:
         super().__init__(radio)
-        self._describer = decoding.Describer()
+        self._describer = decoding.DatagramDescriber()
         self._times = LiveTimes()
         self._held: list[Arrival] = []
         self._usual_datagrams = inf

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sightwalk.core.measurements import Walk
 from sightwalk.core.radios import logs
 from sightwalk.core.radios.nexmon import datagram, decoding
-from sightwalk.core.radios.nexmon.capture import OPENING, Capture
+from sightwalk.core.radios.nexmon.capture import OPENING, PcapStream
 from sightwalk.core.wording import count
 
 # These are judgements. A Pi has no battery for its clock, which jumps when the network sets it.
@@ -27,13 +27,13 @@ def is_log(head: bytes) -> bool:
 
 
 def read_log(path: Path) -> Walk:
-    capture = Capture(from_file=True)
+    capture = PcapStream(from_file=True)
     columns = logs.join_columns(_summaries(path, capture))
     if not columns or not len(columns[0]):
         raise logs.no_records(_why_empty(capture))
-    offsets, summary = columns[0], decoding.Summary(*columns[1:])
+    offsets, summary = columns[0], decoding.DatagramSummary(*columns[1:])
     edges = decoding.packet_edges(summary.heads, summary.sizes)
-    rest = decoding.Describer().describe(summary, edges)
+    rest = decoding.DatagramDescriber().describe(summary, edges)
     grouped = edges if len(rest) < len(offsets) else None
     packets = logs.LogPackets(
         rest, path.absolute(), decoding.unpack, offsets, summary.sizes, grouped
@@ -49,7 +49,7 @@ def read_log(path: Path) -> Walk:
     return replace(walk, info=replace(walk.info, started_utc=started))
 
 
-def _summaries(path: Path, capture: Capture) -> Iterator[tuple[NDArray[Any], ...]]:
+def _summaries(path: Path, capture: PcapStream) -> Iterator[tuple[NDArray[Any], ...]]:
     for block in logs.file_blocks(path):
         if found := capture.locate(block):
             data, offset, starts, sizes, heads, clock_us = found
@@ -59,7 +59,7 @@ def _summaries(path: Path, capture: Capture) -> Iterator[tuple[NDArray[Any], ...
             )
 
 
-def _why_empty(capture: Capture) -> str:
+def _why_empty(capture: PcapStream) -> str:
     if capture.why_declined:
         return capture.why_declined[0].lower() + capture.why_declined[1:]
     if capture.cut_bytes and not capture.other_frames:

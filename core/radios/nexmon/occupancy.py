@@ -106,8 +106,8 @@ def _filled(csi: NDArray[np.complex64]) -> NDArray[np.bool_]:
 def _channel(filled: NDArray[np.bool_]) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     """Give the first sub-band and the width of the narrowest channel that holds those filled."""
     bits = sum(row.view(np.uint8) << number for number, row in enumerate(filled))
-    first, width = _channels().take(bits, axis=1)
-    return first, width
+    firsts, widths = _channels()
+    return firsts[bits], widths[bits]
 
 
 @cache

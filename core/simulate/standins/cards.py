@@ -10,7 +10,12 @@ from sightwalk.core.radios.atheros.quirks import with_quirks
 from sightwalk.core.radios.atheros.record import QUEUE_RECORDS, Framing
 from sightwalk.core.radios.radio import ByteOrder
 from sightwalk.core.simulate.standins.playback import PlaybackOptions, PtyStandIn
-from sightwalk.core.simulate.standins.senders import RadioStandIn, Record, TcpSender, UdpSender
+from sightwalk.core.simulate.standins.senders import (
+    RadioStandIn,
+    TcpSender,
+    Transmission,
+    UdpSender,
+)
 from sightwalk.core.system.clock import now
 from sightwalk.core.system.network import Address
 
@@ -25,13 +30,13 @@ class _Card(RadioStandIn):
 
     with_quirks = staticmethod(with_quirks)
 
-    def _encode(self, packets: Packets) -> list[Record]:
+    def _encode(self, packets: Packets) -> list[Transmission]:
         return [
-            Record(int.from_bytes(body[:_CLOCK_BYTES], self._order), [body[_CLOCK_BYTES:]])
+            Transmission(int.from_bytes(body[:_CLOCK_BYTES], self._order), [body[_CLOCK_BYTES:]])
             for body in encode(packets, self._order)
         ]
 
-    def _wire(self, record: Record) -> list[bytes]:
+    def _wire(self, record: Transmission) -> list[bytes]:
         body = record.clock_us.to_bytes(_CLOCK_BYTES, self._order) + record.parts[0]
         return [self._framing.wrap(body, self._order)]
 
@@ -57,7 +62,7 @@ class TcpCard(_Card, TcpSender):
     _framing = Framing.OPENWRT
 
 
-class DeviceCard(_Card, PtyStandIn[Record]):
+class DeviceCard(_Card, PtyStandIn[Transmission]):
     """One record a read, from a short queue that drops its oldest, and starts with `stale` ones."""
 
     def __init__(

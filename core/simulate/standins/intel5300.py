@@ -9,7 +9,7 @@ import numpy as np
 from sightwalk.core.errors import FormatError
 from sightwalk.core.measurements import Packets
 from sightwalk.core.radios.clock import CLOCK_WRAP_US
-from sightwalk.core.simulate.standins.senders import Record, TcpSender, clocks_us
+from sightwalk.core.simulate.standins.senders import TcpSender, Transmission, clocks_us
 
 # Which of 802.11n's tones the card reports, by their number.
 REPORTED = {56: np.r_[0:28:2, 27, 28:56:2, 55], 114: np.r_[0:57:4, 57:114:4], 30: np.arange(30)}
@@ -82,16 +82,16 @@ class Intel5300Forwarder(TcpSender):
         header["lost"][kept[1:]] += (np.diff(kept) - 1).astype(np.uint16)
         return replace(packets, header=header, shape=shape)[kept]
 
-    def _encode(self, packets: Packets) -> list[Record]:
+    def _encode(self, packets: Packets) -> list[Transmission]:
         records = []
         for row, clock_us in enumerate(clocks_us(packets)):
             parts = []
             if packets.shape[row, 0]:
                 self._count += 1 + int(packets.header["lost"][row])
                 parts = [frame_record(packets, row), csi_body(packets, row, self._count)]
-            records.append(Record(clock_us, parts))
+            records.append(Transmission(clock_us, parts))
         return records
 
-    def _wire(self, record: Record) -> list[bytes]:
+    def _wire(self, record: Transmission) -> list[bytes]:
         frame, body = record.parts
         return [frame, csi_record(record.clock_us, body)]

@@ -14,8 +14,8 @@ from sightwalk.core.measurements import HT_SUBCARRIERS, Layout, Layouts, Packets
 from sightwalk.core.radios.losses import QOS_DATA
 from sightwalk.core.simulate.standins.senders import (
     RadioStandIn,
-    Record,
     TcpSender,
+    Transmission,
     UdpSender,
     clocks_us,
 )
@@ -101,8 +101,10 @@ class _Nexmon(RadioStandIn):
             odd.iq[rng.random(len(odd)) < SHARE, :, 0] = 0
         return odd
 
-    def _encode(self, packets: Packets) -> list[Record]:
-        return [Record(at, datagrams(packets, row)) for row, at in enumerate(clocks_us(packets))]
+    def _encode(self, packets: Packets) -> list[Transmission]:
+        return [
+            Transmission(at, datagrams(packets, row)) for row, at in enumerate(clocks_us(packets))
+        ]
 
 
 def _at_40_mhz(packets: Packets, rng: np.random.Generator) -> Packets:
@@ -124,7 +126,7 @@ class NexmonRelay(_Nexmon, UdpSender):
 
     _keeps_its_port = True
 
-    def _wire(self, record: Record) -> list[bytes]:
+    def _wire(self, record: Transmission) -> list[bytes]:
         return record.parts
 
 
@@ -132,6 +134,6 @@ class NexmonPipe(_Nexmon, TcpSender):
     first_write_bytes = 70  # a pipe cuts anywhere
     _greeting = PCAP_HEADER
 
-    def _wire(self, record: Record) -> list[bytes]:
+    def _wire(self, record: Transmission) -> list[bytes]:
         padding = 4 * (self.sent % PADDED_EVERY == 0)
         return [captured(datagram, record.clock_us, padding) for datagram in record.parts]

@@ -22,17 +22,17 @@ HEARTBEAT_S = 0.25  # as the forwarder's
 RECONNECT_S = 0.2
 
 
-class Record(NamedTuple):
+class Transmission(NamedTuple):
     """One packet as a radio gives it. The clock is kept apart, since a reset moves it."""
 
     clock_us: int
     parts: list[bytes]
 
-    def shifted(self, by_us: int) -> "Record":
+    def shifted(self, by_us: int) -> "Transmission":
         return self._replace(clock_us=(self.clock_us + by_us) % CLOCK_WRAP_US) if by_us else self
 
 
-class RadioStandIn(StandIn[Record]):
+class RadioStandIn(StandIn[Transmission]):
     _muted = False
     _clock_shift_us: int | None = 0  # None from a reset until the next record
 
@@ -41,14 +41,14 @@ class RadioStandIn(StandIn[Record]):
         self._muted = muted
 
     @abstractmethod
-    def _encode(self, packets: Packets) -> list[Record]:
+    def _encode(self, packets: Packets) -> list[Transmission]:
         """Give a record for each packet. One with no parts is not sent."""
 
     @abstractmethod
-    def _wire(self, record: Record) -> list[bytes]:
+    def _wire(self, record: Transmission) -> list[bytes]:
         """Give the datagrams, or the bytes, that carry a record."""
 
-    def _lap(self, number: int) -> Iterator[tuple[float, Record]]:
+    def _lap(self, number: int) -> Iterator[tuple[float, Transmission]]:
         packets = self._walk.packets
         if not len(packets):
             raise FormatError(f"{self._walk.name} holds no packets. Choose another file.")
