@@ -49,6 +49,7 @@ def run(arguments: Namespace) -> Output:
         "model": arguments.output,
         "architecture": card.architecture,
         "window": card.rule.packets,
+        "radios": card.radios,
     }
     return Output(
         f"{evaluation}\nWrote {arguments.output}: {card.summary}.",
