@@ -157,7 +157,8 @@ def ranked(uses: Sequence[ChannelUse], width_mhz: int = 20) -> list[ChannelUse]:
             busy_share = max(part.busy_share for part in parts)
             worst = max(parts, key=lambda part: part.interference_dbm)
             found.append(ChannelUse(channel, busy_share, worst.interference_dbm, worst.floor_dbm))
-    return sorted(found, key=lambda use: use.cost + DFS_COST * needs_dfs(use.channel))
+    found.sort(key=lambda use: (use.busy_share, use.interference_dbm))  # among the ruined ones
+    return sorted(found, key=lambda use: round(use.cost + DFS_COST * needs_dfs(use.channel), 9))
 
 
 def recommended(uses: Sequence[ChannelUse], width_mhz: int = 20) -> ChannelUse | None:

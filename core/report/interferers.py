@@ -55,8 +55,8 @@ def interferers(library: Library, surveys: Surveys) -> Iterator[Part]:
         yield Table(["Recording", "Advice"], advised)
         yield EXPLANATION
     for walk, history in surveys.found[:MOST_PICTURED_WALKS]:
-        yield Heading(f"The spectrum in {walk.name}", 3)
-        yield SpectrumStatistics.of(walk.sweeps).chart(history.unit)
+        spectrum = SpectrumStatistics.of(walk.sweeps).chart(history.unit)
+        yield replace(spectrum, title=f"Spectrum in {walk.name}")
         if (history.present or history.unknown) and len(history.time_s) > 1:
             yield replace(history.chart(), title=f"Power per device in {walk.name}")
         if history.channels:

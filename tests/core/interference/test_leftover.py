@@ -130,7 +130,7 @@ def test_wifi_is_known_too_where_a_receiver_takes_a_whole_channel_at_once(step_m
     power_dbm = rng.normal(-100, 1.5, (53, len(frequency_hz))).astype(np.float32)
     for mhz, width_mhz in (5180, 16.6), (5230, 36.6), (5290, 76.6):
         tones = np.abs(frequency_hz / MHZ - mhz) < width_mhz / 2
-        power_dbm[np.ix_(rng.random(53) < duty, tones)] += 45
+        power_dbm[np.ix_(rng.permutation(53) < 53 * duty, tones)] += 45
     assert left_over(Sweeps(np.arange(53) / 5, frequency_hz, power_dbm)).unknowns == []
 
 
