@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSize, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
@@ -132,6 +132,11 @@ class Screens(QTabWidget):
     def _show_moment(self, path: Path, time_s: float) -> None:
         self.show_walk(path)
         self.review.show_moment(path, time_s)
+
+    def minimumSizeHint(self) -> QSize:
+        """The buttons beside the tabs do not count, since they give way."""
+        width = max(slot.minimumSize().width() for slot in self._slots)
+        return QSize(width, super().minimumSizeHint().height())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.narrowed.emit(event.size().width() < _NARROW_PX)

@@ -19,16 +19,21 @@ from pathlib import Path
 import openpyxl
 import psutil
 import pytest
+from PySide6.QtGui import QImage
 
 from sightwalk.core import __version__
 from sightwalk.core.errors import SightwalkError
 from sightwalk.core.measurements import Walk
 from sightwalk.core.simulate.channel import LOS_EXPONENT, simulate_walk
 from sightwalk.core.simulate.emitters import EMITTERS
+from sightwalk.core.simulate.floors import Floor, simulate_floor_walk, stop_and_go
 from sightwalk.core.simulate.scene import Placed, simulate_sweeps
+from sightwalk.core.walks.floor_plans import FloorPlan, save_floor_plan
 from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.walk_file import write_walk
 from sightwalk.gui.main import COMMANDS
+from tests.core.radios.nexmon.test_nexmon import datagram, frame, noise, written
+from tests.gui import plans
 
 ROOT = Path(__file__).parents[2]
 DIST = ROOT / "dist"
@@ -69,6 +74,7 @@ class Frozen:
         self.folder, self.home = folder, home
         # On a busy machine, torch's threads spend minutes waiting for each other.
         environment = {"PATH": str(home / "none"), "HOME": home, "OMP_NUM_THREADS": "1", **screen}
+        environment["TMPDIR"] = home
         self._options = {"cwd": home, "env": environment}
 
     def run(self, *words):
@@ -158,6 +164,35 @@ def test_the_window_records_both_stand_ins_and_the_walk_reopens(frozen, tmp_path
         wait_for(lambda: has_loaded_torch(window), window)
 
 
+def test_the_window_reads_a_plan_in_each_format(frozen, tmp_path, qapp):
+    """Its dialog keeps the page that it shows in the temporary folder."""
+    for source in plans.write_each(tmp_path):
+        with frozen.running(source) as window:
+
+            def shows_plan():
+                pages = tmp_path.glob("sightwalk-*/page 1.*")
+                return any(not QImage(str(page)).isNull() for page in pages)
+
+            wait_for(shows_plan, window)
+            (page,) = tmp_path.glob("sightwalk-*/page 1.*")
+            assert plans.colour_at(page, 0.15, 0.2).name() == "#ff0000", source
+        assert not page.exists()
+
+
+def test_it_locates_a_source_and_draws_it_on_a_jpeg(frozen, tmp_path, qapp):
+    (site := tmp_path / "site").mkdir()
+    plans.picture(room="black").save(str(picture := site / "plan.jpg"))
+    save_floor_plan(site, FloorPlan("Ground", picture, (plans.WIDTH, plans.HEIGHT), 0.04))
+    route = stop_and_go([(x_m, y_m) for x_m in range(4, 30, 6) for y_m in (4, 10, 16)], 1.0, 0.1)
+    walk = simulate_floor_walk(Floor(transmitter=(18, 8)), route)
+    write_walk(site / "walk.h5", replace(walk, info=replace(walk.info, floor="Ground")))
+    found = frozen.json("locate", site, "--plot", "where.svg")
+    assert math.dist((found["x_m"], found["y_m"]), (18, 8)) < 3
+    drawing = (tmp_path / "where.svg").read_text()
+    assert "Best estimate" in drawing
+    assert "cannot be read" not in drawing
+
+
 def test_the_demo_starts(frozen):
     with frozen.running("demo") as window:
         wait_for(lambda: has_loaded_torch(window), window)
@@ -198,6 +233,12 @@ def test_it_reads_a_workbook(frozen, tmp_path):
     assert frozen.json("pathloss", "table.xlsx")["exponent"] == pytest.approx(3, abs=0.1)
 
 
+def test_it_reads_a_packet_capture(frozen, tmp_path):
+    opening, records = written([frame(datagram(noise(row), row)) for row in range(8)], "pcapng")
+    (tmp_path / "nexmon.pcapng").write_bytes(opening + b"".join(records))
+    assert frozen.json("info", "nexmon.pcapng")["csi"]["packets"] == 8
+
+
 def test_it_reports_and_exports(frozen, campaign, tmp_path):
     frozen.run("report", campaign, "-o", "report.pdf")
     assert (tmp_path / "report.pdf").read_bytes().startswith(b"%PDF")
@@ -211,7 +252,18 @@ def test_help_can_show_a_licence_for_what_is_bundled(folder):
     for name in ("CPython", "Qt6", "xcb_util", "numpy", "scipy", "torch", "h5py", "pyqtgraph"):
         texts = [file for file in bundled[name].files if file.name.startswith("LICENSE")]
         assert any(file.locate().is_file() for file in texts), name
+    assert any(file.name == "LICENSE" for file in bundled["dpkt"].files)
+    assert any(
+        file.name == "pdfium.txt" and file.locate().is_file() for file in bundled["pypdfium2"].files
+    )
     assert not {"pytest", "pyinstaller", "mypy"} & set(bundled)
+
+
+def test_every_resource_is_bundled(folder):
+    def names(place):
+        return {file.name for file in place.iterdir() if file.is_file()}
+
+    assert names(folder / "_internal/sightwalk/resources") >= names(ROOT / "resources")
 
 
 def test_the_archive_adds_itself_to_a_users_menu(folder, tmp_path):

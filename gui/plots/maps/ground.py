@@ -26,7 +26,7 @@ _Bytes = NDArray[np.uint8]
 
 
 @dataclass(frozen=True)
-class Picture:
+class PlanPicture:
     """A plan, with copies at a half, a quarter and so on: Qt loses thin lines as it shrinks one."""
 
     copies: tuple[QImage, ...]
@@ -37,7 +37,7 @@ class Picture:
         return wide_enough[-1] if wide_enough else self.copies[0]
 
 
-def load_picture(path: Path) -> Picture | None:
+def load_picture(path: Path) -> PlanPicture | None:
     """Give None if it cannot be read. A thread may call this first, to spare the window's."""
     try:
         return _picture(path, path.stat().st_mtime_ns)
@@ -46,13 +46,13 @@ def load_picture(path: Path) -> Picture | None:
 
 
 @lru_cache(maxsize=2)
-def _picture(path: Path, _modified_ns: int) -> Picture | None:
+def _picture(path: Path, _modified_ns: int) -> PlanPicture | None:
     if (image := QImage(str(path))).isNull():
         return None
     copies = [on_paper(image)]
     while min((last := copies[-1]).width(), last.height()) > _SMALLEST_COPY_PX:
         copies.append(last.scaled(last.size() / 2, _STRETCHED, _SMOOTH))
-    return Picture(tuple(copies), bool(np.median(_greys(copies[-1])) < 100))
+    return PlanPicture(tuple(copies), bool(np.median(_greys(copies[-1])) < 100))
 
 
 def on_paper(image: QImage) -> QImage:
@@ -72,7 +72,7 @@ def _backed(image: QImage, paper: str) -> QImage:
     return backed
 
 
-def inks_on(picture: Picture | None, theme: Theme) -> Theme:
+def inks_on(picture: PlanPicture | None, theme: Theme) -> Theme:
     """A plan keeps its own paper in either theme, so what is drawn on it follows the paper."""
     return theme if picture is None else DARK if picture.is_dark else SUNLIGHT
 
@@ -100,7 +100,7 @@ def round_length(least: float, steps: tuple[int, ...] = (1, 2, 5, 10)) -> float:
 
 def draw_ground(
     figure: Map,
-    picture: Picture | None,
+    picture: PlanPicture | None,
     theme: Theme,
     opacity: float,
     size: QSize,

@@ -99,7 +99,7 @@ def draw_markers(
     ]
     for look, at, _ in reversed(placed):
         draw_symbol(painter, look, at, look.size_px)
-    taken = [_square(at, 0.8 * look.size_px) for look, at, _ in placed if look.size_px > 11]
+    taken = [_square(at, 0.8 * look.size_px) for look, at, _ in placed if look is not LOOKS["turn"]]
     metrics = QFontMetricsF(small_font())
     for look, at, text in placed:
         if text := " ".join(text.split()) or look.name * look.named:

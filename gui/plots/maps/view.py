@@ -14,7 +14,7 @@ from sightwalk.gui.plots.items import SCALE_WIDTH
 from sightwalk.gui.plots.maps import symbols
 from sightwalk.gui.plots.maps.ground import (
     USUAL_OPACITY,
-    Picture,
+    PlanPicture,
     box_of,
     draw_ground,
     inks_on,
@@ -190,7 +190,7 @@ class _Floor(pg.GraphicsObject):
         self.markers: Sequence[Marker] = ()
         self.routes: Sequence[Line] = ()
         self._figure: Map | None = None
-        self._picture: Picture | None = None
+        self._picture: PlanPicture | None = None
         self._outline = QPainterPath()
         self._carried: dict[Marker, Marker] = {}
         self._ground: tuple[object, QImage] | None = None  # with the view that it is of

@@ -34,9 +34,9 @@ class Findings(QScrollArea):
             table.setProperty("role", "compact")
         self._visit: Visit | None = None
         parts = self.hint, self.feedback, self.location, self.review, self.readings
-        self.content = holding(column(*parts, self.summary, self.advice, STRETCH, spacing=4))
-        self.setWidget(self.content)
-        self.content.setAutoFillBackground(False)
+        content = holding(column(*parts, self.summary, self.advice, STRETCH, spacing=4))
+        self.setWidget(content)
+        content.setAutoFillBackground(False)
         self.viewport().setAutoFillBackground(False)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

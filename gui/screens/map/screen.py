@@ -69,6 +69,7 @@ class MapScreen(QWidget):
         self._session, self._workspace, self._tasks = session, workspace, tasks
         self._floors, self._bar = floors, bar
         self.shown = MapShown()
+        self._answer: MapShown | None = None  # the worker's, which `shown` was made from
         self._layers, self._layer = [LINK_LAYER], LINK_LAYER
         self._place: Point | None = None
         self._picture: Path | None = None  # the last that a thread has loaded
@@ -88,7 +89,8 @@ class MapScreen(QWidget):
 
     @property
     def up_to_date(self) -> bool:
-        return self.shown.request == self._session.map.request
+        request = self._session.map.request
+        return request is None or (self.shown.request == request and self.shown.complete)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._column.insertWidget(0, self._bar)
@@ -133,7 +135,7 @@ class MapScreen(QWidget):
         self._load = button("Load a floor plan…", start(self.plan_menu.load), "primary")
         self._grid = button("Use a plain grid…", start(self.plan_menu.add_grid))
         self._mend = button("", start(self.plan_menu.mend), "primary")
-        offers = row(STRETCH, self._load, self._grid, self._mend, STRETCH)
+        offers = row(STRETCH, column(self._load, self._grid, self._mend), STRETCH)
         zooms = (
             key_button("+", "Zoom in", lambda: view.zoom(_ZOOM), "+", "="),
             key_button("\N{MINUS SIGN}", "Zoom out", lambda: view.zoom(1 / _ZOOM), "-"),
@@ -147,6 +149,7 @@ class MapScreen(QWidget):
         tools = column(layer, self.clicks, (self.findings, 1), looks, lists, spacing=5)
         self._of_map = holding(tools)
         side = card("", floor, (self._of_map, 1), margin=8, spacing=5)
+        floor.setAlignment(Qt.AlignmentFlag.AlignTop)
         side.setFixedWidth(self._bar.controls.maximumWidth())
         self._pages = QStackedWidget()
         self._pages.addWidget(holding(column(STRETCH, self.advice, offers, STRETCH, margin=12)))
@@ -158,6 +161,7 @@ class MapScreen(QWidget):
         splitter.setStretchFactor(0, 1)
         splitter.setSizes([320, 160])
         self._stops_card.hide()
+        self.only_chosen.hide()
         self._column = column((splitter, 1))
         self.setLayout(self._column)
 
@@ -176,8 +180,7 @@ class MapScreen(QWidget):
         self._mend.setVisible(bool(plan and plan.problem))
         self._mend.setText("Load it again…" if plan and plan.m_per_px else "Set the scale…")
         self._pages.setCurrentIndex(0 if problem or loading else 1)
-        self._of_map.setEnabled(not problem)
-        self.findings.content.setVisible(not problem)
+        self._of_map.setVisible(not problem)
         if plan and plan.picture and loading:
             self._tasks.start(self._open_picture(plan.picture), replaces="plan picture")
         self._ask()
@@ -230,13 +233,18 @@ class MapScreen(QWidget):
         self._show_overlay()
 
     def _take_answer(self) -> None:
-        live = self._session.map
-        if live.request and live.shown is not self.shown and live.shown.request == live.request:
-            self._show(live.shown)
-            self._list_layers()
+        """It comes in stages. The last tables stay until the new ones come, so as not to blink."""
+        request, answer, last = self._session.map.request, self._session.map.shown, self.shown
+        if not request or answer is self._answer or answer.request != request:
+            return
+        shown = answer if answer.complete else replace(answer, stops=last.stops)
+        if not answer.layer_map and answer.figure is last.figure:
+            shown = replace(last, request=request, complete=False)
+        self._show(shown, answer)
+        self._list_layers()
 
-    def _show(self, shown: MapShown) -> None:
-        self.shown = shown
+    def _show(self, shown: MapShown, answer: MapShown | None = None) -> None:
+        self.shown, self._answer = shown, answer
         if figure := shown.figure:
             # The overlay has the transmitter, and the view must hold still under a finger.
             markers = [each for each in figure.markers if each.kind != "transmitter"]
@@ -281,9 +289,9 @@ class MapScreen(QWidget):
         if self.clicks.mode is not Mode.READ or capture.walking:
             return self.clicks.hint()
         if not self.up_to_date:
-            return "Drawing the map…"
+            return "Measuring the walks…"
         if self.shown.figure and self.shown.figure.routes:
-            return "" if self._place else self.clicks.hint()
+            return "" if self._place or self.shown.location else self.clicks.hint()
         if self._floors.walks:
             return "None of the chosen walks is on this floor. Untick Chosen walks."
         return _NO_WALKS.format("press Record" if capture.setup.has_source else "Connect, Record")
@@ -295,7 +303,7 @@ class MapScreen(QWidget):
 
     async def _with_stops(self) -> MapShown:
         self.table.setChecked(True)
-        while self._session.map.request and not self.up_to_date:
+        while not self.up_to_date:
             await asyncio.sleep(0.05)
         return self.shown
 

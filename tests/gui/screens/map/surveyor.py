@@ -25,7 +25,7 @@ class Surveyor:
     def drawn(self):
         """Wait until the map answers what the screen has asked for."""
         self._technician.settle()
-        self._technician.until(lambda: self.screen.up_to_date, timeout_s=180)
+        self._technician.until(lambda: self.screen.up_to_date)
         self.screen.grab()  # axes learn their size from a painting
         self._technician.wait(0.02)
         return self.screen
