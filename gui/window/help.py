@@ -23,6 +23,8 @@ _OTHER_KEYS = [
     ("Switch the theme", "Ctrl+L"),
     ("Hide or show the model's verdict", "Ctrl+H, or click it"),
     ("Save a plot as PNG or SVG", "Right-click it"),
+    ("Map: zoom in, out, or to the whole floor", "+, - or 0"),
+    ("Review: show the route and the notes", "R"),
     ("Review: play or pause; step", "Space; Left, Right"),
     ("Review: previous or next label change", "[ or ]"),
     ("Review: next or previous disagreement", "D or Shift+D"),

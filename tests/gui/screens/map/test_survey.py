@@ -29,7 +29,8 @@ FLOOR = Floor(WALLS, transmitter=(4, 10), rise_m=0)
 CAMERA = Planted(EMITTERS["analog camera"], -35, (21, 9))
 PLANNED = [(8, 5), (8, 15), (14, 10), (16, 17)]
 CLICKED = [(16, 3), (18, 8), (21, 12), (28, 17), (29, 9), (24, 8), (27, 3), (22, 16)]
-DWELL_S, STAND_S = 1.5, 1.8
+ARRIVING_S, DWELL_S = 0.4, 1.5  # the first outlasts a sweep that began at the stop before
+STAND_S = ARRIVING_S + DWELL_S
 SPARE = 20  # stands at the first stop, during which the instruments connect
 
 
@@ -43,8 +44,8 @@ class Pace:
         start_s, end_s, since = self._span
         return min(start_s + now() - since, end_s)
 
-    def go_on(self):
-        self._span = (self._span[1], self._span[1] + STAND_S, now())
+    def go_on(self, seconds):
+        self._span = (self._span[1], self._span[1] + seconds, now())
 
     @property
     def waiting(self):
@@ -87,7 +88,7 @@ def test_a_hidden_camera_is_found_on_a_loaded_plan(technician, surveyor, tmp_pat
     analyzer = technician.kit.enter_context(RfExplorer(truth, clock=pace))
     window.recording.connect_to(Setup(card.source, analyzer.source))
     technician.until(lambda: len(technician.capture.sweeps) > 4)
-    pace.go_on()
+    pace.go_on(STAND_S)
     technician.until(lambda: pace.waiting)
     technician.record()
     assert window.screens.currentIndex() == MAP
@@ -96,7 +97,9 @@ def test_a_hidden_camera_is_found_on_a_loaded_plan(technician, surveyor, tmp_pat
     for stop in stops:
         if key := {stops[0]: "PgUp", stops[2]: "PgDown"}.get(stop):
             technician.press(key)
-        pace.go_on()
+        pace.go_on(ARRIVING_S)
+        technician.until(lambda: pace.waiting)
+        pace.go_on(DWELL_S)
         technician.press("B") if stop in PLANNED else surveyor.click(*stop)
         assert surveyor.markers("here")[0][1:3] == pytest.approx(stop, abs=0.25)
         if stop == CLICKED[2]:
