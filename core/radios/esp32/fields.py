@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sightwalk.core.radios.esp32.scanning import Places, Scan, count_between
+from sightwalk.core.radios.esp32.scanning import Places, ScannedText, count_between
 from sightwalk.core.radios.records import addresses, gather
 
 _RX = (
@@ -67,7 +67,9 @@ _HEX[list(b"0123456789abcdefABCDEF")] = [*range(16), *range(10, 16)]
 Fields = dict[str, NDArray[np.int64]]
 
 
-def read_fields(scan: Scan, starts: Places, ends: Places) -> tuple[Fields, NDArray[np.bool_]]:
+def read_fields(
+    scan: ScannedText, starts: Places, ends: Places
+) -> tuple[Fields, NDArray[np.bool_]]:
     """Read the text between each CSI_DATA and its bracket, and say which are a firmware's."""
     colons = scan.places_of(":")
     mac_ends = np.append(0, colons)[np.searchsorted(colons, ends)] + 3
@@ -99,7 +101,7 @@ def read_fields(scan: Scan, starts: Places, ends: Places) -> tuple[Fields, NDArr
     return fields | {"mac": macs}, known
 
 
-def _addresses(scan: Scan, starts: Places) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+def _addresses(scan: ScannedText, starts: Places) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
     """Give the MAC address at each place, and whether there is one."""
     text = gather(scan.text, starts, _MAC_BYTES)
     changes = np.ones(len(text), bool)  # most lines have the address of the one before
@@ -111,9 +113,9 @@ def _addresses(scan: Scan, starts: Places) -> tuple[NDArray[np.int64], NDArray[n
     return addresses(high << 4 | low).astype(np.int64)[run], sound[run]
 
 
-def _count_fields(scan: Scan, starts: Places, ends: Places) -> NDArray[np.intp]:
-    """Count the cells of one line, whose separator is the first character that is no quote."""
-    separator = scan.chars[starts + (scan.chars[starts] == ord('"'))]
+def _count_fields(scan: ScannedText, starts: Places, ends: Places) -> NDArray[np.intp]:
+    """Count the cells of one line. Its separator follows the mark, and any quote or space."""
+    separator = scan.chars[starts + np.isin(scan.chars[starts], list(b'" '))]
     counts, one_line = np.full(len(starts), -1), np.ones(len(starts), bool)
     for step in range((ends - starts).max(initial=0)):
         char = scan.chars.take(starts + step, mode="clip") * (step < ends - starts)

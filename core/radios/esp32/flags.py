@@ -16,7 +16,7 @@ _MOST_PER_US = 1e-3  # packets that a sender may have sent meanwhile, with _MOST
 _MOST_AT_ONCE = 16
 
 
-class Flagger:
+class LineFlagger:
     """Follows one stream from block to block.
 
     A line's number is the sender's count of packets in a recent csi_recv, and else the receiver's

@@ -29,7 +29,7 @@ from sightwalk.core.radios.esp32.scanning import (
     MARGIN,
     SEPARATORS,
     Places,
-    Scan,
+    ScannedText,
     count_between,
     next_of,
 )
@@ -40,6 +40,7 @@ MAX_RECORD_BYTES = 8192  # the longest list is 612 values, of up to 8 characters
 IDS = 2**15  # the header keeps a line's number modulo this
 
 _HEAD = re.compile(rb"""["']? ?[,;\t|](?:["' ]?-?\d|[^\n]{0,200}?%s)""" % MAC)
+_ANY_ADDRESS = re.compile(rb"[^\n]{0,200}?" + MAC)
 _WITH_DECIMAL_COMMAS = re.compile(MARK + rb'"?[;\t|](?:(?!%s)[^\[\n]){,400}' % MARK)
 _BASE64 = re.compile(
     rb'(%s(?:(?!%s)[^\[\n]){,300}?[,;\t|])[" ]?([A-Za-z0-9+/]{64,4096}+=*+)(?=[",;\t|\r\n])'
@@ -105,7 +106,7 @@ def read_lines(text: bytes) -> Lines:
 
 
 def _read(text: bytes) -> Lines:
-    scan = Scan(text := b"".join([b" " * MARGIN, text, b" " * 2 * MARGIN]))
+    scan = ScannedText(text := b"".join([b" " * MARGIN, text, b" " * 2 * MARGIN]))
     marks = scan.places_of("_") - MARK.index(b"_")
     marks = marks[at_every_byte(text, f"S{len(MARK)}")[marks] == MARK]
     starts, limits = marks + len(MARK), np.append(marks[1:], len(text) - MARGIN - 1)[: len(marks)]
@@ -130,7 +131,7 @@ def _read(text: bytes) -> Lines:
     refusals: Counter[Refusal] = Counter()
     for row in np.flatnonzero(~good).tolist():
         record = text[starts[row] : min(limits[row], starts[row] + MAX_RECORD_BYTES)]
-        if _HEAD.match(record):  # or else it is a heading
+        if _HEAD.match(record) or _ANY_ADDRESS.match(record):  # or else it is a heading
             refusals[_refusal(record, counts[row], fields["len"][row] if known[row] else None)] += 1
     fields |= {"count": counts, "first": firsts}
     parts = list(_by_layout(fields, scan.values, np.flatnonzero(good), refusals))

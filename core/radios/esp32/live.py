@@ -11,7 +11,7 @@ import serial
 from sightwalk.core.errors import InstrumentError, InterruptedStreamError
 from sightwalk.core.measurements import Packets
 from sightwalk.core.radios.clock import CLOCK_WRAP_US
-from sightwalk.core.radios.esp32.flags import Flagger
+from sightwalk.core.radios.esp32.flags import LineFlagger
 from sightwalk.core.radios.esp32.lines import MARK, Lines, has_record, read_lines, split_complete
 from sightwalk.core.radios.live import NO_PACKETS, LiveTimes
 from sightwalk.core.radios.radio import Arrival, Decoder, Port, Radio
@@ -63,7 +63,7 @@ class Esp32Decoder(Decoder):
         super().__init__(radio)
         self._watch = watch
         self._times = LiveTimes()
-        self._flagger = Flagger()
+        self._flagger = LineFlagger()
 
     def deframer(self) -> LineDeframer:
         return LineDeframer(self._watch)

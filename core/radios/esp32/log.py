@@ -16,7 +16,7 @@ from sightwalk.core.measurements import Flag, Packets, Walk
 from sightwalk.core.measurements.layouts import Layout, Layouts
 from sightwalk.core.measurements.spool import Spool
 from sightwalk.core.radios.clock import CLOCK_WRAP_US
-from sightwalk.core.radios.esp32.flags import Flagger
+from sightwalk.core.radios.esp32.flags import LineFlagger
 from sightwalk.core.radios.esp32.lines import (
     DAMAGED,
     MARK,
@@ -73,7 +73,7 @@ class _Reader:
         self._refusals: Counter[Refusal] = Counter()
 
     def blocks(self, path: Path) -> Iterator[list[NDArray[Any]]]:
-        held, flagger = b"", Flagger()
+        held, flagger = b"", LineFlagger()
         for text in chain(_as_ascii(file_blocks(path)), [b"\n"]):
             complete, held = split_complete(held + text)
             lines = read_lines(complete)

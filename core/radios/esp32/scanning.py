@@ -21,7 +21,7 @@ _LONG = 1000  # stands for any number of four digits or more
 _IS_BLANK = np.isin(np.arange(256), list(SEPARATORS + b"\"'"))
 
 
-class Scan:
+class ScannedText:
     """A decimal fraction is no number of its own, so 384.0 is 384, with a point as an `other`."""
 
     def __init__(self, text: bytes) -> None:

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sightwalk.core.radios.esp32.lines import MAX_RECORD_BYTES, read_lines, split_complete
-from sightwalk.core.radios.esp32.scanning import MARGIN, Scan
+from sightwalk.core.radios.esp32.scanning import MARGIN, ScannedText
 from sightwalk.core.radios.registry import radio_named
 from tests.core.capture.helpers import pieces
 from tests.core.radios.esp32.printed import (
@@ -156,7 +156,7 @@ NUMBERS = st.integers(-130, 130) | st.integers(-(10**10), 10**10)
 def test_numbers_are_read_as_python_reads_them(words):
     text = " " * MARGIN + ",".join(words) + " " * MARGIN
     expected = [int(word) for word in re.findall(r"(?<![\d.])\d+|-\d+", text)]
-    scan = Scan(text.encode())
+    scan = ScannedText(text.encode())
     assert scan.exact(np.arange(len(scan.ends))).tolist() == expected
     assert len(scan.too_wide) == sum(not -(2**15) <= value < 2**15 for value in expected)
     others = re.finditer(r"[x.]|-(?!\d)|(?<=\d)-", text)

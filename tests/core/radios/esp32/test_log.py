@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from sightwalk.core.errors import FormatError
 from sightwalk.core.measurements import HEADER, Flag
 from sightwalk.core.radios import logs
-from sightwalk.core.radios.esp32.flags import Flagger
+from sightwalk.core.radios.esp32.flags import LineFlagger
 from sightwalk.core.walks.opening import open_walk
 from tests.core.capture.helpers import pieces
 from tests.core.radios.esp32.printed import HT40, LEGACY, line, lines, planted, spans, values_of
@@ -49,6 +49,7 @@ SAVED_AS = {
     "all quoted": lambda text: resaved(text, quoting=csv.QUOTE_ALL),
     "as floats": lambda text: resaved(text, lambda c: f"{c}.0" if c.isdigit() else c),
     "spaced": lambda text: text.replace(b",", b", "),
+    "padded": lambda text: resaved(text, lambda c: f" {c} " if len(c) < 20 else c),
     "added columns": lambda text: resaved(text, before=["[12:00:01]", 7], after=["[LOS]", 1.5]),
     "after a long log": lambda text: b"I (5) boot: nothing yet\n" * 3000 + text,
     "gzipped": gzip.compress,
@@ -145,8 +146,8 @@ def test_flags_and_losses_do_not_depend_on_the_blocks(steps, cuts):
     whole = np.zeros(len(steps), HEADER)
     whole["sequence"], whole["clock_us"] = numbers.cumsum(), 5000 * ticks.cumsum()
     whole["transmitter"] = transmitters // 3
-    split, flagger = whole.copy(), Flagger()
-    Flagger().mark(whole)
+    split, flagger = whole.copy(), LineFlagger()
+    LineFlagger().mark(whole)
     for block in pieces(split, cuts):
         flagger.mark(block)
     assert np.array_equal(split, whole)
