@@ -73,7 +73,7 @@ def feitcsi(content, count):
 
 def esp32(content, count):
     """Keep the lines of the commonest length, bare, since csiread reads no others."""
-    pattern = rb"(CSI_DATA,(?:[^,]*,){17})[-\d]+(,.*,384,(?:[01],)?\"?\[.*\]\"?)"
+    pattern = rb"(CSI_DATA,(?:[^,\n]*,){17})[-\d]+(,.*,384,(?:[01],)?\"?\[.*\]\"?)"
     records = re.findall(pattern, content)
     for n in range(count):
         before, after = records[n % len(records)]

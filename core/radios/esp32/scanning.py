@@ -52,7 +52,7 @@ class ScannedText:
 
     def places_of(self, char: str) -> Places:
         """Find a character that is no digit, sign, quote or separator."""
-        return self.others[self._other_chars == ord(char)]
+        return np.asarray(self.others[self._other_chars == ord(char)])
 
     def exact(self, numbers: NDArray[np.intp]) -> NDArray[np.int64]:
         """Give these numbers, by their index, however wide they are."""
