@@ -26,7 +26,7 @@ COMMANDS = {
     "evaluate": "Score a model, or cross-validate a method",
     "predict": "Write a model's verdict for each window",
     "learn": "Add a device, or the background, to a signature library",
-    "detect": "Name the devices on the air, with their powers",
+    "detect": "List the devices and unknowns, and rank the Wi-Fi channels",
     "pathloss": "Fit power against distance",
     "map": "Map a power over a floor",
     "locate": "Find where a device, an unknown or a transmitter is",

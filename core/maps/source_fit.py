@@ -1,7 +1,7 @@
 """What a survey says of its source: the power near the route, its place, and where to go next."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -89,12 +89,12 @@ class SourceFit:
                 f"The places are {across_m:,.0f} m apart, over the limit of {MAX_SITE_M:,} m. "
                 "Check their unit, and look for a mistyped one."
             )
-        self._where_heard = SourceModel(heard, self._site)
+        stray_m = MARGIN_M / 2 if plan else MARGIN_M  # a plan's edge is the building's
+        fit = partial(SourceModel, site=self._site, stray_m=stray_m)
+        self._where_heard = fit(heard)
         self.switched_off = survey[off := self._unexplained_silence(survey)]
         self.places: Places = survey[~off].powers()
-        self._everywhere = (
-            self._where_heard if self.places.heard.all() else SourceModel(self.places, self._site)
-        )
+        self._everywhere = self._where_heard if self.places.heard.all() else fit(self.places)
 
     def expected(self, xy_m: Floats) -> Expected:
         power_dbm, variance = self._everywhere.predict(xy_m)

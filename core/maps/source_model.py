@@ -24,7 +24,7 @@ from sightwalk.core.maps.survey import (
     means,
 )
 
-MARGIN_M = 6.0  # the source may be this far outside the site, though less and less likely
+MARGIN_M = 6.0  # the source may be this far outside the site
 CELL_M = 0.5
 
 # What is believed before any reading: usual indoor values, each give or take a deviation.
@@ -65,12 +65,13 @@ class Draws(NamedTuple):
 
 
 class SourceModel:
-    def __init__(self, places: Places, site: Area) -> None:
+    def __init__(self, places: Places, site: Area, stray_m: float = MARGIN_M) -> None:
+        """The source is e times less likely for each `stray_m` outside the site."""
         self.places = places
         self.weakest_dbm = float(places.value[places.heard].min())
         self._power_dbm = np.maximum(places.value, self.weakest_dbm - SILENCE_DB)
         self._fitted = _thinned(Places(places.xy_m, self._power_dbm))
-        self._site = site
+        self._site, self._stray_m = site, stray_m
         self.grid = Grid.over(area_around(corners(site), MARGIN_M), CELL_M)
         separation_m = cdist(self._fitted.xy_m, self._fitted.xy_m)
         self._shadows = [np.linalg.eigh(np.exp(-separation_m / m)) for m in SHADOW_LENGTHS_M]
@@ -107,7 +108,7 @@ class SourceModel:
             rows, columns = np.nonzero(blocks)
             xy_m = self.grid.at((rows + 0.5) * size, (columns + 0.5) * size)
             each = _log_evidence(*self._sums(xy_m), self.fitted_places)
-            found[blocks] = np.logaddexp.reduce(each) - self._outside_m(xy_m) / MARGIN_M
+            found[blocks] = np.logaddexp.reduce(each) - self._outside_m(xy_m) / self._stray_m
             size //= 2
             shape = -(-np.array(log_p.shape) // size)
             found = found.repeat(2, axis=0).repeat(2, axis=1)[: shape[0], : shape[1]]

@@ -21,7 +21,9 @@ if TYPE_CHECKING:  # for editors and type checkers; a test keeps it the same as 
     from sightwalk.core.errors import NotEnoughDataError as NotEnoughDataError
     from sightwalk.core.errors import SightwalkError as SightwalkError
     from sightwalk.core.errors import StorageError as StorageError
+    from sightwalk.core.interference.channel_use import ChannelUse as ChannelUse
     from sightwalk.core.interference.detecting import detect as detect
+    from sightwalk.core.interference.detecting import learn_unknown as learn_unknown
     from sightwalk.core.interference.detector import Detector as Detector
     from sightwalk.core.interference.learning import Learned as Learned
     from sightwalk.core.interference.learning import learn as learn
@@ -31,6 +33,7 @@ if TYPE_CHECKING:  # for editors and type checkers; a test keeps it the same as 
     from sightwalk.core.interference.library_file import save_library as save_library
     from sightwalk.core.interference.results import Detections as Detections
     from sightwalk.core.interference.results import History as History
+    from sightwalk.core.interference.unknowns import Unknown as Unknown
     from sightwalk.core.los.data.dataset import WindowDataset as WindowDataset
     from sightwalk.core.los.evaluation.evaluate import evaluate as evaluate
     from sightwalk.core.los.evaluation.results import Evaluation as Evaluation
@@ -79,12 +82,14 @@ _HOMES = {
     "core.errors": (
         "SightwalkError FormatError MismatchError NotEnoughDataError InstrumentError StorageError"
     ),
-    "core.interference.detecting": "detect",
+    "core.interference.channel_use": "ChannelUse",
+    "core.interference.detecting": "detect learn_unknown",
     "core.interference.detector": "Detector",
     "core.interference.learning": "learn learn_background Learned",
     "core.interference.library": "Library",
     "core.interference.library_file": "load_library save_library",
     "core.interference.results": "Detections History",
+    "core.interference.unknowns": "Unknown",
     "core.los.data.dataset": "WindowDataset",
     "core.los.evaluation.evaluate": "evaluate",
     "core.los.evaluation.results": "Evaluation Unscored",
