@@ -2,6 +2,7 @@
 
 import random
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -66,6 +67,8 @@ def assert_damage_costs_only_its_record(opening, records, planted, seed):
     if after_junk != cut + 1:  # junk there would fill the cut record, and there is no checksum
         harmed[after_junk] = chance.randbytes(chance.randrange(1, 3000)) + records[after_junk]
     harmed[-1] = records[-1][:-8]
+    if len(records[cut]) in accumulate(map(len, harmed[cut:])):  # later ones would fill it exactly
+        harmed[cut] += b"\xff"
     walk, packets = read(opening + b"".join(harmed))
     assert values(packets) == [each for row, each in enumerate(planted[:-1]) if row != cut]
     assert walk.info.warnings
