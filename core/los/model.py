@@ -52,6 +52,7 @@ class Model:
             los=margin >= 0,
             confidence=confidence_of(margin, card.confidence_scale),
             doubt=self.doubts(packets, was_mirrored=was_mirrored, radio=radio),
+            margin=margin,
         )
 
     def doubts(self, packets: Packets, *, was_mirrored: bool, radio: str) -> NDArray[np.uint8]:

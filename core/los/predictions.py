@@ -28,23 +28,25 @@ class Predictions(Result):
     los: NDArray[np.bool_] = field(default_factory=lambda: np.empty(0, np.bool_))
     confidence: NDArray[np.float32] = field(default_factory=lambda: np.empty(0, np.float32))
     doubt: NDArray[np.uint8] = field(default_factory=lambda: np.empty(0, np.uint8))  # of Doubt
+    # The logit, less the model's threshold.
+    margin: NDArray[np.float32] = field(default_factory=lambda: np.empty(0, np.float32))
     inputs: Inputs = field(default_factory=Inputs)
 
     @classmethod
     def join(cls, parts: Sequence["Predictions"]) -> "Predictions":
         columns = zip(*(part._columns() for part in [cls(), *parts]), strict=True)
-        time_s, p_los, los, confidence, doubt = map(np.concatenate, columns)
-        return cls(time_s, p_los, los, confidence, doubt)
+        time_s, p_los, los, confidence, doubt, margin = map(np.concatenate, columns)
+        return cls(time_s, p_los, los, confidence, doubt, margin)
 
     def _columns(self) -> list[NDArray[Any]]:
-        return [self.time_s, self.p_los, self.los, self.confidence, self.doubt]
+        return [self.time_s, self.p_los, self.los, self.confidence, self.doubt, self.margin]
 
     def __len__(self) -> int:
         return len(self.time_s)
 
     def __getitem__(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "Predictions":
-        time_s, p_los, los, confidence, doubt = (column[rows] for column in self._columns())
-        return Predictions(time_s, p_los, los, confidence, doubt, self.inputs)
+        time_s, p_los, los, confidence, doubt, margin = (each[rows] for each in self._columns())
+        return Predictions(time_s, p_los, los, confidence, doubt, margin, self.inputs)
 
     def table(self) -> Table:
         """Count the windows by what the indicator would make of each."""

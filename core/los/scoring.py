@@ -10,7 +10,7 @@ from sightwalk.core.los.data.labelled import why_no_window
 from sightwalk.core.los.data.segments import BLOCK_WINDOWS, Segment, Warn, find_fragments
 from sightwalk.core.los.model import Model, ModelSource, load_model
 from sightwalk.core.los.predictions import Predictions
-from sightwalk.core.measurements import Walk
+from sightwalk.core.measurements import Packets, Walk
 from sightwalk.core.walks.opening import Selection, WalkSource, open_walks
 
 
@@ -40,12 +40,19 @@ def predict_blocks(
     model: Model, walk: Walk, hop: int = 1, warn: Warn | None = None
 ) -> Iterator[Predictions]:
     """Do as `predict`, a few seconds of the walk at a time."""
+    return (found for _, found in scored_pieces(model, walk, hop, warn))
+
+
+def scored_pieces(
+    model: Model, walk: Walk, hop: int, warn: Warn | None = None
+) -> Iterator[tuple[Packets, Predictions]]:
+    """Give each of those blocks with its packets. Its window n begins at packet `n * hop`."""
     rule, fits, scored = model.card.rule, model.network.takes, False
     if warn and model.card.is_new(walk.info.radio):
         warn(model.card.new_radio_warning(walk.info.radio))
     for piece in _pieces(find_fragments(walk, rule, fits, warn), hop):
-        scored = True
-        yield model.score(piece.read(), was_mirrored=piece.mirrored, radio=piece.radio)[::hop]
+        scored, packets = True, piece.read()
+        yield packets, model.score(packets, was_mirrored=piece.mirrored, radio=piece.radio)[::hop]
     if not scored:
         raise why_no_window(walk, rule, fits, model.card.mismatch)
 

@@ -41,4 +41,5 @@ def as_predictions(indicated: Indicated) -> Predictions:
         los=los,
         confidence=(los | nlos).astype(np.float32),
         doubt=np.zeros(len(indicated), np.uint8),
+        margin=los.astype(np.float32) - nlos,
     )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sightwalk.core.errors import FormatError, NotEnoughDataError, SightwalkError, explain
 from sightwalk.core.formats.sidecar_names import sidecars_of
-from sightwalk.core.measurements import Identity, Walk, WalkInfo
+from sightwalk.core.measurements import Identity, Labels, Walk, WalkInfo
 from sightwalk.core.measurements.identity import identify
 from sightwalk.core.system.files import is_locked
 from sightwalk.core.walks.assessment import Assessment, assess
@@ -57,6 +57,7 @@ class ListedFile:
     info: WalkInfo | None = None
     assessment: Assessment | None = None
     identity: Identity = field(default_factory=Identity)
+    labels: Labels = field(default_factory=Labels, compare=False)
     copy_of: Path | None = None
     differs: bool = False  # from the file that it is a copy of, in its labels or marks
     campaign_problem: str = ""  # which leaves it unknown whether it is excluded
@@ -190,7 +191,9 @@ class Catalogue:
                 from sightwalk.core.formats.sidecars import differing_sidecars  # loads the parsers
 
                 walk = replace(walk, info=walk.info.with_warnings(differing_sidecars(walk, path)))
-            entry = ListedFile(path, info=walk.info, identity=identify(walk), named=named)
+            entry = ListedFile(
+                path, info=walk.info, identity=identify(walk), labels=walk.labels, named=named
+            )
             if self._summarised:
                 summary = summarise(walk)
                 entry = replace(entry, summary=summary, assessment=assess(summary, walk.info))

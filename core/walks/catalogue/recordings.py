@@ -22,6 +22,7 @@ from sightwalk.core.walks.paths import (
     CHECKSUMS,
     INDEX,
     MAPS,
+    RECORD_FILE,
     SUFFIX,
     edits_path,
     expanded,
@@ -127,7 +128,7 @@ class FileSearch:
         for path in self._files_under(folder):
             if path.name == CAMPAIGN_FILE:
                 self.campaigns.append(path.parent.resolve())
-            elif _is_made_by_hand_over(path):
+            elif path.name == RECORD_FILE or _is_made_by_hand_over(path):
                 continue
             elif _is_walk(path):
                 self.recordings.append(path)

@@ -7,7 +7,7 @@ from sightwalk.core.measurements import Label, Labels
 
 def predictions(time_s, los, confidence=0.9):
     confidence = np.broadcast_to(confidence, time_s.shape)
-    return Predictions(time_s, los * 1.0, los, confidence, np.zeros(len(los), np.uint8))
+    return Predictions(time_s, los * 1.0, los, confidence, np.zeros(len(los), np.uint8), los - 0.5)
 
 
 def test_spans_stop_at_gaps_and_where_the_model_is_unsure():

@@ -1,0 +1,1 @@
+"""The track record: how the model in use did on each walk, before anything trained on it."""
