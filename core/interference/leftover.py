@@ -73,7 +73,7 @@ class LeftoverFinder:
 
         search = Search(self._hz, window.over_db, theirs, window.floor.noise_db)
         emissions = search.emissions(no_samples if unlearned is None else unlearned > 0.5)
-        emissions = self._less_strays(window, emissions, own_mw, theirs.mean(axis=0) > 0.3)
+        emissions = self._less_strays(window, emissions, own_mw, theirs.mean(axis=0))
         found = [window.unknown(each) for each in self._with_fringes(window, emissions)]
         found.sort(key=lambda pair: -pair[0].power_dbm)
         new = [(unknown, mw) for unknown, mw in found if not self._is_usual(unknown)]
@@ -94,18 +94,20 @@ class LeftoverFinder:
         window: "_Window",
         emissions: list[Emission],
         named_mw: Spectrum,
-        often: NDArray[np.bool_],
+        duty: NDArray[np.float64],
     ) -> list[Emission]:
         """Drop what lies under the named devices' spectrum, since that is their own stray samples.
 
-        Bursts cannot leave a steady line behind, nor can a carrier leave one that stands apart.
+        But a device cannot leave behind what is far busier than itself, nor a line apart from it.
         """
-        held_mw = named_mw * often
+        held_mw = named_mw * (duty > 0.3)
         near_mw, near_held_mw = self._widened(named_mw), self._widened(held_mw)
+
+        near_duty = self._widened(duty)
 
         def is_stray(each: Emission) -> bool:
             if each.kind is not Kind.STEADY:
-                return window.is_under(each, near_mw)
+                return window.is_under(each, near_mw * (4 * near_duty >= each.duty))
             touching = held_mw[max(each.bins.start - 1, 0) : each.bins.stop + 1].any()
             return bool(touching) and window.is_under(each, near_held_mw)
 

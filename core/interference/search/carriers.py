@@ -54,7 +54,7 @@ class Carriers:
                 continue
             rows = on[:, top]
             if comes_and_goes[top]:
-                rows = ndimage.binary_opening(rows, np.ones(3), border_value=1)
+                rows = rows & ndimage.binary_opening(~off[:, top], np.ones(3))
             elif self._is_busy_wifi(top, steady, usual_db[top]):
                 continue
             if rows.any():
@@ -107,7 +107,8 @@ class Carriers:
             rows, mask=rows | (gain_db[:, 0] + lower_db.max() > 2 * least_db)
         )
         off_db = left_db - lower_db - gain_db
-        own = rows[:, None] & (off_db > -2 * VALLEY_DB) & (left_db > 0)
+        its_top = np.arange(bins.start, bins.stop) == top  # however far under its neighbours
+        own = rows[:, None] & ((off_db > -2 * VALLEY_DB) | its_top) & (left_db > 0)
         # Louder samples are other sources' bursts. The limit widens as this one fades.
         low_db, middle_db = _quantiles(np.where(own, off_db, np.float32(np.nan)), [0.08, 0.35])
         theirs = own & (off_db > middle_db + 3 * (middle_db - low_db) + 4)

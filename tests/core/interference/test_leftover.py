@@ -180,6 +180,23 @@ def test_a_jammer_over_the_whole_sweep_is_not_taken_for_the_floor():
     )
 
 
+def test_a_named_hopper_does_not_hide_a_fainter_but_busier_stranger():
+    sweeps = clip(Placed(DEVICES["bluetooth"], -45), Placed(DEVICES["cordless phone"], -65), seed=2)
+    shares_mw = {"bluetooth": np.full(len(FREQUENCY_HZ), to_mw(-63))}
+    named = (sweeps.power_dbm > -55).astype(np.float32)
+    (found,) = left_over(sweeps, shares_mw=shares_mw, named=named).unknowns
+    assert holds(found, 2409 * MHZ)
+
+
+@pytest.mark.parametrize("seed", [5, 55, 163])
+def test_what_a_fading_device_leaves_in_scattered_samples_is_judged(seed):
+    rng, away = np.random.default_rng(seed), Marks.from_rows([(0, 1), (10, 9)])
+    sweeps = clip(Placed(CAMERA, -45, away, echo_share=0.8), seed=seed % 10)
+    named = (rng.random(sweeps.power_dbm.shape) < rng.uniform(0.5, 1.05, 112)).astype(np.float32)
+    found = left_over(sweeps, shares_mw={"camera": np.full(112, to_mw(-62))}, named=named).unknowns
+    assert all(np.isfinite(each.power_dbm) for each in found)
+
+
 def test_the_networks_samples_are_listed_where_the_tests_see_only_wifi():
     hopper = Placed(Emitter(comb(5745, 2, 50), 2 * MHZ, 28, 0.9), -60)
     sweeps = simulate_sweeps([hopper], 10, seed=0, analyzer=ANALYZERS["5 GHz"])
