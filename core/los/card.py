@@ -28,7 +28,7 @@ STARTER_PATH = resource("starter.model")
 MAX_TONES = 512
 MAX_LAYOUTS = 32
 _NAMED_LAYOUTS = 2
-_FORMAT = BundleFormat("model", version=1)
+MODEL_FORMAT = BundleFormat("model", version=1)
 
 Weights = Mapping[str, NDArray[np.float32]]
 
@@ -111,9 +111,11 @@ def model_of(campaign: Campaign) -> Path:
     return campaign.folder / campaign.plan.model if campaign.plan.model else STARTER_PATH
 
 
-def write_model(path: Path, card: ModelCard, weights: Weights, *, force: bool = False) -> None:
+def write_model(
+    path: Path, card: ModelCard, weights: Weights, *, force: bool = False, **beside_card: object
+) -> None:
     details = asdict(card) | {"created_utc": card.created_utc.isoformat()}
-    _FORMAT.write(path, weights, details, force=force)
+    MODEL_FORMAT.write(path, weights, details | beside_card, force=force)
 
 
 def read_card(path: Path | str) -> ModelCard:
@@ -121,7 +123,7 @@ def read_card(path: Path | str) -> ModelCard:
 
 
 def read_model(path: Path) -> tuple[ModelCard, Weights]:
-    weights, details = _FORMAT.read(path)
+    weights, details = MODEL_FORMAT.read(path)
     try:
         card = _parse(details)
     except (KeyError, TypeError, ValueError, OverflowError):

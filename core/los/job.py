@@ -7,9 +7,11 @@ from typing import Any
 
 from sightwalk.core.charts import Figure
 from sightwalk.core.los.card import ModelCard, Weights, write_model
+from sightwalk.core.los.comparison import Comparison
 from sightwalk.core.los.evaluation.results import Evaluation, Unscored
 from sightwalk.core.los.options import DEFAULT_OPTIONS, TrainingOptions
 from sightwalk.core.los.progress import Progress
+from sightwalk.core.los.stored_figures import figures_json
 from sightwalk.core.storage import check_writable
 from sightwalk.core.system.child import Child, send
 from sightwalk.core.walks.opening import open_walks
@@ -21,6 +23,7 @@ class SavedModel:
     card: ModelCard
     evaluation: Evaluation | Unscored
     figures: list[Figure]  # the training curves, the ROC and the confusion matrix
+    comparison: Comparison | None  # with the model in use
 
 
 class TrainingJob(Child[Any]):
@@ -41,7 +44,7 @@ class TrainingJob(Child[Any]):
     def result(self) -> SavedModel:
         trained: tuple[SavedModel, Weights] = super().result()
         saved, weights = trained
-        write_model(saved.path, saved.card, weights)
+        write_model(saved.path, saved.card, weights, figures=figures_json(saved.figures))
         return saved
 
 
@@ -58,5 +61,6 @@ def _train(
     from sightwalk.core.los.training import train
 
     trained = train(walks, options, in_use=in_use, start_from=start_from, on_progress=send)
-    saved = SavedModel(output, trained.model.card, trained.evaluation, trained.figures())
+    card, figures = trained.model.card, trained.figures()
+    saved = SavedModel(output, card, trained.evaluation, figures, trained.comparison)
     return saved, trained.model.weights()

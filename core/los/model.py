@@ -1,13 +1,14 @@
 """A trained network with its card."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from sightwalk.core.charts import Table
+from sightwalk.core.charts import Figure, Table
 from sightwalk.core.errors import MismatchError
 from sightwalk.core.los.card import (
     STARTER_PATH,
@@ -24,6 +25,7 @@ from sightwalk.core.los.evaluation.results import card_table
 from sightwalk.core.los.network import Network
 from sightwalk.core.los.predictions import Predictions
 from sightwalk.core.los.recipes import RECIPES
+from sightwalk.core.los.stored_figures import figures_json, read_figures
 from sightwalk.core.measurements import Layout, Packets
 
 
@@ -31,6 +33,7 @@ from sightwalk.core.measurements import Layout, Packets
 class Model:
     card: ModelCard
     network: Network
+    figures: Sequence[Figure] = field(default=(), compare=False)  # from when it was trained
 
     def __repr__(self) -> str:
         return f"<Model: {self.card.summary}>"
@@ -73,7 +76,8 @@ class Model:
         return {name: values.float().cpu().numpy() for name, values in state.items()}
 
     def save(self, path: Path | str, *, force: bool = False) -> None:
-        write_model(Path(path), self.card, self.weights(), force=force)
+        figures = figures_json(self.figures)
+        write_model(Path(path), self.card, self.weights(), force=force, figures=figures)
 
 
 ModelSource = Model | Path | str
@@ -89,7 +93,7 @@ def load_model(source: ModelSource = STARTER_PATH) -> Model:
         network.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
     except (RuntimeError, MismatchError):
         raise damaged(path) from None
-    return Model(card, network.eval())
+    return Model(card, network.eval(), read_figures(path))
 
 
 def confidence_of(margin: Values, scale: float) -> NDArray[np.float32]:

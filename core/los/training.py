@@ -15,6 +15,7 @@ import torch
 from sightwalk.core.charts import Chart, Figure, Result, Table
 from sightwalk.core.errors import MismatchError, NotEnoughDataError
 from sightwalk.core.los.card import MAX_LAYOUTS, MAX_TONES, ModelCard
+from sightwalk.core.los.comparison import TOO_FEW_WALKS, Comparison
 from sightwalk.core.los.data.labelled import LabelledWalks
 from sightwalk.core.los.data.segments import Segment, in_blocks, los_by_window, subsample, walks_of
 from sightwalk.core.los.data.splits import Fold, hold_out, split_by_site, split_by_walk
@@ -22,13 +23,13 @@ from sightwalk.core.los.data.training_range import TrainingRange, WindowStats
 from sightwalk.core.los.default.fitting import HT_LAYOUTS
 from sightwalk.core.los.evaluation.evaluate import (
     WindowScores,
-    compare_with_model_in_use,
     state_map,
 )
 from sightwalk.core.los.evaluation.leakage import has_seen, trained_walks
 from sightwalk.core.los.evaluation.metrics import best_threshold, calibration_scale
 from sightwalk.core.los.evaluation.results import Evaluation, Unscored
 from sightwalk.core.los.model import Model, ModelSource, load_model
+from sightwalk.core.los.model_in_use import compare_with_model_in_use
 from sightwalk.core.los.network import FitInputs, one_thread
 from sightwalk.core.los.options import DEFAULT, DEFAULT_OPTIONS, TEST_SHARE, TrainingOptions
 from sightwalk.core.los.progress import ProgressCallback, ProgressScope
@@ -52,6 +53,7 @@ class Trained(Result):
     model: Model
     evaluation: Evaluation | Unscored
     curves: tuple[Chart, ...]  # loss and accuracy, of the last network that was fitted
+    comparison: Comparison | None = None  # with the model in use, if one was given
 
     @property
     def inputs(self) -> Inputs:
@@ -61,10 +63,11 @@ class Trained(Result):
         return self.evaluation.table()
 
     def parts(self) -> list[str | Table]:
-        return [f"Model: {self.model.card.summary}.", *self.evaluation.parts()]
+        verdict = [str(self.comparison)] if self.comparison else []
+        return [f"Model: {self.model.card.summary}.", *self.evaluation.parts(), *verdict]
 
     def figures(self) -> list[Figure]:
-        return [*self.curves, *self.evaluation.figures()]
+        return list(self.model.figures)
 
 
 def train(
@@ -97,7 +100,8 @@ def train(
     except NotEnoughDataError:
         if not (start and seen):
             raise
-        return _train_unscored(data, options, start, progress)
+        unscored = _train_unscored(data, options, start, progress)
+        return replace(unscored, comparison=TOO_FEW_WALKS if in_use else None)
 
     budget = _SCORED_LINK_PACKETS // len(split.folds)
     folds = [Fold(f.train, subsample(f.test, budget, _SAMPLED_WINDOWS)) for f in split.folds]
@@ -112,11 +116,18 @@ def train(
         notes.append("The scores are of an even sample of the held-out windows of each label.")
     description = split.description + ", new to the starting model" * bool(seen)
     evaluation = held_out.evaluation(description, data.inputs, notes)
+    comparison = None
     if in_use:
         scope = progress.part(0.95, 1, "comparing")
-        evaluation = compare_with_model_in_use(evaluation, held_out, in_use, data, scope)
+        evaluation, comparison = compare_with_model_in_use(
+            evaluation, held_out, in_use, data.rule, scope
+        )
+        if not split.keeps_walks_whole:
+            comparison = TOO_FEW_WALKS
     progress.part(1, 1, "done").update(1)
-    return Trained(calibrated(model, held_out, evaluation), evaluation, progress.curves)
+    figures = [*progress.curves, *evaluation.figures()]
+    model = replace(calibrated(model, held_out, evaluation), figures=figures)
+    return Trained(model, evaluation, progress.curves, comparison)
 
 
 def cross_validate(
@@ -247,7 +258,7 @@ def _train_unscored(
         "with both labels, or train from the starter."
     )
     unscored = Unscored(why, start.card, data.inputs, "Starting model")
-    return Trained(Model(card, model.network), unscored, progress.curves)
+    return Trained(Model(card, model.network, progress.curves), unscored, progress.curves)
 
 
 def _range_and_rssi_threshold(segments: Sequence[Segment]) -> tuple[TrainingRange, float | None]:

@@ -2,17 +2,22 @@
 
 import time
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from dataclasses import asdict, fields
+from pathlib import Path
 from typing import Any
 
 from sightwalk.core.cli.command import Output, add_output, add_paths, add_plot, positive, tell
-from sightwalk.core.errors import MismatchError
-from sightwalk.core.los.card import model_path, read_card
+from sightwalk.core.errors import MismatchError, SightwalkError
+from sightwalk.core.los.card import model_of, model_path, read_card
+from sightwalk.core.los.comparison import Comparison
 from sightwalk.core.los.evaluation.metrics import Scores
 from sightwalk.core.los.evaluation.results import Evaluation, SubsetScores, Unscored
 from sightwalk.core.los.options import ARCHITECTURES, TrainingOptions
 from sightwalk.core.los.progress import Progress, ProgressCallback
 from sightwalk.core.storage import check_writable
+from sightwalk.core.walks.campaign.campaign import Campaign
+from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE
 from sightwalk.core.walks.opening import open_walks
 
 _PRINT_EVERY_S = 2
@@ -29,6 +34,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="MODEL",
         help="go on from this model, or from `starter`",
     )
+    parser.add_argument(
+        "--against",
+        type=model_path,
+        metavar="MODEL",
+        help="say whether the new model is better than this (default: that of --from, or else the "
+        "campaign's)",
+    )
     add_plot(parser)
 
 
@@ -37,12 +49,13 @@ def run(arguments: Namespace) -> Output:
     options = training_options(arguments)
     if arguments.start_from:
         _check_start(arguments)
+    in_use = _model_in_use(arguments)
     walks = open_walks(arguments.paths)
 
     from sightwalk.core.los.training import train
 
     start = arguments.start_from
-    trained = train(walks, options, in_use=start, start_from=start, on_progress=progress_printer())
+    trained = train(walks, options, in_use=in_use, start_from=start, on_progress=progress_printer())
     trained.model.save(arguments.output, force=arguments.force)
     card, evaluation = trained.model.card, trained.evaluation
     data = {
@@ -50,13 +63,40 @@ def run(arguments: Namespace) -> Output:
         "architecture": card.architecture,
         "window": card.rule.packets,
         "radios": card.radios,
+        "comparison": _comparison_data(trained.comparison),
     }
+    verdict = f"{trained.comparison}\n" if trained.comparison else ""
     return Output(
-        f"{evaluation}\nWrote {arguments.output}: {card.summary}.",
+        f"{evaluation}\n{verdict}Wrote {arguments.output}: {card.summary}.",
         data | evaluation_data(evaluation),
         trained.figures(),
         inputs=trained.inputs,
     )
+
+
+def _model_in_use(arguments: Namespace) -> Path | None:
+    """A campaign whose own model is lost or damaged can still be trained on."""
+    named: Path | None = arguments.against or arguments.start_from
+    if named:
+        read_card(named)
+        return named
+    folder, *others = arguments.paths
+    if not others and (folder / CAMPAIGN_FILE).is_file():
+        with suppress(SightwalkError, OSError):
+            read_card(own := model_of(Campaign(folder)))
+            return own
+    return None
+
+
+def _comparison_data(comparison: Comparison | None) -> dict[str, Any] | None:
+    if not comparison:
+        return None
+    return {
+        "outcome": comparison.outcome,
+        "gain": comparison.gain,
+        "interval": comparison.interval,
+        "walks": comparison.walks,
+    }
 
 
 def _check_start(arguments: Namespace) -> None:

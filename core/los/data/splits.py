@@ -33,6 +33,10 @@ class Split:
     description: str
     folds: list[Fold]
 
+    @property
+    def keeps_walks_whole(self) -> bool:
+        return not any({s.walk for s in f.train} & {s.walk for s in f.test} for f in self.folds)
+
     def also_training_on(self, segments: Sequence[Segment]) -> "Split":
         return Split(self.description, [Fold([*segments, *f.train], f.test) for f in self.folds])
 

@@ -12,14 +12,12 @@ from sightwalk.core.los.card import ModelCard
 from sightwalk.core.los.data.labelled import LabelledWalks
 from sightwalk.core.los.data.segments import (
     Segment,
-    has_both_labels,
     in_blocks,
     los_by_window,
     subsample,
     walks_of,
 )
 from sightwalk.core.los.data.training_range import Doubt, doubt_notes, window_rssi_dbm
-from sightwalk.core.los.data.windows import THINNED_ABOVE
 from sightwalk.core.los.evaluation.leakage import has_seen
 from sightwalk.core.los.evaluation.metrics import (
     Scores,
@@ -42,7 +40,6 @@ from sightwalk.core.wording import count
 _FEWEST_WALKS = 5  # that an interval is drawn from
 _GROUP_S = 10  # with fewer walks, stretches of this length stand in for them
 _MAPPED_WINDOWS = 800  # t-SNE takes a few seconds over so many
-_NAMED_WALKS = 6  # in one note; the rest are counted
 
 
 @dataclass(frozen=True)
@@ -232,51 +229,3 @@ def _why_threshold_is_unfit(card: ModelCard, walks: list[Walk]) -> str:
     if any(walk.info.rssi_unit is not Unit.DBM for walk in walks):
         return "The RSSI here is not calibrated."
     return ""
-
-
-def _takes_all(model: Model, segments: Sequence[Segment]) -> bool:
-    headers = (piece.read(csi=False) for piece in in_blocks(segments))
-    return all(each.layouts.where(model.network.takes).all() for each in headers)
-
-
-def compare_with_model_in_use(
-    evaluation: Evaluation,
-    held_out: WindowScores,
-    in_use: Model,
-    data: LabelledWalks,
-    progress: ProgressScope,
-) -> Evaluation:
-    """Add the score of `in_use` to a new model's, on the held-out walks that are new to it too.
-
-    Their windows may differ in length, so both are scored on those that end at the same packets.
-    """
-
-    def noting(note: str) -> Evaluation:
-        return replace(evaluation, notes=(note, *evaluation.notes))
-
-    card, unfit = in_use.card, "The model in use does not fit these walks, so it was not scored."
-    too_fast = data.rule.rate_hz > THINNED_ABOVE * card.rule.rate_hz
-    if too_fast or not _takes_all(in_use, held_out.segments):
-        return noting(unfit)
-    seen = [walk for walk in walks_of(held_out.segments) if has_seen(card, walk)]
-    longer = card.rule.packets - data.rule.packets
-    own = held_out.last_windows(
-        [0 if s.walk in seen else max(0, s.windows - max(0, longer)) for s in held_out.segments]
-    )
-    names = ", ".join(sorted(walk.name for walk in seen)[:_NAMED_WALKS])
-    names += f" and {len(seen) - _NAMED_WALKS:,} more" * (len(seen) > _NAMED_WALKS)
-    if not has_both_labels(own.segments):
-        earlier = f" When it was trained, it scored {card.scores} held out." * bool(card.scores)
-        unscored = f"The model in use has no score here: it was trained on {names}.{earlier}"
-        return noting(unscored if seen else unfit)
-    theirs = [
-        replace(s, window=card.rule.packets)[max(0, -longer) :]
-        for s in held_out.segments
-        if s.walk not in seen
-    ]
-    scores = WindowScores.of(in_use, [s for s in theirs if s.windows], progress).scores()
-    if seen:
-        evaluation = noting(f"The model in use was trained on {names}, and is not scored there.")
-    which = count(len(walks_of(own.segments)), "new walk") if seen else "in part"
-    beside = SubsetScores(which, own.scores()) if scores.windows < len(held_out.margin) else None
-    return replace(evaluation, in_use=scores, beside_in_use=beside)
