@@ -25,9 +25,12 @@ from sightwalk.core.interference.search.emissions import (
 from sightwalk.core.interference.search.ovens import OVENS_HZ, oven
 from sightwalk.core.interference.signature import MHZ, step_hz
 from sightwalk.core.interference.unknowns import SURE_NATS, Kind
+from sightwalk.core.measurements.channels import WIFI_CHANNELS
 
 # Beyond its band, Wi-Fi's skirt is taken to start this far down, and to fall at least this fast.
 SKIRT_DB, SKIRT_DB_PER_MHZ = 8.0, 1.2
+# Where Wi-Fi shares its band with other devices, each with the most duty that is believed.
+SHARED_BANDS = [(2400 * MHZ, 2485 * MHZ, 1.0), (5725 * MHZ, 5875 * MHZ, 0.06)]
 HOPPER_BINS = 20  # sparse hits over this many are taken for a hopper's
 
 
@@ -53,6 +56,7 @@ class Search:
         carriers = Carriers(
             self._left_db, self._looks, self._in_wifi, self._bin_hz, self._noise_db, self._gate_db
         )
+        unlearned = self._credible(unlearned)
         found = [*carriers.take(), *self._outside_wifi()]
         for range_hz in WIFI_RANGES_HZ:
             bins = slice(*np.searchsorted(self._hz, range_hz).tolist())
@@ -67,6 +71,17 @@ class Search:
             for patch in [*narrow_bursts(cells), *hopping(cells)]:
                 found += self._take(bins, cells, patch, unlearned)
         return fewer(grouped([*found, *self._suspected(unlearned, found)], self._hz))
+
+    def _credible(self, unlearned: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Keep the network's samples only where it is seldom misled by wide or crowded Wi-Fi."""
+        kept = np.zeros_like(unlearned)
+        for low_hz, high_hz, most_duty in SHARED_BANDS:
+            bins = slice(*np.searchsorted(self._hz, [low_hz, high_hz]).tolist())
+            if (hits := unlearned[:, bins].sum(axis=0)).any():
+                duty = np.sum(hits * (hits - 1)) / hits.sum() / len(unlearned)
+                if duty < most_duty and not _fills_a_channel(np.repeat(self._hz[bins], hits)):
+                    kept[:, bins] = unlearned[:, bins]
+        return kept
 
     def _cells(self, bins: slice, range_hz: tuple[float, float]) -> Cells:
         over_gate_db = self._left_db[:, bins] - np.float32(self._gate_db)
@@ -136,3 +151,12 @@ class Search:
             evidence = min(SURE_NATS / 4 * own[:, bins].any(axis=1).sum(), 1.5 * SURE_NATS)
             suspected += self._taken(kind, bins, own[:, bins], evidence)
         return suspected
+
+
+def _fills_a_channel(hits_hz: NDArray[np.float64]) -> bool:
+    """Tell whether hits are spread evenly over the tones of one Wi-Fi channel, and no further."""
+    shares = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
+    found_hz = np.quantile(hits_hz, shares)
+    centre_hz, width_hz = np.array([(c.centre_hz, c.width_mhz * MHZ) for c in WIFI_CHANNELS]).T
+    even_hz = centre_hz + np.outer(shares - 0.5, width_hz - 2 * MHZ)
+    return bool((np.abs(found_hz[:, None] - even_hz) < 0.08 * width_hz).all(axis=0).any())

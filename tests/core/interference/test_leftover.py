@@ -204,6 +204,16 @@ def test_the_networks_samples_are_listed_where_the_tests_see_only_wifi():
     assert (found.kind, found.band_hz) == (Kind.HOPPER, pytest.approx((5745e6, 5843e6), abs=25e6))
 
 
+@pytest.mark.parametrize(
+    ("analyzer", "mhz", "width_mhz"),
+    [("2.4 GHz", 2422, 40), ("5 GHz", 5775, 80), ("6 GHz", 6185, 160)],
+)
+def test_the_network_cannot_make_an_unknown_of_a_wide_channel(analyzer, mhz, width_mhz):
+    traffic = Placed(wifi_on(wifi_channel(mhz, width_mhz), 0.2), -60)
+    sweeps = simulate_sweeps([traffic], 10, seed=0, analyzer=ANALYZERS[analyzer])
+    assert not left_over(sweeps, unlearned=(sweeps.power_dbm > -75).astype(np.float32)).unknowns
+
+
 def test_a_thousand_carriers_make_a_short_list_that_leaves_none_out():
     sweeps = simulate_sweeps([], 1, seed=0, analyzer=WIDE)
     sweeps.power_dbm[:, ::4] = -50
