@@ -13,7 +13,7 @@ from sightwalk.core.live.session import LiveSession
 from sightwalk.core.system.clock import now
 from sightwalk.gui.services.sounds import Sounds
 from sightwalk.gui.services.theme import current_theme
-from sightwalk.gui.widgets.basics import ElidedLabel, button, column, label, row, say
+from sightwalk.gui.widgets.basics import ElidedLabel, button, column, label, row, set_role
 from sightwalk.gui.widgets.power_bars import strength
 
 _WORDS = {
@@ -106,7 +106,9 @@ class HotColdMeter(QWidget):
         else:
             self.power.setText("Not heard")
             notes.append(under(reading.weakest_dbm, unit))
-        say(self.trend, *_WORDS[hunt.trend] if reading and reading.heard else ("", ""))
+        word, role = _WORDS[hunt.trend] if reading and reading.heard else ("", "")
+        set_role(self.trend, role)  # before the text, whose width depends on it
+        self.trend.setText(word)
         self.detail.say(" · ".join(notes))
 
     def _so_far(self) -> HuntSoFar:
