@@ -1,10 +1,11 @@
 """What is drawn over a map's ground, at one size on screen: routes, the region and markers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
+from numpy.typing import NDArray
 from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen, QTransform
@@ -99,14 +100,17 @@ def draw_markers(
     ]
     for look, at, _ in reversed(placed):
         draw_symbol(painter, look, at, look.size_px)
-    taken = [_square(at, 0.8 * look.size_px) for look, at, _ in placed if look is not LOOKS["turn"]]
+    taken = np.zeros((int(view.height()) + 1, int(view.width()) + 1), np.bool_)
+    for look, at, _ in placed:
+        if look is not LOOKS["turn"]:
+            taken[_pixels(_square(at, 0.8 * look.size_px), view)] = True
     metrics = QFontMetricsF(small_font())
     for look, at, text in placed:
         if text := " ".join(text.split()) or look.name * look.named:
             text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, _WIDEST_TEXT_PX)
             box = QRectF(0, 0, metrics.horizontalAdvance(text) + 6, metrics.height())
             if room := _room_for(box, at, look.size_px / 2, view, taken):
-                taken.append(room)
+                taken[_pixels(room, view)] = True
                 draw_words(painter, room, text, inks)
 
 
@@ -130,14 +134,19 @@ def draw_words(painter: QPainter, box: QRectF, text: str, inks: Theme) -> None:
 
 
 def _room_for(
-    box: QRectF, at: QPointF, reach: float, view: QRectF, taken: Sequence[QRectF]
+    box: QRectF, at: QPointF, reach: float, view: QRectF, taken: NDArray[np.bool_]
 ) -> QRectF | None:
     across, up = reach + box.width() / 2 + 1, reach + box.height() / 2 + 1
     for x, y in ((across, 0), (-across, 0), (0, -up), (0, up)):
         box.moveCenter(at + QPointF(x, y))
-        if view.contains(box) and not any(map(box.intersects, taken)):
+        if view.contains(box) and not taken[_pixels(box, view)].any():
             return box
     return None
+
+
+def _pixels(box: QRectF, view: QRectF) -> tuple[slice, slice]:
+    part = (box & view).translated(-view.topLeft()).toRect()
+    return slice(part.top(), part.bottom()), slice(part.left(), part.right())
 
 
 def _square(centre: QPointF, side: float) -> QRectF:

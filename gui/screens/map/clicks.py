@@ -61,7 +61,6 @@ class Clicks(QWidget):
         self._capture.phase_changed.connect(self._follow_phase)
         self._annotations.route_changed.connect(self.changed.emit)
         self._annotations.notes_changed.connect(self.changed.emit)
-        self._annotations.points_changed.connect(self.changed.emit)
         keys.rebound.connect(self.changed)
         self._rest()
 
@@ -90,7 +89,8 @@ class Clicks(QWidget):
         annotations = self._annotations
         taken = annotations.stops_taken if self._walking and self.mode is not Mode.PLAN else 0
         planned = [Marker("planned", *xy, str(n)) for n, xy in enumerate(plan.stops, 1)]
-        markers = planned[taken:] if self.mode is not Mode.READ or self._walking else []
+        reading_up = self.mode is Mode.READ and self._floors.walks and not self._walking
+        markers = [] if reading_up else planned[taken:]
         if self._walking and annotations.next_stop and self.mode is not Mode.PLAN:
             markers[0] = markers[0]._replace(text=f"Next: {markers[0].text}")
         if plan.transmitter:

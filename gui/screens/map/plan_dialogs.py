@@ -69,6 +69,8 @@ class ScaleDialog(Dialog):
         self.length, self.unit = QLineEdit(placeholderText="12.5"), _UnitChoice(settings)
         self.length.setMaximumWidth(120)
         self.result_words = label("", "", wrap=True)
+        # Room for two lines, so that the plan does not move between the clicks.
+        self.result_words.setMinimumHeight(2 * self.result_words.fontMetrics().lineSpacing() + 4)
         below = row(label("Its length"), self.length, self.unit, (self.result_words, 1))
         super().__init__(parent, title, verb, *above, (self.pane, 1), below)
         self.resize(parent.size().boundedTo(parent.screen().availableSize()) * 0.92)

@@ -16,6 +16,7 @@ from sightwalk.core.live.session import LiveSession
 from sightwalk.core.maps.drawing import floor_figure, next_stop_number
 from sightwalk.core.maps.layers import LINK_LAYER
 from sightwalk.core.measurements import Point
+from sightwalk.core.walks.floor_plans import FloorPlan
 from sightwalk.gui.plots.maps.ground import USUAL_OPACITY, load_picture
 from sightwalk.gui.plots.maps.view import MapView
 from sightwalk.gui.screens.live.walk_bar import WalkBar
@@ -81,7 +82,9 @@ class MapScreen(QWidget):
         self.clicks.changed.connect(self._show_overlay)
         self.clicks.asked_about.connect(lambda *place: self._ask_about(place))
         floors.changed.connect(self._show_floor)
+        workspace.opened.connect(self._forget)
         workspace.selection_changed.connect(self._ask)
+        session.annotations.points_changed.connect(self._show_hint)
         session.capture.ticked.connect(self._take_answer)
         session.capture.setup_changed.connect(self._show_floor)
         session.capture.phase_changed.connect(self._follow_phase)
@@ -115,12 +118,9 @@ class MapScreen(QWidget):
         self.opacity.setValue(settings.get("opacity", round(100 * USUAL_OPACITY)))
         self.view.set_opacity(self.opacity.value() / 100)
         self.opacity.valueChanged.connect(partial(settings.put, "opacity"))
-        for name, each in {
-            "Floor": self.floor,
-            "Layer": self.layer,
-            "Opacity": self.opacity,
-        }.items():
-            each.setAccessibleName(name)
+        self.floor.setAccessibleName("Floor")
+        self.layer.setAccessibleName("Layer")
+        self.opacity.setAccessibleName("Opacity")
         self.stops = TextTable()
         self.stops.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         self.stops.header().setSectionResizeMode(self.stops.header().ResizeMode.ResizeToContents)
@@ -190,6 +190,9 @@ class MapScreen(QWidget):
         self._picture = picture
         self._show_floor()
 
+    def _forget(self) -> None:
+        self.shown, self._layer, self._place = MapShown(), LINK_LAYER, None
+
     def _choose_layer(self, index: int) -> None:
         self._layer = self._layers[index]
         self._ask()
@@ -212,7 +215,7 @@ class MapScreen(QWidget):
         self.locate.setEnabled(self._layer.is_power)
         self.only_chosen.setVisible(bool(chosen))
         only = chosen if self.only_chosen.isChecked() else []
-        same_floor = before and before.plan and before.plan.name == plan.name
+        same_floor = before and before.plan and _sheet(before.plan) == _sheet(plan)
         if before and not same_floor:
             self._place = None
         self._session.map.request = MapRequest(
@@ -266,7 +269,8 @@ class MapScreen(QWidget):
             self._layer = sources[0]  # there is no radio
             self._ask()
         layers = found if self._layer in found else [self._layer, *found]
-        if (layers != self._layers or not self.layer.count()) and not self.layer.view().isVisible():
+        listed = layers == self._layers and self.layer.currentText() == self._layer.title
+        if not listed and not self.layer.view().isVisible():
             self._layers = layers
             self.layer.refill([layer.title for layer in layers], self._layer.title)
 
@@ -282,7 +286,11 @@ class MapScreen(QWidget):
             stop = self.shown.visit.stop if self.shown.visit and self.up_to_date else None
             markers.append(Marker("chosen", *((stop.x_m, stop.y_m) if stop else self._place)))
         self.view.show_overlay(markers, routes)
-        say_or_hide(self.findings.hint, self._hint())
+        self._show_hint()
+
+    def _show_hint(self) -> None:
+        if self.isVisible():
+            say_or_hide(self.findings.hint, self._hint())
 
     def _hint(self) -> str:
         capture = self._session.capture
@@ -310,3 +318,8 @@ class MapScreen(QWidget):
     def _follow_phase(self) -> None:
         self.findings.feedback.hide()
         self.findings.review.setEnabled(not self._session.capture.walking)
+
+
+def _sheet(plan: FloorPlan) -> object:
+    """Give what must be equal for a map of one plan to lie rightly on another."""
+    return plan.name, plan.picture, plan.m_per_px
