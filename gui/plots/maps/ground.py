@@ -113,7 +113,10 @@ def draw_ground(
     inks = inks_on(picture, theme)
     if picture and figure.picture:
         box = to_pixels.mapRect(box_of(figure.picture[1]))
+        # Where the route or the region leaves the plan, its paper goes on.
+        paper = box.united(to_pixels.mapRect(box_of(figure.area)))
         with _painter(ground) as painter:
+            painter.fillRect(paper, QColor(inks.panel))
             painter.drawImage(box, picture.copy_for(box.width()))
     else:
         _draw_grid(ground, theme, to_pixels)
@@ -127,7 +130,7 @@ def draw_ground(
             painter.drawImage(0, 0, greys)
             (veil := QColor(inks.panel)).setAlphaF(opacity / 2)
             painter.fillRect(box, veil)
-            painter.setClipRect(box.united(to_pixels.mapRect(box_of(figure.area))))
+            painter.setClipRect(paper)
         _draw_paint(painter, figure.paint, inks, opacity, to_pixels, round(pixels_per_point))
         if picture:
             painter.drawImage(0, 0, _lines_of(greys, inks))

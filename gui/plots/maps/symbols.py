@@ -19,6 +19,7 @@ from sightwalk.gui.services.theme import Theme
 _FOUND, _WALKED, _BLACK, _WHITE = "#e0115f", "#0a469c", "#000000", "#ffffff"
 _WIDEST_TEXT_PX = 170
 _LEAST_BAR_PX = 60
+_SHRINKING = (150, 350), (0.65, 1)  # a small view in pixels, and the size of its markers
 
 
 class Look(NamedTuple):
@@ -41,7 +42,7 @@ LOOKS = {
     "note": Look("Note", "s", 10, "#ffd84d", _BLACK),
     "planned": Look("Planned stop", "o", 11, _WHITE, _BLACK),
     "stop": Look("Stop", "o", 11, _WALKED),
-    "turn": Look("Turn", "o", 7, _WALKED),
+    "turn": Look("Place", "o", 7, _WALKED),
 }
 
 
@@ -92,8 +93,12 @@ def draw_markers(
 ) -> None:
     """Leave out words for which there is no room. Zooming in makes room."""
     ranks = list(LOOKS)
+    size = np.interp(min(view.width(), view.height()), *_SHRINKING)
+    looks = {
+        kind: look._replace(size_px=round(size * look.size_px)) for kind, look in LOOKS.items()
+    }
     placed = [
-        (LOOKS[marker.kind], at, marker.text)
+        (looks[marker.kind], at, marker.text)
         for marker in sorted(markers, key=lambda marker: ranks.index(marker.kind))
         if view.contains(at := to_pixels.map(QPointF(marker.x_m, marker.y_m)))
         and np.isfinite(marker.x_m + marker.y_m)
@@ -102,7 +107,7 @@ def draw_markers(
         draw_symbol(painter, look, at, look.size_px)
     taken = np.zeros((int(view.height()) + 1, int(view.width()) + 1), np.bool_)
     for look, at, _ in placed:
-        if look is not LOOKS["turn"]:
+        if look is not looks["turn"]:
             taken[_pixels(_square(at, 0.8 * look.size_px), view)] = True
     metrics = QFontMetricsF(small_font())
     for look, at, text in placed:

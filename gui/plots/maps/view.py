@@ -28,6 +28,7 @@ _SLIP_PX = 10  # a click made while walking moves a little, and is no drag
 _REACH_PX = 12  # from a marker, for a press to be on it
 _MOST_ZOOM = 100  # in or out, from the whole map
 _PRINT_PIXELS_PER_POINT = 2
+_BEHIND = 0.4  # the opacity of a figure's routes, while the overlay has one
 _NO_PICTURE = "The plan's picture cannot be read. Load the plan again."
 
 
@@ -236,7 +237,10 @@ class _Floor(pg.GraphicsObject):
         ratio = _PRINT_PIXELS_PER_POINT if self._for_print else painter.device().devicePixelRatio()
         painter.drawImage(view, self._ground_of(figure, view, to_pixels, ratio))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        symbols.draw_routes(painter, [*figure.routes, *self.routes], inks, to_pixels)
+        painter.setOpacity(_BEHIND if self.routes else 1)
+        symbols.draw_routes(painter, figure.routes, inks, to_pixels)
+        painter.setOpacity(1)
+        symbols.draw_routes(painter, self.routes, inks, to_pixels)
         symbols.draw_outline(painter, to_pixels.map(self._outline))
         if self._measured:
             symbols.draw_scale_bar(painter, view, to_pixels.m11(), inks)

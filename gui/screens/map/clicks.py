@@ -99,7 +99,7 @@ class Clicks(QWidget):
         markers += route_markers(route, annotations.notes(origin), first_stop)
         if annotations.on_route:
             markers.append(Marker("here", route.x_m[-1], route.y_m[-1]))
-        return markers, [Line(route.x_m, route.y_m, ink="text")]
+        return markers, [Line(route.x_m, route.y_m, ink="text")] if len(route) else []
 
     def _choose(self, mode: Mode) -> None:
         if mode is Mode.TRANSMITTER and self._floors.plan and self._floors.plan.transmitter:

@@ -249,8 +249,9 @@ class MapScreen(QWidget):
     def _show(self, shown: MapShown, answer: MapShown | None = None) -> None:
         self.shown, self._answer = shown, answer
         if figure := shown.figure:
-            # The overlay has the transmitter, and the view must hold still under a finger.
-            markers = [each for each in figure.markers if each.kind != "transmitter"]
+            # The overlay has the transmitter, and the turns of the one walk where they matter.
+            markers = [each for each in figure.markers if each.kind not in {"transmitter", "turn"}]
+            # During a walk, the view must hold still under a finger.
             held = self.view.figure if shown.request and self._session.capture.walking else None
             area = (held or figure).area
             self.view.show_figure(replace(figure, markers=markers, area=area))
