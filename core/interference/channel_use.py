@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.charts import Table
-from sightwalk.core.interference.hits import NoiseFloor
+from sightwalk.core.interference.floor import NoiseFloor
 from sightwalk.core.measurements import Packets, Sweeps, Unit, to_dbm, to_mw
 from sightwalk.core.measurements.channels import (
     MHZ,

@@ -29,7 +29,7 @@ FEW_SWEEPS = (
 )
 DEFAULT_METHOD = "sightwalk"
 METHODS = {
-    DEFAULT_METHOD: "a likelihood test on hit rates, with weighted NNLS for power",
+    DEFAULT_METHOD: "a matching network, with weighted NNLS for power",
     "nnls": "plain NNLS, as published",
     "cosine": "the signature nearest in angle",
     "cnn-softmax": "the spectrum CNN, naming one device",

@@ -1,6 +1,6 @@
 """Names the devices on the air and measures them. Live and offline analysis both use this."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from itertools import pairwise
 from math import inf, log
 
@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.errors import MismatchError
+from sightwalk.core.interference.bank import Bank
 from sightwalk.core.interference.channel_use import MeanUse
-from sightwalk.core.interference.default.bank_builder import BankBuilder
-from sightwalk.core.interference.default.decomposition import Decomposition
-from sightwalk.core.interference.default.mixture import HitMixture
-from sightwalk.core.interference.default.presence import PresenceTest
-from sightwalk.core.interference.hits import STEP_DB, Hits, NoiseFloor
+from sightwalk.core.interference.floor import NoiseFloor
 from sightwalk.core.interference.leftover import LeftoverFinder
-from sightwalk.core.interference.library import MIN_BINS, Library
+from sightwalk.core.interference.library import Library
+from sightwalk.core.interference.network.matcher import Match
+from sightwalk.core.interference.power import Sensitivity, Unmixing
+from sightwalk.core.interference.profile import Share
 from sightwalk.core.interference.results import (
     FALSE_ALARM_RATE,
     Detection,
@@ -24,13 +24,19 @@ from sightwalk.core.interference.results import (
     MethodOutput,
     Track,
 )
-from sightwalk.core.interference.signature import WIFI, describe_range, mean_mw, step_hz
-from sightwalk.core.interference.unknowns import Sightings, band_of
+from sightwalk.core.interference.signature import describe_range, mean_mw
+from sightwalk.core.interference.unknowns import Sightings
 from sightwalk.core.interference.windows import newest, no_sweeps, windows
 from sightwalk.core.measurements import Sweeps, SweepSeries, to_dbm, to_mw
 
-TRACKED_NATS = 1.0  # a device that is known to be on needs only be likelier there than not
+# These are judgements.
+UNHEARD_DB = 3.0  # over what NNLS makes of a device that is not heard, which it may still be under
 MIN_DEVICES = 8  # a small library is held to the threshold of one this size
+
+
+def threshold_for(devices: int, false_alarm_rate: float = FALSE_ALARM_RATE) -> float:
+    """With no device there, each one's evidence passes ln(1/p) at most a share p of the time."""
+    return log(max(devices, MIN_DEVICES) / false_alarm_rate)
 
 
 class Detector:
@@ -44,20 +50,11 @@ class Detector:
     ) -> None:
         self.library, self.frequency_hz = library, frequency_hz
         self._leftovers = LeftoverFinder(library, frequency_hz)
-        self._spur_db = library.spur_db(frequency_hz)
-        self.names: list[str] = []
-        too_few = f"Telling devices apart needs sweeps of {MIN_BINS} bins or more."
-        self.left_out = dict.fromkeys(library.names, too_few)
-        if library.signatures and len(frequency_hz) >= MIN_BINS:
-            self._bins = _bins_of_interest(library, frequency_hz)
-            builder = BankBuilder(library, frequency_hz[self._bins])
-            self.left_out = builder.left_out
-            self.names = [device.name for device in builder.devices]
-            if self.names:
-                self._bank = builder.bank()
-        self._generic = {s.name for s in library.signatures if s.generic}
-        # With no device there, a likelihood ratio passes 1/p at most a share p of the time.
-        self.threshold = log(max(len(self.names), MIN_DEVICES) / false_alarm_rate)
+        self._bank = Bank(library, frequency_hz)
+        self._devices, self.left_out = self._bank.devices, self._bank.left_out
+        self.names = [device.signature.name for device in self._devices]
+        self.threshold = threshold_for(len(self.names), false_alarm_rate)
+        self._sensitivity = Sensitivity([d.profile for d in self._devices], self.threshold)
 
     def detect(self, sweeps: Sweeps) -> Detection:
         """Classify the newest `WINDOW_S` seconds of some sweeps."""
@@ -86,7 +83,7 @@ class Detector:
         power_dbm, weakest_dbm, evidence = np.transpose(rows, (2, 0, 1))
         # Many windows are many chances of a false alarm: ask for one strong sighting, or many.
         seen = np.isfinite(power_dbm)
-        strong = (seen & (evidence >= self.threshold + 3 * log(len(rows)))).any(axis=0)
+        strong = (seen & (evidence >= self.threshold + log(len(rows)))).any(axis=0)
         present = strong | (seen.sum(axis=0) >= max(len(rows) / 4, 2))
         if outvoted := set(np.flatnonzero(seen.any(axis=0) & ~present).tolist()):
             return self._survey(series, barred | outvoted)  # so that their energy shows as unknown
@@ -97,7 +94,7 @@ class Detector:
                 float(to_dbm(to_mw(power_dbm[:, n]).mean())),
                 float(np.sort(weakest_dbm[:, n])[len(rows) // 2]),
                 float(evidence[:, n].max()),
-                name in self._generic,
+                found.devices[n].generic,
                 band_hz=found.devices[n].band_hz,
             )
             for n, name in enumerate(self.names)
@@ -109,13 +106,19 @@ class Detector:
     def track(self, name: str, sweeps: Sweeps) -> Track:
         """Measure a device that is known to be on, about once a second through one window."""
         device = self.index(name)
-        parts = self._decompose(sweeps, given=device)
-        count = max(len(sweeps) // parts.sweeps_to_measure(device), 1)
-        edges = np.linspace(0, len(sweeps), count + 1).round().astype(np.intp)
-        power_dbm = np.array([parts.power_dbm(device, slice(*rows)) for rows in pairwise(edges)])
-        weakest_dbm = parts.weakest_dbm(device, self.threshold)
-        if parts.presence.nats.get(device, 0) < TRACKED_NATS:
-            weakest_dbm = max(weakest_dbm, parts.power_dbm(device) + STEP_DB)
+        floor = self._floor(sweeps)
+        found = Match(self._bank.matcher, sweeps.power_dbm).compare([device], [])
+        profile = self._devices[device].profile
+        share, edges = (
+            self._devices[device].claim(sweeps, floor, found.share(0)),
+            profile.readings(sweeps),
+        )
+        unmixing = Unmixing(sweeps, floor, [profile], share)
+        power_dbm = to_dbm([unmixing.power_mw(slice(*rows))[0] for rows in pairwise(edges)])
+        heard = found.log_odds[0] > 0
+        weakest_dbm = self._weakest_dbm(device, sweeps, floor, share if heard else None)
+        if not heard:
+            weakest_dbm = max(weakest_dbm, float(to_dbm(unmixing.power_mw()[0])) + UNHEARD_DB)
             power_dbm[:] = -inf
         return Track(
             sweeps.time_s[edges[:-1]], sweeps.time_s[edges[1:] - 1], power_dbm, weakest_dbm
@@ -132,7 +135,7 @@ class Detector:
         """Tell whether these sweeps hold any level."""
         return bool(np.isfinite(sweeps.power_dbm).any())
 
-    def _check(self, sweeps: Sweeps) -> None:
+    def _floor(self, sweeps: Sweeps) -> NoiseFloor:
         if len(sweeps) and not np.array_equal(sweeps.frequency_hz, self.frequency_hz):
             raise MismatchError(
                 f"This detector is for {describe_range(self.frequency_hz)}, not for "
@@ -140,52 +143,63 @@ class Detector:
             )
         if not self.measurable(sweeps):
             raise no_sweeps()
+        return NoiseFloor.under(sweeps, self._bank.spur_db)
 
-    def _decompose(self, sweeps: Sweeps, given: int | None = None) -> Decomposition:
-        self._check(sweeps)
-        sweeps = Sweeps(
-            sweeps.time_s, self.frequency_hz[self._bins], sweeps.power_dbm[:, self._bins]
-        )
-        if not self.measurable(sweeps):
-            raise no_sweeps()
-        floor = NoiseFloor.under(sweeps, self._spur_db[self._bins])
-        mixture = HitMixture(self._bank, Hits.of(sweeps, floor))
-        test = PresenceTest(mixture, self.threshold)
-        presence = test.presence() if given is None else test.presence_given(given)
-        return Decomposition(sweeps, mixture, presence)
+    def _weakest_dbm(
+        self, device: int, sweeps: Sweeps, floor: NoiseFloor, own: Share | None
+    ) -> float:
+        weakest_dbm = self._sensitivity.weakest_dbm(sweeps, floor, slice(device, device + 1), own)
+        return max(float(weakest_dbm[0]), self._devices[device].least_dbm)
+
+    def _measure(
+        self, sweeps: Sweeps, floor: NoiseFloor, claims: Mapping[int, Share]
+    ) -> dict[int, tuple[float, float]]:
+        """Give named devices' powers over the window, and over its newest second or so."""
+        # Steady devices add in every sample, so they are solved together.
+        steady = [device for device in claims if self._devices[device].profile.steady]
+        groups = [steady, *([device] for device in claims if device not in steady)]
+        powers = {}
+        for group in filter(None, groups):
+            profiles = [self._devices[device].profile for device in group]
+            unmixing = Unmixing(sweeps, floor, profiles, np.sum([claims[d] for d in group], axis=0))
+            for n, (device, dbm) in enumerate(zip(group, to_dbm(unmixing.power_mw()), strict=True)):
+                if dbm > self._devices[device].least_dbm:
+                    recent = slice(profiles[n].readings(sweeps)[-2], None)
+                    powers[device] = float(dbm), float(to_dbm(unmixing.power_mw(recent)[n]))
+        return powers
 
     def _detect(self, sweeps: Sweeps, barred: Collection[int] = ()) -> Detection:
-        self._check(sweeps)
-        devices, shares_mw = [], {}
-        named = np.zeros(sweeps.power_dbm.shape, np.float32)
-        if self.names:
-            parts = self._decompose(sweeps)
-        for device, name in enumerate(self.names):
-            heard = device in parts.present and device not in barred
-            power_dbm = parts.power_dbm(device) if heard else -inf
-            shape = np.zeros(len(self.frequency_hz))
-            shape[self._bins] = parts.template(device).shape
-            recent_dbm = -inf
-            if power_dbm > -inf:
-                recent_dbm = parts.power_dbm(device, slice(-parts.sweeps_to_measure(device), None))
-                shares_mw[name] = to_mw(power_dbm) * shape
-                if not (name in self._generic and name in WIFI):
-                    named[:, self._bins] += parts._share([device])
+        floor, match = self._floor(sweeps), Match(self._bank.matcher, sweeps.power_dbm)
+        naming = self._bank.name(match, self.threshold, barred)
+        claims = {n: self._devices[n].claim(sweeps, floor, s) for n, s in naming.shares.items()}
+        powers = self._measure(sweeps, floor, claims)
+        weakest_dbm = self._sensitivity.weakest_dbm(sweeps, floor).tolist() if self.names else []
+        shares_mw, named = {}, np.zeros(sweeps.power_dbm.shape, np.float32)
+        for n in sorted(powers):
+            weakest_dbm[n] = self._weakest_dbm(n, sweeps, floor, naming.shares[n])
+            shares_mw[self.names[n]] = to_mw(powers[n][0]) * self._devices[n].profile.shape
+            if self._devices[n].profile.steady:
+                named += naming.shares[n]
+            elif not self._devices[n].is_generic_wifi:
+                # A hopper's share is not to cover a busier stranger on one of its channels.
+                named += np.minimum(naming.shares[n], 3 * claims[n])
+        devices = []
+        for n, device in enumerate(self._devices):
+            power_dbm, recent_dbm = powers.get(n, (-inf, -inf))
             devices.append(
                 DevicePower(
-                    name,
-                    power_dbm > -inf,
+                    self.names[n],
+                    n in powers,
                     power_dbm,
-                    parts.weakest_dbm(device, self.threshold),
-                    parts.presence.nats.get(device, 0.0),
-                    name in self._generic,
+                    max(weakest_dbm[n], device.least_dbm),
+                    float(naming.evidence[n]),
+                    device.signature.generic,
                     recent_dbm,
-                    band_of(self.frequency_hz, shape),
+                    device.band_hz,
                 )
             )
-        left = self._leftovers.find(
-            sweeps, NoiseFloor.under(sweeps, self._spur_db), shares_mw, named
-        )
+        unlearned = match.strangers(list(powers))
+        left = self._leftovers.find(sweeps, floor, shares_mw, named, unlearned)
         measured_mw = mean_mw(sweeps)
         return Detection(
             float(sweeps.time_s[0]),
@@ -199,16 +213,3 @@ class Detector:
             np.fmax(measured_mw - left.background_mw - sum(shares_mw.values()), 0),
             left.channels,
         )
-
-
-def _bins_of_interest(library: Library, frequency_hz: NDArray[np.float64]) -> slice:
-    """Keep to the library's own band where a sweep is far wider, so as not to lose resolution."""
-    ends_hz = np.array([s.sweeps.frequency_hz[[0, -1]] for s in library.signatures])
-    ends_hz = ends_hz[(ends_hz[:, 0] < frequency_hz[-1]) & (ends_hz[:, 1] > frequency_hz[0])]
-    if not len(ends_hz):
-        return slice(None)
-    margin_hz = MIN_BINS * step_hz(frequency_hz)
-    low, high = np.searchsorted(
-        frequency_hz, [ends_hz.min() - margin_hz, ends_hz.max() + margin_hz]
-    )
-    return slice(low, high) if high - low < len(frequency_hz) / 2 else slice(None)

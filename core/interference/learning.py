@@ -1,28 +1,22 @@
 """Adds recordings to a library, and warns of signatures that cannot be told apart."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from math import isfinite
 from pathlib import Path
-
-import numpy as np
 
 from sightwalk.core.charts import Chart, Result, Table
 from sightwalk.core.errors import StorageError, option
-from sightwalk.core.interference.default.bank_builder import BankBuilder
-from sightwalk.core.interference.default.components import Role
-from sightwalk.core.interference.default.template import likeness
+from sightwalk.core.interference.bank import Bank, Device
+from sightwalk.core.interference.detector import threshold_for
 from sightwalk.core.interference.library import MAX_FIGURES, Library
 from sightwalk.core.interference.library_file import as_library
-from sightwalk.core.interference.signature import Signature, channels_near
+from sightwalk.core.interference.signature import Signature
 from sightwalk.core.interference.windows import sweeps_of, with_sweeps
 from sightwalk.core.measurements import Unit, Walk
 from sightwalk.core.walks.catalogue.inputs import Inputs
 from sightwalk.core.walks.opening import Selection, WalkSources, open_walks
-
-# Two signatures this alike cannot be told apart. Both limits are judgements.
-SAME_LIKENESS = 0.93
-SAME_DUTY_RATIO = 1.7
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,49 +87,35 @@ def _unit(walks: Selection) -> Unit:
 
 def confusable(library: Library) -> dict[str, list[str]]:
     """Give, by the name of each learned device that has any, its warnings in plain words."""
-    by_range: dict[bytes, list[Signature]] = {}
-    for signature in library.signatures:
-        if not signature.generic:
-            by_range.setdefault(signature.sweeps.frequency_hz.tobytes(), []).append(signature)
+    learned = replace(library, signatures=tuple(s for s in library.signatures if not s.generic))
     found: dict[str, list[str]] = {}
-    for signatures in by_range.values():
-        builder = BankBuilder(library, signatures[0].sweeps.frequency_hz)
-        twins = _twins(builder)
-        found |= {s.name: list(_warnings(s, builder, twins.get(s.name, []))) for s in signatures}
-    return {name: warnings for name, warnings in found.items() if warnings}
+    for first in {s.sweeps.frequency_hz.tobytes(): s for s in learned.signatures}.values():
+        bank = Bank(learned, first.sweeps.frequency_hz)
+        names = [device.signature.name for device in bank.devices]
+        taken = [bank.taken_for(n, threshold_for(len(names))) for n in range(len(names))]
+        warnings = {name: [reason] for name, reason in bank.left_out.items()}
+        for n, device in enumerate(bank.devices):
+            twins = [names[other] for other in sorted(taken[n]) if n in taken[other]]
+            warnings[names[n]] = list(_warnings(device, twins))
+        here = (s.name for s in learned.signatures if s.sweeps.same_range(first.sweeps))
+        found |= {name: warnings[name] for name in here if warnings[name]}
+    return found
 
 
-def _warnings(signature: Signature, builder: BankBuilder, twins: list[str]) -> Iterator[str]:
-    name = signature.name
-    if name in builder.left_out:
-        yield builder.left_out[name]
+def _warnings(device: Device, twins: list[str]) -> Iterator[str]:
+    name = device.signature.name
     if twins:
         yield (
             f"{name} cannot be told apart from {' or '.join(twins)}: one may be named for another. "
             "Keep only one, or move one to another channel and learn it again."
         )
-    if not (channel := builder.channels.get(name)):
+    if not device.wifi_channel:
         return
-    if builder.seen.isdisjoint(channels_near(channel, 10)):
-        yield f"{name} looks like {channel}: other Wi-Fi on that channel will be given its name."
-    else:
+    channel = f"Wi-Fi channel {device.wifi_channel.number}"
+    if isfinite(device.least_dbm):
         yield (
             f"{name} looks like {channel}, where the background has traffic too, and may be "
             "missed. Learn the background with it off, or move it to a free channel."
         )
-
-
-def _twins(builder: BankBuilder) -> dict[str, list[str]]:
-    if not builder.devices:
-        return {}
-    templates = [device.templates[0] for device in builder.devices]
-    duty = np.array([template.duty for template in templates])
-    any_duty = np.array([d.margin_nats > 0 or d.role is Role.CHANNEL for d in builder.devices])
-    as_busy = (np.abs(np.log(duty[:, None] / duty)) < np.log(SAME_DUTY_RATIO)) | any_duty
-    alike = (likeness(templates, templates) > SAME_LIKENESS) & as_busy
-    np.fill_diagonal(alike, False)
-    names = [device.name for device in builder.devices]
-    return {
-        name: [names[n] for n in np.flatnonzero(row)]
-        for name, row in zip(names, alike, strict=True)
-    }
+    else:
+        yield f"{name} looks like {channel}: other Wi-Fi on that channel will be given its name."

@@ -11,7 +11,7 @@ from scipy.ndimage import grey_opening, maximum_filter1d, uniform_filter1d
 
 from sightwalk.core.interference import channel_use
 from sightwalk.core.interference.channel_use import ChannelUse
-from sightwalk.core.interference.hits import NoiseFloor
+from sightwalk.core.interference.floor import NoiseFloor
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.nnls import NnlsSolver
 from sightwalk.core.interference.search.carriers import VALLEY_DB

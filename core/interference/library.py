@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from sightwalk.core.charts import Chart, Result, Table
 from sightwalk.core.errors import MismatchError, NotEnoughDataError, SightwalkError
-from sightwalk.core.interference.hits import ReferenceHits, shared_lines, spurs_of
+from sightwalk.core.interference.floor import shared_lines, spurs_of
+from sightwalk.core.interference.references import new_hits
 from sightwalk.core.interference.signature import (
     STANDARDS,
     Signature,
@@ -100,7 +101,7 @@ class Library(Result):
             raise _different_ranges(before, reference)
         signature = Signature(name, reference, before, simulated=simulated, source=source)
         spur_db = Library((signature,), self.backgrounds).spur_db(reference.frequency_hz)
-        if ReferenceHits.of(signature, spur_db).counts[:, 1:].sum() < MIN_REFERENCE_HITS:
+        if new_hits(signature, spur_db) < MIN_REFERENCE_HITS:
             raise NotEnoughDataError(
                 f"Nothing new stands clear of the floor in the recording of {name!r}. Check that "
                 "it is on and inside the sweep range, move closer, and record again."

@@ -53,7 +53,7 @@ class DevicePower:
     present: bool
     power_dbm: float
     weakest_dbm: float  # that could have been seen beside all else; infinite if wholly masked
-    evidence: float  # log-likelihood ratio, in nats
+    evidence: float  # in nats, on the scale of a log-likelihood ratio
     generic: bool = False
     recent_dbm: float = -np.inf  # over the newest second or so
     band_hz: tuple[float, float] = (0.0, np.inf)  # where its signature has its power

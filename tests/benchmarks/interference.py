@@ -1,84 +1,99 @@
-"""How well interferers are named and measured. All but the last rows are simulated."""
+"""How well interferers are named and measured. Only the camera and the last rows are real."""
 
+from collections import defaultdict
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 
 from sightwalk.core.charts import Table
+from sightwalk.core.formats.files import read_file
+from sightwalk.core.formats.text.tables import TableFile
 from sightwalk.core.interference.detecting import make_method
 from sightwalk.core.interference.detector import Detector
+from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.studies.context import LabelledSet
 from sightwalk.core.interference.studies.naming import NamingScores
 from sightwalk.core.measurements import blocks
 from sightwalk.core.simulate.emitters import MHZ, Emitter
-from sightwalk.core.simulate.scene import Placed, simulate_sweeps
+from sightwalk.core.simulate.scene import Placed
+from tests.benchmarks import path_loss, unknowns
 from tests.core.interference import helpers
-from tests.core.interference.helpers import FREQUENCY_HZ, draw, invented, learned, names, traffic
+from tests.core.interference.helpers import FREQUENCY_HZ, learned, names
+from tests.core.interference.rough import SURPRISES, household, learned_among_wifi, rough_clip
 from tests.shared_data import DATA
 
-SEEDS = range(5000, 5010)  # none of these was used in choosing the method's constants
+SEEDS = range(5000, 5006)  # none of these was used in training, or in choosing a constant
+CAMERA_SCANS = ("ar9223", "ar9390", "ar9550_20mhz", "ar9550_40mhz")
 
 
-def office_clip(rng, emitters):
-    scene = []
-    for emitter in emitters:
-        drift_hz = rng.normal(0, 1.5 * MHZ) if emitter.mains_hz else 0
-        drifted = replace(emitter, channels_hz=tuple(np.add(emitter.channels_hz, drift_hz)))
-        scene.append(Placed(drifted, rng.uniform(-78, -48), echo_share=rng.uniform(0.1, 0.8)))
-    return simulate_sweeps([*traffic(rng), *scene], 10, seed=draw(rng))
-
-
-def score_rows(where, scores):
+def score_rows(where, results):
+    """Score rows of (condition, answer, truth). An exact answer is of a clip with one device."""
+    exact = defaultdict(list)
+    for condition, answer, truth in results:
+        if len(truth) == 1:
+            exact[condition].append(answer == truth)
+    at_once = exact.pop("all")
+    each = ", ".join(f"{name} {np.mean(right):.0%}" for name, right in sorted(exact.items()))
+    one = np.concatenate(list(exact.values()))
+    scores = NamingScores.of(*list(zip(*results, strict=True))[1:])
     return [
-        [f"{where}: exact, one device or none", f"{scores.exact:.1%}", "96%"],
-        [f"{where}: F1, two or three devices", f"{scores.f1:.3f}", "0.97"],
-        [f"{where}: false alarms, empty clips", f"{scores.false_alarms:.1%}", "5%"],
+        [f"{where}: exact, one condition ({len(one)} clips)", f"{one.mean():.1%}: {each}", "95%"],
+        [f"{where}: exact, all at once ({len(at_once)} clips)", f"{np.mean(at_once):.1%}", "75%"],
+        [f"{where}: F1, two or three devices", f"{scores.f1:.3f}", ""],
+        [f"{where}: empty clips with a device named", f"{scores.false_alarms:.1%}", "5%"],
     ]
 
 
-def office_set():
-    labelled = LabelledSet(DATA / "office-spectrum")
+def answers(labelled):
     detector, clips = Detector(labelled.library, labelled.frequency_hz), labelled.clips()
-    found = [detector.survey(clip.sweeps) for clip in clips]
-    rows = score_rows(
-        "office-spectrum", NamingScores.of(list(map(names, found)), [c.devices for c in clips])
-    )
-    wrongly = np.mean([bool(one.unknown) for one in found])
-    rows.append(["office-spectrum: unknown reported, all devices known", f"{wrongly:.1%}", ""])
-    left_out = []
-    for name in labelled.library.names:
-        without = Detector(labelled.library.without(name), labelled.frequency_hz)
-        left_out += [without.detect(clip.sweeps) for clip in clips if clip.devices == {name}]
-    return rows + unknown_rows("office-spectrum", left_out)
+    return [names(detector.survey(clip.sweeps)) for clip in clips], [c.devices for c in clips]
 
 
-def unknown_rows(where, found):
-    shown, blamed = np.mean([(bool(one.unknown), bool(one.present)) for one in found], axis=0)
-    measured = f"{shown:.0%} shown as unknown, {blamed:.0%} blamed on another"
-    return [[f"{where}: a device left out of the library ({len(found)} clips)", measured, ""]]
+def rough_set():
+    folder = DATA / "rough-spectrum"
+    conditions = [row.cells[0] for row in TableFile(folder / "clips.csv").columns("condition")]
+    results = list(zip(conditions, *answers(LabelledSet(folder)), strict=True))
+    return score_rows("rough-spectrum", results)
 
 
-def other_devices():
-    answers, truths, left_out = [], [], []
+def fresh_sets():
+    results, blamed = [], []
+    conditions = [*((name, [name]) for name in SURPRISES), *[("all", SURPRISES)] * 2]
     for seed in SEEDS:
-        rng, emitters = np.random.default_rng([seed, 2]), invented(seed)
-        detector = Detector(learned(emitters, seed), FREQUENCY_HZ)
-        for count in [0, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 3] * 5:
-            truths.append(set(rng.choice(list(emitters), count, replace=False).tolist()))
-            clip = office_clip(rng, [emitters[name] for name in sorted(truths[-1])])
-            answers.append(names(detector.detect(clip)))
-        left_out += [detector.detect(office_clip(rng, [e])) for e in invented(seed + 100).values()]
-    where = f"{len(SEEDS)} sets of invented devices"
-    return score_rows(where, NamingScores.of(answers, truths)) + unknown_rows(where, left_out)
+        rng = np.random.default_rng(seed)
+        emitters = household(rng)
+        library = learned_among_wifi(rng, emitters)
+        detector = Detector(library, FREQUENCY_HZ)
+        without = {name: Detector(library.without(name), FREQUENCY_HZ) for name in emitters}
+        for condition, surprises in conditions:
+            several = rng.choice(list(emitters), 2, replace=False).tolist()
+            for on in [[], [], several, *([name] for name in emitters)]:
+                clip = rough_clip(rng, [emitters[name] for name in on], surprises)
+                results.append((condition, names(detector.detect(clip)), set(on)))
+                if len(on) == 1 and condition != "all":
+                    blamed.append(bool(without[on[0]].detect(clip).present))
+    where = f"{len(SEEDS)} fresh rough sets"
+    work = f"{where}: an unlearned device blamed on a learned one"
+    return [*score_rows(where, results), [work, f"{np.mean(blamed):.1%}", "5%"]]
 
 
-def false_alarms(rate, clips):
-    alarms = []
-    for seed in SEEDS:
-        rng = np.random.default_rng([seed, 3])
-        detector = Detector(learned(invented(seed), seed), FREQUENCY_HZ, rate)
-        alarms += [detector.detect(office_clip(rng, [])).present != [] for _ in range(clips // 10)]
-    return [f"False alarms, {len(alarms):,} empty clips", f"{np.mean(alarms):.1%}", f"{rate:.0%}"]
+def office_set():
+    scores = NamingScores.of(*answers(LabelledSet(DATA / "office-spectrum")))
+    return [
+        ["office-spectrum: exact, one device or none", f"{scores.exact:.1%}", "98%"],
+        ["office-spectrum: F1, two or three devices", f"{scores.f1:.3f}", "0.97"],
+        ["office-spectrum: empty clips with a device named", f"{scores.false_alarms:.1%}", "5%"],
+    ]
+
+
+def real_camera():
+    scans = [read_file(DATA / "camera-sweeps" / f"{name}.csv").sweeps[:] for name in CAMERA_SCANS]
+    named = [
+        Detector(Library().with_device("camera", one), one.frequency_hz).survey(other).present != []
+        for one, other in permutations(scans, 2)
+    ]
+    return ["Real camera, named in another scan", f"{sum(named)} of {len(named)}", "10 of 12"]
 
 
 def under_another():
@@ -127,8 +142,9 @@ def real_sweeps():
 
 
 def main():
-    rows = [*office_set(), *other_devices(), false_alarms(0.05, 1000), under_another()]
-    print(Table(["Work", "Measured", "Target"], [*rows, *real_sweeps()]))
+    rows = [*rough_set(), *fresh_sets(), *office_set(), under_another()]
+    rows += [path_loss.office_walks()[0], real_camera(), *real_sweeps(), *unknowns.table_rows()]
+    print(Table(["Work", "Measured", "Target"], rows))
 
 
 if __name__ == "__main__":

@@ -66,10 +66,14 @@ def against_scipy(library, windows):
     return [f"NNLS, 900 signatures of {len(columns)} bins, beside scipy", measured, "5x"]
 
 
-def detecting(title, library, windows):
+def detecting(title, library, windows, target=""):
     making_s, detector = timed(lambda: Detector(library, windows[0].frequency_hz))
     each_s = np.median([timed(lambda w=window: detector.detect(w))[0] for window in windows[:10]])
-    return [f"Detector, {title}", f"{1e3 * each_s:.0f} ms a window; {making_s:.2f} s to make", ""]
+    return [
+        f"Detector, {title}",
+        f"{1e3 * each_s:.0f} ms a window; {making_s:.2f} s to make",
+        target,
+    ]
 
 
 def commands(folder):
@@ -101,10 +105,10 @@ def main():
         library, windows = large_library(emitters, analyzer), windows_of(emitters, analyzer)
         rows.append(against_scipy(library, windows))
         few = Library(library.signatures[:8])
-        rows.append(detecting(f"8 signatures, 3 on, {analyzer.bins} bins", few, windows))
+        rows.append(detecting(f"8 signatures, 3 on, {analyzer.bins} bins", few, windows, "20 ms"))
         if analyzer is not FINE:
             rows.append(detecting("the 30 generic signatures", Library.generic(), windows))
-            rows.append(detecting("900 signatures, 3 on", library, windows[:3]))
+            rows.append(detecting("900 signatures, 3 on", library, windows[:5], "200 ms"))
     with tempfile.TemporaryDirectory() as folder:
         rows += commands(Path(folder))
     print(Table(["Work", "Measured", "Target"], [*rows, fitting(1000), fitting(100_000)]))

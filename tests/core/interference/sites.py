@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sightwalk.core.interference.hits import NoiseFloor
+from sightwalk.core.interference.floor import NoiseFloor
 from sightwalk.core.interference.leftover import LeftoverFinder
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.unknowns import Kind

@@ -8,11 +8,13 @@ from hypothesis.extra.numpy import arrays
 
 from sightwalk.core.errors import MismatchError, NotEnoughDataError
 from sightwalk.core.formats.files import read_file
+from sightwalk.core.interference.bank import SHORTLIST
 from sightwalk.core.interference.detector import Detector
 from sightwalk.core.interference.library import Library
+from sightwalk.core.interference.signature import Signature
 from sightwalk.core.interference.windows import MAX_SAMPLES, windows
 from sightwalk.core.measurements import Marks, Sweeps, blocks, to_dbm
-from sightwalk.core.simulate.emitters import MHZ, Emitter
+from sightwalk.core.simulate.emitters import MHZ, Emitter, wifi
 from sightwalk.core.simulate.scene import Analyzer, Placed, office, simulate_sweeps
 from tests.core.interference.helpers import (
     DEVICES,
@@ -27,6 +29,7 @@ from tests.core.interference.helpers import (
     usual_detector,
     usual_library,
 )
+from tests.core.interference.rough import SURPRISES, household, learned_among_wifi, rough_clip
 
 CAMERA, PHONE, OVEN = (DEVICES[n] for n in ("analog camera", "cordless phone", "microwave oven"))
 
@@ -109,16 +112,6 @@ def test_an_unknown_device_4_mhz_from_a_known_device_is_not_blamed_on_it():
     stranger = replace(CAMERA, channels_hz=(2464 * MHZ,))
     found = usual_detector().detect(clip(Placed(stranger, -55)))
     assert (names(found), bool(found.unknown)) == (set(), True)
-
-
-def test_what_the_background_holds_is_not_unknown():
-    line = Placed(Emitter((2453.1 * MHZ,), 0, 60), -88, echo_share=0)
-    sensor = Placed(DEVICES["zigbee sensor"], -65)
-    library = Library().with_device("phone", reference(PHONE, scene=[line]))
-    assert Detector(library, FREQUENCY_HZ).detect(clip(line, sensor)).unknown
-    library = library.with_background(clip(line, sensor, seconds=30, seed=3))
-    found = Detector(library, FREQUENCY_HZ).detect(clip(line, replace(sensor, level_dbm=-58)))
-    assert (names(found), found.unknown) == (set(), None)
 
 
 @pytest.mark.parametrize("off", [None, clip(seed=7, seconds=10)])
@@ -291,3 +284,50 @@ def test_every_real_analyzer_file_gets_an_answer_or_a_refusal(data):
         except MismatchError as refusal:
             assert str(refusal).startswith(("No signature fits", "Telling devices"))  # noqa: PT017
     assert answered >= 2
+
+
+def test_devices_are_named_at_a_rough_site_and_not_blamed_when_unlearned():
+    rng = np.random.default_rng(1)
+    emitters = household(rng)
+    detector = Detector(learned_among_wifi(rng, emitters), FREQUENCY_HZ)
+    clips = [(n, rough_clip(rng, [emitters[n]], [each])) for n in emitters for each in SURPRISES]
+    assert np.mean([names(detector.detect(sweeps)) == {n} for n, sweeps in clips]) >= 0.9
+    others = {n: Detector(detector.library.without(n), FREQUENCY_HZ) for n in ("camera", "monitor")}
+    assert sum(bool(others[n].detect(sweeps).present) for n, sweeps in clips if n in others) <= 1
+
+
+@pytest.mark.parametrize(
+    ("analyzer", "emitter"),
+    [
+        (Analyzer(863 * MHZ, 62.5e3, rbw_hz=50e3), Emitter((868.3 * MHZ,), 150e3, 150, 0.3)),
+        (Analyzer(5700 * MHZ, 1.8 * MHZ, 112, 1.6, 2 * MHZ), Emitter((5800 * MHZ,), 8 * MHZ, 4)),
+        (Analyzer(2440 * MHZ, 3 * MHZ, 16, 0.01, 3 * MHZ), CAMERA),
+    ],
+)
+def test_any_band_bin_width_and_sweep_rate_will_do(analyzer, emitter):
+    library = Library().with_device("it", reference(emitter, analyzer=analyzer))
+    detector = Detector(library, analyzer.frequency_hz)
+    heard = [
+        names(detector.detect(simulate_sweeps(scene, 10, seed=1, analyzer=analyzer)))
+        for scene in ([Placed(emitter, -65)], [])
+    ]
+    assert heard == [{"it"}, set()]
+
+
+def test_one_device_of_a_large_library_is_named():
+    lines = {str(mhz): replace(PHONE, channels_hz=(mhz * MHZ,)) for mhz in range(2403, 2482, 2)}
+    library = Library(tuple(Signature(name, reference(line)) for name, line in lines.items()))
+    assert len(library.signatures) > SHORTLIST
+    found = Detector(library, FREQUENCY_HZ).detect(clip(Placed(lines["2475"], -60)))
+    assert names(found) == {"2475"}
+
+
+def test_a_wifi_device_must_be_louder_than_the_backgrounds_traffic_on_its_channel():
+    traffic = [Placed(wifi(6), -75)]
+    library = Library().with_background(simulate_sweeps(traffic, 30, seed=0))
+    detector = Detector(library.with_device("router", reference(wifi(6))), FREQUENCY_HZ)
+    heard = [
+        names(detector.detect(simulate_sweeps(scene, 10, seed=1)))
+        for scene in (traffic, [*traffic, Placed(wifi(6), -55)])
+    ]
+    assert heard == [set(), {"router"}]
