@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.interference.search.bursts import (
+    CHANNEL_MHZ,
     WIFI_RANGES_HZ,
     Cells,
     Patch,
@@ -148,6 +149,8 @@ class Search:
             kind = Kind.HOPPER if width_hz > 20 * MHZ and duty < 0.1 else Kind.BURSTY
             if width_hz > 10 * MHZ and duty >= 0.1 and OVENS_HZ[0] < centre_hz < OVENS_HZ[1]:
                 kind = Kind.OVEN
+            if kind is Kind.BURSTY and width_hz > CHANNEL_MHZ * MHZ:
+                continue  # as wide as a channel and as busy, and no oven
             evidence = min(SURE_NATS / 4 * own[:, bins].any(axis=1).sum(), 1.5 * SURE_NATS)
             suspected += self._taken(kind, bins, own[:, bins], evidence)
         return suspected
