@@ -46,7 +46,7 @@ class Findings(QScrollArea):
 
     def show_map(self, shown: MapShown, *, walking: bool) -> None:
         self._visit = visit = shown.visit
-        _fill(self.location, shown.location and _location_table(shown.location))
+        _fill(self.location, _location_table(shown.location) if shown.location else None)
         _fill(self.readings, visit and visit.table())
         self.review.setVisible(visit is not None)
         self.review.setEnabled(not walking)

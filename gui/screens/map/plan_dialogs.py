@@ -146,7 +146,8 @@ class LoadDialog(ScaleDialog):
     ) -> None:
         self.name = _name_field(replaces.name if replaces else source.stem)
         self.name.setEnabled(not replaces)
-        self.page = QSpinBox(minimum=1, keyboardTracking=False)
+        self.page = QSpinBox(minimum=1)
+        self.page.setKeyboardTracking(False)
         self.rotate = button("Rotate ↻", lambda: self._read(self._quarters + 1))
         turn_page = button("Previous", self.page.stepDown), button("Next", self.page.stepUp)
         self._pages = holding(row(label("Page"), self.page, *turn_page))

@@ -180,7 +180,7 @@ def _complaints() -> Iterator[list[str]]:
     try:
         yield said
     finally:
-        qInstallMessageHandler(before)  # type: ignore[arg-type]
+        qInstallMessageHandler(before)
 
 
 def _check_bytes(source: Path, most: int) -> None:

@@ -113,7 +113,8 @@ class MapScreen(QWidget):
         self.only_chosen.setToolTip("Map only the walks that are chosen in the campaign's list")
         for tick in (self.locate, self.table, self.only_chosen):
             tick.toggled.connect(self._ask)
-        self.opacity = QSlider(Qt.Orientation.Horizontal, maximum=100, toolTip="Opacity")
+        self.opacity = QSlider(Qt.Orientation.Horizontal)
+        self.opacity.setMaximum(100)
         self.opacity.valueChanged.connect(lambda percent: self.view.set_opacity(percent / 100))
         self.opacity.setValue(settings.get("opacity", round(100 * USUAL_OPACITY)))
         self.view.set_opacity(self.opacity.value() / 100)

@@ -29,8 +29,9 @@ FLOOR = Floor(WALLS, transmitter=(4, 10), rise_m=0)
 CAMERA = Planted(EMITTERS["analog camera"], -35, (21, 9))
 PLANNED = [(8, 5), (8, 15), (14, 10), (16, 17)]
 CLICKED = [(16, 3), (18, 8), (21, 12), (28, 17), (29, 9), (24, 8), (27, 3), (22, 16)]
-ARRIVING_S, DWELL_S = 0.4, 1.5  # the first outlasts a sweep that began at the stop before
-STAND_S = ARRIVING_S + DWELL_S
+# The walker jumps from stop to stop, so stands still for two sweeps before and after each dwell.
+MARGIN_S, DWELL_S = 0.4, 1.5
+STAND_S = DWELL_S + 2 * MARGIN_S
 SPARE = 20  # stands at the first stop, during which the instruments connect
 
 
@@ -97,7 +98,7 @@ def test_a_hidden_camera_is_found_on_a_loaded_plan(technician, surveyor, tmp_pat
     for stop in stops:
         if key := {stops[0]: "PgUp", stops[2]: "PgDown"}.get(stop):
             technician.press(key)
-        pace.go_on(ARRIVING_S)
+        pace.go_on(MARGIN_S)
         technician.until(lambda: pace.waiting)
         pace.go_on(DWELL_S)
         technician.press("B") if stop in PLANNED else surveyor.click(*stop)
@@ -106,6 +107,8 @@ def test_a_hidden_camera_is_found_on_a_loaded_plan(technician, surveyor, tmp_pat
             technician.press("Ctrl+T")
             QTest.keyClicks(QApplication.focusWindow().focusObject(), "by rack 3\r")
         technician.until(lambda: pace.waiting and annotations.dwell_left_s(now()) is None)
+        pace.go_on(MARGIN_S)
+        technician.until(lambda: pace.waiting)
 
     # The map has filled in, and finds the camera before the walk is even saved.
     technician.until(lambda: screen.layer.findText("Camera") >= 0, timeout_s=180)
