@@ -26,7 +26,7 @@ EVIDENCE_NATS = 5.0
 WIFI_NATS = 2.0  # more for a generic Wi-Fi channel, which is likelier on than the network was told
 SHORTLIST = 32  # of a large library's devices, that are compared in full
 MAX_NAMED = 12
-HOPELESS_NATS = 6.0  # under the threshold, from which a device is not compared again
+HOPELESS_NATS = 5.0  # under the threshold, from which a device is compared no further
 WIFI_HALF_MHZ = (5.0, 13.0)  # that the middle half of a 20 MHz channel's bursts may span
 WIFI_SHARE = 0.3  # from which a sample counts as a named Wi-Fi channel's
 TRAFFIC_LOG_ODDS = -2.0  # from which a recording may hold traffic that passes for a device
@@ -91,7 +91,8 @@ class Bank:
         evidence = np.minimum(match.screened + offset, threshold)
         compared = [device for device in match.ranked() if device not in barred][:SHORTLIST]
         named: list[int] = []
-        while compared:
+        hopeless = threshold - HOPELESS_NATS
+        while compared := [d for d in compared if d in named or evidence[d] > hopeless]:
             found = match.compare(compared, named)
             evidence[compared] = found.log_odds + offset[compared]
             passing = [d for d in compared if d not in named and evidence[d] > threshold]
@@ -103,7 +104,6 @@ class Bank:
                 # The user's own devices come before the generic signatures that they resemble.
                 learned = [d for d in passing if not self.devices[d].signature.generic]
                 named.append(max(learned or passing, key=evidence.__getitem__))
-                compared = [d for d in compared if evidence[d] > threshold - HOPELESS_NATS]
             else:
                 return Naming(evidence, {d: found.share(compared.index(d)) for d in named})
         return Naming(evidence, {})

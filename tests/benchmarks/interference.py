@@ -78,6 +78,18 @@ def fresh_sets():
     return [*score_rows(where, results), [work, f"{np.mean(blamed):.1%}", "5%"]]
 
 
+def false_alarms(rate, clips=600):
+    alarms = []
+    for seed in SEEDS:
+        rng = np.random.default_rng([seed, 1])
+        detector = Detector(learned_among_wifi(rng, household(rng)), FREQUENCY_HZ, rate)
+        for _ in range(clips // len(SEEDS)):
+            surprises = [name for name in SURPRISES if rng.random() < 0.5]
+            alarms.append(bool(detector.detect(rough_clip(rng, [], surprises)).present))
+    work = f"False alarms, {len(alarms)} empty clips, half with busy Wi-Fi"
+    return [work, f"{np.mean(alarms):.1%}", f"{rate:.0%}"]
+
+
 def office_set():
     scores = NamingScores.of(*answers(LabelledSet(DATA / "office-spectrum")))
     return [
@@ -142,8 +154,9 @@ def real_sweeps():
 
 
 def main():
-    rows = [*rough_set(), *fresh_sets(), *office_set(), under_another()]
-    rows += [path_loss.office_walks()[0], real_camera(), *real_sweeps(), *unknowns.table_rows()]
+    rows = [*rough_set(), *fresh_sets(), *office_set(), *map(false_alarms, (0.05, 0.01))]
+    rows += [under_another(), path_loss.office_walks()[0], real_camera()]
+    rows += [*real_sweeps(), *unknowns.table_rows()]
     print(Table(["Work", "Measured", "Target"], rows))
 
 
