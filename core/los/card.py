@@ -24,6 +24,7 @@ from sightwalk.core.wording import count
 from sightwalk.resources import resource
 
 STARTER_PATH = resource("starter.model")
+MODELS_FOLDER = "models"  # in a campaign
 # Judgements, which bound the memory that a model file can ask for.
 MAX_TONES = 512
 MAX_LAYOUTS = 32

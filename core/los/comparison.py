@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,6 +42,13 @@ class Comparison:
         gain = float(np.mean(gained.sum(axis=1) / windows.sum(axis=1)))
         enough = np.count_nonzero(windows, axis=1).min() >= _FEWEST_WALKS
         return cls(windows.shape[1], gain, _interval(gained, windows) if enough else None)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        gain = None if stored["gain"] is None else float(stored["gain"])
+        low, high = map(float, stored["interval"] or (0, 0))
+        interval = (low, high) if stored["interval"] else None
+        return cls(int(stored["walks"]), gain, interval, str(stored["obstacle"]))
 
     @property
     def outcome(self) -> Outcome:

@@ -16,6 +16,7 @@ ARCHITECTURES = {
 GUARD_S = 1.0  # a judgement of how late a press may come
 TEST_SHARE = 0.15  # of the walks, as published
 MAX_EFFORT = 100
+LEAST_LABELLED_S = 5  # under each label, to train on; a judgement
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,13 @@ from sightwalk.core.los.evaluation.results import Evaluation, Unscored
 from sightwalk.core.los.model import Model, ModelSource, load_model
 from sightwalk.core.los.model_in_use import compare_with_model_in_use
 from sightwalk.core.los.network import FitInputs, one_thread
-from sightwalk.core.los.options import DEFAULT, DEFAULT_OPTIONS, TEST_SHARE, TrainingOptions
+from sightwalk.core.los.options import (
+    DEFAULT,
+    DEFAULT_OPTIONS,
+    LEAST_LABELLED_S,
+    TEST_SHARE,
+    TrainingOptions,
+)
 from sightwalk.core.los.progress import ProgressCallback, ProgressScope
 from sightwalk.core.los.recipes import RECIPES
 from sightwalk.core.measurements import Layout
@@ -40,12 +46,14 @@ from sightwalk.core.walks.catalogue.inputs import Inputs
 from sightwalk.core.walks.opening import WalkSources
 
 # These are judgements, which keep the time and memory of a large campaign bounded.
-_LEAST_SECONDS = 5  # of each label
 _TRAIN_FOLDS = 4  # with the final fit, `train` then costs what `cross_validate` does
 _CROSS_VALIDATION_FOLDS = 5
 _SCORED_LINK_PACKETS = 400_000  # past this, an even sample of the held-out windows is scored
 _RANGE_LINK_PACKETS = 200_000  # that the training range and the RSSI threshold are taken from
 _SAMPLED_WINDOWS = 200  # in each piece of those two samples
+_BRIEF_FOLDS = 3
+_BRIEF_LINK_PACKETS = 10_000  # scored for each walk, on average
+_BRIEF_WALKS = 10, 100  # the fewest and the most that are counted for that
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,6 +84,7 @@ def train(
     *,
     in_use: ModelSource | None = None,
     start_from: ModelSource | None = None,
+    brief: bool = False,
     on_progress: ProgressCallback | None = None,
 ) -> Trained:
     """Train a model, and score it on held-out walks beside the RSSI threshold and `in_use`.
@@ -83,6 +92,8 @@ def train(
     A quick network is cross-validated and then fitted to every walk. A published one keeps its
     test walks out for good. With `start_from`, that model's architecture and window are kept,
     and the walks that it has seen are trained on but never scored.
+
+    With `brief`, the model is the same, but it is scored in fewer and shorter folds.
     """
     in_use, start = (load_model(model) if model else None for model in (in_use, start_from))
     if start:
@@ -94,7 +105,8 @@ def train(
     unseen, seen = _separate_seen(data, start)
     try:
         if quick:
-            split = split_by_walk(unseen, _TRAIN_FOLDS, options.seed, untested=seen)
+            wanted = _BRIEF_FOLDS if brief else _TRAIN_FOLDS
+            split = split_by_walk(unseen, wanted, options.seed, untested=seen)
         else:
             split = hold_out(unseen, TEST_SHARE, options.seed).also_training_on(seen)
     except NotEnoughDataError:
@@ -103,10 +115,10 @@ def train(
         unscored = _train_unscored(data, options, start, progress)
         return replace(unscored, comparison=TOO_FEW_WALKS if in_use else None)
 
-    budget = _SCORED_LINK_PACKETS // len(split.folds)
+    budget = _scored_link_packets(unseen, brief=brief) // len(split.folds)
     folds = [Fold(f.train, subsample(f.test, budget, _SAMPLED_WINDOWS)) for f in split.folds]
     scope = progress.part(0, 0.75 if quick else 0.95)
-    held_out, model = score_folds(data, folds, options, scope, start)
+    held_out, model = score_folds(data, folds, options, scope, start, brief=brief and quick)
     if quick:
         scope = progress.part(0.75, 0.95, "training on all the walks")
         model = fit_model(data, options, scope, start)
@@ -175,7 +187,7 @@ def read_for_training(
 
     cut = build(options.window, HT_LAYOUTS).cut  # which is the same whatever its layouts
     data = LabelledWalks.read(sources, options.window, options.guard_s, cut, fitting)
-    data.require_both_labels("Training", _LEAST_SECONDS)
+    data.require_both_labels("Training", LEAST_LABELLED_S)
     return data
 
 
@@ -185,13 +197,15 @@ def score_folds(
     options: TrainingOptions,
     progress: ProgressScope,
     start: Model | None = None,
+    *,
+    brief: bool = False,
 ) -> tuple[WindowScores, Model]:
     """Score each fold's test part by a model fitted to the rest. Give the last model too."""
     names = [f"fold {n + 1} of {len(folds)}" for n in range(len(folds))]
     parts = []
     for fold, scope in zip(folds, progress.split(names if len(folds) > 1 else [""]), strict=True):
         training = replace(data, segments=fold.train)
-        model = fit_model(training, options, scope.part(0, 0.9, "training"), start)
+        model = fit_model(training, options, scope.part(0, 0.9, "training"), start, brief=brief)
         parts.append(WindowScores.of(model, fold.test, scope.part(0.9, 1, "scoring")))
         if model.card.rssi_threshold_dbm is None:
             parts[-1].rssi_margin_db[:] = np.nan
@@ -199,16 +213,25 @@ def score_folds(
 
 
 def fit_model(
-    data: LabelledWalks, options: TrainingOptions, progress: ProgressScope, start: Model | None
+    data: LabelledWalks,
+    options: TrainingOptions,
+    progress: ProgressScope,
+    start: Model | None,
+    *,
+    brief: bool = False,
 ) -> Model:
-    """Fit a network by its recipe, and give it a card that has no scores yet."""
+    """Fit a network by its recipe, and give it a card that has no scores yet.
+
+    A `brief` one is only to be scored in a fold. Its card names no walks, so it is never saved.
+    """
     progress.update(0)
     start_network = start.network if start else None
-    inputs = FitInputs(data.segments, data.layouts, options, start_network, progress)
+    inputs = FitInputs(data.segments, data.layouts, options, start_network, progress, brief)
     with torch.random.fork_rng(), one_thread():
         torch.manual_seed(options.seed)
         network, threshold = RECIPES[options.architecture].fit(inputs)
-    training_range, rssi_threshold_dbm = _range_and_rssi_threshold(data.segments)
+    sample = subsample(data.segments, _RANGE_LINK_PACKETS // (2 if brief else 1), _SAMPLED_WINDOWS)
+    training_range, rssi_threshold_dbm = _range_and_rssi_threshold(sample)
     card = ModelCard(
         architecture=options.architecture,
         rule=data.rule,
@@ -217,7 +240,7 @@ def fit_model(
         confidence_scale=1.0,
         rssi_threshold_dbm=rssi_threshold_dbm,
         familiar=training_range,
-        walks=trained_walks(data.segments, earlier=start.card.walks if start else ()),
+        walks=() if brief else trained_walks(data.segments, start.card.walks if start else ()),
         created_utc=datetime.now(UTC).replace(microsecond=0),
         seed=options.seed,
     )
@@ -235,6 +258,12 @@ def calibrated(model: Model, held_out: WindowScores, evaluation: Evaluation) -> 
         split=evaluation.split,
     )
     return Model(card, model.network)
+
+
+def _scored_link_packets(segments: Sequence[Segment], *, brief: bool) -> int:
+    if not brief:
+        return _SCORED_LINK_PACKETS
+    return _BRIEF_LINK_PACKETS * int(np.clip(len(walks_of(segments)), *_BRIEF_WALKS))
 
 
 def _separate_seen(data: LabelledWalks, start: Model | None) -> tuple[list[Segment], list[Segment]]:
@@ -261,9 +290,8 @@ def _train_unscored(
     return Trained(Model(card, model.network, progress.curves), unscored, progress.curves)
 
 
-def _range_and_rssi_threshold(segments: Sequence[Segment]) -> tuple[TrainingRange, float | None]:
+def _range_and_rssi_threshold(sample: Sequence[Segment]) -> tuple[TrainingRange, float | None]:
     """Find the range of the training data, and the RSSI threshold that best tells its labels."""
-    sample = subsample(segments, _RANGE_LINK_PACKETS, _SAMPLED_WINDOWS)
     found = [WindowStats.of(piece.read(), piece.window) for piece in in_blocks(sample)]
     rssi_dbm, roughness = map(np.concatenate, zip(*found, strict=True))
     heard = np.isfinite(rssi_dbm)

@@ -34,7 +34,7 @@ class Child(Generic[Value]):
     """Runs `work(*arguments)` at low priority. It ignores Ctrl+C, and ends if its parent does.
 
     `job` begins the messages, as in "Training was cancelled". `work` is a module's own function,
-    and should import slow libraries inside itself, by when the priority has been lowered.
+    and should import inside itself the slow libraries that the parent has no use for.
     """
 
     def __init__(self, job: str, work: Callable[..., Value], *arguments: object) -> None:
@@ -46,6 +46,8 @@ class Child(Generic[Value]):
         )
         with far_end:
             self._process.start()
+        with suppress(psutil.Error):  # from here, so that even its first imports give way
+            _lower_priority(psutil.Process(self._process.pid))
 
     @property
     def running(self) -> bool:
@@ -58,7 +60,7 @@ class Child(Generic[Value]):
         while self.running and self._pipe.poll(timeout_s):
             if isinstance(message := self._receive(), _Outcome):
                 self._outcome = message
-                self.cancel()
+                self._kill()
                 if message.trace:
                     logging.getLogger(__name__).error("%s failed\n%s", self._job, message.trace)
             else:
@@ -68,6 +70,7 @@ class Child(Generic[Value]):
     def result(self) -> Value:
         """Wait for the work's value, or raise its failure as an error fit to show."""
         self.poll(None)
+        self._process.join()
         if self._outcome.error:
             raise self._outcome.error
         value: Value = self._outcome.value
@@ -83,14 +86,19 @@ class Child(Generic[Value]):
                 for message in self.poll():
                     on_message(message)
         finally:
-            self.cancel()
+            self._kill()
+            while self._process.is_alive():  # freeing its memory takes several frames' time
+                await asyncio.sleep(_POLL_S / 5)
         return self.result()
 
     def cancel(self) -> None:
         """Kill it. It cleans nothing up, so the caller removes any drafts."""
+        self._kill()
+        self._process.join()
+
+    def _kill(self) -> None:
         if self.running:
             self._process.kill()
-            self._process.join()
             self._pipe.close()
 
     def _receive(self) -> object:
@@ -107,15 +115,17 @@ def send(message: object) -> None:
         _to_parent.send(message)
 
 
-def _run(job: str, pipe: Connection, work: Callable[..., object], arguments: tuple[Any]) -> None:
-    global _to_parent
-    _to_parent = pipe
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    process = psutil.Process()
+def _lower_priority(process: psutil.Process) -> None:
     if sys.platform == "win32":
         process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
     else:
         process.nice(max(process.nice(), _NICENESS))
+
+
+def _run(job: str, pipe: Connection, work: Callable[..., object], arguments: tuple[Any]) -> None:
+    global _to_parent
+    _to_parent = pipe
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=_end_with_parent, name="parent watch", daemon=True).start()
     try:
         send(_Outcome(work(*arguments)))

@@ -13,12 +13,14 @@ from PySide6.QtCore import QObject, Signal
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.library_file import change_library, library_of
+from sightwalk.core.los.background import LEARNED_NAME, dated_path, learned_path
+from sightwalk.core.los.card import MODELS_FOLDER as MODELS_FOLDER
 from sightwalk.core.los.card import STARTER_PATH, ModelCard, model_of, read_card
+from sightwalk.core.los.record.standing import CampaignRecord, read_record
 from sightwalk.core.storage import written_whole
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.catalogue.listing import ListedFile, Listing
-
-MODELS_FOLDER = "models"
+from sightwalk.gui.services.learning import CampaignState, Learning
 
 
 def campaigns_folder() -> Path:
@@ -34,13 +36,15 @@ class Workspace(QObject):
     library_changed = Signal()
     troubled = Signal(str)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, learning: Learning) -> None:
         super().__init__(parent)
         self.campaign: Campaign | None = None
         self.listing = Listing()
         self.selected: list[Path] = []  # these need not be in the campaign
         self.model_path = STARTER_PATH
         self.card: ModelCard | None = None
+        self.record = CampaignRecord()
+        self.learning = learning
         self.library = Library()
         self._turn = asyncio.Lock()
 
@@ -71,7 +75,8 @@ class Workspace(QObject):
     async def open(self, folder: Path | None) -> None:
         """Take up a campaign, or the defaults for none. Its walks are listed by `refresh`."""
         self.campaign = await asyncio.to_thread(Campaign, folder) if folder else None
-        self.listing = Listing()
+        self.listing, self.record = Listing(), CampaignRecord()
+        self.learning.follow(None)
         self.select([])
         self.opened.emit()
         self.campaign_changed.emit()
@@ -94,11 +99,14 @@ class Workspace(QObject):
     async def refresh(self) -> None:
         async with self._turn:
             campaign = self.campaign
-            listing = await asyncio.to_thread(campaign.listing) if campaign else Listing()
+            listing, record = await asyncio.to_thread(_read, campaign)
             if campaign is self.campaign:
-                self.listing = listing
+                if record.problem and record.problem != self.record.problem:
+                    self.troubled.emit(self.shortened(record.problem))
+                self.listing, self.record = listing, record
                 self.select([path for path in self.selected if path.exists() or self.entry(path)])
                 self.entries_changed.emit()
+                self._keep_learning()
 
     def entry(self, path: Path) -> ListedFile | None:
         return next((entry for entry in self.entries if entry.path == path), None)
@@ -123,9 +131,13 @@ class Workspace(QObject):
         """Use a model from now on. One from elsewhere is copied in, to travel with the campaign."""
         read_card(model)
         is_own = model != STARTER_PATH
+        if model.resolve() == learned_path(self.folder).resolve():
+            # With nothing awaited first, no newer model can take the place of the one offered.
+            model = model.rename(dated_path(self.folder))
+            self.learning.withdraw()
         async with self.changing() as campaign:
             if is_own and not model.resolve().is_relative_to(campaign.folder):
-                model = await asyncio.to_thread(_copy_in, model, campaign.folder / MODELS_FOLDER)
+                model = await asyncio.to_thread(_copy_in, model, campaign.folder)
             name = Path(os.path.relpath(model, campaign.folder)).as_posix() if is_own else ""
             await asyncio.to_thread(campaign.update, model=name)
         self._use_model(model)
@@ -148,11 +160,26 @@ class Workspace(QObject):
         except (SightwalkError, OSError) as error:
             self.troubled.emit(explain(error))
         self.model_changed.emit()
+        self._keep_learning()
+
+    def _keep_learning(self) -> None:
+        """With a mistake in the campaign's file, it is unknown which walks are excluded."""
+        state = None
+        if self.listing.paths and self.card and not self.problem:
+            unscored = bool(self.record.unscored(self.card))
+            state = CampaignState(self.folder, self.entries, self.model_path, self.card, unscored)
+        self.learning.follow(state)
+
+
+def _read(campaign: Campaign | None) -> tuple[Listing, CampaignRecord]:
+    if campaign is None:
+        return Listing(), CampaignRecord()
+    return (listing := campaign.listing()), read_record(campaign.folder, listing)
 
 
 def _copy_in(model: Path, folder: Path) -> Path:
-    folder.mkdir(exist_ok=True)
-    copy = folder / model.name
+    (models := folder / MODELS_FOLDER).mkdir(exist_ok=True)
+    copy = dated_path(folder) if model.name == LEARNED_NAME else models / model.name
     if copy.exists() and copy.read_bytes() != model.read_bytes():
         raise SightwalkError(f"This campaign has another {model.name}. Rename the new one.")
     if not copy.exists():

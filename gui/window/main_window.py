@@ -22,6 +22,7 @@ from sightwalk.gui.screens.live.recording import RecordingController
 from sightwalk.gui.screens.live.screen import LiveScreen
 from sightwalk.gui.screens.tabs import LIVE, Screens
 from sightwalk.gui.services.keys import Keys, KeysDialog
+from sightwalk.gui.services.learning import Learning
 from sightwalk.gui.services.settings import Settings
 from sightwalk.gui.services.sounds import Sound, Sounds
 from sightwalk.gui.services.tasks import Tasks
@@ -31,6 +32,7 @@ from sightwalk.gui.widgets.banners import Banners, Message
 from sightwalk.gui.widgets.basics import column, holding
 from sightwalk.gui.widgets.dialogs import NO_DIALOGS, accepted
 from sightwalk.gui.window.menus import MenuBar
+from sightwalk.gui.window.model_offer import ModelOffer
 from sightwalk.gui.window.status_bar import StatusBar
 from sightwalk.resources import resource
 
@@ -43,7 +45,7 @@ class Window(QMainWindow):
         super().__init__()
         self.settings, self.sounds, self.tasks = settings, Sounds(), Tasks(self)
         self.closing = asyncio.Event()
-        self.workspace, self.banners = Workspace(self), Banners()
+        self.workspace, self.banners = Workspace(self, Learning(settings, self.tasks)), Banners()
         self.session = session = LiveSession()
         self._frames = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self.keys = Keys(settings, self._wants_walk_keys, self)
@@ -65,6 +67,7 @@ class Window(QMainWindow):
             session.capture, self.recording, self.tasks.starter(self.choose_instruments)
         )
         self.status = StatusBar(session, self.workspace)
+        self._offer = ModelOffer(self.workspace, session.capture, self.banners, self.tasks)
         self._menus = MenuBar(self, self.tasks, settings)
         self._lay_out()
         self._connect()
@@ -89,6 +92,7 @@ class Window(QMainWindow):
         self._remember_layout()
         self.setEnabled(False)
         self.banners.post("closing", Message("Saving…", dismissible=False))
+        self.workspace.learning.stop()
         self.recording.stop()
         await self.session.shut_down()
         self._frames.stop()
@@ -144,6 +148,7 @@ class Window(QMainWindow):
         self._menus.add_walk(
             self.recording, self.screens, self.choose_instruments, self.choose_keys
         )
+        self._menus.add_learning(self.workspace.learning)
         self._menus.add_view(self.screens, self.use_sunlight, self.sounds.mute)
         self._menus.add_help(self.show_help)
         self.setMenuBar(self._menus)
@@ -169,6 +174,7 @@ class Window(QMainWindow):
         self.workspace.troubled.connect(
             lambda text: self.banners.post("campaign", Message(text, True))
         )
+        self.workspace.learning.scored.connect(self.tasks.starter(self.workspace.refresh))
         self.workspace.campaign_changed.connect(self._show_title)
         self.workspace.entries_changed.connect(self._show_mistake)
         self.screens.tabBarClicked.connect(lambda: self.banners.clear("notice", "failure"))

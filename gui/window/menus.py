@@ -10,6 +10,7 @@ from sightwalk.gui.campaign.actions import CampaignActions
 from sightwalk.gui.screens.live.recording import RecordingController
 from sightwalk.gui.screens.live.walk_bar import NOTE_KEYS
 from sightwalk.gui.screens.tabs import NAMES, Screens
+from sightwalk.gui.services.learning import Learning
 from sightwalk.gui.services.settings import Settings
 from sightwalk.gui.services.tasks import Tasks
 
@@ -46,7 +47,7 @@ class MenuBar(QMenuBar):
     def add_walk(
         self, recording: RecordingController, screens: Screens, connect: Work, choose_keys: Work
     ) -> None:
-        menu = self.addMenu("&Walk")
+        self._walk = menu = self.addMenu("&Walk")
         self._add(menu, "&Connect…", "Ctrl+K", connect)
         release = recording.disconnect_or_reconnect
         self._between_walks += [
@@ -57,6 +58,14 @@ class MenuBar(QMenuBar):
         self._note = menu.addAction("&Type a note", NOTE_KEYS, screens.type_note)
         self._note.setEnabled(False)
         self._add(menu, "&Keys…", "", choose_keys)
+
+    def add_learning(self, learning: Learning) -> None:
+        self._walk.addSeparator()
+        action = self._walk.addAction("&Learn in the background")
+        action.setCheckable(True)
+        action.setChecked(learning.enabled)
+        action.toggled.connect(learning.set_enabled)
+        learning.changed.connect(lambda: action.setChecked(learning.enabled))
 
     def add_view(self, screens: Screens, use_sunlight: Switch, mute: Switch) -> None:
         menu, tile = self.addMenu("&View"), screens.live.verdict

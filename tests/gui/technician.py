@@ -34,6 +34,7 @@ class Technician:
         self._qtbot, self.finish, self.folder = qtbot, finish, folder
         self.kit = ExitStack()
         self.window = None
+        self.learns = False  # True lets labelled walks start the job that scores and trains
 
     @property
     def capture(self):
@@ -45,6 +46,8 @@ class Technician:
 
     def start(self, path=None, setup=None):
         self.window = Window(Settings())
+        if not self.learns:
+            self.window.workspace.learning.stop()
         self.window.setWindowState(Qt.WindowState.WindowNoState)
         self.window.resize(1366, 740)
         self.window.show()

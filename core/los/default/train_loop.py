@@ -8,7 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
-from torch.optim.swa_utils import AveragedModel
+from torch.nn.utils import parameters_to_vector
+from torch.optim.adamw import adamw
 
 from sightwalk.core.charts import Chart, Line
 from sightwalk.core.los.default.features import Features, ToneTransforms, unit_power
@@ -56,7 +57,7 @@ class Sequences:
 
     def draw(self, count: int) -> "Sequences":
         chosen = torch.randint(len(self.los), (count,))
-        features = Features(*(values[chosen] for values in self.features))
+        features = Features(*(values.index_select(0, chosen) for values in self.features))
         return Sequences(features, self.rssi_dbm[chosen], self.los[chosen], self.wide)
 
 
@@ -76,26 +77,49 @@ def train_loop(
     of the logit.
     """
     layers = network.layers.train()
-    optimiser = torch.optim.AdamW(
-        layers.parameters(), _LEARNING_RATE, weight_decay=_WEIGHT_DECAY, fused=True
-    )
-    averaged = AveragedModel(layers)
+    weights = list(layers.parameters())
+    optimiser, later_weights = _AdamW(weights), []
     history = []
     for step, batch in enumerate(islice(batches, steps)):
         linear, deep, los = _forward(network, batch)
         target = los * (1 - regularisation) + regularisation / 2
         losses = binary_cross_entropy_with_logits(linear + deep, target, reduction="none")
-        optimiser.zero_grad()
-        (losses.mean() + regularisation * deep.square().mean()).backward()
-        optimiser.step()
+        optimiser.descend(losses.mean() + regularisation * deep.square().mean())
         if step >= steps // 2 and (steps - step) % 4 == 1:
-            averaged.update_parameters(layers)
+            later_weights.append(parameters_to_vector(weights).detach())
         results = torch.stack([losses.detach(), 100.0 * ((linear + deep >= 0) == los)])
         parts = results.tensor_split([len(batch[0].los)], dim=1)
         history.append([part.mean(dim=1).tolist() for part in parts])
         if (step + 1) % (span := max(5, steps // _CURVE_POINTS)) == 0:
             progress.update(step / steps, _curves(history, span))
-    layers.load_state_dict(averaged.module.state_dict())
+    means = torch.stack(later_weights).mean(dim=0).split([each.numel() for each in weights])
+    for each, mean in zip(weights, means, strict=True):
+        each.detach().copy_(mean.view_as(each))
+
+
+class _AdamW:
+    """Torch's own update. Its class would import the compiler, which takes as long as a fit."""
+
+    def __init__(self, weights: Sequence[Tensor]) -> None:
+        self._weights = list(weights)
+        self._means = [torch.zeros_like(each) for each in weights]
+        self._squares = [torch.zeros_like(each) for each in weights]
+        self._steps = [each.new_zeros(()) for each in weights]
+
+    def descend(self, loss: Tensor) -> None:
+        gradients = [each.contiguous() for each in torch.autograd.grad(loss, self._weights)]
+        with torch.no_grad():
+            adamw(
+                *(self._weights, gradients, self._means, self._squares, [], self._steps),
+                lr=_LEARNING_RATE,
+                weight_decay=_WEIGHT_DECAY,
+                fused=True,
+                beta1=0.9,  # these five are the class's defaults
+                beta2=0.999,
+                eps=1e-8,
+                amsgrad=False,
+                maximize=False,
+            )
 
 
 def _forward(network: DefaultNetwork, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
