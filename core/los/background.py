@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.los.card import MODEL_FORMAT, MODELS_FOLDER, ModelCard, Weights, write_model
-from sightwalk.core.los.comparison import Comparison
+from sightwalk.core.los.comparison import ModelComparison
 from sightwalk.core.los.options import LEAST_LABELLED_S
 from sightwalk.core.los.record.lineage import tag_of
 from sightwalk.core.los.stored_figures import figures_json
@@ -42,7 +42,7 @@ class LearnedModel:
     """A campaign has one at most. The next takes its place, unless it has been adopted."""
 
     path: Path
-    comparison: Comparison
+    comparison: ModelComparison
     basis: Basis
 
 
@@ -60,7 +60,7 @@ class UnsavedModel:
     card: ModelCard
     weights: Weights
     figures: list[dict[str, Any]]
-    comparison: Comparison
+    comparison: ModelComparison
 
     def save(self, folder: Path, basis: Basis) -> LearnedModel:
         (path := learned_path(folder)).parent.mkdir(exist_ok=True)
@@ -94,7 +94,7 @@ def read_learned(folder: Path) -> LearnedModel | None:
     try:
         stored, walks, in_use = MODEL_FORMAT.read(path := learned_path(folder))[1]["learned"]
         basis = Basis(frozenset(map(str, walks)), str(in_use))
-        return LearnedModel(path, Comparison.from_json(stored), basis)
+        return LearnedModel(path, ModelComparison.from_json(stored), basis)
     except (SightwalkError, OSError, KeyError, TypeError, ValueError, OverflowError):
         return None
 

@@ -22,7 +22,7 @@ class Outcome(StrEnum):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ModelComparison:
     """A new model against the model in use, on the same windows of walks that neither has seen."""
 
     walks: int = 0
@@ -86,7 +86,7 @@ class Comparison:
         return f"{self.headline}. {self.detail}"
 
 
-TOO_FEW_WALKS = Comparison(
+TOO_FEW_WALKS = ModelComparison(
     obstacle="Too few walks are new to both models. Label more, with LOS and NLOS in each."
 )
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from sightwalk.core.charts import Figure
 from sightwalk.core.los.card import ModelCard, Weights, write_model
-from sightwalk.core.los.comparison import Comparison
+from sightwalk.core.los.comparison import ModelComparison
 from sightwalk.core.los.evaluation.results import Evaluation, Unscored
 from sightwalk.core.los.options import DEFAULT_OPTIONS, TrainingOptions
 from sightwalk.core.los.progress import Progress
@@ -23,7 +23,7 @@ class SavedModel:
     card: ModelCard
     evaluation: Evaluation | Unscored
     figures: list[Figure]  # the training curves, the ROC and the confusion matrix
-    comparison: Comparison | None  # with the model in use
+    comparison: ModelComparison | None  # with the model in use
 
 
 class TrainingJob(Child[Any]):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sightwalk.core.los.comparison import TOO_FEW_WALKS, Comparison
+from sightwalk.core.los.comparison import TOO_FEW_WALKS, ModelComparison
 from sightwalk.core.los.data.segments import Segment, has_both_labels, in_blocks, walks_of
 from sightwalk.core.los.data.windows import THINNED_ABOVE, WindowRule
 from sightwalk.core.los.evaluation.evaluate import WindowScores
@@ -25,7 +25,7 @@ def compare_with_model_in_use(
     in_use: Model,
     rule: WindowRule,
     progress: ProgressScope,
-) -> tuple[Evaluation, Comparison]:
+) -> tuple[Evaluation, ModelComparison]:
     """Add the score of `in_use` to a new model's, on the held-out walks that are new to it too.
 
     Their windows may differ in length, so both are scored on those that end at the same packets.
@@ -37,7 +37,7 @@ def compare_with_model_in_use(
     card = in_use.card
     too_fast = rule.rate_hz > THINNED_ABOVE * card.rule.rate_hz
     if too_fast or not _takes_all(in_use, held_out.segments):
-        return noting(_UNFIT), Comparison(obstacle="It does not fit these walks.")
+        return noting(_UNFIT), ModelComparison(obstacle="It does not fit these walks.")
     seen = {walk for walk in walks_of(held_out.segments) if has_seen(card, walk)}
     longer = card.rule.packets - rule.packets
     own = held_out.last_windows(
@@ -68,8 +68,8 @@ def _takes_all(model: Model, segments: Sequence[Segment]) -> bool:
     return all(each.layouts.where(model.network.takes).all() for each in headers)
 
 
-def _paired(new: WindowScores, old: WindowScores) -> Comparison:
+def _paired(new: WindowScores, old: WindowScores) -> ModelComparison:
     numbers = {walk: number for number, walk in enumerate(walks_of(new.segments))}
     walk = np.repeat([numbers[s.walk] for s in new.segments], [s.windows for s in new.segments])
     los = new.los
-    return Comparison.of((new.margin >= 0) == los, (old.margin >= 0) == los, los, walk)
+    return ModelComparison.of((new.margin >= 0) == los, (old.margin >= 0) == los, los, walk)

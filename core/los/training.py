@@ -15,7 +15,7 @@ import torch
 from sightwalk.core.charts import Chart, Figure, Result, Table
 from sightwalk.core.errors import MismatchError, NotEnoughDataError
 from sightwalk.core.los.card import MAX_LAYOUTS, MAX_TONES, ModelCard
-from sightwalk.core.los.comparison import TOO_FEW_WALKS, Comparison
+from sightwalk.core.los.comparison import TOO_FEW_WALKS, ModelComparison
 from sightwalk.core.los.data.labelled import LabelledWalks
 from sightwalk.core.los.data.segments import Segment, in_blocks, los_by_window, subsample, walks_of
 from sightwalk.core.los.data.splits import Fold, hold_out, split_by_site, split_by_walk
@@ -61,7 +61,7 @@ class Trained(Result):
     model: Model
     evaluation: Evaluation | Unscored
     curves: tuple[Chart, ...]  # loss and accuracy, of the last network that was fitted
-    comparison: Comparison | None = None  # with the model in use, if one was given
+    comparison: ModelComparison | None = None  # with the model in use, if one was given
 
     @property
     def inputs(self) -> Inputs:

@@ -10,7 +10,7 @@ from typing import Any
 from sightwalk.core.cli.command import Output, add_output, add_paths, add_plot, positive, tell
 from sightwalk.core.errors import MismatchError, SightwalkError
 from sightwalk.core.los.card import model_of, model_path, read_card
-from sightwalk.core.los.comparison import Comparison
+from sightwalk.core.los.comparison import ModelComparison
 from sightwalk.core.los.evaluation.metrics import Scores
 from sightwalk.core.los.evaluation.results import Evaluation, SubsetScores, Unscored
 from sightwalk.core.los.options import ARCHITECTURES, TrainingOptions
@@ -88,7 +88,7 @@ def _model_in_use(arguments: Namespace) -> Path | None:
     return None
 
 
-def _comparison_data(comparison: Comparison | None) -> dict[str, Any] | None:
+def _comparison_data(comparison: ModelComparison | None) -> dict[str, Any] | None:
     if not comparison:
         return None
     return {
