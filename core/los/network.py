@@ -110,7 +110,6 @@ class FitInputs:
     options: TrainingOptions
     start: Network | None  # to go on from, and not to change
     progress: ProgressScope
-    brief: bool = False  # it may cut corners: it is only to be scored, and someone is waiting
 
 
 def training_device() -> torch.device:

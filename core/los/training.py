@@ -93,7 +93,7 @@ def train(
     test walks out for good. With `start_from`, that model's architecture and window are kept,
     and the walks that it has seen are trained on but never scored.
 
-    With `brief`, the model is the same, but it is scored in fewer and shorter folds.
+    With `brief`, the model is the same, but it is scored in fewer folds, on fewer windows.
     """
     in_use, start = (load_model(model) if model else None for model in (in_use, start_from))
     if start:
@@ -226,7 +226,7 @@ def fit_model(
     """
     progress.update(0)
     start_network = start.network if start else None
-    inputs = FitInputs(data.segments, data.layouts, options, start_network, progress, brief)
+    inputs = FitInputs(data.segments, data.layouts, options, start_network, progress)
     with torch.random.fork_rng(), one_thread():
         torch.manual_seed(options.seed)
         network, threshold = RECIPES[options.architecture].fit(inputs)

@@ -105,8 +105,7 @@ def fit(inputs: FitInputs) -> tuple[DefaultNetwork, float]:
             mix = mixes[rng.choice(len(mixes), p=np.array(weights) / sum(weights))]
             yield [sequences.draw(count) for sequences, count in mix]
 
-    earned = 1 if inputs.brief else stats.recorded_share / _LEAST_SHARE
-    steps = max(10, ceil(options.effort * _STEPS * earned))
+    steps = max(10, ceil(options.effort * _STEPS * stats.recorded_share / _LEAST_SHARE))
     train_loop(network, batches(), steps, _REGULARISATION, inputs.progress)
     return network, 0.0
 
@@ -115,7 +114,7 @@ def _read(inputs: FitInputs) -> list[LinkArrays]:
     """Read each layout that has both labels, the commonest first."""
     # Where layouts take turns, a piece must be longer to hold a window of any one of them.
     windows = inputs.options.window * len(inputs.layouts)
-    sample = subsample(inputs.segments, _HELD_LINK_PACKETS // (2 if inputs.brief else 1), windows)
+    sample = subsample(inputs.segments, _HELD_LINK_PACKETS, windows)
     by_layout = read_links(sample, sample_of=inputs.segments, cut=slices)
     recorded = (each for each in by_layout.values() if each.layout in inputs.layouts)
     found = [each for each in recorded if 0 < each.los.mean() < 1]

@@ -121,6 +121,9 @@ class StridedConvolutions(nn.Module):
 
 
 def _patches(x: Tensor, kernel: int) -> Tensor:
+    if x.requires_grad:  # the same values, with a gradient that takes much less time
+        places = torch.arange(x.shape[1], device=x.device).unfold(0, kernel, 2)
+        return x.index_select(1, places.flatten()).view(len(x), len(places), -1)
     channels = x.shape[2]
     return x.flatten(1).unfold(1, kernel * channels, 2 * channels).contiguous()
 
