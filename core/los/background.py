@@ -112,7 +112,8 @@ def _labelled(entries: Sequence[ListedFile]) -> list[ListedFile]:
 
 
 def _digest(entry: ListedFile) -> str:
-    recording = sorted(entry.identity.fingerprints.values()), entry.info and entry.info.transmitter
+    """A count stands for the chosen transmitter, whose address a masked model must not betray."""
+    recording = sorted(entry.identity.fingerprints.values()), entry.summary and entry.summary.usable
     labels = (each.tobytes() for each in vars(entry.labels).values())
     return hashlib.sha256(b"".join([repr(recording).encode(), *labels])).hexdigest()[:16]
 

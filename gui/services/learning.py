@@ -89,7 +89,7 @@ class Learning(QObject):
         if enabled != self.enabled:
             self.enabled = enabled
             self._settings.put(_SETTING, enabled)
-            self._due = not (self._saved and self._saved.basis == self._basis)
+            self._due = True
             self._restart()
 
     def withdraw(self) -> None:
@@ -113,9 +113,8 @@ class Learning(QObject):
         self._tasks.cancel(_TASK)
         self.progress, self._failure = None, ""
         if (state := self._state) and not self._stopped:
-            self._due |= state.has_unscored or bool(
-                self._saved and self._saved.basis != self._basis
-            )
+            saved = self._saved
+            self._due = saved.basis != self._basis if saved else self._due or state.has_unscored
             trains = self._due and self.enabled and not self._obstacle
             if trains or state.has_unscored:
                 self.progress = Progress("Starting", 0.0) if trains else None

@@ -8,6 +8,7 @@ from sightwalk.core.los.card import read_card
 from sightwalk.core.los.model import load_model
 from sightwalk.core.los.scoring import predict
 from sightwalk.core.measurements import WalkInfo
+from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.walk_file import write_walk
 from tests.core.los.helpers import small_walk, trained
 
@@ -99,3 +100,19 @@ def test_bad_input_is_one_line_and_nothing_is_written(sightwalk, campaign, tmp_p
     ]:
         assert cause in sightwalk(*words).refusal
     assert set(tmp_path.iterdir()) == before
+
+
+def test_train_says_whether_the_new_model_is_better(sightwalk, tmp_path):
+    (folder := tmp_path / "campaign").mkdir()
+    for seed in range(5):
+        write_walk(folder / f"{seed}.h5", small_walk(seed))
+    starter = load_model()
+    replace(starter, card=replace(starter.card, threshold=99.0)).save(folder / "never LOS.model")
+    Campaign(folder).update(model="never LOS.model")
+    found = sightwalk("train", folder, *QUICK, "-o", tmp_path / "a.model", "--json").json
+    comparison = found["comparison"]
+    assert (comparison["outcome"], comparison["walks"]) == ("better", 5)
+    assert comparison["gain"] == pytest.approx(found["balanced_accuracy"] - 0.5)
+
+    words = [folder, *QUICK, "--against", tmp_path / "a.model", "-o", tmp_path / "b.model"]
+    assert "Not compared with the model in use. Too few walks" in sightwalk("train", *words).out

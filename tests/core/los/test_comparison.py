@@ -18,7 +18,11 @@ def walks_won_by(*points, hardness=0):
     [
         ((20, 25, 30, 25), Outcome.BETTER, "Better than the model in use. The new model is 25.0"),
         ((-20, -25, -30, -25), Outcome.WORSE, "25.0 points behind (-"),
-        ((20, -10, 5, 1), Outcome.TOO_CLOSE, "Too close to call. The new model is 4.0 points ahead"),
+        (
+            (20, -10, 5, 1),
+            Outcome.TOO_CLOSE,
+            "Too close to call. The new model is 4.0 points ahead",
+        ),
         ((30, 30), Outcome.TOO_CLOSE, "on 2 walks that neither has seen"),
         ((40,), Outcome.TOO_CLOSE, "too few to tell"),
         ((0,) * 20, Outcome.TOO_CLOSE, "(+0.0 to +0.0)"),

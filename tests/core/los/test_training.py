@@ -231,3 +231,14 @@ def test_a_network_that_refuses_the_tones_is_named(monkeypatch):
     monkeypatch.setattr(PublishedNetwork, "fits", lambda self, layout: False)
     with pytest.raises(MismatchError, match=r"56 tones .* do not fit the lstm network"):
         train([small_walk(0)], TrainingOptions("lstm"))
+
+
+def test_one_walk_split_by_time_is_no_ground_for_a_comparison():
+    result = train([small_walk(0, seconds=40)], quick(), in_use="starter")
+    assert result.comparison.outcome == "not compared"
+
+
+def test_a_brief_run_gives_the_same_network():
+    brief, whole = train(small_walks(), quick(), brief=True).model, trained().model
+    assert all(np.array_equal(brief.weights()[name], w) for name, w in whole.weights().items())
+    assert brief.card.walks == whole.card.walks
