@@ -18,6 +18,7 @@ from sightwalk.core.interference.results import RECENT_S
 from sightwalk.core.measurements import Sweeps, to_dbm, to_mw
 
 STEP_DB = 3.0  # between the levels at which hits are counted
+MAX_OVER_DB = 150.0  # beyond any analyzer's range, so that a damaged sample costs no memory
 # These are judgements.
 LEVELS, BURST_LEVEL = 24, 19  # of a device's table of hits, and that of its bursts among them
 FADING = (0.015, 0.03, 0.08, 0.22, 0.40, 0.22, 0.035, 0, 0)  # moves a hit by -4 to 4 levels
@@ -100,7 +101,8 @@ class Profile:
         if not hit.any():
             return claimed
         rows, bins = np.nonzero(hit)
-        level = ((power_dbm[hit] - floor.hit_dbm.min()) / STEP_DB).astype(np.intp)
+        over_db = np.minimum(power_dbm[hit] - floor.hit_dbm.min(), MAX_OVER_DB)
+        level = (over_db / STEP_DB).astype(np.intp)
         levels, looks = int(level.max()) + 2, np.maximum(seen.sum(axis=0), 1)[:, None]
         quiet = np.add.reduceat(seen & ~hit, edges[:-1], dtype=np.float32)  # [reading, bin]
         in_reading = np.diff(rows < edges[:, None], axis=0).astype(np.float32)  # [reading, hit]

@@ -66,8 +66,8 @@ def _placed(spans: Spans, marks: Marks, labels: Labels, unit: Unit) -> Readings:
 def _without_false_powers(spans: Spans, marks: Marks) -> Spans:
     """Take for silence the powers far under the line that lie within a window of a silence.
 
-    NNLS credits a device with what Wi-Fi bursts may have hidden of it, at its level over the whole
-    window. So for some seconds after it is switched off it may still read 10 to 20 dB down.
+    Once a bursty device is switched off, faint Wi-Fi on its channels may be taken for it until the
+    window ends. It then reads 10 to 20 dB down.
     """
     distance_m, silent_s = spans.distance_m(marks), spans.start_s[spans.silent]
     heard = ~spans.silent & np.isfinite(distance_m) & np.isfinite(spans.power_dbm)

@@ -23,6 +23,7 @@ from sightwalk.core.interference.signature import MHZ, step_hz
 MAX_CELL_HZ = 1 * MHZ  # bins are taken together only up to this width
 STRANGER_LOG_ODDS = 2.0  # set on simulated Wi-Fi of many kinds, which seldom passes it
 STRANGER_SWEEPS, MIN_STRANGER_SWEEPS = 0.25, 4  # the share, and count, that must catch it
+MAX_SPUR_DB = 18.0  # over the floor, of those that it was trained on
 SECTION_STEP = MAX_CELLS // 4  # in cells, between the starts of the sections that devices use
 
 
@@ -68,7 +69,7 @@ class Matcher:
         """Cut out a section, in whole cells, and take its own floor off it."""
         part = power_dbm[:, start * self.per_cell : (start + self.width) * self.per_cell]
         short = self.width * self.per_cell - part.shape[1]
-        return over_floor(np.pad(part, ((0, 0), (0, short)), constant_values=np.nan))
+        return _with_skirts(over_floor(np.pad(part, ((0, 0), (0, short)), constant_values=np.nan)))
 
     def site(self, start: int) -> Floats:
         if start not in self._sites:
@@ -81,6 +82,16 @@ class Matcher:
             spur_db = self._spur_db[start : start + self.width]
             self._sites[start] = site_features(background, spur_db, self._cell_mhz)[None]
         return self._sites[start]
+
+
+def _with_skirts(level_db: Floats) -> Floats:
+    """Widen a strong carrier that fills only one bin. The network takes such lines for spurs."""
+    mean_db = np.pad(np.nan_to_num(level_db).mean(axis=0), 1)
+    bare = mean_db[1:-1] > np.maximum(mean_db[:-2], mean_db[2:]).clip(0) + MAX_SPUR_DB
+    for line in np.flatnonzero(bare):
+        beside = level_db[:, max(line - 1, 0) : line + 2]
+        np.fmax(beside, level_db[:, [line]] - MAX_SPUR_DB * 2 / 3, out=beside)
+    return level_db
 
 
 class Section:
@@ -162,7 +173,7 @@ class Match:
         for tile in np.flatnonzero(found.log_odds > STRANGER_LOG_ODDS).tolist():
             share = np.maximum(share, found.share(tile, 2 * HIT_DB))
         # A few bursts of one level show no more than light Wi-Fi does.
-        level = (np.nan_to_num(self._power_dbm) // HIT_DB).astype(np.intp)
+        level = np.floor(self._power_dbm / HIT_DB)
         for each in np.unique(level[share > 0.5]):
             sweeps = ((share > 0.5) & (np.abs(level - each) <= 1)).any(axis=1)
             if sweeps.sum() < max(STRANGER_SWEEPS * len(sweeps), MIN_STRANGER_SWEEPS):

@@ -301,6 +301,7 @@ def test_devices_are_named_at_a_rough_site_and_not_blamed_when_unlearned():
     [
         (Analyzer(863 * MHZ, 62.5e3, rbw_hz=50e3), Emitter((868.3 * MHZ,), 150e3, 150, 0.3)),
         (Analyzer(5700 * MHZ, 1.8 * MHZ, 112, 1.6, 2 * MHZ), Emitter((5800 * MHZ,), 8 * MHZ, 4)),
+        (Analyzer(rbw_hz=100e3), Emitter((FREQUENCY_HZ[40],), 0, 200)),
         (Analyzer(2440 * MHZ, 3 * MHZ, 16, 0.01, 3 * MHZ), CAMERA),
     ],
 )
