@@ -20,8 +20,9 @@ from sightwalk.core.measurements import Sweeps, to_dbm, to_mw
 from sightwalk.core.measurements.channels import WIFI_CHANNELS, Channel
 
 # Added to the network's log-odds, so that an absent device's evidence passes ln(1/p) in under a
-# share p of empty windows, as a log-likelihood ratio would. It was set on simulated sites.
-EVIDENCE_NATS = 5.0
+# share p of empty windows, as a log-likelihood ratio would. It was set on simulated sites,
+# half of them with busy Wi-Fi.
+EVIDENCE_NATS = 4.3
 # These are judgements.
 WIFI_NATS = 2.0  # more for a generic Wi-Fi channel, which is likelier on than the network was told
 SHORTLIST = 32  # of a large library's devices, that are compared in full
