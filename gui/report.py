@@ -96,4 +96,5 @@ def _timeline(overview: WalkOverview) -> Timeline:
     timeline.show_sweeps(sweeps, walk.info.spectrum_unit)
     timeline.show_labels(walk.labels, walk.gaps)
     timeline.show_verdicts(label_bars(overview.verdicts))
+    timeline.set_guess(overview.is_guess)
     return timeline

@@ -11,10 +11,11 @@ from sightwalk.core.live.analyses.hunt import Hunt
 from sightwalk.core.live.analyses.interferers import Interferers
 from sightwalk.core.live.analyses.line_of_sight import LineOfSight
 from sightwalk.core.live.analyses.path_loss import LiveFit, WalkSoFar
-from sightwalk.core.live.analyses.verdict import Indicator, as_predictions
+from sightwalk.core.live.analyses.verdict import Verdict, as_predictions
 from sightwalk.core.live.analyses.worker import AnalysisWorker
 from sightwalk.core.live.annotations import Annotations
 from sightwalk.core.live.controller import CaptureController, WalkPhase
+from sightwalk.core.los.record.standing import CampaignRecord
 from sightwalk.core.measurements import Marks, MarksFrom, Packets, Sweeps, Walk, WalkInfo
 from sightwalk.core.system.clock import now
 from sightwalk.core.wording import LINK
@@ -36,7 +37,7 @@ class LiveSession:
         self._power_worker = AnalysisWorker(self.interferers, self.fit, self.hunt)
         self._map_worker = AnalysisWorker(self.map)
         self._workers = self._csi_worker, self._power_worker, self._map_worker
-        self._indicated: list[tuple[float, Indicator]] = []  # in seconds from the walk's start
+        self._indicated: list[tuple[float, Verdict]] = []  # in seconds from the walk's start
         self._disagreements: dict[int, list[tuple[float, float]]] = {}  # by walk, until sealed
         capture.packets_came.connect(self._feed)
         capture.sweeps_came.connect(self._feed)
@@ -60,6 +61,10 @@ class LiveSession:
     def use_model(self, path: Path) -> None:
         self._csi_worker.submit(self.line_of_sight.use_model, path)
         self._map_worker.submit(self.map.use, None, path)
+
+    def use_record(self, record: CampaignRecord) -> None:
+        self.line_of_sight.record = record
+        self._map_worker.submit(self.map.use_record, record)
 
     def use_library(self, library: Library) -> None:
         self._power_worker.submit(self.interferers.use_library, library)
@@ -112,9 +117,9 @@ class LiveSession:
         """Health comes about four times a second."""
         self.interferers.analyzer = self.capture.health.spectrum
         self.line_of_sight.radio = self.capture.health.csi.radio
+        self.line_of_sight.simulated = self.capture.health.csi.simulated
         if self.capture.phase is WalkPhase.RECORDING:
-            state = self.line_of_sight.verdict_at(now()).state
-            self._indicated.append((self.capture.elapsed_s, state))
+            self._indicated.append((self.capture.elapsed_s, self.line_of_sight.verdict_at(now())))
         self._update_walk()
 
     def _update_walk(self) -> None:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ import numpy as np
 from sightwalk.core.charts import Map, Table
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.formats.text.writing import small_table
+from sightwalk.core.los.looks import StretchVerdict
 from sightwalk.core.maps.drawing import REACH_M, floor_figure, plan_area
 from sightwalk.core.maps.layers import (
     LABELS_LAYER,
@@ -39,8 +40,11 @@ class StopReading(NamedTuple):
 
     value: float  # NaN with no reading; minus infinity if it was not heard
     unit: Unit | None  # None for a share
+    verdict: StretchVerdict | None = None  # of the model, whose value is then its margin
 
     def __str__(self) -> str:
+        if self.verdict:
+            return str(self.verdict)
         if not np.isfinite(self.value):
             return _NOT_HEARD * (self.value < 0)
         return f"{self.value:.0f} {self.unit}" if self.unit else f"{self.value:.0%}"
@@ -87,7 +91,7 @@ class Stops:
         layers = [LABELS_LAYER, *(layer for layer in self._layers() if layer != LABELS_LAYER)]
         names = {
             LABELS_LAYER: "los_share",
-            VERDICT_LAYER: "model_los_share",
+            VERDICT_LAYER: "model_verdict",
             LINK_LAYER: "rssi_dbm",
         }
         rows = [
@@ -146,7 +150,11 @@ class FloorWalks:
                 readings_of = "Some of its readings" if walk in walks else "Its readings"
                 left_out.append((walk, f"{readings_of} are unlike the rest: {differences}."))
         survey, plan = Survey.join([survey for _, survey in taken]), plan_area(self.plan)
-        return LayerMap(layer, survey, self.figure, plan, known.unit, walks, left_out)
+        mapped = LayerMap(layer, survey, self.figure, plan, known.unit, walks, left_out)
+        if layer != VERDICT_LAYER:
+            return mapped
+        records = (self.reader.track_record(each) for each in self.walks if each.walk in walks)
+        return replace(mapped, records=list(dict.fromkeys(records)))
 
     def stops(self) -> Stops:
         return Stops(
@@ -195,6 +203,9 @@ class FloorWalks:
         notes = _notes_by_stop(readings.walk, stops)
         visits = [Visit(readings.walk, stop, {}, notes.get(stop, "")) for stop in stops]
         for layer in self._tabled if stops else []:
+            if layer == VERDICT_LAYER:
+                self._add_verdicts(readings, visits)
+                continue
             survey, unit = Survey.join([]), Unit.DBM
             with suppress(SightwalkError):  # its column stays blank
                 surveys = self.reader.surveys(readings, layer)
@@ -203,6 +214,14 @@ class FloorWalks:
                 during = (visit.stop.start_s <= survey.time_s) & (survey.time_s <= visit.stop.end_s)
                 visit.readings[layer] = _mean(survey[during], unit if layer.is_power else None)
         return visits
+
+    def _add_verdicts(self, readings: WalkReadings, visits: Sequence[Visit]) -> None:
+        for visit in visits:
+            visit.readings[VERDICT_LAYER] = StopReading(np.nan, None)
+        with suppress(SightwalkError):  # the column stays blank
+            for visit in visits:
+                verdict = self.reader.verdict(readings, visit.stop.start_s, visit.stop.end_s)
+                visit.readings[VERDICT_LAYER] = StopReading(verdict.margin, None, verdict)
 
 
 def in_time_order(walks: Sequence[WalkReadings]) -> list[WalkReadings]:
@@ -232,9 +251,11 @@ def _mean(survey: Survey, unit: Unit | None) -> StopReading:
 
 
 def _heading(layer: Layer) -> str:
-    names = {LABELS_LAYER: "LOS, by label", VERDICT_LAYER: "LOS, by model", LINK_LAYER: "RSSI"}
+    names = {LABELS_LAYER: "LOS, by label", VERDICT_LAYER: "Model", LINK_LAYER: "RSSI"}
     return names.get(layer, layer.title)
 
 
 def _cell(reading: StopReading) -> float | str:
+    if reading.verdict:
+        return reading.verdict.word
     return _NOT_HEARD if reading.value == -np.inf else round(reading.value, 2)

@@ -15,6 +15,8 @@ from sightwalk.core.interference.channel_use import busy_in
 from sightwalk.core.interference.results import History
 from sightwalk.core.interference.unknowns import Unknown
 from sightwalk.core.interference.windows import sweeps_of, windows
+from sightwalk.core.los.looks import Looks
+from sightwalk.core.los.record.standing import TrackRecord
 from sightwalk.core.maps.survey import Floats, Survey
 from sightwalk.core.measurements import (
     Flag,
@@ -120,7 +122,8 @@ class WalkReadings:
 
     def __init__(self, walk: Walk) -> None:
         self.walk = walk
-        self.verdicts: Labels | None = None  # the model's
+        self.looks: Looks | None = None  # the model's
+        self.record: TrackRecord | None = None  # that the indicator goes by, in a walk in progress
         self.interference: Interference | None = None
         # By what was measured, and the window's start and number of sweeps.
         self._windows: dict[object, dict[tuple[float, int], Spans]] = {}

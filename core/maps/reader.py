@@ -3,8 +3,11 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from sightwalk.core.errors import NotEnoughDataError, SightwalkError
 from sightwalk.core.interference.channel_use import covered
@@ -12,6 +15,8 @@ from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.signature import once_per_range
 from sightwalk.core.interference.unknowns import Unknown
 from sightwalk.core.interference.windows import sweeps_of
+from sightwalk.core.los.looks import Looks, StretchVerdict
+from sightwalk.core.los.record.standing import CampaignRecord, TrackRecord
 from sightwalk.core.maps.layers import (
     LABELS_LAYER,
     LINK_LAYER,
@@ -30,12 +35,17 @@ if TYPE_CHECKING:
     from sightwalk.core.los.model import Model
 
 _CLEARER_DB = 10.0  # an unknown that is heard this much louder gets a new signature
-_VERDICT_HOP = 10  # packets
+_STRETCH_S = 3.0  # between stops, one verdict covers about so long: three metres at a walk
 
 
 class LayerReader:
-    def __init__(self, library: Library, model: "Model | Path | None" = None) -> None:
-        self.library, self.model = library, model
+    def __init__(
+        self,
+        library: Library,
+        model: "Model | Path | None" = None,
+        record: CampaignRecord | None = None,
+    ) -> None:
+        self.library, self.model, self.record = library, model, record or CampaignRecord()
         self._unknowns: dict[Layer, Unknown] = {}
         self._detectors: dict[Layer | None, Callable[[Floats], Detector]] = {}
 
@@ -69,6 +79,12 @@ class LayerReader:
             case LayerKind.VERDICT:
                 return readings.of_labels(self._verdicts(readings))
         return readings.of_device(self._detector(readings, layer), self._name(layer))
+
+    def verdict(self, readings: WalkReadings, start_s: float, end_s: float) -> StretchVerdict:
+        return self._looks(readings).verdict(start_s, end_s, self.track_record(readings))
+
+    def track_record(self, readings: WalkReadings) -> TrackRecord:
+        return readings.record or self.record.of_walk(self._network.card, readings.walk)
 
     def _interference(self, readings: WalkReadings) -> Interference:
         if readings.interference is None:
@@ -107,11 +123,23 @@ class LayerReader:
         return self._detectors[key](sweeps_of(readings.walk).frequency_hz)
 
     def _verdicts(self, readings: WalkReadings) -> Labels:
-        if readings.verdicts is None:
-            from sightwalk.core.los.scoring import predict
+        """Give one verdict for each stop, and one for every few seconds between them."""
+        looks, record, walk = self._looks(readings), self.track_record(readings), readings.walk
+        stops = [(stop.start_s, stop.end_s) for stop in walk.route.stops()]
+        edges_s = [0.0, *(time_s for stop in stops for time_s in stop), walk.duration_s]
+        stretches = [*stops]
+        for start_s, end_s in zip(edges_s[::2], edges_s[1::2], strict=True):
+            # Cut from the start, so that a walk in progress keeps the verdicts that it has.
+            cuts_s = np.arange(start_s + _STRETCH_S, end_s - _STRETCH_S / 2, _STRETCH_S)
+            stretches += pairwise([start_s, *cuts_s.tolist(), end_s])
+        return Labels.from_spans((*span, looks.verdict(*span, record).label) for span in stretches)
 
-            readings.verdicts = predict(self._network, readings.walk, _VERDICT_HOP).as_labels()
-        return readings.verdicts
+    def _looks(self, readings: WalkReadings) -> Looks:
+        if readings.looks is None:
+            from sightwalk.core.los.scoring import looks_at
+
+            readings.looks = looks_at(self._network, readings.walk)
+        return readings.looks
 
     @cached_property
     def _network(self) -> "Model":

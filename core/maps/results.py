@@ -14,16 +14,18 @@ from scipy.spatial import KDTree
 from sightwalk.core.charts import Area, Ink, Map, Marker, Paint, Region, Result, Table
 from sightwalk.core.errors import NotEnoughDataError, SightwalkError, explain
 from sightwalk.core.formats.text.writing import numeric_rows
+from sightwalk.core.los.looks import verdict_word
+from sightwalk.core.los.record.standing import TrackRecord
 from sightwalk.core.maps.drawing import REACH_M, painted
 from sightwalk.core.maps.layers import Layer, LayerKind
 from sightwalk.core.maps.source_fit import COVERAGE, Expected, SourceFit
 from sightwalk.core.maps.survey import PLACE_M, Floats, Grid, Places, Survey, area_around, corners
-from sightwalk.core.measurements import Unit, Walk
+from sightwalk.core.measurements import Label, Unit, Walk
 from sightwalk.core.walks.catalogue.inputs import Inputs
 from sightwalk.core.wording import count
 
 _RSSI_SCALE_DBM, _DEVICE_SCALE_DBM = (-90.0, -30.0), (-100.0, -40.0)
-_LINE_OF_SIGHT: list[tuple[str, Ink]] = [("NLOS", "nlos"), ("LOS", "los")]
+_LINE_OF_SIGHT: list[tuple[Label, Ink]] = [(Label.NLOS, "nlos"), (Label.LOS, "los")]
 _TABLE_CELL_M = 0.5
 _NOTABLE_SILENCE_S, _BREAK_S = 3.0, 1.9  # a break is longer than the step between readings
 
@@ -38,6 +40,7 @@ class LayerMap(Result):
     walks: Sequence[Walk] = ()  # that it is made from
     left_out: Sequence[tuple[Walk, str]] = ()  # the floor's other readings, each with why
     inputs: Inputs = field(default_factory=Inputs)
+    records: Sequence[TrackRecord] = ()  # of the model whose verdicts it shows, on each radio
 
     @cached_property
     def _fit(self) -> SourceFit | SightwalkError:
@@ -77,7 +80,7 @@ class LayerMap(Result):
     @property
     def advice(self) -> list[str]:
         if not self.layer.is_power:
-            return []
+            return [record.summary for record in self.records]
         if isinstance(self._fit, SightwalkError):
             return [explain(self._fit)]
         unpainted, off = len(self.survey.powers().value) - self.places, self.source.switched_off
@@ -117,7 +120,12 @@ class LayerMap(Result):
     @cached_property
     def figure(self) -> Map:
         paint = self._paint() if self.places else None
-        return replace(self.floor, title=self.layer.title, paint=paint)
+        title = "The model's guess" if self._is_guess else self.layer.title
+        return replace(self.floor, title=title, paint=paint)
+
+    @property
+    def _is_guess(self) -> bool:
+        return any(record.is_guess for record in self.records)
 
     def figures(self) -> list[Map]:
         return [self.figure]
@@ -147,7 +155,8 @@ class LayerMap(Result):
                 paint, name="Busy (%)", values=np.multiply(paint.values, 100), scale=(0, 100)
             )
         if not self.layer.is_power:
-            return replace(paint, values=np.round(np.asarray(paint.values)), classes=_LINE_OF_SIGHT)
+            classes = [(verdict_word(k, is_guess=self._is_guess), ink) for k, ink in _LINE_OF_SIGHT]
+            return replace(paint, values=np.round(np.asarray(paint.values)), classes=classes)
         of_radio = self.layer.kind in {LayerKind.LINK, LayerKind.TRANSMITTER}
         scale = _RSSI_SCALE_DBM if of_radio else _DEVICE_SCALE_DBM
         if self.unit is not Unit.DBM and heard.any():

@@ -12,10 +12,11 @@ from sightwalk.core.errors import SightwalkError
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.library_file import as_library, library_of
 from sightwalk.core.los.card import model_of
+from sightwalk.core.los.record.standing import CampaignRecord
 from sightwalk.core.measurements import Labels, Walk
 from sightwalk.core.report import data_quality
 from sightwalk.core.report.interferers import MOST_PICTURED_WALKS, Surveys, interferers, survey
-from sightwalk.core.report.line_of_sight import line_of_sight
+from sightwalk.core.report.line_of_sight import line_of_sight, record_for, with_verdicts
 from sightwalk.core.report.parts import Attachment, Heading, Part, WalkOverview, reworded
 from sightwalk.core.report.path_loss import path_loss
 from sightwalk.core.walks.campaign.campaign import Campaign
@@ -55,23 +56,24 @@ def report_on(
         from sightwalk.core.los.model import load_model  # a report of sweeps alone needs no torch
 
         model = load_model(model or model_of(campaign))
+        record = record_for(model, source)
     else:
-        model = None
+        model, record = None, CampaignRecord()
     library = library_of(campaign) if library is None else as_library(library)
     surveys = survey(library, selection)
     title = source.stem if source.is_file() else campaign.plan.site or source.name
     with_missing = replace(listing, skipped=[*listing.skipped, *missing])
-    on_maps, attachments = _maps(selection, library, model, surveys)
+    on_maps, attachments = _maps(selection, library, model, record, surveys)
     parts = [
         *data_quality.opening(title, with_missing),
         *data_quality.set_up(campaign.plan, listing.recordings),
         *data_quality.quality(with_missing),
         *data_quality.balance(taken),
-        *(line_of_sight(model, selection) if model else ()),
+        *(line_of_sight(model, record, selection) if model else ()),
         *interferers(library, surveys),
         *on_maps,
         *path_loss(library, selection, surveys),
-        *_overviews(model, selection),
+        *_overviews(model, record, selection),
     ]
     top = f"{source if source.is_dir() else source.parent}{os.sep}"
     return ReportContent(
@@ -83,30 +85,28 @@ def report_on(
 
 
 def _maps(
-    selection: Selection, library: Library, model: "Model | None", surveys: Surveys
+    selection: Selection,
+    library: Library,
+    model: "Model | None",
+    record: CampaignRecord,
+    surveys: Surveys,
 ) -> tuple[list[Part], list[Attachment]]:
     if not any(np.isfinite(walk.route.x_m).any() for walk in selection):
         return [], []
     from sightwalk.core.report import maps  # brings scipy with it
 
-    floors = maps.mapped_floors(selection, library, model, surveys)
+    floors = maps.mapped_floors(selection, library, model, record, surveys)
     return list(maps.section(floors)), list(maps.attachments(floors))
 
 
-def _overviews(model: "Model | None", walks: Sequence[Walk]) -> Iterator[Part]:
+def _overviews(
+    model: "Model | None", record: CampaignRecord, walks: Sequence[Walk]
+) -> Iterator[Part]:
     yield Heading("The walks")
     if len(walks) > MOST_PICTURED_WALKS:
         yield f"The first {MOST_PICTURED_WALKS} of {count(len(walks), 'walk')} are pictured."
     for walk in walks[:MOST_PICTURED_WALKS]:
-        yield WalkOverview(
-            walk, _verdicts(model, walk) if model and len(walk.packets) else Labels()
-        )
-
-
-def _verdicts(model: "Model", walk: Walk) -> Labels:
-    from sightwalk.core.los.scoring import predict
-
-    try:
-        return predict(model, walk, hop=10).as_labels()
-    except SightwalkError:
-        return Labels()
+        if model and len(walk.packets):
+            yield from with_verdicts(model, record, walk)
+        else:
+            yield WalkOverview(walk, Labels())

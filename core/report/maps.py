@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from sightwalk.core.charts import Table
 from sightwalk.core.formats.text.writing import small_table
+from sightwalk.core.los.record.standing import CampaignRecord
 from sightwalk.core.maps.drawing import FULL_M, REACH_M
 from sightwalk.core.maps.floor import FloorWalks, Stops
 from sightwalk.core.maps.layers import Interference, Layer, LayerKind
@@ -40,12 +41,16 @@ class MappedFloor:
 
 
 def mapped_floors(
-    selection: Selection, library: "Library", model: "Model | None", surveys: Surveys
+    selection: Selection,
+    library: "Library",
+    model: "Model | None",
+    record: CampaignRecord,
+    surveys: Surveys,
 ) -> list[MappedFloor]:
     histories = {walk.path: history for walk, history in surveys.found}
     floors = []
     for walks in floors_of(open_walks(selection, tables=True)):
-        floor = floor_walks(walks, LayerReader(library, model))
+        floor = floor_walks(walks, LayerReader(library, model, record))
         for readings in floor.walks:
             history = histories.get(readings.walk.path)
             readings.interference = Interference.of(history) if history else Interference()

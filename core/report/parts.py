@@ -26,6 +26,7 @@ class WalkOverview:
 
     walk: Walk
     verdicts: Labels
+    is_guess: bool = False  # by the model's track record
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from pyqtgraph.graphicsItems.ScatterPlotItem import drawSymbol
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QPainter, QPen
 
+from sightwalk.core.los.looks import verdict_word
 from sightwalk.core.measurements import Label, Labels
 from sightwalk.gui.plots.canvas import colour_axis, small_font, style_axis
 from sightwalk.gui.services.theme import Theme
@@ -125,6 +126,7 @@ class Strip(pg.GraphicsObject):
         super().__init__()
         self._theme, self._lane = theme, lane
         self.bars: list[Bar] = []
+        self.is_guess = False  # which draws LOS and NLOS in outline
 
     def set_theme(self, theme: Theme) -> None:
         self._theme = theme
@@ -159,7 +161,13 @@ class Strip(pg.GraphicsObject):
         word, colour, word_colour, height = fill.value
         box.setTop(box.bottom() - height * box.height())
         pattern = Qt.BrushStyle.BDiagPattern if fill is Fill.GAP else Qt.BrushStyle.SolidPattern
-        painter.fillRect(box, QBrush(QColor(getattr(self._theme, colour)), pattern))
+        ink = QColor(getattr(self._theme, colour))
+        if self.is_guess and fill in (Fill.LOS, Fill.NLOS):
+            word, word_colour = verdict_word(Label[fill.name], is_guess=True), "text"
+            painter.setPen(ink)
+            painter.drawRect(box.adjusted(0, 0, -1, -1))
+            ink.setAlpha(70)
+        painter.fillRect(box, QBrush(ink, pattern))
         if box.width() > 46:
             painter.setPen(QColor(getattr(self._theme, word_colour)))
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, word)

@@ -74,8 +74,7 @@ class Timeline(Canvas):
         self.strip_plot.set_names(time_name, "")
         self.strip_plot.setFixedHeight(80)
         self.strip_plot.setYRange(0, 2, padding=0)
-        lanes = [(LABEL_LANE + 0.5, "Label"), (MODEL_LANE + 0.5, "Model")]
-        self.strip_plot.getAxis("left").setTicks([lanes])
+        self._name_lanes("Model")
         self.label_strip = Strip(self.theme, LABEL_LANE)
         self.model_strip = Strip(self.theme, MODEL_LANE)
         for strip in (self.label_strip, self.model_strip):
@@ -145,10 +144,21 @@ class Timeline(Canvas):
     def show_verdicts(self, bars: Iterable[Bar]) -> None:
         self.model_strip.show_bars(self._shifted(bars))
 
+    def set_guess(self, is_guess: bool) -> None:
+        """Say whether the verdicts are those of a model that has yet to earn any trust."""
+        if is_guess != self.model_strip.is_guess:
+            self.model_strip.is_guess = is_guess
+            self.model_strip.update()
+            self._name_lanes("Guess" if is_guess else "Model")
+
     def restyle(self) -> None:
         super().restyle()
         self.no_rssi.setText(self.no_rssi.text, color=self.theme.muted)
         self._ink_antennas()
+
+    def _name_lanes(self, model: str) -> None:
+        lanes = [(LABEL_LANE + 0.5, "Label"), (MODEL_LANE + 0.5, model)]
+        self.strip_plot.getAxis("left").setTicks([lanes])
 
     def _shifted(self, bars: Iterable[Bar]) -> list[Bar]:
         return [(start - self.origin_s, end - self.origin_s, fill) for start, end, fill in bars]

@@ -23,19 +23,20 @@ class Shape(Enum):
     def of(cls, label: Label) -> "Shape":
         return {Label.LOS: cls.DISC, Label.NLOS: cls.SQUARE, Label.UNLABELLED: cls.DASH}[label]
 
-    def draw(self, painter: QPainter, box: QRectF, colour: QColor) -> None:
+    def draw(self, painter: QPainter, box: QRectF, colour: QColor, *, hollow: bool = False) -> None:
         painter.save()
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(colour)
         centre, half = box.center(), box.width() / 2
+        if hollow or self is Shape.DIAMOND:
+            painter.setPen(QPen(colour, half / 5))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
         match self:
             case Shape.DISC:
                 painter.drawEllipse(box)
             case Shape.SQUARE:
                 painter.drawRect(box)
             case Shape.DIAMOND:
-                painter.setPen(QPen(colour, half / 5))
-                painter.setBrush(Qt.BrushStyle.NoBrush)
                 corners = [(0, -half), (half, 0), (0, half), (-half, 0)]
                 painter.drawPolygon([centre + QPointF(x, y) for x, y in corners])
             case Shape.DASH:
@@ -50,10 +51,11 @@ class Face:
     word: str
     figure: str = ""  # top right, such as a confidence
     note: str = ""  # under the word
+    is_guess: bool = False  # which draws LOS or NLOS in outline
 
 
 class Tile(QAbstractButton):
-    """Filled blue for LOS and orange for NLOS; hollow otherwise."""
+    """Filled blue for LOS and orange for NLOS; hollow for a guess, or anything else."""
 
     pressed_ago = Signal(float)  # seconds since the mouse went down
 
@@ -90,11 +92,15 @@ class Tile(QAbstractButton):
             Shape.DASH: (theme.panel, theme.muted),
         }[face.shape]
         box = QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
+        border, mark_ink = QPen(QColor(theme.border)), ink
+        if face.is_guess:
+            border, mark_ink = QPen(QColor(fill), 3, Qt.PenStyle.DashLine), fill
+            fill, ink, box = theme.panel, theme.text, box.adjusted(1, 1, -1, -1)
         inner = box.adjusted(14, 9, -14, -8)
         align = Qt.AlignmentFlag
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QPen(QColor(theme.border)))
+            painter.setPen(border)
             painter.setBrush(QColor(fill))
             painter.drawRoundedRect(box, 8, 8)
             painter.setPen(QColor(ink))
@@ -104,7 +110,7 @@ class Tile(QAbstractButton):
             size = int(min(0.44 * box.height(), 1.15 * inner.width() / max(len(face.word), 6)))
             side = 0.72 * size
             mark = QRectF(inner.left(), box.center().y() - side / 2, side, side)
-            face.shape.draw(painter, mark, QColor(ink))
+            face.shape.draw(painter, mark, QColor(mark_ink), hollow=face.is_guess)
             beside = box.adjusted(14 + 1.4 * side, 0, 0, 0)
             _write(painter, beside, align.AlignVCenter, face.word, size)
 

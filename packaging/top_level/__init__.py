@@ -38,11 +38,16 @@ if TYPE_CHECKING:  # for editors and type checkers; a test keeps it the same as 
     from sightwalk.core.los.evaluation.evaluate import evaluate as evaluate
     from sightwalk.core.los.evaluation.results import Evaluation as Evaluation
     from sightwalk.core.los.evaluation.results import Unscored as Unscored
+    from sightwalk.core.los.looks import StretchVerdict as StretchVerdict
     from sightwalk.core.los.model import Model as Model
     from sightwalk.core.los.model import load_model as load_model
     from sightwalk.core.los.options import TrainingOptions as TrainingOptions
     from sightwalk.core.los.predictions import Predictions as Predictions
+    from sightwalk.core.los.record.keeping import track_record as track_record
+    from sightwalk.core.los.record.standing import TrackRecord as TrackRecord
     from sightwalk.core.los.scoring import predict as predict
+    from sightwalk.core.los.scoring import stop_verdicts as stop_verdicts
+    from sightwalk.core.los.stretches import StretchVerdicts as StretchVerdicts
     from sightwalk.core.los.training import Trained as Trained
     from sightwalk.core.los.training import cross_validate as cross_validate
     from sightwalk.core.los.training import train as train
@@ -93,10 +98,14 @@ _HOMES = {
     "core.los.data.dataset": "WindowDataset",
     "core.los.evaluation.evaluate": "evaluate",
     "core.los.evaluation.results": "Evaluation Unscored",
+    "core.los.looks": "StretchVerdict",
     "core.los.model": "load_model Model",
     "core.los.options": "TrainingOptions",
     "core.los.predictions": "Predictions",
-    "core.los.scoring": "predict",
+    "core.los.record.keeping": "track_record",
+    "core.los.record.standing": "TrackRecord",
+    "core.los.scoring": "predict stop_verdicts",
+    "core.los.stretches": "StretchVerdicts",
     "core.los.training": "train Trained cross_validate",
     "core.maps.mapping": "power_map locate",
     "core.maps.results": "LayerMap Location",

@@ -2,15 +2,19 @@
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from sightwalk.core.cli.command import Output, add_paths
+from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.measurements import format_address
 from sightwalk.core.radios.registry import radio_title
 from sightwalk.core.walks.assessment import facts
 from sightwalk.core.walks.catalogue.inputs import FileWarning, Inputs
-from sightwalk.core.walks.catalogue.listing import Catalogue, ListedFile
+from sightwalk.core.walks.catalogue.listing import Catalogue, ListedFile, Listing
+from sightwalk.core.walks.paths import RECORD_FILE, expanded
 from sightwalk.core.walks.summary import Summary, total
+from sightwalk.core.wording import count
 
 SHOWN_TRANSMITTERS = 5
 
@@ -34,7 +38,29 @@ def run(arguments: Namespace) -> Output:
     else:
         whole = total(summaries)
         text, totals = _folder_text(whole, summaries, files), _counts(whole)
-    return Output(text, {**totals, "files": files}, inputs=listing.inventory)
+    lines, records = _track_records(arguments.paths, listing)
+    keys = {**totals, "files": files, "track_record": records}
+    return Output("\n".join([text, *lines]), keys, inputs=listing.inventory)
+
+
+def _track_records(paths: list[Path], listing: Listing) -> tuple[list[str], list[dict[str, Any]]]:
+    """Give that of a campaign's model on each radio, as far as it is stored."""
+    if len(paths) > 1 or not ((folder := expanded(paths[0])) / RECORD_FILE).is_file():
+        return [], []
+    from sightwalk.core.los.card import model_of, read_card
+    from sightwalk.core.los.record.standing import read_record
+    from sightwalk.core.walks.campaign.campaign import Campaign
+
+    try:
+        card = read_card(model_of(Campaign(folder)))
+    except (SightwalkError, OSError) as error:
+        return [explain(error)], []
+    record = read_record(folder, listing)
+    records, waiting = record.of_model(card), len(record.unscored(card))
+    lines = [record.problem, *(each.summary for each in records)]
+    if waiting:
+        lines.append(f"The track record takes in {count(waiting, 'new walk')} before any training.")
+    return list(filter(None, lines)), [each.json_keys() for each in records]
 
 
 def _counts(summary: Summary) -> dict[str, Any]:

@@ -12,8 +12,9 @@ from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.results import WINDOW_S
 from sightwalk.core.interference.unknowns import Unknown
 from sightwalk.core.live.analyses.interferers import Interferers
-from sightwalk.core.live.analyses.verdict import Indicated, as_predictions
+from sightwalk.core.live.analyses.verdict import Indicated, as_looks
 from sightwalk.core.live.analyses.worker import in_walk_time
+from sightwalk.core.los.record.standing import CampaignRecord
 from sightwalk.core.maps.layers import LINK_LAYER, Interference, Layer, LinkMeters, WalkReadings
 from sightwalk.core.maps.reader import LayerReader
 from sightwalk.core.measurements import Packets, Point, Sweeps, Walk
@@ -92,8 +93,12 @@ class LiveMap:
         if library is not None:
             self._heard_s, self._unknowns = {}, {}
         old = self._reader
-        self._reader = LayerReader(old.library if library is None else library, model or old.model)
+        library = old.library if library is None else library
+        self._reader = LayerReader(library, model or old.model, old.record)
         self._finished, self._opened, self._drawn = {}, None, None
+
+    def use_record(self, record: CampaignRecord) -> None:
+        self._reader.record, self._drawn = record, None
 
     def add(self, block: Packets | Sweeps) -> None:
         if not self.walk:
@@ -156,7 +161,8 @@ class LiveMap:
             self._measure_packets()
             self._sweeps = [Sweeps.join(self._sweeps)] if self._sweeps else []
             walk, indicated = so_far
-            self._live.verdicts = as_predictions(indicated[:]).as_labels()
+            self._live.looks = as_looks(indicated := indicated[:])
+            self._live.record = next((v.record for _, v in reversed(indicated) if v.record), None)
             self._live.walk = replace(walk, sweeps=Sweeps.join(self._sweeps))
             self._live.interference = self._interference(walk.duration_s)
         live = self._live.walk

@@ -8,6 +8,7 @@ from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.live import HISTORY_S
 from sightwalk.core.live.analyses.verdict import Indicator, Verdict
 from sightwalk.core.live.analyses.worker import in_walk_time
+from sightwalk.core.los.record.standing import CampaignRecord
 from sightwalk.core.measurements import Packets, Sweeps
 
 if TYPE_CHECKING:
@@ -22,7 +23,8 @@ class LineOfSight:
 
     def __init__(self) -> None:
         self.verdicts: tuple[tuple[float, Verdict], ...] = ()  # each with the time it was given
-        self.radio = ""  # that the packets come from; the session keeps it up to date
+        # The session keeps these up to date: where the packets come from, and the track record.
+        self.radio, self.simulated, self.record = "", False, CampaignRecord()
         self._detector: LiveDetector | None = None
         self._no_model = _LOADING
         self._origin = 0.0
@@ -63,5 +65,6 @@ class LineOfSight:
 
     def update(self, at: float) -> None:
         if self._detector:
+            self._detector.record, self._detector.simulated = self.record, self.simulated
             kept = (each for each in self.verdicts if each[0] > at - HISTORY_S - 1)
             self.verdicts = (*kept, (at, self._detector.verdict(at - self._origin)))

@@ -1,5 +1,6 @@
 """The live indicator: the newest window's verdict, steady enough to read while walking."""
 
+from dataclasses import replace
 from math import inf
 
 import numpy as np
@@ -8,9 +9,12 @@ from sightwalk.core.live.analyses.verdict import Indicator, Verdict
 from sightwalk.core.los.data.faults import DelayAsymmetry, FreezeDetector, unmirrored
 from sightwalk.core.los.data.training_range import Doubt
 from sightwalk.core.los.data.windows import PacketPicker
+from sightwalk.core.los.looks import Looks
 from sightwalk.core.los.model import Model
 from sightwalk.core.los.predictions import SURE, Predictions
+from sightwalk.core.los.record.standing import CampaignRecord
 from sightwalk.core.measurements import Packets
+from sightwalk.core.walks.campaign.record_file import RadioKind
 
 # These are judgements.
 _STILL_SURE = 0.6  # a verdict that is shown stays until its confidence falls under this
@@ -24,6 +28,7 @@ _FROZEN = "the CSI is frozen: restart the radio"
 class LiveDetector:
     def __init__(self, model: Model) -> None:
         self.model = model
+        self.record, self.simulated = CampaignRecord(), False  # its owner keeps these up to date
         self._radio = ""
         self.reset()
 
@@ -76,7 +81,10 @@ class LiveDetector:
             mirrored = self._asymmetry.is_mirrored(self._radio)
             window = unmirrored(window) if mirrored else window
             scored = self.model.score(window, was_mirrored=mirrored, radio=self._radio)
-            return self._hysteresis.verdict(scored, now_s)
+            radio = RadioKind.of(self._radio, self.simulated, window.largest_shape[0])
+            record = self.record.of(self.model.card, radio)
+            verdict = self._hysteresis.verdict(record.calibrated(scored), now_s)
+            return replace(verdict, record=record, look=Looks.of(window, scored, rule))
         self._hysteresis.clear()
         slow_note = Doubt.SLOW.note if self._slow else ""
         if not len(newest) or newest.time_s[0] < oldest_s:
@@ -110,7 +118,9 @@ class _Hysteresis:
         confidence, doubt = float(scored.confidence[0]), Doubt(scored.doubt[0])
         sure = confidence >= (_STILL_SURE if side is self._state else SURE)
         self._move_towards(side if sure and doubt is not Doubt.NOISY else Indicator.UNSURE, now_s)
-        if self._state not in (side, Indicator.UNSURE):
+        if self._state is Indicator.UNSURE:
+            confidence = max(confidence, 1 - confidence)
+        elif self._state is not side:
             confidence = 1 - confidence
         p_los, time_s = float(scored.p_los[0]), float(scored.time_s[0])
         return Verdict(self._state, confidence, p_los, time_s, doubt.note)

@@ -38,9 +38,12 @@ class ConfidenceCurve(NamedTuple):
             fitted -= np.linalg.solve(curvature, slope)
         return cls(*fitted.tolist()) if fitted[0] > _LEAST_SCALE else cls(_LEAST_SCALE)
 
-    def confidence(self, margin: Values) -> NDArray[np.float64]:
-        """Give the chance that each verdict is right. With an offset, it can be under a half."""
-        return _expit(np.where(margin >= 0, 1, -1) * (self.scale * margin + self.offset))
+    def confidence(self, margin: Values, gain: float = 1) -> NDArray[np.float64]:
+        """Give the chance that each verdict is right. With an offset, it can be under a half.
+
+        A margin that is the mean of several looks is worth `gain` windows.
+        """
+        return _expit(np.where(margin >= 0, gain, -gain) * (self.scale * margin + self.offset))
 
 
 def _expit(log_odds: Values) -> NDArray[np.float64]:

@@ -20,9 +20,11 @@ from sightwalk.core.los.record.lineage import lineage, tag_of
 from sightwalk.core.measurements import Label, Stream, Walk
 from sightwalk.core.measurements.identity import IdentityIndex
 from sightwalk.core.radios.registry import radio_title
+from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.campaign.record_file import RadioKind, ScoredWalk, read_scored_walks
 from sightwalk.core.walks.catalogue.inputs import Inputs
 from sightwalk.core.walks.catalogue.listing import Catalogue, ListedFile, Listing
+from sightwalk.core.walks.paths import RECORD_FILE
 
 # These are judgements. A stretch is the time under one label, from one change to the next.
 _RECENT_STRETCHES, _RECENT_WALKS = 100, 10  # the record reaches back until it holds both
@@ -225,6 +227,14 @@ def read_record(folder: Path, listing: Listing | None = None) -> CampaignRecord:
     except (SightwalkError, OSError) as error:
         return CampaignRecord(problem=explain(error))
     return CampaignRecord(scored, listing or Catalogue().list([folder]))
+
+
+def record_around(path: Path | None) -> CampaignRecord:
+    """Read the record of the campaign that a walk or a folder is in, if that has one."""
+    if not (path and path.exists()):
+        return CampaignRecord()
+    folder = Campaign.of(path).folder
+    return read_record(folder) if (folder / RECORD_FILE).exists() else CampaignRecord()
 
 
 def radio_of(walk: Walk) -> RadioKind:

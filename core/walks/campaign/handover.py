@@ -21,12 +21,14 @@ from sightwalk.core.errors import FormatError, SightwalkError, StorageError, exp
 from sightwalk.core.formats.sidecar_names import KINDS, stem_of
 from sightwalk.core.formats.text.writing import small_table
 from sightwalk.core.measurements import Walk
+from sightwalk.core.measurements.identity import IdentityIndex
 from sightwalk.core.radios.radio import ByteOrder
 from sightwalk.core.storage import check_writable, draft_path
 from sightwalk.core.system.files import sync_file, sync_folder
 from sightwalk.core.walks.assessment import assess
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.campaign.masking import Mask, with_texts, without_own_paths, without_paths
+from sightwalk.core.walks.campaign.record_file import read_scored_walks, write_scored_walks
 from sightwalk.core.walks.campaign_file import (
     CAMPAIGN_FILE,
     identity_text,
@@ -44,6 +46,7 @@ from sightwalk.core.walks.paths import (
     INDEX,
     MAPS,
     MAX_TYPED_NAME_BYTES,
+    RECORD_FILE,
     SUFFIX,
     alternatives,
     folded,
@@ -96,6 +99,7 @@ def hand_over(
         for table in listing.tables:
             draft.add_table(table)
         draft.add_campaign(campaign)
+        draft.add_track_record(campaign)
         copies = {entry.path for entry in listing.entries if entry.copy_of}
         add_files(
             path, [draft.for_colleague(each) for each in draft.skipped if each.file not in copies]
@@ -231,6 +235,21 @@ class _NewFolder:
                 document["floors"] = floors
             if remarks:
                 document["walks"] = remarks
+
+    def add_track_record(self, campaign: Campaign) -> None:
+        """Take what is about the walks that are handed over. It holds no names, but an address."""
+        handed = IdentityIndex[Path]()
+        for name, entry in self.walks.items():
+            handed.add(entry.identity, name)
+        try:
+            scored = read_scored_walks(campaign.folder)
+        except FormatError as error:
+            self.warnings.append(FileWarning(campaign.folder / RECORD_FILE, explain(error)))
+            return
+        address = self._mask.address if self._mask else int
+        if kept := [each for each in scored if handed.find(each.identity)]:
+            masked = [replace(each, transmitter=address(each.transmitter)) for each in kept]
+            write_scored_walks(self._path, masked)
 
     def _floors(self, campaign: Campaign) -> dict[str, Any]:
         """Copy the floor plans' pictures, and give their tables for the campaign's file."""

@@ -112,6 +112,8 @@ class LiveScreen(QWidget):
         self.timeline.show_labels(session.annotations.labels(now_s), capture.csi_gaps())
         verdicts = () if self.verdict.isChecked() else session.line_of_sight.verdicts
         self.timeline.show_verdicts(_bars_of(verdicts, now_s))
+        if verdicts and (record := verdicts[-1][1].record):
+            self.timeline.set_guess(record.is_guess)
 
     def _draw_spectrum(self, now_s: float) -> None:
         capture = self._capture

@@ -1,5 +1,7 @@
 """The label, the model's verdict, notes and Record, which Live and the map both keep at hand."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
@@ -8,6 +10,8 @@ from sightwalk.core.live.analyses.verdict import Indicator, Verdict
 from sightwalk.core.live.annotations import Action
 from sightwalk.core.live.session import LiveSession
 from sightwalk.core.los.card import ModelCard
+from sightwalk.core.los.looks import verdict_word
+from sightwalk.core.measurements import Label
 from sightwalk.core.measurements.annotations import MAX_NOTE_LENGTH
 from sightwalk.core.system.clock import now
 from sightwalk.gui.plots.items import Fill
@@ -72,6 +76,7 @@ class WalkBar(QWidget):
         verdict = self._session.line_of_sight.verdict_at(now())
         face = _face_of(verdict, self._workspace.card)
         self.verdict.show_face(_HIDDEN if self.verdict.isChecked() else face)
+        self.verdict.setToolTip(verdict.record.summary if verdict.record else "")
 
 
 class NoteField(QLineEdit):
@@ -117,11 +122,16 @@ class NoteField(QLineEdit):
 
 
 def _face_of(verdict: Verdict, card: ModelCard | None) -> Face:
-    simulated = card and card.simulated
-    note = f"Trained on {card.trained_on}" if card else ""
+    trained, record = f"Trained on {card.trained_on}" if card else "", verdict.record
     if verdict.state not in LOOKS:
-        return Face("Model", Shape.DASH, verdict.state.value, note=verdict.note or note)
-    if verdict.note:
-        note = f"{note} · ⚠ {verdict.note}" if simulated else f"⚠ {verdict.note}"
-    confidence = f"{min(verdict.confidence, 0.99):.0%}"
-    return Face("Model", LOOKS[verdict.state][0], verdict.state.value, confidence, note)
+        return Face("Model", Shape.DASH, verdict.state.value, note=verdict.note or trained)
+    words = record.words[0].upper() + record.words[1:] if record else ""
+    notes = [f"⚠ {verdict.note}" if verdict.note else "", words, trained]
+    face = Face("Model", LOOKS[verdict.state][0], verdict.state.value)
+    face = replace(face, note=" · ".join(filter(None, notes)))
+    if record and record.supports_confidence:
+        return replace(face, figure=f"{min(verdict.confidence, 0.99):.0%}")
+    if record and record.is_guess and verdict.state is not Indicator.UNSURE:
+        word = verdict_word(Label[verdict.state.name], is_guess=True)
+        return replace(face, heading="Model's guess", word=word, is_guess=True)
+    return face

@@ -68,7 +68,10 @@ class WalkHeader(QWidget):
         self.spectrum.setEnabled(bool(len(walk.sweeps)))
         self.route = key_button("Route and notes", "Show or hide them", lambda: None, "R")
         self.route.setCheckable(True)
-        views = row(self.spectrum, self.route, spacing=2)
+        self.verdicts = key_button("Verdicts", "List each stop or stretch", lambda: None, "V")
+        self.verdicts.setCheckable(True)
+        self.verdicts.setEnabled(bool(len(walk.packets)))
+        views = row(self.spectrum, self.verdicts, self.route, spacing=2)
         below = row((self.health, 1), label("Distances from", "muted"), self.marks_from, views)
         self.setLayout(column(top, below, spacing=2))
         self.transmitter.setVisible(len(document.summary.transmitters) > 1)
@@ -317,6 +320,7 @@ class EditBar(QWidget):
         walk, (start_s, end_s) = self._document.walk, self._navigator.selection
         if end_s > start_s:
             parts = [f"{end_s - start_s:,.2f} s selected, to {fine_clock(end_s)}"]
+            parts.append(self._predictor.words_between(start_s, end_s))
             parts += [count(len(selected_m), "mark")] if selected_m else []
         elif start_s:
             distance_m = selected_m[0] if selected_m else float(walk.marks.distance_at(start_s))

@@ -9,6 +9,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from sightwalk.core.errors import SightwalkError, explain
+from sightwalk.core.los.record.standing import CampaignRecord
 from sightwalk.core.measurements.traces import Excerpt
 from sightwalk.gui.plots.canvas import AXIS_WIDTH
 from sightwalk.gui.plots.items import SCALE_WIDTH
@@ -20,6 +21,7 @@ from sightwalk.gui.screens.review.navigator import Navigator
 from sightwalk.gui.screens.review.predictor import BackgroundPredictor
 from sightwalk.gui.screens.review.route import NotesPanel, RoutePanel
 from sightwalk.gui.screens.review.timeline import OverviewStrip, ReviewTimeline
+from sightwalk.gui.screens.review.verdicts import VerdictsPanel
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.widgets.basics import OrAdvice, card, column, holding, row
 
@@ -38,6 +40,7 @@ class WalkPage(QWidget):
         self._showing = asyncio.Event()
         self._reading = False
         self._model: Path | None = None
+        self._record = CampaignRecord()
         self.navigator = Navigator(document.walk.duration_s, self)
         self.predictor = BackgroundPredictor(self._showing, self)
         self.header = WalkHeader(document, self._edit)
@@ -55,6 +58,11 @@ class WalkPage(QWidget):
         self.csi_views.setVisible(len(document.walk.packets) > 0)
         self._beside = QSplitter(childrenCollapsible=False)
         self._beside.addWidget(plots)
+        self.verdicts = VerdictsPanel(self.navigator, self.predictor)
+        self._beside.addWidget(listed := card("", (self.verdicts, 1), margin=6))
+        self._beside.setStretchFactor(0, 1)
+        listed.hide()
+        self.header.verdicts.toggled.connect(listed.setVisible)
         self.route: RoutePanel | None = None  # built when it is first shown
         self.notes: NotesPanel | None = None
         bars = self.playback, self.edit_bar
@@ -72,6 +80,10 @@ class WalkPage(QWidget):
     def use_model(self, path: Path | None) -> None:
         self._model = path
         self._start_work()
+
+    def use_record(self, record: CampaignRecord) -> None:
+        self._record = record
+        self._compare()
 
     def stop(self) -> None:
         """Stop playing, reading and predicting, for good."""
@@ -94,15 +106,19 @@ class WalkPage(QWidget):
 
     def _show_walk(self) -> None:
         self.timeline.show_walk(self.document.walk)
-        self._tasks.start(self.predictor.compare(self.document.walk.labels), replaces=_COMPARING)
+        self._compare()
         self._draw_route()
+
+    def _compare(self) -> None:
+        comparing = self.predictor.compare(self.document.walk, self._record)
+        self._tasks.start(comparing, replaces=_COMPARING)
 
     def _show_route(self, shown: bool) -> None:
         if not self.route:
             self.route = RoutePanel(self.document, self.navigator, self._edit)
             self.notes = NotesPanel(self.document, self.navigator, self._edit)
             self._beside.addWidget(card("", (self.route, 1), self.notes, margin=6, spacing=4))
-            self._beside.setSizes([6000, 4000])  # which Qt takes as shares
+            self._beside.setSizes([6000, 3000, 4000])  # which Qt takes as shares
             self._draw_route()
         if panel := self.route.parentWidget():
             panel.setVisible(shown)
@@ -118,6 +134,7 @@ class WalkPage(QWidget):
 
     def _show_predictions(self) -> None:
         self.timeline.show_predictions(self.predictor.verdicts, self.predictor.disagreements)
+        self.timeline.set_guess(self.predictor.is_guess)
         self.overview.show_spans(self.document.walk.labels, self.predictor.disagreements)
 
     def _start_work(self) -> None:
@@ -163,6 +180,7 @@ class ReviewScreen(QWidget):
         self.page: WalkPage | None = None
         self._tasks = tasks
         self._model: Path | None = None
+        self._record = CampaignRecord()
         self._devices: Sequence[str] = ()
         self._moment: tuple[Path, float] | None = None  # to go to, once that walk is open
         self._turn = asyncio.Lock()
@@ -188,6 +206,7 @@ class ReviewScreen(QWidget):
             document.edited.connect(self.edited)
             self.page = WalkPage(document, self._tasks)
             self.page.spectrum_wanted.connect(self.spectrum_wanted)
+            self.page.use_record(self._record)
             self.page.use_model(self._model)
             self.page.header.offer_devices(self._devices)
             self._holder.addWidget(self.page)
@@ -214,6 +233,11 @@ class ReviewScreen(QWidget):
         self._model = path
         if self.page:
             self.page.use_model(path)
+
+    def set_record(self, record: CampaignRecord) -> None:
+        self._record = record
+        if self.page:
+            self.page.use_record(record)
 
     def set_devices(self, names: Sequence[str]) -> None:
         """Name the devices that a walk's distances may be said to be from."""
