@@ -22,7 +22,7 @@ from sightwalk.core.wording import count
 # These are judgements, checked on simulated rooms.
 _CHAINS, _BANDS = 4, 14  # of a channel's shape
 _SHAPE_S = 0.05  # of packets are averaged against noise; a walker covers under half a wavelength
-_WHOLLY_CHANGED = 0.05  # the mean square change of shape. Two places differ by 0.05 to 0.4
+_WHOLLY_CHANGED = 0.03  # the mean square change of shape. Nine in ten pairs of places differ more
 _MOST_WINDOWS = 256  # of a stretch that are compared with each other; of more, an even sample
 _COMMON_ERROR = 0.5  # the share of a window's error that belongs to the place, and never averages
 
