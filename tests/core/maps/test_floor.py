@@ -7,7 +7,14 @@ import pytest
 
 import sightwalk as sw
 from sightwalk.core.maps.floor import FloorWalks
-from sightwalk.core.maps.layers import LABELS_LAYER, LINK_LAYER, Layer, LayerKind, WalkReadings
+from sightwalk.core.maps.layers import (
+    LABELS_LAYER,
+    LINK_LAYER,
+    VERDICT_LAYER,
+    Layer,
+    LayerKind,
+    WalkReadings,
+)
 from sightwalk.core.maps.reader import LayerReader
 from sightwalk.core.measurements import Gap, Note, Route, Stream, format_address
 from sightwalk.core.simulate.floors import Floor, continuous, simulate_floor_walk
@@ -185,3 +192,22 @@ def test_a_click_finds_the_moment_that_someone_was_there():
     assert floor.visit_near(40, 40) is None
     passing = floor_of(replace(walk(), route=continuous([(0, 0), (50, 0)]))).visit_near(20.2, 1)
     assert passing.stop.start_s < 20.2 < passing.stop.end_s < 22
+
+
+def test_the_models_layer_and_table_give_each_stops_own_verdict():
+    floor = FloorWalks([WalkReadings(walk())], None, LayerReader(sw.Library(), sw.load_model()))
+    verdicts, mapped, stops = (
+        sw.stop_verdicts("starter", walk()),
+        floor.map(VERDICT_LAYER),
+        floor.stops(),
+    )
+    assert [visit.readings[VERDICT_LAYER].verdict for visit in stops.visits] == list(verdicts)
+    rows = csv.DictReader(stops.csv().decode("utf-8-sig").splitlines())
+    assert [row["model_verdict"] for row in rows] == [each.word for each in verdicts]
+    sure = {
+        place: each.los for place, each in zip(STOPS, verdicts, strict=True) if "?" in each.word
+    }
+    assert set(sure.values()) == {True, False}
+    assert dict(zip(map(tuple, mapped.readings.xy_m), mapped.readings.value, strict=True)) == sure
+    assert [word for word, _ in mapped.figure.paint.classes] == ["NLOS?", "LOS?"]
+    assert "no record on this radio" in mapped.advice[0]

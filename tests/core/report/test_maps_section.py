@@ -37,7 +37,7 @@ def test_the_report_maps_each_layer_and_locates_the_interferer(campaign):
     assert list(maps)[:4] == [
         "Wi-Fi link (RSSI)",
         "My LOS labels",
-        "The model's verdict",
+        "The model's guess",
         "analog camera",
     ]
     assert [title for title, each in maps.items() if each.region] == ["analog camera"]

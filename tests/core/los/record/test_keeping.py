@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 import sys
@@ -15,14 +16,17 @@ from sightwalk.core.los.evaluation.leakage import trained_walks
 from sightwalk.core.los.model import load_model
 from sightwalk.core.los.record.keeping import track_record, update_record
 from sightwalk.core.los.record.standing import read_record
+from sightwalk.core.los.scoring import stop_verdicts
 from sightwalk.core.measurements import Label, Labels
+from sightwalk.core.report.content import report_on
 from sightwalk.core.walks.campaign.campaign import Campaign
+from sightwalk.core.walks.campaign.handover import hand_over
 from sightwalk.core.walks.campaign.record_file import RadioKind, read_scored_walks
 from sightwalk.core.walks.export import export_walk
 from sightwalk.core.walks.opening import open_walk, open_walks
 from sightwalk.core.walks.paths import RECORD_FILE
 from sightwalk.core.walks.walk_file import write_walk
-from tests.core.los.helpers import frozen, small_walk
+from tests.core.los.helpers import frozen, small_walk, with_packets
 
 REAL, STARTER = RadioKind("atheros"), read_card(STARTER_PATH)
 
@@ -145,6 +149,42 @@ def test_a_damaged_record_is_reported_and_left_as_it_is(tmp_path):
     with pytest.raises(FormatError):
         update_record(tmp_path, STARTER_PATH)
     assert (tmp_path / RECORD_FILE).read_bytes() == whole[:-9]
+
+
+def test_a_masked_hand_over_carries_the_record_of_its_own_walks(tmp_path):
+    (folder := tmp_path / "campaign").mkdir()
+    header = small_walk(1).packets.header.copy()
+    header["transmitter"] = address = 0xA4_2B_B0_12_34_56
+    write_walk(folder / "sent.h5", with_packets(small_walk(1), header=header))
+    add(folder, 0, simulated=True)
+    having_learned(5).save(folder / "site.model")
+    Campaign(folder).update(model="site.model")
+    record = track_record(folder, keep=True)
+    assert str(address).encode() in (folder / RECORD_FILE).read_bytes()
+    hand_over(folder, whole := tmp_path / "whole", mask_addresses=True)
+    hand_over(folder / "walk 0.h5", one := tmp_path / "one")
+    assert (
+        read_record(whole).of(read_card(whole / "site.model"), record.radio).scores == record.scores
+    )
+    assert str(address).encode() not in (whole / RECORD_FILE).read_bytes()
+    assert len(read_scored_walks(one)) == 1
+
+
+def test_info_and_the_report_show_it(tmp_path, sightwalk):
+    add(tmp_path, 0, 1)
+    Campaign(tmp_path).update(site="Hall")
+    parts = [getattr(part, "text", part) for part in report_on(tmp_path).parts]
+    assert not (tmp_path / RECORD_FILE).exists()
+    record = track_record(tmp_path, keep=True)
+    assert record.summary in parts
+    assert stop_verdicts("starter", tmp_path / "walk 1.h5").table() in parts
+    add(tmp_path, 2)
+    shown = sightwalk("info", tmp_path).out
+    assert record.summary in shown
+    assert "takes in 1 new walk" in shown
+    (keys,) = json.loads(sightwalk("info", tmp_path, "--json").out)["track_record"]
+    assert (keys["radio"], keys["walks"]) == ("atheros", 2)
+    assert keys["scores"]["balanced_accuracy"] == record.scores.balanced_accuracy
 
 
 @pytest.mark.slow

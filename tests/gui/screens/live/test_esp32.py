@@ -40,12 +40,12 @@ def test_a_labelled_walk_is_recorded_and_the_indicator_runs(technician, data):
     technician.accept(dialog)
     capture, tile = technician.capture, technician.live.verdict
     technician.until(lambda: capture.health.csi.state is StreamState.LIVE and len(capture.sweeps))
-    technician.until(lambda: tile.face.word in {"LOS", "NLOS"})
+    technician.until(lambda: tile.face.word in {"LOS?", "NLOS?"})
     technician.record()
     for key in ("PgUp", "PgDown"):
         technician.press(key)
         technician.wait(1.5)
-    technician.until(lambda: tile.face.word in {"LOS", "NLOS"})
+    technician.until(lambda: tile.face.word in {"LOS?", "NLOS?"})
     walk = technician.stop()
 
     assert (walk.info.radio, walk.info.simulated) == ("esp32", False)

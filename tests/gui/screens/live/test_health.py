@@ -40,7 +40,7 @@ def test_stop_says_where_a_press_was_missed_and_where_the_model_disagreed(techni
     )
     card = technician.kit.enter_context(UdpCard(clear, loop=True))
     technician.start_campaign(Setup(card.source))
-    technician.until(lambda: technician.live.verdict.face.word == "LOS")
+    technician.until(lambda: technician.live.verdict.face.word == "LOS?")
     technician.record()
     for _ in range(2):
         technician.press("PgDown")

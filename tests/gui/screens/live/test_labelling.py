@@ -172,9 +172,9 @@ def test_a_steady_walk_interpolates_and_the_fit_grows(technician):
 def test_the_indicator_is_marked_can_be_hidden_and_is_never_stale(technician):
     technician.start_with_card()
     tile, strip = technician.live.verdict, technician.live.timeline.model_strip
-    technician.until(lambda: tile.face.word in {"LOS", "NLOS"} and strip.bars)
+    technician.until(lambda: tile.face.word in {"LOS?", "NLOS?"} and strip.bars)
     assert "simulation only" in tile.face.note
-    assert tile.face.figure.endswith("%")
+    assert (tile.face.figure, tile.face.is_guess, strip.is_guess) == ("", True, True)
 
     technician.click(tile)
     technician.until(lambda: tile.face.word == "Hidden" and not strip.bars)

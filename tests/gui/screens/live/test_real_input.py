@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from sightwalk.core.capture.setup import Setup
-from sightwalk.core.live.analyses.verdict import Indicator
 from sightwalk.core.measurements import Label, Packets, Walk
 from sightwalk.core.simulate.standins.cards import UdpCard
 from sightwalk.core.simulate.standins.rfexplorer import RfExplorer
@@ -90,5 +89,5 @@ def test_live_verdicts_equal_those_of_predict(technician, data, sightwalk, tmp_p
     assert [verdict.time_s for verdict in scored] == pytest.approx(time_s[rows], abs=1e-4)
     assert [verdict.p_los for verdict in scored] == pytest.approx(p_los[rows], abs=1e-5)
     assert np.ptp(p_los[rows]) > 1e-3
-    assert faces & {Indicator.LOS.value, Indicator.NLOS.value, Indicator.UNSURE.value}
+    assert faces & {"LOS?", "NLOS?", "Unsure"}
     assert "simulation" not in technician.live.verdict.face.note
