@@ -6,7 +6,7 @@ channel repeat one error, so together they count as one look, however many they 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from math import nan, sqrt
+from math import log, nan, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,7 @@ from sightwalk.core.wording import count
 _CHAINS, _BANDS = 4, 14  # of a channel's shape
 _SHAPE_S = 0.05  # of packets are averaged against noise; a walker covers under half a wavelength
 _WHOLLY_CHANGED = 0.03  # the mean square change of shape. Nine in ten pairs of places differ more
+_NEAR_COPY = 0.005  # about what noise alone makes, 8 dB under the signal
 _MOST_WINDOWS = 256  # of a stretch that are compared with each other; of more, an even sample
 _COMMON_ERROR = 0.5  # the share of a window's error that belongs to the place, and never averages
 
@@ -31,7 +32,7 @@ _COMMON_ERROR = 0.5  # the share of a window's error that belongs to the place, 
 class StretchVerdict:
     start_s: float
     end_s: float
-    margin: float = nan  # the mean over its looks of the logit, less the model's threshold
+    margin: float = nan  # the mean logit of its looks, less the model's zero on this radio
     looks: float = 0.0
     label: Label = Label.UNLABELLED  # which stands for Unsure
     is_guess: bool = True  # by the model's track record on this radio
@@ -93,23 +94,30 @@ class Looks:
         if last <= first:
             return StretchVerdict(start_s, end_s, is_guess=record.is_guess)
         rows = np.arange(first, last, 1 + (last - first - 1) // _MOST_WINDOWS)
-        weights, margins = self._weights(rows), self.margin[rows]
+        scale, offset = record.calibration
+        # Averaging leaves the error in a model's zero, so that is taken out where it is known.
+        weights, margins = self._weights(rows), self.margin[rows] + offset / scale
         looks, margin = float(weights.sum()), float(np.average(margins, weights=weights))
         error = sqrt(np.average((margins - margin) ** 2, weights=weights) / looks)
         gain = looks / (1 + (looks - 1) * _COMMON_ERROR)
-        confidence = record.calibration.confidence(np.array([margin]), gain)[0]
-        sure = confidence >= SURE and abs(margin) > error
+        sure = gain * scale * abs(margin) >= log(SURE / (1 - SURE)) and abs(margin) > error
         label = Label(int(margin >= 0)) if sure else Label.UNLABELLED
         return StretchVerdict(start_s, end_s, margin, looks, label, record.is_guess)
 
     def _weights(self, rows: NDArray[np.intp]) -> NDArray[np.float64]:
-        """Share one look among the windows that see the same channel, or the same packets."""
+        """Share one look among windows with the same packets, or no change of channel between.
+
+        Clear channels resemble each other more than blocked ones do. So once the channel has
+        changed, only a near copy is the same look again, or LOS would count for less.
+        """
         shape, start_s, end_s = self.shape[rows].astype(float), self.start_s[rows], self.end_s[rows]
         size = (shape**2).sum(axis=1)
         change = size[:, None] + size - 2 * shape @ shape.T
         shared_s = np.minimum.outer(end_s, end_s) - np.maximum.outer(start_s, start_s)
         overlap = shared_s / np.maximum(end_s - start_s, 1e-9)
-        alike = np.maximum(1 - change / _WHOLLY_CHANGED, overlap).clip(0, 1)
+        farthest = np.maximum.accumulate(np.triu(change), axis=1)  # on the way to a later window
+        unchanged = 1 - np.maximum(farthest, farthest.T) / _WHOLLY_CHANGED
+        alike = np.max([overlap, unchanged, 1 - change / _NEAR_COPY], axis=0).clip(0, 1)
         return np.asarray(1 / alike.sum(axis=1))
 
 

@@ -69,6 +69,8 @@ class Screens(QTabWidget):
         screen.edited.connect(lambda: self._tasks.start(self._workspace.refresh()))
         self._workspace.model_changed.connect(lambda: screen.set_model(self._workspace.model_path))
         screen.set_model(self._workspace.model_path)
+        self._workspace.entries_changed.connect(lambda: screen.set_record(self._workspace.record))
+        screen.set_record(self._workspace.record)
 
         def list_devices() -> None:
             screen.set_devices(device_names(self._workspace.library))

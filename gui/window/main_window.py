@@ -192,6 +192,7 @@ class Window(QMainWindow):
         self.keys.pressed.connect(lambda action, age_s: annotations.act(action, now() - age_s))
         annotations.feedback.connect(lambda feedback, _: self.sounds.play(Sound[feedback.name]))
         workspace.model_changed.connect(lambda: session.use_model(workspace.model_path))
+        workspace.entries_changed.connect(lambda: session.use_record(workspace.record))
         workspace.library_changed.connect(lambda: session.use_library(workspace.library))
         session.capture.phase_changed.connect(self._follow_phase)
         self._frames.timeout.connect(session.capture.poll)

@@ -3,7 +3,7 @@
 Each set is replayed as a campaign, in a seeded order, a few recordings at a time: they are scored
 into the record, and the model that is then trained on all so far is adopted. After each step, the
 record is set beside that model's score on the recordings still to come, while a fifth are left.
-It takes about six minutes of one core.
+It takes about four minutes of one core.
 """
 
 import shutil
@@ -22,6 +22,8 @@ from sightwalk.core.los.evaluation.evaluate import WindowScores
 from sightwalk.core.los.evaluation.metrics import balancing_weights, score
 from sightwalk.core.los.options import DEFAULT_OPTIONS, GUARD_S
 from sightwalk.core.los.progress import ProgressScope
+from sightwalk.core.los.record.standing import CampaignRecord, read_record
+from sightwalk.core.los.scoring import looks_at
 from sightwalk.core.los.training import fit_model, read_for_training
 from tests.shared_data import DATA
 
@@ -90,15 +92,18 @@ def record_rows(title, steps):
     yield f"{title}: confidence off by", measured, "0.08"
 
 
-def stop_scores(pairs):
-    """Score each recording as one stop, and its windows, by the model that it is paired with."""
-    verdicts = [sw.stop_verdicts(model, walk)[0] for model, walk in pairs]
-    los = np.array([walk.labels.los[0] == sw.Label.LOS for _, walk in pairs])
+def stop_scores(trials):
+    """Score each recording as one stop, and its windows, by the model and record beside it."""
+    verdicts = [
+        looks_at(model, walk).verdict(0, np.inf, record.of_walk(model.card, walk))
+        for model, walk, record in trials
+    ]
+    los = np.array([walk.labels.los[0] == sw.Label.LOS for _, walk, _ in trials])
     margin = np.array([verdict.margin for verdict in verdicts])
     read = np.isfinite(margin)
     stops = score(margin[read], los[read], np.arange(read.sum()))
-    margins = [sw.predict(model, walk, hop=10).margin for model, walk in pairs]
-    group = np.repeat(range(len(pairs)), list(map(len, margins)))
+    margins = [sw.predict(model, walk, hop=10).margin for model, walk, _ in trials]
+    group = np.repeat(range(len(trials)), list(map(len, margins)))
     windows = score(np.concatenate(margins), los[group], group)
     looks = np.median([verdict.looks for verdict in verdicts])
     return (
@@ -107,17 +112,35 @@ def stop_scores(pairs):
     )
 
 
-def stop_rows():
-    starter = sw.load_model()
+def with_record_of_the_rest(name, seed):
+    """Give each half of a set a campaign whose record holds the other half. Nothing is trained."""
+    paths = [walk.path for walk in sw.open_walks(DATA / name)]
+    np.random.default_rng(seed).shuffle(paths)
+    starter, trials = sw.load_model(), []
+    with tempfile.TemporaryDirectory() as folder:
+        for half in (0, 1):
+            (campaign := Path(folder, str(half))).mkdir()
+            for number, path in enumerate(paths[half::2]):
+                shutil.copy(path, campaign / f"earlier {number:03}.npz")
+            sw.track_record(campaign, starter, keep=True)
+            record = read_record(campaign)
+            trials += [(starter, sw.open_walk(path), record) for path in paths[1 - half :: 2]]
+    return trials
+
+
+def stop_rows(seed):
+    starter, none = sw.load_model(), CampaignRecord()
     for name, target in [("los-robot", "68%"), ("los-flat", "AUC 0.95"), ("los-esp32", "")]:
-        pairs = [(starter, walk) for walk in sw.open_walks(DATA / name)]
-        yield f"{name}: stop verdict, starter", stop_scores(pairs), target
+        trials = [(starter, walk, none) for walk in sw.open_walks(DATA / name)]
+        yield f"{name}: stop verdict, starter", stop_scores(trials), target
+        trials = with_record_of_the_rest(name, seed)
+        yield f"{name}: the same, with a record of the other half", stop_scores(trials), target
     for name, target in [("los-esp32", "85%"), ("los-flat", "AUC 0.95")]:
         walks = list(sw.open_walks(DATA / name))
         sites = {walk.site for walk in walks}
         models = {site: trained_on([w for w in walks if w.site != site]) for site in sites}
-        pairs = [(models[walk.site], walk) for walk in walks]
-        yield f"{name}: stop verdict, each site left out", stop_scores(pairs), target
+        trials = [(models[walk.site], walk, none) for walk in walks]
+        yield f"{name}: stop verdict, each site left out", stop_scores(trials), target
 
 
 def main():
@@ -127,7 +150,7 @@ def main():
     for name in AT_A_TIME:
         rows += record_rows(f"{name}, learning", list(replay(name, seed, learning=True)))
         rows += record_rows(f"{name}, starter", list(replay(name, seed, learning=False)))
-    print(Table(["Work", "Measured", "Target"], [*rows, *stop_rows()]))
+    print(Table(["Work", "Measured", "Target"], [*rows, *stop_rows(seed)]))
 
 
 if __name__ == "__main__":

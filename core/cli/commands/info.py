@@ -59,7 +59,7 @@ def _track_records(paths: list[Path], listing: Listing) -> tuple[list[str], list
     records, waiting = record.of_model(card), len(record.unscored(card))
     lines = [record.problem, *(each.summary for each in records)]
     if waiting:
-        lines.append(f"The track record takes in {count(waiting, 'new walk')} before any training.")
+        lines.append(f"The window will add {count(waiting, 'new walk')} to the track record.")
     return list(filter(None, lines)), [each.json_keys() for each in records]
 
 

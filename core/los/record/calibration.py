@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sightwalk.core.los.evaluation.metrics import Truth, Values, balancing_weights
 
 # A judgement: before any evidence, a model's zero is expected to be off by about this, in log odds.
-_OFFSET_SPREAD = 0.5
+_OFFSET_SPREAD = 1.0
 _LEAST_SCALE = 1e-3  # a model that is mostly wrong is not read backwards
 _MOST_WINDOWS = 20_000  # that are fitted
 _STEPS = 25
@@ -38,12 +38,9 @@ class ConfidenceCurve(NamedTuple):
             fitted -= np.linalg.solve(curvature, slope)
         return cls(*fitted.tolist()) if fitted[0] > _LEAST_SCALE else cls(_LEAST_SCALE)
 
-    def confidence(self, margin: Values, gain: float = 1) -> NDArray[np.float64]:
-        """Give the chance that each verdict is right. With an offset, it can be under a half.
-
-        A margin that is the mean of several looks is worth `gain` windows.
-        """
-        return _expit(np.where(margin >= 0, gain, -gain) * (self.scale * margin + self.offset))
+    def confidence(self, margin: Values) -> NDArray[np.float64]:
+        """Give the chance that each verdict is right. With an offset, it can be under a half."""
+        return _expit(np.where(margin >= 0, 1, -1) * (self.scale * margin + self.offset))
 
 
 def _expit(log_odds: Values) -> NDArray[np.float64]:

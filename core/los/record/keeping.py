@@ -15,6 +15,7 @@ from sightwalk.core.los.record.standing import CampaignRecord, TrackRecord, radi
 from sightwalk.core.los.scoring import scored_pieces
 from sightwalk.core.measurements import Walk
 from sightwalk.core.measurements.identity import identify
+from sightwalk.core.storage import remove_drafts
 from sightwalk.core.system.files import sole_writer
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.campaign.record_file import (
@@ -55,6 +56,7 @@ def update_record(folder: Path, model: ModelSource, *, keep: bool = True) -> Cam
     if not (new and keep):
         return CampaignRecord([*scored, *new], listing)
     with sole_writer(folder / RECORD_FILE):
+        remove_drafts(folder / RECORD_FILE)
         scored = read_scored_walks(folder)  # another process may have added to it meanwhile
         stored = set(map(_key, scored))
         scored += [each for each in new if _key(each) not in stored]

@@ -181,7 +181,7 @@ def test_info_and_the_report_show_it(tmp_path, sightwalk):
     add(tmp_path, 2)
     shown = sightwalk("info", tmp_path).out
     assert record.summary in shown
-    assert "takes in 1 new walk" in shown
+    assert "will add 1 new walk" in shown
     (keys,) = json.loads(sightwalk("info", tmp_path, "--json").out)["track_record"]
     assert (keys["radio"], keys["walks"]) == ("atheros", 2)
     assert keys["scores"]["balanced_accuracy"] == record.scores.balanced_accuracy

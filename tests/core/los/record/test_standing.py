@@ -6,6 +6,7 @@ from scipy.special import expit
 
 import sightwalk as sw
 from sightwalk.core.los.card import STARTER_PATH, read_card
+from sightwalk.core.los.looks import Looks
 from sightwalk.core.los.record.calibration import ConfidenceCurve
 from sightwalk.core.los.record.lineage import tag_of
 from sightwalk.core.los.record.standing import CampaignRecord
@@ -19,7 +20,7 @@ START_S = np.arange(0, 9.5, 0.5)
 
 
 def margins(rng, los, skill=2.0, zero=0.0):
-    """Half of the scatter belongs to the place. The true log odds are skill * (margin - zero) / 2."""
+    """Half of the scatter belongs to the place. The log odds are skill * (margin - zero) / 2."""
     scatter = rng.normal(size=(len(los), 1)) + rng.normal(size=(len(los), len(START_S)))
     return zero + np.where(los, skill, -skill)[:, None] + 2**0.5 * scatter
 
@@ -107,3 +108,11 @@ def test_calibration_changes_the_confidence_alone():
     assert not np.allclose(calibrated.confidence, found.confidence, atol=0.005)
     assert (calibrated.p_los == found.p_los).all()
     assert (calibrated.los == found.los).all()
+
+
+def test_a_stop_goes_by_the_zero_that_the_record_has_found():
+    los = np.arange(100) % 2 == 0
+    record = record_of(los, margins(np.random.default_rng(0), los, skill=3, zero=-2))
+    looks = Looks(START_S, START_S + 0.5, np.full(len(START_S), -0.5), np.eye(56)[: len(START_S)])
+    assert looks.verdict(0, 10, record).word == "LOS"
+    assert looks.verdict(0, 10, sw.TrackRecord(STARTER)).word == "NLOS?"
