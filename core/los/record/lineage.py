@@ -20,7 +20,7 @@ def tag_of(card: ModelCard) -> ModelTag:
     content = f"{card.architecture} {card.rule.packets} {card.seed} {created} {' '.join(walks)}"
     digest = hashlib.sha256(content.encode()).hexdigest()[:16]
     sample = tuple(walks[:_SAMPLED_WALKS])
-    return ModelTag(digest, card.architecture, card.rule.packets, created, sample)
+    return ModelTag(digest, card.architecture, card.rule.packets, created, len(walks), sample)
 
 
 def lineage(card: ModelCard, among: set[ModelTag]) -> set[ModelTag]:
@@ -32,7 +32,7 @@ def lineage(card: ModelCard, among: set[ModelTag]) -> set[ModelTag]:
 
     def is_forebear(other: ModelTag) -> bool:
         alike = (other.architecture, other.window) == (own.architecture, own.window)
-        shared = len(learned.intersection(other.walks))
-        return alike and other.created_utc <= own.created_utc and 2 * shared > len(other.walks)
+        shared = len(learned.intersection(other.sample))
+        return alike and other.created_utc <= own.created_utc and 2 * shared > len(other.sample)
 
     return {own, *filter(is_forebear, among)}

@@ -1,6 +1,6 @@
 """What a campaign's track record says of a model, by the walks' present labels. No torch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -27,7 +27,9 @@ from sightwalk.core.walks.catalogue.listing import Catalogue, ListedFile, Listin
 from sightwalk.core.walks.paths import RECORD_FILE
 
 # These are judgements. A stretch is the time under one label, from one change to the next.
-_RECENT_STRETCHES, _RECENT_WALKS = 100, 10  # the record reaches back until it holds both
+_RECENT_WALKS = 10  # the record reaches back at least so far,
+_RECENT_STRETCHES = 50  # and until it holds so many of each label,
+_OUTGROWN_STRETCHES = 12  # or only so many, to a model with under half of the present one's walks
 _CHECKED_STRETCHES = 8  # of each label, before a confidence is shown
 _CHECKED_WALKS = 3
 _CHECKED_WITHIN = 0.10  # half the interval. A confidence is then expected to be off by about 0.04
@@ -186,7 +188,7 @@ class CampaignRecord:
 
     def of(self, card: ModelCard, radio: RadioKind) -> TrackRecord:
         if (key := (tag_of(card).id, radio)) not in self._known:
-            self._known[key] = TrackRecord(card, radio, _recent(self._trials(card, radio)))
+            self._known[key] = TrackRecord(card, radio, self._recent_trials(card, radio))
         return self._known[key]
 
     def of_walk(self, card: ModelCard, walk: Walk) -> TrackRecord:
@@ -210,14 +212,23 @@ class CampaignRecord:
         models = lineage(card, {each.model for each, _ in self._scored})
         return [(each, entry) for each, entry in self._scored if each.model in models]
 
-    def _trials(self, card: ModelCard, radio: RadioKind) -> Iterator[Trial]:
-        """Give the latest first. Of two scores of a walk, the first counts."""
+    def _recent_trials(self, card: ModelCard, radio: RadioKind) -> list[Trial]:
+        """Of two scores of a walk, the first counts."""
         first: dict[Path, tuple[ScoredWalk, ListedFile]] = {}
         for each, entry in self._of_lineage(card):
             if each.radio == radio and len(each.windows):
                 first.setdefault(entry.path, (each, entry))
-        trials = (Trial.of(*pair) for pair in reversed(first.values()))
-        return (trial for trial in trials if len(trial.los))
+        trials: list[Trial] = []
+        stretches = np.zeros(2, int)
+        for each, entry in reversed(first.values()):
+            outgrown = 2 * each.model.walks < len(card.walks)
+            wanted = _OUTGROWN_STRETCHES if outgrown else _RECENT_STRETCHES
+            if len(trials) >= _RECENT_WALKS and stretches.min() >= wanted:
+                break
+            if len((trial := Trial.of(each, entry)).los):
+                trials.append(trial)
+                stretches += [trial.stretches(True), trial.stretches(False)]
+        return trials[::-1]
 
 
 def read_record(folder: Path, listing: Listing | None = None) -> CampaignRecord:
@@ -249,19 +260,6 @@ def _can_be_scored(entry: ListedFile) -> bool:
 def _start(entry: ListedFile) -> float:
     started = entry.info and entry.info.started_utc
     return started.timestamp() if started else -np.inf
-
-
-def _recent(latest_first: Iterator[Trial]) -> list[Trial]:
-    """A long run of one label never pushes the other out of the record."""
-    taken: list[Trial] = []
-    stretches = np.zeros(2, int)
-    for trial in latest_first:
-        taken.append(trial)
-        stretches += [trial.stretches(True), trial.stretches(False)]
-        enough = len(taken) >= _RECENT_WALKS and stretches.sum() >= _RECENT_STRETCHES
-        if enough and stretches.min() >= _RECENT_STRETCHES // 4:
-            break
-    return taken[::-1]
 
 
 def _title(radio: RadioKind) -> str:

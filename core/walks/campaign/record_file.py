@@ -36,7 +36,8 @@ class ModelTag:
     architecture: str
     window: int
     created_utc: str  # in ISO 8601
-    walks: tuple[str, ...]  # a sample of its training walks' fingerprints
+    walks: int  # that it was trained on
+    sample: tuple[str, ...]  # of their fingerprints
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,8 +104,8 @@ def _parsed(windows: NDArray[Any], details: Mapping[str, Any]) -> list[ScoredWal
 
 def _parsed_model(details: Mapping[str, Any]) -> ModelTag:
     id_, architecture, created = (str(details[k]) for k in ("id", "architecture", "created_utc"))
-    walks = tuple(map(str, details["walks"]))
-    return ModelTag(id_, architecture, int(details["window"]), created, walks)
+    walks, sample = int(details["walks"]), tuple(map(str, details["sample"]))
+    return ModelTag(id_, architecture, int(details["window"]), created, walks, sample)
 
 
 def _parsed_radio(details: Mapping[str, Any]) -> RadioKind:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -5,7 +6,7 @@ import pytest
 from scipy.special import expit
 
 import sightwalk as sw
-from sightwalk.core.los.card import STARTER_PATH, read_card
+from sightwalk.core.los.card import STARTER_PATH, TrainedWalk, read_card
 from sightwalk.core.los.looks import Looks
 from sightwalk.core.los.record.calibration import ConfidenceCurve
 from sightwalk.core.los.record.lineage import tag_of
@@ -25,7 +26,7 @@ def margins(rng, los, skill=2.0, zero=0.0):
     return zero + np.where(los, skill, -skill)[:, None] + 2**0.5 * scatter
 
 
-def record_of(los, margin, transmitter=None):
+def record_of(los, margin, transmitter=None, scorers=(), card=STARTER):
     """Make a walk of ten seconds for each label."""
     scored, entries = [], []
     for number, (label, own) in enumerate(zip(los, margin, strict=True)):
@@ -33,7 +34,9 @@ def record_of(los, margin, transmitter=None):
             Identity("", {Stream.CSI: f"f{number}"}),
             np.c_[START_S, START_S + 0.5, own],
         )
-        scored.append(ScoredWalk(identity, tag_of(STARTER), RADIO, 7, windows))
+        scored.append(
+            ScoredWalk(identity, tag_of(scorers[number] if scorers else card), RADIO, 7, windows)
+        )
         labels, info = (
             Labels.from_spans([(0, 10, Label(int(label)))]),
             WalkInfo(transmitter=transmitter),
@@ -41,7 +44,7 @@ def record_of(los, margin, transmitter=None):
         entries.append(
             ListedFile(Path(f"{number}.h5"), info=info, identity=identity, labels=labels)
         )
-    return CampaignRecord(scored, Listing(entries=entries)).of(STARTER, RADIO)
+    return CampaignRecord(scored, Listing(entries=entries)).of(card, RADIO)
 
 
 def test_trust_is_earned_in_steps():
@@ -68,6 +71,16 @@ def test_old_walks_drop_out_unless_they_hold_the_only_examples_of_a_label():
     assert improved.words == "right 100% on your last 100 walks"
     los[40:] = True
     assert record_of(los, margins(rng, los)).walks == 300
+
+
+def test_a_forebear_with_under_half_the_walks_counts_only_while_there_is_little_else():
+    def card(walks):
+        return replace(STARTER, walks=[TrainedWalk("", "", f"{n:03}", False) for n in range(walks)])
+
+    los = np.arange(80) % 2 == 0
+    margin, scorers = margins(np.random.default_rng(0), los), [card(10)] * 40 + [card(30)] * 40
+    reach = [record_of(los, margin, None, scorers, card(walks)).walks for walks in (40, 70)]
+    assert reach == [40, 24]
 
 
 def test_a_walk_whose_transmitter_was_changed_leaves_the_record():
