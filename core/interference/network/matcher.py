@@ -21,7 +21,7 @@ from sightwalk.core.interference.network.model import KEY, NAMED, shipped_networ
 from sightwalk.core.interference.signature import MHZ, step_hz
 
 MAX_CELL_HZ = 1 * MHZ  # bins are taken together only up to this width
-STRANGER_LOG_ODDS = 2.0  # set on simulated Wi-Fi of many kinds, which seldom passes it
+STRANGER_LOG_ODDS = 4.0  # passed by about 4% of simulated windows of crowded Wi-Fi
 STRANGER_SWEEPS, MIN_STRANGER_SWEEPS = 0.25, 4  # the share, and count, that must catch it
 MAX_SPUR_DB = 18.0  # over the floor, of those that it was trained on
 SECTION_STEP = MAX_CELLS // 4  # in cells, between the starts of the sections that devices use
