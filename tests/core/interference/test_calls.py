@@ -30,7 +30,7 @@ def test_what_is_learned_is_detected_and_fitted_through_a_file(tmp_path):
     fit = fit_path_loss(walk_past(CAMERA, 3), path, "camera")
     assert fit.exponent == pytest.approx(3, abs=0.6)
     for result in (learned.library, found, history, fit):
-        assert len(repr(result)) < 600
+        assert len(repr(result)) < 900  # a screenful, with the table of 13 channels
         assert result.figures()
     assert "dBm" not in f"{found}{history}{history.chart().y_name}"
 
