@@ -115,6 +115,7 @@ def model_of(campaign: Campaign) -> Path:
 def write_model(
     path: Path, card: ModelCard, weights: Weights, *, force: bool = False, **beside_card: object
 ) -> None:
+    """`beside_card` is JSON that no output depends on, such as the model's figures."""
     details = asdict(card) | {"created_utc": card.created_utc.isoformat()}
     MODEL_FORMAT.write(path, weights, details | beside_card, force=force)
 

@@ -37,8 +37,8 @@ class ModelComparison:
         Each walk gives one pair of scores, so that one which is hard for both adds no doubt.
         """
         won = new_right.astype(np.int8) - old_right
-        windows = np.array([np.bincount(walk, label) for label in (los, ~los)])
-        gained = np.array([np.bincount(walk, won * label) for label in (los, ~los)])
+        windows = np.array([np.bincount(walk, label) for label in (los, ~los)], np.float64)
+        gained = np.array([np.bincount(walk, won * label) for label in (los, ~los)], np.float64)
         gain = float(np.mean(gained.sum(axis=1) / windows.sum(axis=1)))
         enough = np.count_nonzero(windows, axis=1).min() >= _FEWEST_WALKS
         return cls(windows.shape[1], gain, _interval(gained, windows) if enough else None)

@@ -114,7 +114,8 @@ class Learning(QObject):
         self.progress, self._failure = None, ""
         if (state := self._state) and not self._stopped:
             saved = self._saved
-            self._due = saved.basis != self._basis if saved else self._due or state.has_unscored
+            has_new = state.has_unscored or len(self._basis.walks) > len(state.card.walks)
+            self._due = saved.basis != self._basis if saved else self._due or has_new
             trains = self._due and self.enabled and not self._obstacle
             if trains or state.has_unscored:
                 self.progress = Progress("Starting", 0.0) if trains else None

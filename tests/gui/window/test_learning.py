@@ -105,7 +105,7 @@ def test_one_job_follows_each_change_to_the_labelled_walks_and_ends_with_the_win
     assert not psutil.pid_exists(job)
 
 
-def test_switched_off_it_still_keeps_the_track_record(technician):
+def test_switched_off_it_still_keeps_the_track_record_and_cut_short_it_starts_again(technician):
     folder = with_walks(technician, [])
     technician.start_campaign().workspace.learning.set_enabled(False)
     technician.close()
@@ -115,6 +115,10 @@ def test_switched_off_it_still_keeps_the_track_record(technician):
     assert workspace.learning.status == "Learning in the background is off."
     assert workspace.record.of_model(workspace.card)[0].walks == 1
     assert not learned_path(folder).parent.exists()
+
+    workspace.learning.set_enabled(True)
+    technician.close()
+    assert technician.start_campaign().workspace.learning.status == "Learning from 1 walk…"
 
 
 @pytest.mark.parametrize(
