@@ -25,6 +25,7 @@ _OTHER_KEYS = [
     ("Save a plot as PNG or SVG", "Right-click it"),
     ("Map: zoom in, out, or to the whole floor", "+, - or 0"),
     ("Review: show the route and the notes", "R"),
+    ("Review: list the model's verdict on each stop or stretch", "V"),
     ("Review: play or pause; step", "Space; Left, Right"),
     ("Review: previous or next label change", "[ or ]"),
     ("Review: next or previous disagreement", "D or Shift+D"),

@@ -60,6 +60,10 @@ class BackgroundPredictor(QObject):
         self._wanted = wanted
         self._held_until = 0.0
         self._against = Walk(0), CampaignRecord()
+        self._batch: _Batch | None
+        self.record: TrackRecord | None
+        self.disagreements: list[TimeSpan]
+        self.stretches: StretchVerdicts | None
         self._begin("No model is in use.", busy=False)
 
     async def predict(self, model_path: Path, walk: Walk) -> None:
@@ -124,11 +128,9 @@ class BackgroundPredictor(QObject):
 
     def _begin(self, problem: str, *, busy: bool) -> None:
         self.problem, self.busy = problem, busy
-        self._batch: _Batch | None = None
-        self.record: TrackRecord | None = None
+        self._batch = self.record = self.stretches = None
         self.predictions, self.verdicts = Predictions(), Labels()
-        self.disagreements: list[TimeSpan] = []
-        self.stretches: StretchVerdicts | None = None
+        self.disagreements = []
         self.changed.emit()
 
 
