@@ -5,9 +5,12 @@ import pytest
 import sightwalk as sw
 from sightwalk.core.live.analyses.floor_map import LiveMap, MapRequest
 from sightwalk.core.live.analyses.interferers import Interferers
-from sightwalk.core.maps.layers import LINK_LAYER, Layer, LayerKind
+from sightwalk.core.live.analyses.los_detector import LiveDetector
+from sightwalk.core.los.card import STARTER_PATH
+from sightwalk.core.maps.layers import LINK_LAYER, VERDICT_LAYER, Layer, LayerKind
 from sightwalk.core.system.clock import now
 from tests.core.interference.helpers import usual_library
+from tests.core.los.helpers import watch
 from tests.core.maps.planted import STOPS, walk
 
 CAMERA_LAYER = Layer(LayerKind.DEVICE, "analog camera")
@@ -64,3 +67,16 @@ def test_a_stopped_walk_stays_until_the_walks_are_listed_again(live, tmp_path, i
 
 def test_a_hidden_map_draws_nothing(live):
     assert walked(live, 0, 20).figure is None
+
+
+def test_the_walk_in_progress_has_a_verdict_for_each_stop_so_far(live):
+    live.use(model=STARTER_PATH)
+    walked(live, 0, 18)
+    indicated = watch(LiveDetector(sw.load_model()), walk(), end_s=18)[::3]
+    live.walk, live.request = (live.walk[0], indicated), MapRequest(layer=VERDICT_LAYER, stops=True)
+    live.update(now())
+    verdicts = [visit.readings[VERDICT_LAYER].verdict for visit in live.shown.stops.visits]
+    assert [each.word for each in verdicts] == [
+        each.word for each in sw.stop_verdicts("starter", walk())[:3]
+    ]
+    assert live.shown.figure.title == "The model's guess"
