@@ -59,16 +59,17 @@ class WalkPage(QWidget):
         self._beside = QSplitter(childrenCollapsible=False)
         self._beside.addWidget(plots)
         self.verdicts = VerdictsPanel(self.navigator, self.predictor)
-        self._beside.addWidget(listed := card("", (self.verdicts, 1), margin=6))
+        self._listed = card("", (self.verdicts, 1), margin=6)
+        self._beside.addWidget(self._listed)
         self._beside.setStretchFactor(0, 1)
-        listed.hide()
-        self.header.verdicts.toggled.connect(listed.setVisible)
+        self._listed.hide()
         self.route: RoutePanel | None = None  # built when it is first shown
         self.notes: NotesPanel | None = None
         bars = self.playback, self.edit_bar
         self.setLayout(column(self.header, (self._beside, 1), *bars, spacing=6))
 
         self.header.spectrum.clicked.connect(self._ask_for_spectrum)
+        self.header.verdicts.toggled.connect(self._show_verdicts)
         self.header.route.toggled.connect(self._show_route)
         self.header.route.setChecked(bool(len(document.walk.route) or document.walk.notes))
         self.navigator.view_changed.connect(self._follow_view)
@@ -113,12 +114,20 @@ class WalkPage(QWidget):
         comparing = self.predictor.compare(self.document.walk, self._record)
         self._tasks.start(comparing, replaces=_COMPARING)
 
+    def _show_verdicts(self, shown: bool) -> None:
+        """They take turns with the route: a small window has no room for both."""
+        if shown:
+            self.header.route.setChecked(False)
+        self._listed.setVisible(shown)
+
     def _show_route(self, shown: bool) -> None:
+        if shown:
+            self.header.verdicts.setChecked(False)
         if not self.route:
             self.route = RoutePanel(self.document, self.navigator, self._edit)
             self.notes = NotesPanel(self.document, self.navigator, self._edit)
             self._beside.addWidget(card("", (self.route, 1), self.notes, margin=6, spacing=4))
-            self._beside.setSizes([6000, 3000, 4000])  # which Qt takes as shares
+            self._beside.setSizes([6000, 0, 4000])  # which Qt takes as shares
             self._draw_route()
         if panel := self.route.parentWidget():
             panel.setVisible(shown)

@@ -20,6 +20,7 @@ class VerdictsPanel(QWidget):
         self.table, self.record = TextTable(), label("", "muted", wrap=True)
         self.table.setAccessibleName("Verdicts")
         self.table.setProperty("role", "compact")
+        self.setMinimumWidth(290)  # for its three columns
         self.setLayout(column((self.table, 1), self.record, spacing=4))
         self.table.itemClicked.connect(self._go_to)
         self.table.itemActivated.connect(self._go_to)
