@@ -21,7 +21,6 @@ from sightwalk.core.wording import count
 if TYPE_CHECKING:
     from sightwalk.core.interference.library import Library
     from sightwalk.core.los.model import Model
-    from sightwalk.core.report.content import ReportContent
 
 
 @dataclass(frozen=True, repr=False)
@@ -90,22 +89,15 @@ def report(
     `missing` are files of the campaign that are not there, as in a hand-over.
     """
     from sightwalk.core.report.content import report_on
+    from sightwalk.gui.report import write_report
 
     suffix = (output := Path(output)).suffix.lower()
     if suffix not in {".html", ".htm", ".pdf"}:
         raise SightwalkError(f"Cannot write a report as {output}. End its name with .html or .pdf.")
     check_writable(output, force=force)
     content = report_on(_saved(source), model, library, missing)
-    _write_report(content, output, force=force)
+    write_report(content, output, force=force)
     return Written([output], content.inputs)
-
-
-def _write_report(content: "ReportContent", output: Path, *, force: bool = False) -> None:
-    from sightwalk.gui.report import as_html, as_pdf
-
-    html, is_pdf = as_html(content.title, content.parts), output.suffix.lower() == ".pdf"
-    with written_whole(output, force=force) as draft:
-        draft.write_bytes(as_pdf(html) if is_pdf else html.encode(errors="replace"))
 
 
 def export(
@@ -162,10 +154,11 @@ def hand_over(source: Path, output: Path, **options: Any) -> Written:
     from sightwalk.core.report.content import report_on
     from sightwalk.core.walks.campaign import handover
     from sightwalk.gui.plots.pictures import figures_picture
+    from sightwalk.gui.report import write_report
 
     def add_report(folder: Path, missing: Sequence[Skipped]) -> None:
         content = report_on(folder, missing=missing)
-        _write_report(content, folder / "report.html", force=True)
+        write_report(content, folder / "report.html", force=True)
         for each in content.attachments:
             made = each.content() if callable(each.content) else figures_picture([each.content])
             handover.attach(folder, each.name, each.ending, made)

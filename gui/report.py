@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from html import escape
+from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QMarginsF, QSizeF
 from PySide6.QtGui import QPageLayout, QPageSize, QPdfWriter, QTextDocument
@@ -9,7 +10,9 @@ from PySide6.QtGui import QPageLayout, QPageSize, QPdfWriter, QTextDocument
 from sightwalk.core.charts import Heatmap, Map, Table, image_html
 from sightwalk.core.measurements import Labels, Walk
 from sightwalk.core.measurements.traces import CsiTrace
+from sightwalk.core.report.content import ReportContent
 from sightwalk.core.report.parts import Caution, Heading, Part, WalkOverview
+from sightwalk.core.storage import written_whole
 from sightwalk.gui.plots.canvas import Canvas, as_png, as_svg
 from sightwalk.gui.plots.items import label_bars
 from sightwalk.gui.plots.pictures import (
@@ -24,6 +27,12 @@ from sightwalk.resources import resource
 
 WIDTH = 680  # of a picture, in CSS pixels: it fits A4 within its margins
 _OVERVIEW_ROWS = 1500  # about one for each of the picture's pixels
+
+
+def write_report(content: ReportContent, output: Path, *, force: bool = False) -> None:
+    html, is_pdf = as_html(content.title, content.parts), output.suffix.lower() == ".pdf"
+    with written_whole(output, force=force) as draft:
+        draft.write_bytes(as_pdf(html) if is_pdf else html.encode(errors="replace"))
 
 
 def as_html(title: str, parts: Iterable[Part]) -> str:
