@@ -38,7 +38,6 @@ BANDS = {
     "5 GHz low": SweepSettings(5150e6, 5350e6),
     "5 GHz middle": SweepSettings(5470e6, 5730e6),
     "5 GHz high": SweepSettings(5725e6, 5895e6),
-    "5 GHz": SweepSettings(5150e6, 5895e6),
     "6 GHz low": SweepSettings(5925e6, 6425e6),
     "6 GHz high": SweepSettings(6425e6, 7125e6),
 }

@@ -167,7 +167,7 @@ def _mistake(path: Path) -> str:
     known = (advice for start, advice in _MISTAKES.items() if head.startswith(start))
     return (not is_workbook(head) and next(known, "")) or (
         "it is not a CSI log, a recording or a spectrum file, nor a table headed like "
-        "distance_m,power_dbm. Choose another file."
+        "distance_m,power_dbm or x_m,y_m,power_dbm. Choose another file."
     )
 
 

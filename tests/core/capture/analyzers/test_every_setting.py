@@ -32,8 +32,8 @@ def rfexplorer(model, settings=BAND, points=None):
 def test_an_rf_explorer_sweeps_truly_and_as_foreseen_in_every_band(model, points):
     for name, band in BANDS.items():
         rig = rfexplorer(model, band, points)
-        if name.startswith("5") and not model.startswith("6G"):
-            with pytest.raises(InstrumentError, match="does not reach 5,"):
+        if name.startswith("6") or (name.startswith("5") and not model.startswith("6G")):
+            with pytest.raises(InstrumentError, match=f"does not reach {name[0]},"):
                 rig.run(10)
             continue
         first, second = rig.next_sweeps(2, within_s=75)
