@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from sightwalk.core.charts import Area
 from sightwalk.core.measurements import to_dbm, to_mw
 
-PLACE_M = 1.0  # readings in one square of this size are of one place
+PLACE_M = 1.0  # between stops, the readings in one square of this size are of one place
 MAX_CELLS = 250_000
 
 Floats = NDArray[np.float64]
@@ -67,14 +67,27 @@ class Survey:
 
     def powers(self) -> Places:
         """Give each place the mean, in milliwatts, of the readings that were heard there."""
-        place = cell_numbers(self.xy_m / PLACE_M)
+        place = self._places()
         heard = np.bincount(place, self.heard)
         mean_mw = np.bincount(place, to_mw(self.value)) / np.maximum(heard, 1)
         return Places(means(place, self.xy_m), np.where(heard, to_dbm(mean_mw), -np.inf))
 
     def shares(self) -> Places:
-        place = cell_numbers(self.xy_m / PLACE_M)
+        place = self._places()
         return Places(means(place, self.xy_m), means(place, self.value))
+
+    def _places(self) -> NDArray[np.intp]:
+        """Number each reading's place: its stop, or else its square of the floor.
+
+        A table's rows are stops, unless they follow each other as closely as a tracker's do.
+        """
+        _, spot, readings = np.unique(self.xy_m @ [1, 1j], return_inverse=True, return_counts=True)
+        steps_m = np.hypot(*np.diff(self.xy_m, axis=0).T)
+        is_track = steps_m.any() and np.median(steps_m[steps_m > 0]) < PLACE_M / 2
+        is_stop = np.where(np.isnan(self.time_s), not is_track, readings[spot] > 1)
+        square_m = (np.floor(self.xy_m / PLACE_M) + 0.5) * PLACE_M
+        at_m = np.where(is_stop[:, None], self.xy_m.round(1), square_m)
+        return np.unique(at_m @ [1, 1j], return_inverse=True)[1]
 
 
 @dataclass(frozen=True)

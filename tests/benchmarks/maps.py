@@ -6,6 +6,7 @@ import tracemalloc
 from collections import defaultdict
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 from scipy.interpolate import Rbf
@@ -163,6 +164,22 @@ def switched_off():
     print(f"off near it: {median[0]:.1f} m off; holds {mean[2]:.0%}; noticed {mean[4]:.0%}")
 
 
+def continuous_walks():
+    """In these two real walks the beacon moved, so each fixed receiver stands in for a source."""
+    with (SURVEYS / "transmitters.csv").open() as file:
+        placed = {
+            Path(row["file"]).stem: row for row in csv.DictReader(file) if "tetam" in row["file"]
+        }
+    rows = []
+    for path, (name, row) in product(sorted(SURVEYS.glob("extras/*walk*")), placed.items()):
+        source_m = np.array([float(row["x_m"]), float(row["y_m"])])
+        rows.append(judged(sw.locate(path, device=name), source_m))
+    median, held = np.median(rows, axis=0), np.sum(rows, axis=0)[2]
+    print(
+        f"walks: {median[0]:.1f} m off, strongest {median[1]:.1f}; {held:.0f} of {len(rows)} hold"
+    )
+
+
 def timed(name, work):
     work()
     began = time.perf_counter()
@@ -194,6 +211,7 @@ def main():
     accuracy()
     guidance()
     switched_off()
+    continuous_walks()
     speed()
 
 

@@ -150,6 +150,12 @@ def test_any_readings_give_a_proper_answer_or_advice(rows):
     assert (expected.low_dbm < expected.high_dbm).all()
 
 
+def test_each_stop_is_a_place_however_near_the_next():
+    found = sw.locate(sw.Survey.of([0.1, 0.7, 0.7, 5], [0.1, 0.7, 0.7, 0], [-50, -40, -50, -60]))
+    assert (found.map.places, found.strongest) == (3, (0.7, 0.7))
+    assert found.strongest_dbm == pytest.approx(-42.6, abs=0.05)
+
+
 def test_places_that_cannot_be_of_one_site_are_refused():
     with pytest.raises(sw.FormatError, match="Check their unit"):
         sw.locate(sw.Survey.of([0, 5, 90_000], [0, 3, 0], [-50, -60, -70]))
