@@ -61,7 +61,8 @@ def test_a_better_model_is_offered_between_walks_and_adopted_only_when_asked(tec
     technician.close()
     workspace = technician.start_campaign().workspace
     assert technician.banner("model").startswith("A better model is ready.")
-    assert technician.window.tasks.idle
+    assert workspace.learning.progress is None
+    assert not workspace.record.unscored(workspace.card)
 
     walk = folder / "walk 0.h5"
     for excluded in (True, False):
