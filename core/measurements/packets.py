@@ -30,7 +30,7 @@ class Flag(IntFlag):
 HEADER = np.dtype(
     [
         ("arrival_s", "<f8"),  # by the computer's clock; NaN in an imported log
-        ("clock_us", "<u8"),  # the card's own clock, as received
+        ("clock_us", "<u8"),  # the radio's own clock, as received
         ("transmitter", "<u8"),  # MAC address; 0 where unknown
         ("channel_mhz", "<u2"),
         ("payload_bytes", "<u2"),
@@ -94,8 +94,8 @@ class Packets(Series["Packets"]):
         if len(parts) < 2:
             return parts[0] if parts else cls.empty()
         subcarriers = max((part.subcarriers for part in parts), key=len)
-        _, rx, streams = np.max([part.largest_shape for part in parts], axis=0)
-        padded = [part.padded(subcarriers, rx, streams) for part in parts]
+        largest = np.max([part.iq.shape[1:4] for part in parts], axis=0)  # no tones if without CSI
+        padded = [part._padded(*largest) for part in parts]
         implied = all(part._is_implied_beside(subcarriers) for part in parts)
         return cls(
             np.concatenate([part.time_s for part in padded]),
@@ -171,16 +171,16 @@ class Packets(Series["Packets"]):
         implied = subcarriers if tones == len(subcarriers) else HT_SUBCARRIERS.get(tones, ())
         return own is subcarriers or np.array_equal(own, implied)
 
-    def padded(self, subcarriers: NDArray[np.int16], rx: int, streams: int) -> "Packets":
-        """Grow to a shape that is at least as large on every axis."""
-        if self.largest_shape == (len(subcarriers), rx, streams):
+    def _padded(self, tones: int, rx: int, streams: int) -> "Packets":
+        """Grow `iq` and the RSSI to a shape that is at least as large on every axis."""
+        if self.iq.shape[1:4] == (tones, rx, streams):
             return self
         _, own_tones, own_rx, own_streams, _ = self.iq.shape
-        iq = np.zeros((len(self), len(subcarriers), rx, streams, 2), np.int16)
+        iq = np.zeros((len(self), tones, rx, streams, 2), np.int16)
         iq[:, :own_tones, :own_rx, :own_streams] = self.iq
         rssi_dbm = np.full((len(self), rx), np.nan, np.float32)
         rssi_dbm[:, :own_rx] = self.rssi_dbm
-        return replace(self, iq=iq, rssi_dbm=rssi_dbm, subcarriers=subcarriers)
+        return replace(self, iq=iq, rssi_dbm=rssi_dbm)
 
     def heard_from(self, transmitter: int) -> "Packets":
         """Flag every packet that another transmitter sent, and none that this one did."""
