@@ -14,7 +14,7 @@ from sightwalk.core.system.clock import now
 
 # These are judgements.
 QUIET_S = 0.5  # a board that opening has reset prints its boot text sooner than this
-PATIENCE_S = 3.0  # for a board to finish booting, and be tried at its likeliest rates
+PATIENCE_S = 3.0  # for a board to boot; from its first bytes, to be tried at its likeliest rates
 DWELL_S = 0.25  # at each baud rate
 LIKELIEST_BAUDS = 3
 POLL_S = 0.01
@@ -30,26 +30,30 @@ def listen(
     radios: Sequence[Radio],
     drivers: Sequence[type[Driver]],
     stopped: Callable[[], bool] = lambda: False,
+    *,
+    patient: bool,
 ) -> Radio | type[Driver] | None:
     """Give whichever is heard, or None if the port is silent or unintelligible.
 
-    It begins at the port's own rate, and may leave it at another.
+    It begins at the port's own rate, and may leave it at another. If `patient`, it waits out a
+    board that boots in silence.
     """
     likeliest = [baud for radio in radios for baud in radio.bauds[:LIKELIEST_BAUDS]]
-    began, ever_heard = now(), False
+    end, ever_heard = now() + (PATIENCE_S if patient else QUIET_S), False
     for baud in cycle([port.baudrate, *likeliest]):
         if baud != port.baudrate:
             with suppress(OSError, ValueError):  # not every bridge has every rate
                 port.baudrate = baud
-        heard, end = b"", now() + (DWELL_S if ever_heard else QUIET_S)
-        while now() < end and not stopped():
+        heard, next_rate_at = b"", now() + DWELL_S if ever_heard else end
+        while now() < next_rate_at and not stopped():
             time.sleep(POLL_S)
             heard += port.read(port.in_waiting)
             if radio := next((each for each in radios if each.recognises(heard)), None):
                 return radio
             if driver := next((each for each in drivers if each.recognises(heard)), None):
                 return driver
-        ever_heard |= bool(heard)
-        if stopped() or not ever_heard or now() - began > PATIENCE_S:
+            if heard and not ever_heard:
+                ever_heard, next_rate_at, end = True, now() + QUIET_S, now() + PATIENCE_S
+        if stopped() or now() >= end:
             break
     return None

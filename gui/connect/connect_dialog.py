@@ -100,7 +100,7 @@ class ConnectDialog(Dialog):
         self.transmitter = _transmitters(setup.transmitter, health)
         analyzer_form = self._analyzer_form(setup.sweep)
         self.listen = button("Identify by listening", lambda: Tasks.of(self).start(self._listen()))
-        self.listen.setToolTip("Opens each free USB serial port for 3 s, and writes nothing.")
+        self.listen.setToolTip("Opens each free USB serial port, listens, and writes nothing.")
         super().__init__(
             parent,
             "Connect instruments",

@@ -81,7 +81,7 @@ def _hear(device: str, kinds: list[_Kind]) -> _Kind | None:
     if radios:
         baud = drivers[0].BAUD if drivers else radios[0].bauds[0]
         with suppress(OSError), open_to_listen(device, baud) as port:
-            return listen(port, radios, drivers)
+            return listen(port, radios, drivers, patient=True)
     return None
 
 

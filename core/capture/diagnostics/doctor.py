@@ -76,7 +76,7 @@ def examine(
     def tap(direction: str, data: bytes) -> None:
         raw[direction] += data[: MAX_RAW_BYTES - len(raw[direction])]
 
-    recorder = Recorder(keep, seal, tap)
+    recorder = Recorder(keep, seal, tap, patient=True)
     try:
         recorder.connect(setup)
         began, latest_start, told = now(), now() + RADIO_WAIT_S, False

@@ -32,6 +32,7 @@ class Recorder:
     """One thread makes every call, and calls `tick` every TICK_S. `emit` is called from any.
 
     Every time is on the shared clock. Only the journal counts from the start of its walk.
+    If `patient`, it listens longer to an analyzer's silent port, which may have a radio booting.
     """
 
     def __init__(
@@ -40,7 +41,10 @@ class Recorder:
         seal: Seal,
         tap: Tap | None = None,
         clock: Callable[[], float] = now,
+        *,
+        patient: bool = False,
     ) -> None:
+        self._sweep_source = partial(sweep_source, tap=tap, patient=patient)
         self._emit, self._seal, self._tap, self._clock = emit, seal, tap, clock
         self._csi = PacketFeed(partial(self._gap_edge, Stream.CSI), clock)
         self._spectrum = SweepFeed(partial(self._gap_edge, Stream.SPECTRUM), clock)
@@ -63,7 +67,7 @@ class Recorder:
         if setup.csi != old.csi:
             self._csi.attach(packet_source(setup.csi, self._tap) if setup.csi else None)
         if (name := setup.analyzer) != old.analyzer or (name and setup.sweep != old.sweep):
-            self._spectrum.attach(sweep_source(name, self._tap, setup.sweep) if name else None)
+            self._spectrum.attach(self._sweep_source(name, setup.sweep) if name else None)
 
     def wait_until_open(self) -> None:
         """Wait until each source has been tried, and raise if one could not be opened."""

@@ -24,8 +24,11 @@ CLOSING_PAUSE_S = 0.05  # a unit may lose a command that comes while it obeys th
 
 
 class AnalyzerSource(Source[Sweeps]):
-    def __init__(self, name: str, tap: Tap | None, settings: SweepSettings | None) -> None:
+    def __init__(
+        self, name: str, tap: Tap | None, settings: SweepSettings | None, *, patient: bool
+    ) -> None:
         super().__init__(name, tap)
+        self._patient = patient
         self._drivers, self._port = split_source(name)
         self._settings = settings
         self._sweeps: deque[Sweeps] = deque()
@@ -72,7 +75,9 @@ class AnalyzerSource(Source[Sweeps]):
         ids = [usb_id] if usb_id else [kind.USB_ID for kind in candidates]
         if not (radios := [radio for each in ids for radio in radios_on(each)]):
             return
-        if isinstance(heard := listen(port, radios, candidates, self.stopping.is_set), Radio):
+        heard = listen(port, radios, candidates, self.stopping.is_set, patient=self._patient)
+        if isinstance(heard, Radio):
+            self._patient = True  # the next try may restart it
             raise InstrumentError(
                 f"{self._port} has an {heard.title}, not an analyzer. "
                 f"Choose it as the radio, with {heard.name}:{self._port}."

@@ -26,8 +26,12 @@ def packet_source(name: str, tap: Tap | None) -> Source[Packets]:
     return PacketSource(PortTransport(port), port.decoder, tap=tap)
 
 
-def sweep_source(name: str, tap: Tap | None, settings: SweepSettings | None) -> Source[Sweeps]:
-    return ReplaySource(name, Sweeps) if is_stored(name) else AnalyzerSource(name, tap, settings)
+def sweep_source(
+    name: str, settings: SweepSettings | None, *, tap: Tap | None, patient: bool
+) -> Source[Sweeps]:
+    if is_stored(name):
+        return ReplaySource(name, Sweeps)
+    return AnalyzerSource(name, tap, settings, patient=patient)
 
 
 def is_stored(name: str) -> bool:

@@ -2,6 +2,7 @@ import hashlib
 import json
 import random
 import zipfile
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import replace
 from functools import cache
@@ -9,7 +10,10 @@ from functools import cache
 import numpy as np
 import pytest
 import serial
+from serial.tools.list_ports_common import ListPortInfo
 
+from sightwalk.core.capture.diagnostics import discovery
+from sightwalk.core.capture.diagnostics.doctor import examine
 from sightwalk.core.capture.diagnostics.preflight import check_radio
 from sightwalk.core.capture.health import Health, StreamHealth, StreamState
 from sightwalk.core.capture.setup import Setup
@@ -170,6 +174,29 @@ def test_a_board_chosen_as_the_analyzer_is_heard_and_never_written_to(recorder, 
         recorder.latest.spectrum.message
     )
     assert board.received == b""
+
+
+@slow
+@pytest.mark.parametrize("chosen", [False, True])
+def test_doctor_waits_for_a_board_that_boots_in_silence(wire, tmp_path, monkeypatch, chosen):
+    port = ListPortInfo(str(tmp_path / "port"))
+    port.vid, port.pid = 0x10C4, 0xEA60
+    monkeypatch.setattr(discovery, "comports", lambda: [port])
+    with ThreadPoolExecutor() as pool:
+        if chosen:
+            asked = pool.submit(examine, Setup(analyzer=port.device), 0.1, None, print)
+        else:
+            asked = pool.submit(discovery.discover, listening=True)
+        wait([asked], timeout=1.5)
+        received = b""
+        while wait([asked], timeout=0.05).not_done:
+            received += wire.read()
+            wire.write(line())
+    assert received + wire.read() == b""
+    if chosen:
+        assert "has an ESP32, not an analyzer" in asked.result().checks[0].fix
+    else:
+        assert [(found.stream, found.heard) for found in asked.result()] == [("csi", True)]
 
 
 def checks_of(rate_hz, sent_hz, line_bytes=1300, baud=921_600, counted=True):
