@@ -34,6 +34,8 @@ _PAIRS = re.compile(
     r"(?<![0-9a-z])[0-9a-f]{2}([:\-_])(?:[0-9a-f]{2}\1){4,}[0-9a-f]{2}(?![0-9a-z])", _FLAGS
 )
 _CISCO = re.compile(r"(?<![0-9a-z.])(?:[0-9a-f]{4}\.){2}[0-9a-f]{4}(?![0-9a-z])", _FLAGS)
+# An ESP32's own USB port gives the board's address as its serial number, with or without colons.
+_USB_SERIAL = re.compile(r"(?<=_)[0-9a-f]{12}(?=-if\d\d)", _FLAGS)
 
 # A folder's name may hold spaces, but not the punctuation that ends a clause.
 _FOLDER = r"""(?:(?![.,;:] )[^/\\\n"']){1,80}[/\\]"""
@@ -167,6 +169,8 @@ class Mask:
 
     def _unknown(self, text: str, changes: list[_Change]) -> Iterator[_Change]:
         """Dashes between numbers are a date or a list, unless a pair has a letter in it."""
+        for found in _USB_SERIAL.finditer(text):
+            yield self._respelled(text, list(range(*found.span())), int(found[0], 16))
         for found in (*_PAIRS.finditer(text), *_CISCO.finditer(text)):
             places = [digit.start() for digit in _DIGIT.finditer(text, *found.span())]
             letters = [count for count, at in enumerate(places) if text[at].isalpha()]

@@ -244,3 +244,12 @@ def test_a_table_is_masked_in_the_encoding_that_it_was_saved_in(campaign, tmp_pa
     address = masked.split("Büro ")[1][:17]
     assert address.startswith("06:53:57:")
     assert masked == table.format(address)
+
+
+@pytest.mark.parametrize(
+    ("own", "masked"),
+    [("F4:12:FA:9B:3C:7D", "06:53:57:00:00:01"), ("7CDFA1E2B3C4", "065357000001")],
+)
+def test_a_boards_own_address_is_masked_in_the_name_of_its_port(own, masked):
+    source = "esp32:/dev/serial/by-id/usb-Espressif_ESP32-S3_{}-if00"
+    assert Mask().text(source.format(own)) == source.format(masked)
