@@ -42,7 +42,7 @@ def _explain_no_qt(error: ImportError) -> str:
     if sys.platform == "linux" and kernel < QT_KERNEL:
         return (
             f"Linux {platform.release()} is too old for Qt 6, which needs 4.11, so no window, plot "
-            "or report can be made here. Use `sightwalk record`, or send the card's packets to "
+            "or report can be made here. Use `sightwalk record`, or send the radio's packets to "
             "another computer with forward_csi.py."
         )
     cause = " ".join(str(error).split())

@@ -32,7 +32,7 @@ COMMANDS = {
     "locate": "Find where a device, an unknown or a transmitter is",
     "study": "Compare methods",
     "emulate": "Play a file, or the simulator, as an instrument",
-    "transmit": "Send the paced packets that the card measures",
+    "transmit": "Send the paced packets that a radio measures",
     "doctor": "Check an instrument",
 }
 Draw = Callable[..., object]  # as `gui.api.plot`, for --plot

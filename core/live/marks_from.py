@@ -7,7 +7,7 @@ from sightwalk.core.measurements import MarksFrom
 
 
 def is_measured(marks_from: MarksFrom, setup: Setup) -> bool:
-    """Say whether an instrument gives its power: a card the link's, an analyzer a device's."""
+    """Say whether an instrument gives its power: a radio the link's, an analyzer a device's."""
     return bool(setup.analyzer if marks_from.device else setup.csi)
 
 

@@ -1,4 +1,4 @@
-"""Readings of the Wi-Fi link, from the card's RSSI."""
+"""Readings of the Wi-Fi link, from the radio's RSSI."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -24,7 +24,7 @@ from sightwalk.core.pathloss.readings import Conditions, Origin, Readings, Spans
 from sightwalk.core.pathloss.silence import LIKELY, fades, heard_or_faded
 
 SPAN_S = 0.5  # at a walking pace, a few wavelengths: enough to average fast fading
-# Near the card's limit only the packets that fading lifts get through, so their mean reads high.
+# Near the radio's limit only the packets that fading lifts get through, so their mean reads high.
 FRINGE_DB = 3.0
 LINK_LOST_DBM = -82.0  # the sensitivity that IEEE 802.11 asks for at the slowest OFDM rate
 HIGHEST_FLOOR_DBM = -78.0  # a link that stops once at a stronger level was not lost in the noise

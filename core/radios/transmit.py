@@ -1,4 +1,4 @@
-"""Steady traffic for the card to measure."""
+"""Steady traffic for a radio to measure."""
 
 import errno
 import socket

@@ -16,7 +16,7 @@ from sightwalk.core.walks.summary import Summary
 from sightwalk.core.wording import clock, count
 
 MOST_GAPS = 50  # about a page
-_INSTRUMENTS = {Stream.CSI: "Wi-Fi card", Stream.SPECTRUM: "Analyzer"}
+_INSTRUMENTS = {Stream.CSI: "Radio", Stream.SPECTRUM: "Analyzer"}
 
 
 def opening(title: str, listing: Listing) -> Iterator[Part]:

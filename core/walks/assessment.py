@@ -22,7 +22,7 @@ DOUBLE_PRESS_S = 1.5  # the same key again within this leaves no room for a miss
 SUSTAINED_S = 3.0  # of disagreement: well over a late press and the model's window together
 MAX_PLACES = 3  # named in one finding
 
-_SOURCES = {Stream.CSI: "Wi-Fi card", Stream.SPECTRUM: "analyzer"}
+_SOURCES = {Stream.CSI: "radio", Stream.SPECTRUM: "analyzer"}
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ class Preflight:
             Check(
                 "Model",
                 fits,
-                "It fits this input." if fits else verdict.note or f"{verdict.state.value}.",
+                "It fits this input." if fits else _sentence(verdict.note or verdict.state.value),
                 "Recording is unaffected. Label a few walks here, and train on them.",
             ),
             Check(
@@ -137,3 +137,7 @@ class PreflightDialog(Dialog):
         self.setMinimumHeight(self.heightForWidth(max(self.width(), self.minimumWidth())))
         ready = all(check.passed for check in required)
         say(self.accept_button, "Record" if ready else "Record anyway", "primary" if ready else "")
+
+
+def _sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:].removesuffix('.')}."

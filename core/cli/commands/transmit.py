@@ -1,4 +1,4 @@
-"""`sightwalk transmit`: the paced packets that the card measures."""
+"""`sightwalk transmit`: the paced packets that a radio measures."""
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
@@ -16,7 +16,7 @@ DISCARD_PORT = 9
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("address", metavar="HOST[:PORT]", help="the receiving card; the port is 9 unless given")
+    add("address", metavar="HOST[:PORT]", help="the receiver; the port is 9 unless given")
     add("--rate", type=positive(float), default=100.0, metavar="N", help="packets/s (default 100)")
     add("--bytes", type=positive(int), default=100, metavar="N", help="in each (default 100)")
     add("--seconds", type=positive(float), default=inf, metavar="N", help="default: until Ctrl+C")

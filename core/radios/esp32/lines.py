@@ -33,7 +33,7 @@ from sightwalk.core.radios.esp32.scanning import (
     count_between,
     next_of,
 )
-from sightwalk.core.radios.records import at_every_byte, distinct, rows_by_key
+from sightwalk.core.radios.records import at_every_byte, distinct, rows_by_key, swapped
 
 MARK = b"CSI_DATA"
 MAX_RECORD_BYTES = 8192  # the longest list is 612 values, of up to 8 characters each
@@ -191,16 +191,11 @@ def _by_layout(
                 shown = field.shown_by(kind, pairs)
                 pairs, taken = pairs[shown], rows[shown]
             if len(taken):
-                yield taken, field.layout(kind), _swapped(pairs.take(field.positions, axis=1))
+                words = pairs.take(field.positions, axis=1).view(np.uint32)  # imaginary first
+                yield taken, field.layout(kind), swapped(words)[..., None].view(np.int16)
                 rows = np.setdiff1d(rows, taken) if len(taken) < len(rows) else rows[:0]
         if len(rows):
             refusals[_unknown_layout(kind)] += len(rows)
-
-
-def _swapped(pairs: NDArray[np.int32]) -> NDArray[np.int16]:
-    """The imaginary part is printed first."""
-    words = pairs.view(np.uint32)
-    return (words << 16 | words >> 16).view(np.int16).reshape(len(pairs), -1, 2)
 
 
 def _unknown_layout(kind: tones.LineKind) -> Refusal:

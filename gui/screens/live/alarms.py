@@ -40,7 +40,7 @@ class Alarms:
         health, storage = self._capture.health, self._capture.health.storage
         alarms: dict[str, Message] = {}
         due = set()
-        for topic, stream in {"Wi-Fi card": health.csi, "Analyzer": health.spectrum}.items():
+        for topic, stream in {"Radio": health.csi, "Analyzer": health.spectrum}.items():
             # Until the walk has begun, `received` still counts what came before it.
             unused = not (self._capture.phase is WalkPhase.RECORDING and stream.received)
             if not (stream.state.alarming and unused):
@@ -57,7 +57,7 @@ class Alarms:
             text = f"The battery is at {self.battery.charge}. Plug in."
             alarms["Battery"] = Message(text, True, dismissible=False)
             due.add(Sound.WARNING)
-        for topic in ("Wi-Fi card", "Analyzer", "Disk", "Battery"):
+        for topic in ("Radio", "Analyzer", "Disk", "Battery"):
             self._banners.post(topic, alarms.get(topic))
         self._sound(due if self._capture.walking else set())
 

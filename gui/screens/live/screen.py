@@ -104,7 +104,7 @@ class LiveScreen(QWidget):
     def _draw_timeline(self, now_s: float) -> None:
         session, capture = self._session, self._capture
         if not len(capture.trace.time_s) or capture.health.csi.state is StreamState.OFF:
-            self.csi_pane.advise(_advice("Wi-Fi card", capture.health.csi))
+            self.csi_pane.advise(_advice("radio", capture.health.csi))
             return
         self.timeline.origin_s = now_s
         self.csi_pane.show_content()

@@ -32,10 +32,10 @@ def test_an_unplugged_instrument_raises_the_alarm_and_the_same_walk_goes_on(tech
     technician.analyzer.plug_in()
     technician.until(lambda: technician.capture.health.spectrum.state is StreamState.LIVE)
     technician.card.mute()
-    technician.until(lambda: "not heard" in technician.banner("Wi-Fi card"))
+    technician.until(lambda: "not heard" in technician.banner("Radio"))
     technician.until(lambda: "NOT_HEARD" in speaker())
     technician.card.mute(False)
-    technician.until(lambda: not technician.banner("Wi-Fi card") + technician.banner("Analyzer"))
+    technician.until(lambda: not technician.banner("Radio") + technician.banner("Analyzer"))
 
     gaps = {(gap.stream, gap.cause) for gap in technician.stop().gaps}
     assert {(Stream.SPECTRUM, StreamState.GONE), (Stream.CSI, Gap.NOT_HEARD)} <= gaps
@@ -153,7 +153,7 @@ def test_a_failed_pre_flight_names_the_fix_and_the_walk_records_the_override(tec
     taken.bind(("127.0.0.1", 0))
     busy, missing = f"udp://127.0.0.1:{taken.getsockname()[1]}", technician.folder / "ttyUSB9"
     technician.start_campaign(Setup(busy, f"rfexplorer:{missing}"))
-    technician.until(lambda: technician.banner("Wi-Fi card") and technician.banner("Analyzer"))
+    technician.until(lambda: technician.banner("Radio") and technician.banner("Analyzer"))
     assert "ttyUSB9" in technician.banner("Analyzer")
 
     technician.click(technician.live.controls.record)
