@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -15,7 +16,7 @@ from sightwalk.core.interference.library_file import as_library
 from sightwalk.core.interference.results import FALSE_ALARM_RATE, Detections, History, MethodOutput
 from sightwalk.core.interference.signature import once_per_range
 from sightwalk.core.interference.windows import MIN_SWEEPS, sweeps_of
-from sightwalk.core.measurements import Sweeps, SweepSeries, Walk
+from sightwalk.core.measurements import Sweeps, SweepSeries, Unit, Walk
 from sightwalk.core.walks.campaign_file import nearest_plan
 from sightwalk.core.walks.opening import WalkSources, open_walks
 
@@ -113,15 +114,17 @@ def surveyor(
     last_layer: str = "",
 ) -> Callable[[Walk], History]:
     """Give a function from a walk to what was on the air in it."""
-    method_for = once_per_range(
-        lambda hz: make_method(method, library, hz, false_alarm_rate, last_layer=last_layer)
+    make = partial(
+        make_method, method, library, false_alarm_rate=false_alarm_rate, last_layer=last_layer
     )
+    method_for = {unit: once_per_range(partial(make, unit=unit)) for unit in Unit}
 
     def survey(walk: Walk) -> History:
-        history = method_for(sweeps_of(walk).frequency_hz).survey(walk.sweeps)
+        unit = walk.info.spectrum_unit
+        history = method_for[unit](sweeps_of(walk).frequency_hz).survey(walk.sweeps)
         packets = walk.packets[:: max(len(walk.packets) // LINK_PACKETS, 1)]
         link = link_channel(packets, nearest_plan(walk.path).channel if walk.path else None)
-        return replace(history, link=link, name=walk.name, unit=walk.info.spectrum_unit)
+        return replace(history, link=link, name=walk.name, unit=unit)
 
     return survey
 
@@ -134,12 +137,13 @@ def make_method(
     *,
     seed: int = 0,
     last_layer: str = "",
+    unit: Unit = Unit.DB,
 ) -> Method:
     # scipy and torch are slow to import, so each method brings in only what it needs.
     if name == DEFAULT_METHOD:
         from sightwalk.core.interference.detector import Detector
 
-        return Detector(library, frequency_hz, false_alarm_rate)
+        return Detector(library, frequency_hz, false_alarm_rate, unit)
     if name.startswith("cnn"):
         from sightwalk.core.interference.published.cnn import SpectrumCnn
 

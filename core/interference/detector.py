@@ -27,7 +27,7 @@ from sightwalk.core.interference.results import (
 from sightwalk.core.interference.signature import describe_range, mean_mw
 from sightwalk.core.interference.unknowns import Sightings
 from sightwalk.core.interference.windows import newest, no_sweeps, windows
-from sightwalk.core.measurements import Sweeps, SweepSeries, to_dbm, to_mw
+from sightwalk.core.measurements import Sweeps, SweepSeries, Unit, to_dbm, to_mw
 
 # These are judgements.
 UNHEARD_DB = 3.0  # over what NNLS makes of a device that is not heard, which it may still be under
@@ -47,9 +47,11 @@ class Detector:
         library: Library,
         frequency_hz: NDArray[np.float64],
         false_alarm_rate: float = FALSE_ALARM_RATE,
+        unit: Unit = Unit.DB,
     ) -> None:
+        """In true dBm, a jammer that fills the sweep is known by its level alone."""
         self.library, self.frequency_hz = library, frequency_hz
-        self._leftovers = LeftoverFinder(library, frequency_hz)
+        self._leftovers = LeftoverFinder(library, frequency_hz, unit)
         self._bank = Bank(library, frequency_hz)
         self._devices, self.left_out = self._bank.devices, self._bank.left_out
         self.names = [device.signature.name for device in self._devices]

@@ -19,13 +19,14 @@ from sightwalk.core.interference.search.emissions import WELL_OVER_DB, Emission,
 from sightwalk.core.interference.search.window import Search
 from sightwalk.core.interference.signature import MHZ, WIFI, mean_mw, step_hz
 from sightwalk.core.interference.unknowns import Heard, Kind, Unknown, band_of
-from sightwalk.core.measurements import Sweeps, to_dbm, to_mw
+from sightwalk.core.measurements import Sweeps, Unit, to_dbm, to_mw
 
 # These are judgements.
 UNEVEN_DB = 7.0  # a broad rise of up to this much is the analyzer's own floor
 DRIFT_HZ = 2 * MHZ  # by which a device may stand off its signature
 FIT_DB = 13.0  # by which fading and luck may lift a bin over a device's fitted spectrum
 USUAL_DB = 10.0  # by which a source of the background may be louder, and still be that
+HIGHEST_FLOOR_DBM = -70.0  # of an analyzer with 30 dB of attenuation
 
 Spectrum = NDArray[np.float64]
 
@@ -40,8 +41,11 @@ class Leftover:
 class LeftoverFinder:
     """Made once for a library and a sweep range. It keeps no state, so threads may share it."""
 
-    def __init__(self, library: Library, frequency_hz: NDArray[np.float64]) -> None:
+    def __init__(
+        self, library: Library, frequency_hz: NDArray[np.float64], unit: Unit = Unit.DB
+    ) -> None:
         self._library, self._hz = library, frequency_hz
+        self._highest_floor_dbm = HIGHEST_FLOOR_DBM if unit is Unit.DBM else inf
         self._channels = channel_use.covered(frequency_hz)
         self._wifi = {each.name for each in library.signatures if each.standard in WIFI}
         # On a narrow span the drift is in proportion, or one device would cover it all.
@@ -164,7 +168,7 @@ class LeftoverFinder:
         same = (
             f for sweeps, f in self._backgrounds if np.array_equal(sweeps.frequency_hz, self._hz)
         )
-        return max((floor.level_dbm for floor in same), default=inf)
+        return max((floor.level_dbm for floor in same), default=self._highest_floor_dbm)
 
     @cached_property
     def _usual(self) -> list[Unknown]:

@@ -27,7 +27,7 @@ VALLEY_DB = 12.0  # between two carriers
 class Carriers:
     left_db: Levels  # [sweep, bin] over the floor; NaN where missing or taken
     looks: NDArray[np.intp]  # [bin]: its samples, taken or not
-    in_wifi: NDArray[np.bool_]  # [bin]
+    near_wifi: NDArray[np.bool_]  # [bin]: in its bands, or under its skirts
     bin_hz: float
     noise_db: float
     gate_db: float
@@ -63,7 +63,7 @@ class Carriers:
     def _is_busy_wifi(self, top: int, steady: NDArray[np.bool_], level_db: float) -> bool:
         """Tell whether a bin is hit in most sweeps only by the luck of a busy channel."""
         width = round(16 * MHZ / self.bin_hz)
-        if not self.in_wifi[top] or width < 2 or self.looks[top] < FEW_SWEEPS:
+        if not self.near_wifi[top] or width < 2 or self.looks[top] < FEW_SWEEPS:
             return False
         near = slice(max(top - width + 1, 0), top + width)
         hits = (self.left_db[:, near] > max(level_db - VALLEY_DB, self.gate_db)).sum(axis=0)

@@ -23,13 +23,12 @@ from sightwalk.core.interference.search.emissions import (
     fewer,
     grouped,
 )
+from sightwalk.core.interference.search.outlines import plateaus, skirts_db
 from sightwalk.core.interference.search.ovens import OVENS_HZ, oven
 from sightwalk.core.interference.signature import MHZ, step_hz
 from sightwalk.core.interference.unknowns import SURE_NATS, Kind
 from sightwalk.core.measurements.channels import WIFI_CHANNELS
 
-# Beyond its band, Wi-Fi's skirt is taken to start this far down, and to fall at least this fast.
-SKIRT_DB, SKIRT_DB_PER_MHZ = 8.0, 1.2
 # Where Wi-Fi shares its band with other devices, each with the most duty that is believed.
 SHARED_BANDS = [(2400 * MHZ, 2485 * MHZ, 1.0), (5725 * MHZ, 5875 * MHZ, 0.06)]
 HOPPER_BINS = 20  # sparse hits over this many are taken for a hopper's
@@ -50,12 +49,12 @@ class Search:
         self._looks = np.isfinite(over_db).sum(axis=0)
         self._left_db = np.where(named, np.float32(np.nan), over_db)  # NaN once it is taken
         self._gate_db = min(3 * noise_db, WELL_OVER_DB - 5)
-        self._in_wifi = np.searchsorted(np.ravel(WIFI_RANGES_HZ), frequency_hz, "right") % 2 == 1
 
     def emissions(self, unlearned: NDArray[np.bool_]) -> list[Emission]:
         """`unlearned` marks the samples that the network gives to a device that it cannot name."""
+        near_wifi = skirts_db(self._hz, self._peak_db()) > self._gate_db
         carriers = Carriers(
-            self._left_db, self._looks, self._in_wifi, self._bin_hz, self._noise_db, self._gate_db
+            self._left_db, self._looks, near_wifi, self._bin_hz, self._noise_db, self._gate_db
         )
         unlearned = self._credible(unlearned)
         found = [*carriers.take(), *self._outside_wifi()]
@@ -69,7 +68,7 @@ class Search:
                     found.append(each)
                     self._left_db[:, each.bins] = np.nan  # it took Wi-Fi's hits there too
                 cells = self._cells(bins, range_hz)
-            for patch in [*narrow_bursts(cells), *hopping(cells)]:
+            for patch in [*narrow_bursts(cells), *hopping(cells), *plateaus(cells)]:
                 found += self._take(bins, cells, patch, unlearned)
         return fewer(grouped([*found, *self._suspected(unlearned, found)], self._hz))
 
@@ -107,16 +106,13 @@ class Search:
         left_db[own] = np.nan
         return [emission] if own.any() else []
 
+    def _peak_db(self) -> Levels:
+        return np.asarray(np.nan_to_num(np.fmax.reduce(self._left_db), nan=0))
+
     def _outside_wifi(self) -> Iterator[Emission]:
         """Where there is no Wi-Fi, every hit that noise would not make is a source's."""
-        hz, left_db = self._hz, self._left_db
-        peak_db = np.nan_to_num(np.fmax.reduce(left_db), nan=0)
-        wifi_db = np.zeros(len(hz))
-        for edge_hz in np.ravel(WIFI_RANGES_HZ):
-            off_mhz = np.abs(hz - edge_hz) / MHZ
-            top_db = peak_db[self._in_wifi & (off_mhz < 25)].max(initial=0)
-            wifi_db = np.maximum(wifi_db, top_db - SKIRT_DB - SKIRT_DB_PER_MHZ * off_mhz)
-        wifi_db[self._in_wifi] = inf
+        left_db, peak_db = self._left_db, self._peak_db()
+        wifi_db = skirts_db(self._hz, peak_db)
         clear_db = np.maximum(wifi_db, self._gate_db + 3)
         hits = (left_db > clear_db).sum(axis=0)
         if not hits.any():

@@ -113,7 +113,9 @@ class Interferers:
         if self._refusal:
             raise SightwalkError(self._refusal)
         try:
-            self.detector = self.detector or Detector(self.library, self._sweeps.frequency_hz)
+            self.detector = self.detector or Detector(
+                self.library, self._sweeps.frequency_hz, unit=self.analyzer.unit
+            )
         except SightwalkError as error:
             self._refusal = explain(error)
             raise

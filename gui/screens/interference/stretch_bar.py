@@ -38,7 +38,8 @@ class StretchSurvey:
         history = surveyor(library)(replace(walk, sweeps=stretch))
         start_s, end_s = history.spans_s[-1]
         window = stretch.between(start_s, np.nextafter(end_s, np.inf))
-        return cls(history, Detector(library, stretch.frequency_hz).detect(window))
+        detector = Detector(library, stretch.frequency_hz, unit=history.unit)
+        return cls(history, detector.detect(window))
 
 
 class StretchBar(QWidget):
