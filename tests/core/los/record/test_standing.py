@@ -50,7 +50,7 @@ def record_of(los, margin, transmitter=None, scorers=(), card=STARTER):
 def test_trust_is_earned_in_steps():
     los = np.arange(80) % 2 == 0
     margin = margins(np.random.default_rng(0), los, skill=2.5)
-    records = [record_of(los[:walks], margin[:walks]) for walks in (0, 1, 2, 20, 80)]
+    records = [record_of(los[:walks], margin[:walks]) for walks in (0, 1, 2, 14, 80)]
     assert [each.is_guess for each in records] == [True, True, True, False, False]
     assert [each.supports_confidence for each in records] == [False] * 4 + [True]
     assert records[1].words == "not yet tested on NLOS with this radio"
