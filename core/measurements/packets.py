@@ -163,6 +163,11 @@ class Packets(Series["Packets"]):
             row[: len(layout.subcarriers)] = layout.measured[: len(row)]
         return table[layouts.index]
 
+    @property
+    def measured_iq(self) -> NDArray[np.int16]:
+        """`iq`, with zeros where it is not `measured`."""
+        return np.asarray(self.iq * self.measured[:, :, None, None, None])
+
     def _is_implied_beside(self, subcarriers: NDArray[np.int16]) -> bool:
         """Say whether its layouts still need no stating in a block with these subcarriers."""
         if self.stated_layouts:

@@ -115,7 +115,7 @@ def summarise(walk: Walk) -> Summary:
 def _is_frozen(packets: PacketSeries) -> bool:
     """Noise changes every measurement, so only a stuck radio gives the same one far apart."""
     sample = packets[:: max(len(packets) // FROZEN_SAMPLE, FROZEN_APART)]
-    measured = [iq.tobytes() for iq in sample.iq[sample.usable & sample.has_csi]]
+    measured = [iq.tobytes() for iq in sample.measured_iq[sample.usable & sample.has_csi]]
     return len(set(measured)) < len(measured)
 
 

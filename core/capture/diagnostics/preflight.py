@@ -19,6 +19,7 @@ from sightwalk.core.walks.assessment import Reception
 # The limits for passing are judgements. docs/hardware.md lists them.
 RIVAL_SHARE = 0.25  # of our transmitter's CSI, which another may send
 MAX_REJECT_SHARE = 0.1  # of the packets; over this, damage on the way explains their loss
+NARROW_SHARE = 0.6  # of its tones; a frame of half the receiver's width fills under half
 MIN_SWEEPS = 3
 MIN_FALLING_SHARE = 0.05  # noise alone makes nearly half of all levels fall from sweep to sweep
 HALF_CHANNEL_HZ = 8.75e6  # to the outermost tone of 20 MHz
@@ -109,10 +110,12 @@ def check_csi(packets: Packets, health: StreamHealth) -> Check:
     share, advice = reception.csi_share, radio_named(health.radio).advice
     if reception.short_of_csi:
         return Check("CSI", False, f"Only {share:.0%} of packets carry CSI.", advice.no_csi)
-    if not (measured.iq != measured.iq[0]).any():
+    if not np.ptp(measured.measured_iq, axis=0).any():
         return Check("CSI", False, "Every packet has the same CSI.", advice.same_csi)
     tones, rx, streams = measured.shape.max(axis=0).tolist()
     finding = f"{tones} tones, {rx}x{streams}, in {share:.0%} of packets."
+    if (filled := np.median(measured.measured.sum(axis=1) / measured.shape[:, 0])) < NARROW_SHARE:
+        finding += f" Most frames are narrower, and fill {filled:.0%} of the tones."
     if np.isnan(measured.rssi_dbm).all():
         finding += " They have no RSSI, so this walk will give no path loss of the link."
     return Check("CSI", True, finding)

@@ -5,6 +5,7 @@ import pytest
 
 from sightwalk.core.capture.diagnostics.preflight import (
     check_connection,
+    check_csi,
     check_radio,
     check_rate,
     run_checks,
@@ -13,6 +14,7 @@ from sightwalk.core.capture.health import Health, StorageHealth, StreamHealth, S
 from sightwalk.core.measurements import Packets, Sweeps
 from sightwalk.core.simulate.card import TRANSMITTER
 from sightwalk.core.walks.opening import open_walk
+from sightwalk.core.walks.summary import summarise
 from tests.core.capture.helpers import played_walk
 from tests.core.walks.helpers import disk_refusing_past
 
@@ -125,3 +127,20 @@ def test_a_sweep_too_slow_for_walking_passes_with_advice(sweep_s, warns):
     check = check_connection("Analyzer", replace(LIVE, details={"expected_sweep_s": sweep_s}))
     assert check.passed
     assert ("Stand still" in check.finding) == warns
+
+
+def test_frames_narrower_than_the_receiver_are_pointed_out(data):
+    wide, narrow = (
+        check_csi(open_walk(data / "radios" / name).packets[:], LIVE).finding
+        for name in ("feitcsi/vht80.dat", "nexmon/pi_rssi_80.pcap")
+    )
+    assert "narrower" not in wide
+    assert narrow.endswith("Most frames are narrower, and fill 43% of the tones.")
+
+
+def test_csi_is_frozen_though_its_unmeasured_tones_change(data):
+    walk = open_walk(data / "radios/nexmon/pi_rssi_80.pcap")
+    packets = walk.packets[:][np.zeros(300, np.intp)]
+    packets.iq[:, ~packets.measured[0]] = np.arange(300)[:, None, None, None, None]
+    assert check_csi(packets, LIVE).finding == "Every packet has the same CSI."
+    assert summarise(replace(walk, packets=packets)).frozen
