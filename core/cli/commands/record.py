@@ -16,6 +16,7 @@ from sightwalk.core.measurements import MarksFrom, WalkInfo
 from sightwalk.core.walks.campaign_file import nearest_plan
 from sightwalk.core.walks.catalogue.recordings import planned_transmitter
 from sightwalk.core.walks.floor_plans import FloorPlan, floor_plan_named
+from sightwalk.core.wording import count
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -76,12 +77,12 @@ def run(arguments: Namespace) -> Output:
     )
     csi, spectrum = recording.health.csi, recording.health.spectrum
     text = (
-        f"{path}: {recording.duration_s:,.1f} s, {csi.received:,} packets "
-        f"({csi.lost:,} lost), {spectrum.received:,} sweeps"
+        f"{path}: {recording.duration_s:,.1f} s, {count(csi.received, 'packet')} "
+        f"({csi.lost:,} lost), {count(spectrum.received, 'sweep')}"
     )
-    text += f", {rejects:,} rejects" if (rejects := csi.rejects + spectrum.rejects) else ""
+    text += f", {count(rejects, 'reject')}" if (rejects := csi.rejects + spectrum.rejects) else ""
     for host, times in csi.other_hosts.items():
-        text += f"\nTurned away {host} {times:,} times."
+        text += f"\nTurned away {host} {count(times, 'time')}."
     data = {
         "file": path,
         "seconds": recording.duration_s,
