@@ -31,7 +31,7 @@ Recommends: pulseaudio-utils | pipewire-bin | alsa-utils, systemd, udev
 Section: science
 Priority: optional
 Description: Record and analyse labelled Wi-Fi walks
- Records Atheros channel state and spectrum sweeps with line-of-sight labels,
+ Records Wi-Fi channel state and spectrum sweeps with line-of-sight labels,
  names interferers, trains a line-of-sight model and fits path loss.
 """
 
