@@ -51,6 +51,15 @@ class ChannelUse:
         spoiled = min(max(self.interference_dbm - self.floor_dbm, 0) / RUINED_DB, 1)
         return 1 - (1 - self.busy_share) * (1 - spoiled)
 
+    @property
+    def condition(self) -> str:
+        """Say how busy it is, and what else is wrong if it is not good."""
+        busy, over_db = f"{self.busy_share:.0%} busy", self.interference_dbm - self.floor_dbm
+        if self.cost < GOOD_COST:
+            return busy
+        spoiled = f", with interference {over_db:.0f} dB over the floor" if over_db >= 1 else ""
+        return f"{busy}{spoiled}, so not good"
+
 
 class Interferer(Protocol):
     @property
@@ -125,15 +134,15 @@ def measure(
 
 
 class MeanUse:
-    """The channels' use over a recording, window by window."""
+    """The channels' use over several windows or recordings, each with a weight for its length."""
 
     def __init__(self) -> None:
         self._sums: dict[Channel, NDArray[np.float64]] = {}
 
-    def add(self, uses: Sequence[ChannelUse], sweeps: int) -> None:
+    def add(self, uses: Sequence[ChannelUse], weight: int) -> None:
         for use in uses:
             values = np.r_[1, use.busy_share, to_mw([use.interference_dbm, use.floor_dbm])]
-            self._sums[use.channel] = self._sums.get(use.channel, 0) + sweeps * values
+            self._sums[use.channel] = self._sums.get(use.channel, 0) + weight * values
 
     def uses(self) -> list[ChannelUse]:
         return [
@@ -176,9 +185,7 @@ def advice(uses: Sequence[ChannelUse]) -> str:
         rivals = sum(is_usual(use.channel) for use in in_band)
         among = f"best of {rivals} that do not overlap" if rivals > 1 else "only usual one swept"
         line = f"At {band}, use channel {_called(best.channel)}, the {among}: "
-        line += f"{best.busy_share:.0%} busy" + (
-            "." if best.cost < GOOD_COST else ", and not good."
-        )
+        line += f"{best.condition}."
         wider = (recommended(in_band, width_mhz) for width_mhz in WIFI_WIDTHS_MHZ[:0:-1])
         if wide := next((use.channel for use in wider if use and use.cost < GOOD_COST), None):
             line += f" For {wide.width_mhz} MHz, use {_called(wide)}."

@@ -135,7 +135,9 @@ class LeftoverFinder:
 
     def _is_fringe(self, window: "_Window", weak: Emission, strong: Emission) -> bool:
         weak_mw, strong_mw = window.spectrum_mw(weak), window.spectrum_mw(strong)
-        if weak.kind is Kind.HOPPER or (weak.kind, strong.kind) == (Kind.BURSTY, Kind.STEADY):
+        if weak.kind is Kind.HOPPER or (
+            strong.kind is Kind.STEADY and weak.kind is not Kind.STEADY
+        ):
             return window.is_under(weak, self._widened(strong_mw))
         if weak.kind is Kind.STEADY and strong.duty < 0.5:
             return False

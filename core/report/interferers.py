@@ -6,13 +6,19 @@ from typing import NamedTuple
 
 from sightwalk.core.charts import Table
 from sightwalk.core.errors import SightwalkError, explain
-from sightwalk.core.interference.channel_use import EXPLANATION, MAX_ROWS, channels_table
+from sightwalk.core.interference.channel_use import (
+    EXPLANATION,
+    MAX_ROWS,
+    MeanUse,
+    advice,
+    channels_table,
+)
 from sightwalk.core.interference.detecting import FEW_SWEEPS, surveyor
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.results import SHARE_OF_TIME_HELP, History, devices_table
 from sightwalk.core.interference.spectrum import SpectrumStatistics
 from sightwalk.core.interference.windows import MIN_SWEEPS
-from sightwalk.core.measurements import Walk
+from sightwalk.core.measurements import Unit, Walk
 from sightwalk.core.report.parts import Caution, Heading, Part
 from sightwalk.core.wording import count
 
@@ -48,21 +54,35 @@ def interferers(library: Library, surveys: Surveys) -> Iterator[Part]:
         )
     yield from surveys.left_out
     yield from _doubts(library, surveys)
-    if advised := [
-        [walk.name, history.advice] for walk, history in surveys.found if history.advice
-    ]:
-        yield Heading("Wi-Fi channels", 3)
-        yield Table(["Recording", "Advice"], advised)
-        yield EXPLANATION
+    yield from _channels(surveys)
     for walk, history in surveys.found[:MOST_PICTURED_WALKS]:
         spectrum = SpectrumStatistics.of(walk.sweeps).chart(history.unit)
         yield replace(spectrum, title=f"Spectrum in {walk.name}")
         if (history.present or history.unknown) and len(history.time_s) > 1:
             yield replace(history.chart(), title=f"Power per device in {walk.name}")
-        if history.channels:
-            yield channels_table(history.channels, history.unit, MAX_ROWS)
     if (more := len(surveys.found) - MOST_PICTURED_WALKS) > 0:
         yield f"The spectrum of {count(more, 'more walk')} is not pictured."
+
+
+def _channels(surveys: Surveys) -> Iterator[Part]:
+    """Give each walk's advice, then rank the channels once for each site and unit."""
+    advised = [[walk.name, history.advice] for walk, history in surveys.found if history.advice]
+    if not advised:
+        return
+    yield Heading("Wi-Fi channels", 3)
+    yield Table(["Recording", "Advice"], advised)
+    alike: dict[tuple[str, Unit], list[History]] = {}
+    for walk, history in surveys.found:
+        if history.channels:
+            alike.setdefault((walk.info.site, history.unit), []).append(history)
+    for (site, unit), histories in alike.items():
+        mean = MeanUse()
+        for history in histories:
+            mean.add(history.channels, len(history.time_s))
+        walks = count(len(histories), "walk") + (f" at {site}" if site else "")
+        yield f"The mean over {walks}, with levels in {unit}. {advice(mean.uses())}".strip()
+        yield channels_table(mean.uses(), unit, MAX_ROWS)
+    yield EXPLANATION
 
 
 def _doubts(library: Library, surveys: Surveys) -> Iterator[Caution]:

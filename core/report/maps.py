@@ -3,7 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from math import ceil
+from operator import itemgetter
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from sightwalk.core.charts import Table
 from sightwalk.core.formats.text.writing import small_table
@@ -24,6 +28,7 @@ if TYPE_CHECKING:
     from sightwalk.core.los.model import Model
 
 MOST_PICTURED_INTERFERERS = 8  # on a floor
+MOST_COLUMNS = 7  # that a page can hold
 _INTERFERERS = LayerKind.DEVICE, LayerKind.UNKNOWN
 
 
@@ -86,7 +91,8 @@ def section(floors: Sequence[MappedFloor]) -> Iterator[Part]:
             if advice:
                 yield " ".join([f"{layer_map.layer.title}:", *advice])
         if floor.stops.visits:
-            yield floor.stops.table()
+            yield Heading(f"Stops: {floor.name}", level=3)
+            yield from _narrowed(floor.stops.table())
 
 
 def attachments(floors: Sequence[MappedFloor]) -> Iterator[Attachment]:
@@ -118,6 +124,14 @@ def _maps(floor: FloorWalks) -> list[LayerMap]:
     if busiest := max(used, key=lambda each: each.readings.value.mean(), default=None):
         maps.append(busiest)
     return [each for each in maps if each.walks or each.layer.is_power]
+
+
+def _narrowed(table: Table) -> Iterator[Table]:
+    """Cut a table into as few as fit the page. Each begins with the first column."""
+    others = np.arange(1, len(table.columns))
+    for part in np.array_split(others, ceil(len(others) / (MOST_COLUMNS - 1))):
+        pick = itemgetter(0, *part.tolist())
+        yield Table(pick(table.columns), [pick(row) for row in table.rows])
 
 
 def _locations_table(locations: Sequence[Location]) -> Table:

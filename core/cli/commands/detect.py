@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
+from shlex import quote
 from typing import Any
 
 from sightwalk.core.cli.command import Output, add_paths, add_plot, tell
@@ -13,6 +14,7 @@ from sightwalk.core.interference.detecting import (
     detect,
 )
 from sightwalk.core.interference.results import FALSE_ALARM_RATE, WINDOW_S, History
+from sightwalk.core.walks.campaign.campaign import Campaign
 
 _UNKNOWN_KEYS = ("name", "kind", "low_hz", "high_hz", "power_dbm", "share_of_time")
 
@@ -57,6 +59,9 @@ def run(arguments: Namespace) -> Output:
         last_layer=arguments.last_layer,
     )
     tell(*found.warnings)
+    own = Campaign.of(found.inputs.used[0]).library_path
+    if not arguments.library and own.exists():
+        tell(f"No library was used. To name the campaign's devices: --library {quote(str(own))}")
     table, *rest = map(str, found.findings())
     text = [table, "\n".join(rest)] if rest else [table]
     data = {"method": arguments.method, "files": [*map(_keys, found.inputs.used, found.histories)]}

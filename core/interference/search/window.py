@@ -136,6 +136,9 @@ class Search:
         for each in (each for each in found if each.evidence >= SURE_NATS):
             low_hz, high_hz = self._hz[each.bins][[0, -1]]
             own[:, (self._hz > low_hz - 4 * MHZ) & (self._hz < high_hz + 4 * MHZ)] = False
+        # Once it has found one device, the network gives it stray bursts of Wi-Fi too. If most of
+        # its samples are accounted for, the rest count only as the channels of a hopper.
+        strays = own.sum() < unlearned.sum() / 2
         suspected = []
         for bins in stretches(own.sum(axis=0) > 0, ceil(MHZ / self._bin_hz)):
             hits = own[:, bins].sum(axis=0)
@@ -148,6 +151,8 @@ class Search:
             if kind is Kind.BURSTY and width_hz > CHANNEL_MHZ * MHZ:
                 continue  # as wide as a channel and as busy, and no oven
             evidence = min(SURE_NATS / 4 * own[:, bins].any(axis=1).sum(), 1.5 * SURE_NATS)
+            if strays and kind is Kind.BURSTY:
+                evidence = min(evidence, 0.75 * SURE_NATS)
             suspected += self._taken(kind, bins, own[:, bins], evidence)
         return suspected
 

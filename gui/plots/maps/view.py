@@ -28,6 +28,7 @@ _SLIP_PX = 10  # a click made while walking moves a little, and is no drag
 _REACH_PX = 12  # from a marker, for a press to be on it
 _MOST_ZOOM = 100  # in or out, from the whole map
 _PRINT_PIXELS_PER_POINT = 2
+_LEGEND_SHARE = 0.2  # of a screen's map, the most that its legend may take
 _BEHIND = 0.4  # the opacity of a figure's routes, while the overlay has one
 _NO_PICTURE = "The plan's picture cannot be read. Load the plan again."
 
@@ -178,7 +179,10 @@ class MapView(Canvas):
         self.scale.setFixedWidth(SCALE_WIDTH * graded)
         if self.figure and self._measured:
             self.legend.show_map(self.figure, floor.markers, floor.inks, floor.opacity)
-        self.ci.layout.setRowFixedHeight(1, self.legend.height_for(self.width() - 8))
+        height = self.legend.height_for(self.width() - 8)
+        has_room = self._titled or height < _LEGEND_SHARE * self.height()
+        self.legend.setVisible(has_room)
+        self.ci.layout.setRowFixedHeight(1, height * has_room)
 
 
 class _Floor(pg.GraphicsObject):

@@ -265,7 +265,7 @@ class InterferenceScreen(QWidget):
         advice = [link_advice(self.found, self._link)] if self.found and self._link else []
         if best := recommended(self.uses):
             channel = f"{best.channel.number} at {best.channel.band}"
-            advice.append(f"Best channel: {channel}, {best.busy_share:.0%} busy.")
+            advice.append(f"Best channel: {channel}, {best.condition}.")
         self.heard.show_heard(sources.listed(self._info.spectrum_unit), problem, " ".join(advice))
         for pane in (self.channels_pane, self.powers_pane):
             if self.found:

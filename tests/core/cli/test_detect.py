@@ -144,3 +144,10 @@ def test_an_unknown_is_named_and_kept_from_the_recording_that_holds_it(sightwalk
         [],
     )
     assert "one recording" in sightwalk("learn", "x", "day", *keep[3:], "1").refusal
+
+
+@pytest.mark.slow
+def test_it_says_when_the_campaigns_library_was_not_used(sightwalk, tmp_path):
+    assert "--library" not in sightwalk("detect", "day/a.h5").err
+    (tmp_path / "lib").rename(tmp_path / "day" / "devices.library")
+    assert "day/devices.library" in sightwalk("detect", "day/a.h5").err.split("--library")[1]

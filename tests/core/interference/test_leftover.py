@@ -73,6 +73,20 @@ def test_several_at_once_are_listed_apart_and_strongest_first():
     assert [each.share_of_time for each in found] == pytest.approx([1, 0.55, 1], abs=0.2)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_faint_oven_beside_a_camera_does_not_widen_the_cameras_band(seed):
+    camera, oven = left_over(clip(Placed(CAMERA, -66), Placed(OVEN, -66), seed=seed)).unknowns
+    assert (camera.kind, oven.kind) == (Kind.STEADY, Kind.OVEN)
+    assert camera.band_hz == pytest.approx((2466 * MHZ, 2470 * MHZ), abs=2 * MHZ)
+
+
+def test_the_networks_word_for_a_carrier_makes_no_unknown_of_the_wifi_beside_it():
+    sweeps = simulate_sweeps([Placed(CAMERA, -55), Placed(wifi(1, 0.15), -70)], 10, seed=0)
+    where = (FREQUENCY_HZ > 2460 * MHZ) | (abs(FREQUENCY_HZ - 2408 * MHZ) < 2 * MHZ)
+    unlearned = (where & (sweeps.power_dbm > -88)).astype(np.float32)
+    assert [each.kind for each in left_over(sweeps, unlearned=unlearned).unknowns] == [Kind.STEADY]
+
+
 def test_two_carriers_4_mhz_apart_are_two():
     found = left_over(clip(carrier(2440, -50), carrier(2444, -65))).unknowns
     assert [each.power_dbm for each in found] == pytest.approx([-50, -65], abs=1)

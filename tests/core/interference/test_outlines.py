@@ -78,5 +78,5 @@ def test_a_jammer_that_fills_the_sweep_is_known_by_its_level_in_true_dbm():
     assert (found.kind, found.power_dbm) == (Kind.STEADY, pytest.approx(-30, abs=1))
     assert found.band_hz == pytest.approx((2400e6, 2484e6), abs=1e6)
     assert {use.busy_share for use in history.channels} == {1}
-    assert "not good" in history.advice
+    assert "100% busy, with interference 40 dB over the floor, so not good" in history.advice
     assert heard(GHZ_2_4, jammer, unit=Unit.DB).unknowns == []

@@ -45,7 +45,12 @@ def test_the_report_maps_each_layer_and_locates_the_interferer(campaign):
     tables = {part.columns[0]: part for part in parts if isinstance(part, sw.Table)}
     ((_, estimate, *_),) = tables["Source"].rows
     assert [*map(float, estimate.split(","))] == pytest.approx(CAMERA, abs=3)
-    assert len(tables["Stop"].rows) == len(STOPS)
+    stops = [part for part in parts if isinstance(part, sw.Table) and part.columns[0] == "Stop"]
+    assert {len(each.rows) for each in stops} == {len(STOPS)}
+    assert max(len(each.columns) for each in stops) <= 7  # or a page breaks their words
+    assert [name for each in stops for name in each.columns[1:]] == [
+        *("Walk", "x (m)", "y (m)", "LOS, by label", "Model", "RSSI", "analog camera", "Notes")
+    ]
 
 
 def test_a_masked_hand_over_has_the_plan_and_the_maps_and_maps_the_same(campaign, tmp_path, qapp):

@@ -137,3 +137,14 @@ def test_with_no_picture_there_is_a_grid_and_a_lost_picture_is_mentioned(figure)
     assert lines == pytest.approx(1200 / (bare.width() / 36), rel=0.15)
     figure.picture[0].write_bytes(b"damaged")
     assert b"picture cannot be read" in figures_picture([figure], svg=True)
+
+
+def test_on_a_small_screen_the_legend_gives_way_to_the_floor(figure):
+    kinds = "transmitter", "stop", "note", "chosen", "planned", "here"
+    figure = replace(figure, markers=[Marker(kind, 5, 5) for kind in kinds])
+    for size, shown in [((350, 200), False), ((750, 500), True)]:
+        with off_screen(MapView(titled=False), *size) as view:
+            view.show_figure(figure)
+            view.grab()
+            assert view.legend.isVisible() == shown
+            assert view.plot.vb.height() > 0.7 * size[1]
