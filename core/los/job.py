@@ -1,4 +1,4 @@
-"""Training in a child process, which the window can watch and cancel. Only it loads torch."""
+"""Training and scoring in a child, which the window can watch and cancel. Only it loads torch."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import Any
 from sightwalk.core.charts import Figure
 from sightwalk.core.los.card import ModelCard, Weights, write_model
 from sightwalk.core.los.comparison import ModelComparison
-from sightwalk.core.los.evaluation.results import Evaluation, Unscored
+from sightwalk.core.los.evaluation.results import Evaluation, StudyOfWalks, Unscored
 from sightwalk.core.los.options import DEFAULT_OPTIONS, TrainingOptions
 from sightwalk.core.los.progress import Progress
 from sightwalk.core.los.stored_figures import figures_json
@@ -46,6 +46,25 @@ class TrainingJob(Child[Any]):
         saved, weights = trained
         write_model(saved.path, saved.card, weights, figures=figures_json(saved.figures))
         return saved
+
+
+def score_model(paths: list[Path], model: Path) -> Evaluation | Unscored:
+    """This and the next two are work for a `Child`, whose messages are then `Progress`."""
+    from sightwalk.core.los.evaluation.evaluate import evaluate
+
+    return evaluate(model, paths, on_progress=send)
+
+
+def leave_sites_out(paths: list[Path], options: TrainingOptions) -> Evaluation:
+    from sightwalk.core.los.training import cross_validate
+
+    return cross_validate(paths, "site", options, on_progress=send)
+
+
+def plot_learning(paths: list[Path], options: TrainingOptions) -> StudyOfWalks:
+    from sightwalk.core.los.evaluation.learning_curve import learning_curve
+
+    return learning_curve(paths, options, on_progress=send)
 
 
 def _train(

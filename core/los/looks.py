@@ -22,7 +22,7 @@ from sightwalk.core.wording import count
 # These are judgements, checked on simulated rooms.
 _CHAINS, _BANDS = 4, 14  # of a channel's shape
 _SHAPE_S = 0.05  # of packets are averaged against noise; a walker covers under half a wavelength
-_WHOLLY_CHANGED = 0.03  # the mean square change of shape. Nine in ten pairs of places differ more
+WHOLLY_CHANGED = 0.03  # the mean square change of shape. Nine in ten pairs of places differ more
 _NEAR_COPY = 0.005  # about what noise alone makes, 8 dB under the signal
 _MOST_WINDOWS = 256  # of a stretch that are compared with each other; of more, an even sample
 _COMMON_ERROR = 0.5  # the share of a window's error that belongs to the place, and never averages
@@ -75,7 +75,7 @@ class Looks:
             return cls()
         first, averaged = kept * hop, int(np.clip(_SHAPE_S * rule.rate_hz, 1, rule.packets))
         rows = first[:, None] + np.arange(rule.packets - averaged, rule.packets)
-        shape = _shapes(packets[rows.ravel()]).reshape(*rows.shape, -1).mean(axis=1)
+        shape = channel_shapes(packets[rows.ravel()]).reshape(*rows.shape, -1).mean(axis=1)
         end_s, margin = found.time_s[kept], found.margin[kept]
         return cls(packets.time_s[first], end_s, margin, shape.astype(np.float16))
 
@@ -116,7 +116,7 @@ class Looks:
         shared_s = np.minimum.outer(end_s, end_s) - np.maximum.outer(start_s, start_s)
         overlap = shared_s / np.maximum(end_s - start_s, 1e-9)
         farthest = np.maximum.accumulate(np.triu(change), axis=1)  # on the way to a later window
-        unchanged = 1 - np.maximum(farthest, farthest.T) / _WHOLLY_CHANGED
+        unchanged = 1 - np.maximum(farthest, farthest.T) / WHOLLY_CHANGED
         alike = np.max([overlap, unchanged, 1 - change / _NEAR_COPY], axis=0).clip(0, 1)
         return np.asarray(1 / alike.sum(axis=1))
 
@@ -127,7 +127,7 @@ def stretches_of(walk: Walk) -> list[tuple[float, float]]:
     return stops or [span[:2] for span in walk.labels] or [(0.0, walk.duration_s)]
 
 
-def _shapes(packets: Packets) -> NDArray[np.float32]:
+def channel_shapes(packets: Packets) -> NDArray[np.float32]:
     """Give [packet, chain and band]: the amplitude across the band, whatever the gain and phase.
 
     They are scaled so that the squared distance between two is their mean square difference.

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from sightwalk.core.los.comparison import TOO_FEW_WALKS, ModelComparison
 from sightwalk.core.los.data.segments import Segment, has_both_labels, in_blocks, walks_of
 from sightwalk.core.los.data.windows import THINNED_ABOVE, WindowRule
@@ -60,16 +58,9 @@ def compare_with_model_in_use(
         evaluation = noting(f"The model in use was trained on {names}, and is not scored there.")
     which = count(len(walks_of(own.segments)), "new walk") if seen else "in part"
     beside = SubsetScores(which, own.scores()) if scores.windows < len(held_out.margin) else None
-    return replace(evaluation, in_use=scores, beside_in_use=beside), _paired(own, theirs)
+    return replace(evaluation, in_use=scores, beside_in_use=beside), own.against(theirs.margin)
 
 
 def _takes_all(model: Model, segments: Sequence[Segment]) -> bool:
     headers = (piece.read(csi=False) for piece in in_blocks(segments))
     return all(each.layouts.where(model.network.takes).all() for each in headers)
-
-
-def _paired(new: WindowScores, old: WindowScores) -> ModelComparison:
-    numbers = {walk: number for number, walk in enumerate(walks_of(new.segments))}
-    walk = np.repeat([numbers[s.walk] for s in new.segments], [s.windows for s in new.segments])
-    los = new.los
-    return ModelComparison.of((new.margin >= 0) == los, (old.margin >= 0) == los, los, walk)

@@ -158,7 +158,8 @@ def cross_validate(
         split = split_by_walk(data.segments, _CROSS_VALIDATION_FOLDS, options.seed)
     held_out, last = score_folds(data, split.folds, options, ProgressScope(on_progress))
     chart = state_map(last, split.folds[-1].test) if with_state_map else None
-    return replace(held_out.evaluation(split.description, data.inputs), state_map=chart)
+    evaluation = held_out.evaluation(split.description, data.inputs, across_sites=by == "site")
+    return replace(evaluation, state_map=chart)
 
 
 def read_for_training(

@@ -35,7 +35,10 @@ if TYPE_CHECKING:  # for editors and type checkers; a test keeps it the same as 
     from sightwalk.core.interference.results import History as History
     from sightwalk.core.interference.unknowns import Unknown as Unknown
     from sightwalk.core.los.data.dataset import WindowDataset as WindowDataset
+    from sightwalk.core.los.evaluation.advice import LabellingAdvice as LabellingAdvice
+    from sightwalk.core.los.evaluation.advice import labelling_advice as labelling_advice
     from sightwalk.core.los.evaluation.evaluate import evaluate as evaluate
+    from sightwalk.core.los.evaluation.learning_curve import learning_curve as learning_curve
     from sightwalk.core.los.evaluation.results import Evaluation as Evaluation
     from sightwalk.core.los.evaluation.results import Unscored as Unscored
     from sightwalk.core.los.looks import StretchVerdict as StretchVerdict
@@ -96,7 +99,9 @@ _HOMES = {
     "core.interference.results": "Detections History",
     "core.interference.unknowns": "Unknown",
     "core.los.data.dataset": "WindowDataset",
+    "core.los.evaluation.advice": "labelling_advice LabellingAdvice",
     "core.los.evaluation.evaluate": "evaluate",
+    "core.los.evaluation.learning_curve": "learning_curve",
     "core.los.evaluation.results": "Evaluation Unscored",
     "core.los.looks": "StretchVerdict",
     "core.los.model": "load_model Model",

@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
+from sightwalk.core.charts import Table
 from sightwalk.core.cli.command import Output, add_paths, add_plot
 from sightwalk.core.cli.commands.train import (
     add_training_options,
@@ -11,8 +12,11 @@ from sightwalk.core.cli.commands.train import (
 )
 from sightwalk.core.errors import SightwalkError
 from sightwalk.core.los.card import STARTER_PATH, model_path, read_card
+from sightwalk.core.los.evaluation.breakdown import parts_table, worst_first
 from sightwalk.core.los.evaluation.results import Evaluation, Unscored
 from sightwalk.core.walks.opening import open_walks
+
+_LISTED_WALKS = 10  # the JSON has them all
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -52,4 +56,14 @@ def run(arguments: Namespace) -> Output:
         result = evaluate(
             model, walks, guard_s=guard_s, with_state_map=plotted, on_progress=on_progress
         )
-    return Output(str(result), evaluation_data(result), result.figures(), inputs=result.inputs)
+    text = "\n\n".join(map(str, [result, *_where_wrong(result)]))
+    return Output(text, evaluation_data(result), result.figures(), inputs=result.inputs)
+
+
+def _where_wrong(result: Evaluation | Unscored) -> list[Table]:
+    if isinstance(result, Unscored):
+        return []
+    walks = worst_first(result.by_walk)
+    heading = "Walk" if len(walks) <= _LISTED_WALKS else f"The {_LISTED_WALKS} worst walks"
+    tables = [(result.by_site, "Site"), (walks[:_LISTED_WALKS], heading)]
+    return [parts_table(name, parts) for parts, name in tables if len(parts) > 1]

@@ -1,4 +1,4 @@
-"""`study`: run one of the published comparisons, as a table and figures."""
+"""`study`: run a comparison, as a table and figures."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -15,10 +15,12 @@ from sightwalk.core.errors import SightwalkError
 from sightwalk.core.interference.detecting import METHODS
 from sightwalk.core.walks.opening import open_walks
 
+_ADVICE = "labels"
 # Named rather than imported, since each brings in scipy or torch.
 OF_WALKS = {
     "architectures": "los.evaluation.studies:compare_architectures",
     "window": "los.evaluation.studies:compare_windows",
+    "walks": "los.evaluation.learning_curve:learning_curve",
 }
 OF_SWEEPS = {
     "accuracy": "interference.studies.naming:study_accuracy",
@@ -34,9 +36,10 @@ OF_SWEEPS = {
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "name",
-        choices=[*OF_WALKS, *OF_SWEEPS],
+        choices=[_ADVICE, *OF_WALKS, *OF_SWEEPS],
         metavar="NAME",
-        help=f"of line of sight: {', '.join(OF_WALKS)}; of interferers: {', '.join(OF_SWEEPS)}",
+        help=f"of line of sight: {_ADVICE}, {', '.join(OF_WALKS)}; "
+        f"of interferers: {', '.join(OF_SWEEPS)}",
     )
     parser.add_argument(
         "paths",
@@ -57,6 +60,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Output:
+    if arguments.name == _ADVICE:
+        return _advice(arguments)
     study = _of_walks(arguments) if arguments.name in OF_WALKS else _of_sweeps(arguments)
     table = study.table
     data = {
@@ -66,6 +71,16 @@ def run(arguments: Namespace) -> Output:
     }
     text = "\n".join([study.title, str(table), *study.notes])
     return Output(text, data, study.figures, inputs=getattr(study, "inputs", None))
+
+
+def _advice(arguments: Namespace) -> Output:
+    from sightwalk.core.los.evaluation.advice import labelling_advice
+
+    options = ("method", "arch", "window", "seed", "guard", "effort", "plot")
+    if any(getattr(arguments, name) is not None for name in options):
+        raise SightwalkError(f"The {_ADVICE} study takes only walks. For a curve, study walks.")
+    advice = labelling_advice(arguments.paths)
+    return Output(str(advice), {"study": _ADVICE} | advice.json_keys(), inputs=advice.inputs)
 
 
 def _of_walks(arguments: Namespace) -> Study:

@@ -148,6 +148,8 @@ def evaluation_data(evaluation: Evaluation | Unscored) -> dict[str, Any]:
         return {
             **dict.fromkeys([*lacking, "baseline", "model_in_use", "calibration_error", "split"]),
             "windows": 0,
+            "by_walk": [],
+            "by_site": [],
             "when_trained": asdict(card.scores) | held_out if card.scores else None,
             "notes": [evaluation.scope],
         }
@@ -158,6 +160,8 @@ def evaluation_data(evaluation: Evaluation | Unscored) -> dict[str, Any]:
         "calibration_error": evaluation.calibration_error,
         "split": evaluation.split,
         "notes": evaluation.notes,
+        "by_walk": [part.json_keys() for part in evaluation.by_walk],
+        "by_site": [part.json_keys() for part in evaluation.by_site],
     }
 
 

@@ -1,6 +1,6 @@
 """Scoring a model on labelled walks that it has not seen, window by window."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,15 +9,19 @@ from numpy.typing import NDArray
 from sightwalk.core.charts import Chart, Points
 from sightwalk.core.errors import MismatchError, NotEnoughDataError, explain
 from sightwalk.core.los.card import ModelCard
+from sightwalk.core.los.comparison import ModelComparison
 from sightwalk.core.los.data.labelled import LabelledWalks
 from sightwalk.core.los.data.segments import (
     Segment,
+    grouped,
     in_blocks,
     los_by_window,
     subsample,
     walks_of,
 )
 from sightwalk.core.los.data.training_range import Doubt, doubt_notes, window_rssi_dbm
+from sightwalk.core.los.evaluation.breakdown import PartScores, wrong_stretches
+from sightwalk.core.los.evaluation.intervals import Numbers
 from sightwalk.core.los.evaluation.leakage import has_seen
 from sightwalk.core.los.evaluation.metrics import (
     Scores,
@@ -36,9 +40,7 @@ from sightwalk.core.walks.catalogue.inputs import Inputs
 from sightwalk.core.walks.opening import WalkSources, open_walks
 from sightwalk.core.wording import count
 
-# These are judgements.
-_FEWEST_WALKS = 5  # that an interval is drawn from
-_GROUP_S = 10  # with fewer walks, stretches of this length stand in for them
+_FEW_WALKS = 5  # a judgement
 _MAPPED_WINDOWS = 800  # t-SNE takes a few seconds over so many
 
 
@@ -104,42 +106,81 @@ class WindowScores:
     def los(self) -> Truth:
         return los_by_window(self.segments)
 
-    @property
-    def few_walks(self) -> bool:
-        return len(walks_of(self.segments)) < _FEWEST_WALKS
+    def scores(self, *, across_sites: bool = False) -> Scores:
+        return score(self.margin, self.los, *self._clusters(across_sites))
 
-    def groups(self) -> NDArray[np.intp]:
-        """Number the windows by what may be taken as independent."""
-        numbers = {walk: number for number, walk in enumerate(walks_of(self.segments))}
-        windows = [segment.windows for segment in self.segments]
-        by_walk = np.repeat([numbers[segment.walk] for segment in self.segments], windows)
-        if not self.few_walks:
-            return by_walk
-        start_s = np.concatenate([segment.time_s[: segment.windows] for segment in self.segments])
-        return np.unique(start_s // _GROUP_S * _FEWEST_WALKS + by_walk, return_inverse=True)[1]
+    def against(self, other_margin: Values) -> ModelComparison:
+        """Compare, walk by walk, with another method's margins for the same windows."""
+        kept = np.isfinite(other_margin)
+        walk = np.unique(self._numbered(_walk)[kept], return_inverse=True)[1]
+        los = self.los[kept]
+        right, other_right = ((each[kept] >= 0) == los for each in (self.margin, other_margin))
+        return ModelComparison.of(right, other_right, los, walk)
 
-    def scores(self) -> Scores:
-        return score(self.margin, self.los, self.groups())
+    def by_walk(self) -> list[PartScores]:
+        return [
+            replace(part._scores_of_part(walk.name), file=walk.path)
+            for part in self._parts(_walk)
+            for walk in [part.segments[0].walk]
+        ]
 
-    def evaluation(self, split: str, inputs: Inputs, notes: Sequence[str] = ()) -> Evaluation:
+    def by_site(self) -> list[PartScores]:
+        return [part._scores_of_part(part.segments[0].walk.site) for part in self._parts(_site)]
+
+    def _parts(self, key: Callable[[Segment], Hashable]) -> Iterator["WindowScores"]:
+        ends = np.cumsum([segment.windows for segment in self.segments])
+        end_of = dict(zip(self.segments, ends, strict=True))
+        for segments in grouped(self.segments, key):
+            rows = np.concatenate([np.arange(end_of[s] - s.windows, end_of[s]) for s in segments])
+            columns = self.margin[rows], self.rssi_margin_db[rows], self.doubt[rows]
+            yield WindowScores(segments, *columns)
+
+    def _scores_of_part(self, name: str) -> PartScores:
+        los = self.los
+        right = (self.margin >= 0) == los
+        recalls = (float(right[each].mean()) if each.any() else None for each in (los, ~los))
+        return PartScores(
+            name,
+            self.segments[0].walk.site,
+            len(los),
+            float(right.mean()),
+            next(recalls),
+            next(recalls),
+            self.scores() if 0 < los.mean() < 1 else None,
+            wrong_stretches(self.segments, right),
+        )
+
+    def _clusters(self, across_sites: bool) -> list[Numbers]:
+        return [self._numbered(key) for key in [_walk, _stretch, *[_site] * across_sites]]
+
+    def _numbered(self, key: Callable[[Segment], Hashable]) -> Numbers:
+        """Give each window the number of its segment's key."""
+        numbers: dict[Hashable, int] = {}
+        each = [numbers.setdefault(key(segment), len(numbers)) for segment in self.segments]
+        return np.repeat(each, [segment.windows for segment in self.segments])
+
+    def evaluation(
+        self, split: str, inputs: Inputs, notes: Sequence[str] = (), *, across_sites: bool = False
+    ) -> Evaluation:
         notes = [*notes, *doubt_notes(np.bincount(self.doubt, minlength=len(Doubt)))]
-        if self.few_walks:
+        if len(walks_of(self.segments)) < _FEW_WALKS:
             notes.append(
-                f"With under {_FEWEST_WALKS} walks scored, the interval resamples stretches of "
-                f"{_GROUP_S} s. Expect another walk to differ by more."
+                f"With under {_FEW_WALKS} walks scored, the interval mostly assumes how much walks "
+                "differ. Label more to be sure."
             )
         baseline = baseline_curve = beside_baseline = None
         if self.has_baseline:
             kept = self.has_rssi
-            los, groups = self.los[kept], np.unique(self.groups()[kept], return_inverse=True)[1]
-            baseline = score(self.rssi_margin_db[kept], los, groups)
+            los, clusters = self.los[kept], [each[kept] for each in self._clusters(across_sites)]
+            baseline = score(self.rssi_margin_db[kept], los, *clusters)
             baseline_curve = roc_line(self.rssi_margin_db[kept], los)
             if not kept.all():
-                beside_baseline = SubsetScores("with RSSI", score(self.margin[kept], los, groups))
+                own = score(self.margin[kept], los, *clusters)
+                beside_baseline = SubsetScores("with RSSI", own)
         else:
             notes.append("A threshold on RSSI was not scored: it needs RSSI under both labels.")
         return Evaluation(
-            scores=self.scores(),
+            scores=self.scores(across_sites=across_sites),
             baseline=baseline,
             split=split,
             notes=tuple(notes),
@@ -147,6 +188,8 @@ class WindowScores:
             curve=roc_line(self.margin, self.los),
             baseline_curve=baseline_curve,
             beside_baseline=beside_baseline,
+            by_walk=self.by_walk(),
+            by_site=self.by_site(),
         )
 
     def calibration_error(self, confidence_scale: float) -> float:
@@ -156,6 +199,20 @@ class WindowScores:
         excess = (confidence - ((self.margin >= 0) == los)) * balancing_weights(los)
         bins = np.digitize(confidence, [0.6, 0.7, 0.8, 0.9])
         return float(np.abs(np.bincount(bins, excess)).sum())
+
+
+def _walk(segment: Segment) -> Walk:
+    return segment.walk
+
+
+def _site(segment: Segment) -> str:
+    return segment.walk.site
+
+
+def _stretch(segment: Segment) -> tuple[Walk, int]:
+    """Gaps, folds and sampling may cut the time under one label into several segments."""
+    walk = segment.walk
+    return walk, int(walk.labels.start_s.searchsorted(segment.time_s[0], side="right"))
 
 
 def state_map(model: Model, segments: Sequence[Segment]) -> Chart | None:

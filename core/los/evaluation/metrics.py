@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from sightwalk.core.los.evaluation.intervals import Numbers, StretchCounts, interval
+
 Values = NDArray[np.floating]
 Truth = NDArray[np.bool_]
-_RESAMPLES = 2000  # the usual number for a 95% bootstrap interval
 
 
 @dataclass(frozen=True)
@@ -27,40 +28,35 @@ class Scores:
         return f"{self.balanced_accuracy:.1%} ({100 * low:.1f} to {100 * high:.1f})"
 
 
-def score(margin: Values, los: Truth, group: NDArray[np.integer]) -> Scores:
-    """Score windows that are called LOS where `margin` is not negative.
+def score(
+    margin: Values,
+    los: Truth,
+    walk: Numbers,
+    stretch: Numbers | None = None,
+    site: Numbers | None = None,
+) -> Scores:
+    """Score windows of both labels, which are called LOS where `margin` is not negative.
 
-    Windows of one `group` are not independent, so the interval resamples whole groups.
+    The rest number each window's walk, stretch and site, for the interval. With no `stretch`, the
+    windows are taken to be in time order. With `site`, the interval is to hold for other sites.
     """
     right = (margin >= 0) == los
-    counts = np.array([np.bincount(group, w) for w in (right & los, los, right & ~los, ~los)])
-    los_right, los_all, nlos_right, nlos_all = counts.sum(axis=1)
+    if stretch is None:
+        stretch = np.r_[0, np.cumsum(np.diff(los) | (np.diff(walk) != 0))]
+    _, first, index, windows = np.unique(stretch, True, True, True)
+    sites = None if site is None else site[first]
+    counts = StretchCounts(np.bincount(index, right), windows, los[first], walk[first], sites)
     false_los, true_los, _ = roc(margin, los)
+    los_recall, nlos_recall = float(right[los].mean()), float(right[~los].mean())
     return Scores(
-        balanced_accuracy=float(los_right / los_all + nlos_right / nlos_all) / 2,
+        balanced_accuracy=(los_recall + nlos_recall) / 2,
         accuracy=float(right.mean()),
-        los_recall=float(los_right / los_all),
-        nlos_recall=float(nlos_right / nlos_all),
+        los_recall=los_recall,
+        nlos_recall=nlos_recall,
         auc=float(np.trapezoid(true_los, false_los)),
         windows=len(los),
-        interval=_bootstrap(counts.astype(np.float64)),
+        interval=interval(counts),
     )
-
-
-def _bootstrap(counts: NDArray[np.float64]) -> tuple[float, float]:
-    """Resample groups [(LOS right, LOS, NLOS right, NLOS), group].
-
-    One wholly right and one wholly wrong group are added, as Agresti and Coull do for a
-    proportion. Without them, a few groups with no mistake would give an interval of no width.
-    """
-    _, los, _, nlos = counts.mean(axis=1)
-    counts = np.c_[counts, [los, los, nlos, nlos], [0, los, 0, nlos]]
-    groups = counts.shape[1]
-    draws = np.random.default_rng(0).multinomial(groups, np.full(groups, 1 / groups), _RESAMPLES)
-    totals = counts @ draws.T
-    los_right, los_all, nlos_right, nlos_all = totals[:, (totals[1] > 0) & (totals[3] > 0)]
-    low, high = np.quantile((los_right / los_all + nlos_right / nlos_all) / 2, [0.025, 0.975])
-    return float(low), float(high)
 
 
 def roc(values: Values, los: Truth) -> tuple[Values, Values, Values]:

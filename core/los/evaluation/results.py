@@ -1,11 +1,13 @@
 """How a model did, beside what it has to beat."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from sightwalk.core.charts import Chart, Figure, Heatmap, Line, Result, Table
+from sightwalk.core.charts import Band, Chart, Figure, Heatmap, Line, Points, Result, Study, Table
 from sightwalk.core.los.card import ModelCard
+from sightwalk.core.los.evaluation.breakdown import PartScores
 from sightwalk.core.los.evaluation.metrics import Scores, Truth, Values, roc
 from sightwalk.core.walks.catalogue.inputs import Inputs
 
@@ -36,6 +38,8 @@ class Evaluation(Result):
     in_use: Scores | None = None  # of the model in use, where a new one is compared with it
     beside_in_use: SubsetScores | None = None  # where it was trained on some of the walks
     state_map: Chart | None = None  # t-SNE, where it was asked for
+    by_walk: Sequence[PartScores] = ()
+    by_site: Sequence[PartScores] = ()
 
     @property
     def scope(self) -> str:
@@ -104,6 +108,11 @@ class Unscored(Result):
         return [self.scope, *([self.table()] if self.card.scores else []), *self.notes]
 
 
+@dataclass(frozen=True, repr=False)
+class StudyOfWalks(Study):
+    inputs: Inputs = field(kw_only=True)
+
+
 SCORE_COLUMNS = ["Balanced accuracy (95% interval)", "Accuracy", "LOS recall", "NLOS recall", "AUC"]
 
 
@@ -130,6 +139,23 @@ def roc_line(margin: Values, los: Truth) -> Line:
 
 def named_roc(line: Line, name: str, scores: Scores, ink: int) -> Line:
     return replace(line, name=f"{name}, AUC {scores.auc:.3f}", ink=ink)
+
+
+def accuracy_chart(title: str, x_name: str, name: str, results: Mapping[int, Evaluation]) -> Chart:
+    """Draw a method's score and interval at each size, beside the RSSI threshold's score."""
+    x, scores = list(results), [result.scores for result in results.values()]
+    accuracy = [100 * each.balanced_accuracy for each in scores]
+    low, high = ([100 * each.interval[end] for each in scores] for end in (0, 1))
+    layers: list[Band | Line | Points] = [
+        Band(x, low, high),
+        Line(x, accuracy, name),
+        Points(x, accuracy),
+    ]
+    baselines = (result.whole_baseline for result in results.values())
+    if len(baseline := [100 * each.balanced_accuracy for each in baselines if each]) == len(x):
+        layers.append(Line(x, baseline, "RSSI threshold", 1, dashed=True))
+    y_range = min(50, *low, *baseline), 100  # from chance, so that noise does not look like a slope
+    return Chart(title, x_name, "Balanced accuracy (%)", layers, y_range=y_range)
 
 
 def roc_chart(lines: list[Line]) -> Chart:

@@ -86,6 +86,7 @@ def test_window_lengths_are_compared_on_labelled_walks(sightwalk, tmp_path):
         write_walk(tmp_path / f"{seed}.h5", small_walk(seed))
     result = sightwalk("study", "window", tmp_path, "--arch", "lstm", "--effort", "0.01", "--json")
     assert [row["Packets"] for row in result.json["rows"]] == [10, 20, 50, 100]
+    assert result.json["notes"][0] == "Held out: 3 folds of 3 walks."
 
 
 def test_a_mistake_gets_one_line(sightwalk, labelled):
