@@ -83,7 +83,9 @@ class Screens(QTabWidget):
     def train(self) -> "TrainScreen":
         from sightwalk.gui.screens.train.screen import TrainScreen
 
-        return self._placed(TRAIN, TrainScreen(self._workspace, self._tasks, self.release))
+        screen = TrainScreen(self._workspace, self._tasks, self.release)
+        screen.mistakes.review_wanted.connect(self._show_moment)
+        return self._placed(TRAIN, screen)
 
     @cached_property
     def interference(self) -> "InterferenceScreen":

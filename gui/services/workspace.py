@@ -14,8 +14,7 @@ from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.library_file import change_library, library_of
 from sightwalk.core.los.background import LEARNED_NAME, dated_path, learned_path
-from sightwalk.core.los.card import MODELS_FOLDER as MODELS_FOLDER
-from sightwalk.core.los.card import STARTER_PATH, ModelCard, model_of, read_card
+from sightwalk.core.los.card import MODELS_FOLDER, STARTER_PATH, ModelCard, model_of, read_card
 from sightwalk.core.los.record.standing import CampaignRecord, read_record
 from sightwalk.core.storage import written_whole
 from sightwalk.core.walks.campaign.campaign import Campaign

@@ -1,16 +1,19 @@
 import asyncio
 import shutil
+from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import Qt
 
-from sightwalk.core.measurements import Label
+from sightwalk.core.los.record.standing import CampaignRecord
+from sightwalk.core.measurements import Label, Labels, WalkInfo
 from sightwalk.core.report.line_of_sight import line_of_sight
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE
 from sightwalk.core.walks.walk_file import write_walk
 from sightwalk.gui.api import report
 from sightwalk.gui.screens.review.predictor import BackgroundPredictor
+from sightwalk.gui.screens.tabs import REVIEW
 from tests.core.los.helpers import all_of, frozen, small_walk, small_walks, trained
 
 
@@ -23,11 +26,9 @@ def folder(technician):
 
 
 def train_on(technician, screen):
-    screen.form.effort.setCurrentText("Quick look")
-    technician.click(screen.train)
-    technician.until(screen.cancel.isEnabled)
-    technician.until(screen.train.isEnabled, timeout_s=300)
-    return [row[0] for row in screen.scores.rows], screen.notes.toPlainText()
+    screen.options.effort.setCurrentText("Quick look")
+    run(technician, screen, screen.train)
+    return [row[0] for row in screen.result.scores.rows], screen.result.notes.text()
 
 
 def test_training_again_scores_the_model_in_use_only_on_what_is_new_to_it(technician, folder):
@@ -41,7 +42,9 @@ def test_training_again_scores_the_model_in_use_only_on_what_is_new_to_it(techni
     assert rows == ["This model", "RSSI threshold", "Model in use"]
     assert "walk 9.h5: The CSI of walk 9 is frozen" in notes
     held_out = screen.finished.card.scores
-    technician.click(screen.adopt)
+    assert screen.adopt.isVisible() == screen.finished.comparison.is_better
+    assert screen.result.verdict.text() == str(screen.finished.comparison)
+    technician.click(screen.models.use)
     technician.settle()
 
     rows, notes = train_on(technician, screen)
@@ -89,6 +92,71 @@ def test_a_mistake_in_the_campaigns_file_stops_training_and_is_named(technician,
     assert [path.stem for path in screen.form.ticked()] == ["walk 0", "walk 1", "walk 2"]
 
 
+def run(technician, screen, button):
+    technician.click(button)
+    technician.until(screen.cancel.isEnabled)
+    technician.until(screen.train.isEnabled, timeout_s=300)
+
+
+def click_row(technician, view, rectangle):
+    technician.click(view.viewport(), rectangle.center())
+
+
+def test_a_click_on_the_worst_walk_shows_its_mistake_in_review(technician, folder):
+    walk = small_walk(9)
+    swapped = Labels.from_spans([(*span[:2], Label(1 - span[2])) for span in walk.labels])
+    write_walk(folder / "swapped.h5", replace(walk, labels=swapped))
+    technician.start_campaign()
+    screen = technician.go_to("Train")
+    technician.until(lambda: "More places" in screen.done.shortages.text())
+    screen.pages.setCurrentWidget(screen.mistakes)
+    assert not screen.by_site.isEnabled()
+    run(technician, screen, screen.score)
+    tree = screen.mistakes.tree
+    assert tree.topLevelItem(0).text(0) == "swapped"
+    click_row(technician, tree, tree.visualItemRect(tree.topLevelItem(0)))
+    technician.settle()
+    assert technician.window.screens.currentIndex() == REVIEW
+    assert technician.window.workspace.selected == [folder / "swapped.h5"]
+    assert not list(folder.rglob("*.model"))
+
+
+def test_many_walks_are_ticked_by_site_or_by_filter(technician):
+    for number in range(10):
+        site = technician.folder / ("hall" if number < 6 else "yard")
+        site.mkdir(parents=True, exist_ok=True)
+        walk = replace(small_walk(number, seconds=2), info=WalkInfo())
+        write_walk(site / f"walk {number}.h5", all_of(walk, Label.LOS))
+    Campaign(technician.folder).exclude(technician.folder / "yard" / "walk 9.h5")
+    technician.start_campaign()
+    form = technician.go_to("Train").form
+    form.all.click()
+    assert form.ticked() == []
+    form.site.setCurrentText("yard")
+    form.all.click()
+    assert [path.stem for path in form.ticked()] == ["walk 6", "walk 7", "walk 8"]
+    form.site.setCurrentText("All sites")
+    form.filter.setText("HALL walk 3")
+    form.all.click()
+    assert form.all.text() == "All shown (4 of 10 ticked)"
+
+
+def test_after_a_restart_a_saved_model_has_a_whole_row_and_its_plots(technician, folder):
+    (folder / "models").mkdir()
+    trained().model.save(folder / "models" / "old.model")
+    window = technician.start_campaign()
+    screen = technician.go_to("Train")
+    technician.settle()
+    names = screen.models.names
+    first, second = (names.visualItemRect(names.item(row)) for row in (0, 1))
+    assert second.top() - first.top() >= names.sizeHintForRow(0)
+    click_row(technician, names, first)
+    assert [view.isVisible() for view in screen.plots.views] == [True] * 4
+    assert screen.result.scores.rows[0][1] == str(trained().model.card.scores)
+    assert screen.minimumSizeHint().width() <= 960 - window.panel.width() - 24
+    assert screen.minimumSizeHint().height() <= 420
+
+
 def test_the_report_draws_no_curve_from_the_models_own_walks(qapp, tmp_path):
     for walk in small_walks():
         write_walk(tmp_path / walk.path.name, walk)
@@ -100,7 +168,8 @@ def test_the_report_draws_no_curve_from_the_models_own_walks(qapp, tmp_path):
     assert str(model.card.scores) in page
 
     def titles(walks):
-        return [part.title for part in line_of_sight(model, walks) if hasattr(part, "title")]
+        parts = line_of_sight(model, CampaignRecord(), walks)
+        return [part.title for part in parts if hasattr(part, "title")]
 
     assert "ROC" not in titles(small_walks(3))
     assert "ROC" in titles(small_walks(4))
