@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QWidget
 
 from sightwalk.core.charts import Table
@@ -26,6 +27,7 @@ class ChannelsPage(QWidget):
         self.advice, self.table = label("", "title", wrap=True), TextTable()
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.table.header().setStretchLastSection(True)
+        self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         explanation = label(EXPLANATION, "muted", wrap=True)
         self.setLayout(column(self.advice, (self.table, 1), explanation, margin=4))
 
@@ -38,4 +40,5 @@ class ChannelsPage(QWidget):
             notes = ["★ recommended"] * (use == best) + ["link"] * (use.channel == link)
             names = ", ".join(each.name for each in overlapping(found, use.channel))
             rows.append([f"{name}  {', '.join(notes)}".strip(), *figures, names])
-        self.table.show_table(Table([*table.columns, "Overlapped by"], rows))
+        columns = [name.replace(" (", "\n(") for name in table.columns]  # to fit a small window
+        self.table.show_table(Table([*columns, "Overlapped by"], rows))

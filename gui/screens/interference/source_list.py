@@ -11,7 +11,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtGui import QColor, QFocusEvent, QFont, QPainter
 from PySide6.QtWidgets import (
     QListWidget,
     QListWidgetItem,
@@ -104,6 +104,11 @@ class SourceList(QListWidget):
     def choose(self, name: str | None) -> None:
         self._name = name
         self.show_sources(self.sources)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """Qt would choose the first row, if the chosen source is not listed just now."""
+        with QSignalBlocker(self):
+            super().focusInEvent(event)
 
     def _choose(self, place: int) -> None:
         if place >= 0:

@@ -120,6 +120,11 @@ def test_channels_are_ranked_and_an_unknown_is_kept_in_a_new_library(technician,
     assert "recommended" in rows["1"][0]
     assert "link" in rows["6"][0]
     assert source_at(screen, 2468).name in rows["11"][-1]
+    size, table = technician.window.size(), screen.channels.table
+    technician.window.resize(960, 540)
+    technician.window.grab()
+    assert table.columnViewportPosition(4) + 80 < table.viewport().width()
+    technician.window.resize(size)
 
     library = technician.folder / "devices.library"
     assert not library.exists()
@@ -248,3 +253,16 @@ def test_the_library_warns_of_twins_and_is_renamed_exported_and_imported(technic
     technician.choose_file(tmp_path / "copy.library")
     technician.settle()
     assert load_library(library).names == load_library(tmp_path / "copy.library").names
+
+
+def test_gaining_the_focus_does_not_change_the_choice(screen):
+    """A device that was just kept is chosen before it is listed, as the focus leaves its name."""
+    sources = screen.heard.list
+    every = sources.sources
+    sources.clearFocus()
+    sources.show_sources(every[:-1])
+    sources.choose(every[-1].name)
+    sources.setFocus(Qt.FocusReason.TabFocusReason)
+    assert sources.hasFocus()
+    sources.show_sources(every)
+    assert sources.chosen == every[-1]
