@@ -1,32 +1,22 @@
 """What the technician enters while walking: labels, distances, places and notes, with undo."""
 
-from bisect import insort
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from functools import partial
-from math import dist, isnan, nan
 
 from sightwalk.core.live import HISTORY_S
 from sightwalk.core.live.notifier import Notifier
+from sightwalk.core.live.whereabouts import Whereabouts
 from sightwalk.core.measurements import Label, Labels, Marks, Note, Point, Presses, Route
 from sightwalk.core.walks.floor_plans import FloorPlan, scale_change
 from sightwalk.core.walks.journal.events import (
     JournalEvent,
     Mark,
     OnFloor,
-    Place,
     Press,
     UndoNote,
     UndoPress,
-    Unmark,
-    Unplace,
 )
-
-_STEP_S = 1e-3  # between a stretch's last mark or place and the NaN that ends it
-# All three are judgements. Two clicks this close are at one place, where the technician stood.
-SAME_PLACE_M = 0.3
-# A leg that took longer than a slow walk and this much more had a halt in it, nobody knows where.
-SLOW_WALK_M_PER_S, HALT_S = 0.3, 20.0
 
 
 class Action(Enum):
@@ -80,11 +70,8 @@ class Annotations:
         self.stops_taken = 0
         self._record: Callable[[JournalEvent], None] | None = None  # None between walks
         self._presses: list[Press] = []
-        self._marks: list[Mark] = []
-        self._places: list[Place] = []
         self._notes: list[Note] = []
-        self._dwell: Mark | Place | None = None  # the one that is being stood at
-        self._dwell_ends = 0.0
+        self._where = Whereabouts(self._send)
         self._undo_steps: list[Callable[[], None]] = []
 
     @property
@@ -100,7 +87,13 @@ class Annotations:
     @property
     def on_route(self) -> bool:
         """Whether the technician is at the last place, or walking from it to the next click."""
-        return bool(self._places) and not isnan(self._places[-1].x_m)
+        return self._where.on_route
+
+    @property
+    def dwell_m(self) -> float | None:
+        """The distance of the point that is being stood at."""
+        dwell = self._where.dwell
+        return dwell.distance_m if isinstance(dwell, Mark) else None
 
     @property
     def _planned_stops(self) -> Sequence[Point]:
@@ -113,19 +106,17 @@ class Annotations:
 
     def marks(self, at: float, origin: float = 0.0) -> Marks:
         """Give the typed marks in seconds from `origin`. A dwell in progress runs up to `at`."""
-        marks = self._marks + [mark for mark in self._dwell_until(at) if isinstance(mark, Mark)]
-        return Marks.from_rows((mark.at - origin, mark.distance_m) for mark in marks)
+        return self._where.marks_until(at, origin)
 
     def route(self, at: float, origin: float = 0.0) -> Route:
         """Give this walk's route, as `marks` gives its marks."""
-        places = self._places + [each for each in self._dwell_until(at) if isinstance(each, Place)]
-        return Route.from_rows((place.at - origin, place.x_m, place.y_m) for place in places)
+        return self._where.route_until(at, origin)
 
     def notes(self, origin: float = 0.0) -> tuple[Note, ...]:
         return tuple(sorted(Note(max(0.0, at - origin), text) for at, text in self._notes))
 
     def dwell_left_s(self, at: float) -> float | None:
-        return max(0.0, self._dwell_ends - at) if self._dwell else None
+        return self._where.dwell_left_s(at)
 
     def act(self, action: Action, at: float) -> None:
         match action:
@@ -155,11 +146,12 @@ class Annotations:
 
     def take_point(self, at: float) -> None:
         """Mark the next point. A second press in a dwell is a slip, and is refused."""
-        if not self._record or self._dwell or self.next_m is None:
-            self._refuse("Hold still." if self._dwell else "There is no next point.")
+        if not self._record or self._where.dwell or self.next_m is None:
+            self._refuse("Hold still." if self._where.dwell else "There is no next point.")
             return
         self._undo_steps.append(partial(self._undo_point, at, self.points_taken, self.next_m))
-        self._arrive(Mark(at, self.next_m))
+        self._where.arrive(Mark(at, self.next_m), None if self.steady else self.dwell_s)
+        self.route_changed.emit()
         self.feedback.emit(Feedback.POINT, f"Point at {self.next_m:g} m.")
         self._go_to_point(self.points_taken + 1)
 
@@ -186,7 +178,7 @@ class Annotations:
 
     def pause(self, at: float) -> None:
         """Leave the route, or cut a dwell short. The place is unknown until the next click."""
-        if not (self.on_route or self._dwell):
+        if not (self.on_route or self._where.dwell):
             self._refuse("There is no route to pause.")
             return
         self.end_stretch(at)
@@ -213,30 +205,25 @@ class Annotations:
     def tick(self, at: float) -> None:
         """End a dwell whose time is up."""
         if self.dwell_left_s(at) == 0:
-            by_distance = isinstance(self._dwell, Mark) and self.next_m
+            by_distance = self.dwell_m and self.next_m
             self.end_stretch(at)
             ahead = f" The next point is at {self.next_m:g} m." if by_distance else ""
             self.feedback.emit(Feedback.DWELL_DONE, f"The dwell is over.{ahead}")
 
     def end_stretch(self, at: float) -> None:
         """Make distance and place unknown from `at`, so that neither follows the technician off."""
-        for end in self._dwell_until(at):
-            self._dwell, at = None, end.at
-            self._add(end)
-        if self._marks and not isnan(self._marks[-1].distance_m):
-            self._add(Mark(max(at, self._marks[-1].at) + _STEP_S, nan))
-        self._end_route()
+        self._where.end_stretch(at)
+        self.route_changed.emit()
+        self.points_changed.emit()
 
     def use_floor(self, floor: FloorPlan | None) -> bool:
         """Choose the plan, or take in a change to it. A walk stays on the floor of its places."""
         old = self.floor
-        if old and floor and old.name == floor.name and (floor.m_per_px or not self._places):
-            factor = scale_change(old.picture_width_m, floor.picture_width_m)
-            self._places = [Place(p.at, p.x_m * factor, p.y_m * factor) for p in self._places]
-            self._dwell = self._places[-1] if isinstance(self._dwell, Place) else self._dwell
-            if self._places and old.picture_width_m != floor.picture_width_m:
+        if old and floor and old.name == floor.name and (floor.m_per_px or not self._where.places):
+            self._where.rescale(scale_change(old.picture_width_m, floor.picture_width_m))
+            if self._where.places and old.picture_width_m != floor.picture_width_m:
                 self._send(OnFloor(floor.name, floor.picture_width_m))
-        elif old and self._places:
+        elif old and self._where.places:
             self._refuse(f"This walk is on {old.name}. Stop it, and start one on the other floor.")
             return False
         else:
@@ -251,9 +238,8 @@ class Annotations:
             self._go_to_point(self.points_taken)
 
     def set_steady(self, steady: bool, at: float) -> None:
-        self.end_stretch(at)
         self.steady = steady
-        self.points_changed.emit()
+        self.end_stretch(at)
 
     def suggest(self, distance_m: float | None) -> None:
         self.next_m = distance_m
@@ -272,10 +258,10 @@ class Annotations:
 
     def lose_walk(self, at: float) -> None:
         """Capture has died or failed. The next walk goes on from the point that was reached."""
-        if isinstance(self._dwell, Mark):
+        if isinstance(dwell := self._where.dwell, Mark):
             self.points_taken -= 1
-            self.suggest(self._dwell.distance_m)
-        elif self._dwell and (self._dwell.x_m, self._dwell.y_m) in self._planned_stops:
+            self.suggest(dwell.distance_m)
+        elif dwell and (dwell.x_m, dwell.y_m) in self._planned_stops:
             self.stops_taken = max(0, self.stops_taken - 1)
         self._reset(at, None)
 
@@ -283,8 +269,8 @@ class Annotations:
         """Follow a suspend that began at this time. The recorder has already pressed Unlabelled."""
         self._undo_steps.clear()
         self._presses = sorted([*self._presses, Press(at, Label.UNLABELLED)], key=lambda p: p.at)
-        if self.steady and self._places and self._places[-1].at > at:  # a click on waking
-            self._add(Place(at, nan, nan))
+        if self.steady:
+            self._where.break_route(at)
         self.end_stretch(at)
         self.label_changed.emit()
         self.feedback.emit(
@@ -292,10 +278,11 @@ class Annotations:
         )
 
     def _reset(self, at: float, record: Callable[[JournalEvent], None] | None) -> None:
-        self._record, self._dwell, self._undo_steps = record, None, []
-        self._marks, self._places, self._notes = [], [], []
+        self._record, self._where = record, Whereabouts(self._send)
+        self._notes, self._undo_steps = [], []
         in_view = sum(press.at > at - HISTORY_S for press in self._presses)
         self._presses = [*self._presses[-in_view - 1 :], Press(at, Label.UNLABELLED)]
+        self.points_changed.emit()
         for notifier in (self.label_changed, self.route_changed, self.notes_changed):
             notifier.emit()
 
@@ -304,7 +291,7 @@ class Annotations:
             self._refuse("Start recording, and then click where you are.")
         elif not self.floor or self.floor.m_per_px is None:
             self._refuse(self.floor.problem if self.floor else "Choose a floor plan first.")
-        elif self._dwell:
+        elif self._where.dwell:
             self._refuse("Hold still.")
         else:
             return True
@@ -313,50 +300,19 @@ class Annotations:
     def _take_place(self, place: Point, at: float, stops_taken: int) -> str:
         """Give what the technician should know of the leg that led here, if anything."""
         assert self.floor
-        if not self._places:
+        if not self._where.places:
             self._send(OnFloor(self.floor.name, self.floor.picture_width_m))
-        else:
-            at = max(at, self._places[-1].at + 3 * _STEP_S)
-        remark = ""
-        if self.on_route:
-            last = self._places[-1]
-            if (leg_m := dist(place, (last.x_m, last.y_m))) < SAME_PLACE_M:
-                place = last.x_m, last.y_m
-            elif at - last.at > HALT_S + leg_m / SLOW_WALK_M_PER_S:
-                self._end_route()
-                remark = " The way here took too long for a steady walk, and is left out."
-        self._undo_steps.append(partial(self._undo_place, at, self.stops_taken))
+        halted = self._where.end_leg_if_halted(place, at)
+        arrival = self._where.next_place(place, at, 0.0 if self.steady else self.dwell_s)
+        self._undo_steps.append(partial(self._undo_place, arrival.at, self.stops_taken))
         self.stops_taken = stops_taken
-        self._arrive(Place(at, *place, 0.0 if self.steady else self.dwell_s))
-        return remark
-
-    def _arrive(self, point: Mark | Place) -> None:
-        if not self.steady:
-            self.end_stretch(point.at - 2 * _STEP_S)
-            self._dwell, self._dwell_ends = point, point.at + self.dwell_s
-        self._add(point)
-
-    def _dwell_until(self, at: float) -> list[Mark | Place]:
-        """Give the row that would end the dwell at this time, if there is a dwell."""
-        if not (dwell := self._dwell):
-            return []
-        at = max(min(at, self._dwell_ends), dwell.at)
-        if isinstance(dwell, Mark):
-            return [Mark(at, dwell.distance_m)]
-        return [Place(at, dwell.x_m, dwell.y_m)]
-
-    def _end_route(self) -> None:
-        if self.on_route:
-            self._add(Place(self._places[-1].at + _STEP_S, nan, nan))
+        self._where.arrive(arrival, None if self.steady else self.dwell_s)
+        self.route_changed.emit()
+        return " The way here took too long for a steady walk, and is left out." * halted
 
     def _undo_place(self, at: float, stops_taken: int) -> None:
-        """A pause after the place stays, so that the next click joins up with no earlier one."""
-        paused = not self.on_route
-        self._places = [place for place in self._places if place.at < at]
-        self._send(Unplace(at))
-        self._dwell, self.stops_taken = None, stops_taken
-        if paused:
-            self._end_route()
+        self._where.unplace(at)
+        self.stops_taken = stops_taken
         self.route_changed.emit()
         self.feedback.emit(Feedback.POINT_UNDONE, "The last place is undone.")
 
@@ -372,19 +328,10 @@ class Annotations:
         self._announce_label()
 
     def _undo_point(self, at: float, points_taken: int, distance_m: float) -> None:
-        self._marks = [mark for mark in self._marks if mark.at < at]
-        self._send(Unmark(at))
-        self._dwell, self.points_taken = None, points_taken
+        self._where.unmark(at)
+        self.points_taken = points_taken
         self.suggest(distance_m)
         self.feedback.emit(Feedback.POINT_UNDONE, f"The point at {distance_m:g} m is undone.")
-
-    def _add(self, point: Mark | Place) -> None:
-        self._send(point)
-        if isinstance(point, Mark):
-            self._marks.append(point)
-        else:
-            insort(self._places, point, key=lambda place: place.at)
-            self.route_changed.emit()
 
     def _refuse(self, reason: str) -> None:
         self.feedback.emit(Feedback.REFUSED, reason)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QWidget
 
@@ -10,11 +10,13 @@ from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.widgets.basics import button, row
 from sightwalk.gui.widgets.dialogs import ask_folder
 
-_DECIMAL_SIGNS = {".", ","}
+DECIMAL_SIGNS = {".", ","}
 
 
 class NumberField(QDoubleSpinBox):
     """Takes a decimal point or a decimal comma. With `unset`, it shows that in place of zero."""
+
+    focus_changed = Signal()
 
     def __init__(
         self,
@@ -31,27 +33,32 @@ class NumberField(QDoubleSpinBox):
         self.setValue(value or 0)
         self._typing = False
 
-    def wants(self, event: QKeyEvent) -> bool:
-        """Whether a key that also has another meaning goes on with a number being typed."""
-        if event.text() in _DECIMAL_SIGNS:
-            return self._typing and self.locale().decimalPoint() not in self.cleanText()
-        return self._typing and event.key() == Qt.Key.Key_Backspace
+    @property
+    def typing(self) -> bool:
+        """Whether a digit has been typed since it took the focus."""
+        return self._typing
+
+    @property
+    def lacks_decimals(self) -> bool:
+        return self.decimals() > 0 and self.locale().decimalPoint() not in self.cleanText()
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
         self._typing = False
+        self.focus_changed.emit()
 
     def textFromValue(self, value: float) -> str:
         return f"{value:.10g}".replace(".", self.locale().decimalPoint())
 
     def focusInEvent(self, event: QFocusEvent) -> None:
+        self.focus_changed.emit()
         super().focusInEvent(event)
         if event.reason() == Qt.FocusReason.MouseFocusReason:
             QTimer.singleShot(0, self, self.selectAll)  # after the click has placed the cursor
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         self._typing |= event.text().isdigit()
-        if event.text() in _DECIMAL_SIGNS:  # Qt would take the other one for a thousands separator
+        if event.text() in DECIMAL_SIGNS:  # Qt would take the other one for a thousands separator
             self.lineEdit().insert(self.locale().decimalPoint())
         else:
             super().keyPressEvent(event)

@@ -78,7 +78,7 @@ class Controls(QFrame):
         self.next_point = button("", lambda: annotations.act(Action.NEXT_POINT, now()))
         self.next_point.setFixedWidth(132)
         self.distance = NumberField(None, 9999, unit="m", decimals=2, unset="Distance")
-        self.distance.setToolTip("To the next point")
+        self.distance.focus_changed.connect(self._show_point)
         self.distance.valueChanged.connect(self._typed)
         self.distance.editingFinished.connect(self.distance.clearFocus)
         self.distance.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -130,8 +130,12 @@ class Controls(QFrame):
         self.next_point.setText(ahead if left_s is None else f"Hold still {left_s:.0f} s")
 
     def _show_point(self) -> None:
-        with QSignalBlocker(self.distance):
-            self.distance.setValue(self._annotations.next_m or 0)
+        """The box has the present distance during a dwell, unless the next is being typed."""
+        here_m = None if self.distance.hasFocus() else self._annotations.dwell_m
+        if (shown_m := here_m or self._annotations.next_m or 0) != self.distance.value():
+            with QSignalBlocker(self.distance):
+                self.distance.setValue(shown_m)
+        self.distance.setToolTip("Of this point" if here_m else "To the next point")
         self.pace.setCurrentIndex(self._annotations.steady)
         self.pace.setItemText(0, f"Dwell {self._annotations.dwell_s:g} s")
 

@@ -9,6 +9,7 @@ from sightwalk.core.live.annotations import Action
 from sightwalk.core.measurements import Label
 from sightwalk.core.system.clock import now
 from sightwalk.core.walks.campaign.campaign import Campaign
+from sightwalk.gui.services.keys import DECIMAL_WAIT_MS
 
 LOS, NLOS, UNLABELLED = Label.LOS, Label.NLOS, Label.UNLABELLED
 
@@ -89,6 +90,66 @@ def test_typing_a_distance_swallows_no_label_and_no_slow_decimal(technician):
     walk = technician.stop()
     assert walk.presses.los.tolist() == [LOS]
     assert walk.marks.distance_m[0] == 3.5
+
+
+def test_a_full_stop_after_a_distance_takes_the_point_unless_a_digit_follows(technician):
+    technician.start_with_card()
+    technician.record()
+    points, box = technician.window.session.annotations, technician.live.controls.distance
+    pressed_s = []
+    for keys in ("4.", "2.5.", "12..", "7B"):
+        box.setFocus()
+        *_, at = map(technician.press, ["Ctrl+A", *keys])
+        technician.until(lambda: points.dwell_m)
+        pressed_s.append(at - technician.capture.origin)
+        assert not box.hasFocus()
+        points.end_stretch(now())
+
+    marks = technician.stop().marks
+    assert marks.distance_m[::3].tolist() == [4, 2.5, 12, 7]
+    assert marks.time_s[0] < pressed_s[0] + DECIMAL_WAIT_MS / 1000  # the press's own time
+
+
+def test_the_box_shows_the_present_distance_in_a_dwell_and_takes_the_next(technician):
+    technician.folder.mkdir()
+    Campaign(technician.folder).update(points_m=[2.0, 5.0], dwell_s=600)
+    technician.start_with_card()
+    technician.record()
+    points, box = technician.window.session.annotations, technician.live.controls.distance
+
+    technician.press(".")
+    assert box.value() == 2
+    points.end_stretch(now())
+    assert box.value() == 5
+    technician.press(".")
+    box.setFocus()
+    for key in ("Ctrl+A", "8", "Return"):
+        technician.press(key)
+    assert box.value() == 5
+    points.end_stretch(now())
+    assert box.value() == 8
+
+
+def test_walking_keys_reach_past_a_number_an_empty_note_and_one_that_was_left(
+    technician, monkeypatch
+):
+    technician.start_with_card()
+    technician.record()
+    points, note = technician.window.session.annotations, technician.live.bar.note
+    technician.go_to("Path loss").coverage.setFocus()
+    technician.press("Space")
+    assert points.label is LOS
+    technician.press("Ctrl+T")
+    technician.press("Space")
+    assert points.label is NLOS
+
+    for key in ("B", ".", "Space", "2"):
+        technician.press(key)
+    assert note.text() == "b. 2"
+    points.suggest(3)
+    monkeypatch.setattr("sightwalk.gui.services.keys._LEFT_TYPING_S", 0)
+    technician.press(".")
+    assert (points.dwell_m, points.notes()[0].text) == (3, "b. 2")
 
 
 def test_no_dialog_opens_in_a_walk_and_a_double_click_on_stop_starts_no_other(technician):
