@@ -143,17 +143,17 @@ def train_and_adopt(day, folder):
     day.settle()
     assert not list(folder.glob("models/*"))
 
-    QTest.keyClick(screen.form.effort, Qt.Key.Key_End)
+    QTest.keyClick(screen.options.effort, Qt.Key.Key_End)
     day.click(screen.train)
     day.until(screen.cancel.isEnabled)
     day.until(screen.train.isEnabled, timeout_s=300)
     assert screen.finished, screen.stage.text()
-    assert [row[0] for row in screen.scores.rows] == [
+    assert [row[0] for row in screen.result.scores.rows] == [
         "This model",
         "RSSI threshold",
         "Model in use",
     ]
-    day.click(screen.adopt)
+    day.click(screen.models.use)
     day.settle()
     assert folder / Campaign(folder).plan.model == screen.finished.path
 
