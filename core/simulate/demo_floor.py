@@ -71,7 +71,7 @@ EAST: Sequence[Point] = [
     *((30, 2.5), (30, 6)),
 ]
 TO_THE_CAMERA: Sequence[Sequence[Point]] = [
-    [(8, y_m), (29.8, y_m), (16, y_m)] for y_m in (9.3, 10, 10.7)
+    [(3.5, y_m), (30.5, y_m), (20, y_m)] for y_m in (9.3, 10, 10.7)
 ]
 # It ends where it begins, so that it can be played for ever.
 ROUND: Sequence[Point] = [
