@@ -38,6 +38,7 @@ _TRUSTED_PLACES, _DISTRUST = 25, 0.15
 _SURPRISING, _EXPECTED = 0.05, 0.8
 _FEW_SILENT_PLACES = 8  # among more, one must be that much more surprising
 _CANDIDATES = 400  # for the next stop, about
+_OFF_THE_WALL_M = 1.0  # a plan's edge is a wall or outside, and nobody can stand there
 
 
 class Expected(NamedTuple):
@@ -127,7 +128,10 @@ class SourceFit:
     @cached_property
     def next_stop(self) -> Point:
         """The place about which the likely sources disagree most, of those within reach."""
-        within = self._plan or area_around(corners(self._site), MARGIN_M / 2)
+        within = area_around(corners(self._site), MARGIN_M / 2)
+        if self._plan:
+            inset_m = min(_OFF_THE_WALL_M, np.ptp(corners(self._plan), axis=0).min() / 4)
+            within = area_around(corners(self._plan), -inset_m)
         # A large site has only coarse candidates, but for those round the estimate.
         areas = within, area_around([self.estimate.place], 2 * MARGIN_M)
         xy_m = np.concatenate([Grid.over(area, PLACE_M, _CANDIDATES).centres() for area in areas])

@@ -75,6 +75,15 @@ def test_a_straight_corridor_leaves_both_sides_open():
     assert abs(found.next.y_m) > 1
 
 
+@pytest.mark.parametrize("source_m", [(0, 0), (-3, 10), (15, 22), (30, 8)])
+def test_the_next_stop_is_never_in_the_outer_wall_of_a_plan(source_m):
+    xy_m = lattice(28, 18, 5, 4) + 1
+    read_dbm = power_dbm(xy_m, source_m, np.random.default_rng(6))
+    x_m, y_m = SourceFit(survey(xy_m, read_dbm), Area(0, 30, 0, 20)).next_stop
+    assert 1 <= x_m <= 29
+    assert 1 <= y_m <= 19
+
+
 def test_silence_far_away_is_a_reading():
     rng, source_m, xy_m = np.random.default_rng(4), (4, 5), lattice(60, 20, 11, 4)
     read_dbm = power_dbm(xy_m, source_m, rng, floor_dbm=-80)
