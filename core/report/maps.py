@@ -13,11 +13,12 @@ from sightwalk.core.charts import Table
 from sightwalk.core.formats.text.writing import small_table
 from sightwalk.core.los.record.standing import CampaignRecord
 from sightwalk.core.maps.drawing import FULL_M, REACH_M
-from sightwalk.core.maps.floor import FloorWalks, Stops
+from sightwalk.core.maps.floor import FloorWalks
 from sightwalk.core.maps.layers import Interference, Layer, LayerKind
 from sightwalk.core.maps.mapping import floor_walks, floors_of
 from sightwalk.core.maps.reader import LayerReader
 from sightwalk.core.maps.results import LayerMap, Location
+from sightwalk.core.maps.stops import Stops
 from sightwalk.core.measurements.channels import is_usual
 from sightwalk.core.report.interferers import Surveys
 from sightwalk.core.report.parts import Attachment, Caution, Heading, Part

@@ -23,8 +23,9 @@ from sightwalk.core.walks.floor_plans import FloorPlan
 from sightwalk.core.walks.opening import open_walk
 
 if TYPE_CHECKING:
-    from sightwalk.core.maps.floor import FloorWalks, Stops, Visit
+    from sightwalk.core.maps.floor import FloorWalks
     from sightwalk.core.maps.results import LayerMap, Location
+    from sightwalk.core.maps.stops import Stops, Visit
 
 _REDRAW_S = 2.0  # while the route grows
 _BLOCKS_AT_ONCE = 32

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QFrame, QScrollArea
 from sightwalk.core.charts import Table
 from sightwalk.core.live.analyses.floor_map import MapShown
 from sightwalk.core.maps.drawing import REACH_M
-from sightwalk.core.maps.floor import Visit
 from sightwalk.core.maps.results import Location
+from sightwalk.core.maps.stops import Visit
 from sightwalk.gui.widgets.basics import (
     STRETCH,
     TextTable,
