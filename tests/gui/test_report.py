@@ -114,7 +114,9 @@ def test_a_device_outside_the_sweeps_range_does_not_pass_for_absent(sightwalk, t
     write_walk(tmp_path / "upper.h5", Walk(10, sweeps=upper))
     assert not sightwalk("report", tmp_path, "-o", tmp_path / "r.html").status
     said = [text for text in Page(tmp_path / "r.html").texts if "could not be looked for" in text]
-    assert said == ["low camera could not be looked for in the sweeps of upper."]
+    assert len(said) == 1
+    assert said[0].startswith("low camera could not be looked for in the sweeps of upper.")
+    assert "2411 MHz" in said[0]
 
 
 def test_an_address_stays_whole_in_a_crowded_table():
