@@ -15,7 +15,7 @@ from sightwalk.core.measurements import Identity, Walk
 from sightwalk.core.measurements.identity import IdentityIndex, fingerprints_of
 from sightwalk.core.walks.catalogue.copies import copy_reason
 from sightwalk.core.walks.catalogue.inputs import FileWarning, Inputs, Skipped
-from sightwalk.core.walks.catalogue.listing import Catalogue
+from sightwalk.core.walks.catalogue.listing import Catalogue, Listing
 from sightwalk.core.walks.catalogue.recordings import TableKind, open_walk
 from sightwalk.core.walks.paths import expanded
 
@@ -36,6 +36,7 @@ class Selection(Sequence[Walk]):
     def __init__(self) -> None:
         self.tables: dict[Path, TableKind] = {}  # of the kind that was asked for
         self.named: set[Path] = set()  # the paths as they were given
+        self.listing = Listing()  # of those paths
         self._files: list[Path] = []  # a walk that is only in memory gets a made-up name
         self._held: dict[int, Walk] = {}  # keeps alive those that need not be opened again
         self._open = WeakValueDictionary[int, Walk]()
@@ -126,7 +127,7 @@ class Selection(Sequence[Walk]):
                 originals.add(identity, file)
                 self._add(file, walk, walk.info.warnings)
 
-    def _add_paths(self, paths: Sequence[Path], wanted: TableKind | None) -> None:
+    def _add_paths(self, paths: Sequence[Path], *, summarised: bool = False) -> None:
         held: dict[Path, Walk] = {}
         held_bytes = 0
 
@@ -136,7 +137,7 @@ class Selection(Sequence[Walk]):
             if walk.identity.id or held_bytes <= _HELD_BYTES or not held:
                 held[path] = walk
 
-        listing = Catalogue(keep=keep).list(paths)
+        listing = self.listing = Catalogue(summarised=summarised, keep=keep).list(paths)
         self._skipped += listing.left_out
         self._warnings += listing.warnings
         for entry in listing.entries:
@@ -145,14 +146,18 @@ class Selection(Sequence[Walk]):
                 self._add(entry.path, held.get(entry.path), [*entry.info.warnings, *named])
         self.tables |= listing.tables
         self.named = set(paths)
-        if not (self._files or wanted in self.tables.values()):
-            raise listing.why_none()
 
     def _fresh_copy(self) -> "Selection":
         fresh = copy(self)
         fresh._skipped, fresh._warnings = [*self._skipped], [*self._warnings]
         fresh._dropped, fresh.tables = {*self._dropped}, {**self.tables}
         return fresh
+
+
+def open_listed(path: Path) -> Selection:
+    """Do as `open_walks` with tables, summarising each walk in `listing`. It may hold no walk."""
+    (selection := Selection())._add_paths([path], summarised=True)
+    return open_walks(selection, tables=True)
 
 
 def open_walks(sources: WalkSources, *, tables: bool | TableKind = False) -> Selection:
@@ -177,7 +182,9 @@ def open_walks(sources: WalkSources, *, tables: bool | TableKind = False) -> Sel
         selection = Selection()
         selection._add_walks(source for source in given if isinstance(source, Walk))
         if paths := [expanded(source) for source in given if not isinstance(source, Walk)]:
-            selection._add_paths(paths, wanted)
+            selection._add_paths(paths)
+            if not (selection or wanted in selection.tables.values()):
+                raise selection.listing.why_none()
     for table, kind in list(selection.tables.items()):
         if kind is not wanted:
             selection._skipped.append(Skipped(table, selection.tables.pop(table).value))

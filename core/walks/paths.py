@@ -14,6 +14,7 @@ SUFFIX = ".h5"
 JOURNAL_SUFFIX = ".journal"
 RECORD_FILE = "sightwalk-campaign.record"  # its track record
 CHECKSUMS, INDEX, MAPS = "SHA256SUMS", "index.csv", "maps"  # of a hand-over
+RESULT_TABLES = "verdicts.csv", "devices.csv", "channels.csv", "stops.csv", "fits.csv"  # likewise
 MAX_NAME_BYTES = 255  # on the usual file systems
 MAX_TYPED_NAME_BYTES = 120  # a judgement: it leaves room for the endings of sidecars
 _BARRED = '<>:"/\\|?*'

@@ -47,6 +47,7 @@ from sightwalk.core.walks.paths import (
     MAPS,
     MAX_TYPED_NAME_BYTES,
     RECORD_FILE,
+    RESULT_TABLES,
     SUFFIX,
     alternatives,
     folded,
@@ -170,7 +171,7 @@ class _NewFolder:
         self._top = source if self._is_whole_folder else source.parent
         self._path, self._mask = path, mask
         self._text: Callable[[str], str] = mask.text if mask else str
-        self._taken = {folded(Path(INDEX).stem), "report"}
+        self._taken = {"report", *(Path(name).stem for name in (INDEX, *RESULT_TABLES))}
         self.index: list[list[object]] = []
 
     def add_walk(self, entry: ListedFile) -> None:

@@ -23,6 +23,7 @@ from sightwalk.core.walks.paths import (
     INDEX,
     MAPS,
     RECORD_FILE,
+    RESULT_TABLES,
     SUFFIX,
     edits_path,
     expanded,
@@ -180,7 +181,7 @@ class FileSearch:
 def _is_made_by_hand_over(path: Path) -> bool:
     if path.parent.name == MAPS and path.suffix == ".csv":
         return path.parent.with_name(CHECKSUMS).exists()
-    return path.name == INDEX and path.with_name(CHECKSUMS).exists()
+    return path.name in (INDEX, *RESULT_TABLES) and path.with_name(CHECKSUMS).exists()
 
 
 def _is_walk(path: Path) -> bool:
