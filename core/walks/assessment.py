@@ -6,8 +6,6 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from sightwalk.core.measurements import Gap, MarksFrom, Packets, Stream, WalkInfo
-from sightwalk.core.radios.radio import Radio
-from sightwalk.core.radios.registry import radio_named
 from sightwalk.core.walks.summary import Summary, covered_s
 from sightwalk.core.wording import clock, count
 
@@ -106,7 +104,7 @@ def assess(
         *_missing(summary, info),
         *_gaps(summary),
         *_missed_presses(summary, disagreements),
-        *_reception(summary, radio_named(info.radio)),
+        *_reception(summary, info),
         *_annotation(summary),
         *map(Finding, info.warnings),
     ]
@@ -174,7 +172,7 @@ def _gaps(summary: Summary) -> Iterator[Finding]:
         )
 
 
-def _reception(summary: Summary, radio: Radio) -> Iterator[Finding]:
+def _reception(summary: Summary, info: WalkInfo) -> Iterator[Finding]:
     if not summary.usable:
         return
     reception = Reception(summary.rate_hz, summary.usable, summary.with_csi, summary.lost)
@@ -187,14 +185,18 @@ def _reception(summary: Summary, radio: Radio) -> Iterator[Finding]:
     if summary.frozen:
         text = "The CSI is frozen, and cannot be used. Restart the radio, and walk again."
         yield Finding(text, Grade.REDO)
-    baud = " Pre-flight says if the baud rate is the cause." * bool(radio.bauds)
     if reception.lossy:
         lost = f"{reception.loss:.0%} of the packets were lost."
-        yield Finding(f"{lost} Try a quieter channel.{baud}")
+        yield Finding(f"{lost} Try a quieter channel.{_baud_advice(info)}")
     if summary.heard_s and reception.slow:
-        yield Finding(
-            f"Only {summary.rate_hz:.3g} packets/s arrived. Set the transmitter to about 100.{baud}"
-        )
+        arrived = f"Only {summary.rate_hz:.3g} packets/s arrived."
+        yield Finding(f"{arrived} Set the transmitter to about 100.{_baud_advice(info)}")
+
+
+def _baud_advice(info: WalkInfo) -> str:
+    from sightwalk.core.radios.registry import radio_named  # loading every radio would slow `info`
+
+    return " Pre-flight says if the baud rate is the cause." * bool(radio_named(info.radio).bauds)
 
 
 def _missed_presses(

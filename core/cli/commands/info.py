@@ -8,7 +8,6 @@ from typing import Any
 from sightwalk.core.cli.command import Output, add_paths
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.measurements import format_address
-from sightwalk.core.radios.registry import radio_title
 from sightwalk.core.walks.assessment import facts
 from sightwalk.core.walks.catalogue.inputs import FileWarning, Inputs
 from sightwalk.core.walks.catalogue.listing import Catalogue, ListedFile, Listing
@@ -119,7 +118,7 @@ def _walk_text(summary: Summary, file: dict[str, Any]) -> str:
     lines = list(file["facts"])
     if summary.packets and (file["radio"] or summary.channels_mhz):
         channels = ", ".join(map(str, summary.channels_mhz))
-        radio = radio_title(file["radio"]) if file["radio"] else "not stated"
+        radio = file["radio"] or "not stated"
         lines.insert(1, f"Radio: {radio}" + f", on {channels} MHz" * bool(channels) + ".")
     if summary.with_csi:
         lines.insert(1, "CSI of up to {} tones, {} rx and {} streams.".format(*summary.shape))
