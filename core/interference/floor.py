@@ -16,6 +16,9 @@ MAX_NOISE_DB = 15.0
 GATE_SIGMAS = 3.0
 LINE_DB = 3.0  # a steady level this far over the floor is more than an uneven floor
 SAME_LINE_DB = 2.0
+OWN_SIGNAL_DB = (
+    20.0  # over the floor: more than the skirt of a line, and less than a device close by
+)
 SAMPLES_FOR_FLOOR = 20_000
 
 
@@ -80,9 +83,18 @@ def spurs_of(backgrounds: Sequence[Sweeps]) -> NDArray[np.float64]:
 def shared_lines(references: Sequence[Sweeps]) -> NDArray[np.float64]:
     """Give the steady lines that stand at one level in the references of several devices.
 
-    Those belong to the analyzer or the room, though no background says so.
+    Those belong to the analyzer or the room, though no background says so. But where a reference
+    holds little else, they are its device's, and the others are of its twins.
     """
     steady = np.array([steady_db(sweeps) for sweeps in references])
     lowest = steady.min(axis=0)
     alike = (steady < lowest + SAME_LINE_DB).sum(axis=0) > max(len(references) // 2, 1)
-    return np.where(alike & (lowest > LINE_DB), lowest, 0.0)
+    lines = alike & (lowest > LINE_DB)
+    if not all(_stands_out(sweeps, ~lines) for sweeps in references):
+        return np.zeros(len(lines))
+    return np.where(lines, lowest, 0.0)
+
+
+def _stands_out(sweeps: Sweeps, bins: NDArray[np.bool_]) -> bool:
+    floor = NoiseFloor.under(sweeps, np.zeros(len(bins)))
+    return bool(np.any(sweeps.power_dbm[:, bins] > floor.level_dbm + OWN_SIGNAL_DB))

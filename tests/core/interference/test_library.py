@@ -115,6 +115,14 @@ def test_a_device_learned_twice_draws_a_warning(name):
     assert f"twin cannot be told apart from {name}" in warnings["twin"][0]
 
 
+def test_twins_learned_with_no_background_are_not_taken_for_the_floor():
+    library = Library()
+    for seed, name in enumerate(["door", "gate"]):
+        library = library.with_device(name, reference(DEVICES["analog camera"], seed=seed))
+    assert not library.spur_db(library["door"].sweeps.frequency_hz).any()
+    assert "cannot be told apart from door" in confusable(library)["gate"][0]
+
+
 def test_a_wifi_device_is_warned_of_the_traffic_on_its_channel():
     library = Library().with_device("router", reference(wifi(6)))
     assert "looks like Wi-Fi channel 6" in confusable(library)["router"][0]
