@@ -1,8 +1,8 @@
 """Names the devices in recordings, by the default method or by a published one."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -17,6 +17,7 @@ from sightwalk.core.interference.results import FALSE_ALARM_RATE, Detections, Hi
 from sightwalk.core.interference.signature import once_per_range
 from sightwalk.core.interference.windows import MIN_SWEEPS, sweeps_of
 from sightwalk.core.measurements import Sweeps, SweepSeries, Unit, Walk
+from sightwalk.core.stored.store import stored
 from sightwalk.core.walks.campaign_file import nearest_plan
 from sightwalk.core.walks.opening import WalkSources, open_walks
 
@@ -45,6 +46,31 @@ class Method(Protocol):
     def classify(self, window: Sweeps) -> MethodOutput: ...
 
     def survey(self, series: SweepSeries) -> History: ...
+
+
+@dataclass(frozen=True, eq=False)
+class ChosenMethod:
+    """A method with its settings. It is made ready only for sweeps that have no stored survey."""
+
+    library: Library
+    name: str = DEFAULT_METHOD
+    false_alarm_rate: float = FALSE_ALARM_RATE
+    last_layer: str = ""
+
+    @stored
+    def survey(self, sweeps: SweepSeries, unit: Unit) -> History:
+        return self._ready[unit](sweeps.frequency_hz).survey(sweeps)
+
+    @cached_property
+    def _ready(self) -> dict[Unit, Callable[[NDArray[np.float64]], Method]]:
+        make = partial(
+            make_method,
+            self.name,
+            self.library,
+            false_alarm_rate=self.false_alarm_rate,
+            last_layer=self.last_layer,
+        )
+        return {unit: once_per_range(partial(make, unit=unit)) for unit in Unit}
 
 
 def detect(
@@ -114,14 +140,11 @@ def surveyor(
     last_layer: str = "",
 ) -> Callable[[Walk], History]:
     """Give a function from a walk to what was on the air in it."""
-    make = partial(
-        make_method, method, library, false_alarm_rate=false_alarm_rate, last_layer=last_layer
-    )
-    method_for = {unit: once_per_range(partial(make, unit=unit)) for unit in Unit}
+    chosen = ChosenMethod(library, method, false_alarm_rate, last_layer)
 
     def survey(walk: Walk) -> History:
         unit = walk.info.spectrum_unit
-        history = method_for[unit](sweeps_of(walk).frequency_hz).survey(walk.sweeps)
+        history = chosen.survey(sweeps_of(walk), unit)
         packets = walk.packets[:: max(len(walk.packets) // LINK_PACKETS, 1)]
         link = link_channel(packets, nearest_plan(walk.path).channel if walk.path else None)
         return replace(history, link=link, name=walk.name, unit=unit)

@@ -26,7 +26,7 @@ from sightwalk.core.interference.results import (
 )
 from sightwalk.core.interference.signature import describe_range, mean_mw
 from sightwalk.core.interference.unknowns import Sightings
-from sightwalk.core.interference.windows import newest, no_sweeps, windows
+from sightwalk.core.interference.windows import SURVEYING, newest, no_sweeps, windows
 from sightwalk.core.measurements import Sweeps, SweepSeries, Unit, to_dbm, to_mw
 
 # These are judgements.
@@ -50,13 +50,16 @@ class Detector:
         unit: Unit = Unit.DB,
     ) -> None:
         """In true dBm, a jammer that fills the sweep is known by its level alone."""
-        self.library, self.frequency_hz = library, frequency_hz
+        self.library, self.frequency_hz, self._unit = library, frequency_hz, unit
         self._leftovers = LeftoverFinder(library, frequency_hz, unit)
         self._bank = Bank(library, frequency_hz)
         self._devices, self.left_out = self._bank.devices, self._bank.left_out
         self.names = [device.signature.name for device in self._devices]
         self.threshold = threshold_for(len(self.names), false_alarm_rate)
         self._sensitivity = Sensitivity([d.profile for d in self._devices], self.threshold)
+
+    def key_parts(self) -> object:
+        return self.library, self.frequency_hz, self.threshold, self._unit
 
     def detect(self, sweeps: Sweeps) -> Detection:
         """Classify the newest `WINDOW_S` seconds of some sweeps."""
@@ -73,7 +76,7 @@ class Detector:
 
     def _survey(self, series: SweepSeries, barred: set[int]) -> History:
         rows, spans_s, sightings, use = [], [], Sightings(), MeanUse()
-        for window in filter(self.measurable, windows(series)):
+        for window in filter(self.measurable, windows(series, stage=SURVEYING)):
             found = self._detect(window, barred)
             spans_s.append((found.start_s, found.end_s))
             row = [(d.power_dbm, d.weakest_dbm, d.evidence) for d in found.devices]

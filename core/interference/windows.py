@@ -8,12 +8,14 @@ import numpy as np
 from sightwalk.core.errors import NotEnoughDataError
 from sightwalk.core.interference.results import WINDOW_S
 from sightwalk.core.measurements import Sweeps, SweepSeries, Walk, rows_between
+from sightwalk.core.progress import advance
 from sightwalk.core.walks.opening import Selection, WalkSources, open_walks
 
 # The first two are judgements.
 MIN_SWEEPS = 5  # in a window, so a slow analyzer gets a longer one
 MAX_SAMPLES = 200_000  # levels in a window, so a fast analyzer's is thinned
 SAMPLE_SWEEPS = 5  # in one training sample of the published methods
+SURVEYING = "Looking for sources"
 
 
 def newest(sweeps: Sweeps) -> Sweeps:
@@ -23,10 +25,15 @@ def newest(sweeps: Sweeps) -> Sweeps:
     return read_window(sweeps, max(min(first, len(sweeps) - MIN_SWEEPS), 0), len(sweeps))
 
 
-def windows(series: SweepSeries, seconds: float = WINDOW_S) -> Iterator[Sweeps]:
-    """Read a recording window by window. An end of under half a window joins the one before."""
+def windows(series: SweepSeries, seconds: float = WINDOW_S, *, stage: str = "") -> Iterator[Sweeps]:
+    """Read a recording window by window. An end of under half a window joins the one before.
+
+    With a `stage`, a watcher is told how far it has come.
+    """
     first, count = 0, len(series)
     while first < count:
+        if stage:
+            advance(stage, first / count)
         stop = window_end(series, first, seconds)
         if 2 * (count - stop) < stop - first:
             stop = count

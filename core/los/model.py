@@ -13,10 +13,9 @@ from sightwalk.core.errors import MismatchError
 from sightwalk.core.los.card import (
     STARTER_PATH,
     ModelCard,
+    ModelFile,
     Weights,
     damaged,
-    model_path,
-    read_model,
     write_model,
 )
 from sightwalk.core.los.data.training_range import Doubt, WindowStats
@@ -37,6 +36,10 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model: {self.card.summary}>"
+
+    def key_parts(self) -> object:
+        """Share stored results with the file that it is saved as."""
+        return ModelFile(Path(), self.card, self.weights()).key_parts()
 
     def table(self) -> Table:
         """Give the held-out scores that it was saved with."""
@@ -80,20 +83,21 @@ class Model:
         write_model(Path(path), self.card, self.weights(), force=force, figures=figures)
 
 
-ModelSource = Model | Path | str
+ModelSource = Model | ModelFile | Path | str
 
 
 def load_model(source: ModelSource = STARTER_PATH) -> Model:
     """Read a model file: by default, or by the name "starter", the one that is shipped."""
     if isinstance(source, Model):
         return source
-    card, weights = read_model(path := model_path(source))
+    file = source if isinstance(source, ModelFile) else ModelFile.read(source)
+    card = file.card
     try:
         network = RECIPES[card.architecture].build(card.rule.packets, card.layouts)
-        network.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
+        network.load_state_dict({name: torch.tensor(w) for name, w in file.weights.items()})
     except (RuntimeError, MismatchError):
-        raise damaged(path) from None
-    return Model(card, network.eval(), read_figures(path))
+        raise damaged(file.path) from None
+    return Model(card, network.eval(), () if file is source else read_figures(file.path))
 
 
 def confidence_of(margin: Values, scale: float) -> NDArray[np.float32]:

@@ -23,8 +23,10 @@ from sightwalk.core.measurements import (
     Label,
     Labels,
     Packets,
+    Route,
     Stream,
     Sweeps,
+    SweepSeries,
     Unit,
     Walk,
     blocks_without_csi,
@@ -33,6 +35,7 @@ from sightwalk.core.measurements import (
 from sightwalk.core.measurements.channels import Channel
 from sightwalk.core.pathloss.link import LINK_LOST_DBM, NO_RSSI, SPAN_S, LinkMeter
 from sightwalk.core.pathloss.readings import Conditions, Spans, analyzer_of
+from sightwalk.core.stored.store import stored
 from sightwalk.core.wording import LINK
 
 if TYPE_CHECKING:
@@ -117,6 +120,9 @@ class Interference(NamedTuple):
         return cls([device.name for device in history.present], history.unknowns)
 
 
+_ByWindow = dict[tuple[float, int], Spans]  # by the window's start and number of sweeps
+
+
 class WalkReadings:
     """Measures a walk when first asked. A walk in progress is replaced by longer ones."""
 
@@ -125,8 +131,7 @@ class WalkReadings:
         self.looks: Looks | None = None  # the model's
         self.record: TrackRecord | None = None  # that the indicator goes by, in a walk in progress
         self.interference: Interference | None = None
-        # By what was measured, and the window's start and number of sweeps.
-        self._windows: dict[object, dict[tuple[float, int], Spans]] = {}
+        self._windows: dict[object, _ByWindow] = {}  # by what was measured
 
     @cached_property
     def rssi(self) -> LinkMeters:
@@ -155,7 +160,9 @@ class WalkReadings:
         from sightwalk.core.pathloss.device import device_spans
 
         detector.index(name)
-        spans = self._measured((detector, name), lambda w: device_spans(detector, name, w))
+        if (key := (detector, name)) not in self._windows and self.walk.path:
+            self._windows[key] = _device_windows(*key, sweeps_of(self.walk), self.walk.route)
+        spans = self._measured(key, lambda window: device_spans(detector, name, window))
         power_dbm = np.where(spans.silent, -np.inf, spans.power_dbm)
         return {self._swept(): self._placed(_middles_s(spans), power_dbm, spans.weakest_dbm)}
 
@@ -183,14 +190,9 @@ class WalkReadings:
         return np.asarray(time_s[np.isfinite(self.walk.route.position_at(time_s)[0])])
 
     def _measured(self, key: object, measure: Callable[[Sweeps], Spans]) -> Spans:
-        """Measure each window on the route once, or again if it has grown."""
-        earlier, measured = self._windows.get(key, {}), {}
-        for window in windows(sweeps_of(self.walk)):
-            if np.isfinite(self.walk.route.position_at(window.time_s)[0]).any():
-                at = float(window.time_s[0]), len(window)
-                measured[at] = earlier.get(at) or measure(window)
-        self._windows[key] = measured
-        return Spans.join(list(measured.values()))
+        earlier = self._windows.get(key, {})
+        self._windows[key] = _on_route(sweeps_of(self.walk), self.walk.route, measure, earlier)
+        return Spans.join(list(self._windows[key].values()))
 
     def _swept(self) -> Conditions:
         info = self.walk.info
@@ -202,6 +204,27 @@ class WalkReadings:
         limit_dbm = np.full(len(time_s), np.nan) if limit_dbm is None else limit_dbm
         survey = Survey(xy_m, value, limit_dbm, time_s, np.zeros(len(time_s), np.intp))
         return survey[np.isfinite(xy_m[:, 0]) & ~np.isnan(value)]
+
+
+def _on_route(
+    sweeps: SweepSeries, route: Route, measure: Callable[[Sweeps], Spans], earlier: _ByWindow
+) -> _ByWindow:
+    """Measure each window on the route once, or again if it has grown."""
+    measured = {}
+    for window in windows(sweeps, stage="Measuring along the route"):
+        if np.isfinite(route.position_at(window.time_s)[0]).any():
+            at = float(window.time_s[0]), len(window)
+            measured[at] = earlier.get(at) or measure(window)
+    return measured
+
+
+@stored
+def _device_windows(
+    detector: "Detector", name: str, sweeps: SweepSeries, route: Route
+) -> _ByWindow:
+    from sightwalk.core.pathloss.device import device_spans
+
+    return _on_route(sweeps, route, lambda window: device_spans(detector, name, window), {})
 
 
 def _middles_s(spans: Spans) -> NDArray[np.float64]:

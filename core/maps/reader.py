@@ -11,12 +11,15 @@ import numpy as np
 
 from sightwalk.core.errors import NotEnoughDataError, SightwalkError
 from sightwalk.core.interference.channel_use import covered
+from sightwalk.core.interference.detecting import ChosenMethod
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.signature import once_per_range
 from sightwalk.core.interference.unknowns import Unknown
 from sightwalk.core.interference.windows import sweeps_of
 from sightwalk.core.los.looks import Looks, StretchVerdict
+from sightwalk.core.los.model_file import OpenModel, open_model
 from sightwalk.core.los.record.standing import CampaignRecord, TrackRecord
+from sightwalk.core.los.scoring import looks_at
 from sightwalk.core.maps.layers import (
     LABELS_LAYER,
     LINK_LAYER,
@@ -28,11 +31,10 @@ from sightwalk.core.maps.layers import (
     WalkReadings,
 )
 from sightwalk.core.maps.survey import Floats
-from sightwalk.core.measurements import Labels
+from sightwalk.core.measurements import Labels, Unit
 
 if TYPE_CHECKING:
     from sightwalk.core.interference.detector import Detector
-    from sightwalk.core.los.model import Model
 
 _CLEARER_DB = 10.0  # an unknown that is heard this much louder gets a new signature
 _STRETCH_S = 3.0  # between stops, one verdict covers about so long: three metres at a walk
@@ -42,10 +44,11 @@ class LayerReader:
     def __init__(
         self,
         library: Library,
-        model: "Model | Path | None" = None,
+        model: "OpenModel | Path | None" = None,
         record: CampaignRecord | None = None,
     ) -> None:
         self.library, self.model, self.record = library, model, record or CampaignRecord()
+        self._method = ChosenMethod(library)
         self._unknowns: dict[Layer, Unknown] = {}
         self._detectors: dict[Layer | None, Callable[[Floats], Detector]] = {}
 
@@ -90,7 +93,7 @@ class LayerReader:
         if readings.interference is None:
             readings.interference = Interference()
             with suppress(SightwalkError):  # as with no sweeps
-                history = self._detector(readings, None).survey(readings.walk.sweeps)
+                history = self._method.survey(sweeps_of(readings.walk), Unit.DB)
                 readings.interference = Interference.of(history)
         return readings.interference
 
@@ -136,15 +139,11 @@ class LayerReader:
 
     def _looks(self, readings: WalkReadings) -> Looks:
         if readings.looks is None:
-            from sightwalk.core.los.scoring import looks_at
-
             readings.looks = looks_at(self._network, readings.walk)
         return readings.looks
 
     @cached_property
-    def _network(self) -> "Model":
-        from sightwalk.core.los.model import load_model
-
+    def _network(self) -> OpenModel:
         if self.model is None:
             raise NotEnoughDataError("There is no model to give a verdict. Choose one on Train.")
-        return load_model(self.model)
+        return open_model(self.model)

@@ -44,10 +44,17 @@ class MappedPackets(PacketView):
 class _Reflagged(MappedPackets):
     """Its source has the flags as they were recorded."""
 
+    def __init__(self, source: PacketSeries, transmitter: int) -> None:
+        super().__init__(source, partial(Packets.heard_from, transmitter=transmitter))
+        self._transmitter = transmitter
+
+    def key_parts(self) -> object:
+        return self.source, self._transmitter
+
 
 def with_transmitter(walk: Walk, transmitter: int | None) -> Walk:
     """Flag packets, as they are read, by this choice. None goes back to the flags as recorded."""
     packets = walk.packets.source if isinstance(walk.packets, _Reflagged) else walk.packets
     if transmitter is not None:
-        packets = _Reflagged(packets, partial(Packets.heard_from, transmitter=transmitter))
+        packets = _Reflagged(packets, transmitter)
     return replace(walk, packets=packets, info=replace(walk.info, transmitter=transmitter))

@@ -7,10 +7,11 @@ import numpy as np
 from sightwalk.core.interference.detector import Detector
 from sightwalk.core.interference.results import WINDOW_S
 from sightwalk.core.interference.windows import window_end, windows
-from sightwalk.core.measurements import Labels, Marks, Sweeps, Unit, Walk, rows_between
+from sightwalk.core.measurements import Labels, Marks, Sweeps, SweepSeries, Unit, Walk, rows_between
 from sightwalk.core.pathloss.law import design
 from sightwalk.core.pathloss.readings import Conditions, Origin, Readings, Spans
 from sightwalk.core.pathloss.silence import fades, heard_or_faded, spread_of
+from sightwalk.core.stored.store import stored
 
 # These are judgements.
 LISTEN_S = 30.0  # to each side of a device's strongest reading, to make sure that it is there
@@ -41,9 +42,15 @@ class DeviceMeter:
 
 def device_readings(walk: Walk, detector: Detector, name: str) -> Readings:
     detector.index(name)
-    marked = (w for w in windows(walk.sweeps) if (walk.marks.distance_at(w.time_s) > 0).any())
-    spans = Spans.join([device_spans(detector, name, window) for window in marked])
+    spans = _marked_spans(detector, name, walk.sweeps, walk.marks)
     return _placed(spans, walk.marks, walk.labels, walk.info.spectrum_unit)
+
+
+@stored
+def _marked_spans(detector: Detector, name: str, sweeps: SweepSeries, marks: Marks) -> Spans:
+    every = windows(sweeps, stage=f"Measuring {name}")
+    marked = (window for window in every if (marks.distance_at(window.time_s) > 0).any())
+    return Spans.join([device_spans(detector, name, window) for window in marked])
 
 
 def is_heard(walk: Walk, detector: Detector, name: str, readings: Readings) -> bool:

@@ -28,6 +28,17 @@ def sync_folder(path: Path) -> None:
             os.close(folder)
 
 
+def make_private_folder(path: Path) -> None:
+    """Make sure of a folder that no other user can read or write. Windows has that by default."""
+    path.mkdir(0o700, parents=True, exist_ok=True)
+    if sys.platform != "win32":
+        status = path.stat()
+        if status.st_uid != os.geteuid():  # as under sudo
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
+        if status.st_mode & 0o077:
+            path.chmod(0o700)
+
+
 def rename_new(source: Path, target: Path) -> None:
     """Rename, but raise FileExistsError where POSIX would replace the target."""
     try:

@@ -13,6 +13,8 @@ from weakref import WeakValueDictionary
 from sightwalk.core.errors import FormatError, SightwalkError, explain
 from sightwalk.core.measurements import Identity, Walk
 from sightwalk.core.measurements.identity import IdentityIndex, fingerprints_of
+from sightwalk.core.progress import advance
+from sightwalk.core.stored.keys import digest
 from sightwalk.core.walks.catalogue.copies import copy_reason
 from sightwalk.core.walks.catalogue.inputs import FileWarning, Inputs, Skipped
 from sightwalk.core.walks.catalogue.listing import Catalogue, Listing
@@ -71,12 +73,19 @@ class Selection(Sequence[Walk]):
         warnings = (warning for warning in self._warnings if warning.file not in unused)
         return Inputs(tuple(used), tuple(self._skipped), tuple(dict.fromkeys(warnings)))
 
+    def key_parts(self) -> object:
+        """Give all that a stored result of it depends on, with one walk open at a time."""
+        walks = [n not in self._dropped and digest(self[n]) for n in range(len(self))]
+        tables = [(path, kind, path.read_bytes()) for path, kind in self.tables.items()]
+        return walks, tables, self.inputs, self.named, Path.cwd()
+
     def each(self, work: Callable[[Walk], Value]) -> Iterator[tuple[Walk, Value]]:
         """Skip a walk that `work` refuses. If that leaves nothing, raise the first refusal."""
         refusal: SightwalkError | None = None
         for index in range(len(self)):
             if index in self._dropped:
                 continue
+            advance(f"Reading {self._files[index].stem}", index / len(self))
             try:
                 result = work(walk := self[index])
             except (SightwalkError, OSError) as error:

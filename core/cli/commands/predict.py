@@ -10,9 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from sightwalk.core.cli.command import Output, add_output, positive, tell
-from sightwalk.core.los.card import STARTER_PATH, model_path, read_card
+from sightwalk.core.los.card import STARTER_PATH, model_path
 from sightwalk.core.los.data.training_range import Doubt, doubt_notes
+from sightwalk.core.los.model_file import open_model
 from sightwalk.core.los.predictions import Predictions
+from sightwalk.core.los.scoring import predict_each
 from sightwalk.core.storage import check_writable, written_whole
 from sightwalk.core.walks.opening import open_walks
 
@@ -34,13 +36,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> Output:
     check_writable(arguments.output, force=arguments.force)
-    card = read_card(arguments.model)
+    model = open_model(arguments.model)
     selection, named = open_walks(arguments.path), arguments.path.is_dir()
-
-    from sightwalk.core.los.model import load_model
-    from sightwalk.core.los.scoring import predict_each
-
-    model = load_model(arguments.model)
     doubts, los = np.zeros(len(Doubt), int), 0
     with (
         written_whole(arguments.output, force=arguments.force) as draft,
@@ -56,7 +53,7 @@ def run(arguments: Namespace) -> Output:
             los += int(found.los.sum())
 
     windows, notes = int(doubts.sum()), doubt_notes(doubts)
-    if card.simulated:
+    if model.card.simulated:
         tell("This model has seen only simulation. Train one on your walks before relying on it.")
     tell(*notes)
     return Output(

@@ -11,7 +11,7 @@ from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.nnls import NnlsSolver
 from sightwalk.core.interference.results import DevicePower, History, MethodOutput
 from sightwalk.core.interference.signature import describe_range, mean_mw
-from sightwalk.core.interference.windows import no_sweeps, windows
+from sightwalk.core.interference.windows import SURVEYING, no_sweeps, windows
 from sightwalk.core.measurements import Sweeps, SweepSeries, to_dbm, to_mw
 
 # Thresholds for a library with no background to set them by. Both are judgements.
@@ -62,7 +62,7 @@ class Comparator(ABC):
     def survey(self, series: SweepSeries) -> History:
         """A device is on the air if at least half of the windows name it."""
         spans_s, named, powers_mw = [], [], []
-        for window in windows(series):
+        for window in windows(series, stage=SURVEYING):
             if np.isfinite(window.power_dbm).any():
                 spans_s.append(window.time_s[[0, -1]])
                 named.append(self.classify(window).present)

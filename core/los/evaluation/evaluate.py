@@ -35,6 +35,7 @@ from sightwalk.core.los.evaluation.results import Evaluation, SubsetScores, Unsc
 from sightwalk.core.los.model import Model, ModelSource, confidence_of, load_model
 from sightwalk.core.los.options import GUARD_S
 from sightwalk.core.los.progress import ProgressCallback, ProgressScope
+from sightwalk.core.los.scoring import scored_pieces
 from sightwalk.core.measurements import Unit, Walk
 from sightwalk.core.walks.catalogue.inputs import Inputs
 from sightwalk.core.walks.opening import WalkSources, open_walks
@@ -71,6 +72,26 @@ class WindowScores:
             np.concatenate(rssi_dbm) - np.float32(card.rssi_threshold_dbm or 0),
             np.concatenate(doubts),
         )
+
+    @classmethod
+    def picked(
+        cls, model: Model, segments: Sequence[Segment], progress: ProgressScope
+    ) -> "WindowScores":
+        """Do as `of` for segments in time order, from the stored scores of their whole walks."""
+        by_walk, blocks = grouped(segments, _walk), []
+        for own, part in zip(by_walk, progress.split([""] * len(by_walk)), strict=True):
+            walk = own[0].walk
+            begins_one = np.zeros(len(walk.packets), np.bool_)
+            for segment in own:
+                begins_one[segment.rows[: segment.windows]] = True
+            for piece, found in scored_pieces(model, walk):
+                part.update(piece.rows[0] / len(walk.packets))
+                kept = begins_one[piece.rows[: piece.windows]]
+                rssi_dbm = window_rssi_dbm(piece.read(csi=False), piece.window).astype(np.float32)
+                blocks.append((found.margin[kept], rssi_dbm[kept], found.doubt[kept]))
+        margin, rssi_dbm, doubt = map(np.concatenate, zip(*blocks, strict=True))
+        rssi_margin_db = rssi_dbm - np.float32(model.card.rssi_threshold_dbm or 0)
+        return cls(list(segments), margin, rssi_margin_db, doubt)
 
     @classmethod
     def join(cls, parts: Sequence["WindowScores"]) -> "WindowScores":
@@ -258,7 +279,7 @@ def evaluate(
         why = f"The model was trained on {len(seen):,} of these walks, and the rest give no score."
         return Unscored(f"{why} {explain(lack)}", card, selection.inputs)
 
-    scored = WindowScores.of(model, segments, ProgressScope(on_progress).part(0, 1, "scoring"))
+    scored = WindowScores.picked(model, segments, ProgressScope(on_progress).part(0, 1, "scoring"))
     walks, notes = walks_of(segments), []
     if (why := _why_threshold_is_unfit(card, walks)) and scored.has_baseline:
         # A threshold that does not fit these walks would be too easy to beat.

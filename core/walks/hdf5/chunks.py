@@ -178,6 +178,14 @@ class StoredDataset:
             elif self._rewritten(reader, chunk) is None:
                 yield self._rows_of(chunk)
 
+    def hashes(self, reader: RawFile) -> NDArray[np.uint64] | None:
+        """Give the hash of each chunk, if every one is as it was written."""
+        if self.chunks is None:
+            return None if math.prod(self.shape) else np.empty(0, np.uint64)
+        if len(self._passed) < len(self.chunks) and any(self.damaged_rows(reader)):
+            return None
+        return self.chunks[:, 1] if len(self._passed) == len(self.chunks) else None
+
     def _rows_of(self, chunk: int) -> range:
         return range(chunk * self.chunk_rows, min((chunk + 1) * self.chunk_rows, self.shape[0]))
 

@@ -58,6 +58,15 @@ class _StoredSeries(Series[Block_co]):
     def times(self, rows: slice = slice(None)) -> NDArray[np.float64]:
         return self._columns([], rows)[0][f"{self.stream}/time_s"]
 
+    def key_parts(self) -> object:
+        """The file's own hashes spare a stored result the reading of every row."""
+        with self.file.reading() as (reader, contents):
+            own = [d for name, d in contents.datasets.items() if name.startswith(f"{self.stream}/")]
+            hashes = {each.name: each.hashes(reader) for each in own}
+        if any(each is None for each in hashes.values()):
+            return None
+        return self[:0], [(run.start, run.stop) for run in self.runs], sorted(hashes.items())
+
     def _columns(self, names: list[str], rows: slice) -> tuple[_Columns, list[slice]]:
         """Give the times and these datasets, and the rows of the bulk that turn out damaged."""
         times, runs = f"{self.stream}/time_s", self._in_file(range(len(self))[rows])
