@@ -1,102 +1,50 @@
 """Tests of what `start.py package` built. They run only when this file is named to pytest."""
 
-import json
+import hashlib
 import math
 import os
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
-import sysconfig
-import time
 import venv
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
+import numpy as np
 import openpyxl
-import psutil
+import pypdfium2
 import pytest
 from PySide6.QtGui import QImage
 
 from sightwalk.core import __version__
 from sightwalk.core.errors import SightwalkError
+from sightwalk.core.los.background import learned_path, read_learned
+from sightwalk.core.los.card import read_card
+from sightwalk.core.maps.mapping import power_map
 from sightwalk.core.measurements import Walk
 from sightwalk.core.simulate.channel import LOS_EXPONENT, simulate_walk
 from sightwalk.core.simulate.emitters import EMITTERS
 from sightwalk.core.simulate.floors import Floor, simulate_floor_walk, stop_and_go
 from sightwalk.core.simulate.scene import Placed, simulate_sweeps
+from sightwalk.core.system.network import free_loopback_address
 from sightwalk.core.walks.floor_plans import FloorPlan, save_floor_plan
 from sightwalk.core.walks.opening import open_walk
 from sightwalk.core.walks.walk_file import write_walk
 from sightwalk.gui.main import COMMANDS
-from tests.core.radios.nexmon.test_nexmon import datagram, frame, noise, written
+from tests.core.formats import helpers as atheros
+from tests.core.radios.esp32 import printed as esp32
+from tests.core.radios.feitcsi import test_feitcsi as feitcsi
+from tests.core.radios.intel5300 import test_intel5300 as intel5300
+from tests.core.radios.nexmon import test_nexmon as nexmon
 from tests.gui import plans
+from tests.packaging.frozen import ROOT, Frozen, built, has_loaded_torch, output_of, wait_for
 
-ROOT = Path(__file__).parents[2]
-DIST = ROOT / "dist"
-PATIENCE_S = 600
 CAMERA = EMITTERS["analog camera"]
-
-
-def built(pattern):
-    found = list(DIST.glob(pattern.format(version=__version__)))
-    assert len(found) == 1, "run `python packaging/start.py package` first"
-    return found[0]
-
-
-def output_of(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_S, **options)
-    assert done.returncode == 0, done.stderr
-    assert "Traceback" not in done.stderr
-    return done.stdout
-
-
-def wait_for(condition, process):
-    deadline = time.monotonic() + PATIENCE_S
-    while not condition():
-        assert process.poll() is None, process.stderr.read()
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
-
-
-def has_loaded_torch(process):
-    """The window loads its model only once it is up."""
-    return any("libtorch_cpu" in part.path for part in psutil.Process(process.pid).memory_maps())
-
-
-class Frozen:
-    """The unpacked archive's program, with no Python and nothing else on its path."""
-
-    def __init__(self, folder, home, screen):
-        self.folder, self.home = folder, home
-        # On a busy machine, torch's threads spend minutes waiting for each other.
-        environment = {"PATH": str(home / "none"), "HOME": home, "OMP_NUM_THREADS": "1", **screen}
-        environment["TMPDIR"] = home
-        self._options = {"cwd": home, "env": environment}
-
-    def run(self, *words):
-        return output_of(self.folder / "sightwalk", *words, **self._options)
-
-    def json(self, *words):
-        return json.loads(self.run(*words, "--json"))
-
-    @contextmanager
-    def running(self, *words):
-        """It must end cleanly when asked to, and have logged no unexpected error."""
-        command = [self.folder / "sightwalk", *words]
-        pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
-        with subprocess.Popen(command, **pipes, **self._options) as process:
-            try:
-                yield process
-                process.send_signal(signal.SIGTERM)
-                _, errors = process.communicate(timeout=PATIENCE_S)
-            finally:
-                process.kill()
-        assert process.returncode == 0, errors
-        assert "Traceback" not in errors + "".join(map(Path.read_text, self.home.rglob("*.log")))
+TRANSMITTER = (18, 8)
+PDF_PICTURE = pypdfium2.raw.FPDF_PAGEOBJ_IMAGE
 
 
 @pytest.fixture(scope="module")
@@ -134,6 +82,33 @@ def campaign(tmp_path_factory):
     return place
 
 
+@pytest.fixture
+def site(tmp_path, qapp):
+    """A survey of one floor, whose plan is a JPEG."""
+    (site := tmp_path / "site").mkdir()
+    plans.picture(room="black").save(str(picture := site / "plan.jpg"))
+    save_floor_plan(site, FloorPlan("Ground", picture, (plans.WIDTH, plans.HEIGHT), 0.04))
+    route = stop_and_go([(x_m, y_m) for x_m in range(4, 30, 6) for y_m in (4, 10, 16)], 1.0, 0.1)
+    walk = simulate_floor_walk(Floor(transmitter=TRANSMITTER), route)
+    write_walk(site / "walk.h5", replace(walk, info=replace(walk.info, floor="Ground")))
+    return site
+
+
+def nexmon_capture():
+    frames = [nexmon.frame(nexmon.datagram(nexmon.noise(row), row)) for row in range(6)]
+    opening, records = nexmon.written(frames, "pcapng")
+    return opening + b"".join(records)
+
+
+LOGS = {
+    "atheros": lambda: atheros.log(atheros.steady_records(6, iq=atheros.some_iq())),
+    "esp32": lambda: b"".join(esp32.lines(6)),
+    "feitcsi": lambda: b"".join(feitcsi.planted(0, count=6)[0]),
+    "intel5300": lambda: b"".join(intel5300.planted(0, count=6)[0]),
+    "nexmon": nexmon_capture,
+}
+
+
 def test_every_command_loads(frozen):
     assert frozen.run("--version").split() == ["sightwalk", __version__]
     for command in COMMANDS:
@@ -164,6 +139,39 @@ def test_the_window_records_both_stand_ins_and_the_walk_reopens(frozen, tmp_path
         wait_for(lambda: has_loaded_torch(window), window)
 
 
+@pytest.mark.parametrize("radio", LOGS)
+def test_it_imports_each_radios_file(frozen, tmp_path, radio):
+    (log := tmp_path / "log").write_bytes(LOGS[radio]())
+    assert frozen.json("import", log, "-o", "walk.h5")["csi"]["packets"] == 6
+    walk = open_walk(tmp_path / "walk.h5")
+    assert walk.info.radio == radio
+    assert np.array_equal(walk.packets[:].iq, open_walk(log).packets[:].iq)
+
+
+@pytest.mark.parametrize(
+    ("radio", "way"), [("esp32", "port"), ("nexmon", "udp"), ("intel5300", "tcp")]
+)
+def test_it_records_each_live_radio(frozen, tmp_path, radio, way):
+    target = "esp32:board" if way == "port" else str(free_loopback_address(way))
+    with frozen.running("emulate", "--csi", target, "--radio", radio, "--loop") as instrument:
+        source = shlex.split(instrument.stderr.readline().partition("sightwalk")[2])
+        recorded = frozen.json("record", *source, "--seconds", "8", "-o", "walk.h5")
+    assert recorded["csi"]["packets"] > 100
+    assert open_walk(tmp_path / "walk.h5").info.radio == radio
+    assert frozen.json("predict", "walk.h5", "-o", "verdicts.csv")["windows"] > 0
+
+
+def test_the_window_keeps_a_track_record_and_learns(frozen, campaign, tmp_path):
+    folder = shutil.copytree(campaign, tmp_path / "site")
+    with frozen.running(folder) as window:
+        wait_for(learned_path(folder).exists, window)
+    assert len(read_card(learned_path(folder)).walks) == 3
+    assert read_learned(folder).comparison.walks == 3
+    (record,) = frozen.json("info", folder)["track_record"]
+    assert record["walks"] == 3
+    assert record["scores"]["balanced_accuracy"] > 0.6
+
+
 def test_the_window_reads_a_plan_in_each_format(frozen, tmp_path, qapp):
     """Its dialog keeps the page that it shows in the temporary folder."""
     for source in plans.write_each(tmp_path):
@@ -179,18 +187,20 @@ def test_the_window_reads_a_plan_in_each_format(frozen, tmp_path, qapp):
         assert not page.exists()
 
 
-def test_it_locates_a_source_and_draws_it_on_a_jpeg(frozen, tmp_path, qapp):
-    (site := tmp_path / "site").mkdir()
-    plans.picture(room="black").save(str(picture := site / "plan.jpg"))
-    save_floor_plan(site, FloorPlan("Ground", picture, (plans.WIDTH, plans.HEIGHT), 0.04))
-    route = stop_and_go([(x_m, y_m) for x_m in range(4, 30, 6) for y_m in (4, 10, 16)], 1.0, 0.1)
-    walk = simulate_floor_walk(Floor(transmitter=(18, 8)), route)
-    write_walk(site / "walk.h5", replace(walk, info=replace(walk.info, floor="Ground")))
+def test_it_locates_a_source_and_draws_it_on_a_jpeg(frozen, site, tmp_path):
     found = frozen.json("locate", site, "--plot", "where.svg")
-    assert math.dist((found["x_m"], found["y_m"]), (18, 8)) < 3
+    assert math.dist((found["x_m"], found["y_m"]), TRANSMITTER) < 3
     drawing = (tmp_path / "where.svg").read_text()
     assert "Best estimate" in drawing
     assert "cannot be read" not in drawing
+
+
+def test_it_draws_the_map_that_the_source_does(frozen, site, tmp_path):
+    assert frozen.json("map", site, "-o", "map.csv", "--plot", "map.png")["places"] >= 15
+    drawn = np.genfromtxt(tmp_path / "map.csv", delimiter=",", names=True)
+    expected = power_map(site).at(drawn["x_m"], drawn["y_m"]).power_dbm
+    assert drawn["power_dbm"] == pytest.approx(expected, abs=0.1)
+    assert not QImage(str(tmp_path / "map.png")).isNull()
 
 
 def test_the_demo_starts(frozen):
@@ -199,15 +209,29 @@ def test_the_demo_starts(frozen):
 
 
 def test_it_trains_scores_and_draws(frozen, campaign, tmp_path):
-    frozen.run("train", campaign, "--effort", "0.1", "-o", "site.model", "--plot", "training.png")
+    outputs = ("-o", "site.model", "--plot", "training.png")
+    trained = frozen.json("train", campaign, "--effort", "0.1", "--against", "starter", *outputs)
+    assert trained["comparison"]["walks"] == len(trained["by_walk"]) == 3
     write_walk(tmp_path / "unseen.h5", simulate_walk(30, seed=99))
     scores = frozen.json("evaluate", "unseen.h5", "--model", "site.model", "--plot", "scores.svg")
     assert scores["windows"] > 0
     assert "t-SNE" in (tmp_path / "scores.svg").read_text()
     frozen.run("study", "architectures", campaign, "--effort", "0.02")
+    assert frozen.json("study", "walks", campaign, "--effort", "0.02")["rows"]
+    assert frozen.json("study", "labels", campaign)["short"]
     frozen.run("predict", campaign / "walk 0.h5", "--model", "site.model", "-o", "verdicts.csv")
     assert (tmp_path / "verdicts.csv").read_text().startswith("time_s,p_los,decision")
     assert (tmp_path / "training.png").stat().st_size > 10_000
+
+
+def test_it_finds_an_unknown_with_no_library_and_keeps_it(frozen, campaign):
+    walk, library = campaign / "walk 0.h5", ("--library", "site.library")
+    (found,) = frozen.json("detect", walk)["files"]
+    assert found["unknown"]["kind"] == "steady carrier"
+    assert found["recommended_channel"] in (1, 6, 11)
+    frozen.run("learn", "camera", walk, "--unknown", "1", *library)
+    (found,) = frozen.json("detect", campaign / "walk 1.h5", *library)["files"]
+    assert [device["name"] for device in found["devices"]] == ["camera"]
 
 
 def test_it_learns_detects_and_fits(frozen, campaign, tmp_path):
@@ -233,18 +257,27 @@ def test_it_reads_a_workbook(frozen, tmp_path):
     assert frozen.json("pathloss", "table.xlsx")["exponent"] == pytest.approx(3, abs=0.1)
 
 
-def test_it_reads_a_packet_capture(frozen, tmp_path):
-    opening, records = written([frame(datagram(noise(row), row)) for row in range(8)], "pcapng")
-    (tmp_path / "nexmon.pcapng").write_bytes(opening + b"".join(records))
-    assert frozen.json("info", "nexmon.pcapng")["csi"]["packets"] == 8
+def test_the_pdf_report_has_its_words_and_pictures(frozen, campaign, site, tmp_path):
+    shutil.copytree(campaign, site, dirs_exist_ok=True)
+    frozen.run("report", site, "-o", "report.pdf")
+    with pypdfium2.PdfDocument(tmp_path / "report.pdf") as pages:
+        text = " ".join(page.get_textpage().get_text_range() for page in pages)
+        pictures = [each for page in pages for each in page.get_objects([PDF_PICTURE])]
+    for words in ("walk 2", "Ground", "steady carrier", "Path loss"):
+        assert words in " ".join(text.split())
+    assert len(pictures) >= 4
 
 
-def test_it_reports_and_exports(frozen, campaign, tmp_path):
-    frozen.run("report", campaign, "-o", "report.pdf")
-    assert (tmp_path / "report.pdf").read_bytes().startswith(b"%PDF")
-    frozen.run("export", campaign, "-o", "hand-over", "--format", "mat", "--mask")
-    assert ".html" in (tmp_path / "hand-over" / "SHA256SUMS").read_text()
-    assert frozen.json("info", "hand-over/walk 0.mat")["csi"]["packets"] > 3000
+def test_the_hand_over_is_whole_and_opens(frozen, campaign, site, tmp_path):
+    shutil.copytree(campaign, site, dirs_exist_ok=True)
+    frozen.run("export", site, "-o", folder := tmp_path / "out", "--format", "mat", "--mask")
+    lines = (folder / "SHA256SUMS").read_text().splitlines()
+    sums = dict(reversed(line.split(maxsplit=1)) for line in lines)
+    for name, digest in sums.items():
+        assert hashlib.sha256((folder / name).read_bytes()).hexdigest() == digest
+    assert {"report.html", "index.csv", "plan.jpg", "maps/Ground.stops.csv"} <= set(sums)
+    assert frozen.json("info", folder / "walk 0.mat")["csi"]["packets"] > 3000
+    assert len(frozen.json("info", folder)["files"]) == 4
 
 
 def test_help_can_show_a_licence_for_what_is_bundled(folder):
@@ -287,7 +320,7 @@ def test_pip_gives_a_working_command_outside_the_checkout(source, campaign, tmp_
     """The new environment borrows this one's libraries, but not its editable Sightwalk."""
     venv.create(home := tmp_path / "environment", symlinks=True)
     (site,) = home.glob("lib/python*/site-packages")
-    (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    (site / "borrowed.pth").write_text(str(Path(np.__file__).parents[1]))
     wanted = built("sightwalk-{version}-*.whl") if source == "wheel" else f"git+{ROOT.as_uri()}"
     options = ("--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed")
     output_of(sys.executable, "-m", "pip", "--python", home, "install", *options, wanted)
