@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,9 +11,10 @@ import pytest
 
 from sightwalk.core.system.network import free_loopback_address
 from sightwalk.core.walks.opening import open_walk
+from sightwalk.gui.window.demo import make_campaign
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def examples(page, language):
@@ -28,13 +30,54 @@ def test_the_python_examples(tmp_path, page):
     assert open_walk(tmp_path / "walk.h5").info.site == "Lab"
 
 
-def test_the_tour_of_the_commands(tmp_path):
-    (tour,) = examples("commands.md", "sh")
-    tour = tour.replace("udp://127.0.0.1:5563", str(free_loopback_address("udp")))
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory, qapp):
+    make_campaign(folder := tmp_path_factory.mktemp("demo"))
+    return folder
+
+
+def run_commands(page, folder):
+    address = str(free_loopback_address("udp"))
+    script = re.sub(r"udp://127.0.0.1:\d+", address, "".join(examples(page, "sh")))
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    shell = ["bash", "-ec", f"{tour}\nwait"]
-    subprocess.run(shell, cwd=tmp_path, env=os.environ | {"PATH": path}, check=True, timeout=300)
+    shell = ["bash", "-ec", f"{script}\nwait"]
+    subprocess.run(shell, cwd=folder, env=os.environ | {"PATH": path}, check=True, timeout=300)
+
+
+@pytest.mark.slow
+def test_the_tour_of_the_commands(tmp_path):
+    run_commands("commands.md", tmp_path)
     assert len((tmp_path / "verdicts.csv").read_text().splitlines()) > 50
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "page", [page.name for page in PAGES if examples(page, "sh") and page.name != "commands.md"]
+)
+def test_the_commands_on_the_demos_campaign(tmp_path, demo, page):
+    shutil.copytree(demo, tmp_path / "campaign")
+    run_commands(page, tmp_path)
+
+
+@pytest.mark.slow
+def test_the_track_records_example(tmp_path, demo, monkeypatch, capsys):
+    monkeypatch.chdir(shutil.copytree(demo, tmp_path / "campaign").parent)
+    exec(*examples("track-record.md", "python"), {})
+    assert re.match(r"right \d+% on your last \d walks", capsys.readouterr().out)
+
+
+def test_the_examples_of_arrays_and_a_sidecar(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(*examples("importing.md", "python"), {})
+    (tmp_path / "hall.labels.csv").write_text(*examples("importing.md", "text"))
+    walk = open_walk("hall.npz")
+    assert walk.packets[:].csi.shape == (500, 56, 3, 2)
+    assert walk.labels.los.tolist() == [True, False]
+
+
+def test_the_readme_lists_every_page():
+    table = (ROOT / "README.md").read_text("utf-8").partition("## Manual")[2]
+    assert [page.name for page in PAGES[1:] if f"{page.name})" not in table] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

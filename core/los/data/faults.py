@@ -12,7 +12,7 @@ from sightwalk.core.measurements import SUBCARRIER_SPACING_HZ, Packets, PacketSe
 from sightwalk.core.measurements.cleaning import ToneLayout, is_wide, slices
 from sightwalk.core.radios.registry import DEFAULT_RADIO
 
-# The thresholds here are judgements, checked on the real recordings in docs/line-of-sight.md.
+# The thresholds here are judgements, checked on the real recordings in docs/measurements.md.
 _FROZEN_RUN = 16  # packets; frames that were sent together may share a measurement
 _LONGEST_CYCLE = 4  # a stuck driver may take turns among a few buffers
 
