@@ -71,6 +71,7 @@ class WalkPicker(QWidget):
         self._show_walks()
 
     def ticked_entries(self) -> list[ListedFile]:
+        """In the folder's order, not the list's, so that `train` would give the same model."""
         return [entry for entry, item in self._rows if item.checkState() == _TICKED]
 
     def ticked(self) -> list[Path]:
@@ -88,15 +89,17 @@ class WalkPicker(QWidget):
         with QSignalBlocker(self.walks), QSignalBlocker(self.site):
             self.walks.clear()
             self._rows = []
-            for entry, summary in sorted(labelled, key=lambda each: each[0].site):
+            for entry, summary in labelled:
                 why = "a copy" if entry.copy_of else "excluded" * entry.excluded
                 name = f"{entry.site}/" * (len(sites) > 1) + entry.name
-                item = QListWidgetItem(text := f"{name}:  {why or _times(summary)}", self.walks)
+                item = QListWidgetItem(text := f"{name}:  {why or _times(summary)}")
                 lines = filter(None, [text, entry.left_out, entry.note])
                 item.setToolTip(tooltip("\n".join(lines)))
                 usual = _UNTICKED if entry.left_out else _TICKED
                 item.setCheckState(before.get((entry.path, entry.left_out), usual))
                 self._rows.append((entry, item))
+            for _, item in sorted(self._rows, key=lambda row: row[0].site):
+                self.walks.addItem(item)
             site = self.site.currentText()
             self.site.clear()
             self.site.addItems(["All sites", *sites] if len(sites) > 1 else [])

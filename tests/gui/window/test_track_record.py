@@ -7,6 +7,8 @@ from tests.core.los.helpers import small_walk
 
 pytestmark = pytest.mark.slow
 
+SCORING_S = 300  # it runs at the lowest priority, so a busy machine makes it wait
+
 
 def add_walks(folder, seeds):
     for seed in seeds:
@@ -27,12 +29,12 @@ def test_a_guess_becomes_a_checked_confidence_as_walks_come_in(technician):
         technician.press(key)
         technician.wait(3)
     technician.stop()
-    technician.until(lambda: "on your last walk" in tile.face.note)
+    technician.until(lambda: "on your last walk" in tile.face.note, timeout_s=SCORING_S)
     assert not tile.face.figure
 
     add_walks(technician.folder, range(20))
     technician.finish(window.workspace.refresh())
-    technician.until(lambda: "walks" in tile.face.note and tile.face.figure)
+    technician.until(lambda: "walks" in tile.face.note and tile.face.figure, timeout_s=SCORING_S)
     assert (tile.face.is_guess, "?" in tile.face.word) == (False, False)
     technician.until(lambda: not technician.live.timeline.model_strip.is_guess)
 
