@@ -82,7 +82,7 @@ def test_unplugging_raises_the_alarm_and_the_same_walk_goes_on(recorder, tmp_pat
         plugged_at = now()
         radio.plug_in()
         recorder.until_state("csi")
-        recorder.until_more("csi", 20)
+        recorder.until_more("csi", 21)  # the first of them ends the gap
         walk = recorder.end()
     assert (walk.info.radio, walk.info.simulated) == (name, True)
     assert causes(walk) == [UNPLUGGED.get((name, way), StreamState.GONE)]
