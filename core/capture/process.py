@@ -11,7 +11,7 @@ from typing import Any
 from sightwalk.core.capture import commands
 from sightwalk.core.capture.events import CaptureError, Mailbox
 from sightwalk.core.capture.recorder.journal_worker import logged, seal_in_child
-from sightwalk.core.capture.recorder.recorder import TICK_S, Recorder
+from sightwalk.core.capture.recorder.recorder import Recorder
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.capture.sources.source import prioritise_readers
 from sightwalk.core.system.clock import now
@@ -21,7 +21,7 @@ _LAST_EVENTS_S = 5.0  # the longest wait for a frozen window to take them; a jud
 
 
 class _ErrorForwarder(logging.Handler):
-    """Passes on each place's first error, since one in a tick recurs thirty times a second."""
+    """Passes on each place's first error, since one in a tick recurs at every tick."""
 
     def __init__(self, mailbox: Mailbox) -> None:
         super().__init__(logging.ERROR)
@@ -45,7 +45,7 @@ def serve(commands_in: Connection, events_out: Connection) -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # it reaches the window too, which decides
         release_endings()
         while not ending.is_set():
-            due = now() + TICK_S
+            due = now() + recorder.tick_s
             while not ending.is_set() and commands_in.poll(max(0.0, due - now())):
                 with logged():
                     _dispatch(recorder, _receive(commands_in), ending)

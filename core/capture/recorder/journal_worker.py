@@ -119,6 +119,11 @@ class JournalWorker:
     def move(self, path: Path) -> None:
         self.add(lambda _: self._move_as_asked(path))
 
+    def flush_if_due(self) -> None:
+        """Write what was just added, rather than let it wait for most of another interval."""
+        if now() - self._flushed_at > 0.75 * FLUSH_S:
+            self._wake.set()
+
     def woke(self) -> None:
         self._flushed_at = now()
 
@@ -133,7 +138,8 @@ class JournalWorker:
 
     def _write(self) -> None:
         while self._ended_at is None:
-            self._wake.wait(FLUSH_S)
+            self._wake.wait(1.5 * FLUSH_S)
+            self._wake.clear()
             self._enter()
             self._attempt("write", lambda: self._journal.flush(self._ended_at or now()))
             self._flushed_at = now()

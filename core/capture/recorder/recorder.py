@@ -21,15 +21,17 @@ from sightwalk.core.measurements import Label, Packets, Stream, Sweeps, WalkInfo
 from sightwalk.core.system.clock import now
 from sightwalk.core.walks.journal.events import GapEdge, JournalEvent, Press
 
-# All four are judgements.
-TICK_S = 0.03  # one frame of the Live screen
+# These are judgements.
+TICK_S = 0.03  # so that a fast radio's blocks are small, and never hold up its reader for long
+SLOW_TICK_S = 0.1  # one verdict. A block costs every thread much the same, however few it holds
+FAST_HZ = 500  # packets a second
 HEALTH_S = 0.25  # between reports, unless an alarm changes
 ASLEEP_S = 3.0  # nothing here waits for anything, so a tick this late means a suspend
 CLOSING_S = 0.5  # the longest wait for an instrument to be let go
 
 
 class Recorder:
-    """One thread makes every call, and calls `tick` every TICK_S. `emit` is called from any.
+    """One thread makes every call, and calls `tick` within `tick_s`. `emit` is called from any.
 
     Every time is on the shared clock. Only the journal counts from the start of its walk.
     If `patient`, it listens longer to an analyzer's silent port, which may have a radio booting.
@@ -56,6 +58,7 @@ class Recorder:
         self.metadata = WalkMetadata(WalkInfo(), self._ticked_at, self._enter)
         self._sizes: deque[tuple[float, int]] = deque()
         self._reported = (-inf, self._alarms())
+        self.tick_s = TICK_S
 
     def connect(self, setup: Setup) -> None:
         """Open what has changed. A walk has one sweep range, so a new one waits for its end."""
@@ -134,6 +137,8 @@ class Recorder:
                 self._pass_packets(packets)
             if sweeps := self._spectrum.take(recording=recording):
                 self._pass_sweeps(sweeps)
+        if self._worker:
+            self._worker.flush_if_due()
         if at - self._reported[0] >= HEALTH_S or self._alarms() != self._reported[1]:
             self._report()
 
@@ -161,6 +166,7 @@ class Recorder:
         self._reported = (self._clock(), self._alarms())
         self._stopped = [each for each in self._stopped if not each.done]
         self.metadata.describe(self._setup, health := self.health())
+        self.tick_s = SLOW_TICK_S if health.csi.rate_hz < FAST_HZ else TICK_S
         self._emit(health)
 
     def _pass_packets(self, packets: Packets) -> None:

@@ -1,6 +1,7 @@
 """The model's verdicts, as the worker thread gives them."""
 
 import gc
+from itertools import dropwhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,8 +20,6 @@ _LOADING = Verdict(Indicator.NO_MODEL, note="Loading the model…")
 
 
 class LineOfSight:
-    interval_s = 0.1
-
     def __init__(self) -> None:
         self.verdicts: tuple[tuple[float, Verdict], ...] = ()  # each with the time it was given
         # The session keeps these up to date: where the packets come from, and the track record.
@@ -28,6 +27,12 @@ class LineOfSight:
         self._detector: LiveDetector | None = None
         self._no_model = _LOADING
         self._origin = 0.0
+        self._has_new_packets = False
+
+    @property
+    def interval_s(self) -> float:
+        """Packets come ten times a second, and are scored as they come rather than on a timer."""
+        return 0.08 if self._has_new_packets else 0.15
 
     def verdict_at(self, at: float) -> Verdict:
         """Give the newest verdict, unless the worker has fallen behind. Any thread may ask."""
@@ -62,9 +67,11 @@ class LineOfSight:
     def add(self, block: Packets | Sweeps) -> None:
         if self._detector and isinstance(block, Packets):
             self._detector.feed(in_walk_time(block, self._origin), self.radio)
+            self._has_new_packets = True
 
     def update(self, at: float) -> None:
+        self._has_new_packets = False
         if self._detector:
             self._detector.record, self._detector.simulated = self.record, self.simulated
-            kept = (each for each in self.verdicts if each[0] > at - HISTORY_S - 1)
+            kept = dropwhile(lambda each: each[0] < at - HISTORY_S - 1, self.verdicts)
             self.verdicts = (*kept, (at, self._detector.verdict(at - self._origin)))

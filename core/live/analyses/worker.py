@@ -28,7 +28,8 @@ def in_walk_time(block: Block, origin: float) -> Block:
 class Analysis(Protocol):
     """Every method runs in the worker thread. Times are on the shared clock."""
 
-    interval_s: float
+    @property
+    def interval_s(self) -> float: ...
 
     def add(self, block: Packets | Sweeps) -> None: ...
 
@@ -39,7 +40,7 @@ class AnalysisWorker(Thread):
     def __init__(self, *analyses: Analysis) -> None:
         super().__init__(name="analysis", daemon=True)
         self.paused = False
-        self._due = dict.fromkeys(analyses, 0.0)
+        self._turns = dict.fromkeys(analyses, (0.0, 0.0))  # when each last began, and is rested
         self._tasks: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
 
     def stop(self) -> None:
@@ -57,14 +58,14 @@ class AnalysisWorker(Thread):
         return taken
 
     def _add(self, block: Packets | Sweeps) -> None:
-        for analysis in self._due:
+        for analysis in self._turns:
             analysis.add(block)
 
     def run(self) -> None:
         while True:
-            analysis = min(self._due, key=self._due.__getitem__)
+            analysis = min(self._turns, key=self._due)
             try:
-                task = self._tasks.get(timeout=max(0, self._due[analysis] - now()))
+                task = self._tasks.get(timeout=max(0, self._due(analysis) - now()))
             except Empty:
                 task = partial(self._update, analysis)
             if task is None:
@@ -74,6 +75,10 @@ class AnalysisWorker(Thread):
             except Exception:  # reported like any other fault, and the thread goes on
                 sys.excepthook(*sys.exc_info())
 
+    def _due(self, analysis: Analysis) -> float:
+        began, rested = self._turns[analysis]
+        return max(began + analysis.interval_s, rested)
+
     def _update(self, analysis: Analysis) -> None:
         began = now()
         try:
@@ -81,4 +86,4 @@ class AnalysisWorker(Thread):
                 analysis.update(began)
         finally:
             rest_s = min((now() - began) * _REST_PER_WORK, _LONGEST_REST_S)
-            self._due[analysis] = max(began + analysis.interval_s, now() + rest_s)
+            self._turns[analysis] = began, now() + rest_s
