@@ -22,6 +22,7 @@ _HOLD_S = 0.5  # the least time for which LOS or NLOS is shown
 _UNSURE_AFTER_S = 0.4  # longer than the doubt on the way from one verdict to the other
 _DELIVERY_S = 0.5  # allowed for packets to get here, on top of the longest silence in a window
 _MIRROR_PACKETS = 10  # of each window, to tell whether the stream is mirrored
+_LOOK_S = 0.25  # between two looks: the map takes no more than four a second
 _FROZEN = "the CSI is frozen: restart the radio"
 
 
@@ -39,6 +40,8 @@ class LiveDetector:
         self._newest = Packets.empty()  # the last packet heard, whether or not it was picked
         self._freezes, self._frozen = FreezeDetector(self.model.card.rule.packets), False
         self._asymmetry = DelayAsymmetry()  # of the windows so far
+        self._examined_s = self._looked_s = -inf
+        self._look = Looks()
         self._slow = False
         self._hysteresis = _Hysteresis()
 
@@ -77,14 +80,7 @@ class LiveDetector:
         window, newest, rule = self._window, self._newest, self.model.card.rule
         oldest_s = now_s - rule.gap_s - _DELIVERY_S
         if len(window) == rule.packets and window.time_s[-1] >= oldest_s:
-            self._asymmetry += DelayAsymmetry.of(window[:: 1 + len(window) // _MIRROR_PACKETS])
-            mirrored = self._asymmetry.is_mirrored(self._radio)
-            window = unmirrored(window) if mirrored else window
-            scored = self.model.score(window, was_mirrored=mirrored, radio=self._radio)
-            radio = RadioKind.of(self._radio, self.simulated, window.largest_shape[0])
-            record = self.record.of(self.model.card, radio)
-            verdict = self._hysteresis.verdict(record.calibrated(scored), now_s)
-            return replace(verdict, record=record, look=Looks.of(window, scored, rule))
+            return self._scored(window, now_s)
         self._hysteresis.clear()
         slow_note = Doubt.SLOW.note if self._slow else ""
         if not len(newest) or newest.time_s[0] < oldest_s:
@@ -101,6 +97,21 @@ class LiveDetector:
         return Verdict(
             Indicator.NO_MODEL, note=str(self.model.card.mismatch(layout, "this stream"))
         )
+
+    def _scored(self, window: Packets, now_s: float) -> Verdict:
+        first_s, last_s = window.time_s[[0, -1]].tolist()
+        if first_s > self._examined_s:  # a window that overlaps the last would tell little more
+            self._examined_s = last_s
+            self._asymmetry += DelayAsymmetry.of(window[:: 1 + len(window) // _MIRROR_PACKETS])
+        mirrored = self._asymmetry.is_mirrored(self._radio)
+        window = unmirrored(window) if mirrored else window
+        scored = self.model.score(window, was_mirrored=mirrored, radio=self._radio)
+        if last_s - self._looked_s >= _LOOK_S:
+            self._looked_s, self._look = last_s, Looks.of(window, scored, self.model.card.rule)
+        radio = RadioKind.of(self._radio, self.simulated, window.largest_shape[0])
+        record = self.record.of(self.model.card, radio)
+        verdict = self._hysteresis.verdict(record.calibrated(scored), now_s)
+        return replace(verdict, record=record, look=self._look)
 
 
 class _Hysteresis:

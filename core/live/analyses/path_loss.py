@@ -46,10 +46,12 @@ class LiveFit:
         self._link = LinkMeter()
         self._sweeps: list[Sweeps] = []  # so that another device can be chosen halfway
         self._device: tuple[DeviceMeter, int] | None = None  # with how many blocks it has had
+        self._fitted: object = None  # what `so_far` was made from
 
     def begin_walk(self, origin: float) -> None:
         self._origin = origin
         self.so_far, self._link, self._sweeps, self._device = FitSoFar(), LinkMeter(), [], None
+        self._fitted = None
 
     def add(self, block: Packets | Sweeps) -> None:
         if self.walk and isinstance(block, Packets):
@@ -71,8 +73,12 @@ class LiveFit:
         readings = Readings.join([])
         try:
             readings = self._readings(walk, at - self._origin)
+            if (fitted := (walk.source, _content(readings))) == self._fitted:
+                return  # as between two points
+            self._fitted = fitted
             result = fit_path_loss(readings)
         except SightwalkError as lack:
+            self._fitted = None
             some = FitSoFar(walk.source, readings_chart(readings), "more points needed")
             self.so_far = some if len(readings) else FitSoFar(walk.source, words=explain(lack))
         else:
@@ -94,6 +100,11 @@ class LiveFit:
         self._device = meter, len(self._sweeps)
         meter.add(Sweeps.join(self._sweeps[had:]))
         return meter.readings(walk.marks, walk.labels, walk.unit)
+
+
+def _content(readings: Readings) -> object:
+    columns = readings.distance_m, readings.power_dbm, readings.weakest_dbm, readings.label
+    return readings.origins, [column.tobytes() for column in columns]
 
 
 def _words(group: "Group") -> str:

@@ -38,7 +38,7 @@ def present(packets: Packets) -> NDArray[np.bool_]:
 
 def hearing(packets: Packets) -> NDArray[np.bool_]:
     """Say which chains [packet, rx] hear the signal. With no RSSI, all are taken to."""
-    rssi_dbm = np.nan_to_num(packets.rssi_dbm, nan=-1000)
+    rssi_dbm = np.fmax(packets.rssi_dbm, -1000)  # for NaN
     return np.asarray(rssi_dbm >= rssi_dbm.max(axis=1, keepdims=True) - _DEAD_CHAIN_DB)
 
 

@@ -59,7 +59,7 @@ class WindowStats(NamedTuple):
 
     @classmethod
     def of(cls, packets: Packets, window: int, *, summed_rssi: bool = False) -> Self:
-        strongest = np.nan_to_num(packets.rssi_dbm, nan=-np.inf).argmax(axis=1)
+        strongest = np.fmax(packets.rssi_dbm, -np.inf).argmax(axis=1)
         iq = links.with_blanks_filled(packets).iq[np.arange(len(packets)), :, strongest, 0]
         csi = np.ascontiguousarray(iq, np.float32).view(np.complex64)[..., 0]
         if packets.stated_layouts:
