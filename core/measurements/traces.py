@@ -1,8 +1,9 @@
 """Measurements reduced to what a screen can show, reading no more of a long walk than that."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, dropwhile
 from typing import Any, Self
 
 import numpy as np
@@ -54,13 +55,10 @@ class CsiTrace:
             return CsiTrace.of(packets)
         kept = slice(int(np.searchsorted(self.time_s, oldest_s)), None)
         time_s = np.concatenate([self.time_s[kept], packets.time_s])
-        blocks = [*self._blocks, packets]
-        spare = sum(map(len, blocks)) - len(time_s)
-        while spare >= len(blocks[0]):
-            spare -= len(blocks.pop(0))
+        blocks = dropwhile(lambda block: block.time_s[-1] < oldest_s, self._blocks)
         extended = (each.followed_by(packets, kept) for each in self._shown.values())
         rssi_dbm = stacked(self.rssi_dbm[kept], packets.rssi_dbm)
-        return CsiTrace(time_s, rssi_dbm, tuple(blocks), {w.view: w for w in extended if w})
+        return CsiTrace(time_s, rssi_dbm, (*blocks, packets), {w.view: w for w in extended if w})
 
 
 def thinned(packets: Packets, step_s: float) -> Packets:
@@ -81,19 +79,22 @@ def recent(earlier: Sweeps, newer: Sweeps, keep_s: float, at_least: int = 1) -> 
 
 
 def rows_on_grid(
-    time_s: NDArray[np.float64], start_s: float, end_s: float, count: int
+    time_s: NDArray[np.float64], start_s: float, end_s: float, count: int, ahead_s: float = 0
 ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     """Give the row to draw in each of about `count` cells (-1 in a gap), and the cells' edges.
 
-    The grid is anchored at zero, so that a picture does not shimmer as it scrolls.
+    The grid is anchored at zero, so that a picture does not shimmer as it scrolls. It runs on
+    for `ahead_s`, and the last row is held that much longer, since the next may be on its way.
     """
     step_s = (end_s - start_s) / count
-    edges_s = (np.floor(start_s / step_s) + np.arange(count + 2)) * step_s
+    count += math.ceil(ahead_s / step_s)
+    edges_s = (math.floor(start_s / step_s) + np.arange(count + 2)) * step_s
     if not len(time_s):
         return np.full(count + 1, -1), edges_s
-    rows = np.searchsorted(time_s, edges_s[1:]) - 1
-    usual_s = float(np.percentile(np.diff(time_s), 75)) if len(time_s) > 1 else step_s
-    rows[edges_s[:-1] - time_s[rows] > max(3 * usual_s, 0.15)] = -1
+    rows = time_s.searchsorted(edges_s[1:]) - 1
+    (usual_s,) = _percentiles(time_s[1:] - time_s[:-1], [75]) if len(time_s) > 1 else [step_s]
+    held_s = max(3 * usual_s, 0.15) + ahead_s * (rows == len(time_s) - 1)
+    rows[edges_s[:-1] - time_s[rows] > held_s] = -1
     return rows, edges_s
 
 
@@ -112,11 +113,17 @@ def steady_range(
     sample = sample[np.isfinite(sample)]
     if not sample.size:
         return before
-    low, high = np.percentile(sample, tails)
+    low, high = _percentiles(sample, tails)
     if before[0] <= low < before[0] + 12 and before[1] - 12 < high <= before[1]:
         return before
     bottom = 5 * float(np.floor(low / 5 - 0.1))
     return bottom, max(5 * float(np.ceil(high / 5 + 0.1)), bottom + 15)
+
+
+def _percentiles(values: NDArray[np.floating], percents: Sequence[float]) -> list[float]:
+    """On a few thousand values, a sort takes a fraction of the time of `np.percentile`."""
+    places = [percent / 100 * (len(values) - 1) for percent in percents]
+    return [*np.interp(places, np.arange(len(values)), np.sort(values)).tolist()]
 
 
 @dataclass(frozen=True, eq=False)

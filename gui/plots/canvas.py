@@ -19,6 +19,7 @@ from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication, QMenu
 
 from sightwalk.core.storage import written_whole
+from sightwalk.gui.plots.data_items import QuickView
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.theme import Theme, current_theme
 from sightwalk.gui.widgets.dialogs import ask_save
@@ -28,7 +29,7 @@ _KINDS = {".png": "PNG picture", ".svg": "SVG drawing"}
 _PIXELS_PER_POINT = 2
 
 
-class Canvas(pg.GraphicsLayoutWidget):
+class Canvas(QuickView):
     """A grid of plots that follows the application's theme, unless it is given its own."""
 
     def __init__(self, theme: Theme | None = None) -> None:
@@ -94,6 +95,9 @@ class Plot(pg.PlotItem):
         self.getAxis("left").setWidth(AXIS_WIDTH)
         for side in ("left", "bottom"):
             style_axis(self.getAxis(side))
+        # Ticks reach a pixel past their axis, which would be among the data.
+        self.layout.setColumnSpacing(0, 1)
+        self.layout.setRowSpacing(2, 1)
         self.set_theme(theme)
         self.geometryChanged.connect(self._fit_name)
 

@@ -8,7 +8,8 @@ from PySide6.QtGui import QResizeEvent
 
 from sightwalk.core.charts import Band, Chart, Heatmap, Line, Points
 from sightwalk.gui.plots.canvas import AXIS_HEIGHT, AXIS_WIDTH, Canvas, small_font
-from sightwalk.gui.plots.items import ColourScale, Legend, LegendEntry, LevelImage, palette
+from sightwalk.gui.plots.data_items import LevelImage, palette
+from sightwalk.gui.plots.items import ColourScale, Legend, LegendEntry
 from sightwalk.gui.services.theme import Theme
 
 _MOST_NUMBERED_CELLS = 150

@@ -1,19 +1,20 @@
-"""What plots are made of: waterfall images and their scale, strips of labels, and the legend."""
+"""What plots are made of: the scale of a waterfall, strips of labels, and the legend."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
-from numpy.typing import NDArray
 from pyqtgraph.graphicsItems.ScatterPlotItem import drawSymbol
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QPainter, QPen
+from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QPainter, QPen, QStaticText, QTransform
 
 from sightwalk.core.los.looks import verdict_word
 from sightwalk.core.measurements import Label, Labels
 from sightwalk.gui.plots.canvas import colour_axis, small_font, style_axis
+from sightwalk.gui.plots.data_items import DataItem, LevelImage
 from sightwalk.gui.services.theme import Theme
 
 SCALE_WIDTH = 62
@@ -21,44 +22,6 @@ SCALE_WIDTH = 62
 LegendEntry = tuple[str, QPen, str | None]
 
 _LINE_HEIGHT, _SAMPLE_WIDTH = 16, 22
-_CYCLIC_MAP = "CET-C2s"  # for angles: its two ends meet, and it has no black or white
-
-
-@cache
-def palette(theme: Theme, cyclic: bool = False) -> NDArray[np.uint8]:
-    """Give 256 colours. The first is the background, which stands for no data."""
-    colour_map = pg.colormap.get(_CYCLIC_MAP if cyclic else theme.colour_map)
-    colours = colour_map.getLookupTable(nPts=255, alpha=False)
-    return np.vstack([pg.mkColor(theme.panel).getRgb()[:3], colours]).astype(np.uint8)
-
-
-class LevelImage(pg.ImageItem):
-    """An image of values [y, x], in which NaN is left blank."""
-
-    def __init__(self, theme: Theme) -> None:
-        super().__init__(axisOrder="row-major")
-        self._cyclic = False
-        self.set_theme(theme)
-
-    def set_theme(self, theme: Theme) -> None:
-        self._theme = theme
-        self.setLookupTable(palette(theme, self._cyclic))
-
-    def set_cyclic(self, cyclic: bool) -> None:
-        if cyclic != self._cyclic:
-            self._cyclic = cyclic
-            self.set_theme(self._theme)
-
-    def show_values(
-        self, values: NDArray[np.floating], levels: tuple[float, float], box: QRectF
-    ) -> None:
-        if not values.size:
-            self.clear()
-            return
-        shade = (values - levels[0]) * (254 / (levels[1] - levels[0])) + 1
-        # Bytes with no levels take pyqtgraph's fastest path. fmax turns NaN into 0.
-        indexed = np.fmax(np.clip(shade, 1, 255), 0).astype(np.uint8, order="C")
-        self.setImage(indexed, autoLevels=False, levels=None, rect=box)
 
 
 class ColourScale(pg.PlotItem):
@@ -119,58 +82,69 @@ def label_bars(labels: Labels) -> list[Bar]:
     return [(start_s, end_s, Fill.of(label)) for start_s, end_s, label in labels]
 
 
-class Strip(pg.GraphicsObject):
+class Strip(DataItem):
     """One lane of bars, from `lane` to `lane + 1` on the y axis. Gaps are hatched."""
 
     def __init__(self, theme: Theme, lane: int) -> None:
         super().__init__()
-        self._theme, self._lane = theme, lane
+        self._theme, self._lane, self._font = theme, lane, small_font()
         self.bars: list[Bar] = []
         self.is_guess = False  # which draws LOS and NLOS in outline
 
     def set_theme(self, theme: Theme) -> None:
         self._theme = theme
-        self.update()
+        self.refresh()
 
     def show_bars(self, bars: Iterable[Bar]) -> None:
         self.bars = list(bars)
-        self.update()
+        self.refresh()
 
-    def boundingRect(self) -> QRectF:
-        view = self.viewRect() or QRectF()
-        return QRectF(view.left(), self._lane, view.width(), 1)
-
-    def viewRangeChanged(self) -> None:
-        self.prepareGeometryChange()
-
-    def paint(self, painter: QPainter, *_: object) -> None:
-        view, to_pixels = self.boundingRect(), painter.transform()
+    def draw(self, painter: QPainter, to_pixels: QTransform) -> None:
+        first_s, last_s = (edge + self.origin_x for edge in self.getViewBox().viewRange()[0])
+        lane = to_pixels.mapRect(QRectF(first_s, self._lane, last_s - first_s, 1))
+        left, top, width, height = lane.adjusted(0, 1, 0, -1).getRect()
+        per_s = width / (last_s - first_s)
         painter.resetTransform()
-        painter.setFont(small_font())
-        lane = to_pixels.mapRect(view).adjusted(0, 1, 0, -1)
-        painter.fillRect(lane, QColor(self._theme.window))
+        painter.setFont(self._font)
+        painter.fillRect(QRectF(left, top, width, height), QColor(self._theme.window))
         for start_s, end_s, fill in self.bars:
-            start_s, end_s = max(start_s, view.left()), min(end_s, view.right())
-            if end_s > start_s:
-                span = to_pixels.mapRect(QRectF(start_s, 0, end_s - start_s, 1))
-                self._paint_bar(
-                    painter, QRectF(span.x(), lane.y(), span.width(), lane.height()), fill
-                )
+            start_s, end_s = max(start_s, first_s), min(end_s, last_s)
+            if end_s <= start_s:
+                continue
+            look = _look(self._theme, fill, self.is_guess)
+            x, wide, tall = (start_s - first_s) * per_s, (end_s - start_s) * per_s, look.height
+            box = QRectF(left + x, top + (1 - tall) * height, wide, tall * height)
+            if look.outline:
+                painter.setPen(look.outline)
+                painter.drawRect(box.adjusted(0, 0, -1, -1))
+            painter.fillRect(box, look.brush)
+            if wide > 46:
+                painter.setPen(look.word_pen)
+                painter.drawStaticText(box.center() - look.word_centre, look.word)
 
-    def _paint_bar(self, painter: QPainter, box: QRectF, fill: Fill) -> None:
-        word, colour, word_colour, height = fill.value
-        box.setTop(box.bottom() - height * box.height())
-        pattern = Qt.BrushStyle.BDiagPattern if fill is Fill.GAP else Qt.BrushStyle.SolidPattern
-        ink = QColor(getattr(self._theme, colour))
-        if self.is_guess and fill in (Fill.LOS, Fill.NLOS):
-            word, word_colour = verdict_word(Label[fill.name], is_guess=True), "text"
-            painter.setPen(ink)
-            painter.drawRect(box.adjusted(0, 0, -1, -1))
-            ink.setAlpha(70)
-        painter.fillRect(box, QBrush(ink, pattern))
-        if box.width() > 46:
-            painter.setPen(QColor(getattr(self._theme, word_colour)))
-            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, word)
+
+class _Look(NamedTuple):
+    word: QStaticText
+    word_centre: QPointF
+    word_pen: QPen
+    brush: QBrush
+    outline: QPen | None
+    height: float
+
+
+@cache
+def _look(theme: Theme, fill: Fill, is_guess: bool) -> _Look:
+    word, colour, word_colour, height = fill.value
+    pattern = Qt.BrushStyle.BDiagPattern if fill is Fill.GAP else Qt.BrushStyle.SolidPattern
+    ink, outline = QColor(getattr(theme, colour)), None
+    if is_guess and fill in (Fill.LOS, Fill.NLOS):
+        word, word_colour = verdict_word(Label[fill.name], is_guess=True), "text"
+        outline = QPen(ink)
+        ink.setAlpha(70)
+    word_pen = QPen(QColor(getattr(theme, word_colour)))
+    (text := QStaticText(word)).prepare(font=small_font())
+    centre = QRectF(QPointF(), text.size()).center()
+    return _Look(text, centre, word_pen, QBrush(ink, pattern), outline, height)
 
 
 class Legend(pg.GraphicsWidget):

@@ -4,15 +4,15 @@ from functools import reduce
 from math import ceil
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 
 from sightwalk.core.interference.spectrum import FrequencyGrid, Levels, SweepWaterfall, trace_line
 from sightwalk.core.measurements import Sweeps, Unit
 from sightwalk.core.measurements.channels import MHZ
 from sightwalk.core.measurements.traces import steady_range
-from sightwalk.gui.plots.canvas import AXIS_HEIGHT, Canvas
-from sightwalk.gui.plots.items import SCALE_WIDTH, ColourScale, Legend, LevelImage
+from sightwalk.gui.plots.canvas import AXIS_HEIGHT, Canvas, Plot
+from sightwalk.gui.plots.data_items import Curve, LevelImage
+from sightwalk.gui.plots.items import SCALE_WIDTH, ColourScale, Legend
 from sightwalk.gui.services.theme import Theme
 
 WATERFALL_ROWS = 160
@@ -61,10 +61,10 @@ class SpectrumView(Canvas):
     def __init__(self, history_s: float) -> None:
         super().__init__()
         self._history_s = history_s
-        self._power_range = (-105.0, -60.0)
+        self._mhz, self._power_range = (0.0, 0.0), (-105.0, -60.0)
         self._trace = self.add_plot(0)
         self._trace.hideAxis("bottom")
-        self._peak, self.newest = pg.PlotCurveItem(), pg.PlotCurveItem()
+        self._peak, self.newest = Curve(), Curve()
         self._legend = Legend(self.theme)
         self._falls = self.add_plot(1, x_name="Frequency (MHz)", y_name="Time (s)")
         self._falls.setYRange(-history_s, 0, padding=0)
@@ -82,12 +82,15 @@ class SpectrumView(Canvas):
         self._scale.setPreferredHeight(0)
         self.restyle()
 
+    def quick_plots(self) -> list[Plot]:
+        return [self._trace, self._falls]
+
     def restyle(self) -> None:
         super().restyle()
-        self._peak.setPen(self.theme.faint)
-        self.newest.setPen(self.theme.ink(0))
+        self._peak.set_ink(self.theme.faint)
+        self.newest.set_ink(self.theme.ink(0))
         curves = {"Current": self.newest, "Peak": self._peak}
-        self._legend.show_entries([(name, c.opts["pen"], None) for name, c in curves.items()])
+        self._legend.show_entries([(name, c.pen, None) for name, c in curves.items()])
 
     def show_sweeps(self, sweeps: Sweeps, now_s: float, unit: Unit) -> None:
         """Draw the last `history_s` before `now_s`. A stale sweep is not drawn as new."""
@@ -95,16 +98,18 @@ class SpectrumView(Canvas):
         self._trace.set_names("", unit)
         self._scale.set_name(unit)
         columns = waterfall.columns
-        self._power_range = steady_range(sweeps.power_dbm, self._power_range, (2, 100))
+        power_range = steady_range(sweeps.power_dbm, self._power_range, (2, 100))
         mhz = columns.low_hz / MHZ, columns.high_hz / MHZ
-        self._trace.setRange(xRange=mhz, yRange=self._power_range, padding=0)
-        self._falls.setXRange(*mhz, padding=0)
-        peak_dbm = columns.reduced(np.fmax.reduce(sweeps.power_dbm))
-        newest_dbm = columns.reduced(sweeps.power_dbm[-1])
-        self.newest.setVisible(not waterfall.ends_in_gap)
-        for curve, power_dbm in [(self._peak, peak_dbm), (self.newest, newest_dbm)]:
-            line = trace_line(columns.centre_hz, power_dbm)
-            curve.setData(line.x, line.y, connect="finite")
+        if (mhz, power_range) != (self._mhz, self._power_range):
+            self._mhz, self._power_range = mhz, power_range
+            self._trace.setRange(xRange=mhz, yRange=power_range, padding=0)
+            self._falls.setXRange(*mhz, padding=0)
+        peak_dbm = np.fmax.reduce(sweeps.power_dbm)
+        for curve, power_dbm in [(self._peak, peak_dbm), (self.newest, sweeps.power_dbm[-1])]:
+            line = trace_line(columns.centre_hz, columns.reduced(power_dbm))
+            curve.show_line(line.x, line.y)
+        if waterfall.ends_in_gap:
+            self.newest.clear()
         draw_waterfall(waterfall, self.picture, self._scale, now_s)
 
 

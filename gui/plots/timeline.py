@@ -9,19 +9,17 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QWidget
 
 from sightwalk.core.measurements import Gap, Labels, Sweeps, Unit
-from sightwalk.core.measurements.traces import CsiTrace, gathered, rows_on_grid, steady_range
+from sightwalk.core.measurements.traces import (
+    COLUMNS,
+    CsiTrace,
+    gathered,
+    rows_on_grid,
+    steady_range,
+)
 from sightwalk.core.measurements.waterfalls import CsiView, Waterfall
 from sightwalk.gui.plots.canvas import AXIS_WIDTH, Canvas, Plot, small_font
-from sightwalk.gui.plots.items import (
-    SCALE_WIDTH,
-    Bar,
-    ColourScale,
-    Fill,
-    Legend,
-    LevelImage,
-    Strip,
-    label_bars,
-)
+from sightwalk.gui.plots.data_items import Curve, LevelImage
+from sightwalk.gui.plots.items import SCALE_WIDTH, Bar, ColourScale, Fill, Legend, Strip, label_bars
 from sightwalk.gui.services.theme import Theme
 from sightwalk.gui.widgets.basics import ElidedLabel, button, row
 
@@ -44,18 +42,16 @@ _RSSI_STRETCH = 5
 class Timeline(Canvas):
     """Waterfalls, RSSI, optionally the spectrum, then labels and verdicts.
 
-    It draws what it is given for the present view. Times are drawn less `origin_s`, so a live
-    view can scroll under axes that stand still and need no repainting.
+    It draws what it is given for the present view.
     """
 
     def __init__(self, time_name: str, theme: Theme | None = None) -> None:
         super().__init__(theme)
-        self.origin_s = 0.0
         self.view_s = (0.0, 1.0)
         self.csi_view = CsiView.AMPLITUDE
         self.plots: list[Plot] = []
         self._csi: tuple[CsiTrace, Unit] | None = None
-        self._waterfalls: list[tuple[Plot, LevelImage, pg.PlotCurveItem]] = []
+        self._waterfalls: list[tuple[Plot, LevelImage, Curve]] = []
         self._csi_scale: ColourScale | None = None
         self._spectrum: tuple[Plot, LevelImage, ColourScale] | None = None
         self._rssi_range = (-80.0, -40.0)
@@ -120,7 +116,7 @@ class Timeline(Canvas):
                 curve.clear()
                 continue
             picture.show_values(gathered(waterfall.values[:, rx], rows).T, levels, box)
-            curve.setData(edges_s[1:], gathered(trace.rssi_dbm[:, rx], rows), connect="finite")
+            curve.show_line(edges_s[1:], gathered(trace.rssi_dbm[:, rx], rows))
 
     def show_sweeps(self, sweeps: Sweeps, unit: Unit = Unit.DBM) -> None:
         """Draw the spectrum's waterfall. Its row appears with the first sweeps."""
@@ -139,16 +135,16 @@ class Timeline(Canvas):
 
     def show_labels(self, labels: Labels, gaps: Sequence[Gap] = ()) -> None:
         bars = label_bars(labels) + [(gap.start_s, gap.end_s, Fill.GAP) for gap in gaps]
-        self.label_strip.show_bars(self._shifted(bars))
+        self.label_strip.show_bars(bars)
 
     def show_verdicts(self, bars: Iterable[Bar]) -> None:
-        self.model_strip.show_bars(self._shifted(bars))
+        self.model_strip.show_bars(bars)
 
     def set_guess(self, is_guess: bool) -> None:
         """Say whether the verdicts are those of a model that has yet to earn any trust."""
         if is_guess != self.model_strip.is_guess:
             self.model_strip.is_guess = is_guess
-            self.model_strip.update()
+            self.model_strip.refresh()
             self._name_lanes("Guess" if is_guess else "Model")
 
     def restyle(self) -> None:
@@ -160,20 +156,19 @@ class Timeline(Canvas):
         lanes = [(LABEL_LANE + 0.5, "Label"), (MODEL_LANE + 0.5, model)]
         self.strip_plot.getAxis("left").setTicks([lanes])
 
-    def _shifted(self, bars: Iterable[Bar]) -> list[Bar]:
-        return [(start - self.origin_s, end - self.origin_s, fill) for start, end, fill in bars]
-
     def _grid(self, time_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        start_s, end_s = (edge_s + self.origin_s for edge_s in self.view_s)
-        rows, edges_s = rows_on_grid(time_s, start_s, end_s, int(np.clip(self.width(), 200, 900)))
-        return rows, edges_s - self.origin_s
+        return rows_on_grid(time_s, *self.view_s, self._columns)
+
+    @property
+    def _columns(self) -> int:
+        return min(max(int(self.width()), 200), COLUMNS)
 
     def _add_antennas(self, antennas: int) -> None:
         if antennas <= len(self._waterfalls):
             return
         for rx in range(len(self._waterfalls), antennas):
             plot = self.add_row(rx, f"Rx {rx + 1} (MHz)", stretch=0)
-            picture, curve = LevelImage(self.theme), pg.PlotCurveItem()
+            picture, curve = LevelImage(self.theme), Curve()
             plot.addItem(picture, ignoreBounds=True)
             self.rssi_plot.addItem(curve, ignoreBounds=True)
             self._waterfalls.append((plot, picture, curve))
@@ -190,8 +185,8 @@ class Timeline(Canvas):
     def _ink_antennas(self) -> None:
         entries = []
         for rx, (_, _, curve) in enumerate(self._waterfalls):
-            curve.setPen(pg.mkPen(self.theme.ink(rx)))
-            entries.append((f"Rx {rx + 1}", curve.opts["pen"], None))
+            curve.set_ink(self.theme.ink(rx))
+            entries.append((f"Rx {rx + 1}", curve.pen, None))
         self._legend.show_entries(entries)
 
     def _show_rssi_axis(self, trace: CsiTrace, unit: Unit) -> None:
@@ -234,6 +229,39 @@ class Timeline(Canvas):
         self.ci.addItem(scale, _SPECTRUM_ROW, 1)
         self._spectrum = plot, picture, scale
         return self._spectrum
+
+
+class LiveTimeline(Timeline):
+    """The last `history_s`, scrolling under axes that stand still.
+
+    What it is given is laid out up to `AHEAD_S` past the present, so that it can scroll on until
+    it is next given something.
+    """
+
+    AHEAD_S = 0.3
+
+    def __init__(self, history_s: float) -> None:
+        super().__init__("Time before now (s)")
+        self._now_s = 0.0
+        self.set_view(-history_s, 0)
+
+    def scroll_to(self, now_s: float) -> None:
+        self._now_s = now_s
+        for plot in self.plots:
+            for item in plot.items:
+                item.origin_x = now_s
+        self.refresh()
+
+    def show_csi(self, trace: CsiTrace, unit: Unit = Unit.DBM) -> None:
+        super().show_csi(trace, unit)
+        self.scroll_to(self._now_s)  # there may be new antennas
+
+    def quick_plots(self) -> list[Plot]:
+        return [plot for plot in self.plots if not (plot is self.rssi_plot and self.no_rssi.text)]
+
+    def _grid(self, time_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        start_s = self._now_s + self.view_s[0]
+        return rows_on_grid(time_s, start_s, self._now_s, self._columns, self.AHEAD_S)
 
 
 def _fit_scale(scale: ColourScale, waterfall: Waterfall, unit: Unit) -> tuple[float, float]:

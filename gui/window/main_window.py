@@ -233,8 +233,9 @@ class Window(QMainWindow):
             self.screens.setCurrentIndex(LIVE)
 
     def _read_battery(self) -> None:
-        self.alarms.battery = read_battery()
-        self.status.show_battery(self.alarms.battery)
+        self.alarms.battery = battery = read_battery()
+        self.status.show_battery(battery)
+        self.screens.live.on_battery = bool(battery and not battery.plugged_in)
 
     def _show_mistake(self) -> None:
         problem = self.workspace.problem

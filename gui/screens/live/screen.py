@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from math import inf
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
@@ -13,11 +14,12 @@ from sightwalk.core.live.analyses.line_of_sight import STALE_S
 from sightwalk.core.live.analyses.path_loss import FitSoFar
 from sightwalk.core.live.analyses.verdict import Verdict
 from sightwalk.core.live.session import LiveSession
+from sightwalk.core.measurements.traces import CsiTrace
 from sightwalk.core.system.clock import now
 from sightwalk.gui.plots.figure_view import FigureView
 from sightwalk.gui.plots.items import Bar
 from sightwalk.gui.plots.spectrum import SpectrumView
-from sightwalk.gui.plots.timeline import CsiViewChoice, Timeline
+from sightwalk.gui.plots.timeline import CsiViewChoice, LiveTimeline
 from sightwalk.gui.screens.live.recording import RecordingController
 from sightwalk.gui.screens.live.walk_bar import LOOKS, WalkBar
 from sightwalk.gui.services.keys import Keys
@@ -26,6 +28,7 @@ from sightwalk.gui.widgets.basics import OrAdvice, card, column, holding, label,
 from sightwalk.gui.widgets.power_bars import PowerBars
 
 _SPECTRUM_EVERY_S = 0.2
+_BATTERY_FRAME_S = 0.045  # over one tick and under two, so that every other tick is drawn
 _NO_MARKS = (
     "Choose what the distances are from. While recording, press Next point at each known "
     "distance, and the fit grows here."
@@ -39,7 +42,10 @@ class LiveScreen(QWidget):
         super().__init__()
         self._session = session
         self._capture = session.capture
-        self._spectrum_due = 0.0
+        self.on_battery = False  # the window keeps it up to date
+        self._frame_due = self._spectrum_due = self._timeline_due = 0.0
+        self._trace: CsiTrace | None = None
+        self._verdicts: Sequence[tuple[float, Verdict]] = ()
         self._on_air: OnAir | None = None
         self._fit: FitSoFar | None = None
         self.bar = bar = WalkBar(session, workspace, keys, recording)
@@ -62,6 +68,7 @@ class LiveScreen(QWidget):
         self._column = column((bar, 1), (plots, 6))
         self.setLayout(self._column)
         session.capture.ticked.connect(self._draw)
+        session.annotations.label_changed.connect(self._outdate)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._column.insertWidget(0, self.bar, 1)  # the map may have had it
@@ -70,11 +77,10 @@ class LiveScreen(QWidget):
     # Plots are slow to build, and there is nothing to draw in them when the window comes up.
 
     @cached_property
-    def timeline(self) -> Timeline:
-        timeline = Timeline("Time before now (s)")
+    def timeline(self) -> LiveTimeline:
+        timeline = LiveTimeline(HISTORY_S)
         self.csi_views.chosen.connect(timeline.set_csi_view)
         self.csi_pane.addWidget(holding(column(self.csi_views, (timeline, 1), spacing=0)))
-        timeline.set_view(-HISTORY_S, 0)
         return timeline
 
     @cached_property
@@ -87,10 +93,14 @@ class LiveScreen(QWidget):
         self.fit_pane.addWidget(view := FigureView(titled=False, keyed=False))
         return view
 
+    def _outdate(self) -> None:
+        self._timeline_due = 0.0
+
     def _draw(self) -> None:
-        if not self.isVisible() or self.window().isMinimized():
-            return
         now_s = now()
+        if now_s < self._frame_due or not self.isVisible() or self.window().isMinimized():
+            return
+        self._frame_due = now_s + _BATTERY_FRAME_S * self.on_battery
         self._draw_timeline(now_s)
         # The slower plots take turns, so that no one frame has to draw them all.
         if now_s >= self._spectrum_due:
@@ -106,14 +116,20 @@ class LiveScreen(QWidget):
         if not len(capture.trace.time_s) or capture.health.csi.state is StreamState.OFF:
             self.csi_pane.advise(_advice("radio", capture.health.csi))
             return
-        self.timeline.origin_s = now_s
-        self.csi_pane.show_content()
-        self.timeline.show_csi(capture.trace, capture.health.csi.unit)
-        self.timeline.show_labels(session.annotations.labels(now_s), capture.csi_gaps())
+        timeline = self.timeline
+        timeline.scroll_to(now_s)
+        if capture.trace is not self._trace or now_s >= self._timeline_due:
+            self._trace, self._timeline_due = capture.trace, now_s + timeline.AHEAD_S / 2
+            self.csi_pane.show_content()
+            timeline.show_csi(capture.trace, capture.health.csi.unit)
+            labels = session.annotations.labels(now_s + timeline.AHEAD_S)
+            timeline.show_labels(labels, capture.csi_gaps())
         verdicts = () if self.verdict.isChecked() else session.line_of_sight.verdicts
-        self.timeline.show_verdicts(_bars_of(verdicts, now_s))
-        if verdicts and (record := verdicts[-1][1].record):
-            self.timeline.set_guess(record.is_guess)
+        if verdicts is not self._verdicts:
+            self._verdicts = verdicts
+            timeline.show_verdicts(_bars_of(verdicts))
+            if verdicts and (record := verdicts[-1][1].record):
+                timeline.set_guess(record.is_guess)
 
     def _draw_spectrum(self, now_s: float) -> None:
         capture = self._capture
@@ -149,14 +165,14 @@ def _advice(instrument: str, health: StreamHealth) -> str:
     return health.message or f"Waiting for the {instrument}{pace}…"
 
 
-def _bars_of(verdicts: Sequence[tuple[float, Verdict]], now_s: float) -> list[Bar]:
-    """Hold each verdict until the next, or until it went stale."""
+def _bars_of(verdicts: Sequence[tuple[float, Verdict]]) -> list[Bar]:
+    """Hold each verdict until the next, or until it goes stale."""
     bars: list[Bar] = []
-    ends_s = [*(time_s for time_s, _ in verdicts[1:]), now_s]
-    for (start_s, verdict), next_s in zip(verdicts, ends_s, strict=False):
-        if verdict.state in LOOKS:
-            fill, end_s = LOOKS[verdict.state][1], min(next_s, start_s + STALE_S)
-            if bars and bars[-1][1:] == (start_s, fill):
-                start_s = bars.pop()[0]
-            bars.append((start_s, end_s, fill))
-    return bars
+    state, start_s, end_s = None, -inf, -inf
+    for time_s, verdict in verdicts:
+        if verdict.state is not state or time_s > end_s:
+            if state in LOOKS:
+                bars.append((start_s, min(end_s, time_s), LOOKS[state][1]))
+            state, start_s = verdict.state, time_s
+        end_s = time_s + STALE_S
+    return [*bars, (start_s, end_s, LOOKS[state][1])] if state in LOOKS else bars

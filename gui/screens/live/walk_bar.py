@@ -1,6 +1,7 @@
 """The label, the model's verdict, notes and Record, which Live and the map both keep at hand."""
 
 from dataclasses import replace
+from operator import is_
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QShowEvent
@@ -42,6 +43,7 @@ class WalkBar(QWidget):
         super().__init__()
         self._session, self._workspace, self.keys = session, workspace, keys
         self._capture = session.capture
+        self._shown: tuple[object, ...] = (None,)
         self.my_label, self.verdict = Tile(), Tile()
         self.my_label.pressed_ago.connect(
             lambda age_s: session.annotations.act(Action.TOGGLE, now() - age_s)
@@ -71,9 +73,11 @@ class WalkBar(QWidget):
         self.my_label.repaint()  # now, rather than with the next frame of the plots
 
     def _draw_verdict(self) -> None:
-        if not self.isVisible() or self.window().isMinimized():
-            return
         verdict = self._session.line_of_sight.verdict_at(now())
+        shown = verdict, self._workspace.card, self.verdict.isChecked()
+        if all(map(is_, shown, self._shown)) or not self.isVisible() or self.window().isMinimized():
+            return
+        self._shown = shown
         face = _face_of(verdict, self._workspace.card)
         self.verdict.show_face(_HIDDEN if self.verdict.isChecked() else face)
         self.verdict.setToolTip(verdict.record.summary if verdict.record else "")

@@ -5,7 +5,8 @@ from sightwalk.core.capture.setup import Setup
 from sightwalk.core.measurements.traces import CsiTrace
 from sightwalk.core.measurements.waterfalls import CsiView
 from sightwalk.core.walks.walk_file import write_walk
-from sightwalk.gui.plots.items import ColourScale, LevelImage
+from sightwalk.gui.plots.data_items import LevelImage
+from sightwalk.gui.plots.items import ColourScale
 from sightwalk.gui.plots.timeline import Timeline
 from tests.core.measurements.layouts import rooms_walk
 
