@@ -11,6 +11,7 @@ import pytest
 
 from sightwalk.core.system.network import free_loopback_address
 from sightwalk.core.walks.opening import open_walk
+from sightwalk.gui.main import COMMANDS, main
 from sightwalk.gui.window.demo import make_campaign
 
 ROOT = Path(__file__).parents[1]
@@ -44,13 +45,11 @@ def run_commands(page, folder):
     subprocess.run(shell, cwd=folder, env=os.environ | {"PATH": path}, check=True, timeout=300)
 
 
-@pytest.mark.slow
 def test_the_tour_of_the_commands(tmp_path):
     run_commands("commands.md", tmp_path)
     assert len((tmp_path / "verdicts.csv").read_text().splitlines()) > 50
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [page.name for page in PAGES if examples(page, "sh") and page.name != "commands.md"]
 )
@@ -59,7 +58,6 @@ def test_the_commands_on_the_demos_campaign(tmp_path, demo, page):
     run_commands(page, tmp_path)
 
 
-@pytest.mark.slow
 def test_the_track_records_example(tmp_path, demo, monkeypatch, capsys):
     monkeypatch.chdir(shutil.copytree(demo, tmp_path / "campaign").parent)
     exec(*examples("track-record.md", "python"), {})
@@ -88,3 +86,13 @@ def test_links(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_commands_options_are_described(command, capsys):
+    with pytest.raises(SystemExit):
+        main([command, "--help"])
+    options = set(re.findall(r"--[a-z-]+[a-z]", capsys.readouterr().out.partition("\n\n")[0]))
+    page = (ROOT / "docs" / "commands.md").read_text("utf-8")
+    assert options
+    assert options <= set(re.findall(r"--[a-z-]+", page))
