@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from PySide6.QtCore import QSize, Signal
+from PySide6.QtCore import QEvent, QSize, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
@@ -52,6 +52,7 @@ class Screens(QTabWidget):
         self._settings, self._sounds, self._tasks = settings, sounds, tasks
         self.floors = Floors(session.annotations, workspace, settings, tasks)
         self._slots = [column() for _ in NAMES]
+        self._needs: list[QSize] = []  # for room, when it was last laid out
         self._reviewed: ReviewScreen | None = None
         for name, slot in zip(NAMES, self._slots, strict=True):
             slot.setContentsMargins(0, 8, 0, 0)
@@ -141,6 +142,16 @@ class Screens(QTabWidget):
         """The buttons beside the tabs do not count, since they give way."""
         width = max(slot.minimumSize().width() for slot in self._slots)
         return QSize(width, super().minimumSizeHint().height())
+
+    def event(self, event: QEvent) -> bool:
+        """Qt would repaint the whole screen at each change to any label on it, such as a clock."""
+        if event.type() == QEvent.Type.LayoutRequest:
+            parts = filter(None, (self.tabBar(), self.cornerWidget()))
+            needs = [self.minimumSizeHint(), *(part.sizeHint() for part in parts)]
+            if needs == self._needs:
+                return True
+            self._needs = needs
+        return super().event(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.narrowed.emit(event.size().width() < _NARROW_PX)

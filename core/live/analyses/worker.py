@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 from queue import Empty, SimpleQueue
 from threading import Thread
+from time import thread_time
 from typing import Protocol, TypeVar
 
 from sightwalk.core.measurements import Packets, Sweeps
@@ -80,10 +81,10 @@ class AnalysisWorker(Thread):
         return max(began + analysis.interval_s, rested)
 
     def _update(self, analysis: Analysis) -> None:
-        began = now()
+        began, worked_s = now(), thread_time()  # waiting for another thread earns no rest
         try:
             if not self.paused:
                 analysis.update(began)
         finally:
-            rest_s = min((now() - began) * _REST_PER_WORK, _LONGEST_REST_S)
+            rest_s = min((thread_time() - worked_s) * _REST_PER_WORK, _LONGEST_REST_S)
             self._turns[analysis] = began, now() + rest_s
