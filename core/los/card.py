@@ -103,22 +103,6 @@ class ModelCard:
         )
 
 
-@dataclass(frozen=True, eq=False)
-class ModelFile:
-    """A model as it was read, with no network built."""
-
-    path: Path
-    card: ModelCard
-    weights: Weights
-
-    @classmethod
-    def read(cls, name: Path | str) -> "ModelFile":
-        return cls(path := model_path(name), *read_model(path))
-
-    def key_parts(self) -> object:
-        return self.card, sorted(self.weights.items())
-
-
 def model_path(name: Path | str) -> Path:
     """Take a file, or the word for the model that is shipped."""
     return STARTER_PATH if name == "starter" and not Path(name).exists() else Path(name)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from sightwalk.core.charts import Figure, Table
@@ -13,17 +12,19 @@ from sightwalk.core.errors import MismatchError
 from sightwalk.core.los.card import (
     STARTER_PATH,
     ModelCard,
-    ModelFile,
     Weights,
     damaged,
+    model_path,
+    read_model,
     write_model,
 )
 from sightwalk.core.los.data.training_range import Doubt, WindowStats
+from sightwalk.core.los.default.network import DefaultNetwork
 from sightwalk.core.los.evaluation.metrics import Values
 from sightwalk.core.los.evaluation.results import card_table
-from sightwalk.core.los.network import Network
+from sightwalk.core.los.options import DEFAULT
 from sightwalk.core.los.predictions import Predictions
-from sightwalk.core.los.recipes import RECIPES
+from sightwalk.core.los.scorer import Scorer
 from sightwalk.core.los.stored_figures import figures_json, read_figures
 from sightwalk.core.measurements import Layout, Packets
 
@@ -31,15 +32,14 @@ from sightwalk.core.measurements import Layout, Packets
 @dataclass(frozen=True, repr=False)
 class Model:
     card: ModelCard
-    network: Network
+    network: Scorer
     figures: Sequence[Figure] = field(default=(), compare=False)  # from when it was trained
 
     def __repr__(self) -> str:
         return f"<Model: {self.card.summary}>"
 
     def key_parts(self) -> object:
-        """Share stored results with the file that it is saved as."""
-        return ModelFile(Path(), self.card, self.weights()).key_parts()
+        return self.card, sorted(self.weights().items())
 
     def table(self) -> Table:
         """Give the held-out scores that it was saved with."""
@@ -75,29 +75,34 @@ class Model:
         return all(each.tones in self.card.layouts for each in self.network.cut(layout))
 
     def weights(self) -> Weights:
-        state = self.network.state_dict()
-        return {name: values.float().cpu().numpy() for name, values in state.items()}
+        return self.network.weights()
 
     def save(self, path: Path | str, *, force: bool = False) -> None:
         figures = figures_json(self.figures)
         write_model(Path(path), self.card, self.weights(), force=force, figures=figures)
 
 
-ModelSource = Model | ModelFile | Path | str
+ModelSource = Model | Path | str
 
 
 def load_model(source: ModelSource = STARTER_PATH) -> Model:
     """Read a model file: by default, or by the name "starter", the one that is shipped."""
     if isinstance(source, Model):
         return source
-    file = source if isinstance(source, ModelFile) else ModelFile.read(source)
-    card = file.card
+    card, weights = read_model(path := model_path(source))
     try:
-        network = RECIPES[card.architecture].build(card.rule.packets, card.layouts)
-        network.load_state_dict({name: torch.tensor(w) for name, w in file.weights.items()})
-    except (RuntimeError, MismatchError):
-        raise damaged(file.path) from None
-    return Model(card, network.eval(), () if file is source else read_figures(file.path))
+        (network := _built(card)).load_weights(weights)
+    except (RuntimeError, ValueError, MismatchError):
+        raise damaged(path) from None
+    return Model(card, network, read_figures(path))
+
+
+def _built(card: ModelCard) -> Scorer:
+    if card.architecture == DEFAULT:
+        return DefaultNetwork(card.rule.packets, card.layouts)
+    from sightwalk.core.los.recipes import RECIPES  # brings torch with it
+
+    return RECIPES[card.architecture].build(card.rule.packets, card.layouts)
 
 
 def confidence_of(margin: Values, scale: float) -> NDArray[np.float32]:
@@ -106,5 +111,5 @@ def confidence_of(margin: Values, scale: float) -> NDArray[np.float32]:
 
 
 def _expit(logits: Values) -> NDArray[np.float32]:
-    """Torch's, since SciPy's would cost the live indicator an import."""
-    return np.asarray(torch.special.expit(torch.from_numpy(logits)), np.float32)
+    """SciPy's would cost the live indicator an import."""
+    return np.asarray(np.exp(-np.logaddexp(0, -logits.astype(np.float64))), np.float32)

@@ -1,47 +1,28 @@
-"""What every network offers, and how one is run over packets."""
+"""A network that is written in torch, and what every network is trained from."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from math import lcm
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from sightwalk.core.los.data import links
 from sightwalk.core.los.data.segments import Segment
-from sightwalk.core.los.data.windows import window_sums
 from sightwalk.core.los.options import TrainingOptions
 from sightwalk.core.los.progress import ProgressScope
-from sightwalk.core.measurements import Layout, Packets
-from sightwalk.core.measurements.cleaning import Slice, ToneLayout, whole
+from sightwalk.core.los.scorer import Floats, Scorer
+from sightwalk.core.measurements import Packets
+from sightwalk.core.measurements.cleaning import ToneLayout
 
 # Dividing by this makes RSSI count for nothing, in a network whose training walks had none.
 UNKNOWN_SPREAD_DB = 1e6
 
 
-class Network(nn.Module, ABC):
-    """Classifies one link. Windows overlap, so the work on a packet is done once, in `encode`."""
-
-    encoded_at_once = 1024  # rows: more would fall out of the processor's cache
-    cut = staticmethod(whole)  # how a link's tones come to `encode`: here, all as received
-
-    def __init__(self, window: int, layouts: Sequence[ToneLayout]) -> None:
-        super().__init__()
-        self.window = window
-        self.layouts = tuple(layouts)
-
-    @abstractmethod
-    def fits(self, layout: ToneLayout) -> bool: ...
-
-    def slices_of(self, layout: Layout) -> list[Slice]:
-        return [each for each in self.cut(layout) if self.fits(each.tones)]
-
-    def takes(self, layout: Layout) -> bool:
-        return bool(self.slices_of(layout))
+class Network(Scorer, nn.Module):
+    """A subclass gives `fits`, `encode` and `decide`, which serve its training too."""
 
     @abstractmethod
     def encode(self, iq: Tensor, rssi_dbm: Tensor, layout: ToneLayout) -> Tensor:
@@ -56,49 +37,36 @@ class Network(nn.Module, ABC):
 
     @property
     def device(self) -> torch.device:
-        return next(self.parameters()).device
+        return next(self.parameters(), torch.empty(0)).device
+
+    def tensor(self, array: NDArray[np.generic]) -> Tensor:
+        return torch.from_numpy(array).to(self.device, torch.float32)
+
+    def infer(self, packets: Packets) -> tuple[Floats, Floats]:
+        with torch.inference_mode(), one_thread():
+            return super().infer(packets)
+
+    def encode_rows(self, iq: NDArray[np.int16], rssi_dbm: Floats, layout: ToneLayout) -> Floats:
+        return self.encode(self.tensor(iq), self.tensor(rssi_dbm), layout).cpu().numpy().T
+
+    def decide_runs(self, encoded: Floats) -> tuple[Floats, Floats]:
+        logits, states = self.decide(self.tensor(encoded).transpose(1, 2))
+        return logits.cpu().numpy(), states.transpose(1, 2).cpu().numpy()
+
+    def weights(self) -> dict[str, Floats]:
+        return weights_of(self)
+
+    def load_weights(self, weights: Mapping[str, Floats]) -> None:
+        try:
+            self.load_state_dict({name: torch.tensor(each) for name, each in weights.items()})
+        except RuntimeError as error:
+            raise ValueError(error) from None
+        self.eval()
 
     def parameter_count(self) -> int:
         """Count as the published paper does: with any running means and variances."""
         running = (values for name, values in self.named_buffers() if ".running_" in name)
         return sum(values.numel() for values in [*self.parameters(), *running])
-
-    def tensor(self, array: NDArray[np.generic]) -> Tensor:
-        return torch.from_numpy(array).to(self.device, torch.float32)
-
-    def infer(self, packets: Packets) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """Give each window its logit and state: the mean over the links that it has throughout.
-
-        Each slice of a wide channel counts as a link.
-        """
-        present = links.present(packets)
-        throughout = window_sums(present.T, self.window) == self.window
-        weights = (throughout * (window_sums(links.alive(packets).T, self.window) + 1e-6)).T
-        with torch.inference_mode(), one_thread():
-            encoded = self._encode_all(packets, present)
-            logits, states = self.decide(encoded.flatten(0, 1))
-            weights = np.tile(weights, (len(encoded), 1))
-            share = self.tensor(weights / weights.sum(axis=0))
-            mean_state = (states * share[..., None]).sum(dim=0)
-            return (logits * share).sum(dim=0).cpu().numpy(), mean_state.cpu().numpy()
-
-    def _encode_all(self, packets: Packets, present: NDArray[np.bool_]) -> Tensor:
-        """Give [slice, link, packet, feature]. A packet with fewer slices repeats those it has."""
-        encoded, by_layout = None, list(links.by_layout(packets, present, self.slices_of))
-        slices = lcm(*(found.slices for found in by_layout))
-        for found in by_layout:
-            inputs = (
-                self.tensor(a).split(self.encoded_at_once) for a in (found.iq, found.rssi_dbm)
-            )
-            rows = torch.cat(
-                [self.encode(iq, rssi, found.layout) for iq, rssi in zip(*inputs, strict=True)]
-            )
-            if encoded is None:
-                encoded = rows.new_zeros(slices, *present.shape, rows.shape[1])
-            for each in encoded[found.number :: found.slices]:
-                each[torch.from_numpy(found.where).to(self.device)] = rows
-        assert encoded is not None
-        return encoded
 
 
 @dataclass(frozen=True)
@@ -108,8 +76,12 @@ class FitInputs:
     segments: Sequence[Segment]  # with both labels
     layouts: Sequence[ToneLayout]  # the commonest first
     options: TrainingOptions
-    start: Network | None  # to go on from, and not to change
+    start: Scorer | None  # to go on from, and not to change
     progress: ProgressScope
+
+
+def weights_of(module: nn.Module) -> dict[str, Floats]:
+    return {name: values.float().cpu().numpy() for name, values in module.state_dict().items()}
 
 
 def training_device() -> torch.device:

@@ -1,13 +1,10 @@
-"""Running a model along a walk. Every window is scored once, and all other results pick from those.
-
-Nothing here needs torch until a walk has to be scored.
-"""
+"""Running a model along a walk. Each window is scored once, and every result picks from those."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +13,7 @@ from sightwalk.core.errors import SightwalkError
 from sightwalk.core.los.data.labelled import why_no_window
 from sightwalk.core.los.data.segments import BLOCK_WINDOWS, Segment, Warn, find_fragments
 from sightwalk.core.los.looks import Looks
-from sightwalk.core.los.model_file import OpenModel, built, open_model
+from sightwalk.core.los.model import Model, ModelSource, load_model
 from sightwalk.core.los.predictions import Predictions
 from sightwalk.core.los.record.standing import record_around
 from sightwalk.core.los.stretches import StretchVerdicts
@@ -24,9 +21,6 @@ from sightwalk.core.measurements import Walk, WalkInfo
 from sightwalk.core.progress import advance
 from sightwalk.core.stored.store import stored_blocks
 from sightwalk.core.walks.opening import Selection, WalkSource, open_walks
-
-if TYPE_CHECKING:
-    from sightwalk.core.los.model import ModelSource
 
 _LOOK_HOP = 10  # packets
 
@@ -43,39 +37,39 @@ class _ScoredPiece(NamedTuple):
     found: Predictions
 
 
-def predict(model: "ModelSource", source: WalkSource, hop: int = 1) -> Predictions:
+def predict(model: ModelSource, source: WalkSource, hop: int = 1) -> Predictions:
     """Score one window in every `hop` of one walk."""
     selection = _one_walk(source)
-    ((_, found),) = predict_each(open_model(model), selection, hop)
+    ((_, found),) = predict_each(load_model(model), selection, hop)
     return replace(found, inputs=selection.inputs)
 
 
 def stop_verdicts(
-    model: "ModelSource", source: WalkSource, stretches: Iterable[tuple[float, float]] | None = None
+    model: ModelSource, source: WalkSource, stretches: Iterable[tuple[float, float]] | None = None
 ) -> StretchVerdicts:
     """Give one verdict for each (start_s, end_s) of a walk, from its independent looks.
 
     By default they are its stops; with none, its labelled stretches; with none, the whole walk.
     """
-    opened, selection = open_model(model), _one_walk(source)
-    ((walk, looks),) = selection.each(lambda w: looks_at(opened, w, partial(selection.warn, w)))
-    record = record_around(walk.path).of_walk(opened.card, walk)
+    model, selection = load_model(model), _one_walk(source)
+    ((walk, looks),) = selection.each(lambda w: looks_at(model, w, partial(selection.warn, w)))
+    record = record_around(walk.path).of_walk(model.card, walk)
     return replace(StretchVerdicts.of(walk, looks, record, stretches), inputs=selection.inputs)
 
 
-def looks_at(model: OpenModel, walk: Walk, warn: Warn | None = None) -> Looks:
+def looks_at(model: Model, walk: Walk, warn: Warn | None = None) -> Looks:
     return Looks.join([looks for _, looks in look_blocks(model, walk, warn)])
 
 
 def look_blocks(
-    model: OpenModel, walk: Walk, warn: Warn | None = None
+    model: Model, walk: Walk, warn: Warn | None = None
 ) -> Iterator[tuple[Predictions, Looks]]:
     """Give enough windows for a timeline and for stop verdicts, a few seconds at a time."""
     return _telling(warn, _looks_and_warnings(model, _as_scored(walk)))
 
 
 def predict_each(
-    model: OpenModel, selection: Selection, hop: int = 1
+    model: Model, selection: Selection, hop: int = 1
 ) -> Iterator[tuple[Walk, Predictions]]:
     """Do as `predict` for each walk, and skip those that cannot be scored."""
 
@@ -88,14 +82,14 @@ def predict_each(
 
 
 def predict_blocks(
-    model: OpenModel, walk: Walk, hop: int = 1, warn: Warn | None = None
+    model: Model, walk: Walk, hop: int = 1, warn: Warn | None = None
 ) -> Iterator[Predictions]:
     """Do as `predict`, a few seconds of the walk at a time."""
     return (found for _, found in scored_pieces(model, walk, hop, warn))
 
 
 def scored_pieces(
-    model: OpenModel, walk: Walk, hop: int = 1, warn: Warn | None = None
+    model: Model, walk: Walk, hop: int = 1, warn: Warn | None = None
 ) -> Iterator[tuple[Segment, Predictions]]:
     """Give each of those blocks with where its packets are. Window n begins at packet `n * hop`."""
     for piece in _telling(warn, _pieces_and_warnings(model, _as_scored(walk))):
@@ -128,8 +122,7 @@ def _telling(warn: Warn | None, blocks: Iterable[Block | str]) -> Iterator[Block
 
 
 @stored_blocks
-def _pieces_and_warnings(opened: OpenModel, walk: Walk) -> Iterator[_ScoredPiece | str]:
-    model = built(opened)
+def _pieces_and_warnings(model: Model, walk: Walk) -> Iterator[_ScoredPiece | str]:
     card, fits, scored, warnings = model.card, model.network.takes, False, list[str]()
     if card.is_new(walk.info.radio):
         yield card.new_radio_warning(walk.info.radio)
@@ -144,7 +137,7 @@ def _pieces_and_warnings(opened: OpenModel, walk: Walk) -> Iterator[_ScoredPiece
 
 
 @stored_blocks
-def _looks_and_warnings(model: OpenModel, walk: Walk) -> Iterator[tuple[Predictions, Looks] | str]:
+def _looks_and_warnings(model: Model, walk: Walk) -> Iterator[tuple[Predictions, Looks] | str]:
     warnings: list[str] = []
     for piece, found in scored_pieces(model, walk, _LOOK_HOP, warnings.append):
         yield found, Looks.of(piece.read(), found, model.card.rule, _LOOK_HOP)

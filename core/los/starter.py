@@ -13,10 +13,10 @@ from sightwalk.core.los.card import STARTER_PATH, ModelCard
 from sightwalk.core.los.data.labelled import LabelledWalks
 from sightwalk.core.los.data.training_range import TrainingRange
 from sightwalk.core.los.data.windows import USUAL_RATE_HZ, WindowRule
-from sightwalk.core.los.default.features import power, transforms_for
 from sightwalk.core.los.default.fitting import HT_LAYOUTS
 from sightwalk.core.los.default.network import DefaultNetwork
 from sightwalk.core.los.default.train_loop import Batch, Sequences, train_loop
+from sightwalk.core.los.default.trainable import TrainableLayers
 from sightwalk.core.los.evaluation.evaluate import WindowScores
 from sightwalk.core.los.evaluation.metrics import best_threshold
 from sightwalk.core.los.model import Model
@@ -24,7 +24,7 @@ from sightwalk.core.los.network import one_thread
 from sightwalk.core.los.options import DEFAULT, DEFAULT_OPTIONS, GUARD_S
 from sightwalk.core.los.progress import ProgressScope
 from sightwalk.core.los.training import calibrated
-from sightwalk.core.measurements.cleaning import ToneLayout
+from sightwalk.core.measurements.cleaning import ToneLayout, cleaner_for, power
 from sightwalk.core.radios.registry import DEFAULT_RADIO
 from sightwalk.core.simulate.channel import simulate_walk
 from sightwalk.core.simulate.rooms import SimulatedLinks, draw_links
@@ -51,10 +51,11 @@ def make_starter(effort: float = 1.0) -> Model:
     with torch.random.fork_rng(), one_thread():
         torch.manual_seed(_SEED)
         network = DefaultNetwork(rule.packets, HT_LAYOUTS)
-        network.rssi_centre_dbm.fill_(rooms.power_dbm.mean())
-        network.rssi_spread_db.fill_(rooms.power_dbm.std())
+        network.rssi_centre_dbm = np.float32(rooms.power_dbm.mean())
+        network.rssi_spread_db = np.float32(rooms.power_dbm.std())
         batches = _batches(network, ceil(_POOL * min(1, 10 * effort)), rng)
-        train_loop(network, batches, ceil(_STEPS * effort), _REGULARISATION, ProgressScope())
+        layers, steps = TrainableLayers(), ceil(_STEPS * effort)
+        train_loop(network, layers, batches, steps, _REGULARISATION, ProgressScope())
     weakest_dbm, strongest_dbm = np.quantile(rooms.power_dbm, [0.01, 0.99]).tolist()
     card = ModelCard(
         architecture=DEFAULT,
@@ -68,7 +69,7 @@ def make_starter(effort: float = 1.0) -> Model:
         created_utc=datetime.now(UTC).replace(microsecond=0),
         seed=_SEED,
     )
-    return _scored(Model(card, network.eval()), ceil(_TEST_WALKS * effort))
+    return _scored(Model(card, network), ceil(_TEST_WALKS * effort))
 
 
 def _scored(model: Model, count: int) -> Model:
@@ -101,18 +102,12 @@ def _pool(
     subcarriers = np.array(layout)
     time_s = np.arange(network.steps) * network.stride / USUAL_RATE_HZ
     rooms = _on_any_radio(draw_links(rng, size, time_s, subcarriers), rng)
-    channel = torch.from_numpy(rooms.channel)
-    rssi_dbm = network.tensor(rooms.power_dbm)[:, None] + 10 * power(channel).mean(dim=2).log10()
+    rssi_dbm = rooms.power_dbm[:, None] + 10 * np.log10(power(rooms.channel).mean(axis=2))
     noise_db = np.maximum(
         rng.uniform(-35, -15, size), DEFAULT_RADIO.noise_floor_dbm - rooms.power_dbm
     )
-    filtered = (
-        channel * torch.from_numpy(_filters(subcarriers / subcarriers[-1], size, rng))[:, None]
-    )
-    transforms = transforms_for(layout, network.device)
-    return Sequences.with_noise(
-        transforms, filtered, network.tensor(noise_db), rssi_dbm, network.tensor(rooms.los)
-    )
+    filtered = rooms.channel * _filters(subcarriers / subcarriers[-1], size, rng)[:, None]
+    return Sequences.with_noise(cleaner_for(layout), filtered, noise_db, rssi_dbm, rooms.los)
 
 
 def _on_any_radio(rooms: SimulatedLinks, rng: np.random.Generator) -> SimulatedLinks:

@@ -30,7 +30,7 @@ from sightwalk.core.los.evaluation.metrics import best_threshold, calibration_sc
 from sightwalk.core.los.evaluation.results import Evaluation, Unscored
 from sightwalk.core.los.model import Model, ModelSource, load_model
 from sightwalk.core.los.model_in_use import compare_with_model_in_use
-from sightwalk.core.los.network import FitInputs, one_thread
+from sightwalk.core.los.network import FitInputs, Network, one_thread
 from sightwalk.core.los.options import (
     DEFAULT,
     DEFAULT_OPTIONS,
@@ -245,7 +245,7 @@ def fit_model(
         created_utc=datetime.now(UTC).replace(microsecond=0),
         seed=options.seed,
     )
-    return Model(card, network.eval())
+    return Model(card, network.eval() if isinstance(network, Network) else network)
 
 
 def calibrated(model: Model, held_out: WindowScores, evaluation: Evaluation) -> Model:

@@ -17,7 +17,7 @@ from sightwalk.core.interference.signature import once_per_range
 from sightwalk.core.interference.unknowns import Unknown
 from sightwalk.core.interference.windows import sweeps_of
 from sightwalk.core.los.looks import Looks, StretchVerdict
-from sightwalk.core.los.model_file import OpenModel, open_model
+from sightwalk.core.los.model import Model, load_model
 from sightwalk.core.los.record.standing import CampaignRecord, TrackRecord
 from sightwalk.core.los.scoring import looks_at
 from sightwalk.core.maps.layers import (
@@ -44,7 +44,7 @@ class LayerReader:
     def __init__(
         self,
         library: Library,
-        model: "OpenModel | Path | None" = None,
+        model: Model | Path | None = None,
         record: CampaignRecord | None = None,
     ) -> None:
         self.library, self.model, self.record = library, model, record or CampaignRecord()
@@ -143,7 +143,7 @@ class LayerReader:
         return readings.looks
 
     @cached_property
-    def _network(self) -> OpenModel:
+    def _network(self) -> Model:
         if self.model is None:
             raise NotEnoughDataError("There is no model to give a verdict. Choose one on Train.")
-        return open_model(self.model)
+        return load_model(self.model)

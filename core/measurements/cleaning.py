@@ -1,7 +1,7 @@
 """A packet's channel without what the radio adds: its rotations, timing offset, gain and noise.
 
-The default network and the phase and delay views both see a channel through this code. It runs on
-NumPy arrays here, and on torch's in the network's subclass of `ToneCleaner`.
+The default network and the phase and delay views both see a channel through this code. Its arrays
+are indexed [row, tone] and lie in memory row last, where NumPy works across tones far faster.
 """
 
 from dataclasses import dataclass
@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 from sightwalk.core.measurements.layouts import SUBCARRIER_SPACING_HZ, Layout
 
 ToneLayout = tuple[int, ...]  # measured tones, rising, in subcarriers of 312.5 kHz
-Array = Any  # NumPy's or torch's
+Csi = NDArray[np.complex64]
+_Floats = NDArray[np.float32]
 
 # These are judgements. Stored weights depend on all of them.
 DELAY_TAPS = 32
@@ -100,6 +101,7 @@ def _width(tones: NDArray[Any]) -> int:
     return int(_PER_20_MHZ * 2 ** max(0, round(log2(max(np.ptp(tones), 1) / (2 * _NARROW)))))
 
 
+@lru_cache(maxsize=256)
 def half_width(layout: ToneLayout) -> int | None:
     """Say whether these tones cover 20 or 40 MHz, closely enough to be filled in."""
     span, steps = layout[-1] - layout[0], np.diff(layout)
@@ -120,59 +122,80 @@ class ToneCleaner:
     They resample its tones on a grid of points: every other subcarrier, with no gap at DC.
     """
 
-    xp: Any = np  # the library whose arrays it takes
-
     def __init__(self, layout: ToneLayout) -> None:
         self.wide = is_wide(layout)
         half = _WIDE if self.wide else _NARROW
         self.centre = (layout[0] + layout[-1]) / 2
         offset = np.array(layout) - self.centre
-        self.offset = self.array(offset)  # [tone], in subcarriers from the centre
-        self.step = int(np.bincount(np.diff(layout)).argmax())  # the commonest, from tone to tone
-        self.neighbours = self.array((np.diff(layout) == self.step) + 0j)
+        self.offset = offset.astype(np.float32)  # [tone], in subcarriers from the centre
+        self._step = int(np.bincount(np.diff(layout)).argmax())  # the commonest, from tone to tone
+        self._neighbours = (np.diff(layout) == self._step).astype(np.complex64)
 
         self.grid, tap_s = np.arange(-half, half + 1, 2), _TAP_S * _WIDE / half
-        self._to_grid = self.array(_estimator(offset, self.grid))
-        self._grid_turn = self.array(2 * pi * SUBCARRIER_SPACING_HZ * tap_s * self.grid)  # a tap
-        self._taps = self.array(np.arange(DELAY_TAPS) - PEAK_TAP)
+        self._to_grid = _estimator(offset, self.grid).astype(np.complex64)
+        self._tap_turn = (2 * pi * SUBCARRIER_SPACING_HZ * tap_s * self.grid).astype(np.float32)
+        self._taps = np.arange(DELAY_TAPS, dtype=np.float32) - PEAK_TAP
         delay_s = (np.arange(DELAY_TAPS) - PEAK_TAP) * tap_s
         self._to_sharp_delay = self.to_delays(delay_s, taper=2)  # with a narrow peak
         self.to_taps = self.to_delays(delay_s)
 
-    def array(self, values: NDArray[Any]) -> Array:
-        return np.ascontiguousarray(values, np.complex64 if np.iscomplexobj(values) else np.float32)
-
-    def phasor(self, radians: Array) -> Array:
-        return np.cos(radians) + 1j * np.sin(radians)
-
-    def power(self, values: Array) -> Array:
-        return values.real**2 + values.imag**2
-
-    def to_delays(self, delay_s: NDArray[Any], taper: float = 5) -> Array:
+    def to_delays(self, delay_s: NDArray[Any], taper: float = 5) -> Csi:
         """Give the transform [point, delay]. The usual Kaiser taper leaves low sidelobes."""
         weights = np.kaiser(len(self.grid), taper)[:, None]
-        return self.array(_waves(self.grid, delay_s) * weights / weights.sum())
+        return np.asarray(_waves(self.grid, delay_s) * weights / weights.sum(), np.complex64)
 
-    def smooth(self, csi: Array) -> Array:
+    def slope(self, csi: Csi) -> _Floats:
+        """Give each row's turn of phase from one subcarrier to the next."""
+        return angle((csi[:, 1:] * csi[:, :-1].conj()) @ self._neighbours) / self._step
+
+    def smooth(self, csi: Csi) -> Csi:
         """Take out the timing offset and the gain, and most of the noise, giving [row, point]."""
-        slope = self.xp.angle((csi[:, 1:] * csi[:, :-1].conj()) @ self.neighbours) / self.step
-        gridded = (csi * self.phasor(-slope[:, None] * self.offset)) @ self._to_grid
-        return gridded * (self.power(gridded).mean(-1)[:, None] + 1e-12) ** -0.5
+        gridded = _product(_turned(csi, -self.slope(csi), self.offset), self._to_grid)
+        gridded *= ((power(gridded).mean(axis=1) + 1e-12) ** -0.5).astype(np.complex64)[:, None]
+        return gridded
 
-    def aligned(self, smooth: Array) -> Array:
+    def aligned(self, smooth: Csi) -> Csi:
         """Move the strongest path to a delay of zero."""
         # A soft peak moves smoothly with the channel, where the strongest tap would jump.
-        weight = ((self.power(smooth @ self._to_sharp_delay) + 1e-6) ** 2) ** 2
-        peak = weight @ self._taps / weight.sum(1)
-        return smooth * self.phasor(peak[:, None] * self._grid_turn)
+        weight = ((power(_product(smooth, self._to_sharp_delay)) + 1e-6) ** 2) ** 2
+        return _turned(smooth, weight @ self._taps / weight.sum(axis=1), self._tap_turn)
 
-    def delay_profile(self, smooth: Array, to_delays: Array) -> Array:
+    def delay_profile(self, smooth: Csi, to_delays: Csi) -> _Floats:
         """Give the power at each delay after the strongest path, as a share of the most."""
-        profile = self.power(self.aligned(smooth) @ to_delays)
-        return profile / (self.xp.amax(profile, 1)[:, None] + 1e-9)
+        profile = power(_product(self.aligned(smooth), to_delays))
+        return np.asarray(profile / (profile.max(axis=1, keepdims=True) + 1e-9))
 
 
 cleaner_for = lru_cache(maxsize=64)(ToneCleaner)
+
+
+def as_csi(iq: NDArray[np.int16]) -> Csi:
+    """Make [..., tone] of [..., tone, (re, im)]. Each pair moves as one word."""
+    words = np.ascontiguousarray(iq.view(np.int32)[..., 0].T)
+    return words.view(np.int16).astype(np.float32).view(np.complex64).T
+
+
+def power(values: Csi) -> _Floats:
+    return np.square(np.abs(values))
+
+
+def angle(values: Csi) -> _Floats:
+    """NumPy's own takes twice as long, since it reads every other number."""
+    return np.asarray(np.arctan2(values.imag.copy("K"), values.real.copy("K")))
+
+
+def phasor(radians: _Floats) -> Csi:
+    turned = np.empty_like(radians, np.complex64)
+    turned.real, turned.imag = np.cos(radians), np.sin(radians)
+    return turned
+
+
+def _turned(csi: Csi, by_row: _Floats, by_tone: _Floats) -> Csi:
+    return csi * phasor(np.outer(by_tone, by_row).T)
+
+
+def _product(csi: Csi, transform: Csi) -> Csi:
+    return (transform.T @ csi.T).T
 
 
 def _estimator(tones: NDArray[Any], points: NDArray[Any]) -> NDArray[Any]:

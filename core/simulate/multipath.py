@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.measurements import SUBCARRIER_SPACING_HZ
+from sightwalk.core.measurements.cleaning import phasor
 
 WAVELENGTH_M = 0.123  # at 2437 MHz
 ECHOES = 40
@@ -46,10 +47,7 @@ class Paths:
 
 def turn(cycles: NDArray[np.float64]) -> NDArray[np.complex64]:
     """Give exp(2 pi j cycles), several times faster than numpy's complex exponential."""
-    radians = (2 * np.pi * (cycles - np.rint(cycles))).astype(np.float32)
-    phasor = np.empty(radians.shape, np.complex64)
-    phasor.real, phasor.imag = np.cos(radians), np.sin(radians)
-    return phasor
+    return phasor((2 * np.pi * (cycles - np.rint(cycles))).astype(np.float32))
 
 
 def complex_normal(rng: np.random.Generator, *shape: int) -> NDArray[np.complex64]:

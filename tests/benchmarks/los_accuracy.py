@@ -10,12 +10,12 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-import torch
+from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.linear_model import LogisticRegression
 
 from sightwalk.core.charts import Table
 from sightwalk.core.los.data.segments import read_links
-from sightwalk.core.los.default.features import transforms_for
+from sightwalk.core.los.default.features import Features
 from sightwalk.core.los.default.fitting import sample_recorded
 from sightwalk.core.los.default.network import DefaultNetwork
 from sightwalk.core.los.evaluation.evaluate import evaluate
@@ -24,6 +24,7 @@ from sightwalk.core.los.options import ARCHITECTURES, DEFAULT, TrainingOptions
 from sightwalk.core.los.recipes import RECIPES, Recipe
 from sightwalk.core.los.training import cross_validate, train
 from sightwalk.core.measurements import Packets
+from sightwalk.core.measurements.cleaning import as_csi, cleaner_for
 from sightwalk.core.walks.opening import open_walks
 from tests.shared_data import DATA
 
@@ -41,34 +42,26 @@ SETTINGS = {
 class Logistic(DefaultNetwork):
     """Logistic regression on four scalars of the cleaned channel: what the network must beat."""
 
-    def __init__(self, window, layouts):
-        super().__init__(window, layouts)
-        self.register_buffer("weights", torch.zeros(4))
-        self.register_buffer("bias", torch.zeros(1))
+    def encode_rows(self, iq, rssi_dbm, layout):
+        csi, rssi_dbm = self.receiver(layout).correct(as_csi(iq), rssi_dbm)
+        return scalars(Features.of(csi, cleaner_for(layout)), rssi_dbm).T
 
-    def encode(self, iq, rssi_dbm, layout):
-        transforms = transforms_for(layout, iq.device)
-        csi, rssi_dbm = self.receiver(layout).correct(torch.view_as_complex(iq), rssi_dbm)
-        return scalars(transforms.features(csi), rssi_dbm)
-
-    def decide(self, encoded):
-        means = encoded.unfold(1, self.window, 1).mean(dim=3)
-        return means @ self.weights + self.bias, means
+    def decide_runs(self, encoded):
+        means = sliding_window_view(encoded, self.window, axis=2).mean(axis=3)
+        return np.float32(self.fitted.coef_[0] @ means + self.fitted.intercept_), means
 
 
 def scalars(features, rssi_dbm):
     """RSSI, the correlation of amplitude with group delay, peak amplitude, and ripple."""
-    return torch.cat([rssi_dbm[..., None] / 8, features.measures[..., [0, 2, 3]]], dim=-1)
+    return np.concatenate([rssi_dbm[..., None] / 8, features.measures[..., [0, 2, 3]]], axis=-1)
 
 
 def fit_logistic(inputs):
     (arrays,) = read_links(inputs.segments, cut=Logistic.cut).values()
     network = Logistic(inputs.options.window, [arrays.layout])
     sample, _ = sample_recorded(network, arrays, 4096, np.random.default_rng(inputs.options.seed))
-    means = scalars(sample.features, sample.rssi_dbm).mean(dim=1)
-    fitted = LogisticRegression(C=0.03).fit(means.numpy(), sample.los.numpy())
-    network.weights = network.tensor(fitted.coef_[0])
-    network.bias = network.tensor(fitted.intercept_)
+    means = scalars(sample.features, sample.rssi_dbm).mean(axis=1)
+    network.fitted = LogisticRegression(C=0.03).fit(means, sample.los)
     return network, 0.0
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from sightwalk.core.cli.command import Output, add_output, positive, tell
 from sightwalk.core.los.card import STARTER_PATH, model_path
 from sightwalk.core.los.data.training_range import Doubt, doubt_notes
-from sightwalk.core.los.model_file import open_model
+from sightwalk.core.los.model import load_model
 from sightwalk.core.los.predictions import Predictions
 from sightwalk.core.los.scoring import predict_each
 from sightwalk.core.storage import check_writable, written_whole
@@ -36,7 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> Output:
     check_writable(arguments.output, force=arguments.force)
-    model = open_model(arguments.model)
+    model = load_model(arguments.model)
     selection, named = open_walks(arguments.path), arguments.path.is_dir()
     doubts, los = np.zeros(len(Doubt), int), 0
     with (

@@ -3,17 +3,15 @@
 import gc
 from itertools import dropwhile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.live import HISTORY_S
+from sightwalk.core.live.analyses.los_detector import LiveDetector
 from sightwalk.core.live.analyses.verdict import Indicator, Verdict
 from sightwalk.core.live.analyses.worker import in_walk_time
+from sightwalk.core.los.model import load_model
 from sightwalk.core.los.record.standing import CampaignRecord
 from sightwalk.core.measurements import Packets, Sweeps
-
-if TYPE_CHECKING:
-    from sightwalk.core.live.analyses.los_detector import LiveDetector
 
 STALE_S = 1.0  # ten missed updates
 _LOADING = Verdict(Indicator.NO_MODEL, note="Loading the model…")
@@ -45,19 +43,12 @@ class LineOfSight:
 
     def use_model(self, path: Path) -> None:
         self._detector, self._no_model = None, _LOADING
-        # torch takes seconds to import, so that happens here, behind a window that already works.
-        import torch
-
-        from sightwalk.core.live.analyses.los_detector import LiveDetector
-        from sightwalk.core.los.model import load_model
-
-        torch.set_num_threads(1)  # the other core is capture's
-        if not gc.get_freeze_count():
-            gc.freeze()  # or each full collection would go through torch, and skip frames
         try:
             self._detector = LiveDetector(load_model(path))
         except (SightwalkError, OSError) as error:
             self._no_model = Verdict(Indicator.NO_MODEL, note=explain(error))
+        if not gc.get_freeze_count():
+            gc.freeze()  # or each full collection would go through every import, and skip frames
 
     def begin_walk(self, origin: float) -> None:
         self._origin = origin

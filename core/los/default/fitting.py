@@ -6,22 +6,32 @@ goes on from the starter model, and much of each batch stays simulated.
 
 from collections.abc import Iterator
 from math import ceil, hypot
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from sightwalk.core.errors import NotEnoughDataError
-from sightwalk.core.los.card import STARTER_PATH, read_model
 from sightwalk.core.los.data.segments import LinkArrays, read_links, subsample
 from sightwalk.core.los.data.windows import USUAL_RATE_HZ
-from sightwalk.core.los.default.features import power, transforms_for, unit_power
-from sightwalk.core.los.default.network import DefaultNetwork
+from sightwalk.core.los.default.features import unit_amplitude
+from sightwalk.core.los.default.network import DefaultNetwork, layer_weights
+from sightwalk.core.los.default.receiver import Receiver
 from sightwalk.core.los.default.train_loop import Batch, Sequences, train_loop
-from sightwalk.core.los.network import UNKNOWN_SPREAD_DB, FitInputs, training_device
+from sightwalk.core.los.default.trainable import TrainableLayers
+from sightwalk.core.los.network import UNKNOWN_SPREAD_DB, FitInputs
+from sightwalk.core.los.scorer import Floats
 from sightwalk.core.measurements import HT_SUBCARRIERS
-from sightwalk.core.measurements.cleaning import ToneLayout, is_wide, slices
+from sightwalk.core.measurements.cleaning import (
+    Csi,
+    ToneLayout,
+    as_csi,
+    cleaner_for,
+    is_wide,
+    power,
+    slices,
+)
 from sightwalk.core.simulate.rooms import draw_links
 
 HT_LAYOUTS = [tuple(subcarriers.tolist()) for subcarriers in HT_SUBCARRIERS.values()]
@@ -37,19 +47,21 @@ _REGULARISATION = 0.1
 _LEAST_SPREAD_DB = 3.0
 _MOST_SEPARATION = 2.0  # in standard deviations
 
+_Levels = NDArray[np.float64]
+
 
 class RecordingStats:
     """How much the recordings hold, and their RSSI and noise, for simulated channels to copy."""
 
-    def __init__(self, csi: Tensor, rssi_dbm: Tensor, los: Tensor, looks: float) -> None:
+    def __init__(self, csi: Csi, rssi_dbm: Floats, los: NDArray[np.bool_], looks: float) -> None:
         # The third difference of white noise, squared, has a median of 4.55 times its power.
-        ripple = power(unit_power(csi)).sqrt().diff(n=3).square().median(dim=1)[0]
-        noise_db = 10 * torch.log10(ripple / 4.55 + 1e-5)
-        means = torch.stack([rssi_dbm[~los].nanmean(), rssi_dbm[los].nanmean()])
-        centre_dbm, excess_db = means.mean().nan_to_num(), (means.diff()[0] / 2).nan_to_num()
-        spread_db = (rssi_dbm - means[los.long()]).square().nanmean().nan_to_num().sqrt()
-        relative_db = (rssi_dbm - centre_dbm).nan_to_num() * means.isfinite().all()
-        slope = (relative_db * (noise_db - noise_db.mean())).mean() / (relative_db.var() + 1)
+        ripple = np.quantile(np.diff(unit_amplitude(csi), 3) ** 2, 0.5, axis=1, method="lower")
+        noise_db = 10 * np.log10(ripple / 4.55 + 1e-5)
+        means = np.array([_known_mean(rssi_dbm[~los]), _known_mean(rssi_dbm[los])])
+        centre_dbm, excess_db = np.nan_to_num([means.mean(), (means[1] - means[0]) / 2])
+        spread_db = np.nan_to_num(_known_mean((rssi_dbm - means[los.astype(int)]) ** 2)) ** 0.5
+        relative_db = np.nan_to_num(rssi_dbm - centre_dbm) * np.isfinite(means).all()
+        slope = (relative_db * (noise_db - noise_db.mean())).mean() / (relative_db.var(ddof=1) + 1)
         self.looks = looks  # roughly how many independent channels
         self.centre_dbm = float(centre_dbm)
         self.los_excess_db = float(excess_db)  # over the centre; NLOS is as far under it
@@ -57,19 +69,25 @@ class RecordingStats:
         self.spread_db = max(float(spread_db), least_db)  # within a label
         self.noise_db = float(noise_db.mean())  # relative to the signal, at the centre
         self.noise_slope = float(slope)  # against RSSI
-        self.noise_spread_db = float((noise_db - slope * relative_db).std())
+        self.noise_spread_db = float((noise_db - slope * relative_db).std(ddof=1))
         share = looks / (looks + _EVEN_LOOKS)
         self.recorded_share = min(max(share, _LEAST_SHARE), _MOST_SHARE)  # of a batch
 
-    def imitate(self, power_dbm: Tensor, los: Tensor) -> tuple[Tensor, Tensor]:
+    def imitate(self, power_dbm: _Levels, los: NDArray[np.bool_]) -> tuple[_Levels, _Levels]:
         """Give simulated links an RSSI and a noise level. Within a label, their order is kept."""
-        relative_db = torch.empty_like(power_dbm)
-        for label, sign in [(los == 1, 1), (los == 0, -1)]:
-            standard = (power_dbm[label] - power_dbm[label].mean()) / power_dbm[label].std()
+        relative_db = np.empty_like(power_dbm)
+        for label, sign in [(los, 1), (~los, -1)]:
+            standard = (power_dbm[label] - power_dbm[label].mean()) / power_dbm[label].std(ddof=1)
             relative_db[label] = sign * self.los_excess_db + self.spread_db * standard
-        scatter_db = self.noise_spread_db * torch.randn_like(power_dbm)
+        scatter_db = self.noise_spread_db * torch.randn(len(los)).numpy()
         noise_db = self.noise_db + self.noise_slope * relative_db + scatter_db
         return self.centre_dbm + relative_db, noise_db
+
+
+def _known_mean(values: NDArray[Any]) -> float:
+    """A radio with no RSSI gives NaN, and no warning."""
+    known = values[~np.isnan(values)]
+    return float(known.mean()) if len(known) else np.nan
 
 
 def fit(inputs: FitInputs) -> tuple[DefaultNetwork, float]:
@@ -77,17 +95,18 @@ def fit(inputs: FitInputs) -> tuple[DefaultNetwork, float]:
     options = inputs.options
     rng = np.random.default_rng(options.seed)
     found = _read(inputs)
-    network = _start(inputs, [arrays.layout for arrays in found])
+    network = DefaultNetwork(options.window, [arrays.layout for arrays in found])
+    layers = TrainableLayers(layer_weights((inputs.start or network).weights()))
     size = int(np.clip(4096 * options.effort, 256, 4096))
     # The layouts share two layouts' worth of sequences, so that many cost no more than that.
     shares = [len(arrays.iq) / sum(len(each.iq) for each in found) for arrays in found]
     sizes = [int(np.clip(2 * share * size, 256, size)) for share in shares]
     samples = [sample_recorded(network, a, n // 2, rng) for a, n in zip(found, sizes, strict=True)]
     commonest, stats = samples[0]
-    network.rssi_centre_dbm.fill_(stats.centre_dbm)
+    network.rssi_centre_dbm = np.float32(stats.centre_dbm)
     spread_db = hypot(stats.spread_db, stats.los_excess_db)
-    no_rssi = commonest.rssi_dbm.isnan().all()
-    network.rssi_spread_db.fill_(UNKNOWN_SPREAD_DB if no_rssi else spread_db)
+    no_rssi = np.isnan(commonest.rssi_dbm).all()
+    network.rssi_spread_db = np.float32(UNKNOWN_SPREAD_DB if no_rssi else spread_db)
 
     # A batch is of one layout. For each: the sequences to draw from and how many, and how often.
     mixes, weights = [], shares
@@ -106,7 +125,7 @@ def fit(inputs: FitInputs) -> tuple[DefaultNetwork, float]:
             yield [sequences.draw(count) for sequences, count in mix]
 
     steps = max(10, ceil(options.effort * _STEPS * stats.recorded_share / _LEAST_SHARE))
-    train_loop(network, batches(), steps, _REGULARISATION, inputs.progress)
+    train_loop(network, layers, batches(), steps, _REGULARISATION, inputs.progress)
     return network, 0.0
 
 
@@ -125,14 +144,6 @@ def _read(inputs: FitInputs) -> list[LinkArrays]:
     return sorted(found, key=lambda arrays: -len(arrays.iq))
 
 
-def _start(inputs: FitInputs, layouts: list[ToneLayout]) -> DefaultNetwork:
-    state = inputs.start.state_dict() if inputs.start else read_model(STARTER_PATH)[1]
-    learned = {name: torch.asarray(w, copy=True) for name, w in state.items() if "layers." in name}
-    network = DefaultNetwork(inputs.options.window, layouts)
-    network.load_state_dict(learned, strict=False)
-    return network.to(training_device())
-
-
 def _simulated(
     network: DefaultNetwork,
     layout: ToneLayout,
@@ -142,12 +153,11 @@ def _simulated(
 ) -> Sequences:
     time_s = np.arange(network.steps) * network.stride / USUAL_RATE_HZ
     rooms = draw_links(rng, size, time_s, np.array(layout))
-    los = network.tensor(rooms.los)
-    rssi_dbm, noise_db = stats.imitate(network.tensor(rooms.power_dbm), los)
-    by_step_dbm = rssi_dbm[:, None] + network.tensor(rng.normal(0, 0.5, (size, network.steps)))
-    channel = torch.from_numpy(rooms.channel).to(network.device)
-    transforms = transforms_for(layout, network.device)
-    return Sequences.with_noise(transforms, channel, noise_db, by_step_dbm, los)
+    rssi_dbm, noise_db = stats.imitate(rooms.power_dbm, rooms.los)
+    by_step_dbm = rssi_dbm[:, None] + rng.normal(0, 0.5, (size, network.steps))
+    return Sequences.with_noise(
+        cleaner_for(layout), rooms.channel, noise_db, by_step_dbm, rooms.los
+    )
 
 
 def sample_recorded(
@@ -158,15 +168,13 @@ def sample_recorded(
     run = np.concatenate([rng.choice(len(w), count // 2, p=w / w.sum()) for w in by_label])
     first = arrays.first_row[run] + rng.integers(arrays.windows[run])
     rows = first[:, None] + np.arange(network.steps) * network.stride
-    transforms = transforms_for(arrays.layout, network.device)
-    csi = torch.view_as_complex(network.tensor(arrays.iq[rows]))
-    rssi_dbm, los = network.tensor(arrays.rssi_dbm[rows]), network.tensor(arrays.los[run])
-    looks = _looks(network, arrays, first, arrays.los[run])
-    receiver = network.receiver(arrays.layout)
-    receiver.learn(transforms, csi, rssi_dbm, looks)
+    cleaner, los = cleaner_for(arrays.layout), arrays.los[run]
+    csi, rssi_dbm = np.ascontiguousarray(as_csi(arrays.iq[rows])), arrays.rssi_dbm[rows]
+    looks = _looks(network, arrays, first, los)
+    receiver = network.receivers[arrays.layout] = Receiver.learn(cleaner, csi, rssi_dbm, looks)
     csi, rssi_dbm = receiver.correct(csi, rssi_dbm)
-    stats = RecordingStats(csi[:, 0], rssi_dbm[:, 0], los == 1, looks)
-    return Sequences.of(transforms, csi, rssi_dbm, los), stats
+    stats = RecordingStats(csi[:, 0], rssi_dbm[:, 0], los, looks)
+    return Sequences.of(cleaner, csi, rssi_dbm, los), stats
 
 
 def _looks(
@@ -177,15 +185,14 @@ def _looks(
     A receiver that stands still gets one however long it records. Noise makes a packet as unlike
     the next as one a window later, so only the change beyond that counts.
     """
-    transforms, last = transforms_for(arrays.layout, network.device), network.window - 1
+    cleaner, last = cleaner_for(arrays.layout), network.window - 1
     start, soon, later = (
-        transforms.smooth(torch.view_as_complex(network.tensor(arrays.iq[first + lag])))
-        for lag in (0, min(1, last), last)
+        cleaner.smooth(as_csi(arrays.iq[first + lag])) for lag in (0, min(1, last), last)
     )
-    alike_soon, alike_later = (power((start * then.conj()).mean(dim=1)) for then in (soon, later))
+    alike_soon, alike_later = (power((start * then.conj()).mean(axis=1)) for then in (soon, later))
     looks = float(arrays.links)
     for label in (False, True):
-        drawn = torch.from_numpy(los == label)
+        drawn = los == label
         kept = float(alike_later[drawn].sum() / (alike_soon[drawn].sum() + 1e-9))
         looks += arrays.sample_weight[arrays.los == label].sum() / network.window * max(0, 1 - kept)
     return looks

@@ -3,18 +3,25 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.nn.utils import parameters_to_vector
 from torch.optim.adamw import adamw
 
 from sightwalk.core.charts import Chart, Line
-from sightwalk.core.los.default.features import Features, ToneTransforms, unit_power
+from sightwalk.core.los.default.features import Features
 from sightwalk.core.los.default.network import DefaultNetwork
+from sightwalk.core.los.default.receiver import unit_power
+from sightwalk.core.los.default.trainable import TrainableLayers
+from sightwalk.core.los.network import training_device, weights_of
 from sightwalk.core.los.progress import ProgressScope
+from sightwalk.core.los.scorer import Floats
+from sightwalk.core.measurements.cleaning import Csi, ToneCleaner
 
 # These are judgements.
 _LEARNING_RATE = 3e-3
@@ -28,36 +35,38 @@ class Sequences:
     """The features [sequence, step, ...] of labelled sequences of packets, of one bandwidth."""
 
     features: Features
-    rssi_dbm: Tensor
-    los: Tensor  # [sequence], 1 or 0
+    rssi_dbm: Floats
+    los: NDArray[np.bool_]  # [sequence]
     wide: bool
 
     @classmethod
     def of(
-        cls, transforms: ToneTransforms, csi: Tensor, rssi_dbm: Tensor, los: Tensor
+        cls, cleaner: ToneCleaner, csi: Csi, rssi_dbm: NDArray[Any], los: NDArray[np.bool_]
     ) -> "Sequences":
-        parts = [transforms.features(rows) for rows in csi.flatten(0, 1).split(1024)]
-        features = (
-            torch.cat(each).unflatten(0, rssi_dbm.shape) for each in zip(*parts, strict=True)
-        )
-        return cls(Features(*features), rssi_dbm, los, transforms.wide)
+        rows = csi.reshape(rssi_dbm.size, -1)
+        blocks = np.array_split(rows, 1 + len(rows) // DefaultNetwork.encoded_at_once)
+        parts = [Features.of(np.asfortranarray(block), cleaner) for block in blocks]
+        joined = (np.ascontiguousarray(np.concatenate(each)) for each in zip(*parts, strict=True))
+        features = Features(*(each.reshape(*rssi_dbm.shape, *each.shape[1:]) for each in joined))
+        return cls(features, rssi_dbm.astype(np.float32), los, cleaner.wide)
 
     @classmethod
     def with_noise(
         cls,
-        transforms: ToneTransforms,
-        channel: Tensor,
-        noise_db: Tensor,
-        rssi_dbm: Tensor,
-        los: Tensor,
+        cleaner: ToneCleaner,
+        channel: Csi,
+        noise_db: NDArray[Any],
+        rssi_dbm: NDArray[Any],
+        los: NDArray[np.bool_],
     ) -> "Sequences":
         """Add each simulated sequence's noise, which is relative to its own power."""
-        noise = torch.randn_like(channel) * 10 ** (noise_db[:, None, None] / 20)
-        return cls.of(transforms, unit_power(channel) + noise, rssi_dbm, los)
+        size = 10 ** (noise_db[:, None, None].astype(np.float32) / 20)
+        noise = torch.randn(channel.shape, dtype=torch.complex64).numpy() * size
+        return cls.of(cleaner, unit_power(channel) + noise, rssi_dbm, los)
 
     def draw(self, count: int) -> "Sequences":
-        chosen = torch.randint(len(self.los), (count,))
-        features = Features(*(values.index_select(0, chosen) for values in self.features))
+        chosen = torch.randint(len(self.los), (count,)).numpy()
+        features = Features(*(values[chosen] for values in self.features))
         return Sequences(features, self.rssi_dbm[chosen], self.los[chosen], self.wide)
 
 
@@ -66,22 +75,22 @@ Batch = list[Sequences]  # simulated ones, and then any that are recorded
 
 def train_loop(
     network: DefaultNetwork,
+    layers: TrainableLayers,
     batches: Iterator[Batch],
     steps: int,
     regularisation: float,
     progress: ProgressScope,
 ) -> None:
-    """Train, and keep the mean of the weights over the second half, which is steadier.
+    """Train the layers, and give the network their mean over the second half, which is steadier.
 
     `regularisation` is both the label smoothing and the weight of a penalty on the LSTM's part
     of the logit.
     """
-    layers = network.layers.train()
-    weights = list(layers.parameters())
+    weights = list(layers.weights.values())
     optimiser, later_weights = _AdamW(weights), []
     history = []
     for step, batch in enumerate(islice(batches, steps)):
-        linear, deep, los = _forward(network, batch)
+        linear, deep, los = _forward(network, layers, batch)
         target = los * (1 - regularisation) + regularisation / 2
         losses = binary_cross_entropy_with_logits(linear + deep, target, reduction="none")
         optimiser.descend(losses.mean() + regularisation * deep.square().mean())
@@ -95,6 +104,7 @@ def train_loop(
     means = torch.stack(later_weights).mean(dim=0).split([each.numel() for each in weights])
     for each, mean in zip(weights, means, strict=True):
         each.detach().copy_(mean.view_as(each))
+    network.set_layers(weights_of(layers.module))
 
 
 class _AdamW:
@@ -122,16 +132,23 @@ class _AdamW:
             )
 
 
-def _forward(network: DefaultNetwork, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+def _forward(
+    network: DefaultNetwork, layers: TrainableLayers, batch: Batch
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Give each sequence the linear and the LSTM's parts of its logit, and its label."""
     parts = ((*part.features, part.rssi_dbm, part.los) for part in batch)
-    frequency, delay, measures, rssi_dbm, los = map(torch.cat, zip(*parts, strict=True))
+    frequency, delay, measures, rssi_dbm, los = map(np.concatenate, zip(*parts, strict=True))
     if torch.rand(()) < 0.5:
-        frequency = frequency.flip(2)  # the mirror image of a channel has the same echoes
-    rssi = network.standard_rssi(rssi_dbm + _RSSI_JITTER_DB * torch.randn_like(los)[:, None])
-    features = Features(*(values.flatten(0, 1) for values in (frequency, delay, measures)))
-    embedded = network.layers.embed(features, rssi.flatten(), batch[0].wide)
-    linear, deep, _ = network.layers.classify(embedded.unflatten(0, rssi.shape))
-    return linear, deep, los
+        frequency = frequency[:, :, ::-1].copy()  # a channel's mirror image has the same echoes
+    rssi = network.standard_rssi(rssi_dbm + _RSSI_JITTER_DB * torch.randn(len(los), 1).numpy())
+    features = [_tensor(each).flatten(0, 1) for each in (frequency, delay, measures)]
+    embedded, linear = layers.embed(features, _tensor(rssi).flatten(), batch[0].wide)
+    deep = layers.deep_logit(embedded.unflatten(0, rssi_dbm.shape))
+    return linear.view(rssi_dbm.shape).mean(dim=1), deep, _tensor(los)
+
+
+def _tensor(values: NDArray[Any]) -> Tensor:
+    return torch.from_numpy(values).to(training_device(), torch.float32)
 
 
 def _curves(history: Sequence[list[list[float]]], span: int) -> list[Chart]:

@@ -3,14 +3,13 @@
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sightwalk.core.errors import SightwalkError
 from sightwalk.core.los.card import model_of
 from sightwalk.core.los.evaluation.leakage import has_seen
-from sightwalk.core.los.model_file import OpenModel, open_model
+from sightwalk.core.los.model import Model, ModelSource, load_model
 from sightwalk.core.los.record.lineage import tag_of
 from sightwalk.core.los.record.standing import CampaignRecord, TrackRecord, radio_of
 from sightwalk.core.los.scoring import scored_pieces
@@ -29,14 +28,11 @@ from sightwalk.core.walks.catalogue.listing import Catalogue
 from sightwalk.core.walks.opening import open_walks
 from sightwalk.core.walks.paths import RECORD_FILE, expanded
 
-if TYPE_CHECKING:
-    from sightwalk.core.los.model import ModelSource
-
 _ROWS_PER_WINDOW = 2  # a judgement: more would only repeat these, and ten hours take 2 MB
 
 
 def track_record(
-    campaign: Path | str, model: "ModelSource | None" = None, *, keep: bool = False
+    campaign: Path | str, model: ModelSource | None = None, *, keep: bool = False
 ) -> TrackRecord:
     """Give the record of a model, by default the campaign's, on the radio that it last met.
 
@@ -45,15 +41,15 @@ def track_record(
     """
     (path := expanded(campaign)).stat()
     opened = Campaign.of(path)
-    model = open_model(model or model_of(opened))
+    model = load_model(model or model_of(opened))
     record = update_record(opened.folder, model, keep=keep)
     latest = next(iter(record.of_model(model.card)), TrackRecord(model.card))
     return replace(latest, inputs=Inputs(used=tuple(trial.file for trial in latest.trials)))
 
 
-def update_record(folder: Path, model: "ModelSource", *, keep: bool = True) -> CampaignRecord:
+def update_record(folder: Path, model: ModelSource, *, keep: bool = True) -> CampaignRecord:
     """Score each labelled walk that the model's lineage has not met. Do so before training."""
-    model, listing = open_model(model), Catalogue().list([folder])
+    model, listing = load_model(model), Catalogue().list([folder])
     scored, new = read_scored_walks(folder), []
     if paths := CampaignRecord(scored, listing).unscored(model.card):
         new = [each for _, each in open_walks(paths).each(lambda walk: _scored(model, walk))]
@@ -68,7 +64,7 @@ def update_record(folder: Path, model: "ModelSource", *, keep: bool = True) -> C
     return CampaignRecord(scored, listing)
 
 
-def _scored(model: OpenModel, walk: Walk) -> ScoredWalk:
+def _scored(model: Model, walk: Walk) -> ScoredWalk:
     """Labels play no part, so the record follows any later correction of them."""
     windows, transmitter = [np.empty((0, 3))], walk.info.transmitter or 0
     hop = max(1, model.card.rule.packets // _ROWS_PER_WINDOW)

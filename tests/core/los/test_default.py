@@ -7,15 +7,19 @@ import torch
 from sightwalk.core.errors import MismatchError, NotEnoughDataError
 from sightwalk.core.los.data.segments import read_links, subsample
 from sightwalk.core.los.data.training_range import Doubt
-from sightwalk.core.los.default.features import transforms_for
+from sightwalk.core.los.default.features import Features
 from sightwalk.core.los.default.fitting import HT_LAYOUTS, sample_recorded
-from sightwalk.core.los.default.network import DefaultNetwork, Receiver
+from sightwalk.core.los.default.network import DefaultNetwork
+from sightwalk.core.los.default.receiver import Receiver
+from sightwalk.core.los.default.trainable import TrainableLayers
 from sightwalk.core.los.evaluation.evaluate import evaluate
 from sightwalk.core.los.model import load_model
+from sightwalk.core.los.network import weights_of
 from sightwalk.core.los.scoring import predict
 from sightwalk.core.los.starter import make_starter
 from sightwalk.core.los.training import read_for_training, train
 from sightwalk.core.measurements import Label
+from sightwalk.core.measurements.cleaning import as_csi, cleaner_for, slices
 from sightwalk.core.simulate.rooms import draw_links
 from sightwalk.core.walks.opening import open_walks
 from tests.core.los.helpers import (
@@ -29,49 +33,70 @@ from tests.core.los.helpers import (
 )
 
 WIDE = HT_LAYOUTS[1]
-TRANSFORMS = transforms_for(WIDE, torch.device("cpu"))
-TONES = torch.tensor(WIDE)
+CLEANER = cleaner_for(WIDE)
+TONES = np.array(WIDE)
 
 
 @pytest.fixture(scope="module")
 def channels():
-    rooms = draw_links(np.random.default_rng(0), 2000, np.array([0, 0.4]), np.array(WIDE))
-    return torch.from_numpy(rooms.channel)
+    return draw_links(np.random.default_rng(0), 2000, np.array([0, 0.4]), TONES).channel
 
 
 def rssi_over(channels, tones):
-    return 10 * channels[..., tones].abs().square().mean(dim=2).log10()
+    return 10 * np.log10(np.square(np.abs(channels[..., tones])).mean(axis=2))
 
 
 def two_paths(first, second):
-    return (first + second * torch.exp(-2j * torch.pi * TONES * 312.5e3 * 70e-9))[None].cfloat()
+    return np.complex64([first + second * np.exp(-2j * np.pi * TONES * 312.5e3 * 70e-9)])
 
 
 def test_the_measures_tell_which_path_came_first_though_the_amplitudes_are_the_same():
     clear, blocked = (
-        TRANSFORMS.features(two_paths(*gains)).measures[0] for gains in [(1, 0.4), (0.4, 1)]
+        Features.of(two_paths(*gains), CLEANER).measures[0] for gains in [(1, 0.4), (0.4, 1)]
     )
     assert (blocked[:2] > clear[:2] + 2).all()
-    torch.testing.assert_close(blocked[2:], clear[2:], atol=1e-3, rtol=0)
+    np.testing.assert_allclose(blocked[2:], clear[2:], atol=1e-3, rtol=0)
 
 
 def test_a_receivers_planted_ripple_is_found(channels):
     x = TONES / 58
-    level, phase = -0.6 * x**4 + 0.1 * torch.cos(9 * x), 0.8 * x**3
-    receiver = Receiver(len(WIDE))
-    rippled = channels * torch.exp(torch.complex(level, phase))
-    receiver.learn(TRANSFORMS, rippled, rssi_over(channels, TONES != 0), looks=2000)
-    torch.testing.assert_close(receiver.ripple[:, 0], level - level.mean(), atol=0.05, rtol=0)
-    error = (receiver.ripple[:, 1] - phase).numpy()
+    level, phase = -0.6 * x**4 + 0.1 * np.cos(9 * x), 0.8 * x**3
+    rippled = np.complex64(channels * np.exp(level + 1j * phase))
+    receiver = Receiver.learn(CLEANER, rippled, rssi_over(channels, TONES != 0), looks=2000)
+    np.testing.assert_allclose(receiver.ripple[:, 0], level - level.mean(), atol=0.05, rtol=0)
+    error = receiver.ripple[:, 1] - phase
     assert np.abs(error - np.polyval(np.polyfit(x, error, 1), x)).max() < 0.05
 
 
 @pytest.mark.parametrize("covered", [TONES != 0, TONES < 0, TONES > 0])
 def test_rssi_of_either_half_or_the_whole_is_put_right(channels, covered):
-    receiver, rssi_dbm = Receiver(len(WIDE)), rssi_over(channels, covered)
-    receiver.learn(TRANSFORMS, channels, rssi_dbm, looks=2000)
+    rssi_dbm = rssi_over(channels, covered)
+    receiver = Receiver.learn(CLEANER, channels, rssi_dbm, looks=2000)
     _, corrected = receiver.correct(channels, rssi_dbm)
-    torch.testing.assert_close(corrected, rssi_over(channels, TONES != 0), atol=0.3, rtol=0)
+    np.testing.assert_allclose(corrected, rssi_over(channels, TONES != 0), atol=0.3, rtol=0)
+
+
+@pytest.mark.parametrize(("tones", "window"), [(56, 50), (114, 23), (56, 3)])
+def test_scoring_on_numpy_equals_the_layers_in_torch_window_by_window(tones, window):
+    packets = small_walk(0, tones=tones).packets[:1100]
+    cleaner = cleaner_for(tuple(packets.subcarriers.tolist()))
+    torch.manual_seed(0)
+    layers, network = TrainableLayers(), DefaultNetwork(window, HT_LAYOUTS)
+    layers.module.eval().requires_grad_(False).plain.normal_()
+    network.set_layers(weights_of(layers.module))
+    network.rssi_centre_dbm, network.rssi_spread_db = np.float32([-55, 9])
+
+    (whole,) = slices(*packets.layouts.in_use())
+    features = Features.of(as_csi(whole.of(packets.iq[:, :, 0, 0])), cleaner)
+    rssi = torch.tensor(network.standard_rssi(packets.rssi_dbm[:, 0]))
+    embedded, linear = layers.embed([*map(torch.tensor, features)], rssi, cleaner.wide)
+    steps = np.arange(network.steps) * network.stride
+    rows = np.arange(window - steps[-1])[:, None] + steps
+    literal = [
+        (layers.deep_logit(embedded[first + rows]) + linear[first + rows].mean(dim=1)).mean()
+        for first in range(0, len(packets) - window + 1, 7)
+    ]
+    np.testing.assert_allclose(network.infer(packets)[0][::7], literal, atol=1e-4, rtol=0)
 
 
 def test_a_model_still_works_at_the_other_bandwidth_and_says_that_it_is_new():

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -36,6 +39,17 @@ def test_a_hop_gives_the_same_windows_and_fewer(starter, hop, monkeypatch):
     assert np.array_equal(every.time_s, small_walk(0).packets.time_s[49:])
     assert np.array_equal(some.time_s, every.time_s[::hop])
     np.testing.assert_allclose(some.p_los, every.p_los[::hop], atol=1e-5)
+
+
+@pytest.mark.slow
+def test_only_training_needs_torch():
+    script = (
+        "import sys, sightwalk as sw\n"
+        "walk = sw.simulate_walk(20, seed=1)\n"
+        "sw.predict('starter', walk), sw.evaluate('starter', walk).scores\n"
+        "sys.exit('torch' in sys.modules)"
+    )
+    assert not subprocess.run([sys.executable, "-c", script]).returncode
 
 
 def test_a_long_walk_comes_block_by_block(starter):

@@ -174,7 +174,7 @@ def test_scores_follow_the_model(tmp_path, follows, part):
 
     def change():
         card = replace(model.card, threshold=model.card.threshold + (part == "card"))
-        model.network.layers.dense.bias.data += part == "weights"
+        model.network.layers.weights["dense.bias"] += part == "weights"
         replace(model, card=card).save(path, force=True)
 
     follows(lambda: stop_verdicts(path, small_walk(0)).verdicts, change)
@@ -250,13 +250,16 @@ def test_a_selections_key_follows_its_tables_walks_and_skips(path, tmp_path):
 
 
 @pytest.mark.slow
-def test_another_process_finds_the_scores_without_torch_and_nothing_lies_by_the_walk(path):
+def test_another_process_finds_the_scores_and_nothing_lies_beside_the_walk(path):
     predict("starter", path)
+    files = set(store_folder().iterdir())
     script = (
         "import sys, sightwalk as sw\n"
-        "print(len(sw.predict('starter', sys.argv[1])), 'torch' in sys.modules)"
+        "from sightwalk.core.progress import watched\n"
+        "with watched(lambda stage, _: print(stage.split()[0])):\n"
+        "    print(len(sw.predict('starter', sys.argv[1])))"
     )
     told = subprocess.check_output([sys.executable, "-c", script, path], text=True)
-    assert told.split() == ["2951", "False"]
+    assert told.split() == ["Reading", "2951"]
     assert list(path.parent.iterdir()) == [path]
-    assert list(store_folder().iterdir())
+    assert set(store_folder().iterdir()) == files
