@@ -11,9 +11,11 @@ from sightwalk.core.cli.commands.train import (
     training_options,
 )
 from sightwalk.core.errors import SightwalkError
-from sightwalk.core.los.card import STARTER_PATH, model_path, read_card
+from sightwalk.core.los.card import STARTER_PATH, model_path
 from sightwalk.core.los.evaluation.breakdown import parts_table, worst_first
+from sightwalk.core.los.evaluation.evaluate import evaluate
 from sightwalk.core.los.evaluation.results import Evaluation, Unscored
+from sightwalk.core.los.model import load_model
 from sightwalk.core.walks.opening import open_walks
 
 _LISTED_WALKS = 10  # the JSON has them all
@@ -41,18 +43,16 @@ def run(arguments: Namespace) -> Output:
             raise SightwalkError(
                 "--arch, --window and --effort are for training. Add --cross-validate."
             )
-        read_card(arguments.model)  # refuses a bad file before the slow imports
+        model = load_model(arguments.model)
     walks = open_walks(arguments.paths)
-
-    from sightwalk.core.los.evaluation.evaluate import evaluate
-    from sightwalk.core.los.training import cross_validate
-
     on_progress, plotted = progress_printer(), bool(arguments.plot)
     result: Evaluation | Unscored
     if by := arguments.cross_validate:
+        from sightwalk.core.los.training import cross_validate  # brings torch with it
+
         result = cross_validate(walks, by, options, with_state_map=plotted, on_progress=on_progress)
     else:
-        model, guard_s = arguments.model, options.guard_s
+        guard_s = options.guard_s
         result = evaluate(
             model, walks, guard_s=guard_s, with_state_map=plotted, on_progress=on_progress
         )

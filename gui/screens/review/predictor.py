@@ -12,9 +12,12 @@ from PySide6.QtCore import QObject, Signal
 
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.los.card import ModelCard
+from sightwalk.core.los.evaluation.leakage import has_seen
 from sightwalk.core.los.looks import Looks
+from sightwalk.core.los.model import load_model
 from sightwalk.core.los.predictions import Predictions
 from sightwalk.core.los.record.standing import CampaignRecord, TrackRecord
+from sightwalk.core.los.scoring import look_blocks
 from sightwalk.core.los.stretches import StretchVerdicts
 from sightwalk.core.measurements import Label, Labels, Walk
 from sightwalk.core.measurements.traces import TimeSpan
@@ -136,11 +139,6 @@ class BackgroundPredictor(QObject):
 
 def _batches(model_path: Path, walk: Walk, wait_if_held: Callable[[], None]) -> Iterator[_Batch]:
     wait_if_held()
-    # These bring in torch, which takes seconds, so they are imported off the window's thread.
-    from sightwalk.core.los.evaluation.leakage import has_seen
-    from sightwalk.core.los.model import load_model
-    from sightwalk.core.los.scoring import look_blocks
-
     model = load_model(model_path)
     parts: list[Predictions] = []
     looks: list[Looks] = []
