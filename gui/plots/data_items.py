@@ -106,9 +106,8 @@ def palette(theme: Theme, cyclic: bool = False) -> NDArray[np.uint8]:
     return np.vstack([pg.mkColor(theme.panel).getRgb()[:3], colours]).astype(np.uint8)
 
 
-@cache
-def _pixel_values(theme: Theme, cyclic: bool) -> NDArray[np.uint32]:
-    return np.asarray(palette(theme, cyclic) @ [2**16, 2**8, 1] | 0xFF << 24, np.uint32)
+def _as_pixels(colours: NDArray[np.uint8]) -> NDArray[np.uint32]:
+    return np.asarray(colours @ [2**16, 2**8, 1] | 0xFF << 24, np.uint32)
 
 
 class LevelImage(DataItem):
@@ -118,16 +117,22 @@ class LevelImage(DataItem):
         super().__init__()
         self.image = np.empty((0, 0), np.uint8)  # of places in the palette
         self._theme, self._cyclic = theme, False
+        self._pixels = _as_pixels(palette(theme))
         self._coloured, self._to_plot = QImage(), QTransform()
 
     def set_theme(self, theme: Theme) -> None:
         self._theme = theme
-        self._colour()
+        self.set_palette(palette(theme, self._cyclic))
 
     def set_cyclic(self, cyclic: bool) -> None:
         if cyclic != self._cyclic:
             self._cyclic = cyclic
-            self._colour()
+            self.set_theme(self._theme)
+
+    def set_palette(self, colours: NDArray[np.uint8]) -> None:
+        """Take 256 colours in place of the theme's, until that changes."""
+        self._pixels = _as_pixels(colours)
+        self._colour()
 
     def show_values(
         self, values: NDArray[np.floating], levels: tuple[float, float], box: QRectF
@@ -153,7 +158,7 @@ class LevelImage(DataItem):
 
     def _colour(self) -> None:
         if self.image.size:
-            pixels = _pixel_values(self._theme, self._cyclic).take(self.image)
+            pixels = self._pixels.take(self.image)
             self._coloured = pg.functions.ndarray_to_qimage(pixels, QImage.Format.Format_RGB32)
         self.refresh()
 

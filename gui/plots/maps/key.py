@@ -24,7 +24,7 @@ class MapScale(ColourScale):
         self.set_name(paint.name)
         self.set_levels(paint.scale)
         paper = rgb(QColor(inks.panel))
-        self._bar.setLookupTable((paper + opacity * (colour_scale() - paper)).astype(np.uint8))
+        self._bar.set_palette((paper + opacity * (colour_scale() - paper)).astype(np.uint8))
 
 
 class MapLegend(Legend):

@@ -67,6 +67,15 @@ def test_colours_lie_where_they_belong_and_the_plan_shows_through(view, theme):
     assert [colour(view, 12, 14), colour(view, 5, 16)] == [QColor("white"), QColor("red")]
 
 
+@pytest.mark.parametrize("theme", THEMES.values(), ids=THEMES)
+def test_the_scale_has_the_maps_colours_in_either_theme(view, theme):
+    view.set_opacity(1)
+    apply_theme(theme)
+    image = view.grab().toImage()
+    middle = view.mapFromScene(view.scale.vb.mapViewToScene(QPointF(0.5, -60)))
+    assert image.pixelColor(middle).getRgb()[:3] == pytest.approx(colour_scale()[128], abs=4)
+
+
 def test_a_plans_own_colours_do_not_change_a_reading(view):
     in_room, outside = (np.array(colour(view, x, 15.5).getRgb()) for x in (5, 12))
     assert np.ptp((in_room - outside)[:3]) <= 2
