@@ -59,7 +59,7 @@ class Quantity:
         for word in filter(joined.startswith, self.words):
             unit = joined.removeprefix(word).removeprefix("in")
             if joined == word:
-                return _Match(2, "")
+                return _Match(4 if joined == heading(self.name) else 2, "")
             if unit in self.units:
                 return _Match(4 if joined == heading(self.name) else 3, unit)
         bracketed = _BRACKETED.fullmatch(text[:200])

@@ -32,6 +32,7 @@ LABELS = "start_s,end_s,label\n0,1.5,LOS\n1.5,1234.25,NLOS\n"
         LABELS.replace(",", "   "),
         LABELS.encode("utf-8-sig"),
         "# " + LABELS,
+        "start_s,end_s,condition,label\n0,1.5,dry,LOS\n1.5,1234.25,wet,NLOS\n",
         "start_s,end_s,label\n(s),(s)\n0 s,1.5s,LOS,door\n1.5 s,1234.25 s,NLOS\n",
         LABELS.replace(",", "\t").encode("utf-16"),
         "Büro 2; Süd, Nord\n,,\n".encode("cp1252") + LABELS.replace("\n", "\n\n").encode(),
