@@ -194,8 +194,9 @@ POWER = Quantity(
 
 
 def level_unit(stated: str, levels: NDArray[np.float64]) -> LevelUnit:
-    """With no unit, levels above zero are a card's own scale, as dBm never is at a receiver."""
-    return LEVEL_UNITS[stated or ("db" if np.fmin.reduce(levels, initial=1) > 0 else "dbm")]
+    """With no unit, levels from zero up are a card's own scale, as dBm never is at a receiver."""
+    is_own_scale = (levels > 0).any() and not (levels < 0).any()
+    return LEVEL_UNITS[stated or ("db" if is_own_scale else "dbm")]
 
 
 def spelled_plainly(text: str) -> str:

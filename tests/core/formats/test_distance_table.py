@@ -55,7 +55,7 @@ def test_a_loss_falls_with_distance_and_is_never_dbm(tmp_path, sign):
     assert (found.unit, found.is_loss) == (Unit.DB, True)
 
 
-@pytest.mark.parametrize(("name", "offset"), [("Level (dB)", 0), ("RSSI", 95)])
+@pytest.mark.parametrize(("name", "offset"), [("Level (dB)", 0), ("RSSI", 95), ("RSSI", 50)])
 def test_uncalibrated_levels_are_not_dbm(tmp_path, name, offset):
     path = table(tmp_path, ["Distance (m)", name], levels=DBM + offset)
     assert read_distance_table(path).unit is Unit.DB
