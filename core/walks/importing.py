@@ -17,7 +17,7 @@ from sightwalk.core.walks.campaign.campaign import carry_remarks
 from sightwalk.core.walks.catalogue.inputs import FileWarning, Inputs, Skipped
 from sightwalk.core.walks.catalogue.listing import Catalogue
 from sightwalk.core.walks.opening import open_walk
-from sightwalk.core.walks.paths import SUFFIX, alternatives, journal_path
+from sightwalk.core.walks.paths import SUFFIX, alternatives, expanded, journal_path
 from sightwalk.core.walks.walk_file import is_hdf5, write_walk
 from sightwalk.core.wording import count
 
@@ -69,8 +69,8 @@ def import_walks(
     `site`, `marks_from` ("link", or a device's name) and `floor` (whose plan a route is on)
     state what the files do not.
     """
-    given = [Path(paths)] if isinstance(paths, str | PathLike) else list(map(Path, paths))
-    check_not_input(output := Path(output), given)
+    given = list(map(expanded, [paths] if isinstance(paths, str | PathLike) else paths))
+    check_not_input(output := expanded(output), given)
     origin = MarksFrom.named(marks_from) if isinstance(marks_from, str) else marks_from
 
     def read(source: Path) -> Walk:

@@ -16,6 +16,7 @@ from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE
 from sightwalk.core.walks.editor import Editor
 from sightwalk.core.walks.export import export_walk
+from sightwalk.core.walks.importing import import_walks
 from sightwalk.core.walks.journal.writer import JournalWriter
 from sightwalk.core.walks.opening import open_walk, open_walks
 from sightwalk.core.walks.walk_file import write_walk
@@ -228,6 +229,9 @@ def test_a_leading_tilde_is_the_home_folder(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(tmp_path))
     write_walk(tmp_path / "a.h5", some_walk(2))
     assert open_walk("~/a.h5").path == open_walks("~")[0].path == tmp_path / "a.h5"
+    monkeypatch.chdir(tmp_path)
+    (walk,) = import_walks("~", "~/imported").walks
+    assert walk.path == tmp_path / "imported" / "a.h5"
 
 
 def test_slips_in_python_say_what_to_write(tmp_path):
