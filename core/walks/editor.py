@@ -31,7 +31,11 @@ class Editor:
         if reason := why_not_editable(path):
             raise StorageError(reason)
         self._journal = EditJournal(path)
-        self.walk: Walk = on_floor_plan(read_edited(path, verify=verify))
+        try:
+            self.walk: Walk = on_floor_plan(read_edited(path, verify=verify))
+        except (SightwalkError, OSError):
+            self.close()  # or else the lock would outlast the refusal
+            raise
         self._past: list[EditState] = []
         self._future: list[EditState] = []
 

@@ -214,3 +214,11 @@ def test_what_the_marks_are_from_is_corrected_and_undone(tmp_path):
         editor.undo()
         editor.undo()
     assert read_walk(path).info.marks_from == MarksFrom("transmitter")
+
+
+def test_a_walk_that_cannot_be_read_is_not_left_locked(path):
+    with h5py.File(path, "r+") as file:
+        file.attrs["duration_s"] = -1.0
+    with pytest.raises(SightwalkError, match="make no sense"):
+        Editor(path)
+    assert not edits_path(path).exists()
