@@ -80,7 +80,11 @@ def _binaries(folder: Path) -> Iterator[Path]:
 
 def _archive(folder: Path, integration: Path, release: str) -> Path:
     def plain(member: tarfile.TarInfo) -> tarfile.TarInfo:
-        return member.replace(uid=0, gid=0, uname="", gname="", mode=_mode(member.mode), deep=False)
+        """TarInfo.replace needs Python 3.11.4, and Debian 12 has 3.11.2."""
+        member.uid = member.gid = 0
+        member.uname = member.gname = ""
+        member.mode = _mode(member.mode)
+        return member
 
     path = folder.with_name(f"sightwalk-{release}-linux-{platform.machine()}.tar.gz")
     with tarfile.open(path, "w:gz", compresslevel=6) as archive:

@@ -1,6 +1,8 @@
 import os
 import shutil
 import subprocess
+import tarfile
+from importlib import import_module
 from pathlib import Path
 
 import h5py
@@ -30,3 +32,15 @@ def test_the_desktop_gives_walks_to_sightwalk_and_no_other_hdf5(tmp_path):
 
     assert f"MimeType={type_of('walk.h5')};" in (LINUX / "sightwalk.desktop").read_text()
     assert "sightwalk" not in type_of("weights.h5")
+
+
+def test_the_archive_is_readable_by_all_and_names_no_owner(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(LINUX.parent)
+    monkeypatch.delattr(tarfile.TarInfo, "replace", raising=False)  # as in Debian 12's Python
+    (folder := tmp_path / "sightwalk").mkdir(0o700)
+    (folder / "sightwalk").touch(0o700)
+    (folder / "NOTICE.txt").touch(0o600)
+    with tarfile.open(import_module("linux_installers")._archive(folder, LINUX, "1")) as archive:
+        modes = {member.name: member.mode for member in archive}
+        assert {(m.uid, m.gid, m.uname, m.gname) for m in archive} == {(0, 0, "", "")}
+    assert (modes["sightwalk/sightwalk"], modes["sightwalk/NOTICE.txt"]) == (0o755, 0o644)
