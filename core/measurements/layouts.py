@@ -27,13 +27,12 @@ class Layout(NamedTuple):
     unmeasured: tuple[int, ...] = ()
 
     def __str__(self) -> str:
-        tones, spacing = self.subcarriers, f", {self.spacing_hz / 1e3:g} kHz apart"
-        return (
-            f"{len(tones):,} tones ({tones[0]} to {tones[-1]}"
-            + spacing * (self.spacing_hz != SUBCARRIER_SPACING_HZ)
-            + f", {len(self.unmeasured):,} of them not measured" * bool(self.unmeasured)
-            + ")"
-        )
+        details = [f"{self.subcarriers[0]} to {self.subcarriers[-1]}"]
+        if self.spacing_hz != SUBCARRIER_SPACING_HZ:
+            details.append(f"{self.spacing_hz / 1e3:g} kHz apart")
+        if self.unmeasured:
+            details.append(f"{len(self.unmeasured):,} of them not measured")
+        return f"{len(self.subcarriers):,} tones ({', '.join(details)})"
 
     @property
     def measured(self) -> NDArray[np.bool_]:

@@ -196,7 +196,8 @@ def _reception(summary: Summary, info: WalkInfo) -> Iterator[Finding]:
 def _baud_advice(info: WalkInfo) -> str:
     from sightwalk.core.radios.registry import radio_named  # loading every radio would slow `info`
 
-    return " Pre-flight says if the baud rate is the cause." * bool(radio_named(info.radio).bauds)
+    is_serial = bool(radio_named(info.radio).bauds)
+    return " Pre-flight says if the baud rate is the cause." if is_serial else ""
 
 
 def _missed_presses(

@@ -151,7 +151,7 @@ class Selection(Sequence[Walk]):
         self._warnings += listing.warnings
         for entry in listing.entries:
             if entry.info and not entry.left_out:
-                named = ["It is excluded, but was named itself."] * entry.excluded
+                named = ["It is excluded, but was named itself."] if entry.excluded else []
                 self._add(entry.path, held.get(entry.path), [*entry.info.warnings, *named])
         self.tables |= listing.tables
         self.named = set(paths)

@@ -119,7 +119,7 @@ def _walk_text(summary: Summary, file: dict[str, Any]) -> str:
     if summary.packets and (file["radio"] or summary.channels_mhz):
         channels = ", ".join(map(str, summary.channels_mhz))
         radio = file["radio"] or "not stated"
-        lines.insert(1, f"Radio: {radio}" + f", on {channels} MHz" * bool(channels) + ".")
+        lines.insert(1, f"Radio: {radio}, on {channels} MHz." if channels else f"Radio: {radio}.")
     if summary.with_csi:
         lines.insert(1, "CSI of up to {} tones, {} rx and {} streams.".format(*summary.shape))
     if heard := list(file["csi"]["transmitters"].items()):
@@ -148,7 +148,7 @@ def _folder_text(whole: Summary, summaries: list[Summary], files: list[dict[str,
             str(file["file"]),
             *(f"{seconds:.1f}" for seconds in (each.seconds, each.los_s, each.nlos_s)),
             *(each.packets, each.lost, each.sweeps, len(each.gaps)),
-            file["health"] + ", excluded" * file["excluded"],
+            file["health"] + (", excluded" if file["excluded"] else ""),
         ]
         for each, file in zip(summaries, files, strict=True)
     ]

@@ -37,7 +37,7 @@ def merged_repeats(
 def assumed_times(sweeps: int, step_s: float) -> tuple[NDArray[np.float64], list[str]]:
     """Space the sweeps of a file that has no times, and give the warning that says so."""
     warning = f"The file has no times, so its sweeps are taken as {step_s:.3g} s apart."
-    return np.arange(sweeps, dtype=np.float64) * step_s, [warning] * (sweeps > 1)
+    return np.arange(sweeps, dtype=np.float64) * step_s, [warning] if sweeps > 1 else []
 
 
 def walk_of_sweeps(

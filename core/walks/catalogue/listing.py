@@ -75,14 +75,14 @@ class ListedFile:
     def passed_over(self) -> str:
         """Why it is no recording of its own, to be listed, counted or handed over."""
         if self.copy_of:
-            other = " Its labels or marks differ; delete the wrong one." * self.differs
+            other = " Its labels or marks differ; delete the wrong one." if self.differs else ""
             return copy_reason(self.path, self.copy_of) + other
-        return self.problem or IN_USE * self.in_use
+        return self.problem or (IN_USE if self.in_use else "")
 
     @property
     def left_out(self) -> str:
         """Why no result takes it."""
-        withheld = self.campaign_problem or EXCLUDED * self.excluded
+        withheld = self.campaign_problem or (EXCLUDED if self.excluded else "")
         return self.passed_over or ("" if self.named else withheld)
 
 
@@ -126,8 +126,8 @@ class Listing:
         where = ", ".join(map(str, self.paths))
         if not (skipped := self.inventory.skipped):
             return FormatError(f"There are no walks or logs in {where}. Choose another folder.")
-        others = f"None of the {len(skipped):,} files in {where} can be used. " * (len(skipped) > 1)
-        return FormatError(others + skipped[0].described)
+        others = f"None of the {len(skipped):,} files in {where} can be used. "
+        return FormatError((others if len(skipped) > 1 else "") + skipped[0].described)
 
     def _skipped(self, reason_of: Callable[[ListedFile], str]) -> list[Skipped]:
         reasons = (Skipped(entry.path, reason_of(entry)) for entry in self.entries)
