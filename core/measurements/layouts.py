@@ -13,6 +13,7 @@ HT_SUBCARRIERS = {
     56: np.r_[-28:0, 1:29].astype(np.int16),
     114: np.r_[-58:-1, 2:59].astype(np.int16),
 }
+LEGACY_SUBCARRIERS = np.r_[-26:0, 1:27]  # of 802.11a and g
 UNKNOWN = -1
 
 

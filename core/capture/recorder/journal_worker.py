@@ -22,7 +22,7 @@ from sightwalk.core.system.child import Child
 from sightwalk.core.system.clock import now
 from sightwalk.core.system.signals import endings_held
 from sightwalk.core.walks.journal.writer import JournalWriter
-from sightwalk.core.walks.paths import journal_path
+from sightwalk.core.walks.paths import alternatives, journal_path
 
 # All four are judgements.
 FLUSH_S = 0.1  # about what a kill loses
@@ -237,5 +237,5 @@ class JournalWorker:
 
 
 def _free_name(path: Path) -> Path:
-    names = (path.with_stem(f"{path.stem} ({n})") if n > 1 else path for n in count(1))
+    names = map(path.with_stem, alternatives(path.stem))
     return next(name for name in names if not (name.exists() or journal_path(name).exists()))

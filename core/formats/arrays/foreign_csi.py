@@ -32,6 +32,7 @@ from sightwalk.core.measurements import (
     WalkInfo,
     format_address,
 )
+from sightwalk.core.measurements.layouts import LEGACY_SUBCARRIERS
 from sightwalk.core.measurements.limits import (
     MAX_ANTENNAS,
     MAX_PACKETS,
@@ -59,7 +60,7 @@ _NAMES |= {*_CHANNELS, *_TRANSMITTERS, "distancem"}
 
 _USUAL_SUBCARRIERS = {
     30: np.r_[-28:-1:2, -1:28:2, 28],  # the Intel 5300's groups, at 20 MHz
-    52: np.r_[-26:0, 1:27],
+    52: LEGACY_SUBCARRIERS,
     242: np.r_[-122:-1, 2:123],
     **HT_SUBCARRIERS,
 }

@@ -22,6 +22,7 @@ from sightwalk.core.radios.atheros.deframer import AtherosDeframer
 from sightwalk.core.radios.atheros.flags import OPENING_RECORDS, Flagger, count_stale
 from sightwalk.core.radios.atheros.record import QUEUE_RECORDS
 from sightwalk.core.radios.clock import PacketClock, clock_steps_us
+from sightwalk.core.radios.live import NO_PACKETS
 from sightwalk.core.radios.radio import Arrival, Decoder, Port, Radio
 from sightwalk.core.system.clock import now
 from sightwalk.core.system.devices import ABSENT, explain_refusal
@@ -34,8 +35,6 @@ _READ_BYTES = 65536  # the driver copies a whole record, however few bytes are a
 _OPENING_S = 0.3  # the longest that the first records wait
 _AT_ONCE_S = 0.1  # records that come this soon after opening were already in the queue
 _IDLE_S = 0.005  # between empty reads
-
-_NOTHING = Packets.empty()
 
 
 class AtherosDecoder(Decoder):
@@ -58,7 +57,7 @@ class AtherosDecoder(Decoder):
             ready = ready if now() - arrivals[firsts[-1]][1] > _OPENING_S else firsts.pop()
         arrivals, self._held = arrivals[:ready], arrivals[ready:]
         if not arrivals:
-            return _NOTHING
+            return NO_PACKETS
         records, arrival_s, _ = zip(*arrivals, strict=True)
         packets = decode(records)
         header = packets.header

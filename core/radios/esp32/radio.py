@@ -5,6 +5,7 @@ import re
 from sightwalk.core.radios.esp32 import checks, lines, live, log
 from sightwalk.core.radios.esp32.fields import MAC
 from sightwalk.core.radios.radio import Advice, Port, Radio
+from sightwalk.core.system.devices import CP2102
 
 # A record, as far as it is numbers. Log lines name networks and addresses, even inside a record.
 _NUMBERS = re.compile(
@@ -21,7 +22,7 @@ class Esp32(Radio):
 
     usb_ids = (
         live.OWN_USB_PORT,
-        (0x10C4, 0xEA60),  # CP210x, as in an RF Explorer
+        CP2102,  # as in an RF Explorer
         (0x1A86, 0x7523),  # CH340
         (0x1A86, 0x55D3),  # CH343
         (0x1A86, 0x55D4),  # CH9102

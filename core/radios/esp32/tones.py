@@ -11,7 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.measurements.channels import MHZ, wifi_mhz
-from sightwalk.core.measurements.layouts import HT_SUBCARRIERS, SUBCARRIER_SPACING_HZ, Layout
+from sightwalk.core.measurements.layouts import (
+    HT_SUBCARRIERS,
+    LEGACY_SUBCARRIERS,
+    SUBCARRIER_SPACING_HZ,
+    Layout,
+)
 from sightwalk.core.radios.esp32.fields import CONSOLE_TEST, ESP_CSI_C5, Firmware
 
 NONE, ABOVE, BELOW = range(3)  # the secondary channel
@@ -19,8 +24,7 @@ LLTF_VALUES = 128
 _LLTF_PAIRS = LLTF_VALUES // 2
 _FIRST_WORD_PAIRS = 2
 
-_LEGACY = np.r_[-26:0, 1:27]
-_HT20, _HT40 = HT_SUBCARRIERS[56], HT_SUBCARRIERS[114]
+_LEGACY, _HT20, _HT40 = LEGACY_SUBCARRIERS, HT_SUBCARRIERS[56], HT_SUBCARRIERS[114]
 _HE20 = np.r_[-122:-1, 2:123]
 _HE_SPACING_HZ = SUBCARRIER_SPACING_HZ / 4
 

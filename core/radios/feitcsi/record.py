@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.measurements import SUBCARRIER_SPACING_HZ, Layout
+from sightwalk.core.measurements.limits import MAX_TONES
 from sightwalk.core.radios.records import RecordFormat, fields_at
 
 HEADER_BYTES = 272
@@ -25,7 +26,6 @@ HEAD = fields_at(
     rate=(92, "<u4"),
 )
 _HE = 4  # in bits 8 to 10 of the rate
-_MAX_TONES = 4096
 
 
 class Tones(NamedTuple):
@@ -81,7 +81,7 @@ class FeitCsiFormat(RecordFormat):
         rx, streams, tones = heads["rx"], heads["streams"], heads["tones"]
         found = (rx - np.uint8(1) < ANTENNAS) & (streams - np.uint8(1) < ANTENNAS)
         if found.any():
-            found &= (tones >= 26) & (tones <= _MAX_TONES)
+            found &= (tones >= 26) & (tones <= MAX_TONES)
             found &= heads["length"] == PAIR_BYTES * tones * rx * streams
         return np.asarray(found)
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sightwalk.core.measurements import HEADER, Flag, Layout, Layouts, Packets
 from sightwalk.core.measurements.channels import WifiBand, wifi_mhz
-from sightwalk.core.measurements.limits import check_limit
+from sightwalk.core.measurements.limits import MAX_LAYOUTS, check_limit
 from sightwalk.core.radios.logs import Bodies
 from sightwalk.core.radios.losses import LossCounter
 from sightwalk.core.radios.nexmon import datagram
@@ -30,7 +30,6 @@ from sightwalk.core.radios.records import (
     rows_of,
 )
 
-_MAX_LAYOUTS = 4096
 _UNNUMBERED = 0xFFFF
 _CONTROL_MASK, _CONTROL = 0x0C, 0x04  # the type, in the first byte of a frame
 _QOS_NULL = 0xC8
@@ -155,7 +154,7 @@ def _layouts(summary: DatagramSummary, streams: NDArray[Any]) -> tuple[Layouts, 
     keys = summary.heads["chanspec"].astype(np.int32) << 12 | sub_bands(summary.sizes) << 9
     keys |= summary.occupancy << 2 | (streams > 0) * np.uint8(2) | datagram.is_old(summary.heads)
     values, index = distinct(keys)
-    check_limit(len(values), _MAX_LAYOUTS, "different channels and widths")
+    check_limit(len(values), MAX_LAYOUTS, "different channels and widths")
     table: list[Layout] = []
     primaries_mhz = []
     for key in values:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sightwalk.core.measurements import HT_SUBCARRIERS, Layout
+from sightwalk.core.measurements.layouts import LEGACY_SUBCARRIERS
 from sightwalk.core.radios.nexmon import datagram
 from sightwalk.core.radios.nexmon.datagram import BIN_BYTES, HEAD_BYTES, SUB_BAND_BINS
 from sightwalk.core.radios.records import gather, rows_by_key
@@ -21,7 +22,6 @@ TONES = {
     2: HT_SUBCARRIERS[114],
     4: np.r_[-122:-1, 2:123].astype(np.int16),
 }
-_LEGACY_TONES = np.r_[-26:0, 1:27]
 # In 802.11ac the pilots carry one stream's training for all, so with several they estimate none.
 _PILOTS = {1: (7, 21), 2: (11, 25, 53), 4: (11, 39, 75, 103)}
 _STATUS_TONE = {1: 28, 2: 2, 4: 2}  # which the newer firmware writes over
@@ -138,7 +138,7 @@ def layout_of(count: int, occupancy: Occupancy, *, has_status: bool, has_streams
     edge = (2 * occupancy.first - count) * SUB_BAND_BINS // 2
     if occupancy.legacy:
         centres = edge + SUB_BAND_BINS // 2 + SUB_BAND_BINS * np.arange(occupancy.width)
-        filled = np.add.outer(centres, _LEGACY_TONES)
+        filled = np.add.outer(centres, LEGACY_SUBCARRIERS)
     else:
         own = TONES[occupancy.width]
         own = own[~(has_streams & np.isin(np.abs(own), _PILOTS[occupancy.width]))]

@@ -161,11 +161,6 @@ class Esp32Board(PtyStandIn[_Line]):
         return self._random.randbytes(len(text) // 2)
 
 
-def print_lines(packets: Packets) -> Iterator[bytes]:
-    """Give the records of these packets, with nothing between them."""
-    return (_line(packets, row, row).text() for row in np.flatnonzero(packets.has_csi).tolist())
-
-
 def _line(packets: Packets, row: int, count: int) -> _Line:
     """Print the first antenna and stream, in a frame of its own width."""
     header, tones = packets.header[row], int(packets.shape[row, 0])
