@@ -14,7 +14,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "'")
 def small_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     """Give a table whose text no spreadsheet runs as a formula, or shows in the wrong alphabet."""
     text = StringIO()
-    csv.writer(text).writerows([columns, *([_cell(value) for value in row] for row in rows)])
+    csv.writer(text).writerows(map(_cell, row) for row in [columns, *rows])
     content = text.getvalue()
     return content.encode("ascii" if content.isascii() else "utf-8-sig", errors="replace")
 
