@@ -1,7 +1,6 @@
 """Finds the layers that some walks have, and reads each with the library and the model."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -54,8 +53,9 @@ class LayerReader:
 
     def layers(self, walks: Sequence[WalkReadings]) -> list[Layer]:
         with_packets = [each for each in walks if each.rssi.packets]
-        layers = [LINK_LAYER] * bool(with_packets) + [LABELS_LAYER]
-        layers += [VERDICT_LAYER] * bool(with_packets and self.model)
+        layers = [LINK_LAYER, LABELS_LAYER] if with_packets else [LABELS_LAYER]
+        if with_packets and self.model:
+            layers.append(VERDICT_LAYER)
         layers += self.interferers(walks)
         layers += [Layer.of_transmitter(at) for each in with_packets for at in each.rssi.others()]
         ranges = (each.walk.sweeps.frequency_hz for each in walks if len(each.walk.sweeps))
@@ -91,10 +91,11 @@ class LayerReader:
 
     def _interference(self, readings: WalkReadings) -> Interference:
         if readings.interference is None:
-            readings.interference = Interference()
-            with suppress(SightwalkError):  # as with no sweeps
+            try:
                 history = self._method.survey(sweeps_of(readings.walk), Unit.DB)
                 readings.interference = Interference.of(history)
+            except SightwalkError:  # as with no sweeps
+                readings.interference = Interference()
         return readings.interference
 
     def _unknown_layer(self, unknown: Unknown) -> Layer:

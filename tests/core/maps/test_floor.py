@@ -1,4 +1,5 @@
 import csv
+from concurrent.futures import CancelledError
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -17,6 +18,7 @@ from sightwalk.core.maps.layers import (
 )
 from sightwalk.core.maps.reader import LayerReader
 from sightwalk.core.measurements import Gap, Note, Route, Stream, format_address
+from sightwalk.core.progress import watched
 from sightwalk.core.simulate.floors import Floor, continuous, simulate_floor_walk
 from sightwalk.core.walks.floor_plans import FloorPlan
 from tests.core.interference.helpers import usual_library
@@ -182,6 +184,22 @@ def test_each_stop_has_its_readings_and_its_notes():
     assert -75 < float(rows[7]["analog camera power_dbm"]) < -45
     assert [row["notes"] for row in rows if row["notes"]] == ["'=behind rack 3"]
     assert stops.table().rows[4][-1] == "=behind rack 3"
+
+
+def test_a_device_s_name_is_no_formula_in_the_heading_of_its_column():
+    library = usual_library().renamed("analog camera", "=1+1")
+    heading = floor_of(walk(), library=library).stops().csv().splitlines()[0]
+    assert b",'=1+1 power_dbm," in heading
+
+
+def test_a_survey_that_was_cancelled_is_made_again():
+    def cancel(stage, fraction):
+        raise CancelledError
+
+    floor = floor_of(walk(), library=usual_library())
+    with pytest.raises(CancelledError), watched(cancel):
+        floor.layers()
+    assert CAMERA_LAYER in floor.layers()
 
 
 def test_a_click_finds_the_moment_that_someone_was_there():
