@@ -35,11 +35,14 @@ class FitSoFar:
     words: str = ""
 
 
+_NO_FIT = FitSoFar()  # one object, since the screen redraws for each new one
+
+
 class LiveFit:
     interval_s = 1.0
 
     def __init__(self, interferers: Interferers) -> None:
-        self.so_far = FitSoFar()
+        self.so_far = _NO_FIT
         self.walk: WalkSoFar | None = None  # set by the session while a walk is recorded
         self._origin = 0.0
         self._interferers = interferers
@@ -50,7 +53,7 @@ class LiveFit:
 
     def begin_walk(self, origin: float) -> None:
         self._origin = origin
-        self.so_far, self._link, self._sweeps, self._device = FitSoFar(), LinkMeter(), [], None
+        self.so_far, self._link, self._sweeps, self._device = _NO_FIT, LinkMeter(), [], None
         self._fitted = None
 
     def add(self, block: Packets | Sweeps) -> None:
@@ -65,7 +68,8 @@ class LiveFit:
         if walk.source == LINK and self._link.lacks_rssi:  # said before any mark is made in vain
             self.so_far = FitSoFar(words=NO_RSSI)
             return
-        if not len(walk.marks):
+        if not len(walk.marks):  # yet, or since an undo
+            self.so_far, self._fitted = _NO_FIT, None
             return
         from sightwalk.core.pathloss.fitting import fit_path_loss  # brings scipy with it
         from sightwalk.core.pathloss.results import fit_chart, readings_chart

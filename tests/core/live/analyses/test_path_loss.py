@@ -20,6 +20,16 @@ def test_after_a_late_start_and_a_band_change_it_gives_the_offline_fit_of_the_pr
     assert fit.so_far.words.endswith("5 GHz")
 
 
+def test_the_chart_goes_when_its_last_mark_is_undone():
+    walk, fit = link_walk(Law(2.2)), LiveFit(Interferers())
+    fit.walk = WalkSoFar(walk.marks, Labels(), ())
+    fit.add(walk.packets[:])
+    for marks, is_drawn in [(walk.marks, True), (Marks(), False), (walk.marks, True)]:
+        fit.walk = WalkSoFar(marks, Labels(), ())
+        fit.update(100)
+        assert bool(fit.so_far.chart) == is_drawn
+
+
 def test_a_radio_with_no_rssi_is_said_to_give_no_fit_before_the_first_mark():
     fit = LiveFit(Interferers())
     fit.walk = WalkSoFar(Marks(), Labels(), ())
