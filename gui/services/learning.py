@@ -24,7 +24,7 @@ from sightwalk.core.wording import count
 from sightwalk.gui.services.settings import Settings
 from sightwalk.gui.services.tasks import Tasks
 
-_SETTING = _TASK = "learning"
+_SETTING, _TASK = "learning", "learning in the background"
 _AFTER_EDIT_S = 2.0  # a judgement: corrections come in runs, and each would start the job again
 
 

@@ -9,11 +9,13 @@ from sightwalk.core.los.background import LEARNED_NAME, learned_path
 from sightwalk.core.los.card import read_card
 from sightwalk.core.los.model import load_model
 from sightwalk.core.los.stored_figures import read_figures
-from sightwalk.core.measurements import Label, Labels
+from sightwalk.core.measurements import Label, Labels, Unit
+from sightwalk.core.simulate.scene import Placed
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.editor import Editor
 from sightwalk.core.walks.walk_file import write_walk
 from tests.core.los.helpers import all_of, small_walk, without_csi
+from tests.gui.screens.interference.scenes import CAMERA, scene
 
 
 def jobs():
@@ -104,6 +106,18 @@ def test_one_job_follows_each_change_to_the_labelled_walks_and_ends_with_the_win
     job = another_job(technician, job)
     technician.close()
     assert not psutil.pid_exists(job)
+
+
+def test_learning_a_device_leaves_the_job_running(technician):
+    with_walks(technician, [small_walk(0), small_walk(1)])
+    window = technician.start_campaign()
+    job, wizard = another_job(technician), window.screens.interference.wizard
+    sweeps = scene([Placed(CAMERA, -45)], seconds=5).sweeps
+    technician.finish(wizard.learn_from(sweeps, None, True, Unit.DBM))
+    wizard.name.setText("Door camera")
+    wizard.go_on.click()
+    technician.until(lambda: "Door camera" in window.workspace.library)
+    assert jobs() == [job] or window.workspace.learning.learned
 
 
 def test_switched_off_it_still_keeps_the_track_record_and_cut_short_it_starts_again(technician):
