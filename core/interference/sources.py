@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import count
 from math import isfinite
 
 from sightwalk.core.interference.library import Library
@@ -10,6 +9,7 @@ from sightwalk.core.interference.results import Detection, DevicePower, History
 from sightwalk.core.interference.unknowns import Unknown
 from sightwalk.core.measurements import Unit
 from sightwalk.core.measurements.channels import MHZ
+from sightwalk.core.walks.paths import alternatives
 from sightwalk.core.wording import clock
 
 # These are judgements.
@@ -37,8 +37,7 @@ class SourceRow:
         """Give its name in a library that holds it. An unknown is added to a copy."""
         if self.unknown is None:
             return library[self.name].name, library
-        names = (self.title if n == 1 else f"{self.title} ({n})" for n in count(1))
-        name = next(name for name in names if name not in library)
+        name = next(name for name in alternatives(self.title) if name not in library)
         return name, library.with_device(name, self.unknown.sweeps)
 
 

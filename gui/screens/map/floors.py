@@ -4,7 +4,6 @@ import asyncio
 import re
 import shutil
 from collections.abc import Callable, Sequence
-from itertools import count
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -19,6 +18,7 @@ from sightwalk.core.walks.floor_plans import (
     remove_floor_plan,
     save_floor_plan,
 )
+from sightwalk.core.walks.paths import alternatives
 from sightwalk.gui.services.settings import Settings
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.workspace import Workspace
@@ -98,7 +98,7 @@ class Floors(QObject):
         """Keep a floor's picture in the campaign, under a name that any disk can hold."""
         folder = (await self._workspace.some_campaign()).folder / PLANS_FOLDER
         stem = file_stem(f"plan {name}")
-        copies = (folder / f"{stem}{f' ({n})' * (n > 1)}{picture.suffix}" for n in count(1))
+        copies = (folder / f"{each}{picture.suffix}" for each in alternatives(stem))
 
         def copy() -> Path:
             folder.mkdir(exist_ok=True)
