@@ -141,9 +141,11 @@ class ConsoleRecording:
         self.annotations.begin_walk(self._origin, self._recorder.apply)
 
     def _introduce(self, path: Path) -> None:
-        self._tell(f"Recording {path}. Ctrl+C ends it. {KEYS_HELP * self._has_keyboard}".strip())
+        recording = f"Recording {path}. Ctrl+C ends it."
         if not self._has_keyboard:
+            self._tell(recording)
             return
+        self._tell(f"{recording} {KEYS_HELP}")
         self._tell(NOTES_HELP)
         if floor := self.annotations.floor:
             self._tell(STOPS_HELP.format(len(floor.stops), floor.name, self.annotations.dwell_s))
@@ -199,7 +201,8 @@ class ConsoleRecording:
 
     def _say(self, text: str, *, ring: bool = False) -> None:
         self._keyboard.clear_prompt()
-        self._tell(f"{now() - self._origin:7.1f} s  {text}{BELL * (ring and self._has_keyboard)}")
+        bell = BELL if ring and self._has_keyboard else ""
+        self._tell(f"{now() - self._origin:7.1f} s  {text}{bell}")
         self._keyboard.prompt()
 
     def _result(self, path: Path) -> Path:

@@ -75,8 +75,8 @@ class ModelCard:
     def trained_on(self) -> str:
         if self.simulated:
             return "simulation only"
-        radios = " and ".join(map(radio_title, self.radios))
-        return count(len(self.walks), "walk") + f" from {radios}" * bool(radios)
+        walks, radios = count(len(self.walks), "walk"), " and ".join(map(radio_title, self.radios))
+        return f"{walks} from {radios}" if radios else walks
 
     def is_new(self, radio: str) -> bool:
         """Say whether it is known to have been trained on other radios alone."""
@@ -96,7 +96,7 @@ class ModelCard:
 
     def mismatch(self, layout: Layout, subject: str) -> MismatchError:
         known = " and ".join(str(Layout(tones)) for tones in self.layouts[:_NAMED_LAYOUTS])
-        others = " among others," * (len(self.layouts) > _NAMED_LAYOUTS)
+        others = " among others," if len(self.layouts) > _NAMED_LAYOUTS else ""
         return MismatchError(
             f"The model was trained on {known},{others} and {subject} has {layout}. "
             "Choose or train a model that fits it."

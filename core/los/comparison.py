@@ -79,7 +79,7 @@ class ModelComparison:
         if not self.interval:
             return f"The new model is {points} {walks}, which is too few to tell. Label more walks."
         low, high = (f"{100 * end:+.1f}" for end in self.interval)
-        more = " More walks may tell them apart." * (self.outcome is Outcome.TOO_CLOSE)
+        more = " More walks may tell them apart." if self.outcome is Outcome.TOO_CLOSE else ""
         return f"The new model is {points} ({low} to {high}) {walks}.{more}"
 
     def __str__(self) -> str:

@@ -53,7 +53,7 @@ class StretchVerdict:
 
 
 def verdict_word(label: Label, *, is_guess: bool) -> str:
-    return label.word + "?" * is_guess
+    return f"{label.word}?" if is_guess else label.word
 
 
 @dataclass(frozen=True, eq=False)

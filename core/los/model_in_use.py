@@ -42,9 +42,10 @@ def compare_with_model_in_use(
         [0 if s.walk in seen else max(0, s.windows - max(0, longer)) for s in held_out.segments]
     )
     names = ", ".join(sorted(walk.name for walk in seen)[:_NAMED_WALKS])
-    names += f" and {len(seen) - _NAMED_WALKS:,} more" * (len(seen) > _NAMED_WALKS)
+    if len(seen) > _NAMED_WALKS:
+        names += f" and {len(seen) - _NAMED_WALKS:,} more"
     if not has_both_labels(own.segments):
-        earlier = f" When it was trained, it scored {card.scores} held out." * bool(card.scores)
+        earlier = f" When it was trained, it scored {card.scores} held out." if card.scores else ""
         unscored = f"The model in use has no score here: it was trained on {names}.{earlier}"
         return noting(unscored if seen else _UNFIT), TOO_FEW_WALKS
     same = [

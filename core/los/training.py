@@ -126,7 +126,7 @@ def train(
     notes = []
     if len(held_out.margin) < sum(s.windows for fold in split.folds for s in fold.test):
         notes.append("The scores are of an even sample of the held-out windows of each label.")
-    description = split.description + ", new to the starting model" * bool(seen)
+    description = f"{split.description}, new to the starting model" if seen else split.description
     evaluation = held_out.evaluation(description, data.inputs, notes)
     comparison = None
     if in_use:

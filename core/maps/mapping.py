@@ -181,4 +181,5 @@ def _table_map(title: str, survey: Survey) -> LayerMap:
 
 
 def _listed(names: Sequence[str]) -> str:
-    return ", ".join(map(repr, names[:_MOST_LISTED])) + ", ..." * (len(names) > _MOST_LISTED)
+    listed = ", ".join(map(repr, names[:_MOST_LISTED]))
+    return f"{listed}, ..." if len(names) > _MOST_LISTED else listed

@@ -42,7 +42,7 @@ class StopReading(NamedTuple):
         if self.verdict:
             return str(self.verdict)
         if not np.isfinite(self.value):
-            return _NOT_HEARD * (self.value < 0)
+            return _NOT_HEARD if self.value < 0 else ""
         return f"{self.value:.0f} {self.unit}" if self.unit else f"{self.value:.0%}"
 
 

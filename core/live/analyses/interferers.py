@@ -42,7 +42,9 @@ class OnAir:
         """Draw the power of all that was heard in the last while. A line breaks at a gap."""
         readings = list(self.readings[:1])
         for before, reading in pairwise(self.readings):
-            readings += [_Reading(before.at, {})] * (reading.at - before.at > _GAP_S) + [reading]
+            if reading.at - before.at > _GAP_S:
+                readings.append(_Reading(before.at, {}))
+            readings.append(reading)
         time_s = [reading.at - readings[-1].at for reading in readings]
         heard = {name: dbm for reading in readings for name, dbm in reading.power_dbm.items()}
         names = [device.name for device in self.detection.devices] if self.detection else []

@@ -101,7 +101,7 @@ class LabelledWalks:
             have = " and ".join(f"{seconds(label):.0f} s of {label.name}" for label in CLASSES)
             wanted = " and of ".join(label.name for label in scarce)
             skipped = self.inputs.skipped
-            others = f" ({count(len(skipped) - 1, 'other')} too.)" * (len(skipped) > 1)
+            others = f" ({count(len(skipped) - 1, 'other')} too.)" if len(skipped) > 1 else ""
             raise NotEnoughDataError(
                 f"{purpose} needs both labels, and these walks have {have} in whole windows, away "
                 f"from label changes. Record a minute or more of {wanted}, in several places."

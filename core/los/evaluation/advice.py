@@ -193,4 +193,4 @@ def _movement(change: Values, seconds: Values) -> list[Shortage]:
     # Half of a whole change, since two places may be alike by chance.
     moving = np.average(change[known] > WHOLLY_CHANGED / 2, weights=seconds[known])
     how = f"the channel stood still {1 - moving:.0%} of the time. Walk, or sway the antenna."
-    return [Shortage("More movement", how)] * bool(moving < _ENOUGH_MOVEMENT)
+    return [Shortage("More movement", how)] if moving < _ENOUGH_MOVEMENT else []

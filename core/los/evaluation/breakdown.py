@@ -76,7 +76,7 @@ def parts_table(heading: str, parts: Sequence[PartScores]) -> Table:
         ]
         for part in parts
     ]
-    last = "Longest mistake" * any(row[-1] for row in rows)
+    last = "Longest mistake" if any(row[-1] for row in rows) else ""
     return Table([heading, *SHARE_COLUMNS, "Balanced accuracy (95% interval)", last], rows)
 
 

@@ -172,7 +172,8 @@ class WindowScores:
         )
 
     def _clusters(self, across_sites: bool) -> list[Numbers]:
-        return [self._numbered(key) for key in [_walk, _stretch, *[_site] * across_sites]]
+        keys = (_walk, _stretch, _site) if across_sites else (_walk, _stretch)
+        return [self._numbered(key) for key in keys]
 
     def _numbered(self, key: Callable[[Segment], Hashable]) -> Numbers:
         """Give each window the number of its segment's key."""
@@ -287,7 +288,7 @@ def evaluate(
         notes.append(
             f"{why} The RSSI threshold is the best for these very walks, which flatters it."
         )
-    split = count(len(walks), "walk") + " that the model was not trained on" * bool(seen)
+    split = count(len(walks), "walk") + (" that the model was not trained on" if seen else "")
     return replace(
         scored.evaluation(split, selection.inputs, notes),
         calibration_error=scored.calibration_error(card.confidence_scale),

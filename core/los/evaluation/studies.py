@@ -98,7 +98,7 @@ def _order(scored: Mapping[str, WindowScores], split: Split) -> list[str]:
         f"Walk by walk, {name} is ahead of {', '.join(behind for _, behind in its_pairs)}."
         for name, its_pairs in groupby(told, key=lambda pair: pair[0])
     ]
-    return notes + ["Any other order cannot be told on these walks."] * (told != pairs)
+    return notes if told == pairs else [*notes, "Any other order cannot be told on these walks."]
 
 
 def _study(

@@ -130,10 +130,11 @@ class TrackRecord(Result):
 
     @property
     def summary(self) -> str:
-        low, high = self.scores.interval if self.scores else (0, 0)
-        interval = f" (95% interval {100 * low:.0f} to {100 * high:.0f})" * bool(self.scores)
-        radio = f", {_title(self.radio)}" * bool(self.trials)
-        return f"Track record{radio}: {self.words}{interval}. {self.meaning}"
+        radio, words = f", {_title(self.radio)}" if self.trials else "", self.words
+        if self.scores:
+            low, high = self.scores.interval
+            words += f" (95% interval {100 * low:.0f} to {100 * high:.0f})"
+        return f"Track record{radio}: {words}. {self.meaning}"
 
     def table(self) -> Table:
         def right(trial: Trial, los: bool) -> str:

@@ -155,7 +155,7 @@ class RecordingController(QObject):
             return
         assessment = assess(entry.summary, entry.info, self._session.take_disagreements(walk))
         moved = path.parent != self._workspace.folder
-        saved = f"{entry.name} is saved{f' in {path.parent}' * moved}."
+        saved = f"{entry.name} is saved in {path.parent}." if moved else f"{entry.name} is saved."
         findings = [each.text for each in assessment.findings[:_MOST_FINDINGS]]
         if entry.summary.distance_m and not entry.info.marks_from:
             findings.append("Say in Review what its distances are from.")

@@ -154,7 +154,7 @@ def _read_svg(source: Path) -> tuple[QImage, str]:
         renderer.render(painter)
     left_out = any(_local(element.tag) != "a" for element, _ in links)
     warning = "What it takes from other files is left out. Embed that, or export the plan as a PDF."
-    return image, warning * left_out
+    return image, warning if left_out else ""
 
 
 def _local(name: str) -> str:
