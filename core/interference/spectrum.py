@@ -131,12 +131,6 @@ class SpectrumStatistics:
         ]
         return Chart("Spectrum", "Frequency (MHz)", f"Power ({unit})", layers)
 
-    def share_chart(self, level_dbm: int | None = None, unit: Unit = Unit.DBM) -> Chart:
-        level_dbm = self.busy_level_dbm if level_dbm is None else level_dbm
-        line = trace_line(self.columns.centre_hz, 100 * self.share_over(level_dbm))
-        title = f"Share of time over {level_dbm} {unit}"
-        return Chart(title, "Frequency (MHz)", "Share of time (%)", [line], y_range=(0, 100))
-
     def _counted(self) -> NDArray[np.int64]:
         return np.asarray(self._histogram.sum(axis=0))
 

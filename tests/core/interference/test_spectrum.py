@@ -61,8 +61,8 @@ def test_a_single_sweep_is_a_trace():
 def test_the_level_for_the_share_of_time_starts_clear_of_the_noise():
     levels = np.random.default_rng(0).normal(-100, 1.5, (500, 30))
     levels[::4, :20] = -70
-    chart = SpectrumStatistics.of(sweeps_of(levels)).share_chart()
-    assert list(chart.layers[0].y) == [25] * 20 + [0] * 10
+    statistics = SpectrumStatistics.of(sweeps_of(levels))
+    assert list(statistics.share_over(statistics.busy_level_dbm)) == [0.25] * 20 + [0] * 10
 
 
 def test_lines_and_pictures_break_where_frequencies_were_not_swept():
