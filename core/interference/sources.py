@@ -6,7 +6,7 @@ from math import isfinite
 
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.results import Detection, DevicePower, History
-from sightwalk.core.interference.unknowns import Unknown
+from sightwalk.core.interference.unknowns import ABOUT_AS_STRONG_DB, Unknown
 from sightwalk.core.measurements import Unit
 from sightwalk.core.measurements.channels import MHZ
 from sightwalk.core.walks.paths import alternatives
@@ -16,7 +16,6 @@ from sightwalk.core.wording import clock
 SETTLED_S = 12.0  # an unknown that was in little more than one window is forgotten when it stops
 REMEMBERED_S = 600.0  # and any other after this long
 MAX_REMEMBERED = 20
-ABOUT_AS_STRONG_DB = 3.0
 
 Findings = Detection | History
 
@@ -62,10 +61,8 @@ class Sources:
         heard = {}
         for unknown in found.unknowns if found else ():
             before = self._sighted.pop(unknown.name, _Sighted(unknown, unknown.power_dbm, at, at))
-            # A later sighting holds more sweeps.
-            best = (
-                unknown if unknown.power_dbm > before.top_dbm - ABOUT_AS_STRONG_DB else before.best
-            )
+            as_strong = unknown.power_dbm > before.top_dbm - ABOUT_AS_STRONG_DB
+            best = unknown if as_strong else before.best  # a later sighting holds more sweeps
             top_dbm = max(before.top_dbm, unknown.power_dbm)
             heard[unknown.name] = replace(before, best=best, top_dbm=top_dbm, last_s=at)
         silent = [

@@ -15,6 +15,7 @@ BAND_DB = 13.0  # a source's band is where its mean spectrum is within this of i
 SURE_NATS = 10.0  # the evidence that lists an unknown in one window
 KEPT_SWEEPS = 160  # for a signature: 30 s of an RF Explorer
 MAX_REMEMBERED = 200
+ABOUT_AS_STRONG_DB = 3.0  # a judgement
 
 
 class Kind(StrEnum):
@@ -96,6 +97,16 @@ class Unknown:
         return overlap if overlap > 0.4 else 0
 
 
+def best_heard(so_far: Unknown, new: Unknown) -> Unknown:
+    """Keep the sighting that makes the better signature, with the highest power of any.
+
+    Of two about as strong that is the later, which holds more sweeps.
+    """
+    if new.power_dbm <= so_far.power_dbm - ABOUT_AS_STRONG_DB:
+        return so_far
+    return replace(new, power_dbm=max(new.power_dbm, so_far.power_dbm))
+
+
 def band_of(
     frequency_hz: NDArray[np.float64], spectrum_mw: NDArray[np.float64]
 ) -> tuple[float, float]:
@@ -169,10 +180,7 @@ class Sightings:
         for unknown in self._roster.identify(unknowns):
             number = unknown.number
             self._seen.setdefault(number, {})[len(self._sweeps)] = replace(unknown, heard=())
-            loudest = self._loudest.setdefault(number, unknown)
-            if unknown.power_dbm > loudest.power_dbm - 3:  # about as loud, and heard for longer
-                top_dbm = max(unknown.power_dbm, loudest.power_dbm)
-                self._loudest[number] = replace(unknown, power_dbm=top_dbm)
+            self._loudest[number] = best_heard(self._loudest.get(number, unknown), unknown)
         self._sweeps.append(sweeps)
 
     def merged(self) -> tuple[list[Unknown], NDArray[np.float64]]:
