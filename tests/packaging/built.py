@@ -40,7 +40,7 @@ from tests.core.radios.feitcsi import test_feitcsi as feitcsi
 from tests.core.radios.intel5300 import test_intel5300 as intel5300
 from tests.core.radios.nexmon import test_nexmon as nexmon
 from tests.gui import plans
-from tests.packaging.frozen import ROOT, Frozen, built, has_loaded_torch, output_of, wait_for
+from tests.packaging.frozen import ROOT, Frozen, built, output_of, wait_for
 
 CAMERA = EMITTERS["analog camera"]
 TRANSMITTER = (18, 8)
@@ -127,16 +127,17 @@ def test_the_window_records_both_stand_ins_and_the_walk_reopens(frozen, tmp_path
     with frozen.running("emulate") as instruments:
         sources = shlex.split(instruments.stderr.readline().partition("sightwalk")[2])
         with frozen.running(folder, *sources, "--record") as window:
-            wait_for(lambda: has_both_streams() and has_loaded_torch(window), window)
+            wait_for(has_both_streams, window)
     (path,) = folder.glob("*.h5*")
     summary = frozen.json("info", path)
     assert path.suffix == ".h5"
     assert summary["csi"]["packets"] >= 300
     assert summary["spectrum"]["sweeps"] >= 10
+    shutil.rmtree(stored := tmp_path / ".cache/sightwalk/results", ignore_errors=True)
+    with frozen.running(path) as window:
+        wait_for(lambda: any(stored.glob("[!.]*")), window)  # Review has scored it
     frozen.run("predict", path, "-o", "verdicts.csv")
     assert (tmp_path / "verdicts.csv").read_text().count("LOS") > 100
-    with frozen.running(path) as window:
-        wait_for(lambda: has_loaded_torch(window), window)
 
 
 @pytest.mark.parametrize("radio", LOGS)
@@ -203,9 +204,9 @@ def test_it_draws_the_map_that_the_source_does(frozen, site, tmp_path):
     assert not QImage(str(tmp_path / "map.png")).isNull()
 
 
-def test_the_demo_starts(frozen):
-    with frozen.running("demo") as window:
-        wait_for(lambda: has_loaded_torch(window), window)
+def test_the_demo_starts_and_scores_its_walks(frozen, tmp_path):
+    with frozen.running("demo", "site") as window:
+        wait_for((tmp_path / "site/sightwalk-campaign.record").exists, window)
 
 
 def test_it_trains_scores_and_draws(frozen, campaign, tmp_path):

@@ -7,8 +7,6 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-import psutil
-
 from sightwalk.core import __version__
 
 ROOT = Path(__file__).parents[2]
@@ -35,11 +33,6 @@ def wait_for(condition, process):
         assert process.poll() is None, process.stderr.read()
         assert time.monotonic() < deadline
         time.sleep(0.2)
-
-
-def has_loaded_torch(process):
-    """The window loads its model only once it is up."""
-    return any("libtorch_cpu" in part.path for part in psutil.Process(process.pid).memory_maps())
 
 
 class Frozen:
