@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from sightwalk.core.charts import Figure, Result, picture_suffix
 from sightwalk.core.errors import SightwalkError, option
 from sightwalk.core.measurements import Walk
+from sightwalk.core.progress import advance, watched
 from sightwalk.core.radios.radio import BYTE_ORDERS, ByteOrder
 from sightwalk.core.storage import check_not_input, check_writable, remove_drafts, written_whole
 from sightwalk.core.walks.catalogue.inputs import Inputs, Skipped
@@ -55,7 +56,7 @@ def plot(
 ) -> Picture | None:
     """Draw a result, figures, or a walk's timeline: to a .png or .svg file, or for a notebook."""
     from sightwalk.gui.plots.pictures import figures_picture
-    from sightwalk.gui.report import walk_picture
+    from sightwalk.gui.report.drawing import walk_picture
 
     svg = output is not None and picture_suffix(Path(output)) == ".svg"
     if isinstance(subject, Walk):
@@ -88,16 +89,17 @@ def report(
 
     `missing` are files of the campaign that are not there, as in a hand-over.
     """
-    from sightwalk.core.report.content import report_on
-    from sightwalk.gui.report import write_report
+    from sightwalk.core.report.content import report_of
+    from sightwalk.core.report.evidence import gather
+    from sightwalk.gui.report.page import write_report
 
     suffix = (output := Path(output)).suffix.lower()
     if suffix not in {".html", ".htm", ".pdf"}:
         raise SightwalkError(f"Cannot write a report as {output}. End its name with .html or .pdf.")
     check_writable(output, force=force)
-    content = report_on(_saved(source), model, library, missing)
-    write_report(content, output, force=force)
-    return Written([output], content.inputs)
+    evidence = gather(_saved(source), model, library, missing)
+    write_report(report_of(evidence), output, force=force)
+    return Written([output], evidence.selection.inputs)
 
 
 def export(
@@ -151,19 +153,10 @@ def _saved(source: Path | str | Walk) -> Path:
 
 
 def hand_over(source: Path, output: Path, **options: Any) -> Written:
-    from sightwalk.core.report.content import report_on
     from sightwalk.core.walks.campaign import handover
-    from sightwalk.gui.plots.pictures import figures_picture
-    from sightwalk.gui.report import write_report
+    from sightwalk.gui.report.results import add_results
 
-    def add_report(folder: Path, missing: Sequence[Skipped]) -> None:
-        content = report_on(folder, missing=missing)
-        write_report(content, folder / "report.html", force=True)
-        for each in content.attachments:
-            made = each.content() if callable(each.content) else figures_picture([each.content])
-            handover.attach(folder, each.name, each.ending, made)
-
-    done = handover.hand_over(source, output, add_files=add_report, **options)
+    done = handover.hand_over(source, output, add_files=add_results, **options)
     return Written(done.walks, done.inputs, output)
 
 
@@ -174,6 +167,14 @@ async def in_child(
     from sightwalk.core.system.child import Child
 
     try:
-        return (await Child(job, partial(write, **options), source, output).wait()).inputs
+        child = Child(job, _sending_progress, partial(write, source, output, **options))
+        return (await child.wait(lambda step: advance(*step))).inputs
     finally:
         remove_drafts(output.resolve())
+
+
+def _sending_progress(write: Callable[[], Written]) -> Written:
+    from sightwalk.core.system.child import send
+
+    with watched(lambda *step: send(step)):
+        return write()

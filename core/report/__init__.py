@@ -1,1 +1,1 @@
-"""What the report says. `content.py` puts its sections in order, and `gui/report.py` draws them."""
+"""What the report says. `content.py` puts its sections in order, and `gui/report/` draws them."""

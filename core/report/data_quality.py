@@ -12,36 +12,28 @@ from sightwalk.core.walks.assessment import facts
 from sightwalk.core.walks.campaign.campaign import totals
 from sightwalk.core.walks.campaign_file import Plan
 from sightwalk.core.walks.catalogue.listing import ListedFile, Listing
+from sightwalk.core.walks.catalogue.recordings import TableKind
 from sightwalk.core.walks.summary import Summary
 from sightwalk.core.wording import clock, count
 
+DATA_QUALITY, CLASS_BALANCE = "Data quality", "Class balance"
 MOST_GAPS = 50  # about a page
 _INSTRUMENTS = {Stream.CSI: "Radio", Stream.SPECTRUM: "Analyzer"}
 
 
-def opening(title: str, listing: Listing) -> Iterator[Part]:
-    entries = listing.recordings
-    total = totals(entries)
-    yield Heading(title, level=1)
-    yield f"Made by Sightwalk {__version__} on {datetime.now(UTC):%Y-%m-%d at %H:%M} UTC."
-    yield " ".join([f"{count(total.walks, 'walk')}, {clock(total.seconds)} in all.", *facts(total)])
-    if left_out := listing.left_out:
-        yield Caution(f"Left out of all results: {count(len(left_out), 'file')}. See Data quality.")
-    infos = [entry.info for entry in entries if entry.info]
-    if simulated := sum(info.simulated for info in infos):
-        yield Caution(f"Simulated, not measured: {simulated} of {count(len(infos), 'walk')}.")
-    if replayed := sum(info.replayed for info in infos):
-        yield Caution(f"Recorded from a replay: {replayed} of {count(len(infos), 'walk')}.")
+def days_of(entries: Sequence[ListedFile]) -> str:
+    starts = (entry.info.started_utc for entry in entries if entry.info)
+    days = sorted({f"{start:%Y-%m-%d}" for start in starts if start})
+    return " to ".join(dict.fromkeys(days[:1] + days[-1:]))
 
 
 def set_up(plan: Plan, entries: Sequence[ListedFile]) -> Iterator[Part]:
     infos = [entry.info for entry in entries if entry.info]
-    days = sorted({f"{info.started_utc:%Y-%m-%d}" for info in infos if info.started_utc})
     points = ", ".join(f"{metres:g}" for metres in plan.points_m)
     rows = {
         "Site": plan.site or _each([info.site for info in infos]),
         "Operator": _each([plan.operator, *(info.operator for info in infos)]),
-        "Recorded (UTC)": " to ".join(dict.fromkeys(days[:1] + days[-1:])),
+        "Recorded (UTC)": days_of(entries),
         "Transmitter": plan.transmitter and format_address(plan.transmitter),
         "Wi-Fi channel": plan.channel,
         "Transmitter height": plan.transmitter_height_m and f"{plan.transmitter_height_m:g} m",
@@ -55,18 +47,27 @@ def set_up(plan: Plan, entries: Sequence[ListedFile]) -> Iterator[Part]:
         for stream, title in _INSTRUMENTS.items()
     }
     yield Heading("Set-up")
-    yield Table(["Setting", "Value"], [[name, str(value)] for name, value in rows.items() if value])
+    if stated := [[name, str(value)] for name, value in rows.items() if value]:
+        yield Table(["Setting", "Value"], stated)
     yield (
         f"No level here is calibrated. {describe_levels(info.radio for info in infos)}, "
         "and an analyzer's is as it reports, with no allowance for its antenna."
     )
+    yield f"Made by Sightwalk {__version__} on {datetime.now(UTC):%Y-%m-%d at %H:%M} UTC."
 
 
 def quality(listing: Listing) -> Iterator[Part]:
     entries = [entry for entry in listing.entries if not entry.copy_of]
-    yield Heading("Data quality")
-    columns = ["Walk", "Length", "Packets", "Rate", "Lost", "Sweeps", "Gaps", "Verdict"]
-    yield Table(columns, [_quality_row(entry) for entry in entries])
+    yield Heading(DATA_QUALITY)
+    if entries:
+        total = totals(listing.recordings)
+        yield " ".join(
+            [f"{count(total.walks, 'walk')}, {clock(total.seconds)} in all.", *facts(total)]
+        )
+        columns = ["Walk", "Length", "Packets", "Rate", "Lost", "Sweeps", "Gaps", "Verdict"]
+        yield Table(columns, [_quality_row(entry) for entry in entries])
+    if tables := [at for at, kind in listing.tables.items() if kind is TableKind.DISTANCES]:
+        yield f"Tables of power against distance: {', '.join(map(str, tables))}."
     if left_out := listing.left_out:
         yield Table(["Left out of every result", "Why"], [[str(f), why] for f, why in left_out])
     yield from (Caution(str(warning)) for warning in listing.warnings)
@@ -94,7 +95,9 @@ def quality(listing: Listing) -> Iterator[Part]:
 
 def balance(entries: Sequence[ListedFile]) -> Iterator[Part]:
     rows = [_balance_row(entry.name, entry.summary) for entry in entries if entry.summary]
-    yield Heading("Class balance")
+    if not any(e.summary and (e.summary.packets or e.summary.labelled_s) for e in entries):
+        return
+    yield Heading(CLASS_BALANCE)
     columns = ["Walk", "LOS", "NLOS", "Unlabelled", "LOS share of labels"]
     yield Table(columns, [*rows, _balance_row("All", totals(entries))])
 

@@ -1,97 +1,116 @@
-"""The report's section on interferers and Wi-Fi channels."""
+"""The report's section on interferers, Wi-Fi channels and the spectrum."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+
+import numpy as np
 
 from sightwalk.core.charts import Table
-from sightwalk.core.errors import SightwalkError, explain
-from sightwalk.core.interference.channel_use import (
-    EXPLANATION,
-    MAX_ROWS,
-    MeanUse,
-    advice,
-    channels_table,
-)
-from sightwalk.core.interference.detecting import FEW_SWEEPS, surveyor
+from sightwalk.core.interference.channel_use import EXPLANATION, MAX_ROWS, advice, channels_table
+from sightwalk.core.interference.detecting import FEW_SWEEPS
 from sightwalk.core.interference.library import Library
-from sightwalk.core.interference.results import SHARE_OF_TIME_HELP, History, devices_table
-from sightwalk.core.interference.spectrum import SpectrumStatistics
+from sightwalk.core.interference.results import SHARE_OF_TIME_HELP, WINDOW_S, devices_table
+from sightwalk.core.interference.spectrum import SpectrumStatistics, sweep_blocks
 from sightwalk.core.interference.windows import MIN_SWEEPS
-from sightwalk.core.measurements import Unit, Walk
-from sightwalk.core.report.parts import Caution, Heading, Part
+from sightwalk.core.measurements import Walk
+from sightwalk.core.measurements.channels import MHZ
+from sightwalk.core.report.air import Air, SiteAir
+from sightwalk.core.report.parts import Anchor, Caution, Heading, Part
+from sightwalk.core.report.phrases import capitalised, listed, percent
 from sightwalk.core.wording import count
 
-MOST_PICTURED_WALKS = 12
+INTERFERERS = "Interferers"
+_MOST_SPECTRA = 4  # of one site
 
 
-class Surveys(NamedTuple):
-    found: list[tuple[Walk, History]]
-    left_out: list[Caution]
+def sources_key(site: SiteAir) -> str:
+    return f"sources {site.site} {site.unit}"
 
 
-def survey(library: Library, walks: Sequence[Walk]) -> Surveys:
-    history_of, surveys = surveyor(library), Surveys([], [])
-    for walk in (walk for walk in walks if len(walk.sweeps)):
-        try:
-            surveys.found.append((walk, history_of(walk)))
-        except SightwalkError as lack:
-            surveys.left_out.append(Caution(f"{walk.name} is left out. {explain(lack)}"))
-    return surveys
+def channels_key(site: SiteAir) -> str:
+    return f"channels {site.site} {site.unit}"
 
 
-def interferers(library: Library, surveys: Surveys) -> Iterator[Part]:
-    yield Heading("Interferers")
-    if not (surveys.found or surveys.left_out):
-        yield "No walk has sweeps from an analyzer."
+def interferers(library: Library, air: Air) -> Iterator[Part]:
+    if not (air.sites or air.left_out):
         return
-    if surveys.found:
-        yield devices_table((walk.name, history) for walk, history in surveys.found)
+    yield Heading(INTERFERERS)
+    yield from air.left_out
+    yield from _doubts(library, air)
+    for site in air.sites:
+        where = f": {site.site or 'no site stated'}, in {site.unit}" * (len(air.sites) > 1)
+        yield from (Anchor(sources_key(site)), Heading(f"What was heard{where}", 3))
+        yield from _sources(site)
+        yield from _spectra(site)
+        if site.channels:
+            yield from (Anchor(channels_key(site)), Heading(f"Wi-Fi channels{where}", 3))
+            walks = count(len(site.surveys), "walk") + (f" at {site.site}" if site.site else "")
+            yield f"The mean over {walks}. {advice(site.channels)}".strip()
+            yield channels_table(site.channels, site.unit, MAX_ROWS)
+            yield f"{EXPLANATION} The link's own traffic counts as busy too."
+    if air.sites:
+        yield Heading("Walk by walk", 3)
         yield (
             "Each power is from NNLS: the mean over time at the strongest bin, for an unknown "
-            "only while it was there. An unknown is energy that is not Wi-Fi and that no signature "
-            f"explains. {SHARE_OF_TIME_HELP} A generic signature is computed from a standard."
+            f"only while it was there. {SHARE_OF_TIME_HELP} Unknowns are numbered within each walk."
         )
-    yield from surveys.left_out
-    yield from _doubts(library, surveys)
-    yield from _channels(surveys)
-    for walk, history in surveys.found[:MOST_PICTURED_WALKS]:
-        spectrum = SpectrumStatistics.of(walk.sweeps).chart(history.unit)
-        yield replace(spectrum, title=f"Spectrum in {walk.name}")
-        if (history.present or history.unknown) and len(history.time_s) > 1:
-            yield replace(history.chart(), title=f"Power per device in {walk.name}")
-    if (more := len(surveys.found) - MOST_PICTURED_WALKS) > 0:
-        yield f"The spectrum of {count(more, 'more walk')} is not pictured."
+        yield devices_table((walk.name, history) for walk, history in air.surveys)
 
 
-def _channels(surveys: Surveys) -> Iterator[Part]:
-    """Give each walk's advice, then rank the channels once for each site and unit."""
-    advised = [[walk.name, history.advice] for walk, history in surveys.found if history.advice]
-    if not advised:
-        return
-    yield Heading("Wi-Fi channels", 3)
-    yield Table(["Recording", "Advice"], advised)
-    alike: dict[tuple[str, Unit], list[History]] = {}
-    for walk, history in surveys.found:
-        if history.channels:
-            alike.setdefault((walk.info.site, history.unit), []).append(history)
-    for (site, unit), histories in alike.items():
-        mean = MeanUse()
-        for history in histories:
-            mean.add(history.channels, len(history.time_s))
-        walks = count(len(histories), "walk") + (f" at {site}" if site else "")
-        yield f"The mean over {walks}, with levels in {unit}. {advice(mean.uses())}".strip()
-        yield channels_table(mean.uses(), unit, MAX_ROWS)
-    yield EXPLANATION
-
-
-def _doubts(library: Library, surveys: Surveys) -> Iterator[Caution]:
-    # A device that a sweep's range leaves out must not pass for absent.
+def not_looked_for(library: Library, air: Air) -> Iterator[tuple[str, list[str], str]]:
+    """Give each learned device that a sweep's range leaves out, with those walks and the reason."""
     for device in (each.name for each in library.signatures if not each.generic):
-        missed = [history for _, history in surveys.found if device in history.left_out]
-        if missed:
-            walks, reason = ", ".join(each.name for each in missed), missed[0].left_out[device]
-            yield Caution(f"{device} could not be looked for in the sweeps of {walks}. {reason}")
-    for walk, history in surveys.found:
-        if history.unknowns and len(walk.sweeps) < MIN_SWEEPS:
-            yield Caution(f"{walk.name}: {FEW_SWEEPS}")
+        if missed := [history for _, history in air.surveys if device in history.left_out]:
+            yield device, [each.name for each in missed], missed[0].left_out[device]
+
+
+def _sources(site: SiteAir) -> Iterator[Part]:
+    if not site.sources:
+        yield "Nothing but Wi-Fi was heard."
+        return
+    rows = [
+        [
+            source.name if source.found.name != source.name else source.found.title,
+            source.band,
+            f"{np.median(source.heard_dbm):.0f} {site.unit}",
+            f"{source.heard_dbm.max():.0f} {site.unit}",
+            percent(source.share),
+        ]
+        for source in site.confirmed
+    ]
+    if rows:
+        yield Table(["Interferer", "Band", "Median", "Highest", "Heard in"], rows)
+        yield (
+            f"The sweeps were judged in {count(site.windows, 'window')} of {WINDOW_S:.0f} s or "
+            "less. The powers are of those that held it. An unknown is energy that is not Wi-Fi "
+            "and that no signature explains. A generic signature is computed from a standard."
+        )
+    doubted = [[each.name, capitalised(f"{each.doubt}.")] for each in site.sources if each.doubt]
+    if doubted:
+        yield Table(["Not confirmed, and not mapped", "Why"], doubted)
+
+
+def _spectra(site: SiteAir) -> Iterator[Part]:
+    ranges: dict[bytes, list[Walk]] = {}
+    for walk, _ in site.surveys:
+        ranges.setdefault(walk.sweeps.frequency_hz.tobytes(), []).append(walk)
+    for walks in sorted(ranges.values(), key=len, reverse=True)[:_MOST_SPECTRA]:
+        statistics = SpectrumStatistics(walks[0].sweeps.frequency_hz)
+        for block in (block for walk in walks for block in sweep_blocks(walk.sweeps)):
+            statistics.add(block)
+        low, high = statistics.frequency_hz[[0, -1]] / MHZ
+        over = walks[0].name if len(walks) == 1 else count(len(walks), "walk")
+        title = f"Spectrum from {low:.0f} to {high:.0f} MHz, over {over}"
+        yield replace(statistics.chart(site.unit), title=title)
+    if (more := len(ranges) - _MOST_SPECTRA) > 0:
+        yield f"The spectrum is not pictured for {count(more, 'more range')}."
+
+
+def _doubts(library: Library, air: Air) -> Iterator[Caution]:
+    for device, walks, reason in not_looked_for(library, air):
+        yield Caution(
+            f"{device} could not be looked for in the sweeps of {listed(walks)}. {reason}"
+        )
+    short = [w.name for w, found in air.surveys if found.unknowns and len(w.sweeps) < MIN_SWEEPS]
+    if short:
+        yield Caution(f"{listed(short)}: {FEW_SWEEPS}")

@@ -1,90 +1,112 @@
-"""The report's section on how well the model tells line of sight."""
+"""The model's verdicts, and the report's section on how well it tells line of sight."""
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from sightwalk.core.charts import Table
 from sightwalk.core.errors import MismatchError, NotEnoughDataError, SightwalkError, explain
 from sightwalk.core.los.card import ModelCard
-from sightwalk.core.los.evaluation.results import Unscored, card_table
-from sightwalk.core.los.looks import Looks, stretches_of
+from sightwalk.core.los.evaluation.evaluate import evaluate
+from sightwalk.core.los.evaluation.results import Evaluation, Unscored, card_table
+from sightwalk.core.los.looks import Looks
+from sightwalk.core.los.model import Model
 from sightwalk.core.los.predictions import Predictions
+from sightwalk.core.los.record.keeping import update_record
 from sightwalk.core.los.record.standing import CampaignRecord, TrackRecord, record_around
-from sightwalk.core.los.stretches import StretchVerdicts
-from sightwalk.core.measurements import Walk
-from sightwalk.core.report.parts import Caution, Heading, Part, WalkOverview
+from sightwalk.core.los.scoring import look_blocks
+from sightwalk.core.measurements import Labels, Walk
+from sightwalk.core.report.parts import Anchor, Caution, Heading, Part
+from sightwalk.core.report.phrases import listed
+from sightwalk.core.stored.store import stored
 from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE
 from sightwalk.core.walks.catalogue.inputs import Inputs
-from sightwalk.core.walks.opening import WalkSources, open_walks
+from sightwalk.core.walks.opening import Selection
 
-if TYPE_CHECKING:
-    from sightwalk.core.los.model import Model
-
-
-_MOST_STRETCHES = 40  # in the table under a walk's picture
+LINE_OF_SIGHT, ON_THESE_WALKS, TRACK_RECORD = "Line of sight", "On these walks", "Its track record"
 
 
-def record_for(model: "Model", source: Path) -> CampaignRecord:
+class Scored(NamedTuple):
+    """What the model makes of one walk. One that it cannot score has no verdicts and no looks."""
+
+    verdicts: Labels  # the sure ones
+    looks: Looks
+    record: TrackRecord  # on the walk's radio
+
+
+@dataclass(frozen=True)
+class CheckedModel:
+    """The model, with all that is known of how often it is right."""
+
+    model: Model
+    record: CampaignRecord
+    evaluation: Evaluation | Unscored | str  # on these walks, or why there is none
+    _scored: dict[Path | None, Scored] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, model: Model, source: Path, selection: Selection) -> "CheckedModel":
+        return cls(model, _record_for(model, source), _evaluated(model, selection))
+
+    def scored(self, walk: Walk) -> Scored:
+        if walk.path not in self._scored:
+            record, blocks = self.record.of_walk(self.model.card, walk), []
+            with suppress(SightwalkError):
+                blocks = list(look_blocks(self.model, walk))
+            found = record.calibrated(Predictions.join([found for found, _ in blocks]))
+            looks = Looks.join([looks for _, looks in blocks])
+            self._scored[walk.path] = Scored(found.as_labels(), looks, record)
+        return self._scored[walk.path]
+
+
+def _record_for(model: Model, source: Path) -> CampaignRecord:
     """A whole campaign's new walks are scored for its report, which leaves the folder as it is."""
-    from sightwalk.core.los.record.keeping import update_record
-
     if (source / CAMPAIGN_FILE).is_file():
         with suppress(SightwalkError):  # a damaged record, which shows in `problem`
             return update_record(source, model, keep=False)
     return record_around(source)
 
 
-def line_of_sight(model: "Model", record: CampaignRecord, walks: WalkSources) -> Iterator[Part]:
-    from sightwalk.core.los.evaluation.evaluate import evaluate
+@stored
+def _evaluated(model: Model, selection: Selection) -> Evaluation | Unscored | str:
+    try:
+        return evaluate(model, selection)
+    except (NotEnoughDataError, MismatchError) as lack:
+        return explain(lack)
 
-    card, selection = model.card, open_walks(walks)
-    yield Heading("Line of sight")
+
+def line_of_sight(indicator: CheckedModel, inputs: Inputs) -> Iterator[Part]:
+    card, evaluation = indicator.model.card, indicator.evaluation
+    yield Heading(LINE_OF_SIGHT)
     yield f"The model: {card.summary}."
     if card.simulated:
         yield Caution("This model was trained on simulation only.")
+    yield from (Anchor(ON_THESE_WALKS), Heading(ON_THESE_WALKS, level=3))
+    if isinstance(evaluation, str):
+        yield f"No score. {evaluation}"
+    else:
+        yield from _scores(evaluation)
+        yield from _not_scored(evaluation.inputs, inputs)
+        yield from evaluation.figures()
+    yield from _track_record(card, indicator.record)
     if card.scores:
         yield Heading("When it was trained", level=3)
         yield card_table(card, "This model")
         yield f"{card.scores.windows:,} windows: {card.split}."
-    yield from _track_record(card, record)
-    yield Heading("On these walks", level=3)
-    try:
-        evaluation = evaluate(model, selection)
-    except (NotEnoughDataError, MismatchError) as lack:
-        yield f"No score. {explain(lack)}"
-        return
+
+
+def _scores(evaluation: Evaluation | Unscored) -> Iterator[Part]:
     if isinstance(evaluation, Unscored):
         yield evaluation.scope
-    else:
-        yield evaluation.table()
-        yield evaluation.scope
-        yield from map(Caution, evaluation.notes)
-    yield from _not_scored(evaluation.inputs, selection.inputs)
-    yield from evaluation.figures()
-
-
-def with_verdicts(model: "Model", campaign: CampaignRecord, walk: Walk) -> Iterator[Part]:
-    """Picture a walk, and list its labelled stretches. Stops are listed with the maps."""
-    from sightwalk.core.los.scoring import look_blocks
-
-    try:
-        blocks = list(look_blocks(model, walk))
-    except SightwalkError:
-        blocks = []
-    record = campaign.of_walk(model.card, walk)
-    found = record.calibrated(Predictions.join([found for found, _ in blocks]))
-    yield WalkOverview(walk, found.as_labels(), record.is_guess)
-    if blocks and not walk.route.stops():
-        looks, stretches = Looks.join([looks for _, looks in blocks]), stretches_of(walk)
-        yield StretchVerdicts.of(walk, looks, record, stretches[:_MOST_STRETCHES]).table()
-        if len(stretches) > _MOST_STRETCHES:
-            yield f"Those are the first {_MOST_STRETCHES} of {len(stretches):,} stretches."
+        return
+    yield evaluation.table()
+    yield f"{evaluation.scope} Balanced accuracy counts clear and blocked stretches equally."
+    yield from map(Caution, evaluation.notes)
 
 
 def _track_record(card: ModelCard, record: CampaignRecord) -> Iterator[Part]:
-    yield Heading("Its track record", level=3)
+    yield from (Anchor(TRACK_RECORD), Heading(TRACK_RECORD, level=3))
     if record.problem:
         yield Caution(record.problem)
     yield (
@@ -96,10 +118,13 @@ def _track_record(card: ModelCard, record: CampaignRecord) -> Iterator[Part]:
 
 
 def _not_scored(inputs: Inputs, whole_report: Inputs) -> Iterator[Part]:
-    """Add to what the report says of all its sections' input."""
-    skipped = [each for each in inputs.skipped if each not in whole_report.skipped]
-    if skipped:
-        yield Table(["Not scored", "Why"], [[file.name, reason] for file, reason in skipped])
-    for each in inputs.warnings:
-        if each not in whole_report.warnings:
-            yield Caution(f"{each.file.name}: {each.warning}")
+    """Add to what the report says of all its sections' input, with each remark once."""
+    reasons: dict[str, list[str]] = {}
+    for file, reason in (each for each in inputs.skipped if each not in whole_report.skipped):
+        reasons.setdefault(reason, []).append(file.name)
+    if reasons:
+        yield Table(["Not scored", "Why"], [[", ".join(f), why] for why, f in reasons.items()])
+    warnings: dict[str, list[str]] = {}
+    for file, warning in (each for each in inputs.warnings if each not in whole_report.warnings):
+        warnings.setdefault(warning, []).append(file.name)
+    yield from (Caution(f"{listed(files)}: {warning}") for warning, files in warnings.items())

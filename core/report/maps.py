@@ -1,35 +1,36 @@
 """The report's section on places: each floor's maps, where its interferers are, and its stops."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil
 from operator import itemgetter
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sightwalk.core.charts import Table
 from sightwalk.core.formats.text.writing import small_table
-from sightwalk.core.los.record.standing import CampaignRecord
+from sightwalk.core.interference.library import Library
+from sightwalk.core.interference.unknowns import Unknown
 from sightwalk.core.maps.drawing import FULL_M, REACH_M
 from sightwalk.core.maps.floor import FloorWalks
-from sightwalk.core.maps.layers import Interference, Layer, LayerKind
+from sightwalk.core.maps.layers import LABELS_LAYER, VERDICT_LAYER, Interference, Layer, LayerKind
 from sightwalk.core.maps.mapping import floor_walks, floors_of
 from sightwalk.core.maps.reader import LayerReader
 from sightwalk.core.maps.results import LayerMap, Location
 from sightwalk.core.maps.stops import Stops
+from sightwalk.core.measurements import Walk
 from sightwalk.core.measurements.channels import is_usual
-from sightwalk.core.report.interferers import Surveys
-from sightwalk.core.report.parts import Attachment, Caution, Heading, Part
+from sightwalk.core.progress import advance
+from sightwalk.core.report.air import Air
+from sightwalk.core.report.line_of_sight import CheckedModel
+from sightwalk.core.report.parts import Anchor, Attachment, Caution, Heading, Part
 from sightwalk.core.walks.opening import Selection, open_walks
 
-if TYPE_CHECKING:
-    from sightwalk.core.interference.library import Library
-    from sightwalk.core.los.model import Model
-
+MAPS = "Maps and locations"
 MOST_PICTURED_INTERFERERS = 8  # on a floor
 MOST_COLUMNS = 7  # that a page can hold
+_LABELS_TITLE = "Line of sight, by the technician's labels"
 _INTERFERERS = LayerKind.DEVICE, LayerKind.UNKNOWN
 
 
@@ -45,32 +46,48 @@ class MappedFloor:
         walk = self.walks.walks[0].walk
         return walk.info.floor or walk.info.site or "Route"
 
+    def key(self, layer: Layer) -> str:
+        """Name the place of a layer's map in the report."""
+        return f"map {self.walks.walks[0].walk.path} {layer}"
+
+    @property
+    def sight(self) -> LayerMap | None:
+        """The map of the labels, or else of a model whose record shows that it is not guessing."""
+        found = {each.layer: each for each in self.maps if each.places}
+        verdicts = found.get(VERDICT_LAYER)
+        is_trusted = verdicts and not any(record.is_guess for record in verdicts.records)
+        return found.get(LABELS_LAYER) or (verdicts if is_trusted else None)
+
+    @property
+    def pictured(self) -> list[LayerMap]:
+        unpictured = [each for each in self.maps if each.layer.kind in _INTERFERERS]
+        del unpictured[:MOST_PICTURED_INTERFERERS]
+        return [each for each in self.maps if each.places and each not in unpictured]
+
 
 def mapped_floors(
-    selection: Selection,
-    library: "Library",
-    model: "Model | None",
-    record: CampaignRecord,
-    surveys: Surveys,
+    selection: Selection, library: Library, indicator: CheckedModel | None, air: Air
 ) -> list[MappedFloor]:
-    histories = {walk.path: history for walk, history in surveys.found}
-    floors = []
-    for walks in floors_of(open_walks(selection, tables=True)):
+    floors: list[MappedFloor] = []
+    model, record = (indicator.model, indicator.record) if indicator else (None, None)
+    for walks in (by_floor := floors_of(open_walks(selection, tables=True))):
+        advance("Mapping the floors", len(floors) / len(by_floor))
         floor = floor_walks(walks, LayerReader(library, model, record))
         for readings in floor.walks:
-            history = histories.get(readings.walk.path)
-            readings.interference = Interference.of(history) if history else Interference()
-        maps = _maps(floor)
+            readings.interference = _confirmed(air, readings.walk)
+            if indicator and len((looks := indicator.scored(readings.walk).looks).margin):
+                readings.looks = looks
+        layers = _layer_maps(floor)
         transmitter_is_placed = floor.plan and floor.plan.transmitter
         sought = (*_INTERFERERS, *[LayerKind.LINK] * (not transmitter_is_placed))
-        located = (each for each in maps if each.layer.kind in sought and each.is_fitted)
+        located = (each for each in layers if each.layer.kind in sought and each.is_fitted)
         locations = {each.layer: Location.of(each) for each in located}
-        floors.append(MappedFloor(floor, maps, locations, floor.stops()))
+        floors.append(MappedFloor(floor, layers, locations, floor.stops()))
     return floors
 
 
-def section(floors: Sequence[MappedFloor]) -> Iterator[Part]:
-    yield Heading("Maps and locations")
+def maps(floors: Sequence[MappedFloor]) -> Iterator[Part]:
+    yield Heading(MAPS)
     yield (
         f"Colour is full within {FULL_M:.0f} m of a reading, and gone by {REACH_M:.0f} m. Places "
         "are in metres, rightward and upward from the plan's bottom left corner. A location takes "
@@ -82,12 +99,12 @@ def section(floors: Sequence[MappedFloor]) -> Iterator[Part]:
             yield Caution(floor.walks.plan.problem)
         if floor.locations:
             yield _locations_table(list(floor.locations.values()))
-        unpictured = [each for each in floor.maps if each.layer.kind in _INTERFERERS]
-        del unpictured[:MOST_PICTURED_INTERFERERS]
         for layer_map in floor.maps:
             result = floor.locations.get(layer_map.layer, layer_map)
-            if layer_map.places and layer_map not in unpictured:
-                yield result.figure
+            if layer_map in floor.pictured:
+                yield Anchor(floor.key(layer_map.layer))
+                is_labels = layer_map.layer == LABELS_LAYER  # "my" labels are not the reader's
+                yield replace(result.figure, title=_LABELS_TITLE) if is_labels else result.figure
             advice = [*(result.advice if layer_map.walks else []), *layer_map.omissions]
             if advice:
                 yield " ".join([f"{layer_map.layer.title}:", *advice])
@@ -114,17 +131,27 @@ def attachments(floors: Sequence[MappedFloor]) -> Iterator[Attachment]:
                 yield Attachment(name, ".region.csv", location.csv)
 
 
-def _maps(floor: FloorWalks) -> list[LayerMap]:
-    """Map each layer but other transmitters, and of the channels only the busiest."""
-    layers = floor.layers()
-    maps = [
-        floor.map(k) for k in layers if k.kind not in {LayerKind.TRANSMITTER, LayerKind.CHANNEL}
+def _confirmed(air: Air, walk: Walk) -> Interference:
+    """Nobody is to be sent looking for what may not be there."""
+    heard = [
+        source.found
+        for site in air.sites
+        for source in site.confirmed
+        if any(each.walk is walk for each in source.sightings)
     ]
+    unknowns = [each for each in heard if isinstance(each, Unknown)]
+    return Interference([each.name for each in heard if each not in unknowns], unknowns)
+
+
+def _layer_maps(floor: FloorWalks) -> list[LayerMap]:
+    """Map each layer but other transmitters, and of the channels only the busiest."""
+    layers, others = floor.layers(), {LayerKind.TRANSMITTER, LayerKind.CHANNEL}
+    mapped = [floor.map(layer) for layer in layers if layer.kind not in others]
     channels = (floor.map(k) for k in layers if k.channel and is_usual(k.channel))
     used = [each for each in channels if each.places]
     if busiest := max(used, key=lambda each: each.readings.value.mean(), default=None):
-        maps.append(busiest)
-    return [each for each in maps if each.walks or each.layer.is_power]
+        mapped.append(busiest)
+    return [each for each in mapped if each.walks or each.layer.is_power]
 
 
 def _narrowed(table: Table) -> Iterator[Table]:

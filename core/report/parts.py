@@ -1,7 +1,8 @@
 """What a report is made of, before it is drawn."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from sightwalk.core.charts import Figure, Table
 from sightwalk.core.measurements import Labels, Walk
@@ -21,6 +22,30 @@ class Caution:
 
 
 @dataclass(frozen=True)
+class Anchor:
+    """Makes the heading or figure after it a place that a link can lead to.
+
+    A second-level heading needs none: its text is its key.
+    """
+
+    key: str
+
+
+class CrossReference(NamedTuple):
+    words: str
+    key: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One answer on the opening page."""
+
+    lead: str
+    grounds: str  # its figures, and how far they can be trusted
+    link: CrossReference
+
+
+@dataclass(frozen=True)
 class WalkOverview:
     """A whole walk on one time axis."""
 
@@ -31,7 +56,7 @@ class WalkOverview:
 
 @dataclass(frozen=True)
 class Attachment:
-    """A file that a hand-over holds beside its report. It is made only then."""
+    """A map or its table, which a hand-over holds beside its report. It is made only then."""
 
     name: str  # in the user's words, so not yet fit for a file
     ending: str
@@ -39,7 +64,7 @@ class Attachment:
 
 
 # A string is a paragraph. Every piece of text is plain, whoever wrote it.
-Part = Heading | str | Caution | Table | Figure | WalkOverview
+Part = Heading | str | Caution | Anchor | Answer | Table | Figure | WalkOverview
 
 
 def reworded(part: Part, change: Callable[[str], str]) -> Part:
@@ -49,6 +74,8 @@ def reworded(part: Part, change: Callable[[str], str]) -> Part:
             return change(part)
         case Caution(text):
             return Caution(change(text))
+        case Answer(lead, grounds):
+            return replace(part, lead=change(lead), grounds=change(grounds))
         case Table(columns):
             return Table(columns, [list(map(change, row)) for row in part.cells()[1:]])
         case _:

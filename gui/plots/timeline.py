@@ -133,6 +133,15 @@ class Timeline(Canvas):
         box = QRectF(edges_s[0], low, edges_s[-1] - edges_s[0], high - low)
         picture.show_values(gathered(sweeps.power_dbm, rows).T, scale.levels, box)
 
+    def hide_rssi(self) -> None:
+        """Only once another row can stretch: with none, the layout shrinks and stays so."""
+        if self.rssi_plot.isVisible():
+            row = self.ci.items[self.rssi_plot][0][0]
+            for item in self.ci.rows[row].values():
+                item.hide()
+                item.setPreferredHeight(0)
+            self.ci.layout.setRowStretchFactor(row, 0)
+
     def show_labels(self, labels: Labels, gaps: Sequence[Gap] = ()) -> None:
         bars = label_bars(labels) + [(gap.start_s, gap.end_s, Fill.GAP) for gap in gaps]
         self.label_strip.show_bars(bars)

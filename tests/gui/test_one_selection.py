@@ -199,7 +199,7 @@ def test_the_window_the_report_and_every_analysis_agree(sightwalk, technician, t
     report = sightwalk("report", folder, "-o", tmp_path / "report.html", "--json").json
     check_account(campaign, report["used"], [each["file"] for each in report["skipped"]])
     page = (tmp_path / "report.html").read_text("utf-8")
-    balance = page.partition("Class balance")[2].partition("</table>")[0]
+    balance = page.rpartition("Class balance")[2].partition("</table>")[0]
     assert re.findall("<tr><td>(.*?)<", balance)[:-1] == [Path(f).stem for f in report["used"]]
 
     window = technician.start(folder)

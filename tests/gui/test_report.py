@@ -2,18 +2,25 @@ import re
 from dataclasses import replace
 from html.parser import HTMLParser
 
+import numpy as np
 import pytest
-from PySide6.QtGui import QTextDocument
+from PySide6.QtGui import QImage, QTextDocument
 
 from sightwalk.core.charts import Table
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.library_file import save_library
-from sightwalk.core.measurements import Sweeps, Walk
+from sightwalk.core.measurements import Labels, Marks, Note, Sweeps, Walk
+from sightwalk.core.progress import watched
+from sightwalk.core.report.content import ReportContent
+from sightwalk.core.report.parts import WalkOverview
 from sightwalk.core.simulate.emitters import EMITTERS
 from sightwalk.core.simulate.scene import Placed, simulate_sweeps
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.walk_file import write_walk
-from sightwalk.gui.report import WIDTH, as_html
+from sightwalk.gui.api import report
+from sightwalk.gui.report import WIDTH
+from sightwalk.gui.report.page import as_html
+from sightwalk.gui.report.pictures import picture_of
 from tests.gui.technician import office_walk
 
 MARKUP = '<script src="x">a & b</script>'
@@ -23,12 +30,14 @@ CAMERA = EMITTERS["analog camera"]
 class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
-        self.tags, self.sources, self.texts = set(), [], []
+        self.tags, self.sources, self.texts, self.values = set(), [], [], {"href": [], "name": []}
         self.feed(path.read_text("utf-8"))
 
     def handle_starttag(self, tag, attributes):
         self.tags.add(tag)
-        self.sources += [value for name, value in attributes if name in {"src", "href"}]
+        self.sources += [value for name, value in attributes if name == "src"]
+        for name, value in attributes:
+            self.values.get(name, []).append(value)
 
     def handle_data(self, text):
         self.texts.append(text)
@@ -55,15 +64,13 @@ def test_the_page_is_offline_whole_and_agrees_with_the_commands(sightwalk, campa
     (campaign / "walk 3.h5").unlink()
     page = Page(tmp_path / "report.html")
 
-    sections = {
-        "Set-up",
-        "Data quality",
-        "Class balance",
-        "Line of sight",
-        "Interferers",
-        "Path loss",
-    }
-    assert sections <= set(page.texts)
+    order = ["Which channel should be used?", "Interferers", "Path loss", "Line of sight"]
+    order += ["The walks", "Set-up", "Data quality", "Class balance"]
+    assert [
+        text for text in reversed(dict.fromkeys(reversed(page.texts))) if text in order
+    ] == order
+    assert len(page.values["href"]) > len(order)
+    assert {*page.values["href"]} <= {f"#{name}" for name in page.values["name"]}
     assert {MARKUP, f"Note: {MARKUP}", "Not read"} <= set(page.texts)
     assert "script" not in page.tags
     assert len(page.sources) >= 8
@@ -90,7 +97,7 @@ def test_a_log_with_no_labels_or_marks_says_what_is_missing(sightwalk, data, tmp
         "report", data / "atheros" / "hangx_a.dat", "-o", tmp_path / "r.html"
     ).status
     texts = Page(tmp_path / "r.html").texts
-    assert "No walk has distance marks." in texts
+    assert any("no distance from its transmitter was marked" in text for text in texts)
     assert any(text.startswith("No score.") for text in texts)
 
 
@@ -119,10 +126,41 @@ def test_a_device_outside_the_sweeps_range_does_not_pass_for_absent(sightwalk, t
     assert "2411 MHz" in said[0]
 
 
-def test_an_address_stays_whole_in_a_crowded_table():
+def test_a_walks_picture_shows_its_distances_and_where_its_notes_are(qapp):
+    def pixels(**changes):
+        picture = picture_of(WalkOverview(replace(Walk(20), **changes), Labels()))
+        image = QImage.fromData(picture).convertToFormat(QImage.Format.Format_RGB32)
+        return np.frombuffer(image.bits(), np.uint32).reshape(image.height(), -1).copy()
+
+    def moved(one, other):
+        """Give where two pictures differ, in tenths of the width."""
+        return set(10 * np.flatnonzero((one != other).any(axis=0)) // one.shape[1])
+
+    early, late = (pixels(notes=(Note(at_s, "rack"),)) for at_s in (3.5, 16))
+    assert moved(early, late) == {2, 7}
+    far, near = (pixels(marks=Marks.from_rows([(0, 1), (10, 30), (20, m)])) for m in (30, 1))
+    assert moved(far, near) >= {5, 6, 7, 8}
+    assert not moved(far, near) & {0, 1, 2, 3}
+
+
+def test_progress_is_told_and_a_cancelled_report_leaves_no_file(qapp, campaign, tmp_path):
+    def cancel_at_the_second_picture(stage, fraction):
+        drawn.extend([fraction] * (stage == "Drawing the report"))
+        if len(drawn) == 2:
+            raise KeyboardInterrupt
+
+    drawn = []
+    with watched(cancel_at_the_second_picture), pytest.raises(KeyboardInterrupt):
+        report(campaign, tmp_path / "report.pdf")
+    assert 0 <= drawn[0] < drawn[1] < 1
+    assert list(tmp_path.iterdir()) == [campaign]
+
+
+def test_an_address_stays_whole_in_a_crowded_table(qapp):
     name, far = "04:f0:21:0a:1b:2c, 2.4 GHz: LOS", "123 m (101 m to beyond 150 m)"
+    table = Table(["Reach", "50%", "90%", "95%"], [[name, far, far, far]])
     document = QTextDocument()
-    document.setHtml(as_html("", [Table(["Reach", "50%", "90%", "95%"], [[name, far, far, far]])]))
+    document.setHtml(as_html(ReportContent("", [], [table])))
     document.setTextWidth(WIDTH)
     assert document.size().width() == WIDTH
     assert document.find(name).block().layout().lineCount() == 1

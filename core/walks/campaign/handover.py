@@ -22,6 +22,7 @@ from sightwalk.core.formats.sidecar_names import KINDS, stem_of
 from sightwalk.core.formats.text.writing import small_table
 from sightwalk.core.measurements import Walk
 from sightwalk.core.measurements.identity import IdentityIndex
+from sightwalk.core.progress import advance
 from sightwalk.core.radios.radio import ByteOrder
 from sightwalk.core.storage import check_writable, draft_path
 from sightwalk.core.system.files import sync_file, sync_folder
@@ -87,16 +88,25 @@ def hand_over(
     walks in that draft is masked as they are. To cancel, raise from `progress`.
     """
     source, folder = Path(source), Path(folder)
-    listing = Catalogue().list([source])
+    verified: dict[Path, Walk] = {}  # walk files, which stay on disk; a log would fill the memory
+    catalogue = Catalogue(
+        keep=lambda path, walk: walk.identity.id and verified.update({path: walk})
+    )
+    listing = catalogue.list([source])
+
+    def walk_of(entry: ListedFile) -> Walk:
+        return verified.get(entry.path) or open_walk(entry.path)
+
     campaign = Campaign.of(source)
     _check(source, listing, folder, force=force)
-    mask = _mask_for(campaign, listing) if mask_addresses else None
+    mask = _mask_for(campaign, listing, walk_of) if mask_addresses else None
     with _folder_written_whole(folder) as path:
         draft = _NewFolder(source, path, mask, listing)
         steps = 2 * len(listing.recordings)
         for done, entry in enumerate(listing.recordings):
             progress(done, steps)
-            draft.add_walk(entry)
+            advance("Copying the walks", done / len(listing.recordings))
+            draft.add_walk(entry, walk_of(entry))
         for table in listing.tables:
             draft.add_table(table)
         draft.add_campaign(campaign)
@@ -107,6 +117,7 @@ def hand_over(
         )
         for done, name in enumerate(draft.walks, len(draft.walks)):
             progress(done, steps)
+            advance("Writing the walks' tables", done / len(draft.walks) - 1)
             draft.add_export(name, suffix, byte_order)
         (path / INDEX).write_bytes(small_table(_INDEX_COLUMNS, draft.index))
         (path / CHECKSUMS).write_bytes(_checksums(path))
@@ -149,12 +160,12 @@ def _check(source: Path, listing: Listing, folder: Path, *, force: bool) -> None
         )
 
 
-def _mask_for(campaign: Campaign, listing: Listing) -> Mask:
+def _mask_for(campaign: Campaign, listing: Listing, walk_of: Callable[[ListedFile], Walk]) -> Mask:
     """Learn every address first, so that one from the last walk is known in the first's name."""
     mask = Mask()
     mask.address(campaign.plan.transmitter or 0)
     for entry in listing.recordings:
-        mask.learn(open_walk(entry.path, verify=False))
+        mask.learn(walk_of(entry))
     with_texts([[str(e.path), e.note] for e in listing.entries], mask.text)
     with_texts(asdict(campaign.plan), mask.text)
     return mask
@@ -174,8 +185,8 @@ class _NewFolder:
         self._taken = {"report", *(Path(name).stem for name in (INDEX, *RESULT_TABLES))}
         self.index: list[list[object]] = []
 
-    def add_walk(self, entry: ListedFile) -> None:
-        walk = without_own_paths(open_walk(entry.path))
+    def add_walk(self, entry: ListedFile, walk: Walk) -> None:
+        walk = without_own_paths(walk)
         name = self._free_name(entry.path, SUFFIX)
         masked = self._mask.walk(walk) if self._mask else walk
         write_walk(self._path / name, masked, identity=entry.identity)
@@ -199,7 +210,7 @@ class _NewFolder:
         self.used.append(table)
 
     def add_export(self, name: Path, suffix: str, byte_order: ByteOrder) -> None:
-        walk, entry = open_walk(self._path / name), self.walks[name]
+        walk, entry = open_walk(self._path / name, verify=False), self.walks[name]
         self.index.append(_index_row(name, walk, entry))
         try:
             if can_export(walk, suffix):

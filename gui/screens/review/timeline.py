@@ -268,7 +268,7 @@ class ReviewTimeline(Timeline):
             self.show_csi(self.excerpt.csi, self.walk.info.rssi_unit)
             self.show_sweeps(self.excerpt.sweeps, self.walk.info.spectrum_unit)
             if len(self.excerpt.sweeps) and not len(self.walk.packets):
-                self._hide_rssi()
+                self.hide_rssi()
         self._crowded.clear()
         for lane, strip, labels in [
             (LABEL_LANE, self.label_strip, spans_in(self.walk.labels, view)),
@@ -280,15 +280,6 @@ class ReviewTimeline(Timeline):
         self._draw_distance()
         self._draw_ticks()
         self.scene().prepareForPaint()  # left to the paint, this would ask for a second one
-
-    def _hide_rssi(self) -> None:
-        """Only once another row can stretch: with none, the layout shrinks and stays so."""
-        if self.rssi_plot.isVisible():
-            row = self.ci.items[self.rssi_plot][0][0]
-            for item in self.ci.rows[row].values():
-                item.hide()
-                item.setPreferredHeight(0)
-            self.ci.layout.setRowStretchFactor(row, 0)
 
     def _draw_distance(self) -> None:
         marks = self.walk.marks

@@ -1,13 +1,21 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
 from sightwalk.core.charts import Chart, Table
 from sightwalk.core.interference.library import Library
-from sightwalk.core.measurements import Sweeps, Walk, WalkInfo
-from sightwalk.core.report.interferers import interferers, survey
+from sightwalk.core.interference.results import DevicePower, History
+from sightwalk.core.interference.unknowns import Kind, Unknown
+from sightwalk.core.measurements import Sweeps, Unit, Walk, WalkInfo
+from sightwalk.core.report.air import SiteAir, survey
+from sightwalk.core.report.interferers import interferers
 from sightwalk.core.report.parts import Caution
+from sightwalk.core.simulate import demo_floor
 from sightwalk.core.simulate.emitters import wifi
-from sightwalk.core.simulate.scene import Placed, simulate_sweeps
-from tests.core.interference.helpers import DEVICES, clip, usual_library
+from sightwalk.core.simulate.floors import simulate_floor_walk, stop_and_go
+from sightwalk.core.simulate.scene import Placed, office, simulate_sweeps
+from tests.core.interference.helpers import DEVICES, clip, learned, usual_library
 
 
 def section(library, sweeps):
@@ -16,16 +24,39 @@ def section(library, sweeps):
 
 def test_with_no_library_it_has_the_unknowns_the_spectrum_and_the_channels():
     parts = section(Library(), clip(Placed(DEVICES["analog camera"], -55), seconds=20))
-    heard, advised, channels = (part for part in parts if isinstance(part, Table))
-    assert [row[1] for row in heard.rows] == ["Unknown 1: steady carrier, 2466 to 2470 MHz"]
-    assert advised.rows[0][1].startswith(
-        ("At 2.4 GHz, use channel 1,", "At 2.4 GHz, use channel 6,")
-    )
+    heard, channels, by_walk = (part for part in parts if isinstance(part, Table))
+    assert [row[0] for row in heard.rows] == ["Unknown steady carrier, 2466 to 2470 MHz"]
+    assert [row[1] for row in by_walk.rows] == ["Unknown 1: steady carrier, 2466 to 2470 MHz"]
+    (advised,) = (part for part in parts if isinstance(part, str) and "use channel" in part)
+    assert "use channel 1," in advised or "use channel 6," in advised
     assert {row[0] for row in channels.rows[-3:]} == {"11", "12", "13"}
-    assert [part.x_name for part in parts if isinstance(part, Chart)] == [
-        "Frequency (MHz)",
-        "Time (s)",
-    ]
+    assert [part.x_name for part in parts if isinstance(part, Chart)] == ["Frequency (MHz)"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [3, 4, 5])
+def test_of_all_that_a_walk_hears_only_what_was_planted_is_confirmed(seed):
+    route = stop_and_go(demo_floor.STOPS, 3.0)  # where the headset fades in and out
+    floor = replace(demo_floor.FLOOR, transmitter=None)
+    walk = simulate_floor_walk(floor, route, [*office(), *demo_floor.DEVICES], seed=seed)
+    planted = ["analog camera", "bluetooth", "microwave oven", "video sender"]
+    (site,) = survey(learned({name: DEVICES[name] for name in planted}), [walk]).sites
+    assert sorted(source.name for source in site.confirmed) == planted
+
+
+def test_an_unknown_is_doubted_only_if_it_never_shows_beside_the_device_that_it_is_like():
+    hopper = DevicePower("headset", True, -70, -95, 50, band_hz=(2400e6, 2482e6))
+    unknown = Unknown(Kind.HOPPER, 2402e6, 2484e6, -70, 0.3, evidence=60)
+
+    def doubt(*named):
+        power_dbm = np.where(np.isin(range(6), named), -70, -np.inf)[:, None]
+        unknown_dbm = np.where(np.arange(6) < 2, -70, -np.inf)[:, None]
+        history = History(np.zeros((6, 2)), power_dbm, [hopper], {}, [unknown], unknown_dbm)
+        site = SiteAir("", Unit.DBM, [(Walk(60, sweeps=clip()), history)])
+        return [source.doubt for source in site.sources if source.found is unknown]
+
+    assert doubt(2, 3, 4, 5) == ["it is probably headset, which was missed at those moments"]
+    assert doubt(1, 2, 3, 4) == [""]
 
 
 def test_a_device_outside_the_range_does_not_pass_for_absent():

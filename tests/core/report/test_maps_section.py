@@ -7,8 +7,9 @@ import pytest
 from PySide6.QtGui import QImage
 
 import sightwalk as sw
-from sightwalk.core.measurements import Note
-from sightwalk.core.report.content import report_on
+from sightwalk.core.measurements import Labels, Note, Sweeps
+from sightwalk.core.report.content import report_of
+from sightwalk.core.report.evidence import gather
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.floor_plans import FloorPlan, floor_plans, save_floor_plan
 from tests.core.interference.helpers import usual_library
@@ -32,12 +33,12 @@ def campaign(tmp_path_factory):
 
 
 def test_the_report_maps_each_layer_and_locates_the_interferer(campaign):
-    parts = report_on(campaign).parts
+    parts = report_of(gather(campaign)).sections
     maps = {part.title: part for part in parts if isinstance(part, sw.Map)}
     assert list(maps)[:4] == [
         "Wi-Fi link (RSSI)",
-        "My LOS labels",
-        "The model's guess",
+        "Line of sight, by the technician's labels",
+        "The model's verdict",
         "analog camera",
     ]
     assert [title for title, each in maps.items() if each.region] == ["analog camera"]
@@ -51,6 +52,14 @@ def test_the_report_maps_each_layer_and_locates_the_interferer(campaign):
     assert [name for each in stops for name in each.columns[1:]] == [
         *("Walk", "x (m)", "y (m)", "LOS, by label", "Model", "RSSI", "analog camera", "Notes")
     ]
+
+
+def test_with_no_labels_the_models_map_is_a_guess_and_no_finding(tmp_path):
+    sw.write_walk(tmp_path / "a.h5", replace(walk(), labels=Labels(), sweeps=Sweeps.empty()))
+    content = report_of(gather(tmp_path))
+    titles = [part.title for part in content.sections if isinstance(part, sw.Map)]
+    assert titles == ["Wi-Fi link (RSSI)", "The model's guess"]
+    assert "Where is the link blocked?" not in [getattr(p, "text", "") for p in content.findings]
 
 
 def test_a_masked_hand_over_has_the_plan_and_the_maps_and_maps_the_same(campaign, tmp_path, qapp):

@@ -5,9 +5,9 @@ import pytest
 from sightwalk.core.charts import Chart, Table
 from sightwalk.core.measurements import MarksFrom, Unit, WalkInfo
 from sightwalk.core.pathloss.fitting import fit_path_loss
-from sightwalk.core.report.interferers import survey
-from sightwalk.core.report.parts import Heading
-from sightwalk.core.report.path_loss import path_loss
+from sightwalk.core.report.air import survey
+from sightwalk.core.report.parts import Anchor, Heading
+from sightwalk.core.report.path_loss import fits_of, path_loss
 from sightwalk.core.walks.opening import open_walks
 from sightwalk.core.wording import LINK
 from tests.core.interference.helpers import usual_library
@@ -17,10 +17,10 @@ from tests.core.pathloss.test_groups import CAMERA, camera_walk, link_walk_past_
 
 def sections(walks):
     selection, library, found = open_walks(walks, tables=True), usual_library(), {}
-    for part in path_loss(library, selection, survey(library, selection)):
+    for part in path_loss(list(fits_of(library, selection, survey(library, selection)))):
         if isinstance(part, Heading):
             parts = found[part.text] = []
-        else:
+        elif not isinstance(part, Anchor):
             parts.append(part)
     return found
 
@@ -30,8 +30,11 @@ def test_unlike_links_stand_side_by_side_as_in_python():
     parts = sections(walks)[LINK]
     laws, reach, files = (part for part in parts if isinstance(part, Table))
     assert [row[0] for row in laws.rows] == ["2.4 GHz, dBm", "5 GHz, uncalibrated"]
-    for law, far, row in zip(laws.rows, reach.rows, fit_path_loss(walks).table().rows, strict=True):
-        assert [*law, *far[1:3]] == row
+    printed = fit_path_loss(walks).table().rows
+    assert laws.rows == [row[:-2] for row in printed]
+    good, lost = reach.rows  # the uncalibrated link was never lost, and has no level to reach
+    assert good[1:3] == fit_path_loss(walks, target_dbm=-67).table().rows[0][-2:]
+    assert lost[1:3] == printed[0][-2:]
     assert files.rows == [["walk 1, walk 2", "Fitted"]]
     assert sum(isinstance(part, Chart) for part in parts) == 1
 
@@ -39,7 +42,7 @@ def test_unlike_links_stand_side_by_side_as_in_python():
 @pytest.mark.parametrize("stated", [None, MarksFrom(CAMERA)])
 def test_a_device_is_fitted_from_its_own_walk_and_the_others_are_named(stated):
     own = replace(camera_walk(), info=WalkInfo(marks_from=stated))
-    laws, *_, files = sections([link_walk_past_a_far_camera(1), own])[CAMERA]
+    _, laws, *_, files = sections([link_walk_past_a_far_camera(1), own])[CAMERA]
     assert float(laws.rows[0][1]) == pytest.approx(3.6, abs=0.3)
     assert [row[0] for row in files.rows] == ["walk 2", "walk 1"]
 

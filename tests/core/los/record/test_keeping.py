@@ -18,7 +18,8 @@ from sightwalk.core.los.record.keeping import track_record, update_record
 from sightwalk.core.los.record.standing import read_record
 from sightwalk.core.los.scoring import stop_verdicts
 from sightwalk.core.measurements import Label, Labels
-from sightwalk.core.report.content import report_on
+from sightwalk.core.report.content import report_of
+from sightwalk.core.report.evidence import gather
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.campaign.handover import hand_over
 from sightwalk.core.walks.campaign.record_file import RadioKind, read_scored_walks
@@ -173,7 +174,7 @@ def test_a_masked_hand_over_carries_the_record_of_its_own_walks(tmp_path):
 def test_info_and_the_report_show_it(tmp_path, sightwalk):
     add(tmp_path, 0, 1)
     Campaign(tmp_path).update(site="Hall")
-    parts = [getattr(part, "text", part) for part in report_on(tmp_path).parts]
+    parts = [getattr(part, "text", part) for part in report_of(gather(tmp_path)).sections]
     assert not (tmp_path / RECORD_FILE).exists()
     record = track_record(tmp_path, keep=True)
     assert record.summary in parts

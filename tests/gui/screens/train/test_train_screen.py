@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 from PySide6.QtCore import Qt
 
-from sightwalk.core.los.record.standing import CampaignRecord
 from sightwalk.core.measurements import Label, Labels, WalkInfo
-from sightwalk.core.report.line_of_sight import line_of_sight
+from sightwalk.core.report.line_of_sight import CheckedModel, line_of_sight
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE
+from sightwalk.core.walks.opening import open_walks
 from sightwalk.core.walks.walk_file import write_walk
 from sightwalk.gui.api import report
 from sightwalk.gui.screens.review.predictor import BackgroundPredictor
@@ -168,7 +168,8 @@ def test_the_report_draws_no_curve_from_the_models_own_walks(qapp, tmp_path):
     assert str(model.card.scores) in page
 
     def titles(walks):
-        parts = line_of_sight(model, CampaignRecord(), walks)
+        selection = open_walks(walks)
+        parts = line_of_sight(CheckedModel.of(model, tmp_path, selection), selection.inputs)
         return [part.title for part in parts if hasattr(part, "title")]
 
     assert "ROC" not in titles(small_walks(3))

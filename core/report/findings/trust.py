@@ -1,0 +1,68 @@
+"""How far the line-of-sight indicator can be trusted."""
+
+from collections.abc import Iterator
+
+from sightwalk.core.los.evaluation.metrics import Scores
+from sightwalk.core.los.evaluation.results import Evaluation
+from sightwalk.core.report.line_of_sight import (
+    LINE_OF_SIGHT,
+    ON_THESE_WALKS,
+    TRACK_RECORD,
+    CheckedModel,
+)
+from sightwalk.core.report.parts import Answer, CrossReference
+from sightwalk.core.report.phrases import percent, sentences, span
+from sightwalk.core.wording import count
+
+_RELIABLE = 0.8  # a judgement, of the interval's lower end
+
+
+def findings(indicator: CheckedModel | None) -> Iterator[Answer]:
+    """Go by these walks or by the track record, whichever has more walks that were new to it."""
+    if not indicator:
+        return
+    card, evaluation = indicator.model.card, indicator.evaluation
+    record = next((each for each in indicator.record.of_model(card) if each.scores), None)
+    simulated = "It was trained on simulation alone." * card.simulated
+    if isinstance(evaluation, Evaluation) and len(evaluation.by_walk) >= (
+        record.walks if record else 0
+    ):
+        scored = sentences(_scored(evaluation.scores, len(evaluation.by_walk)), _rival(evaluation))
+        link = CrossReference("Scores", ON_THESE_WALKS)
+        yield Answer(_verdict(evaluation.scores), sentences(scored, simulated), link)
+    elif record and record.scores:
+        scored = _scored(record.scores, record.walks)
+        link = CrossReference("Scores", TRACK_RECORD)
+        yield Answer(_verdict(record.scores), sentences(scored, simulated), link)
+    else:
+        why = "That takes walks that are new to it, with both clear and blocked stretches labelled."
+        if card.scores and not card.simulated:
+            simulated = f"In training, on data held back, it was {_right(card.scores)}."
+        answer = "It has not been tested here, so take its verdicts as guesses."
+        yield Answer(answer, sentences(why, simulated), CrossReference("Scores", LINE_OF_SIGHT))
+
+
+def _verdict(scores: Scores) -> str:
+    low, high = scores.interval
+    if low <= 0.5:
+        return "Do not rely on it yet." if high >= _RELIABLE else "Do not rely on it."
+    return "It can be relied on here." if low >= _RELIABLE else "Take it as a guide, not as proof."
+
+
+def _scored(scores: Scores, walks: int) -> str:
+    return (
+        f"On {count(walks, 'labelled walk')} that it had not learned from, it was "
+        f"{_right(scores)}, where a coin gets 50%."
+    )
+
+
+def _rival(evaluation: Evaluation) -> str:
+    baseline = evaluation.whole_baseline
+    if not baseline or baseline.balanced_accuracy < evaluation.scores.balanced_accuracy:
+        return ""
+    return f"Signal strength alone did as well: {percent(baseline.balanced_accuracy)}."
+
+
+def _right(scores: Scores) -> str:
+    interval = span((100 * end for end in scores.interval), "%")
+    return f"right {percent(scores.balanced_accuracy)} of the time (95% interval {interval})"
