@@ -51,7 +51,8 @@ class LiveSession:
     def start(self) -> None:
         """Let the models load. Until then the window has the processor to itself."""
         for worker in self._workers:
-            worker.start()
+            if worker.ident is None:
+                worker.start()
 
     def set_paused(self, paused: bool) -> None:
         """Rest the analyses, as while nobody can see them. Recording goes on."""

@@ -14,6 +14,7 @@ from sightwalk.core.formats.sidecar_names import find_sidecar, sidecar_path
 from sightwalk.core.formats.walk_csv import packet_table, sweep_table
 from sightwalk.core.measurements import Labels, Note, Walk
 from sightwalk.core.measurements.packets import layouts_to_state
+from sightwalk.core.progress import advance
 from sightwalk.core.radios.radio import ByteOrder
 from sightwalk.core.radios.registry import DEFAULT_RADIO, radio_title
 from sightwalk.core.storage import check_writable, written_whole
@@ -59,6 +60,7 @@ def export_walk(
             _write(draft, (packet_table if len(walk.packets) else sweep_table)(walk))
         for other, name in others.items():
             _write(other, beside[name])
+        advance(f"Writing {path.name}", 1.0)  # the last moment at which cancelling leaves no file
     if outdated:
         spectrum.unlink()
     return [path, *beside]

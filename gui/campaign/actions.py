@@ -22,8 +22,8 @@ from sightwalk.gui.campaign.plan_dialog import PlanDialog
 from sightwalk.gui.screens.map.floors import PLAN_SUFFIXES
 from sightwalk.gui.screens.tabs import MAP, PATH_LOSS, Screens
 from sightwalk.gui.services.settings import Settings
-from sightwalk.gui.services.tasks import Tasks
-from sightwalk.gui.services.workspace import Workspace, campaigns_folder
+from sightwalk.gui.services.tasks import CancelledByUserError, Tasks
+from sightwalk.gui.services.workspace import Workspace
 from sightwalk.gui.widgets.banners import Banners, Message
 from sightwalk.gui.widgets.basics import label
 from sightwalk.gui.widgets.dialogs import (
@@ -55,7 +55,8 @@ class CampaignActions:
         await self._screens.release()
         self._banners.clear("notice", "failure", "campaign")
         await self._workspace.open(folder)
-        self._settings.remember_campaign(self._workspace.folder)
+        if not self._workspace.is_demo:  # or tomorrow's real walks would go into it
+            self._settings.remember_campaign(self._workspace.folder)
 
     async def open(self, path: Path) -> None:
         """Open a folder as the campaign, a picture as a floor plan, or a walk for review."""
@@ -97,9 +98,7 @@ class CampaignActions:
     async def new_campaign(self) -> None:
         before = self._workspace.campaign
         plan = Plan(operator=before.plan.operator if before else "")
-        dialog = PlanDialog(
-            self._window, plan, before.folder.parent if before else campaigns_folder()
-        )
+        dialog = PlanDialog(self._window, plan, self._workspace.shelf)
         if await accepted(dialog):
             folder, changes = dialog.folder(), dialog.changes()
             folder.mkdir(parents=True, exist_ok=True)
@@ -107,7 +106,7 @@ class CampaignActions:
             await self.open(folder)
 
     async def choose_campaign(self) -> None:
-        start = self._workspace.folder.parent
+        start = self._workspace.shelf
         if folder := await ask_folder(self._window, "Open a campaign's folder", start):
             await self.open(folder)
 
@@ -168,7 +167,8 @@ class CampaignActions:
 
     async def report(self) -> None:
         folder, kinds = self._folder_with_walks(), {".html": "Web page", ".pdf": "PDF"}
-        if path := await ask_save(self._window, "Save the report", folder / "report", kinds):
+        start = (Path.home() if self._workspace.is_demo else folder) / "report"
+        if path := await ask_save(self._window, "Save the report", start, kinds):
             work = in_child("The report", report, folder, path, force=True)
             await self._write("the report", path, work)
 
@@ -183,13 +183,14 @@ class CampaignActions:
             work = asyncio.to_thread(
                 lambda: export_walk(open_walk(source), path, force=path.exists())
             )
-            await self._write("the export", path, work, cancellable=False)
+            await self._write("the export", path, work)
 
     async def hand_over(self) -> None:
         folder = self._folder_with_walks()
-        dialog = HandOverDialog(self._window, folder.with_name(f"{folder.name} hand-over"))
+        dialog = HandOverDialog(self._window, self._workspace.shelf / f"{folder.name} hand-over")
         if await accepted(dialog):
             target, masked = dialog.target.path, dialog.masked.isChecked()
+            target.parent.mkdir(parents=True, exist_ok=True)
             work = in_child("The hand-over", hand_over, folder, target, mask_addresses=masked)
             await self._write("the hand-over", target, work)
 
@@ -198,17 +199,12 @@ class CampaignActions:
             raise NotEnoughDataError("This campaign has no walks yet. Record one first.")
         return self._workspace.folder
 
-    async def _write(
-        self, what: str, path: Path, work: Awaitable[object], *, cancellable: bool = True
-    ) -> None:
-        job = asyncio.ensure_future(work)
-        cancel = {"Cancel": job.cancel} if cancellable else {}
+    async def _write(self, what: str, path: Path, work: Awaitable[object]) -> None:
         self._banners.clear("failure", what)
-        self._banners.post(what, Message(f"Writing {what}…", offers=cancel, dismissible=False))
         try:
-            made = await job
-        finally:
-            self._banners.post(what, None)
+            made = await Tasks.of(self._window).watch(what, f"Writing {what}", work, at_once=True)
+        except CancelledByUserError:
+            return
         shown = QUrl.fromLocalFile(path if path.suffix in {".html", ".pdf"} else path.parent)
         offers = {"Open": lambda: QDesktopServices.openUrl(shown)}
         inputs = made if isinstance(made, Inputs) else Inputs()

@@ -33,6 +33,7 @@ from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.theme import current_theme
 from sightwalk.gui.services.workspace import Workspace
 from sightwalk.gui.widgets.basics import (
+    ElidedLabel,
     OrAdvice,
     button,
     column,
@@ -54,6 +55,7 @@ class WalkList(QListWidget):
         super().__init__()
         self.entries: list[ListedFile] = []
         self.recording: Path | None = None
+        self.setAccessibleName("Walks")
         self.setItemDelegate(_Row(self))
         self.setUniformItemSizes(True)
         self.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
@@ -100,6 +102,8 @@ class _Row(QStyledItemDelegate):
         painter.save()
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(option.rect, QColor(theme.selected))
+        if option.state & QStyle.StateFlag.State_HasFocus:
+            painter.fillRect(option.rect.adjusted(0, 0, 3 - option.rect.width(), 0), theme.accent)
         health, colour = self._health(entry)
         painter.setPen(QColor(colour))
         painter.drawText(top, Qt.AlignmentFlag.AlignRight, health)
@@ -162,8 +166,8 @@ class CampaignPanel(QFrame):
         super().__init__()
         self._workspace, self._release = workspace, release
         self.setProperty("role", "card")
-        self.setMinimumWidth(190)
-        self.name, self.totals = label("", "title", wrap=True), label("", "muted", wrap=True)
+        self.setMinimumWidth(184)
+        self.name, self.totals = ElidedLabel("title"), label("", "muted", wrap=True)
         self.skipped = button("", tasks.starter(self._explain_skipped))
         self._skipped_lines: list[str] = []
         self.walks = WalkList()
@@ -199,14 +203,16 @@ class CampaignPanel(QFrame):
 
     def _show(self) -> None:
         campaign, entries = self._workspace.campaign, self._workspace.entries
-        self.name.setText(campaign.name if campaign else "None open")
-        self.name.setToolTip(tooltip(str(campaign.folder)) if campaign else "")
+        name = campaign.name if campaign else "None open"
+        self.name.say(name, f"{name}\n{campaign.folder}" if campaign else "")
         # An export or an imported log beside its walk is no walk of its own.
         listed = [e for e in entries if not e.copy_of or e.identity.id]
         self.walks.show_entries(listed, self._workspace.selected)
         self._show_skipped()
         if entries:
             self._list.show_content()
+        elif campaign and not self._workspace.listing.paths:
+            self._list.advise("Reading the walks…")
         elif campaign:
             self._list.advise("No walks yet. Press Record: each walk is named and saved for you.")
         else:
@@ -214,7 +220,7 @@ class CampaignPanel(QFrame):
         total, taken = totals(entries), totals(e for e in entries if not e.left_out)
         self.totals.setText(
             f"{count(total.walks, 'walk')}, {clock(total.seconds)}\n"
-            f"● LOS {clock(taken.los_s)}   ■ NLOS {clock(taken.nlos_s)}"
+            f"● LOS {clock(taken.los_s)}  ■ NLOS {clock(taken.nlos_s)}"
             if total.walks
             else ""
         )

@@ -14,13 +14,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Output:
-    from platformdirs import user_data_path
-
     from sightwalk.gui.application import run_window
     from sightwalk.gui.services.settings import Settings
+    from sightwalk.gui.services.workspace import demo_folder
     from sightwalk.gui.window.demo import begin_demo
 
-    folder = arguments.folder or user_data_path("sightwalk", appauthor=False) / "Demo"
+    folder = arguments.folder or demo_folder()
     with ExitStack() as instruments:
         # Settings of its own, so that the next real walk is not recorded into the demo's folder.
         run_window(Settings("demo"), lambda window: begin_demo(window, folder, instruments))

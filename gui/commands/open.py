@@ -11,7 +11,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "path", nargs="?", type=Path, metavar="PATH", help="a campaign, a walk or a floor plan"
     )
-    sources = "a device, udp://HOST:PORT, tcp://HOST:PORT, or a file to replay"
+    sources = "esp32:PORT, a device, udp://HOST:PORT, tcp://HOST:PORT, or a file to replay"
     parser.add_argument("--csi", default="", metavar="SOURCE", help=sources)
     parser.add_argument("--analyzer", default="", metavar="SOURCE", help="a serial port, or a file")
     parser.add_argument("--record", action="store_true", help="start a walk at once")

@@ -20,7 +20,7 @@ from sightwalk.core.measurements import Stream, format_address
 from sightwalk.core.radios.registry import RADIOS
 from sightwalk.core.wording import metres
 from sightwalk.gui.services.tasks import Tasks
-from sightwalk.gui.widgets.basics import button, card, column, form, label, row, say
+from sightwalk.gui.widgets.basics import button, card, column, form, label, named, row, say
 from sightwalk.gui.widgets.dialogs import Dialog, ask_open
 from sightwalk.gui.widgets.fields import NumberField
 
@@ -58,10 +58,15 @@ class SourceField(QWidget):
         self._examples = _examples(stream)
         self.choice = QComboBox(editable=True)
         self.choice.setEditText(source)
+        self.choice.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.setFocusProxy(self.choice)
         if typed := self.choice.lineEdit():
             typed.setPlaceholderText("None")
         self.about = label("", "muted", wrap=True)
-        self.about.setMinimumHeight(40)
+        self.about.setMinimumHeight(32)
+        self.about.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.choice.editTextChanged.connect(self._describe)
         replay = button("Replay a file…", lambda: Tasks.of(self).start(self._browse()))
         self.setLayout(column(row((self.choice, 1), replay), self.about, spacing=4))
@@ -110,7 +115,7 @@ class ConnectDialog(Dialog):
         )
         self.buttons.insertWidget(0, button("Look again", self._look))
         self.buttons.insertWidget(1, self.listen)
-        self.setMinimumWidth(700)
+        self.setMinimumWidth(760)
         self._look()
         for changed in (
             self.analyzer.choice.editTextChanged,
@@ -164,27 +169,29 @@ class ConnectDialog(Dialog):
         self.band = QComboBox()
         self.band.addItems([*BANDS, _CUSTOM, _OWN_RANGE])
         self.start, self.stop = (NumberField(None, 9999, unit="MHz", decimals=3) for _ in range(2))
-        self.points = NumberField(None, MAX_POINTS, unset="Automatic")
-        self.resolution = QComboBox()
+        self.points = named(NumberField(None, MAX_POINTS, unset="Automatic"), "Points")
+        self.resolution = named(QComboBox(), "Resolution")
         self.resolution.addItem("Automatic", None)
         for khz in RESOLUTIONS_KHZ:
             self.resolution.addItem(f"{khz:g} kHz (tinySA)", khz)
         self.sweep_time = label("", "muted", wrap=True)
-        self.sweep_time.setMinimumHeight(40)
+        self.sweep_time.setMinimumHeight(32)
         self.sweep_time.setAlignment(Qt.AlignmentFlag.AlignTop)
         shown = sweep or next(iter(BANDS.values()))
         self._show_range(shown)
         self.points.setValue(shown.points or 0)
         self.resolution.setCurrentIndex(max(0, self.resolution.findData(shown.resolution_khz)))
         plain = replace(shown, points=None, resolution_khz=None)
-        named = next((name for name, band in BANDS.items() if band == plain), _CUSTOM)
+        band_name = next((name for name, band in BANDS.items() if band == plain), _CUSTOM)
         self.band.currentTextChanged.connect(self._follow_band)
-        self.band.setCurrentText(_OWN_RANGE if self._before.analyzer and not sweep else named)
+        self.band.setCurrentText(_OWN_RANGE if self._before.analyzer and not sweep else band_name)
         self._follow_band(self.band.currentText())
         fields: dict[str, QWidget | QLayout] = {
             "Port": self.analyzer,
             "Band": self.band,
-            "Range": row((self.start, 1), label("to"), (self.stop, 1)),
+            "Range": row(
+                (named(self.start, "Start"), 1), label("to"), (named(self.stop, "Stop"), 1)
+            ),
             "Points": row((self.points, 1), label("Resolution"), (self.resolution, 1)),
             "Sweep time": self.sweep_time,
         }

@@ -111,9 +111,9 @@ class PreflightDialog(Dialog):
         self.rows: list[tuple[QLabel, QLabel]] = []
         test = button("Test the alarm", lambda: sounds.play(Sound.ALARM))
         about = label("Checked again every second.", "muted")
-        below = row(label("Distances from"), (marks_from, 1), test, STRETCH, about)
-        super().__init__(parent, "Pre-flight", "Record", self._grid, below)
-        self.setMinimumWidth(860)
+        super().__init__(parent, "Pre-flight", "Record", self._grid, STRETCH, about)
+        self.buttons.insertLayout(0, row(label("Distances from"), (marks_from, 1), test))
+        self.setMinimumWidth(880)
         self.setProperty("walk_keys", True)
         self.cancel_button.setText("Close")
 
@@ -134,7 +134,6 @@ class PreflightDialog(Dialog):
                 say(finding, check.finding, "muted")
             else:
                 say(finding, f"{check.finding} {check.fix}")
-        self.setMinimumHeight(self.heightForWidth(max(self.width(), self.minimumWidth())))
         ready = all(check.passed for check in required)
         say(self.accept_button, "Record" if ready else "Record anyway", "primary" if ready else "")
 

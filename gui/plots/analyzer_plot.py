@@ -67,6 +67,7 @@ class AnalyzerPlot(Canvas):
 
     def __init__(self) -> None:
         super().__init__()
+        self.setAccessibleName("Spectrum and waterfall")
         self.statistics = SpectrumStatistics(np.array([2400e6]))
         self.markers, self.unit = Markers(self.statistics), Unit.DBM
         self.traces, self.density_shown = set(Trace), True

@@ -27,6 +27,7 @@ from sightwalk.gui.widgets.dialogs import ask_save
 AXIS_WIDTH, AXIS_HEIGHT = 50, 36
 _KINDS = {".png": "PNG picture", ".svg": "SVG drawing"}
 _PIXELS_PER_POINT = 2
+_TICKS_HEIGHT = 32  # under which a plot's numbers would overprint
 
 
 class Canvas(QuickView):
@@ -117,7 +118,10 @@ class Plot(pg.PlotItem):
         self.setTitle(escape(self._title) or None, color=theme.text, size="13px", bold=True)
 
     def _fit_name(self) -> None:
-        """Drop the last word of the y axis's name, rather than run into the next plot."""
+        """Drop the last word of the y axis's name, and then its numbers, rather than overprint."""
+        axis, has_room = self.getAxis("left"), self.height() >= _TICKS_HEIGHT
+        if axis.style["showValues"] != has_room:
+            axis.setStyle(showValues=has_room)
         cramped = QFontMetrics(small_font()).horizontalAdvance(self._names[1]) + 6 > self.height()
         if cramped != self._cramped:
             self._cramped = cramped

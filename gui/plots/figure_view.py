@@ -32,6 +32,7 @@ class FigureView(Canvas):
 
     def show_figure(self, figure: Chart | Heatmap) -> None:
         self.figure = figure
+        self.setAccessibleName(figure.title or f"{figure.y_name} against {figure.x_name}")
         self.plot.clear()
         self.plot.set_names(figure.x_name, figure.y_name, figure.title if self._titled else "")
         self.plot.invertY(isinstance(figure, Heatmap))

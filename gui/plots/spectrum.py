@@ -60,6 +60,7 @@ class PeakImage(LevelImage):
 class SpectrumView(Canvas):
     def __init__(self, history_s: float) -> None:
         super().__init__()
+        self.setAccessibleName("Spectrum waterfall")
         self._history_s = history_s
         self._mhz, self._power_range = (0.0, 0.0), (-105.0, -60.0)
         self._trace = self.add_plot(0)

@@ -37,6 +37,7 @@ _MEANINGS = {
     CsiView.DELAY: "By ns after the peak. Echoes belong above it; below, re and im may be swapped",
 }
 _RSSI_STRETCH = 5
+_SPECTRUM_STRETCH = 6
 
 
 class Timeline(Canvas):
@@ -47,6 +48,7 @@ class Timeline(Canvas):
 
     def __init__(self, time_name: str, theme: Theme | None = None) -> None:
         super().__init__(theme)
+        self.setAccessibleName("CSI and labels over time")
         self.view_s = (0.0, 1.0)
         self.csi_view = CsiView.AMPLITUDE
         self.plots: list[Plot] = []
@@ -142,6 +144,12 @@ class Timeline(Canvas):
                 item.setPreferredHeight(0)
             self.ci.layout.setRowStretchFactor(row, 0)
 
+    def set_spectrum_shown(self, shown: bool) -> None:
+        if self._spectrum and self._spectrum[0].isVisible() != shown:
+            for item in self.ci.rows[_SPECTRUM_ROW].values():
+                item.setVisible(shown)
+            self.ci.layout.setRowStretchFactor(_SPECTRUM_ROW, _SPECTRUM_STRETCH * shown)
+
     def show_labels(self, labels: Labels, gaps: Sequence[Gap] = ()) -> None:
         bars = label_bars(labels) + [(gap.start_s, gap.end_s, Fill.GAP) for gap in gaps]
         self.label_strip.show_bars(bars)
@@ -231,7 +239,7 @@ class Timeline(Canvas):
         return low, high
 
     def _add_spectrum(self) -> tuple[Plot, LevelImage, ColourScale]:
-        plot = self.add_row(_SPECTRUM_ROW, "MHz", stretch=6)
+        plot = self.add_row(_SPECTRUM_ROW, "MHz", stretch=_SPECTRUM_STRETCH)
         picture, scale = LevelImage(self.theme), ColourScale(self.theme)
         plot.addItem(picture, ignoreBounds=True)
         scale.setPreferredHeight(0)

@@ -19,8 +19,9 @@ from sightwalk.gui.services.settings import Settings
 from sightwalk.gui.services.sounds import Sounds
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.workspace import Workspace
-from sightwalk.gui.widgets.basics import column, holding
+from sightwalk.gui.widgets.basics import column
 from sightwalk.gui.widgets.choices import device_names
+from sightwalk.gui.widgets.scroller import Filling, Scroller
 
 if TYPE_CHECKING:
     from sightwalk.gui.screens.interference.screen import InterferenceScreen
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 NAMES = ("Live", "Review", "Train", "Interference", "Path loss", "Map")
 LIVE, REVIEW, TRAIN, INTERFERENCE, PATH_LOSS, MAP = range(len(NAMES))
 _NARROW_PX = 940
+_LEAST_HEIGHT_PX = 410  # under which plots cannot be read, so a screen scrolls instead
 Screen = TypeVar("Screen", bound=QWidget)
 
 
@@ -53,10 +55,12 @@ class Screens(QTabWidget):
         self.floors = Floors(session.annotations, workspace, settings, tasks)
         self._slots = [column() for _ in NAMES]
         self._needs: list[QSize] = []  # for room, when it was last laid out
+        self._cover: QWidget | None = None
         self._reviewed: ReviewScreen | None = None
-        for name, slot in zip(NAMES, self._slots, strict=True):
+        self._pages = [Scroller(Filling(slot, _LEAST_HEIGHT_PX)) for slot in self._slots]
+        for name, slot, page in zip(NAMES, self._slots, self._pages, strict=True):
             slot.setContentsMargins(0, 8, 0, 0)
-            self.addTab(holding(slot), name)
+            self.addTab(page, name)
         self.live = self._placed(LIVE, live)
         self.currentChanged.connect(self._enter)
         workspace.selection_changed.connect(self._review_chosen)
@@ -116,6 +120,13 @@ class Screens(QTabWidget):
         """Whether the screen that is showing has the label, notes and Record."""
         return self.currentIndex() in (LIVE, MAP)
 
+    def show_instead_of_live(self, page: QWidget | None) -> None:
+        """With None, bring the Live screen back."""
+        if self._cover:
+            self._cover.hide()
+        self._cover = page and self._placed(LIVE, page)
+        self.live.setVisible(page is None)
+
     def show_walk(self, path: Path) -> None:
         self._workspace.select([path])
         self.setCurrentIndex(REVIEW)
@@ -140,7 +151,7 @@ class Screens(QTabWidget):
 
     def minimumSizeHint(self) -> QSize:
         """The buttons beside the tabs do not count, since they give way."""
-        width = max(slot.minimumSize().width() for slot in self._slots)
+        width = max(page.minimumSizeHint().width() for page in self._pages)
         return QSize(width, super().minimumSizeHint().height())
 
     def event(self, event: QEvent) -> bool:

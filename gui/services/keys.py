@@ -13,7 +13,7 @@ from sightwalk.core.live.annotations import Action
 from sightwalk.core.system.clock import now
 from sightwalk.gui.services.settings import Settings
 from sightwalk.gui.services.theme import application
-from sightwalk.gui.widgets.basics import STRETCH, button, form, label, row
+from sightwalk.gui.widgets.basics import STRETCH, button, form, label, named, row
 from sightwalk.gui.widgets.dialogs import Dialog
 from sightwalk.gui.widgets.fields import DECIMAL_SIGNS, NumberField
 
@@ -134,7 +134,10 @@ class Keys(QObject):
 
 class KeysDialog(Dialog):
     def __init__(self, parent: QWidget, bindings: Bindings) -> None:
-        self.fields = {action: (_field(), _field()) for action in Action}
+        self.fields = {
+            action: (_field(action.meaning), _field(f"{action.meaning}, second key"))
+            for action in Action
+        }
         keys = form({action.meaning: row(*fields) for action, fields in self.fields.items()})
         self._show(bindings)
         advice = label("Click a field, then press the key or the clicker's button.", "muted")
@@ -163,5 +166,5 @@ def _key_in(field: QKeySequenceEdit) -> str:
     return field.keySequence().toString().replace("Shift+", "")
 
 
-def _field() -> QKeySequenceEdit:
-    return QKeySequenceEdit(maximumSequenceLength=1, clearButtonEnabled=True)
+def _field(name: str) -> QKeySequenceEdit:
+    return named(QKeySequenceEdit(maximumSequenceLength=1, clearButtonEnabled=True), name)

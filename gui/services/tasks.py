@@ -3,18 +3,34 @@
 import asyncio
 import sys
 from collections.abc import Awaitable, Callable
-from typing import Any
+from dataclasses import replace
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from sightwalk.core.errors import SightwalkError, explain
+from sightwalk.core.progress import watched
+from sightwalk.gui.widgets.banners import Message
+
+Value = TypeVar("Value")
+_SHOWN_EVERY_S = 0.25
+_LONG_S = 0.8  # a judgement: a banner for anything quicker would only flicker
+
+
+class CancelledByUserError(SightwalkError):
+    pass
+
+
+class _AbandonedError(Exception):
+    """Ends a thread whose result nobody waits for. A `SightwalkError` would only skip a walk."""
 
 
 class Tasks(QObject):
     """Blocking work belongs inside a task, in `await asyncio.to_thread(...)`."""
 
     failed = Signal(str)  # one line, for the banner
+    progressed = Signal(str, object)  # a topic, and its Message, or None once the work has ended
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -50,6 +66,39 @@ class Tasks(QObject):
     def starter(self, work: Callable[[], Awaitable[object]]) -> Callable[[], None]:
         """Make a slot that starts `work`."""
         return lambda: self.start(work())
+
+    async def watch(
+        self, topic: str, doing: str, work: Awaitable[Value], *, at_once: bool = False
+    ) -> Value:
+        """Await work that may be long, under a banner with its progress and Cancel.
+
+        Once it is cancelled, by either means, a thread of the work ends at its next `advance`.
+        """
+        step, ended = ("", 0.0), False
+
+        def hear(stage: str, fraction: float) -> None:
+            nonlocal step
+            if ended:
+                raise _AbandonedError
+            step = stage, fraction
+
+        with watched(hear):
+            job = asyncio.ensure_future(work)
+        message = Message(f"{doing}…", offers={"Cancel": job.cancel}, dismissible=False)
+        try:
+            if not at_once:
+                await asyncio.wait([job], timeout=_LONG_S)
+            while not job.done():
+                self.progressed.emit(topic, replace(message, progress=step))
+                await asyncio.wait([job], timeout=_SHOWN_EVERY_S)
+        finally:
+            ended = True
+            self.progressed.emit(topic, None)
+            if job.cancel():
+                await asyncio.wait([job])  # a child process is ended, and its drafts removed
+        if job.cancelled():
+            raise CancelledByUserError(f"{doing} was cancelled.")
+        return job.result()
 
     async def cancel_all(self) -> None:
         """Cancel every task but the caller, and wait until they have cleaned up."""

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from platformdirs import user_documents_path
+from platformdirs import user_data_path, user_documents_path
 from PySide6.QtCore import QObject, Signal
 
 from sightwalk.core.errors import SightwalkError, explain
@@ -24,6 +24,10 @@ from sightwalk.gui.services.learning import CampaignState, Learning
 
 def campaigns_folder() -> Path:
     return user_documents_path() / "Sightwalk"
+
+
+def demo_folder() -> Path:
+    return user_data_path("sightwalk", appauthor=False) / "Demo"
 
 
 class Workspace(QObject):
@@ -51,6 +55,17 @@ class Workspace(QObject):
     def folder(self) -> Path:
         """Where new walks go. With no campaign open, they are kept all the same."""
         return self.campaign.folder if self.campaign else campaigns_folder() / "Unfiled"
+
+    @property
+    def shelf(self) -> Path:
+        """Where other campaigns and hand-overs go: beside this one, unless nobody looks there."""
+        parent = self.folder.parent
+        hidden = any(part.startswith(".") for part in parent.parts)
+        return campaigns_folder() if hidden or self.is_demo else parent
+
+    @property
+    def is_demo(self) -> bool:
+        return self.folder == demo_folder().resolve()
 
     @property
     def entries(self) -> Sequence[ListedFile]:

@@ -1,31 +1,28 @@
 """Labels, buttons, tables and layouts in the house style. A `role` picks a rule in theme.qss."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from typing import TypeVar
 
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QKeySequence, QPainter, QPaintEvent, QShortcut, Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFormLayout,
     QFrame,
     QHBoxLayout,
-    QHeaderView,
     QLabel,
     QLayout,
     QMenu,
     QPushButton,
     QSizePolicy,
     QStackedWidget,
-    QTreeWidget,
-    QTreeWidgetItem,
     QVBoxLayout,
     QWidget,
 )
 
-from sightwalk.core.charts import Table
-
 STRETCH = None
 _MIDDLE = Qt.AlignmentFlag.AlignVCenter
+Control = TypeVar("Control", bound=QWidget)
 
 # A widget or layout; the same with a stretch factor; or STRETCH for empty space.
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
@@ -35,7 +32,15 @@ def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
     """Make a label that never takes a user's text for markup."""
     made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     made.setProperty("role", role)
+    if wrap:
+        made.setMinimumWidth(40)  # or a name with nowhere to break would widen the window
     return made
+
+
+def named(control: Control, name: str) -> Control:
+    """Give a control that shows no words of its own a name, for screen readers."""
+    control.setAccessibleName(name)
+    return control
 
 
 def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
@@ -85,10 +90,12 @@ def column(*parts: Part, margin: int = 0, spacing: int = 8) -> QBoxLayout:
 
 def form(fields: Mapping[str, QWidget | QLayout | None]) -> QFormLayout:
     """Put each field beside its name, and leave out any that is None."""
-    layout = QFormLayout()
+    layout = QFormLayout(verticalSpacing=6)
     for name, field in fields.items():
         if field is not None:
             layout.addRow(name, field)
+        if isinstance(field, QWidget):
+            named(field.focusProxy() or field, name)
     return layout
 
 
@@ -157,18 +164,27 @@ def draw_elided(
 class ElidedLabel(QLabel):
     """Plain text that takes the room it is given. What does not fit is in its tool tip."""
 
-    def __init__(self, role: str = "") -> None:
+    def __init__(self, role: str = "", *, asks_for_room: bool = False) -> None:
+        """With `asks_for_room`, it is as wide as its text wherever there is room for that."""
         super().__init__(textFormat=Qt.TextFormat.PlainText)
         self.setProperty("role", role)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        if not asks_for_room:
+            self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
     def say(self, text: str, more: str = "") -> None:
         self.setText(" ".join(text.splitlines()))
         self.setToolTip(tooltip(more or text))
 
+    def sizeHint(self) -> QSize:
+        return super().sizeHint() + QSize(2, 0)  # Qt elides by a width that it rounds up
+
+    def minimumSizeHint(self) -> QSize:
+        whole = super().minimumSizeHint()
+        return whole.boundedTo(QSize(60, whole.height()))
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            draw_elided(painter, QRectF(self.rect()), self.text())
+            draw_elided(painter, QRectF(self.contentsRect()), self.text())
 
 
 def key_button(text: str, meaning: str, clicked: Callable[[], object], *keys: str) -> QPushButton:
@@ -180,33 +196,3 @@ def key_button(text: str, meaning: str, clicked: Callable[[], object], *keys: st
     shortcut.setKeys([QKeySequence(key) for key in keys])
     shortcut.activated.connect(made.click)
     return made
-
-
-class TextTable(QTreeWidget):
-    """Rows change in place, so that the selection and scroll position hold still."""
-
-    def __init__(self, columns: Sequence[str] = ("",)) -> None:
-        super().__init__()
-        self.setHeaderLabels(list(columns))
-        self.setRootIsDecorated(False)
-        self.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.header().setStretchLastSection(False)
-        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.rows: list[Sequence[str]] = []
-
-    def show_table(self, table: Table) -> None:
-        columns, *rows = table.cells()
-        self.setHeaderLabels(columns)
-        self.show_rows(rows)
-
-    def show_rows(self, rows: Sequence[Sequence[str]]) -> None:
-        self.rows = list(rows)
-        while self.topLevelItemCount() > len(rows):
-            self.takeTopLevelItem(len(rows))
-        for index, cells in enumerate(rows):
-            item = self.topLevelItem(index) or QTreeWidgetItem(self)
-            for position, text in enumerate(cells):
-                item.setText(position, text)

@@ -4,12 +4,26 @@ import asyncio
 from collections.abc import Iterable
 from pathlib import Path
 
+from PySide6.QtCore import QEvent, QSize
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QPlainTextEdit, QWidget
 
 from sightwalk.core.errors import SightwalkError, explain
-from sightwalk.gui.widgets.basics import STRETCH, Part, button, column, label, row, say_or_hide
+from sightwalk.gui.widgets.basics import (
+    STRETCH,
+    ElidedLabel,
+    Part,
+    button,
+    column,
+    holding,
+    label,
+    named,
+    row,
+    say_or_hide,
+)
+from sightwalk.gui.widgets.scroller import Scroller
 
 NO_DIALOGS = "no_dialogs"  # a property of a window, set during a walk
+_MARGIN, _SPACING, _TITLE_BAR_PX = 14, 10, 36
 _Mode = QFileDialog.FileMode
 
 
@@ -26,8 +40,46 @@ class Dialog(QDialog):
         self.buttons = row(STRETCH, self.cancel_button, self.accept_button)
         self.problem = label("", "alarm", wrap=True)
         self.problem.hide()
-        heading = label(title, "title")
-        self.setLayout(column(heading, *parts, self.problem, self.buttons, margin=16, spacing=12))
+        self._heading = ElidedLabel("title")
+        self._heading.say(title)
+        self._body = Scroller(holding(column(*parts, spacing=_SPACING)))
+        self._body.content_changed.connect(self._grow)
+        whole = self._heading, (self._body, 1), self.problem, self.buttons
+        self.setLayout(column(*whole, margin=_MARGIN, spacing=_SPACING))
+        self.resize(0, 0)
+
+    @property
+    def room(self) -> QSize:
+        """The most that it may take, which leaves its title bar on the display."""
+        room = self.screen().availableSize() - QSize(0, _TITLE_BAR_PX)
+        parent = self.parentWidget()
+        return room.boundedTo(parent.window().size()) if parent else room
+
+    def setVisible(self, visible: bool) -> None:
+        if visible:
+            self._grow()  # before Qt centres it
+        super().setVisible(visible)
+
+    def event(self, event: QEvent) -> bool:
+        handled = super().event(event)
+        if event.type() == QEvent.Type.LayoutRequest:
+            self._grow()
+        return handled
+
+    def _grow(self) -> None:
+        """Make room for all that it holds, up to what the display has. The rest scrolls."""
+        self.ensurePolished()
+        width = max(self.width(), self.minimumWidth(), self.minimumSizeHint().width())
+        inner = width - 2 * _MARGIN
+        heights = [self._heading.sizeHint().height(), self._body.height_for(inner)]
+        heights += [self.buttons.sizeHint().height()]
+        heights += [] if self.problem.isHidden() else [self.problem.heightForWidth(inner)]
+        height = min(sum(heights) + _SPACING * (len(heights) - 1) + 2 * _MARGIN, self.room.height())
+        if height > self.height() or width > self.width():
+            self.resize(width, max(height, self.height()))
+            below_px = self.frameGeometry().bottom() - self.screen().availableGeometry().bottom()
+            if self.isVisible() and below_px > 0:
+                self.move(self.x(), self.y() - below_px)
 
     def check(self) -> None:
         """Raise an error to keep the dialog open, with the reason shown."""
@@ -62,7 +114,7 @@ async def confirm(parent: QWidget, title: str, question: str, verb: str) -> bool
 
 
 async def ask_text(parent: QWidget, title: str, verb: str, text: str = "") -> str | None:
-    field = QLineEdit(text)
+    field = named(QLineEdit(text), title)
     field.selectAll()
     dialog = Dialog(parent, title, verb, field)
     field.setFocus()
@@ -102,7 +154,7 @@ async def _chosen(dialog: QFileDialog, *, urgent: bool = False) -> Path | None:
 
 
 async def show_skipped(parent: QWidget, lines: Iterable[str]) -> None:
-    listing = QPlainTextEdit("\n\n".join(lines), readOnly=True)
+    listing = QPlainTextEdit("\n\n".join(lines), accessibleName="Reasons", readOnly=True)
     listing.setMinimumSize(640, 300)
     dialog = Dialog(parent, "Skipped files and warnings", "Close", listing)
     dialog.cancel_button.hide()

@@ -67,7 +67,8 @@ class NumberField(QDoubleSpinBox):
 class PathField(QWidget):
     def __init__(self, folder: Path) -> None:
         super().__init__()
-        self.text = QLineEdit(str(folder))
+        self.text = QLineEdit(str(folder), accessibleName="Folder")
+        self.setFocusProxy(self.text)
         browse = button("Browse…", lambda: Tasks.of(self).start(self._browse()))
         self.setLayout(row((self.text, 1), browse))
 

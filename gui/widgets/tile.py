@@ -12,6 +12,9 @@ from sightwalk.gui.services.keys import event_age_s
 from sightwalk.gui.services.theme import current_theme
 from sightwalk.gui.widgets.basics import draw_elided
 
+_NOTE_PX, _NARROW_PX = 12, 230
+_BOTTOM = Qt.AlignmentFlag.AlignBottom
+
 
 class Shape(Enum):
     DISC = auto()  # LOS
@@ -70,6 +73,7 @@ class Tile(QAbstractButton):
         if face != self.face:
             self.face = face
             self.setText(f"{face.heading}: {face.word}")  # for screen readers
+            self.setAccessibleDescription(face.note)
             self.update()
 
     def sizeHint(self) -> QSize:
@@ -106,13 +110,28 @@ class Tile(QAbstractButton):
             painter.setPen(QColor(ink))
             _write(painter, inner, align.AlignTop, face.heading.upper(), 11)
             _write(painter, inner, align.AlignTop | align.AlignRight, face.figure, 20)
-            _write(painter, inner, align.AlignBottom, face.note, 12, bold=False)
+            _write_note(painter, inner, face.note)
             size = int(min(0.44 * box.height(), 1.15 * inner.width() / max(len(face.word), 6)))
             side = 0.72 * size
             mark = QRectF(inner.left(), box.center().y() - side / 2, side, side)
             face.shape.draw(painter, mark, QColor(mark_ink), hollow=face.is_guess)
             beside = box.adjusted(14 + 1.4 * side, 0, 0, 0)
             _write(painter, beside, align.AlignVCenter, face.word, size)
+
+
+def _write_note(painter: QPainter, box: QRectF, note: str) -> None:
+    """A narrow tile has a small word, which leaves room for a second line."""
+    _write(painter, box, _BOTTOM, "", _NOTE_PX, bold=False)
+    words, metrics = note.split(" "), painter.fontMetrics()
+    fitting = sum(
+        metrics.horizontalAdvance(" ".join(words[: count + 1])) <= box.width()
+        for count in range(len(words))
+    )
+    if 0 < fitting < len(words) and box.width() < _NARROW_PX:
+        above = box.adjusted(0, 0, 0, -_NOTE_PX - 2)
+        draw_elided(painter, above, " ".join(words[:fitting]).removesuffix(" ·"), _BOTTOM)
+        words = words[fitting:]
+    draw_elided(painter, box, " ".join(words).removeprefix("· "), _BOTTOM)
 
 
 def _write(

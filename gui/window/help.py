@@ -4,8 +4,8 @@ import platform
 from importlib import metadata
 from pathlib import Path
 
-from PySide6.QtCore import qVersion
-from PySide6.QtWidgets import QListWidget, QPlainTextEdit, QTabWidget, QWidget
+from PySide6.QtCore import QSize, qVersion
+from PySide6.QtWidgets import QPlainTextEdit, QTabWidget, QWidget
 
 from sightwalk.core import __version__
 from sightwalk.core.live.annotations import Action
@@ -13,8 +13,9 @@ from sightwalk.gui.screens.live.walk_bar import NOTE_KEYS
 from sightwalk.gui.screens.tabs import NAMES
 from sightwalk.gui.services.error_log import log_path
 from sightwalk.gui.services.keys import Keys
-from sightwalk.gui.widgets.basics import TextTable, holding, row
+from sightwalk.gui.widgets.basics import holding, row
 from sightwalk.gui.widgets.dialogs import Dialog
+from sightwalk.gui.widgets.lists import PlainList, TextTable
 
 _OTHER_KEYS = [
     ("Record or stop", "Ctrl+R"),
@@ -38,10 +39,10 @@ _OTHER_KEYS = [
 
 class HelpDialog(Dialog):
     def __init__(self, parent: QWidget, keys: Keys) -> None:
-        self.keys = TextTable(["To", "Press"])
+        self.keys = TextTable("Keys", ["To", "Press"])
         self.keys.show_rows([*((a.meaning, keys.name_of(a)) for a in Action), *_OTHER_KEYS])
         self._libraries = sorted(metadata.distributions(), key=lambda each: each.name.lower())
-        self.versions = TextTable(["Part", "Version"])
+        self.versions = TextTable("Versions", ["Part", "Version"])
         self.versions.show_rows(
             [
                 ("Sightwalk", __version__),
@@ -52,7 +53,8 @@ class HelpDialog(Dialog):
                 *((library.name, library.version) for library in self._libraries),
             ]
         )
-        self.names, self.licence = QListWidget(), QPlainTextEdit(readOnly=True)
+        self.names = PlainList("Libraries")
+        self.licence = QPlainTextEdit(accessibleName="Licence", readOnly=True)
         self.names.addItems([library.name for library in self._libraries])
         self.names.currentRowChanged.connect(self._show_licence)
         self.names.setCurrentRow(0)
@@ -62,7 +64,7 @@ class HelpDialog(Dialog):
         tabs.addTab(holding(row((self.names, 1), (self.licence, 3))), "Licences")
         super().__init__(parent, f"Sightwalk {__version__}", "Close", tabs)
         self.cancel_button.hide()
-        self.resize(820, 520)
+        self.resize(QSize(820, 620).boundedTo(self.room))
 
     def _show_licence(self, row: int) -> None:
         library = self._libraries[row]

@@ -1,11 +1,11 @@
 """The main window: it puts the parts together, and takes them apart in the right order."""
 
 import asyncio
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QResizeEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter
 
 from sightwalk.core.capture.setup import Setup
@@ -27,16 +27,18 @@ from sightwalk.gui.services.settings import Settings
 from sightwalk.gui.services.sounds import Sound, Sounds
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.theme import DARK, SUNLIGHT, apply_theme
-from sightwalk.gui.services.workspace import Workspace
+from sightwalk.gui.services.workspace import Workspace, demo_folder
 from sightwalk.gui.widgets.banners import Banners, Message
 from sightwalk.gui.widgets.basics import column, holding
 from sightwalk.gui.widgets.dialogs import NO_DIALOGS, accepted
 from sightwalk.gui.window.menus import MenuBar
 from sightwalk.gui.window.model_offer import ModelOffer
 from sightwalk.gui.window.status_bar import StatusBar
+from sightwalk.gui.window.welcome import Welcome
 from sightwalk.resources import resource
 
 _FRAME_MS, _MINIMISED_FRAME_MS = 30, 200
+_ONE_BANNER_PX, _ABOVE_BANNERS_PX = 64, 450
 
 
 class Window(QMainWindow):
@@ -68,6 +70,8 @@ class Window(QMainWindow):
         )
         self.status = StatusBar(session, self.workspace)
         self._offer = ModelOffer(self.workspace, session.capture, self.banners, self.tasks)
+        self.welcome = Welcome(self.tasks.starter(self._first_walk), self.tasks.starter(self._demo))
+        self._stand_ins = ExitStack()
         self._menus = MenuBar(self, self.tasks, settings)
         self._lay_out()
         self._connect()
@@ -78,6 +82,10 @@ class Window(QMainWindow):
         self.recording.connect_to(setup or self._remembered_setup())
         planned = path and (path.parent / CAMPAIGN_FILE).exists() and path.parent
         folder = path if path and path.is_dir() else planned or self._last_campaign()
+        if not (path or self.recording.setup.has_source or self.settings.recent_campaigns()):
+            self.screens.show_instead_of_live(self.welcome)
+            self.welcome.show()
+            self.welcome.setFocus()
         actions = self.campaign_actions
         try:
             await (actions.open_campaign(folder) if folder else self.workspace.open(None))
@@ -98,6 +106,7 @@ class Window(QMainWindow):
         self._frames.stop()
         await self.tasks.cancel_all()
         await self.screens.release()
+        await asyncio.to_thread(self._stand_ins.close)
         self.sounds.close()
         self.hide()
 
@@ -135,11 +144,39 @@ class Window(QMainWindow):
             self.session.set_paused(self.isMinimized())
             self._frames.setInterval(_MINIMISED_FRAME_MS if self.isMinimized() else _FRAME_MS)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.banners.limit_height(max(_ONE_BANNER_PX, self.height() - _ABOVE_BANNERS_PX))
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(bool(_files_in(event)) and not self.session.capture.walking)
 
     def dropEvent(self, event: QDropEvent) -> None:
         self.tasks.start(self.campaign_actions.drop(_files_in(event)))
+
+    async def _first_walk(self) -> None:
+        """Each step opens the next. Cancelling one keeps what the earlier ones did."""
+        if not self.workspace.campaign:
+            await self.campaign_actions.new_campaign()
+        if self.workspace.campaign:
+            await self.choose_instruments()
+        if self.recording.setup.has_source:
+            self.recording.check_and_record()
+
+    async def _demo(self) -> None:
+        from sightwalk.gui.window.demo import begin_demo
+
+        self.welcome.setEnabled(False)
+        self.banners.post("notice", Message("Setting up the demo…", dismissible=False))
+        try:
+            await begin_demo(self, demo_folder(), self._stand_ins)
+        except (SightwalkError, OSError):
+            self.banners.clear("notice")
+            self.welcome.setEnabled(True)
+            raise
+
+    def _leave_welcome(self) -> None:
+        if self.session.capture.setup.has_source or self.workspace.entries:
+            self.screens.show_instead_of_live(None)
 
     def _lay_out(self) -> None:
         self.setWindowIcon(QIcon(str(resource("sightwalk.svg"))))
@@ -157,20 +194,24 @@ class Window(QMainWindow):
         self.screens.narrowed.connect(self.connect_bar.set_narrow)
         self._splitter = QSplitter(Qt.Orientation.Horizontal, handleWidth=8)
         self._splitter.addWidget(self.panel)
-        # Banners go underneath, so that Stop and the label never move from under a finger.
-        self._splitter.addWidget(holding(column((self.screens, 1), self.banners)))
+        self._splitter.addWidget(self.screens)
         self._splitter.setCollapsible(1, False)
         self._splitter.setStretchFactor(1, 1)
-        self._splitter.setSizes([210, 1100])
-        self.setCentralWidget(holding(column(self._splitter, margin=8)))
+        self._splitter.setSizes([max(200, self.screen().availableSize().width() // 7), 1])
+        # Banners go underneath, so that Stop and the label never move from under a finger.
+        self.setCentralWidget(
+            holding(column((self._splitter, 1), self.banners, margin=6, spacing=6))
+        )
         if not self.restoreGeometry(QByteArray.fromHex(self.settings.get("geometry", "").encode())):
             self.resize(self.screen().availableSize())
             self.setWindowState(Qt.WindowState.WindowMaximized)
         self._splitter.restoreState(QByteArray.fromHex(self.settings.get("splitter", "").encode()))
         self._show_title()
+        self.setFocus()  # or the first tab would start with a ring round it
 
     def _connect(self) -> None:
         self.tasks.failed.connect(self.complain)
+        self.tasks.progressed.connect(self.banners.post)
         self.workspace.troubled.connect(
             lambda text: self.banners.post("campaign", Message(text, True))
         )
@@ -195,6 +236,8 @@ class Window(QMainWindow):
         workspace.entries_changed.connect(lambda: session.use_record(workspace.record))
         workspace.library_changed.connect(lambda: session.use_library(workspace.library))
         session.capture.phase_changed.connect(self._follow_phase)
+        session.capture.setup_changed.connect(self._leave_welcome)
+        workspace.entries_changed.connect(self._leave_welcome)
         self._frames.timeout.connect(session.capture.poll)
         self._frames.start()
 

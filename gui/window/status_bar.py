@@ -20,7 +20,7 @@ from sightwalk.core.system.laptop import Battery
 from sightwalk.core.walks.assessment import Reception
 from sightwalk.core.wording import clock, count, time_left
 from sightwalk.gui.services.workspace import Workspace
-from sightwalk.gui.widgets.basics import label, say, tooltip
+from sightwalk.gui.widgets.basics import ElidedLabel, label, say, tooltip
 
 
 class StatusBar(QStatusBar):
@@ -28,8 +28,9 @@ class StatusBar(QStatusBar):
         super().__init__()
         self._session, self._workspace = session, workspace
         self.setSizeGripEnabled(False)
-        self.csi, self.analyzer, self.disk, self.battery = (label() for _ in range(4))
-        self.skipped, self.walk = label("", "warning"), label("", "alarm")
+        self.csi, self.analyzer = (ElidedLabel(asks_for_room=True) for _ in range(2))
+        self.skipped = ElidedLabel("warning", asks_for_room=True)
+        self.walk, self.disk, self.battery = label("", "alarm"), label(), label()
         self.skipped.setToolTip(
             "Packets and sweeps that the window was too busy for. A walk has them all."
         )
@@ -102,4 +103,4 @@ def _show_stream(
         say(field, f"✕ {name}: {health.state}", "alarm")
     else:
         say(field, f"○ {name}: {health.state}", "muted")
-    field.setToolTip(tooltip(health.message))
+    field.setToolTip(tooltip(f"{field.text()}\n{health.message}".strip()))

@@ -1,7 +1,9 @@
 """The Map screen's layer, as its worker thread draws it from the floor's walks and this one."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,6 +20,7 @@ from sightwalk.core.los.record.standing import CampaignRecord
 from sightwalk.core.maps.layers import LINK_LAYER, Interference, Layer, LinkMeters, WalkReadings
 from sightwalk.core.maps.reader import LayerReader
 from sightwalk.core.measurements import Packets, Point, Sweeps, Walk
+from sightwalk.core.progress import watched
 from sightwalk.core.system.clock import now
 from sightwalk.core.walks.floor_plans import FloorPlan
 from sightwalk.core.walks.opening import open_walk
@@ -55,12 +58,17 @@ class MapShown:
     complete: bool = False
 
 
+class _UnwantedError(Exception):
+    """Ends the measuring of a map that the screen no longer asks for."""
+
+
 class LiveMap:
     interval_s = 0.2
 
     def __init__(self, interferers: Interferers) -> None:
         self.request: MapRequest | None = None  # set by the screen; None while it is hidden
         self.shown = MapShown()
+        self.progress = ""  # of a long measuring, in words
         # Set by the session: the walk so far with no measurements, and what the indicator said.
         self.walk: tuple[Walk, Indicated] | None = None
         self._interferers = interferers
@@ -118,12 +126,21 @@ class LiveMap:
         grown = self.walk is not self._drawn_walk and at >= self._redraw_at
         if grown or request != self._drawn:
             self._drawn, self._drawn_walk = request, self.walk
-            for shown in self._stages(request):
-                self.shown = shown
-                if self.request != request:
-                    self._drawn = None
-                    break
+            with suppress(_UnwantedError), watched(partial(self._hear, request)):
+                for shown in self._stages(request):
+                    self.shown = shown
+                    if self.request != request:
+                        self._drawn = None
+                        break
+            self.progress = ""
             self._redraw_at = now() + max(_REDRAW_S, now() - at)
+
+    def _hear(self, request: MapRequest, stage: str, fraction: float) -> None:
+        """A walk in progress is measured piece by piece, and a piece must not be left half done."""
+        self.progress, wanted = f"{stage}: {fraction:.0%}", self.request
+        if not self.walk and not (wanted and wanted.layer == request.layer):
+            self._drawn = None
+            raise _UnwantedError
 
     def _stages(self, request: MapRequest) -> Iterator[MapShown]:
         """Give what is quick before what may have to measure every walk."""

@@ -50,6 +50,7 @@ class MapView(Canvas):
     ) -> None:
         """A plan that has no scale yet is not `measured`: it gets no axes, legend or scale bar."""
         super().__init__(theme)
+        self.setAccessibleName("Floor plan")
         self._titled, self._measured = titled, measured
         self.draggable: Collection[str] = ()  # kinds of marker
         self.plot = self.add_plot(0)

@@ -18,13 +18,14 @@ from sightwalk.core.interference.channel_use import (
 from sightwalk.core.interference.sources import Findings
 from sightwalk.core.measurements import Unit
 from sightwalk.core.measurements.channels import Channel
-from sightwalk.gui.widgets.basics import TextTable, column, label
+from sightwalk.gui.widgets.basics import column, label
+from sightwalk.gui.widgets.lists import TextTable
 
 
 class ChannelsPage(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.advice, self.table = label("", "title", wrap=True), TextTable()
+        self.advice, self.table = label("", "title", wrap=True), TextTable("Channels")
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.table.header().setStretchLastSection(True)
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)

@@ -53,9 +53,9 @@ class LearnWizard(QWidget):
         self._statistics: SpectrumStatistics | None = None  # of what this step has heard
         self._off_line: Line | None = None
         self._title, self.advice = label("", "title"), label(wrap=True)
-        self._bar = QProgressBar(maximum=1000, textVisible=False)
+        self._bar = QProgressBar(accessibleName="Time listened", maximum=1000, textVisible=False)
         self.spectrum = FigureView(titled=False)
-        self.name = QLineEdit(placeholderText="What is it?")
+        self.name = QLineEdit(accessibleName="The device's name", placeholderText="What is it?")
         self.name.returnPressed.connect(self._go_on)
         self.go_on = button("", self._go_on, "primary")
         self.go_on.setMinimumWidth(150)
@@ -176,6 +176,9 @@ class LearnWizard(QWidget):
 
     async def _save(self, name: str) -> None:
         learned = Library(self._learned.signatures)
+        for known in self._workspace.library.signatures:
+            if known.same_reference(learned[_UNNAMED]):
+                raise SightwalkError(f"This recording is in the library already, as {known.name}.")
         await self._workspace.change_library(
             lambda library: library.merged(learned.renamed(_UNNAMED, library.free_name(name)))
         )

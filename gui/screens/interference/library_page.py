@@ -3,9 +3,8 @@
 import asyncio
 from pathlib import Path
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QListWidgetItem, QMenu, QPushButton, QWidget
 
 from sightwalk.core.interference.learning import confusable
 from sightwalk.core.interference.library import Library
@@ -27,6 +26,7 @@ from sightwalk.gui.widgets.basics import (
     tooltip,
 )
 from sightwalk.gui.widgets.dialogs import ask_open, ask_save, ask_text, confirm
+from sightwalk.gui.widgets.lists import PlainList
 
 _NOTHING_LEARNED = (
     "No device is learned yet. Choose an unknown on the right and press Name and keep, or stand "
@@ -40,8 +40,8 @@ class LibraryPage(QWidget):
         self._workspace, self._tasks = workspace, tasks
         self._signatures: list[Signature] = []
         self._warnings: dict[str, list[str]] = {}
-        self.names = QListWidget()
-        self.names.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._listed: Library | None = None
+        self.names = PlainList("Devices")
         self.names.currentRowChanged.connect(self._show_chosen)
         self._signature = FigureView()
         self.generic = QCheckBox()
@@ -71,9 +71,9 @@ class LibraryPage(QWidget):
         return self._signatures[self.names.currentRow()]
 
     def _follow_library(self) -> None:
-        self._warnings = {}
-        if not self.isVisible():
+        if not self.isVisible() or self._workspace.library is self._listed:
             return
+        self._listed, self._warnings = self._workspace.library, {}
         self._list()
         self._tasks.start(self._find_confusable(), replaces="confusable")
 

@@ -39,6 +39,7 @@ from sightwalk.gui.screens.interference.source_list import HeardPanel
 from sightwalk.gui.screens.interference.spectrum_page import SpectrumPage
 from sightwalk.gui.screens.interference.stretch_bar import StretchBar, StretchSurvey
 from sightwalk.gui.services.sounds import Sounds
+from sightwalk.gui.services.stamps import stamp_of
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.workspace import Workspace
 from sightwalk.gui.widgets.basics import (
@@ -54,7 +55,7 @@ from sightwalk.gui.widgets.dialogs import confirm
 
 _REDRAW_S = 0.15
 _CATCH_UP_S = HISTORY_S / 3  # while hidden: just often enough that the peak trace misses nothing
-_SIDE_WIDTHS = 250, 340
+_SIDE_WIDTHS = 250, 460
 _NO_ANALYZER = (
     "No spectrum analyzer is connected.\nPress Connect to choose one, or look at a chosen walk."
 )
@@ -73,6 +74,7 @@ class InterferenceScreen(QWidget):
         self.live = LiveSpectrum()
         self._on_air: OnAir | None = None
         self._survey: StretchSurvey | None = None
+        self._followed: object = None  # the stamp of the walk that is shown
         self._due_s = 0.0
         self._hunted: _Chosen | None = None
         self._kept: _Chosen | None = None
@@ -85,7 +87,7 @@ class InterferenceScreen(QWidget):
         )
         self.library = LibraryPage(workspace, tasks, self.learn, self.learn_background)
         self.wizard = LearnWizard(session.capture, workspace, sounds, tasks)
-        self.source = QComboBox()
+        self.source = QComboBox(accessibleName="Sweeps to show")
         self.source.addItems(["Live", "Chosen walk"])
         self.stretch_bar = StretchBar(self.spectrum, workspace, tasks)
         self.reset = button("Reset", self._reset)
@@ -114,6 +116,7 @@ class InterferenceScreen(QWidget):
     def show_stretch(self, path: Path, start_s: float, end_s: float) -> None:
         self._workspace.select([path])
         self.stretch_bar.remember(path, (start_s, end_s))
+        self._followed = None
         self.source.setCurrentIndex(1)
         self.tabs.setCurrentWidget(self.spectrum_pane)
         self._follow_source()
@@ -122,7 +125,9 @@ class InterferenceScreen(QWidget):
         self._follow_source()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self.stretch_bar.close_walk()
+        if not self._survey:  # nobody is waiting for it now
+            self.stretch_bar.close_walk()
+            self._followed = None
 
     def _lay_out(self) -> None:
         self.spectrum_pane = OrAdvice(self.spectrum, "")
@@ -151,7 +156,7 @@ class InterferenceScreen(QWidget):
         self.source.currentIndexChanged.connect(lambda: self.heard.list.choose(None))
         self.source.currentIndexChanged.connect(self._follow_source)
         self._workspace.selection_changed.connect(self._follow_source)
-        self._workspace.library_changed.connect(self._follow_source)
+        self._workspace.library_changed.connect(self._follow_library)
         self.tabs.currentChanged.connect(self._draw_page)
         self.stretch_bar.opened.connect(self._show_walk)
         self.stretch_bar.failed.connect(self._show_nothing)
@@ -175,8 +180,16 @@ class InterferenceScreen(QWidget):
         health = self._capture.health.spectrum
         return WalkInfo(simulated=health.simulated, spectrum_unit=health.unit)
 
+    def _follow_library(self) -> None:
+        self._followed = None
+        self._follow_source()
+
     def _follow_source(self) -> None:
         if not self.isVisible():
+            return
+        before, chosen = self._followed, self._workspace.selected
+        self._followed = None if self._live else stamp_of(chosen[:1])
+        if before and before == self._followed:
             return
         self._on_air, self._survey, self._due_s = None, None, 0.0
         self.reset.setVisible(self._live)
@@ -192,7 +205,7 @@ class InterferenceScreen(QWidget):
             self.spectrum.plot.trace_alone = False
             self.spectrum.plot.show_stretch(None)
             self._tick()
-        elif chosen := self._workspace.selected:
+        elif chosen:
             self._show_nothing(f"Reading {chosen[0].stem}…")
             self.stretch_bar.open(chosen[0])
         else:

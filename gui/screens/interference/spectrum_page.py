@@ -19,7 +19,7 @@ from sightwalk.core.measurements.channels import MHZ
 from sightwalk.gui.plots.analyzer_plot import AnalyzerPlot
 from sightwalk.gui.plots.canvas import Plot
 from sightwalk.gui.plots.channel_overlay import OVERLAYS
-from sightwalk.gui.widgets.basics import STRETCH, button, column, row
+from sightwalk.gui.widgets.basics import STRETCH, button, column, named, row
 from sightwalk.gui.widgets.choices import NarrowChoice
 
 _GRAB_PIXELS, _DRAG_PIXELS = 5, 3
@@ -45,6 +45,7 @@ class SpectrumPage(QWidget):
         self.overlay.addItems(list(OVERLAYS))
         self.overlay.currentTextChanged.connect(self._follow_switches)
         self.level = QSpinBox(minimum=LOWEST_DBM, maximum=HIGHEST_DBM, prefix="Over ")
+        self.level.setAccessibleName("Level for the share of time")
         self.level.setKeyboardTracking(False)
         self.level.setToolTip("The level for the share of time. You can also drag the dashed line.")
         self.level.valueChanged.connect(self._set_level)
@@ -59,8 +60,13 @@ class SpectrumPage(QWidget):
         )
         self.zoom_out = button("−", partial(self._zoom, 1 / _ZOOM_PER_PRESS))  # noqa: RUF001
         self.zoom_in = button("+", partial(self._zoom, _ZOOM_PER_PRESS))
-        self.zoom_out.setToolTip("Zoom out. A double click shows the whole range.")
-        self.zoom_in.setToolTip("Zoom in on the marker. The wheel zooms too, and a drag pans.")
+        named(self.delta, "Add a marker")
+        named(self.zoom_out, "Zoom out").setToolTip(
+            "Zoom out. A double click shows the whole range."
+        )
+        named(self.zoom_in, "Zoom in").setToolTip(
+            "Zoom in on the marker. The wheel zooms too, and a drag pans."
+        )
         top = row(*self.traces.values(), self.density, STRETCH, self.overlay, spacing=6)
         marking = self.peak, self.next, self.delta, self.clear
         bottom = row(*marking, STRETCH, self.zoom_out, self.zoom_in, self.level, spacing=3)

@@ -110,6 +110,9 @@ class StretchBar(QWidget):
 
     def _stop(self) -> None:
         self._tasks.cancel(_READING)
+        self._abandon()
+
+    def _abandon(self) -> None:
         if self.stretch is not None:
             self.stretch.abandon()
 
@@ -127,13 +130,13 @@ class StretchBar(QWidget):
         try:
             stretch = await self._read_spectrum(walk, shown_s)
         except (SightwalkError, OSError) as error:
+            self._abandon()
             self.failed.emit(explain(error))
             return
         self.opened.emit()
         try:
-            survey = await asyncio.to_thread(
-                StretchSurvey.of, walk, stretch, self._workspace.library
-            )
+            surveying = asyncio.to_thread(StretchSurvey.of, walk, stretch, self._workspace.library)
+            survey = await self._tasks.watch(_READING, "Looking for sources", surveying)
         except (SightwalkError, OSError) as error:
             self.surveyed.emit(None, explain(error))
         else:
@@ -148,7 +151,8 @@ class StretchBar(QWidget):
             shown_s = whole_s
         if shown_s != self._shown_s:
             self.stretch = shown = Stretch(walk.sweeps, *shown_s)
-            waterfall = await asyncio.to_thread(SweepWaterfall.of, shown, shown_s, _WATERFALL_ROWS)
+            drawing = asyncio.to_thread(SweepWaterfall.of, shown, shown_s, _WATERFALL_ROWS)
+            waterfall = await self._tasks.watch(_READING, "Reading the sweeps", drawing)
             plot.show_waterfall(waterfall, shown_s)
             self._shown_s = shown_s
         plot.show_stretch(span_s if span_s != shown_s else None)
@@ -160,7 +164,8 @@ class StretchBar(QWidget):
         self.enlarge.setEnabled(span_s != shown_s)
         self.whole.setEnabled(span_s != whole_s)
         self.stretch = stretch = Stretch(walk.sweeps, *span_s)
-        statistics = await asyncio.to_thread(SpectrumStatistics.of, stretch)
+        counting = asyncio.to_thread(SpectrumStatistics.of, stretch)
+        statistics = await self._tasks.watch(_READING, "Reading the sweeps", counting)
         plot.trace_alone = len(walk.sweeps) == 1
         self._page.show_statistics(statistics, walk.info.spectrum_unit)
         return stretch

@@ -78,11 +78,12 @@ class Controls(QFrame):
         self.next_point = button("", lambda: annotations.act(Action.NEXT_POINT, now()))
         self.next_point.setFixedWidth(132)
         self.distance = NumberField(None, 9999, unit="m", decimals=2, unset="Distance")
+        self.distance.setAccessibleName("Distance")
         self.distance.focus_changed.connect(self._show_point)
         self.distance.valueChanged.connect(self._typed)
         self.distance.editingFinished.connect(self.distance.clearFocus)
         self.distance.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.pace = QComboBox()
+        self.pace = QComboBox(accessibleName="Pace")
         self.pace.addItems(["Dwell", "Steady"])
         self.pace.setToolTip(
             "Stand at each point or stop, or walk past the points and turns at an even pace"

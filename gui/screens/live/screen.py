@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from math import inf
 
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from sightwalk.core.capture.health import StreamHealth, StreamState
@@ -24,11 +24,13 @@ from sightwalk.gui.screens.live.recording import RecordingController
 from sightwalk.gui.screens.live.walk_bar import LOOKS, WalkBar
 from sightwalk.gui.services.keys import Keys
 from sightwalk.gui.services.workspace import Workspace
-from sightwalk.gui.widgets.basics import OrAdvice, card, column, holding, label, row
+from sightwalk.gui.widgets.basics import ElidedLabel, OrAdvice, card, column, holding, label, row
 from sightwalk.gui.widgets.power_bars import PowerBars
 
 _SPECTRUM_EVERY_S = 0.2
 _BATTERY_FRAME_S = 0.045  # over one tick and under two, so that every other tick is drawn
+_TALL_PX, _FIT_STRETCH = 540, 9
+_NO_FIT = "No fit yet"
 _NO_MARKS = (
     "Choose what the distances are from. While recording, press Next point at each known "
     "distance, and the fit grows here."
@@ -53,16 +55,17 @@ class LiveScreen(QWidget):
 
         self.csi_views = CsiViewChoice()
         self.powers = PowerBars()
-        self.fit_words, self.fit_source = label(), label("", "muted")
+        self.fit_words, self.fit_source = ElidedLabel(), ElidedLabel("muted", asks_for_room=True)
         self.fit_source.setMaximumWidth(140)
         self.csi_pane, self.spectrum_pane = OrAdvice(None, ""), OrAdvice(None, "")
         self.powers_pane, self.fit_pane = OrAdvice(self.powers, ""), OrAdvice(None, _NO_MARKS)
 
         fit_heading = row(label("PATH LOSS", "heading"), (self.fit_words, 1), self.fit_source)
-        right = column(
+        self._fit_card = card("", fit_heading, (self.fit_pane, 1), margin=8, spacing=2)
+        self._right = right = column(
             (card("", self.spectrum_pane, margin=4), 10),
             (card("Heard now", (self.powers_pane, 1), margin=8, spacing=2), 4),
-            (card("", fit_heading, (self.fit_pane, 1), margin=8, spacing=2), 9),
+            (self._fit_card, _FIT_STRETCH),
         )
         plots = row((card("", self.csi_pane, margin=4), 3), (right, 2))
         self._column = column((bar, 1), (plots, 6))
@@ -73,6 +76,11 @@ class LiveScreen(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self._column.insertWidget(0, self.bar, 1)  # the map may have had it
         self.bar.show()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A short screen keeps the fit's words, and gives its chart's room to the spectrum."""
+        self.fit_pane.setVisible(tall := self.height() >= _TALL_PX)
+        self._right.setStretchFactor(self._fit_card, _FIT_STRETCH * tall)
 
     # Plots are slow to build, and there is nothing to draw in them when the window comes up.
 
@@ -149,8 +157,8 @@ class LiveScreen(QWidget):
 
     def _draw_fit(self) -> None:
         self._fit = fit = self._session.fit.so_far
-        self.fit_words.setText(fit.words if fit.chart else "")
-        self.fit_source.setText(fit.source if fit.chart else "")
+        self.fit_words.say(fit.words if fit.chart else _NO_FIT, "" if fit.chart else _NO_MARKS)
+        self.fit_source.say(fit.source if fit.chart else "")
         if fit.chart:
             self.fit.show_figure(fit.chart)
             self.fit_pane.show_content()

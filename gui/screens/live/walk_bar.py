@@ -68,7 +68,7 @@ class WalkBar(QWidget):
         state, name_of = self._session.annotations.label, self.keys.name_of
         hint = f"{name_of(Action.TOGGLE)} toggles · {name_of(Action.LOS)} LOS · "
         hint += f"{name_of(Action.NLOS)} NLOS"
-        heading = "My label" if self._capture.walking else "My label (practice: not recording)"
+        heading = "My label" if self._capture.walking else "My label (practice)"
         self.my_label.show_face(Face(heading, Shape.of(state), state.word, note=hint))
         self.my_label.repaint()  # now, rather than with the next frame of the plots
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QScrollArea
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
 from sightwalk.core.charts import Table
 from sightwalk.core.live.analyses.floor_map import MapShown
@@ -12,36 +12,29 @@ from sightwalk.core.maps.results import Location
 from sightwalk.core.maps.stops import Visit
 from sightwalk.gui.widgets.basics import (
     STRETCH,
-    TextTable,
     button,
     column,
-    holding,
     label,
     say_or_hide,
 )
+from sightwalk.gui.widgets.lists import TextTable
+from sightwalk.gui.widgets.scroller import Scroller
 
 
-class Findings(QScrollArea):
+class Findings(Scroller):
     review_wanted = Signal(Path, float)  # a walk, and a time in it
 
     def __init__(self) -> None:
-        super().__init__(widgetResizable=True)
+        super().__init__(QWidget())
         self.hint, self.feedback = label("", "hint", wrap=True), label("", "warning", wrap=True)
-        self.location, self.readings = TextTable(), TextTable()
+        self.location, self.readings = TextTable("Location"), TextTable("Readings")
         self.summary, self.advice = label("", "", wrap=True), label("", "muted", wrap=True)
         self.review = button("Open this moment in Review", self._review)
         for table in (self.location, self.readings):
             table.setProperty("role", "compact")
         self._visit: Visit | None = None
         parts = self.hint, self.feedback, self.location, self.review, self.readings
-        content = holding(column(*parts, self.summary, self.advice, STRETCH, spacing=4))
-        self.setWidget(content)
-        content.setAutoFillBackground(False)
-        self.viewport().setAutoFillBackground(False)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setMinimumHeight(40)
+        self.content.setLayout(column(*parts, self.summary, self.advice, STRETCH, spacing=4))
         self.feedback.hide()
 
     def show_map(self, shown: MapShown, *, walking: bool) -> None:
@@ -71,5 +64,4 @@ def _fill(shown: TextTable, table: Table | None) -> None:
     shown.setVisible(table is not None)
     if table:
         shown.show_table(table)
-        rows_height = len(shown.rows) * shown.sizeHintForRow(0)
-        shown.setFixedHeight(shown.header().sizeHint().height() + rows_height + 4)
+        shown.fit_height()

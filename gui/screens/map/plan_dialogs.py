@@ -25,6 +25,7 @@ from sightwalk.gui.widgets.basics import (
     form,
     holding,
     label,
+    named,
     row,
     say,
     say_or_hide,
@@ -66,14 +67,17 @@ class ScaleDialog(Dialog):
         self.view.draggable = {"chosen"}
         self.pane = OrAdvice(self.view, "")
         self.pane.setMinimumHeight(160)
-        self.length, self.unit = QLineEdit(placeholderText="12.5"), _UnitChoice(settings)
+        self.length, self.unit = (
+            QLineEdit(accessibleName="Its length", placeholderText="12.5"),
+            _UnitChoice(settings),
+        )
         self.length.setMaximumWidth(120)
         self.result_words = label("", "", wrap=True)
         # Room for two lines, so that the plan does not move between the clicks.
         self.result_words.setMinimumHeight(2 * self.result_words.fontMetrics().lineSpacing() + 4)
         below = row(label("Its length"), self.length, self.unit, (self.result_words, 1))
         super().__init__(parent, title, verb, *above, (self.pane, 1), below)
-        self.resize(parent.size().boundedTo(parent.screen().availableSize()) * 0.92)
+        self.resize(self.room)
         self._size_px: tuple[int, int] | None = None
         self._ends: list[Point] = []
         self.view.clicked.connect(self._click)
@@ -146,7 +150,7 @@ class LoadDialog(ScaleDialog):
     ) -> None:
         self.name = _name_field(replaces.name if replaces else source.stem)
         self.name.setEnabled(not replaces)
-        self.page = QSpinBox(minimum=1)
+        self.page = QSpinBox(accessibleName="Page", minimum=1)
         self.page.setKeyboardTracking(False)
         self.rotate = button("Rotate ↻", lambda: self._read(self._quarters + 1))
         turn_page = button("Previous", self.page.stepDown), button("Next", self.page.stepUp)
@@ -207,7 +211,8 @@ class GridDialog(Dialog):
     def __init__(self, parent: QWidget, settings: Settings, taken: Collection[str]) -> None:
         self._taken = taken
         self.name = _name_field(f"Floor {len(taken) + 1}")
-        self.across, self.up = QLineEdit("40 m"), QLineEdit("25 m")
+        self.across = named(QLineEdit("40 m"), "Size across")
+        self.up = named(QLineEdit("25 m"), "Size up")
         self.unit = _UnitChoice(settings)
         size = row(self.across, label("by"), self.up, self.unit)
         about = "Choose a corner of the building as 0, 0, and pace or tape your places from there."
@@ -232,7 +237,7 @@ def name_in(field: QLineEdit) -> str:
 
 
 def _name_field(name: str) -> QLineEdit:
-    return QLineEdit(name[:_LONGEST_NAME], maxLength=_LONGEST_NAME)
+    return named(QLineEdit(name[:_LONGEST_NAME], maxLength=_LONGEST_NAME), "Floor")
 
 
 def _check_name(field: QLineEdit, taken: Collection[str]) -> None:

@@ -30,7 +30,6 @@ from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.workspace import Workspace
 from sightwalk.gui.widgets.basics import (
     STRETCH,
-    TextTable,
     button,
     card,
     column,
@@ -42,6 +41,7 @@ from sightwalk.gui.widgets.basics import (
     say_or_hide,
 )
 from sightwalk.gui.widgets.choices import NarrowChoice
+from sightwalk.gui.widgets.lists import TextTable
 
 _NO_FLOOR = (
     "Load this floor's plan, from a PNG, JPEG, SVG or PDF, or drop the file here.\n"
@@ -73,6 +73,7 @@ class MapScreen(QWidget):
         self._answer: MapShown | None = None  # the worker's, which `shown` was made from
         self._layers, self._layer = [LINK_LAYER], LINK_LAYER
         self._place: Point | None = None
+        self._progress = ""
         self._picture: Path | None = None  # the last that a thread has loaded
         self.view, self.findings = MapView(titled=False), Findings()
         self.clicks = Clicks(self.view, session, floors, bar.keys, tasks)
@@ -122,7 +123,7 @@ class MapScreen(QWidget):
         self.floor.setAccessibleName("Floor")
         self.layer.setAccessibleName("Layer")
         self.opacity.setAccessibleName("Opacity")
-        self.stops = TextTable()
+        self.stops = TextTable("Stops")
         self.stops.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         self.stops.header().setSectionResizeMode(self.stops.header().ResizeMode.ResizeToContents)
         self.stops.header().setStretchLastSection(True)
@@ -239,6 +240,9 @@ class MapScreen(QWidget):
     def _take_answer(self) -> None:
         """It comes in stages. The last tables stay until the new ones come, so as not to blink."""
         request, answer, last = self._session.map.request, self._session.map.shown, self.shown
+        if request and self._progress != self._session.map.progress:
+            self._progress = self._session.map.progress
+            self._show_hint()
         if not request or answer is self._answer or answer.request != request:
             return
         shown = answer if answer.complete else replace(answer, stops=last.stops)
@@ -299,7 +303,7 @@ class MapScreen(QWidget):
         if self.clicks.mode is not Mode.READ or capture.walking:
             return self.clicks.hint()
         if not self.up_to_date:
-            return "Measuring the walks…"
+            return f"Measuring the walks… {self._session.map.progress}".rstrip()
         if self.shown.figure and self.shown.figure.routes:
             return "" if self._place or self.shown.location else self.clicks.hint()
         if self._floors.walks:

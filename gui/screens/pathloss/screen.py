@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import isfinite, nan
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QSizePolicy, QSpinBox, QWidget
 
 from sightwalk.core.charts import Table
 from sightwalk.core.errors import NotEnoughDataError, SightwalkError, explain
@@ -25,20 +25,23 @@ from sightwalk.core.pathloss.results import (
 from sightwalk.core.walks.catalogue.inputs import Inputs
 from sightwalk.core.wording import LINK
 from sightwalk.gui.plots.figure_view import FigureView
-from sightwalk.gui.services.tasks import Tasks
+from sightwalk.gui.services.stamps import stamp_of
+from sightwalk.gui.services.tasks import CancelledByUserError, Tasks
 from sightwalk.gui.services.workspace import Workspace
 from sightwalk.gui.widgets.basics import (
     STRETCH,
+    ElidedLabel,
     OrAdvice,
-    TextTable,
     button,
     card,
     column,
     holding,
     label,
+    named,
     row,
 )
 from sightwalk.gui.widgets.choices import NarrowChoice, device_names
+from sightwalk.gui.widgets.lists import TextTable
 
 _USUAL_TARGET_DBM = -67  # what site surveys commonly ask for
 _ALL_GROUPS = "Side by side"
@@ -50,22 +53,27 @@ class PathLossScreen(QWidget):
         super().__init__()
         self._session, self._workspace, self._tasks = session, workspace, tasks
         self.result: PathLoss | None = None
-        self.source = NarrowChoice(12)
-        self.source.setMinimumWidth(180)
+        self._fitted: object = None  # what is shown, or is being fitted
+        self.source = named(NarrowChoice(12), "Power of")
+        self.source.setMaximumWidth(300)
         self.source.currentTextChanged.connect(self._refit)
-        self.group, self._chosen_group = NarrowChoice(16), _ALL_GROUPS
+        self.group, self._chosen_group = named(NarrowChoice(8), "Group of readings"), _ALL_GROUPS
+        self.group.setMaximumWidth(400)
+        self.group.hide()
         self.group.currentIndexChanged.connect(self._draw)
         self.apart = QCheckBox("LOS and NLOS apart")
         self.apart.setChecked(True)
         self.apart.toggled.connect(self._draw)
-        self.scope = label("", "muted")
+        self.scope = ElidedLabel("muted", asks_for_room=True)
         self.all_walks = button("Use every walk", lambda: workspace.select([]))
         self.fit, self.residuals = FigureView(), FigureView()
         self.charts = OrAdvice(holding(row((self.fit, 3), (self.residuals, 2))), "")
-        self.fits = TextTable()
-        self.notes = QPlainTextEdit(readOnly=True)
-        self.notes.setFixedHeight(68)  # three lines
-        self.implied, self.implied_note = label("", "figure"), label("", "muted", wrap=True)
+        self.charts.setMinimumHeight(190)
+        self.fits = TextTable("Fits")
+        self.notes = QPlainTextEdit(accessibleName="Notes", readOnly=True, tabChangesFocus=True)
+        self.notes.setMinimumHeight(60)
+        self.notes.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        self.implied, self.implied_note = label("", "figure"), ElidedLabel("muted")
 
         self.until_lost = QCheckBox("Until it is lost")
         self.until_lost.setChecked(True)
@@ -73,18 +81,21 @@ class PathLossScreen(QWidget):
         self.coverage = QSpinBox(
             minimum=1, value=round(100 * DEFAULT_COVERAGE), suffix="% of places"
         )
+        self.target.setAccessibleName("Level to reach")
+        self.coverage.setAccessibleName("Coverage")
         self.until_lost.toggled.connect(self._show_fits)
         self.target.valueChanged.connect(self._show_fits)
         self.coverage.valueChanged.connect(self._show_fits)
 
-        top = row(label("Power of"), self.source, self.group, self.apart, STRETCH, self.scope)
+        top = row(label("Power of"), (self.source, 9), (self.group, 9), self.apart, STRETCH)
+        top.addWidget(self.scope)
         top.addWidget(self.all_walks)
         reach = row(label("Reach"), self.until_lost, self.target, label("at"), self.coverage)
         now = row(label("DISTANCE NOW", "heading"), self.implied, (self.implied_note, 1))
         self.setLayout(
             column(
-                (card("", top, (self.charts, 1)), 1),
-                card("", row(reach, (now, 1), spacing=32), self.fits, self.notes),
+                (card("", top, (self.charts, 1)), 2),
+                (card("", row(reach, STRETCH), self.fits, now, (self.notes, 1), spacing=4), 1),
             )
         )
         workspace.entries_changed.connect(self._refit)
@@ -99,15 +110,24 @@ class PathLossScreen(QWidget):
     def _list_sources(self) -> None:
         names = [LINK, *device_names(self._workspace.library)]
         self.source.refill(names, self.source.currentText())
+        self._fitted = None
         self._refit()
 
     def _refit(self) -> None:
         if self.isVisible():
+            self._tasks.start(self._fit_if_changed(), replaces="path loss check")
+
+    async def _fit_if_changed(self) -> None:
+        workspace = self._workspace
+        self.all_walks.setVisible(bool(workspace.selected))
+        wanted = self.source.currentText(), workspace.problem, self._what_to_do_first()
+        stamp = await asyncio.to_thread(stamp_of, workspace.selected or [workspace.folder])
+        if (wanted, stamp) != self._fitted:
+            self._fitted = wanted, stamp
             self._tasks.start(self._fit_walks(), replaces="path loss")
 
     async def _fit_walks(self) -> None:
         workspace, name = self._workspace, self.source.currentText()
-        self.all_walks.setVisible(bool(workspace.selected))
         self._show(None, Inputs(), [])
         if advice := self._what_to_do_first():
             self.charts.advise(advice)
@@ -115,7 +135,12 @@ class PathLossScreen(QWidget):
         self.charts.advise("Fitting…")
         measured = (None, "") if name == LINK else (workspace.library, name)
         try:
-            readings = await asyncio.to_thread(walk_readings, workspace.sources(), *measured)
+            reading = asyncio.to_thread(walk_readings, workspace.sources(), *measured)
+            readings = await self._tasks.watch("path loss", "Fitting path loss", reading)
+        except CancelledByUserError as error:
+            self._fitted = None
+            self.charts.advise(f"{error} Choose fewer walks, or open this screen again.")
+            return
         except (SightwalkError, OSError) as error:
             self.charts.advise(workspace.shortened(explain(error)))
             return
@@ -147,7 +172,7 @@ class PathLossScreen(QWidget):
             self._chosen_group = self.group.currentText()
         self.group.refill([_ALL_GROUPS, *(group.name for group in groups)], self._chosen_group)
         self.group.setVisible(len(groups) > 1)
-        self.scope.setText(result.scope if result else "")
+        self.scope.say(result.scope if result else "")
         used = [f"Read from {', '.join(map(str, inputs.used))}."] if inputs.used else []
         notes = "\n".join([*advice, *inputs.lines(), *used])
         self.notes.setPlainText(self._workspace.shortened(notes))
@@ -163,8 +188,7 @@ class PathLossScreen(QWidget):
             wanted = Requirement(target_dbm, self.coverage.value() / 100)
             self.result = replace(self.result, wanted=wanted)
         self.fits.show_table(self.result.table() if self.result else Table(["No fit"], []))
-        rows_height = min(len(self.fits.rows), _MOST_ROWS) * self.fits.sizeHintForRow(0)
-        self.fits.setFixedHeight(self.fits.header().sizeHint().height() + rows_height + 6)
+        self.fits.fit_height(_MOST_ROWS)
         self._draw()
 
     def _draw(self) -> None:
@@ -210,4 +234,4 @@ class PathLossScreen(QWidget):
                 signal, self._session.annotations.label, power_dbm
             )
         self.implied.setText(figure)
-        self.implied_note.setText(note)
+        self.implied_note.say(note)

@@ -47,9 +47,10 @@ class WalkHeader(QWidget):
         self._document, self._edit = document, edit
         self._devices: Sequence[str] = ()
         walk = document.walk
-        self.title = label(walk.name, "title")
-        self.title.setMaximumWidth(320)
+        self.title = ElidedLabel("title", asks_for_room=True)
+        self.title.say(walk.name)
         self.details, self.health = ElidedLabel("muted"), ElidedLabel()
+        self.details.setMinimumWidth(120)
         origins = {"SIMULATED": walk.info.simulated, "REPLAY": walk.info.replayed}
         badges = [_badge(word) for word, applies in origins.items() if applies]
 
@@ -86,7 +87,7 @@ class WalkHeader(QWidget):
         self._edit(lambda editor: editor.set_marks_from(marks_from))
 
     def _transmitter_choice(self) -> QComboBox:
-        choice = QComboBox()
+        choice = QComboBox(accessibleName="Transmitter")
         choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         choice.setToolTip("The transmitter whose packets are shown, trained on and fitted")
         choice.addItem("Transmitter as recorded", "")
@@ -153,7 +154,7 @@ class PlaybackBar(QWidget):
         )
         self.play.setFixedWidth(72)
         set_role(self.play, "primary")
-        self.speed = QComboBox()
+        self.speed = QComboBox(accessibleName="Playback speed")
         self.speed.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.speed.setToolTip("Playback speed")
         self.speed.addItems([f"{speed}\N{MULTIPLICATION SIGN}" for speed in SPEEDS])

@@ -13,7 +13,7 @@ from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.measurements import Walk
 from sightwalk.core.walks.catalogue.recordings import open_walk, with_planned_transmitter
 from sightwalk.core.walks.editor import Editor, why_not_editable
-from sightwalk.core.walks.floor_plans import on_floor_plan
+from sightwalk.core.walks.floor_plans import on_floor_plan, plans_around
 from sightwalk.core.walks.journal.edits import EditState
 from sightwalk.core.walks.paths import journal_path
 from sightwalk.core.walks.summary import Summary, summarise
@@ -42,6 +42,7 @@ class WalkDocument(QObject):
         self.can_undo = self.can_redo = False
         self.verifying: asyncio.Task[None] | None = None
         self._closed, self._moved = threading.Event(), True
+        self._plans: object = None  # as the walk was last placed on them
         self._editor: Editor | None = None
         self._thread = ThreadPoolExecutor(1, "edit")  # one, so that edits keep their order
 
@@ -74,8 +75,11 @@ class WalkDocument(QObject):
     async def follow_plan(self) -> None:
         """Take in a scale or a transmitter that has changed since the walk was opened."""
         if (walk := self.walk).info.floor:
-            placed = await asyncio.to_thread(on_floor_plan, walk)
-            if self.walk is walk and not self._closed.is_set():
+            plans, placed = await asyncio.to_thread(
+                lambda: (plans_around(self.path), on_floor_plan(walk))
+            )
+            if self.walk is walk and plans != self._plans and not self._closed.is_set():
+                self._plans = plans
                 self.walk, self.summary = placed, self.summary.after_edit(placed)
                 self.changed.emit()
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QComboBox, QLineEdit, QListWidget, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from sightwalk.core.charts import Map, Marker
 from sightwalk.core.measurements import Note, Walk
@@ -19,6 +19,7 @@ from sightwalk.gui.plots.maps.view import MapView
 from sightwalk.gui.screens.review.document import StartEdit, WalkDocument
 from sightwalk.gui.screens.review.navigator import Navigator
 from sightwalk.gui.widgets.basics import ElidedLabel, button, column, row, set_role
+from sightwalk.gui.widgets.lists import PlainList
 
 MAX_HANDLES = 400  # an imported track has more places than can be told apart, or dragged
 _PLACES = "stop", "turn"
@@ -138,10 +139,8 @@ class NotesPanel(QWidget):
         self._document, self._navigator, self._edit = document, navigator, edit
         self._notes: tuple[Note, ...] = ()
         self._chosen: Note | None = None
-        self.listing = QListWidget()
-        self.listing.setAccessibleName("Notes")
+        self.listing = PlainList("Notes")
         self.listing.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.listing.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.listing.setUniformItemSizes(True)
         self.text = QLineEdit(placeholderText="Add a note at the cursor", maxLength=MAX_NOTE_LENGTH)
         self.text.setAccessibleName("Note")

@@ -127,6 +127,7 @@ class WalkPage(QWidget):
             self.route = RoutePanel(self.document, self.navigator, self._edit)
             self.notes = NotesPanel(self.document, self.navigator, self._edit)
             self._beside.addWidget(card("", (self.route, 1), self.notes, margin=6, spacing=4))
+            self._beside.setStretchFactor(2, 1)
             self._beside.setSizes([6000, 0, 4000])  # which Qt takes as shares
             self._draw_route()
         if panel := self.route.parentWidget():

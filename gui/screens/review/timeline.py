@@ -37,6 +37,7 @@ FLAG_HEIGHT = 4
 MAX_BARS = 50  # of labels in view; more leave no room for their words
 TICK_PIXELS = 80
 TICK_STEPS_S = (0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800)
+ALL_ROWS_HEIGHT = 380  # under which the CSI takes the spectrum's room
 
 
 class Overlay:
@@ -264,9 +265,12 @@ class ReviewTimeline(Timeline):
         self._stale = False
         view = self.navigator.view
         self.set_view(*view)
+        tall = self.height() >= ALL_ROWS_HEIGHT
+        self.distance_plot.setFixedHeight(DISTANCE_HEIGHT if tall else DISTANCE_HEIGHT * 2 // 3)
         if self.excerpt:
             self.show_csi(self.excerpt.csi, self.walk.info.rssi_unit)
             self.show_sweeps(self.excerpt.sweeps, self.walk.info.spectrum_unit)
+            self.set_spectrum_shown(tall or not len(self.walk.packets))
             if len(self.excerpt.sweeps) and not len(self.walk.packets):
                 self.hide_rssi()
         self._crowded.clear()

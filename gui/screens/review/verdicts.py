@@ -7,7 +7,8 @@ from sightwalk.core.los.stretches import StretchVerdicts
 from sightwalk.gui.screens.review.bars import JUMP_VIEW_S
 from sightwalk.gui.screens.review.navigator import Navigator
 from sightwalk.gui.screens.review.predictor import BackgroundPredictor
-from sightwalk.gui.widgets.basics import TextTable, column, label
+from sightwalk.gui.widgets.basics import column, label
+from sightwalk.gui.widgets.lists import TextTable
 
 
 class VerdictsPanel(QWidget):
@@ -17,8 +18,7 @@ class VerdictsPanel(QWidget):
         super().__init__()
         self._navigator, self._predictor = navigator, predictor
         self._shown: StretchVerdicts | None = None
-        self.table, self.record = TextTable(), label("", "muted", wrap=True)
-        self.table.setAccessibleName("Verdicts")
+        self.table, self.record = TextTable("Verdicts"), label("", "muted", wrap=True)
         self.table.setProperty("role", "compact")
         self.setMinimumWidth(290)  # for its three columns
         self.setLayout(column((self.table, 1), self.record, spacing=4))

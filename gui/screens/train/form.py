@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -21,24 +21,11 @@ from sightwalk.core.wording import clock
 from sightwalk.gui.services.workspace import Workspace
 from sightwalk.gui.widgets.basics import STRETCH, OrAdvice, button, column, form, row, tooltip
 from sightwalk.gui.widgets.fields import NumberField
+from sightwalk.gui.widgets.lists import PlainList
 
 _EFFORTS = {"Full": 1.0, "Quick look": 0.1}
 _FILTERED_ABOVE = 8  # walks
 _TICKED, _UNTICKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
-
-
-class PlainList(QListWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setMinimumHeight(52)
-
-    def event(self, event: QEvent) -> bool:
-        """Rows that were added before the theme reached the list lack its padding, and overlap."""
-        handled = super().event(event)
-        if event.type() in (QEvent.Type.Show, QEvent.Type.StyleChange):
-            self.scheduleDelayedItemsLayout()
-        return handled
 
 
 class WalkPicker(QWidget):
@@ -50,7 +37,7 @@ class WalkPicker(QWidget):
         super().__init__()
         self._workspace = workspace
         self._rows: list[tuple[ListedFile, QListWidgetItem]] = []
-        self.walks = PlainList()
+        self.walks = PlainList("Walks to train on")
         self.walks.setSelectionMode(QListWidget.SelectionMode.NoSelection)
         self.walks.itemChanged.connect(self._ticks_changed)
         self._list = OrAdvice(self.walks, "Record a walk with LOS and NLOS labels first.")
@@ -59,7 +46,9 @@ class WalkPicker(QWidget):
         self.site.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
-        self.filter = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
+        self.filter = QLineEdit(
+            accessibleName="Filter", placeholderText="Filter", clearButtonEnabled=True
+        )
         self.site.currentIndexChanged.connect(self._narrow)
         self.filter.textChanged.connect(self._narrow)
         self.all = QCheckBox()

@@ -6,11 +6,11 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QWidget
 
 from sightwalk.core.los.card import MODELS_FOLDER, STARTER_PATH
-from sightwalk.gui.screens.train.form import PlainList
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.workspace import Workspace
 from sightwalk.gui.widgets.basics import ElidedLabel, button, column, row, set_role
 from sightwalk.gui.widgets.dialogs import ask_open
+from sightwalk.gui.widgets.lists import PlainList
 
 
 def model_name(path: Path) -> str:
@@ -26,7 +26,7 @@ class ModelList(QWidget):
         self._workspace = workspace
         self.paths: list[Path] = []
         self._learned = workspace.learning.learned
-        self.names = PlainList()
+        self.names = PlainList("Models")
         self.names.currentRowChanged.connect(self._pick)
         self.names.itemClicked.connect(self._pick)
         self.use = button("Use", lambda: tasks.start(workspace.adopt(self.chosen)))

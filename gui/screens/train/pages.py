@@ -12,7 +12,6 @@ from PySide6.QtWidgets import (
     QGridLayout,
     QLayout,
     QPushButton,
-    QScrollArea,
     QSizePolicy,
     QTreeWidget,
     QTreeWidgetItem,
@@ -36,7 +35,6 @@ from sightwalk.gui.widgets.basics import (
     STRETCH,
     ElidedLabel,
     OrAdvice,
-    TextTable,
     column,
     holding,
     label,
@@ -45,23 +43,23 @@ from sightwalk.gui.widgets.basics import (
     say_or_hide,
     set_role,
 )
+from sightwalk.gui.widgets.lists import TextTable
+from sightwalk.gui.widgets.scroller import Scroller
 
 _WIDE = 640  # pixels, under which a page shows less side by side
 _PLOT_HEIGHT = 220
 _MARGIN = 10
 
 
-class _Page(QScrollArea):
+class _Page(Scroller):
     """It scrolls, so that no result asks for a larger window."""
 
+    def __init__(self) -> None:
+        super().__init__(QFrame())
+        self.content.setProperty("role", "card")
+
     def lay_out(self, layout: QLayout) -> None:
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setWidgetResizable(True)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        content = QFrame()
-        content.setProperty("role", "card")
-        content.setLayout(layout)
-        self.setWidget(content)
+        self.content.setLayout(layout)
 
 
 def _plot() -> FigureView:
@@ -79,6 +77,7 @@ class DonePage(_Page):
         self.headline, self.shortages = label(wrap=True), label(wrap=True)
         self.trend, self.view = label(wrap=True), _plot()
         self._samples: dict[Path, tuple[ListedFile, WalkSample | None]] = {}
+        self._advised: Sequence[ListedFile] | None = None
         self._hint = label("", "muted", wrap=True)
         parts = self.headline, self.shortages, row(plot, (self._hint, 1)), self.trend
         self.lay_out(column(*parts, (self.view, 100), STRETCH, margin=_MARGIN))
@@ -86,12 +85,15 @@ class DonePage(_Page):
 
     async def advise(self, entries: Sequence[ListedFile]) -> None:
         """Only a walk that is new or has changed is read again."""
-        for entry in entries:
+        if self._advised is not None and _same(entries, self._advised):
+            return
+        self._advised = None
+        for number, entry in enumerate(entries, 1):
             known, _ = self._samples.get(entry.path, (None, None))
-            if known is not entry:
-                if not self.headline.text():
-                    say(self.headline, "Reading the walks…", "muted")
+            if not (known and _same([known], [entry])):
+                say(self.headline, f"Reading walk {number} of {len(entries)}…", "muted")
                 self._samples[entry.path] = entry, await asyncio.to_thread(_sample, entry.path)
+        self._advised = entries
         samples = [sample for entry in entries if (sample := self._samples[entry.path][1])]
         if not samples:
             say(self.headline, "Tick some labelled walks, to see what they are short of.", "muted")
@@ -113,6 +115,11 @@ class DonePage(_Page):
             QTimer.singleShot(0, self, lambda: self.ensureWidgetVisible(self.view, 0, 0))
 
 
+def _same(entries: Sequence[ListedFile], others: Sequence[ListedFile]) -> bool:
+    """Each listing makes new entries, but keeps the summary of a file that has not changed."""
+    return [id(entry.summary) for entry in entries] == [id(other.summary) for other in others]
+
+
 def _sample(path: Path) -> WalkSample | None:
     with suppress(SightwalkError, OSError):  # training names such a walk, with its reason
         return WalkSample.of(open_walk(path))
@@ -123,9 +130,8 @@ class ScoresPage(_Page):
     def __init__(self, adopt: QPushButton) -> None:
         super().__init__()
         self.subject, self.verdict = ElidedLabel("title"), label(wrap=True)
-        self.scores, self.notes = TextTable(), label("", "muted", wrap=True)
+        self.scores, self.notes = TextTable("Scores"), label("", "muted", wrap=True)
         self.notes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.notes.setMinimumWidth(1)  # a long path has nowhere to break
         parts = self.subject, row((self.verdict, 1), adopt), self.scores, self.notes
         self.lay_out(column(*parts, STRETCH, margin=_MARGIN))
 
@@ -137,9 +143,7 @@ class ScoresPage(_Page):
         set_role(self.verdict, "good" if comparison and comparison.is_better else "")
         self.scores.show_table(table)
         self.scores.setVisible(bool(table.rows))
-        self.scores.ensurePolished()
-        rows_height = len(table.rows) * self.scores.sizeHintForRow(0)
-        self.scores.setFixedHeight(self.scores.header().sizeHint().height() + rows_height + 4)
+        self.scores.fit_height()
         self.notes.setText(notes)
         self._fit()
 
@@ -159,7 +163,7 @@ class MistakesPage(_Page):
 
     def __init__(self, *actions: QPushButton) -> None:
         super().__init__()
-        self.tree = TextTable(["", *SHARE_COLUMNS, "Balanced accuracy"])
+        self.tree = TextTable("Mistakes", ["", *SHARE_COLUMNS, "Balanced accuracy"])
         self.tree.setRootIsDecorated(True)
         self.tree.setIndentation(14)
         self.tree.setFocusPolicy(Qt.FocusPolicy.StrongFocus)

@@ -31,7 +31,7 @@ from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.workspace import Workspace
 from sightwalk.gui.widgets.basics import button, card, column, holding, label, row, say, say_or_hide
 
-_SIDE_WIDTH = 250, 330  # the least and the most
+_SIDE_WIDTH = 250, 440  # the least and the most
 _NOT_SCORED = "Score the chosen model on the ticked walks, or train one, to see where it is wrong."
 _NO_PLOTS = "This model was saved with no plots. Score it, or train a new one."
 
@@ -61,7 +61,7 @@ class TrainScreen(QWidget):
         self._show_options = button("Options…", self.options.open)
         self.stage = label("", "muted", wrap=True)
         self.problem = label("", "alarm", wrap=True)  # with the campaign's file
-        self._bar = QProgressBar(maximum=1000, textVisible=False)
+        self._bar = QProgressBar(accessibleName="Progress", maximum=1000, textVisible=False)
         self.done, self.result = DonePage(self.plot), ScoresPage(self.adopt)
         self.mistakes, self.plots = MistakesPage(self.score, self.by_site), PlotsPage()
         self.pages = QTabWidget()

@@ -181,7 +181,7 @@ def test_the_class_balance_leaves_out_an_excluded_walk(technician, panel):
     kept = technician.window.workspace.entry(technician.folder / "walk 002.h5").summary
     assert panel.totals.text().splitlines() == [
         "2 walks, 0:40",
-        f"● LOS {clock(kept.los_s)}   ■ NLOS {clock(kept.nlos_s)}",
+        f"● LOS {clock(kept.los_s)}  ■ NLOS {clock(kept.nlos_s)}",
     ]
 
 

@@ -74,11 +74,8 @@ def test_only_a_demo_with_no_floor_gains_one(qapp, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_simulated_technician_clicks_the_route_and_the_distances_follow(
-    technician, monkeypatch
-):
+def test_the_simulated_technician_clicks_the_route_and_the_distances_follow(technician):
     window = technician.start()
-    monkeypatch.setattr(window.session, "start", lambda: None)  # the window has begun once
     technician.finish(begin_demo(window, technician.folder, technician.kit))
     technician.wait_for_data()
     technician.record()

@@ -67,9 +67,9 @@ def test_a_drag_on_the_waterfall_chooses_the_stretch_behind_everything(technicia
     assert source_at(screen, 2428).name in screen.heard.advice.text()
     assert source_at(screen, 2468).name not in screen.heard.advice.text()
 
-    drag(plot, pixel(plot.falls, 2440, 25), pixel(plot.falls, 2440, 5))
+    drag(plot, pixel(plot.falls, 2440, 24), pixel(plot.falls, 2440, 5))
     technician.settle()
-    assert screen.stretch_bar.span_s == pytest.approx((5, 25), abs=0.6)
+    assert screen.stretch_bar.span_s == pytest.approx((5, 24), abs=0.6)
     assert level_at(plot, Trace.MEAN, 2428) < -72
     assert level_at(plot, Trace.MEAN, 2468) == pytest.approx(-50, abs=1)
     assert "channel 6 is clear" in screen.heard.advice.text()
