@@ -32,6 +32,7 @@ from sightwalk.core.measurements import Sweeps, SweepSeries, Unit, to_dbm, to_mw
 # These are judgements.
 UNHEARD_DB = 3.0  # over what NNLS makes of a device that is not heard, which it may still be under
 MIN_DEVICES = 8  # a small library is held to the threshold of one this size
+_KEPT_LEVELS = 4_000_000  # of the windows whose verdicts a survey holds, which bounds its memory
 
 
 def threshold_for(devices: int, false_alarm_rate: float = FALSE_ALARM_RATE) -> float:
@@ -72,12 +73,19 @@ class Detector:
 
     def survey(self, series: SweepSeries) -> History:
         """Classify a whole recording, one window at a time."""
-        return self._survey(series, set())
+        return self._survey(series, set(), {})
 
-    def _survey(self, series: SweepSeries, barred: set[int]) -> History:
+    def _survey(
+        self, series: SweepSeries, barred: set[int], earlier: dict[int, Detection]
+    ) -> History:
+        """A window that named no barred device keeps its `earlier` verdict."""
         rows, spans_s, sightings, use = [], [], Sightings(), MeanUse()
-        for window in filter(self.measurable, windows(series, stage=SURVEYING)):
-            found = self._detect(window, barred)
+        for number, window in enumerate(filter(self.measurable, windows(series, stage=SURVEYING))):
+            found = earlier.pop(number, None) or self._detect(window, barred)
+            if any(found.devices[device].present for device in barred):
+                found = self._detect(window, barred)
+            if len(earlier) * window.power_dbm.size < _KEPT_LEVELS:
+                earlier[number] = found
             spans_s.append((found.start_s, found.end_s))
             row = [(d.power_dbm, d.weakest_dbm, d.evidence) for d in found.devices]
             rows.append(np.reshape(row, (-1, 3)))
@@ -91,7 +99,8 @@ class Detector:
         strong = (seen & (evidence >= self.threshold + log(len(rows)))).any(axis=0)
         present = strong | (seen.sum(axis=0) >= max(len(rows) / 4, 2))
         if outvoted := set(np.flatnonzero(seen.any(axis=0) & ~present).tolist()):
-            return self._survey(series, barred | outvoted)  # so that their energy shows as unknown
+            # Once more without them, so that their energy shows as unknown.
+            return self._survey(series, barred | outvoted, earlier)
         devices = [
             DevicePower(
                 name,

@@ -4,10 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import nnls
 
 BATCH = 16  # the columns that join the working set in one round
 TOLERANCE = 1e-10
+
+
+def nnls(columns: NDArray[np.float64], target: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Give the weights of [bin, column]. One column, the usual case, spares scipy's long import."""
+    if columns.shape[1] == 1:
+        size = np.square(columns).sum(axis=0)
+        return np.asarray(np.maximum(target @ columns, 0) / np.where(size > 0, size, 1))
+    from scipy import optimize
+
+    return np.asarray(optimize.nnls(columns, target, maxiter=30 * columns.shape[1])[0])
 
 
 class NnlsSolver:
@@ -37,7 +46,7 @@ class NnlsSolver:
             if len(weights) == len(working) and not len(worst):
                 break
             working = np.concatenate([working, worst])
-            weights = nnls(self._unit[working].T, target, maxiter=30 * len(working))[0]
+            weights = nnls(self._unit[working].T, target)
             working, weights = working[weights > 0], weights[weights > 0]
             residual = target - weights @ self._unit[working]
         solution[working] = weights * scale / self._norm[working]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
-from scipy.optimize import nnls
 
 from sightwalk.core.interference.floor import NoiseFloor
+from sightwalk.core.interference.nnls import nnls
 from sightwalk.core.interference.profile import Profile, Share
 from sightwalk.core.measurements import Sweeps, to_mw
 
@@ -66,7 +66,7 @@ class Unmixing:
         variance = np.maximum(excess, 0) + floor
         for _ in range(3):
             weight = np.sqrt(self._clear * np.minimum(counted, 1) / (variance + floor_variance))
-            power = nnls((self._shapes * weight).T, excess * weight)[0]
+            power = nnls((self._shapes * weight).T, excess * weight)
             variance = (RIPPLE * power @ self._reach) ** 2
             variance += self._burstiness * power**2 @ self._shapes / looks
         return np.asarray(power * scale_mw)
@@ -95,8 +95,9 @@ class Sensitivity:
         over_db = sweeps.power_dbm - floor.gate_dbm + MARGIN_DB
         others = sweeps.power_dbm > floor.hit_dbm
         others &= True if own is None else own < 0.5
-        level = np.clip(over_db[others], 0, len(LEVELS_DB) - 1).astype(np.intp)
-        places = np.nonzero(others)[1] * len(LEVELS_DB) + level
+        hits = np.flatnonzero(others)
+        level = over_db.take(hits).clip(0, len(LEVELS_DB) - 1).astype(np.intp)
+        places = hits % bins * len(LEVELS_DB) + level
         counts = np.bincount(places, minlength=bins * len(LEVELS_DB)).reshape(bins, -1)
         looks = np.isfinite(sweeps.power_dbm).sum(axis=0, dtype=np.float32)
         louder = counts[:, ::-1].cumsum(axis=1, dtype=np.float32)[:, ::-1]

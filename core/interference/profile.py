@@ -84,10 +84,10 @@ class Profile:
 
     def readings(self, sweeps: Sweeps) -> NDArray[np.intp]:
         """Give the rows that cut a window into seconds, or longer spans for a sparse hopper."""
-        sweep_s = np.ptp(sweeps.time_s) / max(len(sweeps) - 1, 1)
+        sweep_s = float(sweeps.time_s[-1] - sweeps.time_s[0]) / max(len(sweeps) - 1, 1)
         in_a_second = round(RECENT_S / sweep_s) if sweep_s else len(sweeps)
-        count = len(sweeps) // max(in_a_second, ceil(BURSTS_TO_MEASURE / self.duty.sum()))
-        return np.linspace(0, len(sweeps), max(count, 1) + 1).round().astype(np.intp)
+        count = len(sweeps) // max(in_a_second, ceil(BURSTS_TO_MEASURE / self.duty.sum())) or 1
+        return np.asarray(np.rint(np.arange(count + 1) * (len(sweeps) / count)), np.intp)
 
     def claim(self, sweeps: Sweeps, floor: NoiseFloor, share: Share) -> Share:
         """Sharpen the network's `share`, which takes a device to have one level all through.
@@ -100,12 +100,16 @@ class Profile:
         claimed = np.zeros_like(share)
         if not hit.any():
             return claimed
-        rows, bins = np.nonzero(hit)
+        rows, bins = np.divmod(np.flatnonzero(hit), hit.shape[1])
         over_db = np.minimum(power_dbm[hit] - floor.hit_dbm.min(), MAX_OVER_DB)
         level = (over_db / STEP_DB).astype(np.intp)
         levels, looks = int(level.max()) + 2, np.maximum(seen.sum(axis=0), 1)[:, None]
         quiet = np.add.reduceat(seen & ~hit, edges[:-1], dtype=np.float32)  # [reading, bin]
         in_reading = np.diff(rows < edges[:, None], axis=0).astype(np.float32)  # [reading, hit]
+
+        def of_hits(table: NDArray[np.float32]) -> NDArray[np.float32]:
+            """Look each hit up in [bin, level, state]."""
+            return np.asarray(table.reshape(-1, table.shape[2]).take(bins * levels + level, axis=0))
 
         def others(weights: NDArray[np.floating]) -> NDArray[np.float32]:
             hits = _counted(bins, level, len(looks), levels, weights) / looks
@@ -125,25 +129,26 @@ class Profile:
         room = others(1 - chance / 2)
         extra = np.maximum(own - room, 0)
         louder = extra[:, ::-1].cumsum(axis=1)[:, ::-1] - extra / 2
-        own, whole = own[bins, level], (extra + room)[bins, level]
+        own, whole = of_hits(own), of_hits(extra + room)
         reward = SPARSE_NATS * _sparseness(activity * self.top_duty) * chance[:, None]
-        nats = in_reading @ (np.log(whole) - louder[bins, level] + reward * own / whole)
+        nats = in_reading @ (np.log(whole) - of_hits(louder) + reward * own / whole)
         states = in_reading.T @ _followed(nats - quiet @ extra.sum(axis=1))  # [hit, state]
         # The sparser it is, the more of its hits the others would go on to take.
         least = chance * min(1.5 * _sparseness(self.top_duty), 1)
         for _ in range(2):
-            chance = np.maximum(np.sum(states * own / whole, axis=1), least)
-            whole = own + others(1 - chance)[bins, level]
-        claimed[:, self.bins][hit] = np.sum(states * own / whole, axis=1)
+            chance = np.maximum(np.vecdot(states, own / whole), least)
+            whole = own + of_hits(others(1 - chance))
+        claimed[:, self.bins][hit] = np.vecdot(states, own / whole)
         # Where no level of its reference fits, the network is the better judge.
         likely = share > 0.5
         return claimed if 3 * claimed[likely].sum() >= share[likely].sum() else share * likely
 
     def _at_each_state(self, levels: int) -> NDArray[np.float32]:
         """Give rates [bin, level, state], with its bursts from under the gate to over every hit."""
-        rates = np.pad(self.rates, ((0, 0), (levels, levels + LEVELS)))
+        rates = np.zeros((len(self.rates), 2 * (levels + LEVELS)), np.float32)
+        rates[:, levels : levels + LEVELS] = self.rates
         at_gate = np.arange(levels + LEVELS, BURST_LEVEL - 1, -1)
-        return rates[:, np.arange(levels)[:, None] + at_gate]
+        return rates.take(np.arange(levels)[:, None] + at_gate, axis=1)
 
 
 def _sparseness(duty: float) -> float:

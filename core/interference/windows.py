@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from math import ceil
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sightwalk.core.errors import NotEnoughDataError
 from sightwalk.core.interference.results import WINDOW_S
-from sightwalk.core.measurements import Sweeps, SweepSeries, Walk, rows_between
+from sightwalk.core.measurements import Sweeps, SweepSeries, Walk
 from sightwalk.core.progress import advance
 from sightwalk.core.walks.opening import Selection, WalkSources, open_walks
 
@@ -30,21 +31,20 @@ def windows(series: SweepSeries, seconds: float = WINDOW_S, *, stage: str = "") 
 
     With a `stage`, a watcher is told how far it has come.
     """
-    first, count = 0, len(series)
+    first, count, time_s = 0, len(series), series.times()
     while first < count:
         if stage:
             advance(stage, first / count)
-        stop = window_end(series, first, seconds)
+        stop = window_end(time_s, first, seconds)
         if 2 * (count - stop) < stop - first:
             stop = count
         yield read_window(series, first, stop)
         first = stop
 
 
-def window_end(series: SweepSeries, first: int, seconds: float = WINDOW_S) -> int:
+def window_end(time_s: NDArray[np.float64], first: int, seconds: float = WINDOW_S) -> int:
     """Give the row after the window that starts at row `first`."""
-    start_s = float(series.times(slice(first, first + 1))[0])
-    return max(int(rows_between(series, start_s, start_s + seconds).stop), first + MIN_SWEEPS)
+    return max(int(time_s.searchsorted(time_s[first] + seconds)), first + MIN_SWEEPS)
 
 
 def read_window(series: SweepSeries, first: int, stop: int) -> Sweeps:

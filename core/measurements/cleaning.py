@@ -146,7 +146,7 @@ class ToneCleaner:
 
     def slope(self, csi: Csi) -> _Floats:
         """Give each row's turn of phase from one subcarrier to the next."""
-        return angle((csi[:, 1:] * csi[:, :-1].conj()) @ self._neighbours) / self._step
+        return np.asarray(angle((csi[:, 1:] * csi[:, :-1].conj()) @ self._neighbours) / self._step)
 
     def smooth(self, csi: Csi) -> Csi:
         """Take out the timing offset and the gain, and most of the noise, giving [row, point]."""

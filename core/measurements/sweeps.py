@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import log
 from typing import Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sightwalk.core.measurements.series import Series
+
+_LOG_PER_DB = log(10) / 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,7 +64,7 @@ class SweepSeries(Series[Sweeps], Protocol):
 
 
 def to_mw(power_dbm: ArrayLike) -> NDArray[np.float64]:
-    return np.power(10.0, np.asarray(power_dbm, np.float64) / 10)
+    return np.exp(np.asarray(power_dbm, np.float64) * _LOG_PER_DB)  # far quicker than a power
 
 
 def to_dbm(power_mw: ArrayLike) -> NDArray[np.float64]:

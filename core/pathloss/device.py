@@ -30,7 +30,7 @@ class DeviceMeter:
     def add(self, sweeps: Sweeps) -> None:
         """Take newer sweeps. Every ten seconds or so this measures a window."""
         waiting = Sweeps.join([self._waiting, sweeps])
-        while len(waiting) and 2 * len(waiting) >= 3 * (stop := window_end(waiting, 0)):
+        while len(waiting) and 2 * len(waiting) >= 3 * (stop := window_end(waiting.time_s, 0)):
             self._done.append(device_spans(self._detector, self.name, next(windows(waiting))))
             waiting = waiting[stop:]
         self._waiting = waiting

@@ -4,8 +4,8 @@ A cell is one bin, or a few neighbours of a fine sweep, whose samples are taken 
 """
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
+from scipy.ndimage import maximum_filter1d
 
 Floats = NDArray[np.float32]
 
@@ -101,6 +101,4 @@ def _histogram(hit_db: Floats) -> Floats:
 
 def _nearby_max(values: Floats) -> Floats:
     """Give the greatest of [..., cell, feature] within some cells to each side."""
-    widths = [(0, 0)] * (values.ndim - 2) + [(NEAR_CELLS, NEAR_CELLS), (0, 0)]
-    shifted = sliding_window_view(np.pad(values, widths), values.shape[-2], axis=-2)
-    return np.asarray(np.swapaxes(shifted.max(axis=-3), -1, -2))
+    return np.asarray(maximum_filter1d(values, 2 * NEAR_CELLS + 1, axis=-2, mode="constant"))

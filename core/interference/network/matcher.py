@@ -68,8 +68,9 @@ class Matcher:
     def levels_db(self, power_dbm: Floats, start: int) -> Floats:
         """Cut out a section, in whole cells, and take its own floor off it."""
         part = power_dbm[:, start * self.per_cell : (start + self.width) * self.per_cell]
-        short = self.width * self.per_cell - part.shape[1]
-        return _with_skirts(over_floor(np.pad(part, ((0, 0), (0, short)), constant_values=np.nan)))
+        if short := self.width * self.per_cell - part.shape[1]:
+            part = np.pad(part, ((0, 0), (0, short)), constant_values=np.nan)
+        return _with_skirts(over_floor(part))
 
     def site(self, start: int) -> Floats:
         if start not in self._sites:
@@ -86,7 +87,8 @@ class Matcher:
 
 def _with_skirts(level_db: Floats) -> Floats:
     """Widen a strong carrier that fills only one bin. The network takes such lines for spurs."""
-    mean_db = np.pad(np.nan_to_num(level_db).mean(axis=0), 1)
+    mean_db = np.zeros(level_db.shape[1] + 2, np.float32)
+    mean_db[1:-1] = np.where(np.isnan(level_db), 0, level_db).mean(axis=0)
     bare = mean_db[1:-1] > np.maximum(mean_db[:-2], mean_db[2:]).clip(0) + MAX_SPUR_DB
     for line in np.flatnonzero(bare):
         beside = level_db[:, max(line - 1, 0) : line + 2]
@@ -157,7 +159,8 @@ class Match:
         starts = [self.matcher.starts[device] for device in devices]
         codes = np.array([self.matcher.codes[device] for device in devices])
         context = self._context(starts, named)
-        context[np.isin(devices, named)] -= codes[np.isin(devices, named), :, NAMED]
+        own = [device in named for device in devices]
+        context[own] -= codes[own, :, NAMED]
         return Comparison(self, starts, codes, context)
 
     def strangers(self, named: Sequence[int]) -> Floats:

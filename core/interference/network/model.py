@@ -152,4 +152,5 @@ class MatchingNetwork:
 @cache
 def shipped_network() -> MatchingNetwork:
     weights, _ = MATCHER_FORMAT.read(SHIPPED)
-    return MatchingNetwork({name: array.astype(np.float32) for name, array in weights.items()})
+    # Stored column by column, each weight's transpose is ready for a product.
+    return MatchingNetwork({name: each.astype(np.float32, "F") for name, each in weights.items()})

@@ -46,11 +46,11 @@ def stretches(marked: NDArray[np.bool_], join: int = 0) -> list[slice]:
     places = np.flatnonzero(marked)
     if not len(places):
         return []
-    breaks = np.flatnonzero(np.diff(places) > join + 1)
-    starts, ends = places[np.r_[0, breaks + 1]], places[np.r_[breaks, -1]]
-    return [
-        slice(start, end + 1) for start, end in zip(starts.tolist(), ends.tolist(), strict=True)
-    ]
+    before, after = places[:-1], places[1:]
+    apart = after - before > join + 1
+    starts = [places.item(0), *after[apart].tolist()]
+    ends = [*before[apart].tolist(), places.item(-1)]
+    return [slice(start, end + 1) for start, end in zip(starts, ends, strict=True)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,10 +110,10 @@ class Cells:
 
 def around(table: Counts, reach: int) -> Counts:
     """Sum each cell with some to either side."""
-    total = np.cumsum(table, axis=-1)
-    ends = np.arange(table.shape[-1])
-    before = np.where(ends > reach, total[..., np.maximum(ends - reach - 1, 0)], 0)
-    return np.asarray(total[..., np.minimum(ends + reach, ends[-1])] - before)
+    total = table.cumsum(axis=-1)
+    sums = total.take(np.arange(reach, table.shape[-1] + reach), axis=-1, mode="clip")
+    sums[..., reach + 1 :] -= total[..., : -reach - 1]
+    return sums
 
 
 def surprise(hits: ArrayLike, looks: ArrayLike, rate: ArrayLike) -> Counts:
@@ -153,7 +153,7 @@ def narrow_bursts(cells: Cells) -> Iterator[Patch]:
     (hits, carried, flank_hits), looks = np.cumsum(tables, axis=-1), np.cumsum(looks)
 
     def between(total: Counts, start: NDArray[np.intp], stop: NDArray[np.intp]) -> Counts:
-        return total[..., stop - 1] - total[..., start - 1]
+        return total.take(stop - 1, axis=-1) - total.take(start - 1, axis=-1)
 
     start = pad + np.arange(count) + 0 * widths  # [width, cell]
     stop = start + widths

@@ -141,5 +141,6 @@ def _held_db(over_db: Levels) -> Levels:
 
 def _quantiles(values: Levels, shares: Sequence[float]) -> Levels:
     """Give quantiles [share, bin] of each bin's finite values; 0 where it has none."""
-    rows = (np.array(shares)[:, None] * np.isfinite(values).sum(axis=0)).astype(np.intp)
-    return np.nan_to_num(np.take_along_axis(np.sort(values, axis=0), rows, axis=0))
+    counts = np.isfinite(values).sum(axis=0)
+    rows = (np.array(shares)[:, None] * counts).astype(np.intp)
+    return np.where(counts, np.sort(values, axis=0)[rows, np.arange(len(counts))], 0)

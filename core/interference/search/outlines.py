@@ -60,7 +60,8 @@ def plateaus(cells: Cells) -> Iterator[Patch]:
     A hopper at 5 or 6 GHz looks so, as does a jammer that pulses or sweeps.
     """
     hits = np.r_[cells.hits, np.zeros((4, len(cells.hz)), np.float32)]
-    for level in range(cells.levels - 2, 2, -1):
+    enough = (hits.sum(axis=1) >= PLATEAU_BURSTS).tolist()
+    for level in filter(enough.__getitem__, range(cells.levels - 2, 2, -1)):
         for run in stretches(hits[level] > 0, cells.count(8)):
             if (run.stop - run.start) * cells.step_hz < PLATEAU_HZ:
                 continue

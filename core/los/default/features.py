@@ -50,7 +50,7 @@ class Features(NamedTuple):
 def unit_amplitude(csi: Csi) -> Floats:
     """Give the amplitudes [..., tone], scaled to a mean power of 1."""
     strength = power(csi)
-    return np.sqrt(strength / (strength.mean(axis=-1, keepdims=True) + 1e-12))
+    return np.asarray(np.sqrt(strength / (strength.mean(axis=-1, keepdims=True) + 1e-12)))
 
 
 def _centred(values: Floats) -> Floats:

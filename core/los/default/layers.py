@@ -85,5 +85,5 @@ class StepwiseLstm:
             cell = ((forget + 1) * cell + (enter + 1) * new) * 0.5
             state = (leave + 1) * np.tanh(cell) * 0.5
             total = total + state
-        mean = total / len(steps)
+        mean = total / np.float32(len(steps))
         return self._output @ mean + self._output_bias, mean
