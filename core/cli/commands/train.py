@@ -2,19 +2,21 @@
 
 import time
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
 from sightwalk.core.cli.command import Output, add_output, add_paths, add_plot, positive, tell
-from sightwalk.core.errors import MismatchError, SightwalkError
+from sightwalk.core.errors import MismatchError, SightwalkError, explain
 from sightwalk.core.los.card import model_of, model_path, read_card
 from sightwalk.core.los.comparison import ModelComparison
 from sightwalk.core.los.evaluation.metrics import Scores
 from sightwalk.core.los.evaluation.results import Evaluation, SubsetScores, Unscored
 from sightwalk.core.los.options import ARCHITECTURES, TrainingOptions
 from sightwalk.core.los.progress import Progress, ProgressCallback
+from sightwalk.core.los.record.keeping import update_record
 from sightwalk.core.storage import check_writable
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE
@@ -51,6 +53,7 @@ def run(arguments: Namespace) -> Output:
         _check_start(arguments)
     in_use = _model_in_use(arguments)
     walks = open_walks(arguments.paths)
+    _keep_track_records(walks.inputs.used)
 
     from sightwalk.core.los.training import train
 
@@ -86,6 +89,16 @@ def _model_in_use(arguments: Namespace) -> Path | None:
             read_card(own := model_of(Campaign(folder)))
             return own
     return None
+
+
+def _keep_track_records(files: Iterable[Path]) -> None:
+    """Test each campaign's model on its new walks: the new model cannot be, and takes this over."""
+    for folder in dict.fromkeys(Campaign.of(file).folder for file in files):
+        if (folder / CAMPAIGN_FILE).is_file():
+            try:
+                update_record(folder, model_of(Campaign(folder)))
+            except (SightwalkError, OSError) as error:
+                tell(f"The track record of {folder} was not added to. {explain(error)}")
 
 
 def _comparison_data(comparison: ModelComparison | None) -> dict[str, Any] | None:

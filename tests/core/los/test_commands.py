@@ -6,9 +6,11 @@ import pytest
 
 from sightwalk.core.los.card import read_card
 from sightwalk.core.los.model import load_model
+from sightwalk.core.los.record.keeping import track_record
 from sightwalk.core.los.scoring import predict
 from sightwalk.core.measurements import WalkInfo
 from sightwalk.core.walks.campaign.campaign import Campaign
+from sightwalk.core.walks.paths import RECORD_FILE
 from sightwalk.core.walks.walk_file import write_walk
 from tests.core.los.helpers import small_walk, trained
 
@@ -116,3 +118,16 @@ def test_train_says_whether_the_new_model_is_better(sightwalk, tmp_path):
 
     words = [folder, *QUICK, "--against", tmp_path / "a.model", "-o", tmp_path / "b.model"]
     assert "Not compared with the model in use. Too few walks" in sightwalk("train", *words).out
+
+
+def test_a_trained_model_takes_over_the_record_of_the_walks_that_it_learned(sightwalk, tmp_path):
+    for seed in (0, 1, 2):
+        write_walk(tmp_path / f"{seed}.h5", small_walk(seed))
+    assert sightwalk("train", tmp_path, *QUICK, "-o", tmp_path / "first.model").status == 0
+    assert not (tmp_path / RECORD_FILE).exists()  # a plain folder is left as it is
+    Campaign(tmp_path).update(model="first.model")
+    write_walk(tmp_path / "new.h5", small_walk(3))
+    walks = sorted(tmp_path.glob("*.h5"))
+    assert sightwalk("train", *walks, *QUICK, "-o", tmp_path / "second.model").status == 0
+    trials = track_record(tmp_path, tmp_path / "second.model").trials
+    assert [trial.file.name for trial in trials] == ["new.h5"]
