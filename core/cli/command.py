@@ -8,6 +8,8 @@ from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from sightwalk.core.cli.progress_line import PROGRESS_LINE
+
 if TYPE_CHECKING:
     from sightwalk.core.charts import Figure
     from sightwalk.core.walks.catalogue.inputs import Inputs
@@ -28,6 +30,7 @@ class Output:
 
 def tell(*messages: str) -> None:
     """Give progress or warnings, a line each, apart from the results."""
+    PROGRESS_LINE.clear()
     for message in messages:
         print(message, file=sys.stderr, flush=True)
 

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from sightwalk.core.cli.command import Output, tell
+from sightwalk.core.cli.progress_line import PROGRESS_LINE
 from sightwalk.core.errors import SightwalkError, explain, naming_flags
 from sightwalk.core.storage import check_not_input, check_writable
 
@@ -76,7 +77,8 @@ def _finish(run: Callable[[Namespace], Output], arguments: Namespace, draw: Draw
         check_not_input(
             written, [*map(given.get, ("file", "path", "at", "library")), *given.get("paths", ())]
         )
-    output = run(arguments)
+    with PROGRESS_LINE.shown():
+        output = run(arguments)
     data = output.data
     if output.inputs:
         data = {**data, **output.inputs.json_keys()}

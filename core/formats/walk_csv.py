@@ -81,7 +81,7 @@ def packet_table(walk: Walk) -> Iterator[bytes]:
     is_stated = bool(layouts_to_state(walk.packets))
     header, about = _header_and_ending(walk, [*columns, *_LAYOUT_COLUMNS * is_stated])
     yield header
-    for block in blocks(walk.packets, _CELLS_AT_ONCE // len(columns) + 1):
+    for block in blocks(walk.packets, _CELLS_AT_ONCE // len(columns) + 1, stage="Writing"):
         addresses, sender = np.unique(block.header["transmitter"], return_inverse=True)
         yield numeric_rows(
             [
@@ -100,7 +100,7 @@ def sweep_table(walk: Walk) -> Iterator[bytes]:
     columns = [*STREAM_COLUMNS, *(f"{walk.info.spectrum_unit.lower()}_at_{hz}_hz" for hz in listed)]
     header, about = _header_and_ending(walk, columns)
     yield header
-    for block in blocks(walk.sweeps, _CELLS_AT_ONCE // len(columns) + 1):
+    for block in blocks(walk.sweeps, _CELLS_AT_ONCE // len(columns) + 1, stage="Writing"):
         yield numeric_rows([*_common(walk, block.time_s), block.power_dbm], about)
 
 

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from sightwalk.core.progress import advance
+
 
 class _Block(Protocol):
     def describe_axes(self) -> str: ...
@@ -59,9 +61,11 @@ class Series(Protocol[Block_co]):
         return f"<{type(first).__name__}: {span}, {first.describe_axes()}>"
 
 
-def blocks(series: Series[Block_co], size: int = 8192) -> Iterator[Block_co]:
-    """Read a whole series in bounded memory."""
+def blocks(series: Series[Block_co], size: int = 8192, *, stage: str = "") -> Iterator[Block_co]:
+    """Read a whole series in bounded memory. With a `stage`, a watcher is told how far it is."""
     for start in range(0, len(series), size):
+        if stage:
+            advance(stage, start / len(series))
         yield series[start : start + size]
 
 

@@ -13,6 +13,7 @@ from sightwalk.core.errors import FormatError
 from sightwalk.core.measurements import Flag, Packets, Stream, Walk, WalkInfo
 from sightwalk.core.measurements.limits import MAX_PACKETS, check_limit, duration_of
 from sightwalk.core.measurements.mapped import PacketView
+from sightwalk.core.progress import advance
 from sightwalk.core.radios.clock import log_times
 from sightwalk.core.radios.records import rows_of
 
@@ -103,7 +104,9 @@ class LogPackets(HeadersInMemory):
 def file_blocks(path: Path) -> Iterator[bytes]:
     """Yield a file a few megabytes at a time, and then b"" for its end."""
     with path.open("rb", buffering=0) as file:
+        size = max(path.stat().st_size, 1)
         while data := file.read(_READ_BYTES):
+            advance(f"Reading {path.stem}", min(file.tell() / size, 1))
             yield data
     yield b""
 

@@ -20,6 +20,7 @@ from sightwalk.core.errors import FormatError
 from sightwalk.core.formats.file_access import check_unpacked, open_plain
 from sightwalk.core.measurements.limits import MAX_ARRAY_BYTES, MAX_UNPACKED_BYTES, check_limit
 from sightwalk.core.measurements.spool import Spool, row_blocks
+from sightwalk.core.progress import advance
 
 NPY_SIGNATURE = b"\x93NUMPY"
 NPZ_SIGNATURE = b"PK\x03\x04"
@@ -37,7 +38,9 @@ class StreamedArray:
 
     def blocks(self) -> Iterator[NDArray[Any]]:
         size = 2**23 // max(256, self.read(slice(1)).nbytes) + 1
-        return (self.read(slice(first, first + size)) for first in range(0, self.length, size))
+        for first in range(0, self.length, size):
+            advance("Writing", first / self.length)
+            yield self.read(slice(first, first + size))
 
     def shape_and_type(self) -> tuple[tuple[int, ...], np.dtype[Any]]:
         none = self.read(slice(0))

@@ -78,7 +78,7 @@ def _reclocked(walk: Walk) -> Iterator[Packets]:
     if not (first.header["flags"][:backlog] & Flag.STALE.value).all():
         backlog = 0
     offset_us = int(first.header["clock_us"][backlog]) - round(float(first.time_s[backlog]) * 1e6)
-    for block in map(with_atheros_header, blocks(walk.packets, _ROWS_AT_ONCE)):
+    for block in map(with_atheros_header, blocks(walk.packets, _ROWS_AT_ONCE, stage="Writing")):
         time_us = np.round(block.time_s[backlog:] * 1e6).astype(np.int64)
         block.header["clock_us"][backlog:] = (time_us + offset_us % CLOCK_WRAP_US) % CLOCK_WRAP_US
         backlog = 0

@@ -158,11 +158,11 @@ def put_datasets(draft: Hdf5Draft, walk: Walk) -> None:
     packets, sweeps = (_StreamWriter(draft, stream, sizes_of(walk)) for stream in Stream)
     put_tables(draft, walk, dict.fromkeys([*EDITABLE, *schema.TABLES]))
     numbers: dict[Layout, int] = {}
-    for block in blocks(walk.packets, packets.block_rows):
+    for block in blocks(walk.packets, packets.block_rows, stage="Writing"):
         if (block.header["flags"] & Flag.DAMAGED.value).any():
             raise FormatError(f"{walk.name} is damaged. Open it with `verify` on, to write it.")
         packets.append(_packet_columns(block, numbers))
-    for part in blocks(walk.sweeps, sweeps.block_rows):
+    for part in blocks(walk.sweeps, sweeps.block_rows, stage="Writing"):
         sweeps.append({"spectrum/time_s": part.time_s, "spectrum/power_dbm": part.power_dbm})
     packets.finish()
     sweeps.finish()
