@@ -12,7 +12,7 @@ from sightwalk.core.charts import Map
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.results import WINDOW_S
-from sightwalk.core.interference.unknowns import Unknown
+from sightwalk.core.interference.unknowns import Unknown, best_heard
 from sightwalk.core.live.analyses.interferers import Interferers
 from sightwalk.core.live.analyses.verdict import Indicated, as_looks
 from sightwalk.core.live.analyses.worker import in_walk_time
@@ -87,9 +87,7 @@ class LiveMap:
         self._saved_in: MapRequest | None = None
         self._packets: list[Packets] = []
         self._sweeps: list[Sweeps] = []
-        self._heard_s: dict[
-            str, tuple[float, float]
-        ] = {}  # when each interferer first and last was
+        self._heard_s: dict[str, tuple[float, float]] = {}  # each interferer's first and last
         self._unknowns: dict[str, Unknown] = {}  # each at its strongest
 
     def walk_saved(self, path: Path) -> None:
@@ -216,8 +214,8 @@ class LiveMap:
         for name in (each.name for each in detection.interferers):
             self._heard_s[name] = self._heard_s.get(name, (at_s,))[0], at_s
         for unknown in detection.unknowns:
-            if unknown.power_dbm >= self._unknowns.get(unknown.name, unknown).power_dbm - 3:
-                self._unknowns[unknown.name] = unknown
+            so_far = self._unknowns.get(unknown.name, unknown)
+            self._unknowns[unknown.name] = best_heard(so_far, unknown)
 
     def _interference(self, now_s: float) -> Interference:
         """List what is heard now, or was in two separate windows: one may be a false alarm."""

@@ -3,8 +3,10 @@ from dataclasses import replace
 import pytest
 
 import sightwalk as sw
+from sightwalk.core.interference.detector import Detector
+from sightwalk.core.interference.unknowns import Kind, Unknown
 from sightwalk.core.live.analyses.floor_map import LiveMap, MapRequest
-from sightwalk.core.live.analyses.interferers import Interferers
+from sightwalk.core.live.analyses.interferers import Interferers, OnAir
 from sightwalk.core.live.analyses.los_detector import LiveDetector
 from sightwalk.core.los.card import STARTER_PATH
 from sightwalk.core.maps.layers import LINK_LAYER, VERDICT_LAYER, Layer, LayerKind
@@ -63,6 +65,21 @@ def test_a_stopped_walk_stays_until_the_walks_are_listed_again(live, tmp_path, i
     live.update(now())
     assert len(live.shown.layer_map.walks) == is_listed
     assert live.shown.layer_map.places == len(STOPS) * is_listed
+
+
+def test_an_unknown_that_fades_slowly_is_mapped_as_it_was_best_heard():
+    live = LiveMap(interferers := Interferers())
+    live.begin_walk(0.0)
+    live.walk, live.request = (sw.Walk(10, route=walk().route), []), MapRequest()
+    sweeps = walk().sweeps.between(0, 10)
+    detection = Detector(sw.Library(), sweeps.frequency_hz).detect(sweeps)
+    for step in range(20):  # 2 dB at a time, and its band seems to narrow as it does
+        unknown = Unknown(Kind.STEADY, 2460e6, (2480 - step // 2) * 1e6, -40 - 2 * step, 1)
+        interferers.on_air = OnAir(replace(detection, unknowns=[unknown]))
+        live.add(sweeps[step : step + 1])
+    live.update(now())
+    titles = [layer.title for layer in live.shown.layers if layer.kind is LayerKind.UNKNOWN]
+    assert titles == ["Unknown steady carrier, 2460 to 2480 MHz"]
 
 
 def test_a_hidden_map_draws_nothing(live):
