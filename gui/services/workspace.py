@@ -156,6 +156,11 @@ class Workspace(QObject):
             await asyncio.to_thread(campaign.update, model=name)
         self._use_model(model)
 
+    async def adopt_offered(self) -> None:
+        """Use the model that was learned in the background, if it is still on offer."""
+        if self.learning.learned and self.learning.offered:
+            await self.adopt(self.learning.learned.path)
+
     async def change_library(self, change: Callable[[Library], Library]) -> None:
         """Start from the file, which `sightwalk learn` may have added to meanwhile."""
         async with self.changing() as campaign:

@@ -19,7 +19,7 @@ class ModelOffer(QObject):
         super().__init__(workspace)
         self._workspace, self._capture, self._banners = workspace, capture, banners
         self._dismissed = False
-        self._offers = {"Use it": tasks.starter(self._adopt)}
+        self._offers = {"Use it": tasks.starter(workspace.adopt_offered)}
         workspace.learning.changed.connect(self._show)
         workspace.model_changed.connect(self._renew)
         capture.phase_changed.connect(self._show)
@@ -38,8 +38,3 @@ class ModelOffer(QObject):
 
     def _dismiss(self, topic: str) -> None:
         self._dismissed |= topic == _TOPIC
-
-    async def _adopt(self) -> None:
-        learning = self._workspace.learning
-        if learning.learned and learning.offered:
-            await self._workspace.adopt(learning.learned.path)

@@ -73,7 +73,7 @@ class ModelStanding(QWidget):
         self._workspace = workspace
         self.record, self.meaning = ElidedLabel("title"), ElidedLabel("muted")
         self.verdict, self.detail = ElidedLabel(), ElidedLabel("muted")
-        self.adopt = button("Use it", tasks.starter(self._adopt), "primary")
+        self.adopt = button("Use it", tasks.starter(workspace.adopt_offered), "primary")
         newest = row((column(self.verdict, self.detail, spacing=0), 1), self.adopt)
         self.setLayout(column(column(self.record, self.meaning, spacing=0), newest, spacing=6))
         workspace.model_changed.connect(self._show_record)
@@ -103,8 +103,3 @@ class ModelStanding(QWidget):
         set_role(self.verdict, "good" if learning.offered else "")
         self.detail.setVisible(bool(learned))
         self.adopt.setVisible(learning.offered)
-
-    async def _adopt(self) -> None:
-        learning = self._workspace.learning
-        if learning.learned and learning.offered:
-            await self._workspace.adopt(learning.learned.path)
