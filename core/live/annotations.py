@@ -308,7 +308,7 @@ class Annotations:
         self.stops_taken = stops_taken
         self._where.arrive(arrival, None if self.steady else self.dwell_s)
         self.route_changed.emit()
-        return " The way here took too long for a steady walk, and is left out." * halted
+        return " The way here took too long for a steady walk, and is left out." if halted else ""
 
     def _undo_place(self, at: float, stops_taken: int) -> None:
         self._where.unplace(at)

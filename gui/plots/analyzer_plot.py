@@ -152,7 +152,7 @@ class AnalyzerPlot(Canvas):
     def redraw(self) -> None:
         for plot in (self.levels, self.shares, self.falls):
             plot.setXRange(self.view_hz[0] / MHZ, self.view_hz[1] / MHZ, padding=0)
-        self.levels.set_names(_FREQUENCY * self.trace_alone, f"Power ({self.unit})")
+        self.levels.set_names(_FREQUENCY if self.trace_alone else "", f"Power ({self.unit})")
         self._level_scale.set_name(self.unit)
         self.overlay.show_channels(OVERLAYS[self.overlay_name], self.link, self.whole_hz)
         self._draw_traces()

@@ -36,7 +36,8 @@ class FigureView(Canvas):
         self.plot.clear()
         self.plot.set_names(figure.x_name, figure.y_name, figure.title if self._titled else "")
         self.plot.invertY(isinstance(figure, Heatmap))
-        self.plot.showGrid(*2 * [isinstance(figure, Chart)], alpha=0.22)
+        is_chart = isinstance(figure, Chart)
+        self.plot.showGrid(x=is_chart, y=is_chart, alpha=0.22)
         if self._scale:
             self.ci.removeItem(self._scale)
             self._scale = None

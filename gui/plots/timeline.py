@@ -207,7 +207,7 @@ class Timeline(Canvas):
         self._legend.show_entries(entries)
 
     def _show_rssi_axis(self, trace: CsiTrace, unit: Unit) -> None:
-        words = "This radio reports no RSSI" * trace.lacks_rssi
+        words = "This radio reports no RSSI" if trace.lacks_rssi else ""
         self.rssi_plot.set_names("", "RSSI" if words else f"RSSI ({unit})")
         if words != self.no_rssi.text:
             self.no_rssi.setText(words, color=self.theme.muted)

@@ -87,7 +87,7 @@ class LibraryPage(QWidget):
         learned = [each for each in reversed(library.signatures) if not each.generic]
         self.names.clear()
         generic = [each for each in library.signatures if each.generic]
-        self._signatures = learned + generic * self.generic.isChecked()
+        self._signatures = learned + generic if self.generic.isChecked() else learned
         self.generic.setText(f"Show {count(len(generic), 'generic signature')}")
         self.generic.setVisible(bool(generic))
         if self._signatures:
@@ -96,7 +96,8 @@ class LibraryPage(QWidget):
             self.listing.advise(_NOTHING_LEARNED)
         for signature in self._signatures:
             sign = "⚠ " if signature.name in self._warnings else ""
-            origin = " (generic)" if signature.generic else " (simulated)" * signature.simulated
+            simulated = " (simulated)" if signature.simulated else ""
+            origin = " (generic)" if signature.generic else simulated
             item = QListWidgetItem(f"{sign}{signature.name}{origin}", self.names)
             item.setToolTip(tooltip(signature.standard or signature.source))
         self.names.setCurrentRow(min(row, len(self._signatures) - 1))

@@ -263,7 +263,7 @@ class InterferenceScreen(QWidget):
         walk, statistics = self.stretch_bar.walk, self.spectrum.plot.statistics
         assert walk
         self.spectrum_pane.show_content()
-        simulated = ", simulated" * walk.info.simulated
+        simulated = ", simulated" if walk.info.simulated else ""
         self.about.say(f"{count(statistics.sweep_count, 'sweep')} of {walk.name}{simulated}")
         self.warnings.say(" ".join(walk.info.warnings))
         self.warnings.setVisible(bool(walk.info.warnings))

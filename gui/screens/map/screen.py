@@ -312,7 +312,8 @@ class MapScreen(QWidget):
 
     def _show_feedback(self, feedback: Feedback, words: str) -> None:
         if self.isVisible():
-            say_or_hide(self.findings.feedback, f"⚠ {words}" * (feedback is Feedback.REFUSED))
+            refusal = f"⚠ {words}" if feedback is Feedback.REFUSED else ""
+            say_or_hide(self.findings.feedback, refusal)
             self._show_overlay()
 
     async def _with_stops(self) -> MapShown:

@@ -79,8 +79,8 @@ class WalkPicker(QWidget):
             self.walks.clear()
             self._rows = []
             for entry, summary in labelled:
-                why = "a copy" if entry.copy_of else "excluded" * entry.excluded
-                name = f"{entry.site}/" * (len(sites) > 1) + entry.name
+                why = "a copy" if entry.copy_of else "excluded" if entry.excluded else ""
+                name = f"{entry.site}/{entry.name}" if len(sites) > 1 else entry.name
                 item = QListWidgetItem(text := f"{name}:  {why or _times(summary)}")
                 lines = filter(None, [text, entry.left_out, entry.note])
                 item.setToolTip(tooltip("\n".join(lines)))

@@ -46,7 +46,8 @@ class ModelList(QWidget):
         self.paths = list(dict.fromkeys([*own, in_use, STARTER_PATH]))
         with QSignalBlocker(self.names):
             self.names.clear()
-            self.names.addItems(["✓ " * (path == in_use) + model_name(path) for path in self.paths])
+            for path in self.paths:
+                self.names.addItem(f"✓ {model_name(path)}" if path == in_use else model_name(path))
             self.names.setCurrentRow(self.paths.index(chosen if chosen in self.paths else in_use))
         self.use.setEnabled(self.chosen != in_use)
         self.refreshed.emit()
