@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from os import SEEK_CUR
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -101,13 +102,24 @@ class LogPackets(HeadersInMemory):
         return data
 
 
-def file_blocks(path: Path) -> Iterator[bytes]:
-    """Yield a file a few megabytes at a time, and then b"" for its end."""
-    with path.open("rb", buffering=0) as file:
-        size = max(path.stat().st_size, 1)
-        while data := file.read(_READ_BYTES):
+def file_blocks(path: Path, overlap: int = 0) -> Iterator[bytes]:
+    """Yield a file a few megabytes at a time, and then b"" for its end.
+
+    Each block but the first begins with the last `overlap` bytes of the one before. The next is
+    read while the caller works.
+    """
+    with path.open("rb") as file, ThreadPoolExecutor(1) as reader:
+        size, block_bytes = max(path.stat().st_size, 1), overlap + _READ_BYTES
+        data = file.read(block_bytes)
+        while data:
             advance(f"Reading {path.stem}", min(file.tell() / size, 1))
+            if len(data) < block_bytes:
+                yield data
+                break
+            file.seek(-overlap, SEEK_CUR)
+            coming = reader.submit(file.read, block_bytes)
             yield data
+            data = coming.result()
     yield b""
 
 

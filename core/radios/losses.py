@@ -1,7 +1,6 @@
 """Counting lost packets by 802.11 sequence numbers, the same way as they arrive and in a log."""
 
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +32,26 @@ class _Numbering:
     missing: int = 0  # bit k: number `newest - k` was counted as lost
     owed: int = 0  # counted as lost in an earlier block, and then arrived
     charged: list[int] = field(default_factory=list)  # the rows of this block that have losses
+
+    def take_resent(self, number: int, count: int, lost: memoryview) -> int:
+        """Say how many of `count` numbers in a row, from this one on, are no newer than its own."""
+        age = (self.newest - number) % SEQUENCE_NUMBERS
+        if age > _LATE_WINDOW:
+            return 0
+        resent = min(age + 1, count)
+        for each in range(age, age - resent, -1) if self.missing else ():
+            self.arrived_late(each, lost)
+        return resent
+
+    def goes_on_to(self, number: int, clock_us: int, row: int, lost: memoryview) -> bool:
+        """Take a newer number, unless it shows that the sender has begun again."""
+        step = (number - self.newest) % SEQUENCE_NUMBERS
+        if step > 1 and self.restarted(number, step, clock_us):
+            return False
+        self.advance(step, clock_us)
+        if step > 1:
+            self.charge(step - 1, row, lost)
+        return True
 
     def restarted(self, number: int, step: int, clock_us: int) -> bool:
         """Tell a sender that began again from a long loss, which takes its time."""
@@ -78,54 +97,48 @@ class LossCounter:
 
     def mark(self, header: NDArray[np.void]) -> None:
         """Set `lost` in the next headers. Stale packets count for nothing."""
-        counted = (header["sequence"] >= 0) & (header["flags"] & Flag.STALE.value == 0)
+        numbers, channel_mhz = header["sequence"].copy(), header["channel_mhz"].copy()
+        counted = (numbers >= 0) & (header["flags"] & Flag.STALE.value == 0)
         if not counted.any():
             return
         # A sender numbers each class of QoS data apart, and all its other frames together.
         is_qos = header["frame_control"] & 0xFF == QOS_DATA
         keys = header["transmitter"] << 5 | header["tid"] << 1 | is_qos
-        rows = np.flatnonzero(counted)
-        rows = rows[np.argsort(keys[rows], kind="stable")]
-        columns = keys, header["sequence"], header["clock_us"], header["channel_mhz"]
-        header["lost"][rows] = self._losses(*(column[rows].astype(np.int64) for column in columns))
+        rows: slice | NDArray[np.intp] = slice(None)
+        if not (counted.all() and (keys == keys[0]).all()):
+            rows = np.flatnonzero(counted)
+            rows = rows[np.argsort(keys[rows], kind="stable")]
+        columns = keys, numbers, header["clock_us"], channel_mhz
+        header["lost"][rows] = self._losses(*(column[rows] for column in columns))
 
     def _losses(
         self,
-        keys: NDArray[np.int64],
-        numbers: NDArray[np.int64],
-        clock_us: NDArray[np.int64],
-        channel_mhz: NDArray[np.int64],
-    ) -> NDArray[np.int64]:
+        keys: NDArray[np.uint64],
+        numbers: NDArray[np.int16],
+        clock_us: NDArray[np.uint64],
+        channel_mhz: NDArray[np.uint16],
+    ) -> NDArray[np.uint16]:
         """Take rows grouped by key. Only the start of each unbroken count needs a closer look."""
-        lost = np.zeros(len(keys), np.int64)
-        broken = (numbers[1:] - numbers[:-1]) % SEQUENCE_NUMBERS != 1
-        broken |= (keys[1:] != keys[:-1]) | (channel_mhz[1:] != channel_mhz[:-1])
-        edges = [0, *(1 + np.flatnonzero(broken)).tolist(), len(keys)]
-        key, number, clock, channel = keys.data, numbers.data, clock_us.data, channel_mhz.data
-        for first, end in pairwise(edges):
-            for row in range(first, end):
-                run = self._follow(key[row], number[row], clock[row], channel[row], row, lost.data)
-                if run:
-                    run.advance(end - 1 - row, clock[end - 1])
-                    break
+        lost = np.zeros(len(keys), np.uint16)
+        steps = (numbers[1:] - numbers[:-1]) & SEQUENCE_NUMBERS - 1
+        steps[(keys[1:] != keys[:-1]) | (channel_mhz[1:] != channel_mhz[:-1])] = -1
+        breaks = np.flatnonzero(steps != 1)
+        # A number that comes twice in a row changes nothing the second time.
+        firsts, ends = np.r_[0, breaks + 1 + (steps[breaks] == 0)], np.r_[breaks + 1, len(keys)]
+        key, number, channel = keys.data, numbers.data, channel_mhz.data
+        clock, losses = clock_us.copy().data, lost.data
+        taken = firsts < ends
+        for first, end in zip(firsts[taken].tolist(), ends[taken].tolist(), strict=True):
+            run, row = self._runs.get(key[first]), first
+            if run and run.channel_mhz != channel[row]:
+                run = None
+            if run and (row := row + run.take_resent(number[row], end - row, losses)) == end:
+                continue
+            if not (run and run.goes_on_to(number[row], clock[row], row, losses)):
+                run = self._runs[key[row]] = _Numbering(number[row], clock[row], channel[row])
+            if row < end - 1:
+                run.advance(end - 1 - row, clock[end - 1])
         self._runs = dict(list(self._runs.items())[-_MAX_RUNS:])
         for run in self._runs.values():
             run.charged.clear()
         return lost
-
-    def _follow(
-        self, key: int, number: int, clock_us: int, channel_mhz: int, row: int, lost: memoryview
-    ) -> _Numbering | None:
-        """Give the run that a packet is now the newest of, or None if it was sent again."""
-        run = self._runs.get(key)
-        if run and run.channel_mhz == channel_mhz:
-            step = (number - run.newest) % SEQUENCE_NUMBERS
-            if not 0 < step < SEQUENCE_NUMBERS - _LATE_WINDOW:
-                run.arrived_late(-step % SEQUENCE_NUMBERS, lost)
-                return None
-            if step == 1 or not run.restarted(number, step, clock_us):
-                run.advance(step, clock_us)
-                run.charge(step - 1, row, lost)
-                return run
-        self._runs[key] = run = _Numbering(number, clock_us, channel_mhz)
-        return run

@@ -80,18 +80,22 @@ def read_csi(
     data: bytes, starts: NDArray[np.intp], shape: NDArray[np.uint16], iq: NDArray[np.int16]
 ) -> None:
     """Fill `iq`, which is zeros at least as large as every shape."""
+    pairs = iq.view("<u4")[..., 0]
     for (tones, rx, streams), rows in rows_by_shape(shape).items():
         size = tones * rx * streams * 5 // 2
-        at_once = _BYTES_IN_CACHE // size
-        is_only_shape = len(rows) == len(iq) and (tones, rx, streams) == iq.shape[1:4]
+        at_once, is_unpadded = _BYTES_IN_CACHE // size, (tones, rx, streams) == pairs.shape[1:]
         for first in range(0, len(rows), at_once):
             some = rows[first : first + at_once]
-            packed = gather(data, starts[some] + STATUS_BYTES, size)
-            if is_only_shape:
-                _unpack(packed, iq[first : first + at_once])
+            samples = _unpacked(gather(data, starts[some] + STATUS_BYTES, size))
+            if not is_unpadded:  # a link at a time, since numpy is slow over a short last axis
+                by_link = samples.reshape(-1, tones, streams, rx)
+                for stream, chain in np.ndindex(streams, rx):
+                    pairs[some, :tones, chain, stream] = by_link[:, :, stream, chain]
+            elif len(rows) == len(iq):
+                _order_links(samples, pairs[first : first + at_once])
             else:
-                _unpack(packed, small := np.empty((len(some), tones, rx, streams, 2), np.int16))
-                iq[some, :tones, :rx, :streams] = small
+                _order_links(samples, ordered := np.empty((len(some), tones, rx, streams), "<u4"))
+                pairs[some] = ordered
 
 
 def largest_shape(header: NDArray[np.void], shape: NDArray[np.uint16]) -> Shape:
@@ -141,12 +145,11 @@ def packed_bytes(shape: NDArray[Any]) -> NDArray[np.int64]:
     return np.asarray(shape[..., 0].astype(np.int64) * shape[..., 1] * shape[..., 2] * 5 >> 1)
 
 
-def _unpack(packed: NDArray[np.uint8], iq: NDArray[np.int16]) -> None:
-    """Turn [packet, byte] into `iq`, which is a contiguous [packet, tone, rx, stream, (re, im)].
+def _unpacked(packed: NDArray[np.uint8]) -> NDArray[np.uint32]:
+    """Turn [packet, byte] into [packet, sample], each sample a pair of int16, real first.
 
-    Every step but the first and last is one that numpy runs on whole vector registers.
+    Every step but the first is one that numpy runs on whole vector registers.
     """
-    count, tones, rx, streams, _ = iq.shape
     words = np.empty(packed.size // 5, "<u8")
     words[:-1] = np.ndarray(len(words) - 1, "<u8", packed, strides=(5,))
     words[-1] = int.from_bytes(packed[-1, -5:].tobytes(), "little")
@@ -158,11 +161,16 @@ def _unpack(packed: NDArray[np.uint8], iq: NDArray[np.int16]) -> None:
     samples |= real
     values = samples.view("<i2")
     values >>= 6  # from the top of each half, with its sign
-    rows = iq.reshape(count, -1).view("<u4")
+    return samples.reshape(len(packed), -1)
+
+
+def _order_links(samples: NDArray[np.uint32], pairs: NDArray[np.uint32]) -> None:
+    """Fill a contiguous [packet, tone, rx, stream]."""
+    count, tones, rx, streams = pairs.shape
     if rx > 1 and streams > 1:
-        samples.reshape(count, -1).take(_stream_fastest(tones, rx, streams), 1, rows, "wrap")
+        samples.take(_stream_fastest(tones, rx, streams), 1, pairs.reshape(count, -1), "wrap")
     else:
-        rows[:] = samples.reshape(count, -1)
+        pairs.reshape(count, -1)[:] = samples
 
 
 def rows_by_shape(shape: NDArray[np.uint16]) -> dict[tuple[int, int, int], NDArray[np.intp]]:

@@ -73,12 +73,17 @@ class AtherosDeframer:
         buffer, _, runs = self.locate(data)
         return [buffer[start:end] for run in runs for start, end in zip(*run[:2], strict=True)]
 
-    def locate(self, data: bytes) -> tuple[bytes, int, list[RecordRun]]:
+    def locate(self, data: bytes, repeated: int = 0) -> tuple[bytes, int, list[RecordRun]]:
         """Like `feed`, but give a buffer, its place in the stream, and the records' places in it.
 
-        No data at all means that the stream has ended.
+        No data at all means that the stream has ended. Data that begin with enough `repeated`
+        bytes, which were given before, need not be copied.
         """
-        buffer, base = self._held + data, self._held_at
+        if repeated >= len(self._held):
+            buffer, self._held_at = data, self._held_at + len(self._held) - repeated
+        else:
+            buffer = self._held + data[repeated:]
+        base = self._held_at
         runs: list[RecordRun] = []
         at = self._search_at - base
         while found := find_record(buffer, at, len(buffer)):

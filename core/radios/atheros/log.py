@@ -23,6 +23,7 @@ LOG_NAME = "Atheros CSI Tool log"
 _HEADERS_AT_ONCE = 4096
 _FLAGS_AT_ONCE = 2**16
 _ROWS_AT_ONCE = 1024
+_OVERLAP_BYTES = 16384  # more than any record
 
 
 def is_log(head: bytes) -> bool:
@@ -88,8 +89,8 @@ def _reclocked(walk: Walk) -> Iterator[Packets]:
 def _raw_blocks(path: Path, deframer: AtherosDeframer) -> Iterator[list[NDArray[Any]]]:
     """Yield offsets, status blocks and frame starts, enough at a time to decode quickly."""
     parts, count = [], 0
-    for data in logs.file_blocks(path):
-        buffer, base, runs = deframer.locate(data)
+    for number, data in enumerate(logs.file_blocks(path, _OVERLAP_BYTES)):
+        buffer, base, runs = deframer.locate(data, _OVERLAP_BYTES if number and data else 0)
         if runs:
             starts = np.concatenate([run.starts for run in runs])
             orders = np.array([run.order == "big" for run in runs])

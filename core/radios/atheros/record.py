@@ -112,14 +112,12 @@ def follow_records(data: bytes, first: RecordSpan, between: int, most: int) -> N
     guess = np.arange(start, last + 1, first.length + between)[:most]
     status = read_status(data, guess, first.order)
     if (status["csi_bytes"] + status["payload_bytes"] != first.length - STATUS_BYTES).any():
-        chain = []
-        for _ in range(most):
-            if start > last:
-                break
+        chain, last = [], int(guess[-1]) if len(guess) == most else last
+        while start <= last:
             chain.append(start)
             csi, payload = lengths_at(data, start)
             start += fixed + csi + payload
-        guess = np.array(chain)
+        guess = np.fromiter(chain, np.intp, len(chain))
         status = read_status(data, guess, first.order)
     clock_us, csi, channel, _, _, _, bandwidth, shape, _, payload = (
         status[n] for n in STATUS_NAMES
