@@ -85,6 +85,7 @@ class _Pcap(_Container):
             fraction=(4, word),
             length=(8, word),
             length_on_wire=(12, word),
+            tag_before=(packet_at - 2 - _VLAN_BYTES, ">u2"),
             protocol=(packet_at - 2, ">u2"),
             version=(packet_at, "u1"),
             magic=(magic_at, ">u2"),
@@ -109,6 +110,8 @@ class _Pcap(_Container):
 
     def certain(self, heads: NDArray[np.void]) -> NDArray[np.bool_]:
         found = (heads["version"] == _IPV4) & (heads["magic"] == _MAGIC)
+        # Four bytes into a tagged frame's record, all lies where an untagged one has it.
+        found &= (heads["tag_before"] != _VLAN) | (heads["length"] == heads["length_on_wire"])
         found |= (heads["protocol"] == _VLAN) & (heads["tagged_magic"] == _MAGIC)
         return np.asarray(found & self.possible(heads) if found.any() else found)
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import dpkt
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from sightwalk.core.capture.health import StreamState
@@ -97,6 +97,7 @@ CONTAINERS = st.sampled_from(["pcap", "nanosecond", "big-endian", "pcapng"])
 
 
 @given(SEEDS, CONTAINERS, st.sampled_from(list(LINKS)), CUTS)
+@example(0, "big-endian", "relayed, with a VLAN", [])
 def test_every_container_and_link_gives_the_same_whole_or_split(seed, container, link, cuts):
     datagrams, truth = planted(seed)
     frames = [frame(each, link) + bytes(4 * (row % 3 == 0)) for row, each in enumerate(datagrams)]
