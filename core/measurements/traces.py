@@ -88,7 +88,7 @@ def rows_on_grid(
     """
     step_s = (end_s - start_s) / count
     count += math.ceil(ahead_s / step_s)
-    edges_s = (math.floor(start_s / step_s) + np.arange(count + 2)) * step_s
+    edges_s = (math.floor(start_s / step_s) + np.arange(count + 2, dtype=np.float64)) * step_s
     if not len(time_s):
         return np.full(count + 1, -1), edges_s
     rows = time_s.searchsorted(edges_s[1:]) - 1

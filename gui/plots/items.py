@@ -102,7 +102,7 @@ class Strip(DataItem):
     def draw(self, painter: QPainter, to_pixels: QTransform) -> None:
         first_s, last_s = (edge + self.origin_x for edge in self.getViewBox().viewRange()[0])
         lane = to_pixels.mapRect(QRectF(first_s, self._lane, last_s - first_s, 1))
-        left, top, width, height = lane.adjusted(0, 1, 0, -1).getRect()
+        left, top, width, height = lane.x(), lane.y() + 1, lane.width(), lane.height() - 2
         per_s = width / (last_s - first_s)
         painter.resetTransform()
         painter.setFont(self._font)

@@ -12,7 +12,7 @@ from sightwalk.core.live import HISTORY_S
 from sightwalk.core.live.analyses.interferers import OnAir
 from sightwalk.core.live.analyses.line_of_sight import STALE_S
 from sightwalk.core.live.analyses.path_loss import FitSoFar
-from sightwalk.core.live.analyses.verdict import Verdict
+from sightwalk.core.live.analyses.verdict import Indicator, Verdict
 from sightwalk.core.live.session import LiveSession
 from sightwalk.core.measurements.traces import CsiTrace
 from sightwalk.core.system.clock import now
@@ -176,7 +176,7 @@ def _advice(instrument: str, health: StreamHealth) -> str:
 def _bars_of(verdicts: Sequence[tuple[float, Verdict]]) -> list[Bar]:
     """Hold each verdict until the next, or until it goes stale."""
     bars: list[Bar] = []
-    state, start_s, end_s = None, -inf, -inf
+    state, start_s, end_s = Indicator.NO_SIGNAL, -inf, -inf
     for time_s, verdict in verdicts:
         if verdict.state is not state or time_s > end_s:
             if state in LOOKS:
