@@ -5,6 +5,7 @@ import pytest
 
 from sightwalk.core.formats.files import read_file
 from sightwalk.core.measurements import Flag, Stream, blocks
+from sightwalk.core.radios import logs
 from tests.core.formats.helpers import log, opened, record, refusal, saved, some_iq, steady_records
 from tests.core.walks.helpers import assert_same
 
@@ -46,6 +47,18 @@ def test_a_cut_tail_and_damage_are_reported(tmp_path):
     skipped, cut = walk.info.warnings
     assert "skipped" in skipped
     assert f"{len(bodies[0]) + 2 - 100} bytes" in cut
+
+
+@pytest.mark.parametrize("block_bytes", [700, 5000, 20_001])
+def test_a_damaged_log_is_the_same_wherever_its_blocks_end(tmp_path, monkeypatch, block_bytes):
+    bodies = [record(10_000 * n, some_iq(n, SHAPES[n * n % 7 % 3])) for n in range(120)]
+    content = log(bodies[:50])[:-300] + log(bodies[50:90]) + bytes(30_000) + log(bodies[90:])[:-9]
+    whole = opened(tmp_path, content, "whole")
+    monkeypatch.setattr(logs, "_READ_BYTES", block_bytes)
+    split = opened(tmp_path, content, "split")
+    assert len(split.packets) == 118
+    assert split.info.warnings == whole.info.warnings
+    assert_same(split.packets[:], whole.packets[:])
 
 
 def test_a_log_with_no_whole_record(tmp_path):
