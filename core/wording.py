@@ -1,5 +1,7 @@
 """Quantities in the words that screens, commands and the report use."""
 
+from collections.abc import Iterable
+
 LINK = "Wi-Fi link (RSSI)"
 
 
@@ -28,3 +30,11 @@ def metres(distance_m: float) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Iterable[object], most: int = 4) -> str:
+    """Write A, B and C; or A, B and 7 more."""
+    words = list(map(str, names))
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

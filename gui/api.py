@@ -89,17 +89,16 @@ def report(
 
     `missing` are files of the campaign that are not there, as in a hand-over.
     """
-    from sightwalk.core.report.content import report_of
-    from sightwalk.core.report.evidence import gather
-    from sightwalk.gui.report.page import write_report
+    from sightwalk.core.report.materials import read_materials
+    from sightwalk.gui.report.writing import write_report
 
     suffix = (output := Path(output)).suffix.lower()
     if suffix not in {".html", ".htm", ".pdf"}:
         raise SightwalkError(f"Cannot write a report as {output}. End its name with .html or .pdf.")
     check_writable(output, force=force)
-    evidence = gather(_saved(source), model, library, missing)
-    write_report(report_of(evidence), output, force=force)
-    return Written([output], evidence.selection.inputs)
+    materials = read_materials(_saved(source), model, library, missing)
+    write_report(materials, output, force=force)
+    return Written([output], materials.selection.inputs)
 
 
 def export(

@@ -22,6 +22,7 @@ from sightwalk.core.measurements.channels import (
     wifi_channels,
     wifi_mhz,
 )
+from sightwalk.core.wording import listed
 
 GUARD_HZ = 2 * MHZ  # at each edge of a channel, where its own tones have ended
 # These are judgements.
@@ -236,7 +237,4 @@ def link_advice(found: InterferersAndChannels, link: Channel | None) -> str:
     if not names:
         swept = any(use.channel == link for use in found.channels)
         return f"{subject} is {'clear of interferers' if swept else 'not covered by this sweep'}."
-    if len(names) > MAX_NAMED:
-        names[MAX_NAMED - 1 :] = [f"{len(names) - MAX_NAMED + 1} more"]
-    listing = f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
-    return f"{subject} is overlapped by {listing}."
+    return f"{subject} is overlapped by {listed(names, MAX_NAMED)}."

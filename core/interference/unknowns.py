@@ -67,6 +67,11 @@ class Unknown:
         return f"{self.name}: {self.kind}, {self.where}"
 
     @property
+    def description(self) -> str:
+        """Name it across walks, where its number means nothing."""
+        return f"Unknown {self.kind}, {self.where}"
+
+    @property
     def band_hz(self) -> tuple[float, float]:
         return self.low_hz, self.high_hz
 

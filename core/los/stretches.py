@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from math import isnan
 
 from sightwalk.core.charts import Result, Table
 from sightwalk.core.los.looks import Looks, StretchVerdict, stretches_of
@@ -53,10 +54,6 @@ class StretchVerdicts(Result):
         return [self.table(), self.record.summary]
 
     def _label_of(self, verdict: StretchVerdict) -> str:
-        labels = self.labels
-        within_s = labels.end_s.clip(verdict.start_s, verdict.end_s)
-        within_s -= labels.start_s.clip(verdict.start_s, verdict.end_s)
-        if not within_s.sum():
+        if isnan(los := self.labels.los_share(verdict.start_s, verdict.end_s)):
             return ""
-        los = within_s[labels.los == Label.LOS].sum() / within_s.sum()
         return Label(int(los > 0.5)).word if max(los, 1 - los) >= _ONE_LABEL else "Both"

@@ -102,7 +102,7 @@ class LayerReader:
         """An unknown keeps its first title, however its band is judged later."""
         alike = max(self._unknowns, key=lambda k: unknown.likeness(self._unknowns[k]), default=None)
         if alike is None or not unknown.likeness(self._unknowns[alike]):
-            alike = Layer(LayerKind.UNKNOWN, f"Unknown {unknown.kind}, {unknown.where}")
+            alike = Layer(LayerKind.UNKNOWN, unknown.description)
         elif unknown.power_dbm < self._unknowns[alike].power_dbm + _CLEARER_DB:
             return alike
         self._unknowns[alike] = unknown

@@ -70,6 +70,12 @@ class Labels:
     def seconds(self, label: Label) -> float:
         return float((self.end_s - self.start_s)[self.los == label].sum())
 
+    def los_share(self, start_s: float, end_s: float) -> float:
+        """Give the share of a stretch's labelled time that is LOS; NaN if it has none."""
+        within_s = self.end_s.clip(start_s, end_s) - self.start_s.clip(start_s, end_s)
+        total_s = within_s.sum()
+        return float(within_s[self.los == Label.LOS].sum() / total_s) if total_s else math.nan
+
     def relabelled(self, start_s: float, end_s: float, label: Label) -> "Labels":
         before = ((start, min(end, start_s), old) for start, end, old in self)
         after = ((max(start, end_s), end, old) for start, end, old in self)

@@ -46,9 +46,8 @@ class SiteSource:
 
     @property
     def name(self) -> str:
-        """As its map is titled. An unknown's number holds only within one walk."""
-        found = self.found
-        return f"Unknown {found.kind}, {found.where}" if isinstance(found, Unknown) else found.name
+        """As its map is titled."""
+        return self.found.description if isinstance(self.found, Unknown) else self.found.name
 
     @property
     def band(self) -> str:

@@ -32,7 +32,7 @@ def report_of(evidence: Evidence) -> ReportContent:
         *path_loss(evidence.fits),
         *(line_of_sight(indicator, evidence.selection.inputs) if indicator else ()),
         *overviews(evidence.selection, indicator, evidence.air),
-        *data_quality.set_up(evidence.plan, listing.recordings),
+        *data_quality.set_up(evidence.plan, listing.recordings, evidence.today),
         *data_quality.quality(listing),
         *data_quality.balance(evidence.taken),
     ]

@@ -1,7 +1,6 @@
 """The report's sections on what was recorded: the set-up, the data's quality, and its labels."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
 
 from sightwalk.core import __version__
 from sightwalk.core.charts import Table
@@ -27,7 +26,7 @@ def days_of(entries: Sequence[ListedFile]) -> str:
     return " to ".join(dict.fromkeys(days[:1] + days[-1:]))
 
 
-def set_up(plan: Plan, entries: Sequence[ListedFile]) -> Iterator[Part]:
+def set_up(plan: Plan, entries: Sequence[ListedFile], today: str) -> Iterator[Part]:
     infos = [entry.info for entry in entries if entry.info]
     points = ", ".join(f"{metres:g}" for metres in plan.points_m)
     rows = {
@@ -53,7 +52,7 @@ def set_up(plan: Plan, entries: Sequence[ListedFile]) -> Iterator[Part]:
         f"No level here is calibrated. {describe_levels(info.radio for info in infos)}, "
         "and an analyzer's is as it reports, with no allowance for its antenna."
     )
-    yield f"Made by Sightwalk {__version__} on {datetime.now(UTC):%Y-%m-%d at %H:%M} UTC."
+    yield f"Made by Sightwalk {__version__} on {today} (UTC)."
 
 
 def quality(listing: Listing) -> Iterator[Part]:

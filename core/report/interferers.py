@@ -16,8 +16,8 @@ from sightwalk.core.measurements import Walk
 from sightwalk.core.measurements.channels import MHZ
 from sightwalk.core.report.air import Air, SiteAir
 from sightwalk.core.report.parts import Anchor, Caution, Heading, Part
-from sightwalk.core.report.phrases import capitalised, listed, percent
-from sightwalk.core.wording import count
+from sightwalk.core.report.phrases import capitalised, percent
+from sightwalk.core.wording import count, listed
 
 INTERFERERS = "Interferers"
 _MOST_SPECTRA = 4  # of one site
@@ -38,7 +38,7 @@ def interferers(library: Library, air: Air) -> Iterator[Part]:
     yield from air.left_out
     yield from _doubts(library, air)
     for site in air.sites:
-        where = f": {site.site or 'no site stated'}, in {site.unit}" * (len(air.sites) > 1)
+        where = f": {site.site or 'no site stated'}, in {site.unit}" if len(air.sites) > 1 else ""
         yield from (Anchor(sources_key(site)), Heading(f"What was heard{where}", 3))
         yield from _sources(site)
         yield from _spectra(site)

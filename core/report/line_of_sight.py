@@ -1,6 +1,6 @@
 """The model's verdicts, and the report's section on how well it tells line of sight."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,16 +14,13 @@ from sightwalk.core.los.evaluation.results import Evaluation, Unscored, card_tab
 from sightwalk.core.los.looks import Looks
 from sightwalk.core.los.model import Model
 from sightwalk.core.los.predictions import Predictions
-from sightwalk.core.los.record.keeping import update_record
-from sightwalk.core.los.record.standing import CampaignRecord, TrackRecord, record_around
+from sightwalk.core.los.record.standing import CampaignRecord, TrackRecord
 from sightwalk.core.los.scoring import look_blocks
 from sightwalk.core.measurements import Labels, Walk
 from sightwalk.core.report.parts import Anchor, Caution, Heading, Part
-from sightwalk.core.report.phrases import listed
-from sightwalk.core.stored.store import stored
-from sightwalk.core.walks.campaign_file import CAMPAIGN_FILE
 from sightwalk.core.walks.catalogue.inputs import Inputs
 from sightwalk.core.walks.opening import Selection
+from sightwalk.core.wording import listed
 
 LINE_OF_SIGHT, ON_THESE_WALKS, TRACK_RECORD = "Line of sight", "On these walks", "Its track record"
 
@@ -43,11 +40,13 @@ class CheckedModel:
     model: Model
     record: CampaignRecord
     evaluation: Evaluation | Unscored | str  # on these walks, or why there is none
+    records: Sequence[TrackRecord]  # on each radio that these walks are from
     _scored: dict[Path | None, Scored] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, model: Model, source: Path, selection: Selection) -> "CheckedModel":
-        return cls(model, _record_for(model, source), _evaluated(model, selection))
+    def of(cls, model: Model, record: CampaignRecord, selection: Selection) -> "CheckedModel":
+        records = (record.of_walk(model.card, walk) for walk in selection if len(walk.packets))
+        return cls(model, record, _evaluated(model, selection), list(dict.fromkeys(records)))
 
     def scored(self, walk: Walk) -> Scored:
         if walk.path not in self._scored:
@@ -60,15 +59,6 @@ class CheckedModel:
         return self._scored[walk.path]
 
 
-def _record_for(model: Model, source: Path) -> CampaignRecord:
-    """A whole campaign's new walks are scored for its report, which leaves the folder as it is."""
-    if (source / CAMPAIGN_FILE).is_file():
-        with suppress(SightwalkError):  # a damaged record, which shows in `problem`
-            return update_record(source, model, keep=False)
-    return record_around(source)
-
-
-@stored
 def _evaluated(model: Model, selection: Selection) -> Evaluation | Unscored | str:
     try:
         return evaluate(model, selection)

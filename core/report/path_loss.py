@@ -85,7 +85,7 @@ def _fitted(
     """Fit the link or, given a library, the device of the title, which marks may not be from."""
     is_device = library is not None
     try:
-        result = fit_path_loss(selection, library, title * is_device)
+        result = fit_path_loss(selection, library, title if is_device else "")
     except SightwalkError as lack:
         return Fitted(title, is_device, None, f"No fit. {explain(lack)}")
     if assumed and all(group.together.exponent_ci[0] < MIN_EXPONENT for group in result.groups):

@@ -5,14 +5,6 @@ from collections.abc import Iterable
 _LONGEST_NAME = 40  # characters
 
 
-def listed(names: Iterable[object], most: int = 4) -> str:
-    """Write A, B and C; or A, B and 7 more."""
-    words = list(map(str, names))
-    if len(words) > most:
-        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
 def percent(share: float) -> str:
     """Never round some to none, or most to all."""
     if 0 < share < 0.005:

@@ -10,7 +10,8 @@ from sightwalk.core.interference.channel_use import ranked
 from sightwalk.core.interference.results import DevicePower
 from sightwalk.core.interference.unknowns import Unknown
 from sightwalk.core.los.looks import stretches_of
-from sightwalk.core.measurements import Label, Stop, Walk, blocks_without_csi, to_dbm, to_mw
+from sightwalk.core.maps.stops import notes_by_stop
+from sightwalk.core.measurements import Stop, Walk, blocks_without_csi, to_dbm, to_mw
 from sightwalk.core.pathloss.link import LinkMeter
 from sightwalk.core.pathloss.readings import Spans
 from sightwalk.core.pathloss.results import Requirement
@@ -52,9 +53,7 @@ def _verdicts(evidence: Evidence) -> Iterator[Row]:
 
 
 def _stretch(evidence: Evidence, walk: Walk, start_s: float, end_s: float) -> Row:
-    labels, word, looks = walk.labels, "", nan
-    within_s = labels.end_s.clip(start_s, end_s) - labels.start_s.clip(start_s, end_s)
-    share = within_s[labels.los == Label.LOS].sum() / within_s.sum() if within_s.any() else nan
+    share, word, looks = walk.labels.los_share(start_s, end_s), "", nan
     if evidence.indicator and len(walk.packets):
         scored = evidence.indicator.scored(walk)
         verdict = scored.looks.verdict(start_s, end_s, scored.record)
@@ -94,16 +93,16 @@ def _stops(evidence: Evidence) -> Iterator[Row]:
     for walk in evidence.selection:
         if not (stops := walk.route.stops() or _dwells(walk)):
             continue
-        spans = _link_spans(walk)
+        spans, notes = _link_spans(walk), notes_by_stop(walk, stops)
         middle_s = (spans.start_s + spans.end_s) / 2
-        for start_s, end_s, x_m, y_m in stops:
+        for stop in stops:
+            start_s, end_s, x_m, y_m = stop
             heard_dbm = spans.power_dbm[(start_s <= middle_s) & (middle_s <= end_s) & ~spans.silent]
             rssi_dbm = float(to_dbm(to_mw(heard_dbm).mean())) if len(heard_dbm) else nan
-            notes = (text for time_s, text in walk.notes if start_s <= time_s <= end_s)
             yield [
                 *_stretch(evidence, walk, start_s, end_s),
                 *(walk.info.floor, x_m, y_m, float(walk.marks.distance_at((start_s + end_s) / 2))),
-                *(rssi_dbm, walk.info.rssi_unit, "; ".join(notes)),
+                *(rssi_dbm, walk.info.rssi_unit, notes.get(stop, "")),
             ]
 
 

@@ -74,7 +74,7 @@ def findings_html(
     def html(part: Part) -> str:
         if not isinstance(part, Answer):
             return "".join(each.html for each in _elements(part, ""))
-        answer = f"<b>{_unbroken(part.lead)}</b> " * bool(part.lead)
+        answer = f"<b>{_unbroken(part.lead)}</b> " if part.lead else ""
         return f'<p class="finding">{answer}{_unbroken(part.grounds)} {link(part.link)}</p>'
 
     titles = [part.text for part in sections if isinstance(part, Heading) and part.level == 2]

@@ -1,17 +1,13 @@
 """The report's pictures, as PNG. Qt is loaded only for one that has not been drawn before."""
 
-from contextlib import suppress
-
 from sightwalk.core.charts import Figure, Map
+from sightwalk.core.report.materials import picture_bytes
 from sightwalk.core.report.parts import WalkOverview
 from sightwalk.core.stored.store import stored
 
 
 def picture_of(part: Figure | WalkOverview) -> bytes:
-    plan = b""
-    if isinstance(part, Map) and part.picture:
-        with suppress(OSError):  # the map is then drawn on a grid
-            plan = part.picture[0].read_bytes()
+    plan = picture_bytes(part.picture[0]) if isinstance(part, Map) and part.picture else b""
     return _picture(part, plan)
 
 

@@ -6,16 +6,17 @@ from pathlib import Path
 from sightwalk.core.progress import advance
 from sightwalk.core.report.content import report_of
 from sightwalk.core.report.evidence import gather
+from sightwalk.core.report.materials import read_materials
 from sightwalk.core.report.tables import result_tables
 from sightwalk.core.walks.campaign.handover import attach
 from sightwalk.core.walks.catalogue.inputs import Skipped
-from sightwalk.gui.report.page import write_report
+from sightwalk.gui.report.page import as_html
 
 
 def add_results(folder: Path, missing: Sequence[Skipped]) -> None:
     """They are made from the walks in the hand-over's draft, and so are masked as those are."""
-    evidence = gather(folder, missing=missing)
-    write_report(report_of(evidence), folder / "report.html", force=True)
+    evidence = gather(read_materials(folder, missing=missing))
+    (folder / "report.html").write_bytes(as_html(report_of(evidence)))
     for name, table in result_tables(evidence):
         (folder / name).write_bytes(table)
     if not evidence.floors:

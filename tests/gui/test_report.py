@@ -9,13 +9,15 @@ from PySide6.QtGui import QImage, QTextDocument
 from sightwalk.core.charts import Table
 from sightwalk.core.interference.library import Library
 from sightwalk.core.interference.library_file import save_library
-from sightwalk.core.measurements import Labels, Marks, Note, Sweeps, Walk
+from sightwalk.core.measurements import Label, Labels, Marks, Note, Sweeps, Walk, WalkInfo
 from sightwalk.core.progress import watched
 from sightwalk.core.report.content import ReportContent
 from sightwalk.core.report.parts import WalkOverview
 from sightwalk.core.simulate.emitters import EMITTERS
+from sightwalk.core.simulate.floors import continuous
 from sightwalk.core.simulate.scene import Placed, simulate_sweeps
 from sightwalk.core.walks.campaign.campaign import Campaign
+from sightwalk.core.walks.floor_plans import FloorPlan, save_floor_plan
 from sightwalk.core.walks.walk_file import write_walk
 from sightwalk.gui.api import report
 from sightwalk.gui.report import WIDTH
@@ -143,6 +145,49 @@ def test_a_walks_picture_shows_its_distances_and_where_its_notes_are(qapp):
     assert not moved(far, near) & {0, 1, 2, 3}
 
 
+def test_a_report_is_made_again_only_when_something_in_it_has_changed(qapp, tmp_path):
+    def is_made():
+        stages = []
+        with watched(lambda stage, _: stages.append(stage)):
+            report(folder, tmp_path / "report.html", force=True)
+        pages.append((tmp_path / "report.html").read_bytes())
+        assert ("Drawing the report" in stages) == (pages[-1] not in pages[:-1])
+        return "Drawing the report" in stages
+
+    def draw_plan(colour):
+        (picture := QImage(240, 140, QImage.Format.Format_RGB32)).fill(colour)
+        picture.save(str(folder / "plan.png"))
+
+    (folder := tmp_path / "site").mkdir()
+    pages, campaign, plan = (
+        [],
+        Campaign(folder),
+        FloorPlan("Up", folder / "plan.png", (240, 140), 0.1),
+    )
+    info = WalkInfo(floor="Up", floor_width_m=24.0)
+    walk = Walk(9, route=continuous([(2, 2), (11, 2)]), info=info)
+    labels = Labels.from_spans([(0, 9, Label.LOS)])
+    write_walk(
+        folder / "a.h5", walk := replace(walk, sweeps=simulate_sweeps([], 9, seed=1), labels=labels)
+    )
+    draw_plan(0xFFFFFF)
+    save_floor_plan(folder, plan)
+    assert is_made()
+    assert not is_made()
+    library = Library().with_device("camera", simulate_sweeps([Placed(CAMERA, -45)], 10, seed=0))
+    for change in (
+        lambda: draw_plan(0x808080),
+        lambda: save_floor_plan(folder, replace(plan, transmitter=(20, 10))),
+        lambda: campaign.update(channel=11),
+        lambda: campaign.annotate(folder / "a.h5", "A note"),
+        lambda: save_library(folder / "devices.library", library),
+        lambda: write_walk(folder / "a.h5", replace(walk, labels=Labels()), force=True),
+        lambda: (folder / "broken.h5").write_bytes(b"broken"),
+    ):
+        change()
+        assert is_made()
+
+
 def test_progress_is_told_and_a_cancelled_report_leaves_no_file(qapp, campaign, tmp_path):
     def cancel_at_the_second_picture(stage, fraction):
         drawn.extend([fraction] * (stage == "Drawing the report"))
@@ -160,7 +205,7 @@ def test_an_address_stays_whole_in_a_crowded_table(qapp):
     name, far = "04:f0:21:0a:1b:2c, 2.4 GHz: LOS", "123 m (101 m to beyond 150 m)"
     table = Table(["Reach", "50%", "90%", "95%"], [[name, far, far, far]])
     document = QTextDocument()
-    document.setHtml(as_html(ReportContent("", [], [table])))
+    document.setHtml(as_html(ReportContent("", [], [table])).decode())
     document.setTextWidth(WIDTH)
     assert document.size().width() == WIDTH
     assert document.find(name).block().layout().lineCount() == 1

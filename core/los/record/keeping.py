@@ -25,7 +25,7 @@ from sightwalk.core.walks.campaign.record_file import (
 )
 from sightwalk.core.walks.catalogue.inputs import Inputs
 from sightwalk.core.walks.catalogue.listing import Catalogue
-from sightwalk.core.walks.opening import open_walks
+from sightwalk.core.walks.opening import Selection, open_walks
 from sightwalk.core.walks.paths import RECORD_FILE, expanded
 
 _ROWS_PER_WINDOW = 2  # a judgement: more would only repeat these, and ten hours take 2 MB
@@ -47,12 +47,21 @@ def track_record(
     return replace(latest, inputs=Inputs(used=tuple(trial.file for trial in latest.trials)))
 
 
-def update_record(folder: Path, model: ModelSource, *, keep: bool = True) -> CampaignRecord:
-    """Score each labelled walk that the model's lineage has not met. Do so before training."""
-    model, listing = load_model(model), Catalogue().list([folder])
+def update_record(
+    folder: Path, model: ModelSource, *, keep: bool = True, opened: Selection | None = None
+) -> CampaignRecord:
+    """Score each labelled walk that the model's lineage has not met. Do so before training.
+
+    `opened` is the folder's selection, if the caller has it already.
+    """
+    model, listing = load_model(model), opened.listing if opened else Catalogue().list([folder])
     scored, new = read_scored_walks(folder), []
     if paths := CampaignRecord(scored, listing).unscored(model.card):
-        new = [each for _, each in open_walks(paths).each(lambda walk: _scored(model, walk))]
+        walks = open_walks(opened or paths).each(
+            lambda w: _scored(model, w) if w.path in paths else None
+        )
+        found = {walk.path: each for walk, each in walks if each}
+        new = [found[path] for path in paths if path in found]
     if not (new and keep):
         return CampaignRecord([*scored, *new], listing)
     with sole_writer(folder / RECORD_FILE):

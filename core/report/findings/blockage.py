@@ -12,12 +12,12 @@ from sightwalk.core.report.data_quality import CLASS_BALANCE
 from sightwalk.core.report.evidence import Evidence
 from sightwalk.core.report.parts import Answer, CrossReference
 from sightwalk.core.report.path_loss import Fitted
-from sightwalk.core.report.phrases import duration, joined, listed, percent, sentences, short, span
+from sightwalk.core.report.phrases import duration, joined, percent, sentences, short, span
 from sightwalk.core.report.walks import THE_WALKS
 from sightwalk.core.walks.campaign.campaign import totals
-from sightwalk.core.wording import clock, count
+from sightwalk.core.wording import clock, count, listed
 
-_MOST_FLOORS = 2
+_MOST_FLOORS, _MOST_SPANS = 2, 3
 _STEP_S = 0.25  # at which a walk's distances are read
 _SETTLING_S = 1.0  # a judgement: a press may be this late, so the distance then is of neither label
 
@@ -119,8 +119,9 @@ def _seconds(sights: Sequence[_Sight]) -> tuple[float, float]:
 def _distances(sights: Sequence[_Sight]) -> str:
     said = []
     for label, word in (Label.NLOS, "blocked"), (Label.LOS, "clear"):
-        if spans := _spans_m(sights, label):
-            spans = spans if len(spans) <= 3 else [[spans[0][0], spans[-1][1]]]
+        if len(spans := _spans_m(sights, label)) > _MOST_SPANS:
+            said.append(f"{word} in places at {span([spans[0][0], spans[-1][1]])} m")
+        elif spans:
             said.append(f"{word} at {listed(map(span, spans))} m")
     return f"It was {', and '.join(said)} from the transmitter." if said else ""
 

@@ -12,7 +12,8 @@ from sightwalk.core.report.air import Air, SiteAir
 from sightwalk.core.report.findings.sources import all_called, at_site
 from sightwalk.core.report.interferers import channels_key, sources_key
 from sightwalk.core.report.parts import Answer, CrossReference
-from sightwalk.core.report.phrases import capitalised, duration, listed, sentences, span
+from sightwalk.core.report.phrases import capitalised, duration, sentences, span
+from sightwalk.core.wording import listed
 
 # These are judgements.
 _AS_GOOD = 0.03  # costs this close swap places from one minute to the next
@@ -67,7 +68,7 @@ def _best(site: SiteAir, band: WifiBand, at: str) -> Answer:
     if swept_s < _LEAST_SWEPT_S:
         answer = f"{at}{band} was swept too briefly to choose a channel:"
         return Answer(capitalised(answer), f"{duration(swept_s)} in all.", link)
-    number = f"channel {best.channel.number}" + " (shared with radar)" * needs_dfs(best.channel)
+    number = f"channel {best.channel.number}" + (" (DFS)" if needs_dfs(best.channel) else "")
     if not rivals:
         answer = f"{at}only {number} was swept at {band}, so there is no choice to make."
     elif best.cost >= GOOD_COST:
@@ -88,7 +89,7 @@ def _best(site: SiteAir, band: WifiBand, at: str) -> Answer:
 def _state(site: SiteAir, use: ChannelUse) -> str:
     uses = (each for _, history in site.surveys for each in history.channels)
     by_walk = [100 * each.busy_share for each in uses if each.channel == use.channel]
-    spread = f" ({span([min(by_walk), max(by_walk)], '%')} by walk)" * (len(by_walk) > 1)
+    spread = f" ({span([min(by_walk), max(by_walk)], '%')} by walk)" if len(by_walk) > 1 else ""
     busy, over_db = f"busy {use.busy_share:.0%} of the time", use.interference_dbm - use.floor_dbm
     if over_db < 1:
         return f"{busy}{spread}, with nothing but Wi-Fi over the noise"

@@ -8,11 +8,11 @@ from sightwalk.core.report.evidence import Evidence
 from sightwalk.core.report.findings import blockage, channels, reach, sources, trust
 from sightwalk.core.report.interferers import not_looked_for
 from sightwalk.core.report.parts import Answer, Caution, CrossReference, Heading, Part
-from sightwalk.core.report.phrases import duration, joined, listed, percent, sentences, short, span
+from sightwalk.core.report.phrases import duration, joined, percent, sentences, short, span
 from sightwalk.core.walks.assessment import Grade
 from sightwalk.core.walks.campaign.campaign import totals
 from sightwalk.core.walks.summary import covered_s
-from sightwalk.core.wording import count
+from sightwalk.core.wording import count, listed
 
 _MOST_SITES = 2  # whose air is described
 _NOTABLE_GAPS = 0.01  # of the time
@@ -43,11 +43,12 @@ def findings_page(evidence: Evidence) -> Iterator[Part]:
 def _scope(evidence: Evidence) -> Iterator[Part]:
     taken, tables = evidence.taken, len(evidence.selection.tables)
     walks = f"{count(len(taken), 'walk')}, {duration(totals(taken).seconds)} in all"
-    inputs = [walks] * bool(taken) + [f"{count(tables, 'table')} of readings"] * bool(tables)
+    inputs = [walks] if taken else []
+    inputs += [f"{count(tables, 'table')} of readings"] if tables else []
     infos = [entry.info for entry in taken if entry.info]
     people = dict.fromkeys(filter(None, [evidence.plan.operator, *(e.operator for e in infos)]))
-    days = f", recorded {days_of(taken)}" * bool(days_of(taken))
-    by = f", by {listed(map(short, people), 2)}" * bool(people)
+    days = f", recorded {days}" if (days := days_of(taken)) else ""
+    by = f", by {listed(map(short, people), 2)}" if people else ""
     if inputs:
         yield f"Findings from {', and '.join(inputs)}{days}{by}."
     else:

@@ -12,10 +12,11 @@ from sightwalk.core.maps.drawing import FULL_M, REACH_M
 from sightwalk.core.maps.layers import LABELS_LAYER, LayerKind
 from sightwalk.core.maps.results import LayerMap, Location
 from sightwalk.core.maps.survey import Floats, Grid
+from sightwalk.core.report.air import SiteSource
 from sightwalk.core.report.maps import MAPS, MappedFloor
 from sightwalk.core.report.parts import Answer, CrossReference
-from sightwalk.core.report.phrases import listed, percent, sentences, short, span
-from sightwalk.core.wording import count
+from sightwalk.core.report.phrases import percent, sentences, short, span
+from sightwalk.core.wording import count, listed
 
 _THIRDS = (
     ("bottom left", "bottom", "bottom right"),
@@ -29,17 +30,18 @@ _VAGUE = 1 / 3  # a judgement: a region with this share of the floor says next t
 def blocked_on(floor: MappedFloor, sight: LayerMap) -> Answer:
     xy_m, los_share = sight.readings
     blocked, link = los_share < 0.5, CrossReference("Map", floor.key(sight.layer))
-    whose = "the technician's labels" if sight.layer == LABELS_LAYER else "the indicator"
-    places, on = f"the {count(len(xy_m), 'place')} visited", f"On {short(floor.name)},"
+    is_labelled, on = sight.layer == LABELS_LAYER, f"On {short(floor.name)},"
+    whose = "the technician's labels" if is_labelled else "the indicator, where it was sure"
+    places = f"the {count(len(xy_m), 'place')} {'labelled' if is_labelled else 'judged'}"
     on = on if floor.walks.plan else "Along the route,"
     if not blocked.any():
         return Answer(f"{on} the direct path is clear at all of {places},", f"by {whose}.", link)
     areas = blocked_areas(xy_m, blocked)
     named = [_area_words(floor, area) for area in areas[:_MOST_AREAS]]
-    named += [count(more, "smaller area") for more in [len(areas) - _MOST_AREAS] if more > 0]
-    answer = f"{on} the direct path is blocked at {percent(blocked.mean())} of {places},"
-    grounds = f"by {whose}: {'; '.join(named[:-1])}{'; and ' * (len(named) > 1)}{named[-1]}."
-    return Answer(answer, grounds, link)
+    if more := len(areas[_MOST_AREAS:]):
+        named.append(f"in {count(more, 'smaller area')}")
+    lead = f"{on} the direct path is blocked at {percent(blocked.mean())} of {places},"
+    return Answer(lead, f"by {whose}: {listed(named)}.", link)
 
 
 def blocked_areas(xy_m: Floats, blocked: NDArray[np.bool_]) -> list[Floats]:
@@ -53,14 +55,16 @@ def blocked_areas(xy_m: Floats, blocked: NDArray[np.bool_]) -> list[Floats]:
     return sorted((own_m[area == each] for each in range(number)), key=len, reverse=True)
 
 
-def located(floors: Sequence[MappedFloor], name: str) -> tuple[str, str, CrossReference] | None:
+def located(
+    floors: Sequence[MappedFloor], source: SiteSource
+) -> tuple[str, str, CrossReference] | None:
     """Say where an interferer is and how surely, by the floor on which it was loudest."""
-    kinds = LayerKind.DEVICE, LayerKind.UNKNOWN
+    kinds, walks = (LayerKind.DEVICE, LayerKind.UNKNOWN), {each.walk for each in source.sightings}
     found = [
         (floor, location)
         for floor in floors
         for layer, location in floor.locations.items()
-        if layer.kind in kinds and layer.title == name
+        if layer.kind in kinds and layer.title == source.name and walks & {*location.map.walks}
     ]
     if not found:
         return None
@@ -72,7 +76,7 @@ def located(floors: Sequence[MappedFloor], name: str) -> tuple[str, str, CrossRe
     if location.region_m2 > _VAGUE * (right - left) * (top - bottom):
         loudest = f"it was loudest at {_at(np.array([location.strongest]))}"
         return "", f"The readings leave {location.region_m2:,.0f} m² open; {loudest}.", link
-    on = f" of {short(floor.name)}" if len(floors) > 1 else " of the map"
+    on = f" of the map of {short(floor.name)}" if len(floors) > 1 else " of the map"
     place_m = np.array([[location.x_m, location.y_m]])
     where = f"at the {_third(floor, place_m)}{on}, near {_at(place_m)}"
     return where, sentences(_how_sure(location), _note_near(floor, place_m)), link

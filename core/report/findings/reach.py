@@ -5,7 +5,7 @@ from math import isfinite
 
 from sightwalk.core.measurements import Label, Unit
 from sightwalk.core.pathloss.law import MIN_EXPONENT, Fit, Reach
-from sightwalk.core.pathloss.results import Group
+from sightwalk.core.pathloss.results import Group, Requirement
 from sightwalk.core.report.parts import Answer, CrossReference
 from sightwalk.core.report.path_loss import GOOD_DBM, Fitted
 from sightwalk.core.report.phrases import capitalised, percent, sentences, short, span
@@ -46,7 +46,7 @@ def _of_link(fits: Sequence[Fitted]) -> list[Fitted]:
 
 
 def _finding(fitted: Fitted, group: Group, label: Label, fit: Fit) -> Answer:
-    where = f"for {short(group.name)}, " * bool(group.name) + _WHERE.get(label, "")
+    where = (f"for {short(group.name)}, " if group.name else "") + _WHERE.get(label, "")
     answer, grounds = _answer(fitted, group, label, fit)
     return Answer(capitalised(where + answer), grounds, CrossReference("Fit", fitted.key))
 
@@ -66,17 +66,20 @@ def _answer(fitted: Fitted, group: Group, label: Label, fit: Fit) -> tuple[str, 
         good = percent(((own.power_dbm >= GOOD_DBM) & ~own.censored).mean())
         grounds = "They do not fall clearly with distance, so no reach can be given."
         return f"{good} of the readings {between} had {_GOOD}.", grounds
-    levels_dbm = {f"nine places in ten have {_GOOD}": GOOD_DBM} if can_be_good else {}
+    levels_dbm: dict[str, float | None] = (
+        {f"nine places in ten have {_GOOD}": GOOD_DBM} if can_be_good else {}
+    )
     if isfinite(group.lost_dbm):
         holds = f"{signal} is heard" if fitted.is_device else "nine in ten keep the link"
-        levels_dbm[f"{holds} ({group.lost_dbm:.0f} {unit})"] = group.lost_dbm
+        levels_dbm[f"{holds} ({group.lost_dbm:.0f} {unit})"] = None
     if not levels_dbm:
         interval = span((10 * end for end in fit.exponent_ci), " dB")
         grounds = f"(95% interval {interval}), {between}. Uncalibrated levels give no reach."
         return f"{signal} falls {10 * fit.exponent:.0f} dB for each tenfold distance", grounds
     reaches: dict[str, tuple[str, Reach]] = {}  # a second level with the same reach adds nothing
+    coverage = _DEVICE_COVERAGE if fitted.is_device else _LINK_COVERAGE
     for subject, level_dbm in levels_dbm.items():
-        reach = fit.reach(level_dbm, _DEVICE_COVERAGE if fitted.is_device else _LINK_COVERAGE)
+        reach = group.reach(fit, Requirement(level_dbm, coverage))
         reaches.setdefault(reach.words, (subject, reach))
     (answer, more), *rest = (_how_far(*each, farthest_m) for each in reaches.values())
     others = (capitalised(sentences(*each)) for each in rest)
@@ -86,11 +89,11 @@ def _answer(fitted: Fitted, group: Group, label: Label, fit: Fit) -> tuple[str, 
 def _how_far(subject: str, reach: Reach, farthest_m: float) -> tuple[str, str]:
     """Give a sentence in two parts: the distance, and how well that is known."""
     if reach.range_ci:
-        extrapolated = "extrapolated; " * (reach.range_m > farthest_m)
+        extrapolated = "extrapolated; " if reach.range_m > farthest_m else ""
         interval = f"({extrapolated}95% interval {reach.words.partition('(')[2]}."
         return f"{subject} out to {metres(reach.range_m)}", interval
     if not isfinite(reach.beyond_m):
-        return f"{subject} only at {reach.words}.", ""
+        return f"the distance to which {subject} is {reach}.", ""
     if reach.beyond_m <= farthest_m:
         return f"{subject} to at least {metres(reach.beyond_m)}.", ""
     beyond = f"and by extrapolation to at least {metres(reach.beyond_m)}."

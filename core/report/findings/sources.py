@@ -12,8 +12,8 @@ from sightwalk.core.report.air import Air, SiteAir, SiteSource
 from sightwalk.core.report.evidence import Evidence
 from sightwalk.core.report.interferers import sources_key
 from sightwalk.core.report.parts import Answer, CrossReference
-from sightwalk.core.report.phrases import capitalised, duration, listed, percent, sentences, short
-from sightwalk.core.wording import clock, count
+from sightwalk.core.report.phrases import capitalised, duration, percent, sentences, short
+from sightwalk.core.wording import clock, count, listed
 
 _MOST_SOURCES = 4  # on the page
 # These are judgements.
@@ -46,7 +46,7 @@ def at_site(air: Air, site: SiteAir) -> str:
     """Begin a sentence with the site, if there is another."""
     if len({each.site for each in air.sites}) > 1:
         return f"at {short(site.site) or 'the unnamed site'}, "
-    return "in the uncalibrated sweeps, " * (len(air.sites) > 1 and site.unit is Unit.DB)
+    return "in the uncalibrated sweeps, " if len(air.sites) > 1 and site.unit is Unit.DB else ""
 
 
 def all_called(sources: Sequence[SiteSource]) -> str:
@@ -71,10 +71,10 @@ def _finding(evidence: Evidence, site: SiteAir, source: SiteSource, link: CrossR
     if evidence.floors:
         from sightwalk.core.report.findings.places import located
 
-        where, sure, link = located(evidence.floors, source.name) or ("", "", link)
+        where, sure, link = located(evidence.floors, source) or ("", "", link)
     usual, top = (f"{level:.0f} {site.unit}" for level in (np.median(heard_dbm), heard_dbm.max()))
     level = f"at {top}" if usual == top else f"usually at {usual} and up to {top}"
-    heard = f"on {source.band}, {level}" + " (uncalibrated)" * (site.unit is Unit.DB) + "."
+    heard = f"on {source.band}, {level}" + (" (uncalibrated)." if site.unit is Unit.DB else ".")
     often = "throughout" if source.share == 1 else f"{percent(source.share)} of the time"
     name = at_site(evidence.air, site) + _called(source)
     name = name if name == short(source.found.name) else capitalised(name)
@@ -101,7 +101,7 @@ def _loudest(source: SiteSource) -> str:
         return ""
     walk, history, _, power_dbm = max(source.sightings, key=lambda each: each.power_dbm.max())
     start_s, end_s = history.spans_s[power_dbm.argmax()]
-    when = f" from {clock(start_s)} to {clock(end_s)}" * (len(power_dbm) > 1)
+    when = f" from {clock(start_s)} to {clock(end_s)}" if len(power_dbm) > 1 else ""
     notes = (note.text for note in walk.notes if start_s <= note.time_s <= end_s)
     noted = next((f", where a note says “{short(text)}”" for text in notes), "")
     return f"It was loudest{when} in “{short(walk.name)}”{noted}."

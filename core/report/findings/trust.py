@@ -22,24 +22,25 @@ def findings(indicator: CheckedModel | None) -> Iterator[Answer]:
     if not indicator:
         return
     card, evaluation = indicator.model.card, indicator.evaluation
-    record = next((each for each in indicator.record.of_model(card) if each.scores), None)
-    simulated = "It was trained on simulation alone." * card.simulated
-    if isinstance(evaluation, Evaluation) and len(evaluation.by_walk) >= (
-        record.walks if record else 0
-    ):
-        scored = sentences(_scored(evaluation.scores, len(evaluation.by_walk)), _rival(evaluation))
-        link = CrossReference("Scores", ON_THESE_WALKS)
-        yield Answer(_verdict(evaluation.scores), sentences(scored, simulated), link)
-    elif record and record.scores:
-        scored = _scored(record.scores, record.walks)
-        link = CrossReference("Scores", TRACK_RECORD)
-        yield Answer(_verdict(record.scores), sentences(scored, simulated), link)
+    record = max(indicator.records, key=lambda each: each.walks if each.scores else 0, default=None)
+    caveats = ["It was trained on simulation alone."] if card.simulated else []
+    if (radios := len(indicator.records)) > 1:
+        caveats.append(
+            f"These walks are from {radios} kinds of radio, and it may do worse on some."
+        )
+    scored_here = len(evaluation.by_walk) if isinstance(evaluation, Evaluation) else 0
+    if record and record.scores and record.walks > scored_here:
+        grounds = sentences(_scored(record.scores, record.walks), *caveats)
+        yield Answer(_verdict(record.scores), grounds, CrossReference("Scores", TRACK_RECORD))
+    elif isinstance(evaluation, Evaluation):
+        grounds = sentences(_scored(evaluation.scores, scored_here), _rival(evaluation), *caveats)
+        yield Answer(_verdict(evaluation.scores), grounds, CrossReference("Scores", ON_THESE_WALKS))
     else:
-        why = "That takes walks that are new to it, with both clear and blocked stretches labelled."
+        why = "A test takes walks that are new to it, labelled both clear and blocked."
         if card.scores and not card.simulated:
-            simulated = f"In training, on data held back, it was {_right(card.scores)}."
-        answer = "It has not been tested here, so take its verdicts as guesses."
-        yield Answer(answer, sentences(why, simulated), CrossReference("Scores", LINE_OF_SIGHT))
+            why += f" In training, on data held back, it was {_right(card.scores)}."
+        lead = "It has not been tested here, so take its verdicts as guesses."
+        yield Answer(lead, sentences(why, *caveats), CrossReference("Scores", LINE_OF_SIGHT))
 
 
 def _verdict(scores: Scores) -> str:

@@ -8,13 +8,16 @@ import numpy as np
 import pytest
 
 from sightwalk.core.interference.library import Library
+from sightwalk.core.los.record.keeping import track_record
 from sightwalk.core.measurements import Label, Labels, Marks, Note, Sweeps, Unit, Walk, WalkInfo
 from sightwalk.core.report.content import report_of
 from sightwalk.core.report.evidence import gather
 from sightwalk.core.report.findings.places import blocked_areas
+from sightwalk.core.report.materials import read_materials
 from sightwalk.core.report.parts import Anchor, Answer, Heading
 from sightwalk.core.simulate.channel import simulate_walk
 from sightwalk.core.simulate.emitters import MHZ, Emitter, wifi
+from sightwalk.core.simulate.floors import Floor, Planted, simulate_floor_walk, stop_and_go
 from sightwalk.core.simulate.scene import Placed, simulate_sweeps
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.walk_file import write_walk
@@ -37,12 +40,15 @@ class Answers(dict):
 def answers(tmp_path):
     """Report on some walks, check that every link leads somewhere, and give the answers."""
 
-    def report(*walks, library=None, **plan):
+    def report(*walks, library=None, only="", **plan):
         for number, walk in enumerate(walks, 1):
             write_walk(tmp_path / f"walk {number}.h5", walk)
         if plan:
             Campaign(tmp_path).update(**plan)
-        content, found = report_of(gather(tmp_path, library=library or Library())), Answers()
+        content, found = (
+            report_of(gather(read_materials(tmp_path / only, library=library or Library()))),
+            Answers(),
+        )
         keys = {part.key for part in content.sections if isinstance(part, Anchor)}
         keys |= {p.text for p in content.sections if isinstance(p, Heading) and p.level == 2}
         for part in content.findings:
@@ -204,3 +210,27 @@ def test_an_indicator_that_contradicts_the_labels_is_not_to_be_relied_on(answers
     walks = [simulate_walk(30, seed=seed) for seed in (1, 2)]
     swapped = [replace(w, labels=replace(w.labels, los=1 - w.labels.los)) for w in walks]
     assert answers(*swapped)[TRUST].startswith("Do not rely on it.")
+
+
+def test_a_record_on_one_radio_says_nothing_for_a_walk_from_another(answers, tmp_path):
+    answers(*(simulate_walk(20, seed=seed) for seed in (1, 2, 3)), site="Hall")
+    track_record(tmp_path, keep=True)
+    same = replace(simulate_walk(10, seed=4), labels=Labels())
+    write_walk(tmp_path / "same.h5", same)
+    assert "On 3 labelled walks" in answers(only="same.h5")[TRUST]
+    other = replace(simulate_walk(10, seed=5), labels=Labels(), info=WalkInfo(radio="esp32"))
+    write_walk(tmp_path / "other.h5", other)
+    assert answers(only="other.h5")[TRUST].startswith("It has not been tested here")
+
+
+def test_one_kind_of_device_at_two_sites_is_placed_at_each(answers):
+    def at(site, place, seed):
+        camera = Planted(DEVICES["analog camera"], -42, place)
+        walk = simulate_floor_walk(Floor(), stop_and_go(planted.STOPS, 2), [camera], seed=seed)
+        return replace(walk, info=replace(walk.info, site=site))
+
+    found = answers(at("East", (19, 9), 1), at("West", (4, 4), 2), library=usual_library())[SOURCES]
+    assert (
+        dist(numbers(r"At East, .*? near x # m, y # m", found), (19, 9)) < 6
+    )  # they are 16 m apart
+    assert dist(numbers(r"At West, .*? near x # m, y # m", found), (4, 4)) < 6

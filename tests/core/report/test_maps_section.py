@@ -10,6 +10,7 @@ import sightwalk as sw
 from sightwalk.core.measurements import Labels, Note, Sweeps
 from sightwalk.core.report.content import report_of
 from sightwalk.core.report.evidence import gather
+from sightwalk.core.report.materials import read_materials
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.floor_plans import FloorPlan, floor_plans, save_floor_plan
 from tests.core.interference.helpers import usual_library
@@ -33,7 +34,7 @@ def campaign(tmp_path_factory):
 
 
 def test_the_report_maps_each_layer_and_locates_the_interferer(campaign):
-    parts = report_of(gather(campaign)).sections
+    parts = report_of(gather(read_materials(campaign))).sections
     maps = {part.title: part for part in parts if isinstance(part, sw.Map)}
     assert list(maps)[:4] == [
         "Wi-Fi link (RSSI)",
@@ -56,7 +57,7 @@ def test_the_report_maps_each_layer_and_locates_the_interferer(campaign):
 
 def test_with_no_labels_the_models_map_is_a_guess_and_no_finding(tmp_path):
     sw.write_walk(tmp_path / "a.h5", replace(walk(), labels=Labels(), sweeps=Sweeps.empty()))
-    content = report_of(gather(tmp_path))
+    content = report_of(gather(read_materials(tmp_path)))
     titles = [part.title for part in content.sections if isinstance(part, sw.Map)]
     assert titles == ["Wi-Fi link (RSSI)", "The model's guess"]
     assert "Where is the link blocked?" not in [getattr(p, "text", "") for p in content.findings]

@@ -20,6 +20,7 @@ from sightwalk.core.los.scoring import stop_verdicts
 from sightwalk.core.measurements import Label, Labels
 from sightwalk.core.report.content import report_of
 from sightwalk.core.report.evidence import gather
+from sightwalk.core.report.materials import read_materials
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.campaign.handover import hand_over
 from sightwalk.core.walks.campaign.record_file import RadioKind, read_scored_walks
@@ -174,7 +175,9 @@ def test_a_masked_hand_over_carries_the_record_of_its_own_walks(tmp_path):
 def test_info_and_the_report_show_it(tmp_path, sightwalk):
     add(tmp_path, 0, 1)
     Campaign(tmp_path).update(site="Hall")
-    parts = [getattr(part, "text", part) for part in report_of(gather(tmp_path)).sections]
+    parts = [
+        getattr(part, "text", part) for part in report_of(gather(read_materials(tmp_path))).sections
+    ]
     assert not (tmp_path / RECORD_FILE).exists()
     record = track_record(tmp_path, keep=True)
     assert record.summary in parts

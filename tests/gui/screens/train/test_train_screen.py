@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 from PySide6.QtCore import Qt
 
+from sightwalk.core.los.record.standing import CampaignRecord
 from sightwalk.core.measurements import Label, Labels, WalkInfo
 from sightwalk.core.report.line_of_sight import CheckedModel, line_of_sight
 from sightwalk.core.walks.campaign.campaign import Campaign
@@ -169,7 +170,7 @@ def test_the_report_draws_no_curve_from_the_models_own_walks(qapp, tmp_path):
 
     def titles(walks):
         selection = open_walks(walks)
-        parts = line_of_sight(CheckedModel.of(model, tmp_path, selection), selection.inputs)
+        parts = line_of_sight(CheckedModel.of(model, CampaignRecord(), selection), selection.inputs)
         return [part.title for part in parts if hasattr(part, "title")]
 
     assert "ROC" not in titles(small_walks(3))
