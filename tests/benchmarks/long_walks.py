@@ -28,9 +28,18 @@ class Laps:
         return len(self._lap) * self._laps
 
     def __getitem__(self, rows):
+        return self._read(self._lap, rows)
+
+    def without_csi(self, rows=slice(None)):
+        return self._read(self._lap.without_csi(), rows)
+
+    def times(self, rows=slice(None)):
         lap, row = np.divmod(np.arange(*rows.indices(len(self))), len(self._lap))
-        block = self._lap[row]
-        return replace(block, time_s=block.time_s + LAP_S * lap)
+        return self._lap.time_s[row] + LAP_S * lap
+
+    def _read(self, lap, rows):
+        block = lap[np.arange(*rows.indices(len(self))) % len(lap)]
+        return replace(block, time_s=self.times(rows))
 
 
 def long_walk(seconds):
