@@ -1,7 +1,6 @@
 """`demo`: the window on simulated instruments, with a sample campaign."""
 
 from argparse import ArgumentParser, Namespace
-from contextlib import ExitStack
 from pathlib import Path
 
 from sightwalk.core.cli.command import Output
@@ -16,11 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> Output:
     from sightwalk.gui.application import run_window
     from sightwalk.gui.services.settings import Settings
-    from sightwalk.gui.services.workspace import demo_folder
-    from sightwalk.gui.window.demo import begin_demo
 
-    folder = arguments.folder or demo_folder()
-    with ExitStack() as instruments:
-        # Settings of its own, so that the next real walk is not recorded into the demo's folder.
-        run_window(Settings("demo"), lambda window: begin_demo(window, folder, instruments))
+    # Settings of its own, so that the next real walk is not recorded into the demo's folder.
+    run_window(Settings("demo"), lambda window: window.begin_demo(arguments.folder))
     return Output()

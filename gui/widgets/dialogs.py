@@ -20,7 +20,7 @@ from sightwalk.gui.widgets.basics import (
     row,
     say_or_hide,
 )
-from sightwalk.gui.widgets.scroller import Scroller
+from sightwalk.gui.widgets.scroller import Filling, Scroller
 
 NO_DIALOGS = "no_dialogs"  # a property of a window, set during a walk
 _MARGIN, _SPACING, _TITLE_BAR_PX = 14, 10, 36
@@ -29,6 +29,8 @@ _Mode = QFileDialog.FileMode
 
 class Dialog(QDialog):
     """Parts in a column, above Cancel and one button that says what it does."""
+
+    fills = False  # whether a part, such as a plan, takes whatever room is left
 
     def __init__(self, parent: QWidget, title: str, verb: str, *parts: Part) -> None:
         super().__init__(parent)
@@ -42,7 +44,8 @@ class Dialog(QDialog):
         self.problem.hide()
         self._heading = ElidedLabel("title")
         self._heading.say(title)
-        self._body = Scroller(holding(column(*parts, spacing=_SPACING)))
+        body = column(*parts, spacing=_SPACING)
+        self._body = Scroller(Filling(body, 0) if self.fills else holding(body))
         self._body.content_changed.connect(self._grow)
         whole = self._heading, (self._body, 1), self.problem, self.buttons
         self.setLayout(column(*whole, margin=_MARGIN, spacing=_SPACING))

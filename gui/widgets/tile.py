@@ -122,16 +122,17 @@ class Tile(QAbstractButton):
 def _write_note(painter: QPainter, box: QRectF, note: str) -> None:
     """A narrow tile has a small word, which leaves room for a second line."""
     _write(painter, box, _BOTTOM, "", _NOTE_PX, bold=False)
-    words, metrics = note.split(" "), painter.fontMetrics()
-    fitting = sum(
-        metrics.horizontalAdvance(" ".join(words[: count + 1])) <= box.width()
-        for count in range(len(words))
-    )
-    if 0 < fitting < len(words) and box.width() < _NARROW_PX:
+    metrics, joint = painter.fontMetrics(), " · "
+    if metrics.horizontalAdvance(note) > box.width() and box.width() < _NARROW_PX:
+        if metrics.horizontalAdvance(note.partition(joint)[0]) > box.width():
+            joint = " "
+        parts = note.split(joint)
+        widths = (metrics.horizontalAdvance(joint.join(parts[: n + 1])) for n in range(len(parts)))
+        fitting = sum(width <= box.width() for width in widths)
         above = box.adjusted(0, 0, 0, -_NOTE_PX - 2)
-        draw_elided(painter, above, " ".join(words[:fitting]).removesuffix(" ·"), _BOTTOM)
-        words = words[fitting:]
-    draw_elided(painter, box, " ".join(words).removeprefix("· "), _BOTTOM)
+        draw_elided(painter, above, joint.join(parts[:fitting]), _BOTTOM)
+        note = joint.join(parts[fitting:]).removeprefix("· ")
+    draw_elided(painter, box, note, _BOTTOM)
 
 
 def _write(

@@ -28,10 +28,8 @@ from sightwalk.core.system.clock import now
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.floor_plans import FloorPlan, floor_plans, on_floor_plan, save_floor_plan
 from sightwalk.core.walks.walk_file import write_walk
-from sightwalk.gui.widgets.banners import Message
-from sightwalk.gui.window.main_window import Window
 
-_WELCOME = (
+GREETING = (
     "A simulated technician is walking, and clicks each turn for you. Press Record, and Space to "
     "label. A video sender is hidden on this floor: find it on the Map screen."
 )
@@ -167,13 +165,12 @@ class _Walker:
             annotations.place(*here, at)
 
 
-async def begin_demo(window: Window, folder: Path, running: ExitStack) -> None:
+async def play_demo(session: LiveSession, folder: Path, running: ExitStack) -> Setup:
     """Play a walk for ever over loopback UDP and a pseudo-terminal, as real instruments would."""
     await asyncio.to_thread(make_campaign, folder)
     walk = await asyncio.to_thread(live_walk)
     card = running.enter_context(UdpCard(walk, loop=True))
     analyzer = running.enter_context(RfExplorer(walk, loop=True))
-    window.session.annotations.set_steady(True, now())
-    window.session.capture.health_changed.connect(_Walker(window.session, walk.route, now()).follow)
-    await window.begin(folder, Setup(card.source, analyzer.source, simulated=True))
-    window.banners.post("notice", Message(_WELCOME))
+    session.annotations.set_steady(True, now())
+    session.capture.health_changed.connect(_Walker(session, walk.route, now()).follow)
+    return Setup(card.source, analyzer.source, simulated=True)

@@ -70,7 +70,9 @@ class Window(QMainWindow):
         )
         self.status = StatusBar(session, self.workspace)
         self._offer = ModelOffer(self.workspace, session.capture, self.banners, self.tasks)
-        self.welcome = Welcome(self.tasks.starter(self._first_walk), self.tasks.starter(self._demo))
+        self.welcome = Welcome(
+            self.tasks.starter(self._first_walk), self.tasks.starter(self.begin_demo)
+        )
         self._stand_ins = ExitStack()
         self._menus = MenuBar(self, self.tasks, settings)
         self._lay_out()
@@ -94,6 +96,20 @@ class Window(QMainWindow):
         if record:
             await self.recording.record()
         await (actions.open(path) if path and not path.is_dir() else self.workspace.refresh())
+
+    async def begin_demo(self, folder: Path | None = None) -> None:
+        from sightwalk.gui.window.demo import GREETING, play_demo
+
+        folder = folder or demo_folder()
+        self.welcome.setEnabled(False)
+        self.banners.post("notice", Message("Setting up the demo…", dismissible=False))
+        try:
+            setup = await play_demo(self.session, folder, self._stand_ins)
+        finally:
+            self.banners.clear("notice")
+            self.welcome.setEnabled(True)
+        await self.begin(folder, setup)
+        self.banners.post("notice", Message(GREETING))
 
     async def shut_down(self) -> None:
         """Finish any walk and any edits. The window stays until they are safely on disk."""
@@ -162,20 +178,10 @@ class Window(QMainWindow):
         if self.recording.setup.has_source:
             self.recording.check_and_record()
 
-    async def _demo(self) -> None:
-        from sightwalk.gui.window.demo import begin_demo
-
-        self.welcome.setEnabled(False)
-        self.banners.post("notice", Message("Setting up the demo…", dismissible=False))
-        try:
-            await begin_demo(self, demo_folder(), self._stand_ins)
-        except (SightwalkError, OSError):
-            self.banners.clear("notice")
-            self.welcome.setEnabled(True)
-            raise
-
     def _leave_welcome(self) -> None:
         if self.session.capture.setup.has_source or self.workspace.entries:
+            if self.welcome.isVisible():
+                self.setFocus()
             self.screens.show_instead_of_live(None)
 
     def _lay_out(self) -> None:

@@ -2,18 +2,20 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout, QPushButton, QWidget
 
-from sightwalk.core.live.annotations import Action
+from sightwalk.core.live.annotations import Action, Feedback
 from sightwalk.core.live.controller import CaptureController
 from sightwalk.core.live.session import LiveSession
 from sightwalk.core.system.clock import now
 from sightwalk.core.wording import clock
 from sightwalk.gui.screens.live.recording import RecordingController
-from sightwalk.gui.widgets.basics import button, label, row, say, set_role
+from sightwalk.gui.widgets.basics import ElidedLabel, button, label, row, say, set_role
 from sightwalk.gui.widgets.fields import NumberField
+
+_REFUSAL_MS = 4000
 
 
 class ConnectBar(QWidget):
@@ -71,7 +73,9 @@ class Controls(QFrame):
         self._capture, self._annotations = capture, annotations
         self.setProperty("role", "card")
         self.setFixedWidth(372)
-        self.elapsed, self._walk = label("", "figure"), label("", "muted")
+        self.elapsed, self.status = label("", "figure"), ElidedLabel("muted")
+        self._refusal = QTimer(self, interval=_REFUSAL_MS, singleShot=True)
+        self._refusal.timeout.connect(self._show_walk)
         self.record = _OneClickButton()
         self.record.clicked.connect(recording.record_or_stop)
         self.record.setFixedSize(132, 46)
@@ -97,7 +101,7 @@ class Controls(QFrame):
         grid.setContentsMargins(12, 8, 10, 10)
         grid.setVerticalSpacing(0)
         grid.addWidget(self.elapsed, 0, 0)
-        grid.addWidget(self._walk, 1, 0)
+        grid.addWidget(self.status, 1, 0)
         grid.addWidget(self.record, 0, 1, 2, 1)
         grid.setRowMinimumHeight(2, 6)
         grid.addLayout(row((self.distance, 1), (self.pace, 1), spacing=6), 3, 0)
@@ -107,17 +111,33 @@ class Controls(QFrame):
 
         capture.ticked.connect(self._show_time)
         capture.phase_changed.connect(self._show_phase)
+        annotations.feedback.connect(self._show_refusal)
         annotations.points_changed.connect(self._show_point)
         self._show_phase()
         self._show_point()
 
     def _show_phase(self) -> None:
-        walking, path = self._capture.walking, self._capture.path
+        walking = self._capture.walking
         say(self.record, "■  Stop" if walking else "●  Record", "stop" if walking else "record")
         set_role(self.elapsed, "recording" if walking else "figure")
-        self._walk.setText(path.stem if walking and path else "Not recording")
+        self._show_walk()
         self.next_point.setEnabled(walking)
         self._show_time()
+
+    def _show_walk(self) -> None:
+        path = self._capture.path
+        self._refusal.stop()
+        self.status.say(path.stem if self._capture.walking and path else "Not recording")
+        set_role(self.status, "muted")
+
+    def _show_refusal(self, feedback: Feedback, words: str) -> None:
+        """Its sound may be muted, and does not say why."""
+        if feedback is Feedback.REFUSED:
+            self.status.say(f"⚠ {words}")
+            set_role(self.status, "warning")
+            self._refusal.start()
+        elif self._refusal.isActive():
+            self._show_walk()
 
     def _show_time(self) -> None:
         self.elapsed.setText(

@@ -80,6 +80,7 @@ class LiveScreen(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         """A short screen keeps the fit's words, and gives its chart's room to the spectrum."""
         self.fit_pane.setVisible(tall := self.height() >= _TALL_PX)
+        self.fit_source.setVisible(tall)
         self._right.setStretchFactor(self._fit_card, _FIT_STRETCH * tall)
 
     # Plots are slow to build, and there is nothing to draw in them when the window comes up.

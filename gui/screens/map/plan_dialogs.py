@@ -60,6 +60,8 @@ class _UnitChoice(QComboBox):
 class ScaleDialog(Dialog):
     """Two clicks and a length. Its map is in the picture's own pixels."""
 
+    fills = True
+
     def __init__(
         self, parent: QWidget, settings: Settings, title: str, verb: str, *above: Part
     ) -> None:

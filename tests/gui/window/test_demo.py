@@ -11,7 +11,7 @@ from sightwalk.core.simulate.channel import LOS_EXPONENT
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.floor_plans import floor_plan_of, floor_plans
 from sightwalk.core.walks.opening import open_walk
-from sightwalk.gui.window.demo import begin_demo, make_campaign
+from sightwalk.gui.window.demo import make_campaign
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +76,7 @@ def test_only_a_demo_with_no_floor_gains_one(qapp, tmp_path):
 @pytest.mark.slow
 def test_the_simulated_technician_clicks_the_route_and_the_distances_follow(technician):
     window = technician.start()
-    technician.finish(begin_demo(window, technician.folder, technician.kit))
+    technician.finish(window.begin_demo(technician.folder))
     technician.wait_for_data()
     technician.record()
     technician.until(lambda: len(window.session.annotations.route(0)) > 1)

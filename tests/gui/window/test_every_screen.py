@@ -26,6 +26,10 @@ def test_on_a_small_display_all_of_it_fits_has_a_name_and_shows_the_focus(techni
         found = cut_off(shown)
         if not isinstance(shown, QFileDialog):  # whose controls are Qt's
             found += nameless(shown) + focus_unseen(shown)
+        window = technician.window
+        whole = window.screens.currentWidget() if shown is window else shown.findChild(Scroller)
+        if whole and whole.verticalScrollBar().maximum() and not window.banners.isVisible():
+            found.append("scrolls")
         if shown.size().boundedTo(SMALL) != shown.size():
             found.append(f"takes {shown.size().toTuple()}")
         faults += [f"{name}: {fault}" for fault in found]

@@ -54,7 +54,6 @@ class Tour:
         self._go_to("Live")
         yield from self._seen("Live")
         yield from self._dialogs()
-        self._post_banners()
         yield from self._pages()
         technician.go_to("Live")
         technician.record()

@@ -201,6 +201,7 @@ def test_a_dwell_marks_its_own_time_and_no_more(technician, speaker):
     second_s = technician.press("B") - origin
     technician.until(lambda: points.dwell_left_s(now()) is None)
     technician.press("B")  # the plan has run out, and nothing was typed
+    assert technician.live.controls.status.text() == "⚠ There is no next point."
     assert points.dwell_left_s(now()) is None
     technician.live.controls.distance.setFocus()
     for key in ("Ctrl+A", "7", ".", "5", "Return"):
