@@ -50,6 +50,6 @@ def port_named(source: str) -> Port:
 
 def describe_levels(names: Iterable[str]) -> str:
     """Say what the dBm of these radios rests on."""
-    radios = dict.fromkeys(map(radio_named, names)) or [DEFAULT_RADIO]
+    radios = dict.fromkeys(map(radio_named, names))
     clauses = ", ".join(radio.levels for radio in radios)
     return clauses[0].upper() + clauses[1:]

@@ -48,10 +48,12 @@ def set_up(plan: Plan, entries: Sequence[ListedFile], today: str) -> Iterator[Pa
     yield Heading("Set-up")
     if stated := [[name, str(value)] for name, value in rows.items() if value]:
         yield Table(["Setting", "Value"], stated)
-    yield (
-        f"No level here is calibrated. {describe_levels(info.radio for info in infos)}, "
-        "and an analyzer's is as it reports, with no allowance for its antenna."
-    )
+    levels = ["No level here is calibrated."]
+    if radios := [info.radio for info in infos if info.radio]:
+        levels.append(f"{describe_levels(radios)}.")
+    if any(entry.summary and entry.summary.sweeps for entry in entries):
+        levels.append("An analyzer's level is as it reports, with no allowance for its antenna.")
+    yield " ".join(levels)
     yield f"Made by Sightwalk {__version__} on {today} (UTC)."
 
 

@@ -25,8 +25,9 @@ class Evidence(Materials):
 
 def gather(materials: Materials) -> Evidence:
     selection, library, model = materials.selection, materials.library, materials.model
-    indicator = model and CheckedModel.of(model, materials.record, selection)
-    air, floors = survey(library, selection), []
+    indicator = CheckedModel.of(model, materials.record, selection) if model else None
+    air = survey(library, selection)
+    floors: list[MappedFloor] = []
     if any(np.isfinite(walk.route.x_m).any() for walk in selection):
         from sightwalk.core.report.maps import mapped_floors  # slow to import
 

@@ -30,7 +30,6 @@ from sightwalk.core.walks.opening import Selection, open_walks
 MAPS = "Maps and locations"
 MOST_PICTURED_INTERFERERS = 8  # on a floor
 MOST_COLUMNS = 7  # that a page can hold
-_LABELS_TITLE = "Line of sight, by the technician's labels"
 _INTERFERERS = LayerKind.DEVICE, LayerKind.UNKNOWN
 
 
@@ -91,7 +90,8 @@ def maps(floors: Sequence[MappedFloor]) -> Iterator[Part]:
     yield (
         f"Colour is full within {FULL_M:.0f} m of a reading, and gone by {REACH_M:.0f} m. Places "
         "are in metres, rightward and upward from the plan's bottom left corner. A location takes "
-        "its source to be fixed, and on this floor. Its region should hold it nine times in ten."
+        "its source to be fixed, and on this floor. Its region should hold it nine times in ten. "
+        "A reading here lasts about a second, so it can exceed the means under Interferers."
     )
     for floor in floors:
         yield Heading(floor.name, level=3)
@@ -103,8 +103,7 @@ def maps(floors: Sequence[MappedFloor]) -> Iterator[Part]:
             result = floor.locations.get(layer_map.layer, layer_map)
             if layer_map in floor.pictured:
                 yield Anchor(floor.key(layer_map.layer))
-                is_labels = layer_map.layer == LABELS_LAYER  # "my" labels are not the reader's
-                yield replace(result.figure, title=_LABELS_TITLE) if is_labels else result.figure
+                yield replace(result.figure, title=_title(layer_map))
             advice = [*(result.advice if layer_map.walks else []), *layer_map.omissions]
             if advice:
                 yield " ".join([f"{layer_map.layer.title}:", *advice])
@@ -129,6 +128,12 @@ def attachments(floors: Sequence[MappedFloor]) -> Iterator[Attachment]:
             yield Attachment(name, ".png", (location or layer_map).figure)
             if location:
                 yield Attachment(name, ".region.csv", location.csv)
+
+
+def _title(layer_map: LayerMap) -> str:
+    if layer_map.layer == LABELS_LAYER:  # "my" labels are not the reader's
+        return "Line of sight, by the technician's labels"
+    return layer_map.figure.title + (": the busiest" if layer_map.layer.channel else "")
 
 
 def _confirmed(air: Air, walk: Walk) -> Interference:
@@ -156,7 +161,7 @@ def _layer_maps(floor: FloorWalks) -> list[LayerMap]:
 
 def _narrowed(table: Table) -> Iterator[Table]:
     """Cut a table into as few as fit the page. Each begins with the first column."""
-    others = np.arange(1, len(table.columns))
+    others = [n for n in range(1, len(table.columns)) if any(row[n] for row in table.rows)]
     for part in np.array_split(others, ceil(len(others) / (MOST_COLUMNS - 1))):
         pick = itemgetter(0, *part.tolist())
         yield Table(pick(table.columns), [pick(row) for row in table.rows])

@@ -21,11 +21,11 @@ from sightwalk.core.walks.paths import RESULT_TABLES
 
 Row = list[object]
 
-_STRETCH = ["walk", "start_s", "end_s", "los_share", "model_verdict", "looks"]
+_STRETCH = ["file", "start_s", "end_s", "los_share", "model_verdict", "looks"]
 _COLUMNS = {
     "verdicts.csv": _STRETCH,
     "devices.csv": [
-        *("walk", "device", "kind", "low_hz", "high_hz", "power_dbm", "highest_dbm", "unit"),
+        *("file", "device", "kind", "low_hz", "high_hz", "power_dbm", "highest_dbm", "unit"),
         *("share_of_time", "confirmed"),
     ],
     "channels.csv": [
@@ -47,6 +47,11 @@ def result_tables(evidence: Evidence) -> Iterator[tuple[str, bytes]]:
         yield name, small_table(_COLUMNS[name], ([*map(_rounded, row)] for row in rows(evidence)))
 
 
+def _file(evidence: Evidence, walk: Walk) -> str:
+    """Name it as the hand-over's index does: walks in two folders may have one name."""
+    return walk.path.relative_to(evidence.source).as_posix() if walk.path else walk.name
+
+
 def _verdicts(evidence: Evidence) -> Iterator[Row]:
     for walk in (walk for walk in evidence.selection if len(walk.packets)):
         yield from (_stretch(evidence, walk, *each) for each in stretches_of(walk))
@@ -58,7 +63,7 @@ def _stretch(evidence: Evidence, walk: Walk, start_s: float, end_s: float) -> Ro
         scored = evidence.indicator.scored(walk)
         verdict = scored.looks.verdict(start_s, end_s, scored.record)
         word, looks = verdict.word, verdict.looks
-    return [walk.name, start_s, end_s, share, word, looks]
+    return [_file(evidence, walk), start_s, end_s, share, word, looks]
 
 
 def _devices(evidence: Evidence) -> Iterator[Row]:
@@ -71,7 +76,7 @@ def _devices(evidence: Evidence) -> Iterator[Row]:
                     else np.isfinite(power_dbm).mean()
                 )
                 yield [
-                    *(walk.name, source.name, _kind(found), *map(round, found.band_hz)),
+                    *(_file(evidence, walk), source.name, _kind(found), *map(round, found.band_hz)),
                     *(found.power_dbm, power_dbm.max(), site.unit, share, int(not source.doubt)),
                 ]
 

@@ -18,12 +18,13 @@ from sightwalk.gui.plots.pictures import (
     paper_view,
     start_qt_without_display,
 )
-from sightwalk.gui.plots.timeline import SPARE_ROW, Timeline
+from sightwalk.gui.plots.timeline import MAX_ANTENNAS, SPARE_ROW, Timeline
 from sightwalk.gui.report import WIDTH
 from sightwalk.gui.services.theme import SUNLIGHT
 
 _OVERVIEW_ROWS = 1500  # about one for each of the picture's pixels
 _DISTANCE_HEIGHT = 64
+_HALF_PAGE = 430  # less a caption and a remark. Only a tall floor gets more
 _MOST_NUMBERED_NOTES = 40  # more would cover each other
 
 
@@ -46,12 +47,15 @@ def walk_picture(walk: Walk, *, svg: bool = False) -> bytes:
 
 def _figure_height(figure: Figure) -> int:
     if isinstance(figure, Map):
-        return map_height(figure, WIDTH) - 30  # so that two of a usual floor share a page
-    return 170 if isinstance(figure, Heatmap) else 260
+        height = map_height(figure, WIDTH)
+        return height if height > 1.3 * _HALF_PAGE else min(height, _HALF_PAGE)
+    return 170 if isinstance(figure, Heatmap) else 240
 
 
 def _height(walk: Walk) -> int:
-    return (420 if len(walk.packets) else 240) + _DISTANCE_HEIGHT * _has_distances(walk)
+    csi = 150 + 35 * min(walk.packets.largest_shape[1], MAX_ANTENNAS) if len(walk.packets) else 0
+    spectrum = (70 if csi else 150) if len(walk.sweeps) else 0
+    return 90 + max(int(csi) + spectrum, 100) + (_DISTANCE_HEIGHT if _has_distances(walk) else 0)
 
 
 def _has_distances(walk: Walk) -> bool:
@@ -82,7 +86,7 @@ def _add_distances(timeline: Timeline, walk: Walk) -> None:
     farthest_m = float(np.nanmax(marks.distance_m)) or 1.0
     plot.setFixedHeight(_DISTANCE_HEIGHT - 4)
     plot.setYRange(-0.15 * farthest_m, 1.15 * farthest_m, padding=0)
-    plot.getAxis("left").setTicks([[(m, f"{m:.3g}") for m in (0, farthest_m / 2, farthest_m)]])
+    plot.getAxis("left").setTicks([[(0, "0"), (farthest_m, f"{farthest_m:.3g}")]])
     plot.showGrid(y=True, alpha=0.22)
     pen = pg.mkPen(timeline.theme.text, width=2 if len(marks) <= 1000 else 1)
     curve = pg.PlotCurveItem(marks.time_s, marks.distance_m, pen=pen, connect="finite")

@@ -27,6 +27,7 @@ _FOOT = 26  # CSS pixels, for the page's number
 _SHORT_TABLE = 10  # rows, which stay on one page
 _ROWS_KEPT = 3  # of a longer one, before a page may break it
 _SHRINK = 0.96  # at each try, of findings that wide letters or long names push past one page
+_PICTURE = "\N{OBJECT REPLACEMENT CHARACTER}"  # its text
 _NEW_PAGE = QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore
 
 
@@ -92,7 +93,7 @@ def _kept_together(document: QTextDocument) -> Iterator[tuple[QTextBlock, QTextB
     """Give the first and last block of each run that no page may break.
 
     A paragraph or a short table is one run. Headings go with what follows them, and with what
-    follows one paragraph of introduction.
+    follows one paragraph of introduction. A picture goes with a remark under it.
     """
     first, introduced = None, False
     for block in _blocks(document):
@@ -106,6 +107,8 @@ def _kept_together(document: QTextDocument) -> Iterator[tuple[QTextBlock, QTextB
                 first, introduced = None, False
         elif block.blockFormat().headingLevel():
             first = first or block
+        elif block.text() == _PICTURE and _is_paragraph(block.next()):
+            first, introduced = first or block, True
         elif block.text():
             introduced = bool(first) and not introduced and _leads_on(block)
             if not introduced:
@@ -114,9 +117,14 @@ def _kept_together(document: QTextDocument) -> Iterator[tuple[QTextBlock, QTextB
 
 
 def _leads_on(block: QTextBlock) -> bool:
-    """Tell whether it is a paragraph of text, and more of its own section follows."""
-    is_text = block.text() != "\N{OBJECT REPLACEMENT CHARACTER}"
-    return is_text and block.next().isValid() and block.next().blockFormat().headingLevel() != 2
+    """Tell whether it is a paragraph, and more of its own section follows."""
+    after = block.next()
+    return _is_paragraph(block) and after.isValid() and after.blockFormat().headingLevel() != 2
+
+
+def _is_paragraph(block: QTextBlock) -> bool:
+    is_text = block.text() not in {"", _PICTURE} and not block.blockFormat().headingLevel()
+    return is_text and not QTextCursor(block).currentTable()
 
 
 def _blocks(document: QTextDocument) -> Iterator[QTextBlock]:

@@ -71,6 +71,7 @@ def test_no_heading_is_stranded_wherever_a_page_ends(qapp, follower, first_words
             elif not first_words:
                 pictures = list(page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE]))
                 assert lines.count("Kept") == lines.count("Caption") == len(pictures)
+                assert lines.count("After") == len(pictures)
 
 
 def test_pages_are_numbered_and_links_lead_to_the_page_that_they_name(qapp):

@@ -72,7 +72,7 @@ def _best(site: SiteAir, band: WifiBand, at: str) -> Answer:
     if not rivals:
         answer = f"{at}only {number} was swept at {band}, so there is no choice to make."
     elif best.cost >= GOOD_COST:
-        answer = f"{at}no channel at {band} is good; {number} is the least bad."
+        answer = f"{at}no usual channel at {band} is good; {number} is the least bad."
     else:
         is_own = any(history.link == best.channel for _, history in site.surveys)
         answer = f"{at}{'stay on' if is_own else 'use'} {number} at {band}."

@@ -31,7 +31,7 @@ def blocked_on(floor: MappedFloor, sight: LayerMap) -> Answer:
     xy_m, los_share = sight.readings
     blocked, link = los_share < 0.5, CrossReference("Map", floor.key(sight.layer))
     is_labelled, on = sight.layer == LABELS_LAYER, f"On {short(floor.name)},"
-    whose = "the technician's labels" if is_labelled else "the indicator, where it was sure"
+    whose = "the technician" if is_labelled else "the indicator, where it was sure"
     places = f"the {count(len(xy_m), 'place')} {'labelled' if is_labelled else 'judged'}"
     on = on if floor.walks.plan else "Along the route,"
     if not blocked.any():
@@ -91,7 +91,7 @@ def unvisited(floors: Sequence[MappedFloor]) -> Iterator[str]:
             if (far := float(np.mean(away_m > FULL_M))) > 0:
                 shares.append(f"{percent(far)} of the plan of {short(floor.name)}")
     if shares:
-        yield f"No reading was taken within {FULL_M:.0f} m of {listed(shares, 2)}."
+        yield f"Over {FULL_M:.0f} m from any reading: {listed(shares, 2)}."
 
 
 def _how_sure(location: Location) -> str:

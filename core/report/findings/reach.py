@@ -14,7 +14,7 @@ from sightwalk.core.wording import count, metres
 # A client needs the link nearly everywhere, and is troubled by a device wherever it is usual.
 _LINK_COVERAGE, _DEVICE_COVERAGE = 0.9, 0.5
 _MOST_FITS = 3  # on the page
-_GOOD = f"a good signal ({GOOD_DBM:.0f} dBm)"
+_GOOD = f"a good Wi-Fi signal ({GOOD_DBM:.0f} dBm)"
 _WHERE = {Label.LOS: "with a clear path, ", Label.NLOS: "where it is blocked, "}
 
 

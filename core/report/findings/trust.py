@@ -33,6 +33,8 @@ def findings(indicator: CheckedModel | None) -> Iterator[Answer]:
         grounds = sentences(_scored(record.scores, record.walks), *caveats)
         yield Answer(_verdict(record.scores), grounds, CrossReference("Scores", TRACK_RECORD))
     elif isinstance(evaluation, Evaluation):
+        if evaluation.scores.interval[0] > 0.5 and any(r.is_guess for r in indicator.records):
+            caveats.append("Its verdicts are marked as guesses until it has a track record.")
         grounds = sentences(_scored(evaluation.scores, scored_here), _rival(evaluation), *caveats)
         yield Answer(_verdict(evaluation.scores), grounds, CrossReference("Scores", ON_THESE_WALKS))
     else:

@@ -85,7 +85,9 @@ def test_they_are_masked_checksummed_and_no_input_when_the_folder_is_opened(out)
     for name in RESULT_TABLES:
         assert "1b" not in (out / name).read_text("utf-8-sig").lower()
         assert f"  {name}\n" in (out / "SHA256SUMS").read_text()
-    assert rows(out, "verdicts.csv")[0]["walk"].startswith("'@06")
+    files = [row["file"] for row in rows(out, "index.csv")]
+    assert files[0].startswith("'@06")
+    assert {row["file"] for row in rows(out, "verdicts.csv")} == {*files}
     opened = sw.open_walks(out, tables=True)
     assert sorted(file.name for file in opened.inputs.used)[1:] == ["stops (2).h5"]
     assert not {each.file.name for each in opened.inputs.skipped} & {*RESULT_TABLES}
