@@ -1,6 +1,7 @@
 import re
 from dataclasses import replace
 from html.parser import HTMLParser
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -84,6 +85,14 @@ def test_the_page_is_offline_whole_and_agrees_with_the_commands(sightwalk, campa
             f"{sightwalk('pathloss', campaign, *options, '--json').json['exponent']:.2f}"
             in page.texts
         )
+
+
+def test_a_report_saved_in_its_campaign_is_no_input(sightwalk, campaign):
+    (campaign / "old.html").write_text("<!DOCTYPE html>\n<p>It falls with\ndistance, power\n</p>")
+    for name in ("report.html", "report.pdf", "again.html"):
+        done = sightwalk("report", campaign, "-o", campaign / name, "--json").json
+        assert [Path(file).name for file in done["used"]] == ["walk 1.h5", "walk 2.h5"]
+        assert not done["skipped"]
 
 
 def test_a_pdf_of_one_walk(sightwalk, campaign, tmp_path):

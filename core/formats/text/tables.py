@@ -34,6 +34,8 @@ _NOT_LETTERS = bytes(code for code in range(128) if not chr(code).islower())
 _LINES_THAT_SHOW_QUOTES = 2000
 _CELLS_THAT_SHOW_MARKS = 200_000
 _FIRST_PARTS = (b"[Content_Types].xml", b"_rels/", b"docProps/", b"xl/")
+# A report or a plot may lie among the walks, and its sentences have commas and our headings' words.
+_DOCUMENTS = (b"<!doctype", b"<html", b"<?xml", b"<svg", b"%pdf")
 _NAME_AT = 30  # in a zip file, of its first part
 
 
@@ -259,7 +261,9 @@ class _Sheet(TableFile):
 def tables_in(path: Path) -> list[TableFile]:
     """Give a text file's one table, or each visible sheet of a workbook."""
     with open_plain(path) as file:
-        if not is_workbook(file.read(64)):
+        if (head := file.read(64)).lstrip().lower().startswith(_DOCUMENTS):
+            raise FormatError("it is a page or a drawing, not a table. Save the table as CSV.")
+        if not is_workbook(head):
             return [TableFile(path)]
     with _workbook(path) as book:
         return [_Sheet(path, s.title) for s in book.worksheets if s.sheet_state == "visible"]

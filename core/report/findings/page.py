@@ -60,6 +60,8 @@ def _scope(evidence: Evidence) -> Iterator[Part]:
 
 
 def _unanswered(evidence: Evidence) -> Iterator[str]:
+    if not (evidence.taken or evidence.selection.tables):
+        return
     yield from blockage.limits(evidence)
     if not evidence.air.sites:
         why = "the sweeps could not be used" if evidence.air.left_out else "there are no sweeps"
@@ -96,4 +98,4 @@ def _losses(evidence: Evidence) -> Iterator[str]:
     lost_s = sum(covered_s(g for g in each.gaps if g.cause != g.NOT_HEARD) for each in summaries)
     if lost_s > _NOTABLE_GAPS * (seconds := totals(taken).seconds) > 0:
         yield f"An instrument gave nothing for {percent(lost_s / seconds)} of the time."
-    yield "Levels are as the instruments gave them, with no calibration. Speed was not tested."
+    yield "Levels are as the instruments gave them, with no calibration. Throughput was not tested."

@@ -15,7 +15,7 @@ from sightwalk.core.maps.survey import Floats, Grid
 from sightwalk.core.report.air import SiteSource
 from sightwalk.core.report.maps import MAPS, MappedFloor
 from sightwalk.core.report.parts import Answer, CrossReference
-from sightwalk.core.report.phrases import percent, sentences, short, span
+from sightwalk.core.report.phrases import capitalised, percent, sentences, short, span
 from sightwalk.core.wording import count, listed
 
 _THIRDS = (
@@ -89,9 +89,9 @@ def unvisited(floors: Sequence[MappedFloor]) -> Iterator[str]:
         if mapped and mapped.plan and mapped.places:
             away_m = KDTree(mapped.readings.xy_m).query(Grid.over(mapped.plan, 0.5).centres())[0]
             if (far := float(np.mean(away_m > FULL_M))) > 0:
-                shares.append(f"{percent(far)} of the plan of {short(floor.name)}")
+                shares.append(f"{percent(far)} of {short(floor.name)}")
     if shares:
-        yield f"Over {FULL_M:.0f} m from any reading: {listed(shares, 2)}."
+        yield f"{capitalised(listed(shares, 2))} is over {FULL_M:.0f} m from any reading."
 
 
 def _how_sure(location: Location) -> str:

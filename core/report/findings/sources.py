@@ -5,6 +5,7 @@ from math import inf, isfinite
 
 import numpy as np
 
+from sightwalk.core.interference.results import WINDOW_S
 from sightwalk.core.interference.signature import step_hz
 from sightwalk.core.interference.unknowns import Kind, Unknown
 from sightwalk.core.measurements import Unit
@@ -73,7 +74,9 @@ def _finding(evidence: Evidence, site: SiteAir, source: SiteSource, link: CrossR
 
         where, sure, link = located(evidence.floors, source) or ("", "", link)
     usual, top = (f"{level:.0f} {site.unit}" for level in (np.median(heard_dbm), heard_dbm.max()))
-    level = f"at {top}" if usual == top else f"usually at {usual} and up to {top}"
+    level = (
+        f"at {top}" if usual == top else f"usually at {usual} and up to {top} over {WINDOW_S:.0f} s"
+    )
     heard = f"on {source.band}, {level}" + (" (uncalibrated)." if site.unit is Unit.DB else ".")
     often = "throughout" if source.share == 1 else f"{percent(source.share)} of the time"
     name = at_site(evidence.air, site) + _called(source)
