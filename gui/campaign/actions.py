@@ -205,7 +205,8 @@ class CampaignActions:
             made = await Tasks.of(self._window).watch(what, f"Writing {what}", work, at_once=True)
         except CancelledByUserError:
             return
-        shown = QUrl.fromLocalFile(path if path.suffix in {".html", ".pdf"} else path.parent)
+        opens = path.is_dir() or path.suffix in {".html", ".pdf"}
+        shown = QUrl.fromLocalFile(path if opens else path.parent)
         offers = {"Open": lambda: QDesktopServices.openUrl(shown)}
         inputs = made if isinstance(made, Inputs) else Inputs()
         self._banners.post(what, self._with_skipped(f"Saved {what} as {path}.", inputs, offers))
@@ -229,7 +230,7 @@ class CampaignActions:
 
 class HandOverDialog(Dialog):
     def __init__(self, parent: QWidget, target: Path) -> None:
-        self.target = PathField(target)
+        self.target = PathField(target, is_new=True)
         self.masked = QCheckBox("Mask MAC addresses")
         about = "A new folder gets every walk, its CSV tables, the report and checksums."
         super().__init__(parent, "Hand over", "Hand over", label(about), self.target, self.masked)

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 NAMES = ("Live", "Review", "Train", "Interference", "Path loss", "Map")
 LIVE, REVIEW, TRAIN, INTERFERENCE, PATH_LOSS, MAP = range(len(NAMES))
 _NARROW_PX = 940
-_LEAST_HEIGHT_PX = 410  # under which plots cannot be read, so a screen scrolls instead
+_LEAST_HEIGHT_PX = 380  # under which plots cannot be read, so a screen scrolls instead
 Screen = TypeVar("Screen", bound=QWidget)
 
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QLabel, QProgressBar, QWidget
 
-from sightwalk.gui.widgets.basics import button, column, label, row
+from sightwalk.gui.widgets.basics import button, column, label, named, row
 from sightwalk.gui.widgets.scroller import Scroller
 
 
@@ -99,7 +99,8 @@ class Banners(Scroller):
         text.setIndent(6)
         frame = QFrame()
         frame.setProperty("role", "problem" if message.problem else "notice")
-        bar = QProgressBar(accessibleName="Progress", textVisible=False, maximumWidth=240)
+        bar = named(QProgressBar(textVisible=False), "Progress")
+        bar.setMaximumWidth(240)
         frame.setLayout(row((text, 2), (bar, 1), *buttons, margin=4))
         _show_in(frame, message)
         return frame

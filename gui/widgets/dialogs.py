@@ -157,7 +157,7 @@ async def _chosen(dialog: QFileDialog, *, urgent: bool = False) -> Path | None:
 
 
 async def show_skipped(parent: QWidget, lines: Iterable[str]) -> None:
-    listing = QPlainTextEdit("\n\n".join(lines), accessibleName="Reasons", readOnly=True)
+    listing = named(QPlainTextEdit("\n\n".join(lines), readOnly=True), "Reasons")
     listing.setMinimumSize(640, 300)
     dialog = Dialog(parent, "Skipped files and warnings", "Close", listing)
     dialog.cancel_button.hide()

@@ -7,7 +7,7 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QWidget
 
 from sightwalk.gui.services.tasks import Tasks
-from sightwalk.gui.widgets.basics import button, row
+from sightwalk.gui.widgets.basics import button, named, row
 from sightwalk.gui.widgets.dialogs import ask_folder
 
 DECIMAL_SIGNS = {".", ","}
@@ -65,9 +65,11 @@ class NumberField(QDoubleSpinBox):
 
 
 class PathField(QWidget):
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, is_new: bool = False) -> None:
+        """For a folder that `is_new`, Browse chooses where it goes, and it keeps its name."""
         super().__init__()
-        self.text = QLineEdit(str(folder), accessibleName="Folder")
+        self._is_new = is_new
+        self.text = named(QLineEdit(str(folder)), "Folder")
         self.setFocusProxy(self.text)
         browse = button("Browse…", lambda: Tasks.of(self).start(self._browse()))
         self.setLayout(row((self.text, 1), browse))
@@ -77,5 +79,6 @@ class PathField(QWidget):
         return Path(self.text.text().strip()).expanduser()
 
     async def _browse(self) -> None:
-        if folder := await ask_folder(self.window(), "Choose a folder", self.path):
-            self.text.setText(str(folder))
+        start, name = (self.path.parent, self.path.name) if self._is_new else (self.path, "")
+        if folder := await ask_folder(self.window(), "Choose a folder", start):
+            self.text.setText(str(folder / name))

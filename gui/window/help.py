@@ -13,7 +13,7 @@ from sightwalk.gui.screens.live.walk_bar import NOTE_KEYS
 from sightwalk.gui.screens.tabs import NAMES
 from sightwalk.gui.services.error_log import log_path
 from sightwalk.gui.services.keys import Keys
-from sightwalk.gui.widgets.basics import holding, row
+from sightwalk.gui.widgets.basics import holding, named, row
 from sightwalk.gui.widgets.dialogs import Dialog
 from sightwalk.gui.widgets.lists import PlainList, TextTable
 
@@ -22,6 +22,7 @@ _OTHER_KEYS = [
     ("Type a note", f"{NOTE_KEYS}, the words, then Enter"),
     ("Go to a screen", f"Ctrl+1 to Ctrl+{len(NAMES)}"),
     ("Switch the theme", "Ctrl+L"),
+    ("Hide or show the list of walks", "Ctrl+B"),
     ("Hide or show the model's verdict", "Ctrl+H, or click it"),
     ("Save a plot as PNG or SVG", "Right-click it"),
     ("Map: zoom in, out, or to the whole floor", "+, - or 0"),
@@ -54,7 +55,7 @@ class HelpDialog(Dialog):
             ]
         )
         self.names = PlainList("Libraries")
-        self.licence = QPlainTextEdit(accessibleName="Licence", readOnly=True)
+        self.licence = named(QPlainTextEdit(readOnly=True), "Licence")
         self.names.addItems([library.name for library in self._libraries])
         self.names.currentRowChanged.connect(self._show_licence)
         self.names.setCurrentRow(0)

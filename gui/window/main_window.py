@@ -192,7 +192,9 @@ class Window(QMainWindow):
             self.recording, self.screens, self.choose_instruments, self.choose_keys
         )
         self._menus.add_learning(self.workspace.learning)
-        self._menus.add_view(self.screens, self.use_sunlight, self.sounds.mute)
+        self._menus.add_view(
+            self.screens, self.use_sunlight, self.sounds.mute, self.panel.setHidden
+        )
         self._menus.add_help(self.show_help)
         self.setMenuBar(self._menus)
         self.setStatusBar(self.status)

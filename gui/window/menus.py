@@ -67,7 +67,9 @@ class MenuBar(QMenuBar):
         action.toggled.connect(learning.set_enabled)
         learning.changed.connect(lambda: action.setChecked(learning.enabled))
 
-    def add_view(self, screens: Screens, use_sunlight: Switch, mute: Switch) -> None:
+    def add_view(
+        self, screens: Screens, use_sunlight: Switch, mute: Switch, hide_walks: Switch
+    ) -> None:
         menu, tile = self.addMenu("&View"), screens.live.verdict
         for index, name in enumerate(NAMES):
             menu.addAction(name, f"Ctrl+{index + 1}", partial(screens.setCurrentIndex, index))
@@ -77,6 +79,7 @@ class MenuBar(QMenuBar):
             menu, "&Hide the model's verdict", "Ctrl+H", "hidden", tile.setChecked
         )
         tile.toggled.connect(hide.setChecked)
+        self._add_switch(menu, "Hide the list of &walks", "Ctrl+B", "walks hidden", hide_walks)
         self._add_switch(menu, "&Mute all but alarms", "", "muted", mute)
 
     def add_help(self, show_help: Work) -> None:

@@ -36,8 +36,8 @@ class StatusBar(QStatusBar):
         )
         for field in (self.csi, self.analyzer, self.skipped):
             self.addWidget(field)
-        for field in (self.walk, self.disk, self.battery):
-            self.addPermanentWidget(field)
+        for permanent in (self.walk, self.disk, self.battery):
+            self.addPermanentWidget(permanent)
         session.capture.health_changed.connect(self._show_health)
         session.annotations.label_changed.connect(self._show_walk)
         self._show_health()

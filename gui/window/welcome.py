@@ -30,7 +30,8 @@ class Welcome(QWidget):
             card("To look around", _paragraph(_DEMO), self.demo, margin=16, spacing=12),
         ]
         title, about = label("Welcome to Sightwalk", "figure"), label(_ABOUT, "hint", wrap=True)
-        middle = QWidget(maximumWidth=_WIDTH)
+        middle = QWidget()
+        middle.setMaximumWidth(_WIDTH)
         cards = row(*((way, 1) for way in ways), spacing=12)
         middle.setLayout(column(title, about, cards, label(_FILES, "muted", wrap=True), spacing=14))
         self.setLayout(column(STRETCH, row(STRETCH, (middle, 100), STRETCH), STRETCH, margin=12))

@@ -18,7 +18,7 @@ from sightwalk.gui.plots.figure_view import FigureView
 from sightwalk.gui.services.sounds import Sound, Sounds
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.workspace import Workspace
-from sightwalk.gui.widgets.basics import STRETCH, button, column, label, row, say
+from sightwalk.gui.widgets.basics import STRETCH, button, column, label, named, row, say
 
 ENOUGH_SWEEPS = 15  # to let an impatient user end a step early
 _UNNAMED = "New device"
@@ -53,9 +53,9 @@ class LearnWizard(QWidget):
         self._statistics: SpectrumStatistics | None = None  # of what this step has heard
         self._off_line: Line | None = None
         self._title, self.advice = label("", "title"), label(wrap=True)
-        self._bar = QProgressBar(accessibleName="Time listened", maximum=1000, textVisible=False)
+        self._bar = named(QProgressBar(maximum=1000, textVisible=False), "Time listened")
         self.spectrum = FigureView(titled=False)
-        self.name = QLineEdit(accessibleName="The device's name", placeholderText="What is it?")
+        self.name = named(QLineEdit(placeholderText="What is it?"), "The device's name")
         self.name.returnPressed.connect(self._go_on)
         self.go_on = button("", self._go_on, "primary")
         self.go_on.setMinimumWidth(150)

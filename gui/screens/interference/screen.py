@@ -49,6 +49,7 @@ from sightwalk.gui.widgets.basics import (
     card,
     column,
     holding,
+    named,
     row,
 )
 from sightwalk.gui.widgets.dialogs import confirm
@@ -87,7 +88,7 @@ class InterferenceScreen(QWidget):
         )
         self.library = LibraryPage(workspace, tasks, self.learn, self.learn_background)
         self.wizard = LearnWizard(session.capture, workspace, sounds, tasks)
-        self.source = QComboBox(accessibleName="Sweeps to show")
+        self.source = named(QComboBox(), "Sweeps to show")
         self.source.addItems(["Live", "Chosen walk"])
         self.stretch_bar = StretchBar(self.spectrum, workspace, tasks)
         self.reset = button("Reset", self._reset)
@@ -279,7 +280,9 @@ class InterferenceScreen(QWidget):
         if best := recommended(self.uses):
             channel = f"{best.channel.number} at {best.channel.band}"
             advice.append(f"Best channel: {channel}, {best.condition}.")
-        self.heard.show_heard(sources.listed(self._info.spectrum_unit), problem, " ".join(advice))
+        said = problem and problem == self.spectrum_pane.advice
+        lack = "There is nothing to list yet." if said else problem
+        self.heard.show_heard(sources.listed(self._info.spectrum_unit), lack, " ".join(advice))
         for pane in (self.channels_pane, self.powers_pane):
             if self.found:
                 pane.show_content()

@@ -12,7 +12,7 @@ from sightwalk.core.live.session import LiveSession
 from sightwalk.core.system.clock import now
 from sightwalk.core.wording import clock
 from sightwalk.gui.screens.live.recording import RecordingController
-from sightwalk.gui.widgets.basics import ElidedLabel, button, label, row, say, set_role
+from sightwalk.gui.widgets.basics import ElidedLabel, button, label, named, row, say, set_role
 from sightwalk.gui.widgets.fields import NumberField
 
 _REFUSAL_MS = 4000
@@ -87,7 +87,7 @@ class Controls(QFrame):
         self.distance.valueChanged.connect(self._typed)
         self.distance.editingFinished.connect(self.distance.clearFocus)
         self.distance.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.pace = QComboBox(accessibleName="Pace")
+        self.pace = named(QComboBox(), "Pace")
         self.pace.addItems(["Dwell", "Steady"])
         self.pace.setToolTip(
             "Stand at each point or stop, or walk past the points and turns at an even pace"

@@ -70,7 +70,7 @@ class ScaleDialog(Dialog):
         self.pane = OrAdvice(self.view, "")
         self.pane.setMinimumHeight(160)
         self.length, self.unit = (
-            QLineEdit(accessibleName="Its length", placeholderText="12.5"),
+            named(QLineEdit(placeholderText="12.5"), "Its length"),
             _UnitChoice(settings),
         )
         self.length.setMaximumWidth(120)
@@ -152,7 +152,7 @@ class LoadDialog(ScaleDialog):
     ) -> None:
         self.name = _name_field(replaces.name if replaces else source.stem)
         self.name.setEnabled(not replaces)
-        self.page = QSpinBox(accessibleName="Page", minimum=1)
+        self.page = named(QSpinBox(minimum=1), "Page")
         self.page.setKeyboardTracking(False)
         self.rotate = button("Rotate ↻", lambda: self._read(self._quarters + 1))
         turn_page = button("Previous", self.page.stepDown), button("Next", self.page.stepUp)

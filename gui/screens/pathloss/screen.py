@@ -54,7 +54,7 @@ class PathLossScreen(QWidget):
         self._session, self._workspace, self._tasks = session, workspace, tasks
         self.result: PathLoss | None = None
         self._fitted: object = None  # what is shown, or is being fitted
-        self.source = named(NarrowChoice(12), "Power of")
+        self.source = named(NarrowChoice(8), "Power of")
         self.source.setMaximumWidth(300)
         self.source.currentTextChanged.connect(self._refit)
         self.group, self._chosen_group = named(NarrowChoice(8), "Group of readings"), _ALL_GROUPS
@@ -70,7 +70,7 @@ class PathLossScreen(QWidget):
         self.charts = OrAdvice(holding(row((self.fit, 3), (self.residuals, 2))), "")
         self.charts.setMinimumHeight(190)
         self.fits = TextTable("Fits")
-        self.notes = QPlainTextEdit(accessibleName="Notes", readOnly=True, tabChangesFocus=True)
+        self.notes = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "Notes")
         self.notes.setMinimumHeight(60)
         self.notes.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.implied, self.implied_note = label("", "figure"), ElidedLabel("muted")

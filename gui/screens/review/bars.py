@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QWidget
 
 from sightwalk.core.measurements import Label, MarksFrom, Stream, Walk, format_address
@@ -18,11 +18,13 @@ from sightwalk.gui.screens.review.document import StartEdit, WalkDocument
 from sightwalk.gui.screens.review.navigator import Navigator, fine_clock
 from sightwalk.gui.screens.review.predictor import BackgroundPredictor
 from sightwalk.gui.widgets.basics import (
+    STRETCH,
     ElidedLabel,
     button,
     column,
     key_button,
     label,
+    named,
     row,
     set_role,
 )
@@ -35,6 +37,7 @@ JUMP_VIEW_S = 60.0  # a jump zooms in to this, where a press's timing can be jud
 # The model answers a little late. Without this, relabelling a disagreement would leave slivers.
 SNAP_S = 0.7
 STEP_SHARE = 0.01
+_WIDE_PX = 950
 _KEYS = {Label.LOS: ("L", "PgUp"), Label.NLOS: ("N", "PgDown"), Label.UNLABELLED: ("U",)}
 _STREAMS = {Stream.CSI: "CSI", Stream.SPECTRUM: "spectrum"}
 _HINT = "Drag a boundary or a mark, or click or drag in the labels to select."
@@ -87,7 +90,7 @@ class WalkHeader(QWidget):
         self._edit(lambda editor: editor.set_marks_from(marks_from))
 
     def _transmitter_choice(self) -> QComboBox:
-        choice = QComboBox(accessibleName="Transmitter")
+        choice = named(QComboBox(), "Transmitter")
         choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         choice.setToolTip("The transmitter whose packets are shown, trained on and fitted")
         choice.addItem("Transmitter as recorded", "")
@@ -154,7 +157,7 @@ class PlaybackBar(QWidget):
         )
         self.play.setFixedWidth(72)
         set_role(self.play, "primary")
-        self.speed = QComboBox(accessibleName="Playback speed")
+        self.speed = named(QComboBox(), "Playback speed")
         self.speed.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.speed.setToolTip("Playback speed")
         self.speed.addItems([f"{speed}\N{MULTIPLICATION SIGN}" for speed in SPEEDS])
@@ -180,22 +183,26 @@ class PlaybackBar(QWidget):
         self.whole = key_button(
             "All", "Show it all", lambda: navigator.show(0, navigator.duration_s), "0"
         )
-        self.setLayout(
-            row(
-                row(self.play, self.speed, spacing=4),
-                self.time,
-                row(self.previous_change, self.next_change, spacing=2),
-                row(self.previous_disagreement, self.next_disagreement, spacing=2),
-                (self.status, 1),
-                row(self.zoom_out, self.zoom_in, self.whole, spacing=2),
-            )
+        self._middle, self._above = row(self.status, STRETCH), row()
+        controls = row(
+            row(self.play, self.speed, spacing=4),
+            self.time,
+            row(self.previous_change, self.next_change, spacing=2),
+            row(self.previous_disagreement, self.next_disagreement, spacing=2),
+            (self._middle, 1),
+            row(self.zoom_out, self.zoom_in, self.whole, spacing=2),
         )
+        self.setLayout(column(self._above, controls, spacing=0))
         for key, share in [("Left", -STEP_SHARE), ("Right", STEP_SHARE)]:
             QShortcut(QKeySequence(key), self, lambda share=share: navigator.step(share))
         QShortcut(QKeySequence("Esc"), self, lambda: navigator.step(0))
         for signal in (navigator.playing_changed, navigator.cursor_changed, predictor.changed):
             signal.connect(self._refresh)
         self._refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a narrow window, the buttons leave the status no room between them."""
+        (self._middle if self.width() >= _WIDE_PX else self._above).insertWidget(0, self.status, 99)
 
     def _set_speed(self, index: int) -> None:
         self._navigator.speed = SPEEDS[index]

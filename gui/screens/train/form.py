@@ -19,7 +19,16 @@ from sightwalk.core.walks.catalogue.listing import ListedFile
 from sightwalk.core.walks.summary import Summary
 from sightwalk.core.wording import clock
 from sightwalk.gui.services.workspace import Workspace
-from sightwalk.gui.widgets.basics import STRETCH, OrAdvice, button, column, form, row, tooltip
+from sightwalk.gui.widgets.basics import (
+    STRETCH,
+    OrAdvice,
+    button,
+    column,
+    form,
+    named,
+    row,
+    tooltip,
+)
 from sightwalk.gui.widgets.fields import NumberField
 from sightwalk.gui.widgets.lists import PlainList
 
@@ -46,9 +55,7 @@ class WalkPicker(QWidget):
         self.site.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
-        self.filter = QLineEdit(
-            accessibleName="Filter", placeholderText="Filter", clearButtonEnabled=True
-        )
+        self.filter = named(QLineEdit(placeholderText="Filter", clearButtonEnabled=True), "Filter")
         self.site.currentIndexChanged.connect(self._narrow)
         self.filter.textChanged.connect(self._narrow)
         self.all = QCheckBox()

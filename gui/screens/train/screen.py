@@ -29,7 +29,17 @@ from sightwalk.gui.screens.train.models import ModelList, ModelStanding, model_n
 from sightwalk.gui.screens.train.pages import DonePage, MistakesPage, PlotsPage, ScoresPage
 from sightwalk.gui.services.tasks import Tasks
 from sightwalk.gui.services.workspace import Workspace
-from sightwalk.gui.widgets.basics import button, card, column, holding, label, row, say, say_or_hide
+from sightwalk.gui.widgets.basics import (
+    button,
+    card,
+    column,
+    holding,
+    label,
+    named,
+    row,
+    say,
+    say_or_hide,
+)
 
 _SIDE_WIDTH = 250, 440  # the least and the most
 _NOT_SCORED = "Score the chosen model on the ticked walks, or train one, to see where it is wrong."
@@ -61,7 +71,7 @@ class TrainScreen(QWidget):
         self._show_options = button("Options…", self.options.open)
         self.stage = label("", "muted", wrap=True)
         self.problem = label("", "alarm", wrap=True)  # with the campaign's file
-        self._bar = QProgressBar(accessibleName="Progress", maximum=1000, textVisible=False)
+        self._bar = named(QProgressBar(maximum=1000, textVisible=False), "Progress")
         self.done, self.result = DonePage(self.plot), ScoresPage(self.adopt)
         self.mistakes, self.plots = MistakesPage(self.score, self.by_site), PlotsPage()
         self.pages = QTabWidget()

@@ -1,11 +1,11 @@
 from multiprocessing import active_children
-from threading import Semaphore
+from threading import Event, Semaphore
 
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel, QPlainTextEdit, QPushButton
 
-from sightwalk.core.walks import importing
+from sightwalk.core.walks import export, importing
 from sightwalk.gui.screens.tabs import PATH_LOSS
 from tests.core.formats.helpers import log, saved, saved_table, some_iq, steady_records
 
@@ -111,3 +111,40 @@ def test_a_report_can_be_cancelled_and_leaves_no_file(technician, tmp_path):
     assert (technician.banner("the report"), technician.banner("failure")) == ("", "")
     assert set(active_children()) <= before
     assert not list(out.iterdir())
+
+
+def test_a_cancelled_export_leaves_no_file(technician, tmp_path, monkeypatch):
+    cancelled, ended, export_walk = Event(), Event(), export.export_walk
+
+    def slowly(*arguments, **options):
+        try:
+            assert cancelled.wait(60)
+            export_walk(*arguments, **options)
+        finally:
+            ended.set()
+
+    monkeypatch.setattr(export, "export_walk", slowly)
+    window = technician.start_campaign()
+    technician.finish(window.campaign_actions.drop(some_files(tmp_path / "stick")))
+    window.workspace.select([window.workspace.entries[0].path])
+    (out := tmp_path / "out").mkdir()
+    window.tasks.start(window.campaign_actions.export())
+    technician.choose_file(out / "walk.npz")
+    technician.until(lambda: technician.buttons("Cancel", window.banners))
+    technician.click_button("Cancel", window.banners)
+    technician.settle()
+    cancelled.set()
+    technician.until(ended.is_set)
+    assert not list(out.iterdir())
+
+
+def test_browsing_to_a_memory_stick_puts_the_hand_over_inside_it(technician, tmp_path):
+    window = technician.start_campaign()
+    technician.finish(window.campaign_actions.drop(some_files(stick := tmp_path / "stick")))
+    window.tasks.start(window.campaign_actions.hand_over())
+    dialog = technician.dialog()
+    technician.click_button("Browse…", dialog)
+    technician.until(lambda: technician.dialog() is not dialog)
+    technician.choose_file(stick)
+    technician.until(lambda: dialog.target.path == stick / "campaign hand-over")
+    dialog.reject()

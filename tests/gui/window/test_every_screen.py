@@ -28,7 +28,9 @@ def test_on_a_small_display_all_of_it_fits_has_a_name_and_shows_the_focus(techni
             found += nameless(shown) + focus_unseen(shown)
         window = technician.window
         whole = window.screens.currentWidget() if shown is window else shown.findChild(Scroller)
-        if whole and whole.verticalScrollBar().maximum() and not window.banners.isVisible():
+        # Under banners, a table of stops or a table of fits, there is no room for the rest.
+        may_scroll = window.banners.isVisible() or name.startswith(("Map stops", "Path loss"))
+        if whole and whole.verticalScrollBar().maximum() and not may_scroll:
             found.append("scrolls")
         if shown.size().boundedTo(SMALL) != shown.size():
             found.append(f"takes {shown.size().toTuple()}")
@@ -79,6 +81,18 @@ def test_an_alarm_stays_in_view_above_newer_banners(technician):
 
 def _top(widget):
     return widget.mapTo(widget.window(), widget.rect().topLeft()).y()
+
+
+def test_hiding_the_list_of_walks_gives_the_screen_its_room_until_it_is_shown(technician):
+    technician.start_campaign()
+    technician.press("Ctrl+B")
+    technician.close()
+    window = technician.start()
+    technician.wait(0.1)
+    assert window.screens.width() > window.width() - 20
+    technician.press("Ctrl+B")
+    technician.wait(0.1)
+    assert window.panel.width() >= 184
 
 
 def test_pre_flight_keeps_all_its_advice_when_everything_fails(technician, tmp_path):

@@ -141,5 +141,5 @@ def test_with_no_analyzer_it_says_what_to_do(technician):
     technician.start_campaign()
     screen = technician.go_to("Interference")
     assert "Press Connect" in screen.spectrum_pane.advice
-    assert "Press Connect" in screen.heard.pane.advice
+    assert "Press Connect" not in screen.heard.pane.advice
     assert screen.minimumSizeHint().width() <= 960 - 220
