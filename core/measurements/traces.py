@@ -46,6 +46,10 @@ class CsiTrace:
             self._shown[view] = Waterfall.of(packets[len(packets) - len(self.time_s) :], view)
         return self._shown[view]
 
+    def forget_views(self) -> None:
+        """Stop extending the last view with each block, as while nobody sees it."""
+        self._shown.clear()
+
     def followed_by(self, packets: Packets, keep_s: float) -> "CsiTrace":
         """Add newer packets, and forget what is older than `keep_s`."""
         if not len(packets := packets[packets.usable]):
@@ -122,8 +126,12 @@ def steady_range(
 
 def _percentiles(values: NDArray[np.floating], percents: Sequence[float]) -> list[float]:
     """On a few thousand values, a sort takes a fraction of the time of `np.percentile`."""
-    places = [percent / 100 * (len(values) - 1) for percent in percents]
-    return [*np.interp(places, np.arange(len(values)), np.sort(values)).tolist()]
+    ordered, found = np.sort(values), []
+    for percent in percents:
+        row, beyond = divmod(percent / 100 * (len(values) - 1), 1)
+        near = ordered[int(row) : int(row) + 2].tolist()
+        found.append(near[0] + beyond * (near[-1] - near[0]))
+    return found
 
 
 @dataclass(frozen=True, eq=False)

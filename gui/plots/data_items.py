@@ -60,7 +60,7 @@ class QuickView(pg.GraphicsLayoutWidget):
 
     def __init__(self) -> None:
         self._areas: list[_Area] = []  # as the scene last painted them
-        self._inside = QRegion()
+        self._inside, self._quick_items = QRegion(), set[DataItem]()
         super().__init__()
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
@@ -70,7 +70,7 @@ class QuickView(pg.GraphicsLayoutWidget):
 
     def refresh(self, item: DataItem | None = None) -> bool:
         """Repaint the quick plots, and say whether the item is in one of them."""
-        if quick := item is None or any(item in area.items for area in self._areas):
+        if quick := item is None or item in self._quick_items:
             self.viewport().update(self._inside)
         return quick
 
@@ -80,7 +80,10 @@ class QuickView(pg.GraphicsLayoutWidget):
             return
         super().paintEvent(event)
         self._areas = [self._area_of(plot.vb) for plot in self.quick_plots()]
-        self._inside = sum((area.box for area in self._areas), QRegion())
+        self._quick_items = {item for area in self._areas for item in area.items}
+        self._inside = QRegion()
+        for area in self._areas:
+            self._inside += area.box
 
     def _area_of(self, plot: pg.ViewBox) -> _Area:
         to_view = self.viewportTransform()
@@ -107,7 +110,7 @@ def palette(theme: Theme, cyclic: bool = False) -> NDArray[np.uint8]:
 
 
 def _as_pixels(colours: NDArray[np.uint8]) -> NDArray[np.uint32]:
-    return np.asarray(colours @ [2**16, 2**8, 1] | 0xFF << 24, np.uint32)
+    return np.asarray(colours @ np.array([2**16, 2**8, 1]) + (0xFF << 24), np.uint32)
 
 
 class LevelImage(DataItem):
@@ -140,9 +143,11 @@ class LevelImage(DataItem):
         if not values.size:
             self.clear()
             return
-        shade = (values - levels[0]) * (254 / (levels[1] - levels[0])) + 1
-        # fmax turns NaN into 0.
-        self.image = np.fmax(shade.clip(1, 255), 0).astype(np.uint8, order="C")
+        shade = values - levels[0]
+        shade *= 254 / (levels[1] - levels[0])
+        shade += 1
+        np.fmax(shade.clip(1, 255, out=shade), 0, out=shade)  # which turns NaN into 0
+        self.image = np.ascontiguousarray(shade.astype(np.uint8))
         across, down = box.width() / values.shape[1], box.height() / values.shape[0]
         self._to_plot = QTransform(across, 0, 0, down, box.x(), box.y())
         self._colour()

@@ -107,11 +107,12 @@ class Strip(DataItem):
         painter.resetTransform()
         painter.setFont(self._font)
         painter.fillRect(QRectF(left, top, width, height), QColor(self._theme.window))
+        looks = _looks(self._theme, self.is_guess)
         for start_s, end_s, fill in self.bars:
             start_s, end_s = max(start_s, first_s), min(end_s, last_s)
             if end_s <= start_s:
                 continue
-            look = _look(self._theme, fill, self.is_guess)
+            look = looks[fill]
             x, wide, tall = (start_s - first_s) * per_s, (end_s - start_s) * per_s, look.height
             box = QRectF(left + x, top + (1 - tall) * height, wide, tall * height)
             if look.outline:
@@ -133,6 +134,10 @@ class _Look(NamedTuple):
 
 
 @cache
+def _looks(theme: Theme, is_guess: bool) -> dict[Fill, _Look]:
+    return {fill: _look(theme, fill, is_guess) for fill in Fill}
+
+
 def _look(theme: Theme, fill: Fill, is_guess: bool) -> _Look:
     word, colour, word_colour, height = fill.value
     pattern = Qt.BrushStyle.BDiagPattern if fill is Fill.GAP else Qt.BrushStyle.SolidPattern

@@ -44,6 +44,8 @@ class LiveFit:
     def __init__(self, interferers: Interferers) -> None:
         self.so_far = _NO_FIT
         self.walk: WalkSoFar | None = None  # set by the session while a walk is recorded
+        self.hidden = False  # set by the screen
+        self._put_off: WalkSoFar | None = None  # while hidden, since the walk may end meanwhile
         self._origin = 0.0
         self._interferers = interferers
         self._link = LinkMeter()
@@ -54,7 +56,7 @@ class LiveFit:
     def begin_walk(self, origin: float) -> None:
         self._origin = origin
         self.so_far, self._link, self._sweeps, self._device = _NO_FIT, LinkMeter(), [], None
-        self._fitted = None
+        self._fitted = self._put_off = None
 
     def add(self, block: Packets | Sweeps) -> None:
         if self.walk and isinstance(block, Packets):
@@ -63,7 +65,9 @@ class LiveFit:
             self._sweeps.append(in_walk_time(block, self._origin))
 
     def update(self, at: float) -> None:
-        if not (walk := self.walk):
+        walk = self.walk or self._put_off
+        self._put_off = walk if (hidden := self.hidden) else None
+        if hidden or not walk:
             return
         if walk.source == LINK and self._link.lacks_rssi:  # said before any mark is made in vain
             self.so_far = FitSoFar(words=NO_RSSI)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from math import inf
 
-from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from sightwalk.core.capture.health import StreamHealth, StreamState
@@ -76,6 +76,11 @@ class LiveScreen(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self._column.insertWidget(0, self.bar, 1)  # the map may have had it
         self.bar.show()
+        self._session.fit.hidden = False
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._session.fit.hidden = True
+        self._capture.trace.forget_views()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """A short screen keeps the fit's words, and gives its chart's room to the spectrum."""

@@ -20,6 +20,21 @@ def test_after_a_late_start_and_a_band_change_it_gives_the_offline_fit_of_the_pr
     assert fit.so_far.words.endswith("5 GHz")
 
 
+def test_it_fits_only_while_shown_and_changed_even_if_the_walk_ends_unseen():
+    walk, fit = link_walk(Law(2.2)), LiveFit(Interferers())
+    fit.walk, fit.hidden = WalkSoFar(walk.marks, Labels(), ()), True
+    fit.add(walk.packets[:])
+    fit.update(100)
+    assert not fit.so_far.chart
+
+    so_far, fit.walk, fit.hidden = fit.walk, None, False
+    fit.update(101)
+    assert (shown := fit.so_far).words.startswith(f"n = {fit_path_loss(walk).exponent:.2f}")
+    fit.walk = so_far
+    fit.update(102)
+    assert fit.so_far is shown
+
+
 def test_the_chart_goes_when_its_last_mark_is_undone():
     walk, fit = link_walk(Law(2.2)), LiveFit(Interferers())
     fit.walk = WalkSoFar(walk.marks, Labels(), ())
