@@ -264,7 +264,7 @@ def test_the_pdf_report_has_its_words_and_pictures(frozen, campaign, site, tmp_p
     with pypdfium2.PdfDocument(tmp_path / "report.pdf") as pages:
         text = " ".join(page.get_textpage().get_text_range() for page in pages)
         pictures = [each for page in pages for each in page.get_objects([PDF_PICTURE])]
-    for words in ("walk 2", "Ground", "steady carrier", "Path loss"):
+    for words in ("Findings", "Page 1 of", "walk 2", "Ground", "steady carrier", "Path loss"):
         assert words in " ".join(text.split())
     assert len(pictures) >= 4
 
@@ -277,6 +277,7 @@ def test_the_hand_over_is_whole_and_opens(frozen, campaign, site, tmp_path):
     for name, digest in sums.items():
         assert hashlib.sha256((folder / name).read_bytes()).hexdigest() == digest
     assert {"report.html", "index.csv", "plan.jpg", "maps/Ground.stops.csv"} <= set(sums)
+    assert {"verdicts.csv", "stops.csv", "devices.csv", "channels.csv", "fits.csv"} <= set(sums)
     assert frozen.json("info", folder / "walk 0.mat")["csi"]["packets"] > 3000
     assert len(frozen.json("info", folder)["files"]) == 4
 
