@@ -145,6 +145,7 @@ def colour_axis(axis: pg.AxisItem, theme: Theme, name: str) -> None:
     axis.setTextPen(theme.muted)
     if name:
         axis.setLabel(escape(name), **{"color": theme.muted, "font-size": "11px"})
+        axis.resizeEvent()  # nothing else centres a new name
 
 
 def as_png(canvases: Sequence[Canvas]) -> bytes:

@@ -3,6 +3,7 @@
 from itertools import combinations
 
 import numpy as np
+from pyqtgraph import AxisItem
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAccessible
 from PySide6.QtWidgets import (
@@ -25,6 +26,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from sightwalk.gui.plots.canvas import Canvas
 from sightwalk.gui.widgets.basics import ElidedLabel
 
 _COMPOUND = (QComboBox, QAbstractSpinBox, QLineEdit, QKeySequenceEdit, QTabBar, QAbstractItemView)
@@ -75,6 +77,9 @@ def _cut(widget):
         wanted = widget.sizeHint()
         short = wanted.width() > widget.width() or wanted.height() > widget.height()
         return f"has {widget.size().toTuple()} of {wanted.toTuple()}" * short
+    if isinstance(widget, Canvas):
+        axes = (item for item in widget.scene().items() if isinstance(item, AxisItem))
+        return "has an axis's name off its middle" * any(map(_is_off_centre, axes))
     if isinstance(widget, QTreeView):
         scrolls = widget.horizontalScrollBarPolicy() != Qt.ScrollBarPolicy.ScrollBarAlwaysOff
         if not scrolls and widget.header().length() > widget.viewport().width():
@@ -83,6 +88,14 @@ def _cut(widget):
         first, second = (widget.visualRect(widget.model().index(row, 0)) for row in (0, 1))
         return "has rows that overlap" * first.intersects(second)
     return ""
+
+
+def _is_off_centre(axis):
+    """Such a name runs off the plot, or into the name of the next."""
+    if not (axis.isVisible() and axis.label.isVisible() and axis.orientation in ("left", "right")):
+        return False
+    middle = axis.label.mapRectToParent(axis.label.boundingRect()).center().y()
+    return abs(middle - axis.size().height() / 2) > 3
 
 
 def nameless(window):

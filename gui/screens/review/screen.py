@@ -45,6 +45,7 @@ class WalkPage(QWidget):
         self.predictor = BackgroundPredictor(self._showing, self)
         self.header = WalkHeader(document, self._edit)
         self.timeline = ReviewTimeline(document.walk, self.navigator)
+        self.timeline.setMinimumHeight(210)
         self.csi_views = CsiViewChoice()
         self.csi_views.chosen.connect(self.timeline.set_csi_view)
         self.overview = OverviewStrip(self.navigator)
