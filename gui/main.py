@@ -27,6 +27,7 @@ COMMANDS = {"demo": ""} | dispatch.COMMANDS | QT_COMMANDS  # the demo is listed 
 def main(words: Sequence[str] | None = None) -> int:
     """Run the command that `words` names, or else open the window."""
     limit_blas_threads()
+    _keep_freed_memory()
     try:
         return _run(sys.argv[1:] if words is None else words)
     except ImportError as error:
@@ -72,6 +73,14 @@ def limit_blas_threads() -> None:
     It counts only before numpy is imported, and in child processes.
     """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def _keep_freed_memory() -> None:
+    """Until it has seen a large block freed, glibc hands every array's pages back to the system.
+
+    Fetching them again took 6% of `detect`. This block is never touched, so it costs nothing.
+    """
+    bytes(2**23)
 
 
 def _draw(*arguments: Any, force: bool) -> None:

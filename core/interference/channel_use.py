@@ -142,7 +142,7 @@ class MeanUse:
 
     def add(self, uses: Sequence[ChannelUse], weight: int) -> None:
         for use in uses:
-            values = np.r_[1, use.busy_share, to_mw([use.interference_dbm, use.floor_dbm])]
+            values = np.array([1, use.busy_share, *to_mw([use.interference_dbm, use.floor_dbm])])
             self._sums[use.channel] = self._sums.get(use.channel, 0) + weight * values
 
     def uses(self) -> list[ChannelUse]:

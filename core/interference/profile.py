@@ -119,7 +119,8 @@ class Profile:
         # It may be far less busy than in its reference. Of a sparse device's bursts, the network
         # finds under half.
         chance = share[:, self.bins][hit]
-        top = np.quantile(level, 0.9, weights=chance + 1e-6, method="inverted_cdf")
+        up_to_level = np.bincount(level, chance + 1e-6).cumsum()
+        top = up_to_level.searchsorted(0.9 * up_to_level[-1])
         bursts = chance[level > top - LOUD_DB / STEP_DB].sum()
         bursts *= 1 + 2 * _sparseness(self.top_duty)
         activity = np.clip(bursts / (self.duty[self.bins] @ looks[:, 0] + 1), MIN_ACTIVITY, 1)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from math import lcm
+from math import ceil, lcm
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ Floats = NDArray[np.float32]
 class Scorer(ABC):
     """Classifies one link. Windows overlap, so the work on a packet is done once."""
 
-    encoded_at_once = 1024  # rows: more would fall out of the processor's cache
+    encoded_at_once = 1536  # rows: more would fall out of the processor's cache
     cut = staticmethod(whole)  # how a link's tones are encoded: here, all as received
 
     def __init__(self, window: int, layouts: Sequence[ToneLayout]) -> None:
@@ -87,8 +87,8 @@ class Scorer(ABC):
         return encoded
 
     def _encode(self, found: links.Links) -> Floats:
-        size = self.encoded_at_once
-        parts = (slice(first, first + size) for first in range(0, len(found.iq), size))
-        return np.concatenate(
-            [self.encode_rows(found.iq[p], found.rssi_dbm[p], found.layout) for p in parts], axis=1
+        count = ceil(len(found.iq) / self.encoded_at_once)
+        parts = zip(
+            np.array_split(found.iq, count), np.array_split(found.rssi_dbm, count), strict=True
         )
+        return np.concatenate([self.encode_rows(*part, found.layout) for part in parts], axis=1)

@@ -41,8 +41,12 @@ def digest(*values: object) -> str:
     return xxh3_128_hexdigest(json.dumps(_KeyEncoder().encode(values)).encode())
 
 
+@cache
 def program_digest() -> str | None:
-    """Give None if the program's files changed after it started: they are not what runs."""
+    """Give None if the program's files changed after it started: they are not what runs.
+
+    A later change needs no look, since it leaves this digest to the processes that are running.
+    """
     stamps = sorted(_program_files())
     if any(changed_ns > core.IMPORTED_NS for _, _, changed_ns in stamps):
         return None
@@ -59,11 +63,10 @@ def _program_files() -> Iterator[tuple[str, int, int]]:
             inner[:] = set(inner) - {"__pycache__"}
             files += (f"{parent}{os.sep}{name}" for name in names)
     for name in files:
-        status = os.stat(name)  # noqa: PTH116  # Path would double the time of every look-up
+        status = Path(name).stat()
         yield name, status.st_size, max(status.st_mtime_ns, status.st_ctime_ns)
 
 
-@cache
 def _surroundings() -> list[str]:
     from importlib.metadata import distributions
 

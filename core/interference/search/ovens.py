@@ -52,8 +52,9 @@ def _rhythm(cells: Cells, band: slice) -> tuple[float, int, int]:
         stop = count - k
         pairs = (excess[:, rows:, k:] * excess[:, : sweeps - rows, :stop]) @ sums[k // 2 :][:stop]
         by_chance = (spread[:, k:] * spread[:, :stop]) @ sums[k // 2 :][:stop]
-        variance = np.maximum(pairs.var(axis=1), by_chance) * (sweeps - rows) + 1
-        sigmas = np.maximum(sigmas, -pairs.sum(axis=1) / np.sqrt(variance))
+        total, looks = pairs.sum(axis=1), sweeps - rows
+        scatter = np.square(pairs - total[:, None] / looks).sum(axis=1)
+        sigmas = np.maximum(sigmas, -total / np.sqrt(np.maximum(scatter, by_chance * looks) + 1))
     # The highest level that keeps the rhythm is clear of the traffic, and shows where it lies.
     row = int(np.flatnonzero(sigmas.max(axis=1) >= 0.7 * sigmas.max())[-1])
     centre = band.start + min((int(sigmas[row].argmax()) + 2) * block, count - 1)

@@ -71,7 +71,9 @@ class Segment:
         cuts = np.flatnonzero(np.diff((self.rows - self.rows[0]) // _READ_BLOCK)) + 1
         parts = np.split(self.rows, cuts)
         read = self.walk.packets.__getitem__ if csi else self.walk.packets.without_csi
-        packets = Packets.join([read(slice(int(p[0]), int(p[-1]) + 1))[p - p[0]] for p in parts])
+        packets = Packets.join(
+            [_only(read(slice(p.item(0), p.item(-1) + 1)), p - p[0]) for p in parts]
+        )
         return unmirrored(packets) if self.mirrored else packets
 
 
@@ -132,7 +134,12 @@ def _picked(
     for start in range(0, len(walk.packets), _SEARCH_BLOCK):
         packets = walk.packets[start : start + _SEARCH_BLOCK]
         if len(rows := picker.pick(packets)):
-            yield start + rows, packets.time_s[rows], detector.frozen(packets[rows])
+            yield start + rows, packets.time_s[rows], detector.frozen(_only(packets, rows))
+
+
+def _only(packets: Packets, rows: NDArray[np.intp]) -> Packets:
+    """Usually every packet is wanted, and none need be copied."""
+    return packets if len(rows) == len(packets) else packets[rows]
 
 
 def labelled(segments: Sequence[Segment], guard_s: float) -> list[Segment]:

@@ -49,8 +49,8 @@ class Features(NamedTuple):
 
 def unit_amplitude(csi: Csi) -> Floats:
     """Give the amplitudes [..., tone], scaled to a mean power of 1."""
-    strength = power(csi)
-    return np.asarray(np.sqrt(strength / (strength.mean(axis=-1, keepdims=True) + 1e-12)))
+    amplitude = np.abs(csi)
+    return np.asarray(amplitude * (np.square(amplitude).mean(-1, keepdims=True) + 1e-12) ** -0.5)
 
 
 def _centred(values: Floats) -> Floats:

@@ -66,10 +66,14 @@ class StepwiseLstm:
     """Torch's LSTM and the layer after it, arranged so that overlapping sequences share inputs."""
 
     def __init__(self, weights: Mapping[str, Floats]) -> None:
-        # A sigmoid is (1 + tanh(x / 2)) / 2, so with these halves one tanh serves all four gates.
-        halves = np.repeat(np.array([0.5, 0.5, 1, 0.5], np.float32), UNITS)[:, None]
-        self._input, self._recurrent = (halves * weights[f"lstm.weight_{k}h_l0"] for k in "ih")
-        self._bias = halves * (weights["lstm.bias_ih_l0"] + weights["lstm.bias_hh_l0"])[:, None]
+        # A sigmoid is (1 + tanh(x / 2)) / 2, so with halved inputs one tanh serves all four gates.
+        def arranged(values: Floats) -> Floats:
+            enter, forget, new, leave = np.split(values, 4)
+            return np.concatenate([new, enter / 2, forget / 2, leave / 2])
+
+        self._input = arranged(weights["lstm.weight_ih_l0"])
+        self._recurrent = arranged(weights["lstm.weight_hh_l0"]) / 2  # the state is held doubled
+        self._bias = arranged(weights["lstm.bias_ih_l0"] + weights["lstm.bias_hh_l0"])[:, None]
         self._output, self._output_bias = weights["dense.weight"][0], weights["dense.bias"]
 
     def project(self, embedded: Floats) -> Floats:
@@ -80,10 +84,12 @@ class StepwiseLstm:
         """Take each step's [run, gate and unit, sequence]. Give the logits and the mean states."""
         state = cell = total = np.zeros_like(steps[0][:, :UNITS])
         for number, projected in enumerate(steps):
-            gates = np.tanh(projected + self._recurrent @ state if number else projected)
-            enter, forget, new, leave = (gates[:, n * UNITS :][:, :UNITS] for n in range(4))
-            cell = ((forget + 1) * cell + (enter + 1) * new) * 0.5
-            state = (leave + 1) * np.tanh(cell) * 0.5
+            gates = projected + self._recurrent @ state if number else projected.copy()
+            np.tanh(gates, out=gates)
+            gates[:, UNITS:] += 1  # these three are now twice their sigmoids
+            new, enter, forget, leave = (gates[:, n * UNITS :][:, :UNITS] for n in range(4))
+            cell = (forget * cell + enter * new) * 0.5
+            state = leave * np.tanh(cell)
             total = total + state
-        mean = total / np.float32(len(steps))
+        mean = total / np.float32(2 * len(steps))
         return self._output @ mean + self._output_bias, mean
