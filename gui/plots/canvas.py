@@ -96,9 +96,9 @@ class Plot(pg.PlotItem):
         self.getAxis("left").setWidth(AXIS_WIDTH)
         for side in ("left", "bottom"):
             style_axis(self.getAxis(side))
-        # Ticks reach a pixel past their axis, which would be among the data.
+        # Ticks reach a pixel past their axis, and a plot half a pixel past its foot.
         self.layout.setColumnSpacing(0, 1)
-        self.layout.setRowSpacing(2, 1)
+        self.layout.setRowSpacing(2, 2)
         self.set_theme(theme)
         self.geometryChanged.connect(self._fit_name)
 

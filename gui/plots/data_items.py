@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike, NDArray
-from PySide6.QtCore import QRect, QRectF, Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QImage, QPainter, QPainterPath, QPaintEvent, QRegion, QTransform
 
 from sightwalk.gui.services.theme import Theme
@@ -50,7 +50,7 @@ class DataItem(pg.GraphicsObject):
 
 
 class _Area(NamedTuple):
-    box: QRect
+    box: QRectF
     to_pixels: QTransform
     items: list[DataItem]
 
@@ -83,20 +83,19 @@ class QuickView(pg.GraphicsLayoutWidget):
         self._quick_items = {item for area in self._areas for item in area.items}
         self._inside = QRegion()
         for area in self._areas:
-            self._inside += area.box
+            self._inside += area.box.toAlignedRect()
 
     def _area_of(self, plot: pg.ViewBox) -> _Area:
         to_view = self.viewportTransform()
-        box = plot.deviceTransform(to_view).mapRect(plot.boundingRect()).toRect()
+        box = plot.deviceTransform(to_view).mapRect(plot.boundingRect())
         return _Area(box, plot.childGroup.deviceTransform(to_view), plot.childGroup.childItems())
 
     def _paint_areas(self) -> None:
-        background = self.backgroundBrush()
         with QPainter(self.viewport()) as painter:
+            painter.fillRect(self._inside.boundingRect(), self.backgroundBrush())  # Qt clips it
             for box, to_pixels, items in self._areas:
                 painter.resetTransform()
-                painter.setClipRect(box)
-                painter.fillRect(box, background)
+                painter.setClipRect(box)  # on a dense display, its edges are within Qt's pixels
                 for item in items:
                     item.paint_through(painter, to_pixels)
 
