@@ -17,7 +17,6 @@ from PySide6.QtWidgets import QApplication
 
 from sightwalk.core.charts import Table
 from sightwalk.core.los.card import STARTER_PATH
-from sightwalk.core.los.model import load_model
 from sightwalk.core.measurements.traces import MARGIN
 from sightwalk.core.walks.walk_file import write_walk
 from sightwalk.gui.screens.review.screen import ReviewScreen
@@ -66,7 +65,6 @@ class Paints(QObject):
 
 
 async def review(path):
-    load_model()  # the window has torch loaded long before a walk is reviewed
     screen = ReviewScreen(Tasks())
     screen.set_model(STARTER_PATH)
     screen.resize(1130, 660)

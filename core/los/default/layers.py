@@ -82,7 +82,8 @@ class StepwiseLstm:
 
     def run(self, steps: list[Floats]) -> tuple[Floats, Floats]:
         """Take each step's [run, gate and unit, sequence]. Give the logits and the mean states."""
-        state = cell = total = np.zeros_like(steps[0][:, :UNITS])
+        state: Array = np.zeros_like(steps[0][:, :UNITS])
+        cell = total = state
         for number, projected in enumerate(steps):
             gates = projected + self._recurrent @ state if number else projected.copy()
             np.tanh(gates, out=gates)
