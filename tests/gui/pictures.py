@@ -78,6 +78,14 @@ def test_picture_the_window(folder, technician):
     day.click(dialog.cancel_button)
 
     day.record()
+    walk_until(lambda _: True)
+    screen = day.go_to("Path loss")
+    screen.until_lost.setChecked(False)
+    screen.coverage.setValue(90)
+    walk_until(lambda lap_s: screen.result and lap_s > 24)
+    take(day, "path-loss")
+
+    day.go_to("Live")
     walk_until(lambda lap_s: lap_s > 38)
     take(day, "live")
 
@@ -98,13 +106,6 @@ def test_picture_the_window(folder, technician):
     take(day, "map")
     day.stop()
     window.banners.clear("notice")
-
-    screen = day.go_to("Path loss")
-    window.workspace.select([])
-    screen.until_lost.setChecked(False)
-    screen.coverage.setValue(90)
-    day.until(lambda: screen.result and screen.scope.text().startswith("4 files"), PATIENCE_S)
-    take(day, "path-loss")
 
     day.choose_walk("walk 001")
     day.go_to("Review")
