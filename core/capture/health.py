@@ -10,6 +10,8 @@ from typing import Any
 from sightwalk.core.capture.analyzers.driver import SLOW_SWEEP_S, rough_duration
 from sightwalk.core.measurements import Gap, Unit
 
+MIN_SWEEPS = 3  # to judge an analyzer by
+
 LOW_DISK_S = 600.0
 
 

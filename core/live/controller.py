@@ -10,8 +10,7 @@ from pathlib import Path
 from sightwalk.core.capture import events
 from sightwalk.core.capture.client import Capture
 from sightwalk.core.capture.commands import Command, Finish
-from sightwalk.core.capture.diagnostics.preflight import MIN_SWEEPS
-from sightwalk.core.capture.health import Health, StreamState
+from sightwalk.core.capture.health import MIN_SWEEPS, Health, StreamState
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.live import HISTORY_S
 from sightwalk.core.live.gaps import LiveGaps

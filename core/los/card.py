@@ -18,7 +18,6 @@ from sightwalk.core.los.evaluation.metrics import Scores
 from sightwalk.core.los.options import ARCHITECTURES
 from sightwalk.core.measurements import Layout
 from sightwalk.core.measurements.cleaning import ToneLayout
-from sightwalk.core.radios.registry import radio_title
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.wording import count
 from sightwalk.resources import resource
@@ -75,7 +74,7 @@ class ModelCard:
     def trained_on(self) -> str:
         if self.simulated:
             return "simulation only"
-        walks, radios = count(len(self.walks), "walk"), " and ".join(map(radio_title, self.radios))
+        walks, radios = count(len(self.walks), "walk"), " and ".join(map(title_of, self.radios))
         return f"{walks} from {radios}" if radios else walks
 
     def is_new(self, radio: str) -> bool:
@@ -84,7 +83,7 @@ class ModelCard:
 
     def new_radio_warning(self, radio: str) -> str:
         return (
-            f"It is from {radio_title(radio)}, and the model was trained on {self.trained_on}. "
+            f"It is from {title_of(radio)}, and the model was trained on {self.trained_on}. "
             "Radios differ in their filters and levels, so train on walks from this one."
         )
 
@@ -198,3 +197,9 @@ def _is_sensible(card: ModelCard) -> bool:
         and all(1 <= len(layout) <= MAX_TONES for layout in card.layouts)
         and all(abs(number) < 2**15 for layout in card.layouts for number in layout)
     )
+
+
+def title_of(radio: str) -> str:
+    from sightwalk.core.radios.registry import radio_title  # the window starts with no radio
+
+    return radio_title(radio)

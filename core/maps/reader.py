@@ -16,9 +16,7 @@ from sightwalk.core.interference.signature import once_per_range
 from sightwalk.core.interference.unknowns import Unknown
 from sightwalk.core.interference.windows import sweeps_of
 from sightwalk.core.los.looks import Looks, StretchVerdict
-from sightwalk.core.los.model import Model, load_model
 from sightwalk.core.los.record.standing import CampaignRecord, TrackRecord
-from sightwalk.core.los.scoring import looks_at
 from sightwalk.core.maps.layers import (
     LABELS_LAYER,
     LINK_LAYER,
@@ -33,6 +31,9 @@ from sightwalk.core.maps.survey import Floats
 from sightwalk.core.measurements import Labels, Unit
 
 if TYPE_CHECKING:
+    from sightwalk.core.los.model import Model
+
+if TYPE_CHECKING:
     from sightwalk.core.interference.detector import Detector
 
 _CLEARER_DB = 10.0  # an unknown that is heard this much louder gets a new signature
@@ -43,7 +44,7 @@ class LayerReader:
     def __init__(
         self,
         library: Library,
-        model: Model | Path | None = None,
+        model: "Model | Path | None" = None,
         record: CampaignRecord | None = None,
     ) -> None:
         self.library, self.model, self.record = library, model, record or CampaignRecord()
@@ -139,12 +140,16 @@ class LayerReader:
         return Labels.from_spans((*span, looks.verdict(*span, record).label) for span in stretches)
 
     def _looks(self, readings: WalkReadings) -> Looks:
+        from sightwalk.core.los.scoring import looks_at
+
         if readings.looks is None:
             readings.looks = looks_at(self._network, readings.walk)
         return readings.looks
 
     @cached_property
-    def _network(self) -> Model:
+    def _network(self) -> "Model":
+        from sightwalk.core.los.model import load_model
+
         if self.model is None:
             raise NotEnoughDataError("There is no model to give a verdict. Choose one on Train.")
         return load_model(self.model)

@@ -12,8 +12,6 @@ from multiprocessing.connection import Connection
 from threading import Thread
 from typing import Any, Generic, NamedTuple, TypeVar
 
-import psutil
-
 from sightwalk.core.errors import SightwalkError
 
 Value = TypeVar("Value")
@@ -46,8 +44,7 @@ class Child(Generic[Value]):
         )
         with far_end:
             self._process.start()
-        with suppress(psutil.Error):  # from here, so that even its first imports give way
-            _lower_priority(psutil.Process(self._process.pid))
+        _lower_priority(self._process.pid)  # from here, so that even its first imports give way
 
     @property
     def running(self) -> bool:
@@ -115,11 +112,15 @@ def send(message: object) -> None:
         _to_parent.send(message)
 
 
-def _lower_priority(process: psutil.Process) -> None:
-    if sys.platform == "win32":
-        process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
-    else:
-        process.nice(max(process.nice(), _NICENESS))
+def _lower_priority(pid: int | None) -> None:
+    import psutil
+
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        if sys.platform == "win32":
+            process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+        else:
+            process.nice(max(process.nice(), _NICENESS))
 
 
 def _run(job: str, pipe: Connection, work: Callable[..., object], arguments: tuple[Any]) -> None:

@@ -1,5 +1,6 @@
 """`sightwalk` with no command: the window."""
 
+import gc
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -24,9 +25,11 @@ def run(arguments: Namespace) -> Output:
     path = arguments.path
     if path and not path.exists() and not journal_path(path).exists():
         raise SightwalkError(f"{path} is no command, folder or file. See sightwalk --help.")
+    gc.disable()  # imports leave no garbage, yet would set off many collections
     from sightwalk.gui.application import run_window
     from sightwalk.gui.services.settings import Settings
 
+    gc.enable()
     setup = (
         Setup(arguments.csi, arguments.analyzer) if arguments.csi or arguments.analyzer else None
     )

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
-from sightwalk.core.capture.diagnostics.preflight import run_checks
 from sightwalk.core.live.analyses.verdict import Indicator
 from sightwalk.core.live.session import LiveSession
 from sightwalk.core.radios.radio import Check
@@ -31,6 +30,8 @@ class Preflight:
 
     async def required_checks(self) -> list[Check]:
         """Check what the recording itself depends on. A failure here has to be overridden."""
+        from sightwalk.core.capture.diagnostics.preflight import run_checks
+
         campaign, capture = await self._workspace.some_campaign(), self._session.capture
         recent = capture.health, capture.recent_packets(), capture.recent_sweeps()
         checks = await asyncio.to_thread(

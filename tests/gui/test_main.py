@@ -1,4 +1,4 @@
-"""The entry point where Qt will not load, as on the CSI Tool's own kernel."""
+"""The entry point: what it loads, and where Qt will not load, as on the CSI Tool's own kernel."""
 
 import os
 import subprocess
@@ -8,6 +8,7 @@ import pytest
 
 from sightwalk.core.simulate.standins.cards import DeviceCard
 from sightwalk.core.walks.opening import open_walk
+from sightwalk.core.walks.walk_file import write_walk
 from tests.core.capture.helpers import played_walk
 
 LOADER_SAYS = "libQt6Core.so.6: cannot open shared object file: No such file or directory"
@@ -37,7 +38,8 @@ def without_qt(tmp_path):
 
 
 @pytest.mark.parametrize("words", [[], ["demo"], ["report", ".", "-o", "report.html"]])
-def test_an_old_kernel_is_named_in_one_line(without_qt, words):
+def test_an_old_kernel_is_named_in_one_line(without_qt, tmp_path, words):
+    write_walk(tmp_path / "walk.h5", played_walk())
     result = without_qt("4.1.10+", *words)
     (line,) = result.stderr.splitlines()
     assert result.returncode == 1
@@ -56,3 +58,12 @@ def test_recording_works_there(without_qt, tmp_path):
         words = ["record", "--csi", card.source, "--seconds", 1, "-o", "walk.h5"]
         assert without_qt("4.1.10+", *words).returncode == 0
     assert len(open_walk(tmp_path / "walk.h5").packets) > 10
+
+
+def test_the_first_frame_waits_for_no_radio_model_or_walk_reader():
+    script = "import sys, sightwalk.gui.application; print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    modules = set(done.stdout.split())
+    assert "pyqtgraph" in modules
+    assert not modules & {"h5py", "psutil", "scipy", "torch"}
+    assert not modules & {"sightwalk.core.radios.registry", "sightwalk.core.los.model"}

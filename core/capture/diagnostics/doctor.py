@@ -12,9 +12,9 @@ from typing import Any
 
 from sightwalk.core import __version__
 from sightwalk.core.capture.analyzers.driver import SLOW_SWEEP_S, rough_duration
-from sightwalk.core.capture.diagnostics.preflight import MIN_SWEEPS, run_checks
+from sightwalk.core.capture.diagnostics.preflight import run_checks
 from sightwalk.core.capture.events import CaptureEvent
-from sightwalk.core.capture.health import Health, StreamState
+from sightwalk.core.capture.health import MIN_SWEEPS, Health, StreamState
 from sightwalk.core.capture.recorder.recorder import TICK_S, Recorder
 from sightwalk.core.capture.setup import Setup
 from sightwalk.core.measurements import Packets, Sweeps

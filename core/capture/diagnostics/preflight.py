@@ -9,7 +9,13 @@ from tempfile import NamedTemporaryFile
 import numpy as np
 
 from sightwalk.core.capture.analyzers.driver import TOO_SLOW_TO_WALK_S
-from sightwalk.core.capture.health import Health, StreamHealth, StreamState, seconds_left
+from sightwalk.core.capture.health import (
+    MIN_SWEEPS,
+    Health,
+    StreamHealth,
+    StreamState,
+    seconds_left,
+)
 from sightwalk.core.measurements import Packets, Sweeps, format_address
 from sightwalk.core.measurements.channels import wifi_channel
 from sightwalk.core.radios.radio import Check
@@ -20,7 +26,6 @@ from sightwalk.core.walks.assessment import Reception
 RIVAL_SHARE = 0.25  # of our transmitter's CSI, which another may send
 MAX_REJECT_SHARE = 0.1  # of the packets; over this, damage on the way explains their loss
 NARROW_SHARE = 0.6  # of its tones; a frame of half the receiver's width fills under half
-MIN_SWEEPS = 3
 MIN_FALLING_SHARE = 0.05  # noise alone makes nearly half of all levels fall from sweep to sweep
 HALF_CHANNEL_HZ = 8.75e6  # to the outermost tone of 20 MHz
 MIN_DISK_S = 3600.0

@@ -3,15 +3,17 @@
 import gc
 from itertools import dropwhile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sightwalk.core.errors import SightwalkError, explain
 from sightwalk.core.live import HISTORY_S
-from sightwalk.core.live.analyses.los_detector import LiveDetector
 from sightwalk.core.live.analyses.verdict import Indicator, Verdict
 from sightwalk.core.live.analyses.worker import in_walk_time
-from sightwalk.core.los.model import load_model
 from sightwalk.core.los.record.standing import CampaignRecord
 from sightwalk.core.measurements import Packets, Sweeps
+
+if TYPE_CHECKING:
+    from sightwalk.core.live.analyses.los_detector import LiveDetector
 
 STALE_S = 1.0  # ten missed updates
 _LOADING = Verdict(Indicator.NO_MODEL, note="Loading the model…")
@@ -42,6 +44,9 @@ class LineOfSight:
         return Verdict(Indicator.NO_SIGNAL)
 
     def use_model(self, path: Path) -> None:
+        from sightwalk.core.live.analyses.los_detector import LiveDetector
+        from sightwalk.core.los.model import load_model
+
         self._detector, self._no_model = None, _LOADING
         try:
             self._detector = LiveDetector(load_model(path))

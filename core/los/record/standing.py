@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from sightwalk.core.charts import Result, Table
 from sightwalk.core.errors import SightwalkError, explain
-from sightwalk.core.los.card import ModelCard
+from sightwalk.core.los.card import ModelCard, title_of
 from sightwalk.core.los.evaluation.metrics import Scores, Truth, Values, score
 from sightwalk.core.los.options import GUARD_S
 from sightwalk.core.los.predictions import Predictions
@@ -19,7 +19,6 @@ from sightwalk.core.los.record.calibration import ConfidenceCurve
 from sightwalk.core.los.record.lineage import lineage, tag_of
 from sightwalk.core.measurements import Label, Stream, Walk
 from sightwalk.core.measurements.identity import IdentityIndex
-from sightwalk.core.radios.registry import radio_title
 from sightwalk.core.walks.campaign.campaign import Campaign
 from sightwalk.core.walks.campaign.record_file import RadioKind, ScoredWalk, read_scored_walks
 from sightwalk.core.walks.catalogue.inputs import Inputs
@@ -266,4 +265,4 @@ def _start(entry: ListedFile) -> float:
 def _title(radio: RadioKind) -> str:
     if radio.simulated:
         return "in simulation"
-    return f"on {radio_title(radio.name) or f'a radio with {radio.tones:,} tones'}"
+    return f"on {title_of(radio.name) or f'a radio with {radio.tones:,} tones'}"

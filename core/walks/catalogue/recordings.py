@@ -30,7 +30,6 @@ from sightwalk.core.walks.paths import (
     journal_path,
     own_name,
 )
-from sightwalk.core.walks.walk_file import is_hdf5, is_walk_file, read_walk
 
 # A file with one of these endings was probably meant to count, so it is named if it does not.
 _RECORDING_SUFFIXES = {
@@ -63,6 +62,8 @@ def _read(path: Path, recover: bool, verify: bool) -> Walk:
         path = found
     if path.is_dir():
         raise FormatError(f"{path} is a folder. Choose one walk in it.")
+    from sightwalk.core.walks.walk_file import is_hdf5, read_walk
+
     if not (path.is_file() and is_hdf5(path)):
         from sightwalk.core.formats.files import read_file
 
@@ -185,6 +186,8 @@ def _is_made_by_hand_over(path: Path) -> bool:
 
 
 def _is_walk(path: Path) -> bool:
+    from sightwalk.core.walks.walk_file import is_walk_file
+
     if journal_path(path).is_file():
         from sightwalk.core.walks.journal.records import MAGIC
 
