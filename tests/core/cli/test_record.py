@@ -68,7 +68,9 @@ def test_a_replay_keeps_its_radio_and_its_units(sightwalk, tmp_path):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_keys_label_the_walk_and_a_signal_seals_it(tmp_path, ending):
+def test_keys_label_the_walk_and_a_signal_seals_it(request, tmp_path, ending):
+    before = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests may be run under nohup
+    request.addfinalizer(lambda: signal.signal(signal.SIGHUP, before))
     keyboard, terminal = os.openpty()
     with UdpCard(played_walk(), loop=True) as card:
         command = [*SIGHTWALK, "record", "--csi", card.source, "-o", tmp_path / "walk.h5"]
