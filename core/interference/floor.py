@@ -16,9 +16,7 @@ MAX_NOISE_DB = 15.0
 GATE_SIGMAS = 3.0
 LINE_DB = 3.0  # a steady level this far over the floor is more than an uneven floor
 SAME_LINE_DB = 2.0
-OWN_SIGNAL_DB = (
-    20.0  # over the floor: more than the skirt of a line, and less than a device close by
-)
+OWN_SIGNAL_DB = 20.0  # over the floor: more than a line's skirt, and less than a device close by
 SAMPLES_FOR_FLOOR = 20_000
 
 

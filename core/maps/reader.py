@@ -31,10 +31,8 @@ from sightwalk.core.maps.survey import Floats
 from sightwalk.core.measurements import Labels, Unit
 
 if TYPE_CHECKING:
-    from sightwalk.core.los.model import Model
-
-if TYPE_CHECKING:
     from sightwalk.core.interference.detector import Detector
+    from sightwalk.core.los.model import Model
 
 _CLEARER_DB = 10.0  # an unknown that is heard this much louder gets a new signature
 _STRETCH_S = 3.0  # between stops, one verdict covers about so long: three metres at a walk

@@ -151,7 +151,7 @@ def _moments(sights: Sequence[_Sight]) -> str:
     blocked = [each for each in sights if each.labels.seconds(Label.NLOS)]
     if not any(each.labels.seconds(Label.LOS) for each in blocked):
         throughout = f"{len(blocked):,} of {len(sights):,} walks were blocked throughout."
-        return throughout * (len(sights) > 1)
+        return throughout if len(sights) > 1 else ""
     spans = [(e.name, *span[:2]) for e in blocked for span in e.labels if span[2] == Label.NLOS]
     name, start_s, end_s = max(spans, key=lambda each: each[2] - each[1])
     which = f"The longest of {len(spans):,} stretches" if len(spans) > 1 else "That"
